@@ -1,0 +1,22 @@
+"""The web app's entry: `lcbir`, or `streamlit run app.py`."""
+
+import streamlit as st
+
+from lcbir.ui.errors import explained
+from lcbir.ui.guard import MIDDLEWARE
+from lcbir.ui.routes import ROUTES
+
+
+def main() -> None:
+    st.set_page_config(page_title="lcbir", page_icon="🔎", layout="wide")
+    st.html("<style>.stMainBlockContainer { padding: 4.2rem 2rem 3rem }</style>")
+    pages = [
+        st.Page("pages/search.py", title="Search", default=True),
+        st.Page("pages/collections.py", title="Collections"),
+    ]
+    with explained():
+        st.navigation(pages, position="top").run()
+
+
+# Given a function, Streamlit ignores `pages/`, so a link straight to a page comes through here.
+app = st.App(main, routes=ROUTES, middleware=MIDDLEWARE)

@@ -1,0 +1,32 @@
+"""The command line. Commands import what they need late, so that `--help` is instant."""
+
+import os
+import sys
+
+import typer
+
+from lcbir._cli.photos import index, search
+from lcbir._cli.serve import serve
+from lcbir._errors import LcbirError
+
+app = typer.Typer(
+    help="Find the photos that contain a thing, and outline it. With no command: serve.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (serve, index, search):
+    app.command()(command)
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
+        arguments.insert(0, "serve")
+    try:
+        app(arguments, prog_name="lcbir")
+    except LcbirError as error:
+        print(str(error).encode(errors="replace").decode(), file=sys.stderr)
+        sys.exit(1)
+    except BrokenPipeError:  # as in `lcbir search ... | head`
+        os._exit(0)

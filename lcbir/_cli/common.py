@@ -1,0 +1,67 @@
+"""What the commands share: naming a collection, and showing progress."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import lcbir
+from lcbir._paths import collection_directory
+from lcbir._report import Progress
+
+if TYPE_CHECKING:
+    from lcbir import Collection
+
+CollectionName = Annotated[
+    str, typer.Argument(metavar="COLLECTION", help="A name, or a path if it holds a separator.")
+]
+
+
+def directory_of(name: str) -> Path:
+    return Path(name).expanduser() if "/" in name or os.sep in name else collection_directory(name)
+
+
+def open_collection(name: str, features: str | None = None, create: bool = False) -> "Collection":
+    return lcbir.Collection.open(directory_of(name), features, create=create)
+
+
+def say(message: object) -> None:
+    """Write to standard error, leaving standard output to results."""
+    typer.echo(str(message), err=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    from rich import progress as rich
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    bars = rich.Progress(
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.MofNCompleteColumn(),
+        rich.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    current: dict[str, rich.TaskID] = {}
+
+    def show(stage: str, done: int, total: int) -> None:
+        if stage not in current:
+            while current:
+                bars.remove_task(current.popitem()[1])
+            current[stage] = bars.add_task(stage, total=None)
+            if bars.disable:
+                say(f"{stage}...")
+        bars.update(current[stage], completed=done, total=total or None)
+
+    bars.start()
+    try:
+        yield show
+    finally:
+        if not bars.disable:
+            bars.stop()

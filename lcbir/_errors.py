@@ -1,0 +1,24 @@
+"""The one error that users meet."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+
+class LcbirError(ValueError):
+    """Something that the user can put right; the message names the cause and the way out."""
+
+
+def check_choice(kind: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise LcbirError(f"There is no {kind} {value!r}: choose one of {', '.join(choices)}.")
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LcbirError(
+            f"Writing {error.filename or 'to the disk'} failed ({error.strerror or error}): check "
+            "the path, free space and permissions, then try again; what was saved before is safe."
+        ) from error

@@ -1,0 +1,83 @@
+"""Where things live, and how paths and names are read and shown."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from lcbir._errors import LcbirError
+
+PathLike = str | os.PathLike[str]
+
+DATABASE = "collection.db"
+# What Windows forbids in a file name, so that a data directory can move between systems.
+FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
+DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def home() -> Path:
+    """Return the user's data directory."""
+    chosen = os.environ.get("LCBIR_HOME")
+    return (Path(chosen).expanduser() if chosen else user_data_path("lcbir", False)).resolve()
+
+
+def bundled(name: str) -> Path:
+    """Find `app.py` or `sample_images`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    return package / name if (package / name).exists() else package.parent / name
+
+
+def collection_directory(name: str) -> Path:
+    name = unicodedata.normalize("NFC", name.strip())
+    if name != safe_name(name):
+        raise LcbirError(
+            f"{name!r} cannot name a collection: use a short name with no dot at either end "
+            'and none of < > : " / \\ | ? *'
+        )
+    return home() / "collections" / name
+
+
+def collection_names() -> list[str]:
+    found = (home() / "collections").glob(f"*/{DATABASE}")
+    return sorted((path.parent.name for path in found), key=str.casefold)
+
+
+def typed_path(text: PathLike) -> Path:
+    """Read a path as people type or paste it: with quotes, ~ or spaces around it."""
+    if not os.path.lexists(text):
+        text = os.fspath(text).strip()
+        if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+            text = text[1:-1]
+        if not text:
+            raise LcbirError("The path is empty: name a file or a folder.")
+        text = os.path.expanduser(text)
+    path = Path(text).absolute()
+    # A linked file keeps its own name; folders are resolved, so that each has one spelling.
+    return Path(os.path.realpath(path) if os.path.isdir(path) else _real_parent(path))
+
+
+def _real_parent(path: Path) -> str:
+    return os.path.join(os.path.realpath(path.parent), path.name)
+
+
+def readable(path: PathLike) -> str:
+    r"""Return a path as text that can be shown and stored, whatever bytes its name holds.
+
+    >>> readable("cafe\u0301/\udce9.jpg") == "caf\xe9/\ufffd.jpg"
+    True
+    """
+    text = os.fsencode(path).decode(errors="replace")
+    return unicodedata.normalize("NFC", text).replace(os.sep, "/")
+
+
+def safe_name(name: str) -> str:
+    """Return a plain file name that every system accepts, keeping the extension.
+
+    >>> safe_name("../a:b.jpg"), safe_name("..")
+    ('_a_b.jpg', '_')
+    """
+    name = FORBIDDEN.sub("_", readable(name)).strip(" .") or "_"
+    stem, extension = os.path.splitext(f"_{name}" if DEVICE.match(name) else name)
+    return stem.encode()[:150].decode(errors="ignore") + extension[:12]

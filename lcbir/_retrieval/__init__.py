@@ -1,0 +1,1 @@
+"""From marks to a ranking: prepared descriptors, the methods, and highlights."""

@@ -1,0 +1,168 @@
+"""One fit to one state of the marks, and everything that follows from it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lcbir._hit import Hit
+from lcbir._marks import Box, Mark
+from lcbir._retrieval.highlight import box_weights, highlight
+from lcbir._retrieval.index import Index
+from lcbir._retrieval.methods import Examples, learn
+from lcbir._store import Store
+from mil._embedding import unit
+
+# The fast scan proposes this many regions for each image wanted, before they are scored exactly.
+SHORTLIST_REGIONS = 40
+COUNTED_IMAGES = 4_000
+# Below this mean cosine, the witnesses of the relevant images are probably different things.
+AGREEMENT = 0.45
+
+
+class Ranking:
+    """Scores are scaled so that an ordinary image of the collection has 0 and a relevant one 1."""
+
+    def __init__(
+        self,
+        store: Store,
+        index: Index,
+        marks: Mapping[int, Mark],
+        method: str,
+        parameters: Mapping[str, Any],
+    ) -> None:
+        self.store, self.index, self.marks = store, index, marks
+        self.relevant, self.irrelevant = (
+            np.array(sorted(n for n, mark in marks.items() if mark.relevant == side), dtype=int)
+            for side in (True, False)
+        )
+        self._drawn = {
+            number: box_weights(store.labels(number), mark.box)
+            for number, mark in marks.items()
+            if mark.relevant and mark.box
+        }
+        self.examples = self._examples()
+        self.model = learn(method, self.examples, parameters)
+        self._calibrate()
+
+    def _examples(self) -> Examples:
+        relevant = [
+            unit(self._drawn[number] @ bag)[None] if number in self._drawn else bag
+            for number, bag in zip(self.relevant, self.index.bags(self.relevant), strict=True)
+        ]
+        return Examples(
+            relevant,
+            self.index.bags(self.irrelevant),
+            [bag for number, bag in self.index.background.items() if number not in self.marks],
+            self.index.wholes[self.relevant - 1],
+            self.index.wholes[self.irrelevant - 1],
+            self.index.space.smoothness,
+        )
+
+    def _calibrate(self) -> None:
+        self._zero = float(np.median(self._raw(self.index.space.sample[:200])))
+        self._unit = max(float(self._raw(self.relevant).mean()) - self._zero, 1e-6)
+        self.cut = self._learned_cut = 0.5
+
+    def place_cut(self, score: float | None) -> None:
+        """End the matches at a score of the user's, or with None where the marks suggest."""
+        self.cut = self._learned_cut if score is None else score
+
+    def _raw(self, numbers: np.ndarray) -> np.ndarray:
+        scores = np.zeros(len(numbers), np.float32)
+        if self.model.regions is not None:
+            scores += self.index.best_region_scores(self.model.regions, numbers)
+        if self.model.whole is not None:
+            scores += np.einsum("ij,j", self.index.wholes[numbers - 1], self.model.whole)
+        return scores
+
+    def scores(self, numbers: np.ndarray) -> np.ndarray:
+        return (self._raw(numbers).astype(float) - self._zero) / self._unit
+
+    def candidates(self, among: np.ndarray | None = None) -> np.ndarray:
+        """Return, at each image's number, whether it is an unmarked member and in `among`."""
+        eligible = self.store.membership()[: len(self.index) + 1]
+        eligible[list(self.marks)] = False
+        if among is not None:
+            eligible &= np.isin(np.arange(len(eligible)), among)
+        return np.asarray(eligible)
+
+    def top(self, limit: int | None, among: np.ndarray | None = None) -> list[Hit]:
+        """Return the best unmarked images, in order."""
+        eligible = self.candidates(among)
+        numbers = np.flatnonzero(eligible)
+        if limit and self.index.codes is not None:
+            numbers = self._shortlist(limit, eligible)
+        scores = self.scores(numbers)
+        order = np.argsort(-scores, kind="stable")[:limit]
+        return self._hits(numbers[order], scores[order])
+
+    def _shortlist(self, limit: int, eligible: np.ndarray) -> np.ndarray:
+        numbers = np.flatnonzero(eligible)
+        wanted = max(limit, 48) + len(self.marks)
+        regions = SHORTLIST_REGIONS * wanted * len(eligible) // max(len(numbers), 1)
+        if regions > len(numbers):  # so few are eligible that scoring them all is as quick
+            return numbers
+        if self.model.regions is None:
+            rough = (self.index.wholes @ self.model.whole)[numbers - 1]
+            return np.sort(numbers[np.argpartition(-rough, wanted)[:wanted]])
+        found = self.index.shortlist(self.model.regions, regions)
+        found = found[eligible[found]]
+        return found if len(found) >= 2 * limit else numbers
+
+    def count_matches(self, top: Sequence[Hit], among: np.ndarray | None) -> tuple[int, bool]:
+        """Return how many unmarked images match, and whether that is a count or an estimate."""
+        if not top or not top[-1].is_match:
+            return sum(hit.is_match for hit in top), True
+        numbers = np.flatnonzero(self.candidates(among))
+        sample = numbers[:: -(-len(numbers) // COUNTED_IMAGES)]
+        share = float(np.mean(self.scores(sample) >= self.cut))
+        return max(len(top), round(share * len(numbers))), len(sample) == len(numbers)
+
+    def hits(self, numbers: Sequence[int]) -> list[Hit]:
+        """Return hits for any images, marked ones too, in the order given."""
+        chosen = np.array(numbers, dtype=int)
+        return self._hits(chosen, self.scores(chosen))
+
+    def _hits(self, numbers: np.ndarray, scores: np.ndarray) -> list[Hit]:
+        photos = self.store.photos(numbers.tolist())
+        return [
+            Hit(photo.id, score, score >= self.cut, photo, self)
+            for photo, score in zip(photos, scores.tolist(), strict=True)
+        ]
+
+    def region_scores(self, number: int) -> np.ndarray:
+        """Return each region's score: 0 for an average region, 1 for the relevant images' best."""
+        bag = self.index.bags([number])[0]
+        if self.model.regions is None:
+            return np.ones(len(bag))
+        best = np.mean([(example @ self.model.regions).max() for example in self.examples.relevant])
+        return np.asarray(bag @ self.model.regions / max(best, 1e-6))
+
+    def highlight(self, number: int) -> tuple[np.ndarray, list[Box]]:
+        """Return what made an image score, or, where a box was drawn, what that box selected."""
+        heat = self.region_scores(number)
+        if number in self._drawn:
+            heat = 1.0 * (self._drawn[number] >= 0.15 * self._drawn[number].max())
+        return highlight(self.store.labels(number), heat)
+
+    def resemblances(self, number: int) -> list[tuple[int, int, float]]:
+        """Return (image, region, cosine) for the relevant regions most like this image's best."""
+        best = self.index.bags([number])[0][self.region_scores(number).argmax()]
+        others = self.relevant[self.relevant != number]
+        cosines = [bag @ best for bag in self.index.bags(others)]
+        found = [
+            (int(n), int(c.argmax()), float(c.max())) for n, c in zip(others, cosines, strict=True)
+        ]
+        return sorted(found, key=lambda row: -row[2])
+
+    def witnesses_disagree(self) -> bool:
+        """Tell whether a box would help, because the relevant images point at no one thing."""
+        if self.model.regions is None or len(self._drawn) == len(self.relevant):
+            return False
+        best = np.array(
+            [bag[(bag @ self.model.regions).argmax()] for bag in self.examples.relevant]
+        )
+        return len(best) == 1 or bool(
+            (best @ best.T)[np.triu_indices(len(best), 1)].mean() < AGREEMENT
+        )

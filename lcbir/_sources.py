@@ -1,0 +1,151 @@
+"""Finding the files in folders and zips."""
+
+import hashlib
+import os
+import stat
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from lcbir._errors import LcbirError
+from lcbir._paths import DATABASE, readable
+
+MAX_FILE_BYTES = 2**30
+MAX_ZIP_BYTES = 200 * 2**30
+MAX_ZIP_MEMBERS = 500_000
+# Photos hardly compress, and even scans in bulk stay far below this; zip bombs reach 1,000.
+MAX_ZIP_RATIO, ZIP_RATIO_FROM = 200, 2**30
+
+CLUTTER = {"__macosx", "thumbs.db", "@eadir", "desktop.ini", "$recycle.bin", "#recycle"}
+
+
+@dataclass(frozen=True)
+class Found:
+    """A file that may be an image. Without a `path` it must be copied into the collection."""
+
+    label: str
+    open: Callable[[], IO[bytes]]
+    size: int
+    path: Path | None = None
+    stamp: str = ""
+    named: bool = False
+
+
+@dataclass
+class Finder:
+    """Lists files, noting in `skipped` what it cannot. Zips stay open until `archives` closes.
+
+    With `allowed`, nothing outside those folders is read, wherever links point.
+    """
+
+    archives: ExitStack
+    skipped: list[tuple[str, str]]
+    allowed: Sequence[Path] | None = None
+    _visited: set[str] = field(default_factory=set)
+
+    def find(self, path: Path, upload: str | None = None) -> Iterator[Found]:
+        """List a path that the user named, or a temporary file uploaded under the name `upload`."""
+        return self._entry(path, upload, named=upload is None or "/" not in upload)
+
+    def _entry(self, path: Path, upload: str | None = None, named: bool = False) -> Iterator[Found]:
+        label = upload or readable(path)
+        try:
+            if upload is None and not is_allowed(path, self.allowed):
+                raise PermissionError(0, "outside the folders that this server may read")
+            status = path.stat()
+            if stat.S_ISDIR(status.st_mode):
+                yield from self._folder(path, named)
+            elif not stat.S_ISREG(status.st_mode):
+                if named:
+                    raise OSError(0, "not a regular file")
+            elif named and label.lower().endswith(".zip"):
+                yield from self._zip(path, label)
+            elif named or not (upload and is_clutter(upload)):
+                stamp = f"{status.st_size}:{status.st_mtime_ns}"
+                kept = None if upload else path
+                yield Found(label, lambda: path.open("rb"), status.st_size, kept, stamp, named)
+        except OSError as error:
+            self.skipped.append((label, explain(error)))
+
+    def _folder(self, folder: Path, named: bool) -> Iterator[Found]:
+        real = os.path.realpath(folder)
+        if real in self._visited or (not named and (folder / DATABASE).exists()):
+            return
+        self._visited.add(real)
+        # Links come last, so that a folder reached both ways is listed under its own name.
+        for entry in sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name)):
+            if not is_clutter(entry.name):
+                yield from self._entry(Path(entry.path))
+
+    def _zip(self, path: Path, label: str) -> Iterator[Found]:
+        try:
+            archive = self.archives.enter_context(zipfile.ZipFile(path))
+        except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+            self.skipped.append((label, f"not a readable zip ({error}); make the zip again"))
+            return
+        members = archive.infolist()
+        unpacked = sum(member.file_size for member in members)
+        limit = min(MAX_ZIP_BYTES, max(ZIP_RATIO_FROM, MAX_ZIP_RATIO * path.stat().st_size))
+        if len(members) > MAX_ZIP_MEMBERS or unpacked > limit:
+            reason = (
+                f"{len(members):,} members and {unpacked:,} bytes unpacked is over the limit of "
+                f"{MAX_ZIP_MEMBERS:,} members or {limit:,} bytes; unpack it and add the folder"
+            )
+            self.skipped.append((label, reason))
+            return
+        for member in members:
+            name = _member_name(member)
+            if not name.endswith("/") and not is_clutter(name):
+                where = f"{PurePosixPath(label).name}/{name}"
+                yield Found(where, partial(archive.open, member), member.file_size)
+
+
+def content_id(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def read_image(path: Path) -> bytes:
+    """Return the bytes of one file that the user named."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+            raise LcbirError(f"{readable(path)} is not a file of at most 1 GB: name one image.")
+        return path.read_bytes()
+    except OSError as error:
+        raise LcbirError(f"{readable(path)}: {explain(error)}.") from error
+
+
+def is_allowed(path: Path, allowed: Sequence[Path] | None) -> bool:
+    if allowed is None:
+        return True
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(root) for root in allowed)
+
+
+def is_clutter(name: str) -> bool:
+    """Tell what systems leave in folders, and hidden files, from the user's own files."""
+    parts = (part for part in name.split("/") if part not in (".", ".."))
+    return any(part.startswith(".") or part.lower() in CLUTTER for part in parts)
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, FileNotFoundError):
+        return "no such file or folder; check the path, and that its drive is connected"
+    if "encrypted" in str(error):
+        return "protected by a password; unpack the zip and add the folder"
+    return f"cannot be read ({getattr(error, 'strerror', None) or error})"
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """Read Windows separators, and the UTF-8 names that macOS does not flag as such."""
+    name = member.filename
+    if not member.flag_bits & 0x800:
+        try:
+            name = name.encode("cp437").decode()
+        except UnicodeError:
+            name = member.filename
+    return readable(name).replace("\\", "/")

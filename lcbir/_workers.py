@@ -1,0 +1,96 @@
+"""Running `describe` in other processes, on this machine or on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any
+
+from lcbir._errors import LcbirError
+from lcbir._records import Record
+
+Work = Callable[[Sequence[bytes]], list[Record | str]]
+
+# Each worker holds the network and an image; more of them would starve a laptop of memory.
+MOST_LOCAL_WORKERS = 32
+
+
+class LocalWorkers:
+    """Processes, started on first use, so that a decoder that crashes takes only one of them."""
+
+    crash: type[BaseException] = BrokenExecutor
+
+    def __init__(self, count: int | None = None) -> None:
+        import loky
+
+        self.count = count or min(loky.cpu_count(), MOST_LOCAL_WORKERS)
+        self._pool: Any = None
+
+    def submit(self, work: Work, files: Sequence[bytes]) -> "Future[list[Record | str]]":
+        import loky
+
+        if self._pool is None:
+            single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+            self._pool = loky.ProcessPoolExecutor(
+                self.count, initializer=_follow_parent, initargs=(os.getpid(),), env=single
+            )
+        try:
+            return self._pool.submit(work, files)  # type: ignore[no-any-return]
+        except BrokenExecutor:
+            self.close()
+            return self.submit(work, files)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
+
+
+class ClusterWorkers:
+    """The workers of a running Dask scheduler, which itself retries the work of one that dies."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client, KilledWorker
+        except ImportError:
+            raise LcbirError("A cluster needs Dask: install lcbir with its dask extra.") from None
+        self.crash: type[BaseException] = KilledWorker
+        try:
+            self._client: Any = Client(address, timeout=15, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise LcbirError(
+                f"No Dask scheduler answers at {address}: start one with `dask scheduler`, and "
+                "give the address that it prints."
+            ) from error
+        try:
+            self._client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            self.close()
+            raise LcbirError(
+                f"The scheduler has no workers: start some with `dask worker {address}`."
+            ) from None
+        self.count = sum(self._client.nthreads().values())
+        self._pool = self._client.get_executor(pure=False)
+
+    def submit(self, work: Work, files: Sequence[bytes]) -> "Future[list[Record | str]]":
+        return self._pool.submit(work, files)  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and exit when it is gone, even if it was killed."""
+    import psutil
+
+    def watch() -> None:
+        try:
+            while psutil.Process(parent).status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        finally:
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""The parts of the web app that its pages share. Private to lcbir."""

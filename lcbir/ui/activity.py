@@ -1,0 +1,52 @@
+"""Showing background work: progress, time left, cancel, and what came of it."""
+
+from collections.abc import Callable, Hashable
+
+import streamlit as st
+
+from lcbir import _jobs
+from lcbir._report import Report
+from lcbir.ui.errors import plain
+
+
+def show_progress(key: Hashable, stale: Callable[[], bool] = lambda: False) -> None:
+    """Draw the running jobs, and rerun the page when they end or `stale()` is true."""
+
+    @st.fragment(run_every=0.7)
+    def bars() -> None:
+        running = _jobs.running(key)
+        if not running or stale():
+            st.rerun()
+        for job in running:
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                st.progress(min(1.0, job.done / job.total) if job.total else 0.0, _status(job))
+                st.button("Cancel", key=f"cancel-{id(job)}", on_click=job.cancel)
+
+    if _jobs.running(key):
+        bars()
+
+
+def _status(job: _jobs.Job) -> str:
+    if job.cancelled:
+        return "Stopping"
+    scale, unit = (1_000_000, " MB") if job.stage.startswith("Downloading") else (1, "")
+    text = plain(job.stage)
+    if job.total:
+        text += f": {job.done // scale:,} of {job.total // scale:,}{unit}"
+    if (left := job.seconds_left()) is not None:
+        text += f", about {left / 60:.0f} min left" if left > 90 else f", about {left:.0f} s left"
+    return text
+
+
+def show_indexing_outcome(key: Hashable) -> None:
+    for job in _jobs.jobs(key):
+        if job.error:
+            st.error(plain(job.error))
+        elif isinstance(job.result, Report):
+            (st.warning if job.result.skipped else st.success)(str(job.result))
+            if skipped := job.result.skipped:
+                lines = [f"{name}: {reason}." for name, reason in skipped]
+                with st.container(height=240 if len(lines) > 6 else "content"):
+                    st.text("\n".join(lines))
+        elif not job.running:
+            st.info("Stopped. What was indexed stays; add or rescan the photos to carry on.")

@@ -1,0 +1,95 @@
+"""The parts of the Collections page."""
+
+import os
+from contextlib import suppress
+
+import streamlit as st
+
+from lcbir._collection import Collection
+from lcbir._errors import LcbirError
+from lcbir._paths import collection_directory, collection_names, readable
+from lcbir.ui import components, uploads, workspace
+from lcbir.ui.errors import explained, plain
+from lcbir.ui.pickers import choose
+
+FEATURE_NAMES = {
+    "deep": "Deep: knows what things are; downloads an 88 MB model once",
+    "classic": "Classic: colour, texture and shape only; no download",
+}
+
+
+def new_collection_form() -> None:
+    with st.form("new-collection", border=False):
+        name = st.text_input("Name of the new collection")
+        features = st.radio("Features", list(FEATURE_NAMES), format_func=FEATURE_NAMES.__getitem__)
+        if st.form_submit_button("Create", type="primary"):
+            with explained():
+                workspace.create(name, features)
+                choose(collection=collection_directory(name).name, search=None)
+                st.rerun()
+
+
+def add_photos(collection: Collection) -> None:
+    if batch := components.uploader("photos", "Drop photos, folders or zips here", folders=True):
+        workspace.add(collection, uploads.received(batch), uploads.folder(batch))
+    with (
+        st.form("folder", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        typed = st.text_input(
+            "Or name a folder on this computer; it is read in place and never changed",
+            placeholder="~/Pictures",
+        )
+        asked = st.form_submit_button("Add folder")
+    if asked:
+        with explained():
+            workspace.add(collection, [(workspace.readable_path(typed), None)])
+
+
+def rescan_button(collection: Collection) -> None:
+    sources = collection._store.sources()
+    hint = plain("Look for new, changed and moved files in: " + ", ".join(map(readable, sources)))
+    if st.button("Rescan", disabled=not sources, help=hint if sources else None):
+        workspace.add(collection, [(source, None) for source in sources])
+
+
+@st.dialog("Delete this collection?")
+def confirm_deletion(collection: Collection) -> None:
+    st.text(f"{collection.directory.name}: {len(collection):,} photos")
+    st.write(
+        "Its index, searches and marks go, and so do its own copies of uploads and zips. "
+        "**Your original files are untouched.**"
+    )
+    if st.button("Delete for good", type="primary"):
+        with explained():
+            workspace.delete(collection)
+            choose(collection=None, search=None)
+            st.rerun()
+
+
+def list_collections() -> None:
+    widths = (3, 2, 2, 2, 2)
+    for column, title in zip(
+        st.columns(widths), ("Name", "Photos", "Searches", "Features", "On disk"), strict=True
+    ):
+        column.caption(title)
+    for name in collection_names():
+        try:
+            opened = workspace.collection(name)
+        except LcbirError as error:
+            st.error(plain(error))
+            continue
+        size = _megabytes(str(opened.directory), len(opened))
+        cells = name, f"{len(opened):,}", len(opened.searches()), opened.features, f"{size:,.0f} MB"
+        for column, cell in zip(st.columns(widths), cells, strict=True):
+            column.text(cell)
+
+
+@st.cache_data(ttl=60, show_spinner=False)
+def _megabytes(directory: str, images: int) -> float:
+    total = 0
+    for folder, _, names in os.walk(directory):
+        for name in names:
+            with suppress(OSError):  # indexing renames files meanwhile
+                total += os.path.getsize(os.path.join(folder, name))
+    return total / 1e6

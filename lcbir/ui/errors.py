@@ -1,0 +1,29 @@
+"""Showing errors, and users' own text, on a page."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from lcbir._errors import LcbirError
+
+
+def plain(text: object) -> str:
+    r"""Escape text so that Streamlit's Markdown shows it as typed.
+
+    >>> print(plain("*a* <b>"))
+    \*a\* \<b\>
+    """
+    # Streamlit makes links, emoji and arrows after unescaping; a word joiner, unseen, stops it.
+    text = re.sub(r"(?<=[:@])(?=[\w/+-])|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", "\u2060", str(text))
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show an error that the user can put right as a sentence, and carry on after the block."""
+    try:
+        yield
+    except LcbirError as error:
+        st.error(plain(error))

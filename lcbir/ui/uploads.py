@@ -1,0 +1,58 @@
+"""Uploads stream to a scratch folder, because Streamlit's own uploader holds them in memory."""
+
+import shutil
+import time
+import uuid
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import anyio
+
+from lcbir._errors import LcbirError
+from lcbir._paths import home
+
+MAX_UPLOAD_BYTES = 50 * 2**30
+# An upload may not take the room that marks need.
+SPARE_BYTES = 2**28
+ABANDONED_SECONDS = 2 * 24 * 3600
+
+
+def folder(batch: str) -> Path:
+    return home() / "uploads" / uuid.UUID(batch).hex
+
+
+async def receive(batch: str, name: str, length: int, chunks: AsyncIterator[bytes]) -> None:
+    """Store one file of a batch, with its name beside it: a name never becomes a path."""
+    if not folder(batch).exists():
+        _sweep()
+        folder(batch).mkdir(parents=True, exist_ok=True)
+    limit = min(MAX_UPLOAD_BYTES, shutil.disk_usage(folder(batch)).free - SPARE_BYTES)
+    too_large = LcbirError(
+        f"over the {max(limit, 0) / 2**30:.1f} GB that an upload may take here; name its folder "
+        "on disk instead"
+    )
+    if length > limit:
+        raise too_large
+    path = folder(batch) / f"{time.time_ns()}-{uuid.uuid4().hex}"
+    try:
+        async with await anyio.open_file(path, "wb") as file:
+            async for chunk in chunks:
+                if (limit := limit - len(chunk)) < 0:
+                    raise too_large
+                await file.write(chunk)
+        path.with_suffix(".name").write_bytes(name.encode())
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def received(batch: str) -> list[tuple[Path, str]]:
+    """Return each whole file of a batch, with its name."""
+    names = sorted(folder(batch).glob("*.name"))
+    return [(path.with_suffix(""), path.read_bytes().decode()) for path in names]
+
+
+def _sweep() -> None:
+    for old in (home() / "uploads").glob("*"):
+        if time.time() - old.stat().st_mtime > ABANDONED_SECONDS:
+            shutil.rmtree(old, ignore_errors=True)

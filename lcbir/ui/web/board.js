@@ -1,0 +1,263 @@
+// The board: toolbar, strip of marks, grid and keys. It redraws only when Python sends a new screen.
+
+const VIEWS = { browse: "Browse", results: "Results", marked: "Marked", compare: "Compare" };
+const KEYS = "Keys: Y relevant, N irrelevant, arrows next, O open, Z undo, Enter re-rank, H highlights";
+const STRIP_MOST = 40;
+
+class Board {
+  constructor(parent) {
+    this.inspector = new Inspector(this);
+    this.body = el("div");
+    this.node = el("div", { class: "board" }, this.body, this.inspector.node);
+    // A clicked button must not take the focus, or Enter would press it again and not re-rank.
+    this.body.onmousedown = (event) => {
+      if (!event.target.closest("button")) return;
+      event.preventDefault();
+      document.activeElement.blur();
+    };
+    parent.append(this.node);
+    this.listeners = {
+      keydown: (event) => this.press(event),
+      focus: () => this.marks.sync(),
+      pagehide: () => this.marks.waiting.length && this.marks.send(),
+    };
+  }
+
+  update(data, trigger) {
+    this.trigger = trigger;
+    const before = this.data;
+    this.data = data;
+    if (before?.collection !== data.collection || before?.search !== data.search) {
+      this.marks = new Marks(data.collection, data.search, () => this.paint());
+    }
+    if (before?.key !== data.key) {
+      this.draw();
+      const scrolled = this.node.getBoundingClientRect().top < 0;
+      if (scrolled && !this.staying) this.node.scrollIntoView();
+      this.marks.sync();
+    }
+    if (data.inspect && data.inspect.key !== this.inspected) {
+      this.inspected = data.inspect.key;
+      this.inspector.open(data.inspect);
+    }
+  }
+
+  // Python reads the marks from disk, so they must be there first.
+  async ask(kind, value = null) {
+    this.staying = kind === "cut";
+    this.node.setAttribute("aria-busy", kind !== "inspect");
+    await this.marks.settled;
+    this.trigger("action", { kind, value });
+  }
+
+  get canRank() {
+    return [...this.marks.all.values()].some((mark) => mark.relevant);
+  }
+
+  draw() {
+    const sections = this.data.sections.map(({ title, tiles }) => ({
+      title,
+      nodes: tiles.map((tile) => tileNode(this, tile)),
+    }));
+    this.tiles = sections.flatMap((section) => section.nodes);
+    this.current = null;
+    this.stripped = new Map();
+    const at = this.data.divider;
+    if (at != null && at >= 0 && at <= this.tiles.length && this.tiles.length) {
+      sections[0].nodes.splice(at, 0, this.divider(at));
+    }
+    const grids = sections.map(({ title, nodes }) =>
+      el("section", {}, title && el("h4", {}, title), el("div", { class: "grid" }, nodes)),
+    );
+    fill(
+      this.body,
+      el("div", { class: "top" }, this.toolbar(), (this.hint = el("p", { role: "status" }))),
+      (this.strip = el("div", { class: "strip", "aria-label": "Marked photos" })),
+      this.tiles.length ? el("div", { class: "sections" }, grids) : this.emptyState(),
+      this.footer(),
+    );
+    this.node.dataset.screen = this.data.key;
+    this.node.setAttribute("aria-busy", false);
+    this.paint();
+  }
+
+  toolbar() {
+    const { view } = this.data;
+    const tabs = Object.entries(VIEWS).map(([value, label]) =>
+      button(label, () => this.ask("view", value), { value, "aria-pressed": `${value === view}` }),
+    );
+    const label = view === "browse" ? "Find similar" : "Re-rank";
+    const rerank = button(label, () => this.rerank(), { class: "primary", title: "Enter" });
+    this.needMarks = [rerank, ...tabs.filter((tab) => ["results", "compare"].includes(tab.value))];
+    this.highlights = button("Hide highlights", () => this.toggleHighlights(), { title: "H" });
+    return el(
+      "div",
+      { class: "bar" },
+      el("div", { class: "tabs" }, tabs),
+      view === "browse" && button("Shuffle", () => this.ask("shuffle")),
+      el("span", { class: "note" }),
+      view !== "browse" && this.highlights,
+      button("Undo", () => this.marks.queue("undo"), { title: "Z" }),
+      rerank,
+    );
+  }
+
+  divider(at) {
+    const { matches, moved } = this.data;
+    const endAt = (i) => () => this.ask("cut", this.tiles[i]?.tile.score ?? this.tiles[0].tile.score + 1e-4);
+    return el(
+      "div",
+      { class: "divider bar", draggable: "true", title: "Drag this onto the last match" },
+      el("b", {}, `${plural(matches, "match", "matches")} above this line`),
+      button("Fewer", endAt(at - 2), { disabled: at === 0 }),
+      button("More", endAt(at), { disabled: at === this.tiles.length }),
+      moved && button("Reset", () => this.ask("cut")),
+    );
+  }
+
+  emptyState() {
+    const { view, filtered } = this.data;
+    let text = "Every photo is marked. Export them, or add more photos.";
+    if (filtered) text = "No photo passes the filter. Clear it under Options.";
+    if (view === "marked") text = "Nothing is marked yet. Browse, and mark what you want.";
+    return el("p", { class: "empty" }, text);
+  }
+
+  footer() {
+    const { page, pages, view } = this.data;
+    const rest = () => {
+      const unmarked = this.tiles.filter(({ tile }) => !this.marks.get(tile.id));
+      this.marks.change(unmarked.map(({ tile }) => [tile, { relevant: false, box: null }]));
+    };
+    return el(
+      "footer",
+      { class: "bar" },
+      view !== "marked" && this.tiles.length > 0 && button("The rest of this page is irrelevant", rest),
+      el("span", { class: "note" }, KEYS),
+      pages > 1 && [
+        button("Previous", () => this.ask("page", page - 1), { disabled: page === 0 }),
+        el("span", {}, `Page ${page + 1} of ${pages.toLocaleString()}`),
+        button("Next", () => this.ask("page", page + 1), { disabled: page + 1 >= pages }),
+      ],
+    );
+  }
+
+  paint() {
+    for (const node of this.tiles) showMark(node, this.marks.get(node.tile.id));
+    for (const control of this.needMarks) control.disabled = !this.canRank;
+    const hidden = this.node.classList.contains("bare");
+    this.highlights.textContent = hidden ? "Show highlights" : "Hide highlights";
+    this.node.dataset.saved = !this.marks.saving;
+    this.hint.className = this.marks.error ? "hint error" : "hint";
+    this.hint.textContent = this.hint.title = this.marks.error || this.advice();
+    this.paintStrip();
+    this.inspector.paint();
+  }
+
+  advice() {
+    const { view, matches, exact, total, wantsBox } = this.data;
+    if (!this.canRank) return "Mark a photo that shows what you want as relevant. One is enough.";
+    if (view === "browse") return "Mark a few more if you like, then choose Find similar.";
+    if (view === "marked") return "Outlines show what was understood. If one is wrong, open it and draw a box.";
+    if (view === "compare") return "The two learners' best photos, from the same marks.";
+    const count = `${exact ? "" : "About "}${plural(matches, "match", "matches")}`;
+    const next = wantsBox
+      ? "It is not clear yet which thing you mean: open a relevant photo and drag a box round it."
+      : "Mark what is right and wrong, then re-rank.";
+    return `${count} among ${plural(total, "unmarked photo", "unmarked photos")}. ${next}`;
+  }
+
+  paintStrip() {
+    const all = [...this.marks.all.values()].reverse();
+    const sides = [true, false].map((side) => all.filter((mark) => mark.relevant === side));
+    const thumb = (mark) => {
+      if (!this.stripped.has(mark.id)) {
+        const picture = photo(this.data.collection, { ...mark, outline: this.data.witnesses[mark.id] });
+        const open = () => this.ask("inspect", mark.id);
+        this.stripped.set(mark.id, button(picture, open, { class: "frame", title: fileName(mark) }));
+      }
+      showMark(this.stripped.get(mark.id), mark);
+      return this.stripped.get(mark.id);
+    };
+    const counts = [`${sides[0].length} relevant`, el("br"), `${sides[1].length} irrelevant`];
+    const thumbs = sides.flatMap((side) => side.slice(0, STRIP_MOST)).map(thumb);
+    fill(this.strip, el("span", { class: "counts" }, counts), thumbs);
+  }
+
+  rerank() {
+    if (this.canRank) this.ask("view", this.data.view === "compare" ? "compare" : "results");
+  }
+
+  toggleHighlights() {
+    this.node.classList.toggle("bare");
+    this.paint();
+  }
+
+  select(node, scroll = false) {
+    if (!node) return;
+    this.current?.classList.remove("current");
+    this.current = node;
+    node.classList.add("current");
+    if (!this.inspector.node.open) node.focus({ preventScroll: true });
+    if (scroll) node.scrollIntoView({ block: "nearest" });
+  }
+
+  move(step) {
+    this.select(this.tiles[this.current ? this.tiles.indexOf(this.current) + step : 0], true);
+  }
+
+  moveDown(direction) {
+    const ahead = direction > 0 ? this.tiles : this.tiles.toReversed();
+    const below = ahead.slice(ahead.indexOf(this.current) + 1);
+    this.select(below.find((node) => !this.current || node.offsetLeft === this.current.offsetLeft), true);
+  }
+
+  markByKey(relevant) {
+    const inspecting = this.inspector.node.open;
+    if (!inspecting) this.move(0);
+    const tile = inspecting ? this.inspector.tile : this.current?.tile;
+    if (tile && this.marks.get(tile.id)?.relevant !== relevant) this.marks.toggle(tile, relevant);
+    if (!inspecting) this.move(1);
+  }
+
+  press(event) {
+    const target = event.composedPath()[0];
+    const elsewhere = "input, textarea, select, [role=dialog], [role=listbox], [role=combobox]";
+    const undo = (event.ctrlKey || event.metaKey) && event.key === "z";
+    if (target.closest?.(elsewhere)) return;
+    if (!undo && (event.ctrlKey || event.metaKey || event.altKey)) return;
+    const anywhere = {
+      y: () => this.markByKey(true),
+      n: () => this.markByKey(false),
+      z: () => this.marks.queue("undo"),
+      h: () => this.toggleHighlights(),
+    };
+    const onGrid = {
+      arrowright: () => this.move(1),
+      arrowleft: () => this.move(-1),
+      arrowdown: () => this.moveDown(1),
+      arrowup: () => this.moveDown(-1),
+      o: () => this.current && this.ask("inspect", this.current.tile.id),
+      // A button reached with Tab keeps its own Enter.
+      enter: !target.matches?.("button, a") && (() => this.rerank()),
+    };
+    const key = event.key.toLowerCase();
+    const action = anywhere[key] ?? (!this.inspector.node.open && onGrid[key]);
+    if (action) {
+      event.preventDefault();
+      action();
+    }
+  }
+}
+
+function plural(count, one, many) {
+  return `${count.toLocaleString()} ${count === 1 ? one : many}`;
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const board = (parentElement.board ??= new Board(parentElement));
+  board.update(data, setTriggerValue);
+  const listeners = Object.entries(board.listeners);
+  for (const pair of listeners) window.addEventListener(...pair);
+  return () => listeners.forEach((pair) => window.removeEventListener(...pair));
+}

@@ -1,0 +1,36 @@
+// Building elements. Strings always become text nodes, so a name is never read as HTML.
+
+const SVG_TAGS = new Set(["svg", "path", "rect", "title"]);
+
+function el(tag, attributes = {}, ...children) {
+  const node = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node[name] = value;
+    else if (value !== false && value != null) node.setAttribute(name, value);
+  }
+  fill(node, ...children);
+  return node;
+}
+
+function fill(node, ...children) {
+  node.replaceChildren(...children.flat().filter(Boolean));
+}
+
+function button(label, onclick, attributes = {}) {
+  return el("button", { type: "button", onclick, ...attributes }, label);
+}
+
+function route(name, query = {}) {
+  return `_lcbir/${name}?${new URLSearchParams(query)}`;
+}
+
+async function request(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error("The server does not answer: check that lcbir is still running.");
+  });
+  if (response.status === 401) throw new Error("Reload the page and give the password.");
+  if (!response.ok) throw new Error(await response.text());
+  return response;
+}

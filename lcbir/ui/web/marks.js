@@ -1,0 +1,71 @@
+// The marks of one search. A change shows at once, and goes to the server in order.
+
+class Marks {
+  constructor(collection, search, onChange) {
+    Object.assign(this, { collection, search, onChange });
+    this.saved = [];
+    this.sending = [];
+    this.waiting = [];
+    this.error = "";
+    this.settled = Promise.resolve();
+    this.merge();
+  }
+
+  get(id) {
+    return this.all.get(id);
+  }
+
+  get saving() {
+    return this.sending.length + this.waiting.length > 0;
+  }
+
+  // `changes` pairs each tile with its new mark, or with null to unmark it.
+  change(changes) {
+    if (changes.length) this.queue(changes);
+  }
+
+  toggle(tile, relevant) {
+    const same = this.get(tile.id)?.relevant === relevant;
+    this.change([[tile, same ? null : { relevant, box: null }]]);
+  }
+
+  queue(step) {
+    this.error = "";
+    this.waiting.push(step);
+    this.merge();
+    this.onChange();
+    this.settled = this.settled.then(() => this.waiting.length && this.send());
+  }
+
+  // Fetches what other tabs have marked.
+  sync() {
+    this.settled = this.settled.then(() => this.send());
+  }
+
+  async send() {
+    this.sending = this.waiting.splice(0);
+    const steps = this.sending.map((step) =>
+      step === "undo" ? step : Object.fromEntries(step.map(([tile, mark]) => [tile.id, mark])),
+    );
+    const body = JSON.stringify({ collection: this.collection, search: this.search, steps });
+    try {
+      const response = await request(route("marks"), { method: "POST", body, keepalive: true });
+      this.saved = await response.json();
+    } catch (error) {
+      this.error = (steps.length ? "Your last mark was not saved. " : "") + error.message;
+    }
+    this.sending = [];
+    this.merge();
+    this.onChange();
+  }
+
+  // Lays the unsaved changes over the saved marks, the newest last.
+  merge() {
+    this.all = new Map(this.saved.toReversed().map((mark) => [mark.id, mark]));
+    const unsaved = [...this.sending, ...this.waiting].filter((step) => step !== "undo");
+    for (const [{ id, label, size }, mark] of unsaved.flat()) {
+      this.all.delete(id);
+      if (mark) this.all.set(id, { id, label, size, ...mark });
+    }
+  }
+}

@@ -1,0 +1,109 @@
+"""The server's collections, open once for all tabs, and the indexing that runs on them."""
+
+import shutil
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lcbir import _jobs
+from lcbir._access import allowed_folders
+from lcbir._collection import Collection
+from lcbir._errors import LcbirError
+from lcbir._indexing import Indexer
+from lcbir._paths import DATABASE, bundled, collection_directory, typed_path
+from lcbir._report import Progress, Report
+from lcbir._sources import is_allowed
+
+SAMPLES = "samples"
+EXAMPLE_SEARCH = "Windmills"
+EXAMPLE_MARKS = {13: True, 67: True, 115: True, 26: False, 74: False}
+
+_open: dict[Path, tuple[int, Collection]] = {}
+_lock = threading.Lock()
+
+
+def collection(name: str) -> Collection:
+    directory = collection_directory(name)
+    with _lock:
+        with suppress(KeyError, OSError):
+            inode, held = _open[directory]
+            if (directory / DATABASE).stat().st_ino == inode:  # else deleted and made anew
+                return held
+        opened = Collection.open(directory, create=False)
+        _open[directory] = (directory / DATABASE).stat().st_ino, opened
+        return opened
+
+
+def create(name: str, features: str) -> None:
+    if not name.strip():
+        raise LcbirError("The collection needs a name: type one.")
+    if (collection_directory(name) / DATABASE).exists():
+        raise LcbirError(f"There is already a collection {name!r}: choose another name.")
+    Collection.named(name, features)
+
+
+def delete(doomed: Collection) -> None:
+    for job in _jobs.running(doomed.directory):
+        job.cancel()
+    while _jobs.running(doomed.directory):
+        time.sleep(0.05)
+    _jobs.forget(doomed.directory)
+    with _lock:
+        _open.pop(doomed.directory, None)
+        doomed._delete()
+
+
+def readable_path(typed: str) -> Path:
+    """Return a path typed on a page, if it exists and this server may read it."""
+    path, allowed = typed_path(typed), allowed_folders()
+    if not is_allowed(path, allowed):
+        roots = ", ".join(map(str, allowed or ())) or "none"
+        raise LcbirError(
+            f"{typed} is outside the folders that this server may read ({roots}): upload the "
+            "files, or start lcbir with --allow-folder."
+        )
+    if not path.exists():
+        raise LcbirError(f"There is no file or folder {typed}: check the path.")
+    return path
+
+
+def add(
+    target: Collection, sources: Sequence[tuple[Path, str | None]], scratch: Path | None = None
+) -> None:
+    """Index in the background, and then remove the folder `scratch`."""
+    allowed = allowed_folders()
+    if allowed is not None:
+        allowed.append(bundled("sample_images").resolve())
+
+    def work(progress: Progress) -> Report:
+        try:
+            report = Indexer(target._store, target.features, progress).run(sources, allowed=allowed)
+        finally:
+            if scratch:
+                shutil.rmtree(scratch, ignore_errors=True)
+        target.prepare(progress=progress)
+        return report
+
+    _jobs.start(target.directory, work)
+
+
+def open_samples(features: str) -> str:
+    """Start indexing the bundled photos, and return their collection's name."""
+    name = SAMPLES if features == "deep" else f"{SAMPLES} (classic)"
+    if not (collection_directory(name) / DATABASE).exists():
+        create(name, features)
+    add(collection(name), [(bundled("sample_images") / "images", None)])
+    return name
+
+
+def is_samples(opened: Collection) -> bool:
+    return bundled("sample_images") / "images" in opened._store.sources()
+
+
+def example_search(samples: Collection) -> str:
+    search = samples.search(EXAMPLE_SEARCH)
+    for number, relevant in EXAMPLE_MARKS.items():
+        search.mark(bundled("sample_images") / "images" / f"photo_{number:03}.jpg", relevant)
+    return search.name

@@ -1,0 +1,12 @@
+"""Multiple-instance learners in the style of scikit-learn.
+
+A bag is an (instances, features) array, dense or sparse. A bag is positive when at least one of
+its instances is.
+"""
+
+from mil._embedding import GraphScaler
+from mil._il_smil import ILSMIL
+from mil._rw_svm import RWSVM
+from mil._scaler import BagScaler
+
+__all__ = ["ILSMIL", "RWSVM", "BagScaler", "GraphScaler"]

@@ -1,0 +1,24 @@
+"""One CCCP step as the IL-SMIL paper states it: the readable form, and the fast solver's oracle."""
+
+import cvxpy
+import numpy as np
+
+from mil._bags import Array
+from mil._cccp import Problem, Step
+
+
+def cvxpy_step(problem: Problem) -> Step:
+    """Minimise equation 7 subject to equations 9 and 12, as a quadratic programme."""
+
+    def step(witnesses: Array) -> Array:
+        w = cvxpy.Variable(len(problem.penalty))
+        slack = cvxpy.Variable(len(witnesses), nonneg=True)
+        cost = (
+            cvxpy.quad_form(w, (problem.penalty + problem.penalty.T) / 2, assume_PSD=True)
+            + cvxpy.sum_squares(slack)
+            + problem.gamma_l * cvxpy.sum_squares(problem.negatives @ w + 1)
+        )
+        cvxpy.Problem(cvxpy.Minimize(cost), [1 - witnesses @ w <= slack]).solve(cvxpy.CLARABEL)
+        return np.asarray(w.value)
+
+    return step

@@ -1,0 +1,107 @@
+"""RW-SVM: a random walk finds the witnesses, and a classifier learns them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mil._bags import Array, Stack
+from mil._consensus import consensus_witnesses
+from mil._graph import distances, neighbour_graph, walk
+from mil._svm import InstanceClassifier
+
+
+class RWSVM(InstanceClassifier):
+    """Multiple-instance learning via random walk (Wang, Li and Zhang, ECML 2006).
+
+    Unlabelled bags stay out of the walk. The defaults assume features scaled to [0, 1]; for text
+    the paper uses unit rows with `affinity="cosine", sigma=0.5, n_neighbors=40`.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        Neighbours of each instance, drawn from other bags only.
+    sigma : float
+        Width of the affinity.
+    restart : float in (0, 1]
+        The walk's restart probability, the paper's alpha.
+    classifier : "linear", "poly", "rbf" or a scikit-learn classifier
+        A name gives an SVM with that kernel and C=10.
+    affinity : "gaussian" or "cosine"
+        Equation 8, exp(-distance^2 / sigma^2), or equation 9, exp(-(1 - cosine) / sigma).
+    selection : "best" or "threshold"
+        Train on each positive bag's best instance, or also on every instance that the walk scores
+        above all instances of the negative bags (section 5.2).
+    solver : "iterative" or "closed-form"
+        Equation 2 or equation 3; they agree.
+    init : "uniform" or "consensus"
+        The walk restarts from every instance of the positive bags alike, as in the paper, or from
+        the consensus witnesses that `ILSMIL` describes.
+
+    Attributes
+    ----------
+    witnesses_ : array of shape (positive bags,)
+        For each positive bag in order, the index of its best instance; the earliest wins ties.
+    walk_scores_ : list of arrays
+        For each labelled bag in order, the walk's score of each instance, from 0 to 1.
+    classifier_ : the fitted classifier.
+
+    Examples
+    --------
+    >>> bags = [[[0, 0], [1, 1]], [[1, 0.9], [0.1, 0]], [[0, 0.1]], [[0.1, 0.1]]]
+    >>> RWSVM(n_neighbors=1).fit(bags, [1, 1, 0, 0]).witnesses_.tolist()
+    [1, 0]
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 15,
+        sigma: float = 10.0,
+        restart: float = 0.1,
+        classifier: Any = "rbf",
+        *,
+        affinity: str = "gaussian",
+        selection: str = "best",
+        solver: str = "iterative",
+        init: str = "uniform",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.sigma = sigma
+        self.restart = restart
+        self.classifier = classifier
+        self.affinity = affinity
+        self.selection = selection
+        self.solver = solver
+        self.init = init
+
+    def _fit(self, stack: Stack, signs: Array) -> None:
+        self._expect_count("n_neighbors")
+        self._expect_number("sigma", "restart")
+        self._expect("restart", self.restart <= 1, "a probability above 0 and at most 1")
+        self._expect_choice("affinity", "gaussian", "cosine")
+        self._expect_choice("selection", "best", "threshold")
+        self._expect_choice("solver", "iterative", "closed-form")
+        self._expect_choice("init", "uniform", "consensus")
+
+        start = 1.0 * (signs > 0)[stack.owner]
+        if self.init == "consensus":
+            start[start > 0] = consensus_witnesses(stack, signs)
+        start = start[(signs != 0)[stack.owner]]
+        stack, signs = stack.select(signs != 0), signs[signs != 0]
+        instances = stack.instances
+        scores = self._walk(
+            lambda rows: distances(instances[rows], instances, self.affinity), stack, start
+        )
+        best = stack.argmax(scores)
+        self.walk_scores_ = stack.split(scores)
+        self.witnesses_ = (best - stack.starts)[signs > 0]
+        chosen = best[signs > 0]
+        if self.selection == "threshold":
+            threshold = stack.max(scores)[signs < 0].max()
+            chosen = np.union1d(chosen, np.flatnonzero(scores > threshold))
+        self._train_on_witnesses(stack, signs, instances[chosen])
+
+    def _walk(self, distances_from: Callable[[slice], Array], stack: Stack, start: Array) -> Array:
+        width = self.sigma if self.affinity == "cosine" else self.sigma**2
+        graph = neighbour_graph(distances_from, stack.owner, self.n_neighbors, width)
+        return walk(graph, start, self.restart, closed_form=self.solver == "closed-form")

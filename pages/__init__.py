@@ -1,0 +1,1 @@
+"""One thin script for each page of the web app."""

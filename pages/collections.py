@@ -1,0 +1,43 @@
+"""The Collections page: make collections and add photos to them."""
+
+import streamlit as st
+
+from lcbir import _jobs
+from lcbir._paths import collection_names
+from lcbir.ui import activity, collection_controls, pickers, workspace
+from lcbir.ui.errors import explained
+
+names = collection_names()
+main, side = st.columns([3, 2], gap="large")
+
+with side:
+    st.subheader("New collection", anchor=False)
+    collection_controls.new_collection_form()
+    if workspace.SAMPLES not in names:
+        st.caption("Or start with 126 sample photos.")
+        pickers.offer_samples()
+
+with main:
+    st.subheader("Add photos", anchor=False)
+    if not names:
+        st.info("Photos live in a collection. Name your first one, and then add photos to it here.")
+        st.stop()
+    with explained():
+        controls = st.container(horizontal=True, vertical_alignment="bottom")
+        with controls:
+            collection = pickers.pick_collection()
+        collection_controls.add_photos(collection)
+        with controls:
+            if st.button("Search it", type="primary"):
+                st.switch_page("pages/search.py")
+            collection_controls.rescan_button(collection)
+            if st.button("Delete"):
+                collection_controls.confirm_deletion(collection)
+        activity.show_progress(collection.directory)
+        activity.show_indexing_outcome(collection.directory)
+        failed = any(job.error for job in _jobs.jobs(collection.directory))
+        if failed and collection.features == "deep" and not len(collection):
+            st.info("Without the model, create a collection with classic features instead.")
+
+    st.subheader("Your collections", anchor=False)
+    collection_controls.list_collections()

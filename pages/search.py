@@ -1,0 +1,62 @@
+"""The Search page: mark photos, and see the rest ranked."""
+
+import streamlit as st
+
+from lcbir import _jobs
+from lcbir._paths import collection_names
+from lcbir.ui import activity, components, pickers, search_controls, workspace
+from lcbir.ui.errors import explained
+from lcbir.ui.learner_plots import show_learners
+from lcbir.ui.review import PAGE, Review
+
+if not collection_names():
+    st.title("Which of my photos contain this, and where?")
+    st.write(
+        "Mark a few photos that show a thing, and lcbir ranks the rest and outlines it in each. "
+        "Try it on the 126 sample photos: the first start downloads an 88 MB model."
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pickers.offer_samples()
+        st.page_link("pages/collections.py", label="Or add your own photos")
+    st.stop()
+
+controls = st.container(horizontal=True, vertical_alignment="bottom")
+notices = st.container()
+with controls:
+    collection = pickers.pick_collection()
+images, busy = len(collection), bool(_jobs.running(collection.directory))
+with notices:
+    activity.show_progress(collection.directory, lambda: images < PAGE <= len(collection))
+
+if images == 0 or (busy and images < PAGE):
+    if not busy:
+        activity.show_indexing_outcome(collection.directory)
+        if workspace.is_samples(collection):
+            pickers.offer_samples(collection.features, "Try again")
+            pickers.offer_samples("classic", "Open the samples with classic features")
+        st.page_link("pages/collections.py", label="This collection is empty. Add photos to it.")
+    st.stop()
+
+with controls:
+    review = search_controls.current_review(collection, pickers.pick_search(collection))
+    search_controls.ranking_controls(review)
+    if st.button("Use another photo"):
+        search_controls.add_example(review)
+    if workspace.is_samples(collection) and workspace.EXAMPLE_SEARCH not in collection.searches():
+        st.button(
+            "Try an example search",
+            on_click=lambda: pickers.choose(search=workspace.example_search(collection)),
+        )
+
+
+@st.fragment
+def board(review: Review) -> None:
+    with explained():
+        with st.spinner("Preparing the search"):
+            data = review.data()
+        components.board(data, review.act)
+        if review.compared:
+            show_learners(*review.compared.values())
+
+
+board(review)

@@ -1,0 +1,86 @@
+"""Small made-up data, and ways to run the product."""
+
+import io
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_images" / "images"
+WINDMILL_MARKS = {13: True, 67: True, 115: True, 26: False, 74: False}
+DISC = (0.6, 0.2, 0.9, 0.6)
+
+
+def sample(number):
+    return SAMPLES / f"photo_{number:03}.jpg"
+
+
+def sample_boxes(label):
+    """Map the samples that show `label` to its model-labelled boxes."""
+    boxes = {}
+    for line in (SAMPLES.parent / "objects.csv").read_text().splitlines()[1:]:
+        name, shown, *box = line.split(",")
+        if shown == label:
+            boxes.setdefault(name, []).append(tuple(map(float, box)))
+    return boxes
+
+
+def share_inside(mask, boxes):
+    y, x = ((np.arange(size) + 0.5) / size for size in mask.shape)
+    each = [np.outer((y >= y0) & (y <= y1), (x >= x0) & (x <= x1)) for x0, y0, x1, y1 in boxes]
+    return (mask & np.any(each, axis=0)).sum() / mask.sum()
+
+
+def painting(seed, disc=False, size=(160, 120)):
+    """Random blue and green blocks, perhaps with a red disc that fills the box `DISC`."""
+    rng = np.random.default_rng(seed)
+    blocks = rng.integers([0, 60, 60], [70, 255, 255], (3, 4, 3), dtype=np.uint8)
+    image = Image.fromarray(blocks).resize(size, Image.Resampling.NEAREST)
+    if disc:
+        ImageDraw.Draw(image).ellipse(list(np.multiply(DISC, size * 2)), fill=(220, 30, 30))
+    return image
+
+
+def encoded(image, kind="PNG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def paint_folder(folder, count, first=0):
+    """Write paintings; every third one has the disc and says so in its name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for i in range(first, first + count):
+        painting(i, i % 3 == 0).save(folder / f"{i:03}{'-disc' * (i % 3 == 0)}.png")
+    return folder
+
+
+def lcbir(*arguments, **options):
+    command = [sys.executable, "-m", "lcbir", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def assert_one_sentence(result, *words):
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr
+    assert not result.stdout
+    assert all(word in result.stderr.splitlines()[-1] for word in words), result.stderr
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def planted_bags(positives, negatives, seed=0, width=6):
+    """Return bags in [0, 1], labels, and where each positive bag's one odd instance lies."""
+    rng = np.random.default_rng(seed)
+    bags = [rng.uniform(0, 0.4, (rng.integers(1, 7), width)) for _ in range(positives + negatives)]
+    planted = [rng.integers(len(bag)) for bag in bags[:positives]]
+    for bag, row in zip(bags, planted, strict=False):
+        bag[row, :2] = rng.uniform(0.9, 1, 2)
+    return bags, np.array([1] * positives + [0] * negatives), planted

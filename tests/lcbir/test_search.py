@@ -1,0 +1,138 @@
+import hashlib
+
+import numpy as np
+import pytest
+
+from lcbir import Collection, LcbirError
+from tests.helpers import DISC, WINDMILL_MARKS, painting, sample, sample_boxes, share_inside
+
+REGION_METHODS = ["auto", "il-smil", "rw-svm"]
+
+
+def discs(paintings, painted):
+    search = paintings.search("discs")
+    for name in ("000-disc", "003-disc", "006-disc", "001"):
+        search.mark(painted / f"{name}.png", relevant="disc" in name)
+    return search
+
+
+@pytest.mark.parametrize("method", REGION_METHODS)
+def test_windmills_rank_first_with_the_mill_outlined(samples, method):
+    search, mills = samples.search("windmills"), sample_boxes("windmill")
+    for number, relevant in WINDMILL_MARKS.items():
+        search.mark(sample(number), relevant=relevant)
+    found = [hit for hit in search.rank(method, limit=8) if hit.path.name in mills]
+    assert len(found) >= 6
+    assert np.mean([share_inside(hit.mask(), mills[hit.path.name]) for hit in found]) > 0.7
+
+
+@pytest.mark.parametrize("method", REGION_METHODS)
+def test_a_planted_disc_is_found_matched_and_boxed(paintings, painted, method):
+    hits = discs(paintings, painted).rank(method, limit=None)
+    assert ["disc" in hit.path.name for hit in hits] == [True] * 7 + [False] * 19
+    assert [hit.is_match for hit in hits] == [True] * 7 + [False] * 19
+    np.testing.assert_allclose([hit.box for hit in hits[:7]], [DISC] * 7, atol=0.04)
+    assert hits[0].id == hashlib.sha256(hits[0].path.read_bytes()).hexdigest()
+
+
+@pytest.mark.parametrize("method", [*REGION_METHODS, "whole-image"])
+@pytest.mark.parametrize("images", [1, 2])
+def test_one_mark_is_enough_even_in_a_tiny_collection(tmp_path, painted, method, images):
+    files = sorted(painted.iterdir())[:images]
+    collection = Collection.open(tmp_path / "tiny", "classic")
+    collection.add(files, workers=1)
+    search = collection.search("s")
+    search.mark(files[0], relevant=True)
+    hits = search.rank(method)
+    assert [hit.path for hit in hits] == files[1:]
+    assert all(np.isfinite(hit.score) and hit.mask().any() for hit in hits)
+
+
+def test_marks_are_saved_at_once_and_can_be_undone(paintings, painted):
+    search = discs(paintings, painted)
+    best = search.rank()[0]
+    search.mark(best.id, relevant=False)
+    again = Collection.named("paintings").search("discs")
+    assert best.id not in [hit.id for hit in again.rank()]
+    again.unmark(best.path)
+    assert search.rank()[0] == best
+    assert search.undo()
+    assert len(search.rank()) == 25
+
+
+def test_the_order_of_marking_does_not_change_the_ranking(paintings, painted):
+    other = paintings.search("other")
+    for name in ("001", "006-disc", "003-disc", "000-disc"):
+        other.mark(painted / f"{name}.png", relevant="disc" in name)
+    assert other.rank() == discs(paintings, painted).rank()
+
+
+@pytest.mark.parametrize("method", REGION_METHODS)
+def test_a_box_fixes_the_witness(samples, method):
+    def mills_found(box):
+        search = samples.search(str(box))
+        search.mark(sample(67), relevant=True, box=box)
+        return sum(hit.path.name in sample_boxes("windmill") for hit in search.rank(method, 8))
+
+    assert mills_found(sample_boxes("windmill")["photo_067.jpg"][0]) >= 7
+    assert mills_found((0, 0.9, 1, 1)) <= 4  # the grass
+
+
+def test_an_outside_example_is_kept_but_not_added(paintings, tmp_path):
+    painting(99, disc=True).save(outside := tmp_path / "outside.png")
+    search = paintings.search("s")
+    search.mark(outside, relevant=True, box=DISC)
+    outside.unlink()
+    hits = search.rank(limit=None)
+    assert len(hits) == len(paintings) == 30
+    assert all("disc" in hit.path.name for hit in hits[:10])
+
+
+def test_a_search_picks_up_photos_added_later(paintings, painted, tmp_path):
+    search = discs(paintings, painted)
+    search.rank()
+    painting(99, disc=True).save(later := tmp_path / "later.png")
+    assert paintings.add([later]).added == 1
+    assert later in [hit.path for hit in search.rank(limit=8)]
+    assert [hit.path for hit in search.rank(folder=tmp_path)] == [later]
+
+
+def test_matching_by_appearance_follows_colour_not_kind(samples):
+    search = samples.search("s")
+    search.mark(sample(115), relevant=True, box=(0, 0, 0.2, 0.2))
+    content, looks = (search.rank(limit=10, match=match) for match in ("content", "appearance"))
+    assert {hit.id for hit in content} != {hit.id for hit in looks}
+
+
+def test_searches_are_listed_renamed_and_deleted(paintings, painted):
+    search, _ = discs(paintings, painted), paintings.search("taken")
+    with pytest.raises(LcbirError, match="already a search"):
+        search.rename("taken")
+    search.rename("'; DROP TABLE marks; --")
+    assert len(paintings.search("'; DROP TABLE marks; --").rank()) == 26
+    search.delete()
+    assert paintings.searches() == ["taken"]
+    with pytest.raises(LcbirError, match="has been deleted"):
+        search.mark(painted / "001.png")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda search, file: search.rank(), "No image is marked relevant"),
+        (lambda search, file: search.rank("magic"), "choose one of auto, il-smil"),
+        (lambda search, file: search.rank(limit=-1), "limit"),
+        (lambda search, file: search.mark(file, box=(10, 10, 90, 90)), "fractions"),
+        (lambda search, file: search.mark(file, relevant="no"), "True or False"),
+        (lambda search, file: search.mark("nowhere.jpg"), "no such file"),
+        (lambda search, file: search.mark("0" * 64), "No image here"),
+        (lambda search, file: search.mark(__file__), "not an image"),
+        (lambda search, file: (search.mark(file), search.rank(match="content")), "deep features"),
+        (lambda search, file: Collection.named("paintings", "deep"), "has classic features"),
+        (lambda search, file: Collection.named("other", create=False), "no collection"),
+        (lambda search, file: Collection.named("../up"), "cannot name a collection"),
+    ],
+)
+def test_mistakes_get_a_sentence(paintings, painted, mistake, message):
+    with pytest.raises(LcbirError, match=message):
+        mistake(paintings.search("s"), painted / "001.png")
