@@ -13,6 +13,7 @@ def main() -> None:
     pages = [
         st.Page("pages/search.py", title="Search", default=True),
         st.Page("pages/collections.py", title="Collections"),
+        st.Page("pages/benchmark.py", title="Benchmark"),
     ]
     with explained():
         st.navigation(pages, position="top").run()

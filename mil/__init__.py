@@ -4,9 +4,10 @@ A bag is an (instances, features) array, dense or sparse. A bag is positive when
 its instances is.
 """
 
+from mil._baselines import MISVM, SIL, miSVM
 from mil._embedding import GraphScaler
 from mil._il_smil import ILSMIL
 from mil._rw_svm import RWSVM
 from mil._scaler import BagScaler
 
-__all__ = ["ILSMIL", "RWSVM", "BagScaler", "GraphScaler"]
+__all__ = ["ILSMIL", "MISVM", "RWSVM", "SIL", "BagScaler", "GraphScaler", "miSVM"]

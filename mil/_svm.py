@@ -18,11 +18,14 @@ class InstanceClassifier(BagClassifier):
 
     classifier: Any
 
+    def _ready_svm(self, kernel: str) -> SVC:
+        # Witnesses are few among the negatives; at scikit-learn's C=1 they are outvoted.
+        return SVC(kernel=kernel, C=10, coef0=1)
+
     def _train(self, instances: Matrix, positive: Array) -> None:
         if isinstance(self.classifier, str):
             self._expect_choice("classifier", *KERNELS)
-            # Witnesses are few among the negatives; at scikit-learn's C=1 they are outvoted.
-            model = SVC(kernel=self.classifier, C=10, coef0=1)
+            model = self._ready_svm(self.classifier)
         else:
             self._expect("classifier", hasattr(self.classifier, "fit"), "a classifier or a kernel")
             model = clone(self.classifier)

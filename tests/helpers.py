@@ -84,3 +84,9 @@ def planted_bags(positives, negatives, seed=0, width=6):
     for bag, row in zip(bags, planted, strict=False):
         bag[row, :2] = rng.uniform(0.9, 1, 2)
     return bags, np.array([1] * positives + [0] * negatives), planted
+
+
+def write_bags(path):
+    bags, y, _ = planted_bags(20, 20)
+    np.savetxt(path, [[y[i], i, *row] for i, bag in enumerate(bags) for row in bag], "%g", ",")
+    return path

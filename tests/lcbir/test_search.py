@@ -68,14 +68,15 @@ def test_the_order_of_marking_does_not_change_the_ranking(paintings, painted):
 
 
 @pytest.mark.parametrize("method", REGION_METHODS)
-def test_a_box_fixes_the_witness(samples, method):
-    def mills_found(box):
-        search = samples.search(str(box))
-        search.mark(sample(67), relevant=True, box=box)
-        return sum(hit.path.name in sample_boxes("windmill") for hit in search.rank(method, 8))
+def test_a_box_fixes_the_witness(paintings, painted, method):
+    def top_hits_point_at_the_disc(box):
+        search = paintings.search(str(box))
+        search.mark(painted / "000-disc.png", relevant=True, box=box)
+        hits = search.rank(method, 5)
+        return ["disc" in hit.path.name and share_inside(hit.mask(), [DISC]) > 0.9 for hit in hits]
 
-    assert mills_found(sample_boxes("windmill")["photo_067.jpg"][0]) >= 7
-    assert mills_found((0, 0.9, 1, 1)) <= 4  # the grass
+    assert all(top_hits_point_at_the_disc(DISC))
+    assert not any(top_hits_point_at_the_disc((0, 0, 0.25, 0.33)))
 
 
 def test_an_outside_example_is_kept_but_not_added(paintings, tmp_path):

@@ -29,7 +29,9 @@ def test_outlines_follow_the_objects_edge(extract):
     share = np.bincount(labels.ravel(), disc.ravel()) / np.bincount(labels.ravel())
     found = (share > 0.5)[labels]
     assert labels.shape == (144, 192)
-    assert (found & disc).sum() / (found | disc).sum() > 0.95
+    patches = Image.fromarray(disc * 1.0).resize((18, 14), Image.Resampling.BOX)
+    best_blocks = np.asarray(patches.resize((192, 144), Image.Resampling.NEAREST)) > 0.5
+    assert (found != disc).sum() < (best_blocks != disc).sum() / 2
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 448), (448, 1), (40, 30)])

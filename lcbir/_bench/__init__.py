@@ -1,0 +1,1 @@
+"""The benchmark engine behind both `lcbir bench` and the Benchmark page."""

@@ -1,0 +1,43 @@
+"""Carrying out a plan."""
+
+from lcbir._bench.papers import Experiment
+from lcbir._bench.plan import Plan
+from lcbir._bench.results import Results, Row
+from lcbir._errors import LcbirError, check_choice, disk_errors
+from lcbir._report import Progress
+from mil._evaluation.data import METHODS
+
+
+def method_names(protocol: str) -> tuple[str, ...]:
+    return METHODS
+
+
+def check(plan: Plan) -> None:
+    if not plan.sets or not plan.methods:
+        raise LcbirError("There is nothing to run: choose at least one set and one method.")
+    for method in plan.methods:
+        check_choice("method", method, method_names(plan.protocol))
+
+
+def run(plan: Plan, progress: Progress) -> Results:
+    """Run what is not yet saved, and save the results as they grow."""
+    check(plan)
+    results = Results(plan)
+    with disk_errors():
+        results.save()
+        for position, name in enumerate(plan.sets, 1):
+
+            def staged(stage: str, done: int, total: int, position: int = position) -> None:
+                progress(f"Set {position} of {len(plan.sets)}: {stage}", done, total)
+
+            experiment = Experiment(name, plan, staged)
+            for method in plan.methods:
+                for found in experiment.run(method):
+                    if isinstance(found, Row):
+                        results.rows.append(found)
+                    else:
+                        results.curves.append(found)
+                results.save()
+        results.finished = True
+        results.save()
+    return results

@@ -1,0 +1,58 @@
+"""Loading the sets of bags that a plan names."""
+
+import csv
+import os
+
+import numpy as np
+
+from lcbir._bench.plan import SAMPLE_BAGS, Plan, digest
+from lcbir._collection import Collection
+from lcbir._errors import LcbirError
+from lcbir._paths import bundled, home, typed_path
+from lcbir._report import Progress
+from mil._bags import Array, Matrix
+from mil._evaluation.data import Data
+from mil.datasets import BENCHMARKS, load_benchmark, read_bags
+
+# Ten folds need ten bags of each class; the matrix of all products takes 3 GB at the upper limit.
+FEWEST_BAGS, MOST_INSTANCES = 10, 20_000
+
+
+def load_set(name: str, plan: Plan, progress: Progress) -> Data:
+    progress(f"Loading {os.path.basename(name)}", 0, 0)
+    try:
+        data = Data.scaled(*_read(name, plan, progress))
+    except ValueError as error:
+        raise LcbirError(str(error)) from error
+    counts, instances = np.bincount(data.y, minlength=2), len(data.stack.owner)
+    if counts.min() < FEWEST_BAGS or instances > MOST_INSTANCES:
+        raise LcbirError(
+            f"{os.path.basename(name)} has {counts[1]} positive and {counts[0]} negative bags, and "
+            f"{instances:,} instances: use a set with at least {FEWEST_BAGS} bags of each class "
+            f"and at most {MOST_INSTANCES:,} instances."
+        )
+    return data
+
+
+def _read(name: str, plan: Plan, progress: Progress) -> tuple[list[Matrix], Array]:
+    if name in BENCHMARKS:
+        return load_benchmark(name, plan.data_folder)
+    if name in SAMPLE_BAGS:
+        return _sample_bags(SAMPLE_BAGS[name], progress)
+    if not typed_path(name).is_file():
+        known = ", ".join([*BENCHMARKS, *SAMPLE_BAGS])
+        raise LcbirError(f"There is no set or file {name}: name a file of bags, or one of {known}.")
+    return read_bags(typed_path(name), **plan.reading)
+
+
+def _sample_bags(label: str, progress: Progress) -> tuple[list[Matrix], Array]:
+    """Make bags of the sample photos' classic regions, which need no download."""
+    folder = bundled("sample_images")
+    collection = Collection.open(home() / "benchmarks" / "photos" / digest(str(folder)), "classic")
+    collection.add([folder / "images"], progress=progress)
+    with (folder / "objects.csv").open(newline="", encoding="utf-8") as table:
+        showing = {row["file"] for row in csv.DictReader(table) if row["label"] == label}
+    store = collection._store
+    numbers = store.sample(len(collection))
+    y = [photo.place.path.name in showing for photo in store.photos(numbers)]
+    return store.descriptors(numbers, "appearance")[0], np.array(y, dtype=int)

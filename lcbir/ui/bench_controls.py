@@ -1,0 +1,65 @@
+"""The Benchmark page's form."""
+
+import hashlib
+from dataclasses import replace
+
+import streamlit as st
+
+from lcbir._bench.engine import method_names
+from lcbir._bench.plan import PROTOCOLS, SAMPLE_BAGS, Plan, preset
+from lcbir._paths import home, safe_name
+from lcbir.ui import workspace
+from mil.datasets import BENCHMARKS
+
+READING = {
+    "label_column": "Label column",
+    "bag_column": "Bag column",
+    "positive": "Positive label",
+    "decimal": "Decimal mark",
+}
+
+
+def ask_plan() -> Plan | None:
+    """Draw the form, and return its plan in the run where Run is pressed."""
+    protocol = st.radio("Experiment", list(PROTOCOLS), format_func=PROTOCOLS.__getitem__)
+    full = st.radio("Preset", ["Quick", "Full"], horizontal=True) == "Full"
+    plan, key = preset(protocol, full), f"{protocol}-{full}"
+    sets = st.multiselect(
+        "Sets",
+        [*BENCHMARKS, *SAMPLE_BAGS],
+        plan.sets,
+        key=f"sets-{key}",
+        help="The twelve sets download on first use. The sample sets need no network.",
+    )
+    methods = st.multiselect("Methods", method_names(protocol), plan.methods, key=f"methods-{key}")
+    with st.expander("Your own file of bags"):
+        upload = st.file_uploader("CSV, ARFF, C4.5 (.data), .svm or .mat")
+        reading = {
+            name: st.text_input(label, placeholder="Automatic").strip()
+            for name, label in READING.items()
+        }
+    with st.expander("Advanced"):
+        repeats = st.number_input("Repeats", 1, 100, plan.repeats, key=f"repeats-{key}")
+        seed = st.number_input("Seed", 0)
+        folder = st.text_input("Read the twelve sets from this folder", placeholder="Download them")
+    curves = protocol == "auc" and st.checkbox("Learning curves too", not full, key=f"curves-{key}")
+    if not st.button("Run", type="primary"):
+        return None
+    return replace(
+        plan,
+        sets=(*sets, *([_kept(upload.name, upload.getvalue())] if upload else [])),
+        methods=tuple(methods),
+        repeats=repeats,
+        seed=seed,
+        curves=curves,
+        data_folder=str(workspace.readable_path(folder)) if folder.strip() else None,
+        reading={name: value for name, value in reading.items() if value},
+    )
+
+
+def _kept(name: str, data: bytes) -> str:
+    """Save an upload, so that its run can resume after a restart."""
+    path = home() / "benchmarks" / "files" / hashlib.sha256(data).hexdigest()[:16] / safe_name(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return str(path)

@@ -1,0 +1,58 @@
+"""The one entrance for files of bags."""
+
+import os
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from mil._bags import Array, Matrix
+from mil.datasets._formats import read_arff, read_c45, read_mat, read_svm
+from mil.datasets._instances import FormatError, Instances
+from mil.datasets._table import read_table
+
+
+def read_bags(
+    path: str | os.PathLike[str],
+    *,
+    label_column: str | int | None = None,
+    bag_column: str | int | None = None,
+    positive: str | None = None,
+    decimal: str | None = None,
+) -> tuple[list[Matrix], Array]:
+    """Return a file's bags, in order of first appearance, and their labels as 1 and 0.
+
+    The extension decides the format: `.arff` (relational), `.data` or `.names` (UCI C4.5), `.svm`
+    (Andrews), `.mat` (Andrews or PRTools), and otherwise CSV with one instance a row. Wide, mostly
+    empty data gives CSR bags. A file that is malformed or ambiguous raises `ValueError`.
+
+    Parameters
+    ----------
+    label_column, bag_column : a header's name or a position from 0, optional
+        For CSV. Left out, they are found by their names or their values.
+    positive : str, optional
+        The positive label, where the words do not say which it is.
+    decimal : "." or ",", optional
+        For CSV, where a number such as 1,234 could be read both ways.
+    """
+    path = Path(path).expanduser()
+    try:
+        return _read(path, label_column, bag_column, decimal).into_bags(positive)
+    except FormatError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read ({error.strerror}): check the path.") from error
+
+
+def _read(
+    path: Path, label: str | int | None, bag: str | int | None, decimal: str | None
+) -> Instances:
+    kind = path.suffix.lower()
+    data = (path.with_suffix(".data") if kind == ".names" else path).read_bytes()
+    if kind == ".mat":
+        return read_mat(data)
+    text = from_bytes(data).best()
+    if text is None or data.startswith(b"PK\3\4"):
+        raise FormatError("this is not a text file: save it as CSV.")
+    lines = str(text).lstrip("\ufeff").rstrip("\x1a").splitlines()
+    readers = {".arff": read_arff, ".svm": read_svm, ".data": read_c45, ".names": read_c45}
+    return readers[kind](lines) if kind in readers else read_table(lines, label, bag, decimal)

@@ -1,0 +1,158 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from mil.datasets import BENCHMARKS, _benchmarks, load_benchmark, read_bags
+from tests.helpers import free_port
+
+CLEAN = "1,1,0.5,2\n1,1,1.5,3\n0,2,-1,4\n0,3,0,1250.5\n"
+EXPECTED = [[[0.5, 2], [1.5, 3]], [[-1, 4]], [[0, 1250.5]]], [1, 0, 0]
+SAVED = {
+    "clean": CLEAN,
+    "header": "label,bag,a,b\n" + CLEAN,
+    "numbered header": "0,1,2,3\n" + CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "  "),
+    "german": "Export;;;\n\nKlasse;Tüte;a;b\n1;1;0,5;2\n1;1;1,5;3\n;;;\n0;2;-1;4\n0;3;0;1.250,5\n",
+    "words, out of order": "bag,a,b,class\np,0.5,2,musk\nq,-1,4,non-musk\np,1.5,3,Musk\nr,0,1250.5,non-musk",
+    "bag first": "p,yes,0.5,2\np,yes,1.5,3\nq,no,-1,4\nr,no,0,1250.5",
+    "label last": "7,0.5,2,1\n7,1.5,3,1\n8,-1,4,-1\n9,0,1250.5,-1",
+    "row numbers": ",label,bag,a,b\n"
+    + "".join(f"{i},{row}\n" for i, row in enumerate(CLEAN.split())),
+}
+
+
+def read(tmp_path, text, name="bags.csv", encoding="utf-8", **options):
+    (tmp_path / name).write_bytes(text.encode(encoding))
+    bags, y = read_bags(tmp_path / name, **options)
+    return [bag.tolist() for bag in bags], y.tolist()
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_csv_is_read_as_people_save_it(tmp_path, form):
+    assert read(tmp_path, SAVED[form]) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_other_encodings_are_read(tmp_path, encoding):
+    assert read(tmp_path, SAVED["german"], encoding=encoding) == EXPECTED
+
+
+def test_columns_and_the_positive_label_can_be_named(tmp_path):
+    text = "a,pet,b,home\n0.5,cat,2,p\n1.5,cat,3,p\n-1,dog,4,q\n0,dog,1250.5,r"
+    assert read(tmp_path, text, label_column="pet", bag_column=3, positive="cat") == EXPECTED
+
+
+@pytest.mark.parametrize(("decimal", "value"), [(",", 1.234), (".", 1234)])
+def test_the_decimal_mark_can_be_named(tmp_path, decimal, value):
+    assert read(tmp_path, "1;1;1,234\n0;2;5", decimal=decimal)[0][0] == [[value]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "0,1,2,2", "line 5: bag '1' has the label '0', but '1' at line 1"),
+        (CLEAN + "2,4,2,2", "line 5: '2' is a third label"),
+        (CLEAN + "0,3,,2", "line 5: '' in column 3 is not a number"),
+        (CLEAN + "0,3,2", "line 5: '' in column 4"),
+        (CLEAN + "0,3,2,2,2", "line 5: it has more cells"),
+        (CLEAN.replace("0.5", "oops"), "line 1: 'oops' in column 3"),
+        ("1;1;1,234\n0;2;5", "line 1: '1,234' may have decimals or thousands"),
+        ("cat,1,2\ndog,2,3", "line 1: which of the labels"),
+        ("1,0,5,1\n2,1,5,0\n3,1,6,1", "label may be in column 2 or 4"),
+        ("", "expected rows"),
+    ],
+)
+def test_faults_name_the_line_and_the_cause(tmp_path, text, message):
+    with pytest.raises(ValueError, match=f"bags.csv: .*{message}"):
+        read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "c45/clean1.data",
+        "c45/clean1.names",
+        "andrews/musk1norm.svm",
+        "arff/musk1.arff",
+        "prtools/musk1.mat",
+        "../benchmarks/musk1norm_matlab.mat",
+    ],
+)
+def test_every_copy_of_musk1_gives_the_same_bags(shared_data, file):
+    def standard(path):
+        """Some copies hold z-scores, and they list the bags in different orders."""
+        bags, y = read_bags(shared_data / "mil" / "formats" / path)
+        x = np.vstack(bags)
+        scaled = [
+            ((bag - x.mean(axis=0)) / x.std(axis=0), label)
+            for bag, label in zip(bags, y, strict=True)
+        ]
+        scaled.sort(key=lambda pair: pair[0].sum())
+        return np.vstack([bag for bag, _ in scaled]), [(len(bag), label) for bag, label in scaled]
+
+    (x, bags), (expected_x, expected_bags) = standard(file), standard("csv/musk1.csv")
+    assert bags == expected_bags
+    assert (len(bags), sum(label for _, label in bags), x.shape) == (92, 47, (476, 166))
+    np.testing.assert_allclose(x, expected_x, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("file", "facts"),
+    [("arff/eastWest.arff", (20, 10, (213, 24))), ("prtools/tiger.mat", (200, 100, (1220, 230)))],
+)
+def test_other_real_files(shared_data, file, facts):
+    bags, y = read_bags(shared_data / "mil" / "formats" / file)
+    assert (len(bags), y.sum(), np.vstack(bags).shape) == facts
+
+
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_the_twelve_sets_load_from_a_named_folder(shared_data, name):
+    bags, y = load_benchmark(name, shared_data / "mil" / "benchmarks")
+    text = name.startswith("tst")
+    counts = {"musk1": [45, 47], "musk2": [63, 39]}.get(name, [200, 200] if text else [100, 100])
+    assert np.bincount(y).tolist() == counts
+    assert sparse.issparse(bags[0]) == text
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    (tmp_path / "set.csv").write_text(CLEAN)
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    source = {
+        "file": "set.csv",
+        "url": f"http://127.0.0.1:{server.server_port}/set.csv",
+        "sha256": hashlib.sha256((tmp_path / "set.csv").read_bytes()).hexdigest(),
+    }
+    monkeypatch.setitem(_benchmarks.SOURCES, "musk1", source)
+    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
+    yield source
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_set_is_downloaded_once(served, tmp_path):
+    assert load_benchmark("musk1")[1].tolist() == EXPECTED[1]
+    (tmp_path / "set.csv").unlink()
+    assert load_benchmark("musk1")[1].tolist() == EXPECTED[1]
+
+
+def test_a_bad_checksum_is_refused(served, tmp_path):
+    (tmp_path / "set.csv").write_text(CLEAN + CLEAN)
+    with pytest.raises(ValueError, match="wrong checksum"):
+        load_benchmark("musk1")
+    with pytest.raises(ValueError, match="not the published file"):
+        load_benchmark("musk1", tmp_path)
+
+
+def test_no_network_names_the_way_out(served):
+    served["url"] = f"http://127.0.0.1:{free_port()}/set.csv"
+    with pytest.raises(ValueError, match=r"failed: .*name the folder"):
+        load_benchmark("musk1")
