@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from lcbir._errors import LcbirError
-from lcbir._paths import DATABASE, readable
+from lcbir._paths import DATABASE, bundled, readable
 
 MAX_FILE_BYTES = 2**30
 MAX_ZIP_BYTES = 200 * 2**30
@@ -123,7 +123,7 @@ def is_allowed(path: Path, allowed: Sequence[Path] | None) -> bool:
     if allowed is None:
         return True
     real = Path(os.path.realpath(path))
-    return any(real.is_relative_to(root) for root in allowed)
+    return any(real.is_relative_to(root) for root in (*allowed, bundled("sample_images")))
 
 
 def is_clutter(name: str) -> bool:

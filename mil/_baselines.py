@@ -52,7 +52,8 @@ class _Alternating(InstanceClassifier):
         self._expect_count("max_iter")
         stack, signs = stack.select(signs != 0), signs[signs != 0]
         positives = stack.select(signs > 0)
-        chosen, seen = np.ones(len(positives.owner), dtype=bool), set()
+        chosen = np.ones(len(positives.owner), dtype=bool)
+        seen: set[bytes] = set()
         while chosen.tobytes() not in seen:
             if len(seen) == self.max_iter:
                 message = f"The labels still changed after {self.max_iter} rounds: raise max_iter."

@@ -8,13 +8,15 @@ from mil._graph import BLOCK_CELLS
 TEMPERATURE = 0.05
 # More bags than these change the averages little, and would make the cost quadratic.
 MOST_LABELLED, MOST_UNLABELLED = 40, 200
+# Unlabelled bags may hold the thing too, so together they count as only this many negative ones.
+UNLABELLED_WORTH = 2
 
 
 def consensus_witnesses(stack: Stack, signs: Array, temperature: float = TEMPERATURE) -> Array:
     """Weigh the instances of the positive bags; each bag's weights sum to one.
 
-    An instance scores its mean best match (dot product) in the other positive bags, less its mean
-    best match in the negative and in the unlabelled bags. The weights are a softmax of that.
+    An instance scores its mean best match (dot product) in the other positive bags, less its usual
+    best match in the negative and unlabelled bags. The weights are a softmax of that.
     """
     positives = stack.select(signs > 0)
     peers = _spread(np.flatnonzero(signs > 0), MOST_LABELLED)
@@ -22,13 +24,19 @@ def consensus_witnesses(stack: Stack, signs: Array, temperature: float = TEMPERA
     support = (_best_matches(stack, peers, positives.instances) * others).sum(axis=0)
     support /= np.maximum(others.sum(axis=0), 1)
 
-    groups = [
-        _spread(np.flatnonzero(signs == sign), most)
-        for sign, most in ((-1, MOST_LABELLED), (0, MOST_UNLABELLED))
-    ]
-    rivals = [_best_matches(stack, group, positives.instances) for group in groups if len(group)]
-    scores = support - np.mean([matches.mean(axis=0) for matches in rivals], axis=0)
-    return positives.shares(np.exp((scores - positives.max(scores)[positives.owner]) / temperature))
+    negatives = _spread(np.flatnonzero(signs < 0), MOST_LABELLED)
+    rivalry = _best_matches(stack, negatives, positives.instances).mean(axis=0)
+    scores = support - rivalry
+    if len(unlabelled := _spread(np.flatnonzero(signs == 0), MOST_UNLABELLED)):
+        usual = _best_matches(stack, unlabelled, positives.instances)
+        share = UNLABELLED_WORTH / (UNLABELLED_WORTH + len(negatives))
+        scores += share * (rivalry - np.median(usual, axis=0))
+        if len(peers) > 1:
+            # A wall matches some bags well and others not at all, so it often agrees by chance.
+            spread = usual.std(axis=0) + 1e-9
+            scores *= 2 * spread.mean() / (spread + spread.mean())
+    weights = np.exp((scores - positives.max(scores)[positives.owner]) / temperature)
+    return positives.shares(weights)
 
 
 def _spread(indices: Array, most: int) -> Array:

@@ -8,7 +8,9 @@ from mil._cccp import Problem, Step
 
 
 def cvxpy_step(problem: Problem) -> Step:
-    """Minimise equation 7 subject to equations 9 and 12, as a quadratic programme."""
+    """Minimise equation 14, where `w` is alpha, the features are rows of K, and `penalty` is
+    gamma_a K + gamma_i / n^2 K L K.
+    """
 
     def step(witnesses: Array) -> Array:
         w = cvxpy.Variable(len(problem.penalty))

@@ -46,7 +46,7 @@ class ILSMIL(BagClassifier):
     refine : bool
         Run CCCP. If false, solve once for the starting witnesses.
     solver : "fast" or "cvxpy"
-        "cvxpy" solves the paper's quadratic programme as written, far more slowly.
+        "cvxpy" solves equation 14 as written, with one unknown per instance, far more slowly.
     max_iter : int
         Most CCCP steps; reaching it gives a `ConvergenceWarning`.
 
@@ -98,22 +98,41 @@ class ILSMIL(BagClassifier):
         self.solver = solver
         self.max_iter = max_iter
 
-    def fit(self, bags: Bags, y: Iterable[Any], *, smoothness: Array | None = None) -> Self:
+    def fit(
+        self,
+        bags: Bags,
+        y: Iterable[Any],
+        *,
+        smoothness: Array | None = None,
+        prior: Iterable[Array] | None = None,
+    ) -> Self:
         """Learn from bags and their labels; None or NaN leaves a bag unlabelled.
 
         `smoothness` replaces the graph by a ready (features, features) matrix X'LX / n^2, such as
-        another fit's `smoothness_`. It needs the linear kernel.
+        another fit's `smoothness_`. It needs the fast solver and the linear kernel.
+
+        `prior` has an array for each positive bag, of weights above zero that say how likely each
+        instance is to be the witness. They multiply the starting weights.
         """
-        self._fit(*self._check_training(bags, y), smoothness)
+        weights = None if prior is None else np.concatenate(list(prior))
+        self._fit(*self._check_training(bags, y), smoothness, weights)
         return self
 
-    def _fit(self, stack: Stack, signs: Array, smoothness: Array | None = None) -> None:
+    def _fit(
+        self,
+        stack: Stack,
+        signs: Array,
+        smoothness: Array | None = None,
+        prior: Array | None = None,
+    ) -> None:
         self._check_parameters(smoothness)
-        start = self._starting_witnesses(stack, signs)
+        start = self._starting_witnesses(stack, signs, prior)
         labelled, known = stack.select(signs != 0), signs[signs != 0]
         count, width = stack.instances.shape
+        if self.solver == "cvxpy":
+            solution = self._fit_as_written(stack, signs, start)
         # With more features than instances, as in text, the kernel form is the smaller problem.
-        if self.kernel == "linear" and (smoothness is not None or width <= max(count, 500)):
+        elif self.kernel == "linear" and (smoothness is not None or width <= max(count, 500)):
             self.smoothness_ = self._smoothness(stack) if smoothness is None else smoothness
             penalty = self.gamma_a * np.eye(width) + self.gamma_i * self.smoothness_
             solution = self._solve(labelled, known, penalty, start)
@@ -136,15 +155,26 @@ class ILSMIL(BagClassifier):
         self._expect_choice("kernel", "linear", "rbf")
         self._expect_choice("init", "mean", "consensus")
         self._expect_choice("solver", "fast", "cvxpy")
-        square = (self.n_features_in_,) * 2
-        if smoothness is not None and (self.kernel != "linear" or smoothness.shape != square):
-            raise ValueError(f"smoothness needs kernel='linear' and shape {square}: leave it out.")
+        square, fast_linear = (
+            (self.n_features_in_,) * 2,
+            (self.solver, self.kernel) == ("fast", "linear"),
+        )
+        if smoothness is not None and not (fast_linear and smoothness.shape == square):
+            raise ValueError(
+                f"smoothness needs the fast solver, the linear kernel and shape {square}: leave "
+                "it out."
+            )
 
-    def _starting_witnesses(self, stack: Stack, signs: Array) -> Array:
+    def _starting_witnesses(self, stack: Stack, signs: Array, prior: Array | None) -> Array:
+        positives = stack.select(signs > 0)
+        weights = np.ones(len(positives.owner)) if prior is None else prior
+        if weights.shape != positives.owner.shape or not np.all(weights > 0):
+            raise ValueError(
+                "prior needs a weight above zero for each instance of each positive bag."
+            )
         if self.init == "consensus":
-            return consensus_witnesses(stack, signs, self.temperature)
-        sizes = stack.sizes[signs > 0]
-        return np.repeat(1 / sizes, sizes)
+            weights = weights * consensus_witnesses(stack, signs, self.temperature)
+        return positives.shares(weights)
 
     def _laplacian(self, stack: Stack) -> Matrix:
         if self.gamma_i == 0:
@@ -171,22 +201,38 @@ class ILSMIL(BagClassifier):
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
         return solution
 
+    def _fit_as_written(self, stack: Stack, signs: Array, start: Array) -> Solution:
+        """Fit equation 14, whose unknowns are the alpha of f = K alpha."""
+        gram = self._gram(stack)
+        roughness = smoothness_matrix(gram, self._laplacian(stack))
+        labelled = Stack(gram, stack.sizes).select(signs != 0)
+        penalty = self.gamma_a * gram + self.gamma_i * roughness
+        solution = self._solve(labelled, signs[signs != 0], penalty, start)
+        self._keep_expansion(stack, solution.w)
+        return solution
+
     def _fit_expansion(self, stack: Stack, signs: Array, start: Array) -> Solution:
-        """Fit equation 13, f = sum of alpha_i K(x_i, .) over all instances."""
-        instances = stack.instances.astype(float, copy=False)
-        self._gamma = self.kernel_gamma or 1 / max(_total_variance(instances), 1e-12)
-        gram, rows = self._kernel(instances, instances), np.flatnonzero(signs[stack.owner])
+        """Fit the same alpha through a problem with one unknown per labelled instance."""
+        gram, rows = self._gram(stack), np.flatnonzero(signs[stack.owner])
         ratio = self.gamma_i / (self.gamma_a * len(gram) ** 2)
         expansion = deformation(gram, self._laplacian(stack), ratio, rows)
         features = kernel_features(gram[rows] @ expansion)
         labelled = Stack(features, stack.sizes[signs != 0])
         solution = self._solve(labelled, signs[signs != 0], self.gamma_a * np.eye(len(rows)), start)
-        alpha = expansion @ solve_triangular(features, solution.w, lower=True, trans="T")
-        if self.kernel == "linear":
-            self.coef_ = instances.T @ alpha
-        else:
-            self.instances_, self.dual_coef_ = instances, alpha
+        pulls = solve_triangular(features, solution.w, lower=True, trans="T")
+        self._keep_expansion(stack, expansion @ pulls)
         return solution
+
+    def _gram(self, stack: Stack) -> Array:
+        instances = stack.instances.astype(float, copy=False)
+        self._gamma = self.kernel_gamma or 1 / max(_total_variance(instances), 1e-12)
+        return self._kernel(instances, instances)
+
+    def _keep_expansion(self, stack: Stack, alpha: Array) -> None:
+        if self.kernel == "linear":
+            self.coef_ = stack.instances.T @ alpha
+        else:
+            self.instances_, self.dual_coef_ = stack.instances.astype(float, copy=False), alpha
 
     def _kernel(self, rows: Matrix, columns: Matrix) -> Array:
         if self.kernel == "linear":

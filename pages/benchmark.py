@@ -1,10 +1,11 @@
-"""The Benchmark page: rerun the papers' experiments."""
+"""The Benchmark page: rerun the papers' experiments, or test retrieval on labelled photos."""
 
 from functools import partial
 
 import streamlit as st
 
 from lcbir import _jobs
+from lcbir._access import allowed_folders
 from lcbir._bench import engine
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Results, latest_run
@@ -17,7 +18,7 @@ from lcbir.ui.errors import explained, plain
 def start(plan: Plan) -> None:
     engine.check(plan)
     if not _jobs.running(plan.id):
-        _jobs.start(plan.id, partial(engine.run, plan))
+        _jobs.start(plan.id, partial(engine.run, plan, allowed=allowed_folders()))
     st.query_params["run"] = plan.id
 
 

@@ -1,26 +1,34 @@
 """Carrying out a plan."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from lcbir._bench.papers import Experiment
+from lcbir._bench.photos import PhotoExperiment
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Results, Row
 from lcbir._errors import LcbirError, check_choice, disk_errors
 from lcbir._report import Progress
+from lcbir._search import METHODS as SEARCH_METHODS
 from mil._evaluation.data import METHODS
 
 
 def method_names(protocol: str) -> tuple[str, ...]:
-    return METHODS
+    return SEARCH_METHODS if protocol == "photos" else METHODS
 
 
 def check(plan: Plan) -> None:
-    if not plan.sets or not plan.methods:
-        raise LcbirError("There is nothing to run: choose at least one set and one method.")
+    if not plan.sets or not plan.methods or not plan.features:
+        raise LcbirError("There is nothing to run: choose a set, a method and a kind of features.")
     for method in plan.methods:
         check_choice("method", method, method_names(plan.protocol))
 
 
-def run(plan: Plan, progress: Progress) -> Results:
-    """Run what is not yet saved, and save the results as they grow."""
+def run(plan: Plan, progress: Progress, allowed: Sequence[Path] | None = None) -> Results:
+    """Run what is not yet saved, and save the results as they grow.
+
+    With `allowed`, no photo outside those folders is read.
+    """
     check(plan)
     results = Results(plan)
     with disk_errors():
@@ -30,7 +38,11 @@ def run(plan: Plan, progress: Progress) -> Results:
             def staged(stage: str, done: int, total: int, position: int = position) -> None:
                 progress(f"Set {position} of {len(plan.sets)}: {stage}", done, total)
 
-            experiment = Experiment(name, plan, staged)
+            experiment = (
+                PhotoExperiment(name, plan, staged, allowed)
+                if plan.protocol == "photos"
+                else Experiment(name, plan, staged)
+            )
             for method in plan.methods:
                 for found in experiment.run(method):
                     if isinstance(found, Row):

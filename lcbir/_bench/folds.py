@@ -29,6 +29,7 @@ class Folds:
     identity: object
     stage: str
     progress: Progress
+    processes: int = -1
 
     def run(
         self, key: object, count: int, prepare: Callable[[], Callable[[int], Fold]]
@@ -45,7 +46,7 @@ class Folds:
             started = time.perf_counter()
             work = prepare()
             shared = (time.perf_counter() - started) / len(missing)
-            parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1)
+            parallel = Parallel(n_jobs=self.processes, return_as="generator", batch_size=1)
             # joblib warns of the folds that a cancel leaves undone.
             with (
                 warnings.catch_warnings(action="ignore", category=UserWarning),

@@ -4,13 +4,15 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 
+SAMPLE_PHOTOS = "samples"
 SAMPLE_BAGS = {"sample-windmills": "windmill", "sample-fish": "fish", "sample-birds": "bird"}
 PROTOCOLS = {
     "accuracy": "Accuracy by 10-fold cross-validation, as in the RW-SVM paper",
     "auc": "AUC from a few marked bags, as in the IL-SMIL paper",
+    "photos": "Retrieval on labelled photos",
 }
 # Repeats of the cross-validation, or draws of the marks: (quick, full).
-REPEATS = {"accuracy": (1, 10), "auc": (3, 20)}
+REPEATS = {"accuracy": (1, 10), "auc": (3, 20), "photos": (1, 5)}
 QUICK_METHODS = {"accuracy": ("rw-svm-rbf", "SIL"), "auc": ("il-smil", "MI-SVM")}
 FULL_METHODS = {"accuracy": ("rw-svm-linear", "rw-svm-poly", "rw-svm-rbf"), "auc": ("il-smil",)}
 QUICK_SETS = ("musk1", "elephant")
@@ -26,6 +28,7 @@ class Plan:
     repeats: int
     seed: int = 0
     curves: bool = False
+    features: tuple[str, ...] = ("deep",)
     data_folder: str | None = None
     reading: dict[str, str] = field(default_factory=dict)
 
@@ -35,8 +38,12 @@ class Plan:
 
 
 def preset(protocol: str, full: bool) -> Plan:
+    from lcbir._search import METHODS
     from mil.datasets import BENCHMARKS
 
+    if protocol == "photos":
+        features = ("deep", "classic") if full else ("deep",)
+        return Plan(protocol, (SAMPLE_PHOTOS,), METHODS, REPEATS[protocol][full], features=features)
     methods = (FULL_METHODS if full else QUICK_METHODS)[protocol]
     return Plan(protocol, BENCHMARKS if full else QUICK_SETS, methods, REPEATS[protocol][full])
 

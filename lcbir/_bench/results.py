@@ -1,6 +1,7 @@
 """What a run yields, beside the papers' published figures."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ class Curve:
     name: str
     x_title: str
     y_title: str
-    x: list[float]
+    x: Sequence[float]
     y: list[float]
     spread: list[float] | None = None
 
@@ -51,7 +52,9 @@ class Results:
         saved = load_json(_runs() / f"{run}.json") if run.isalnum() else None
         if saved is None:
             return None
-        plan = {k: tuple(v) if isinstance(v, list) else v for k, v in saved["plan"].items()}
+        plan: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in saved["plan"].items()
+        }
         rows, curves = [Row(**row) for row in saved["rows"]], [Curve(**c) for c in saved["curves"]]
         return cls(Plan(**plan), rows, curves, saved["finished"])
 

@@ -5,6 +5,8 @@ import os
 
 import numpy as np
 
+from lcbir._bench.labels import read_labelled_photos
+from lcbir._bench.photos import index_photos
 from lcbir._bench.plan import SAMPLE_BAGS, Plan, digest
 from lcbir._collection import Collection
 from lcbir._errors import LcbirError
@@ -47,12 +49,9 @@ def _read(name: str, plan: Plan, progress: Progress) -> tuple[list[Matrix], Arra
 
 def _sample_bags(label: str, progress: Progress) -> tuple[list[Matrix], Array]:
     """Make bags of the sample photos' classic regions, which need no download."""
-    folder = bundled("sample_images")
-    collection = Collection.open(home() / "benchmarks" / "photos" / digest(str(folder)), "classic")
-    collection.add([folder / "images"], progress=progress)
-    with (folder / "objects.csv").open(newline="", encoding="utf-8") as table:
-        showing = {row["file"] for row in csv.DictReader(table) if row["label"] == label}
+    photos = read_labelled_photos(bundled("sample_images"))
+    collection = index_photos(photos, "classic", progress)
     store = collection._store
     numbers = store.sample(len(collection))
-    y = [photo.place.path.name in showing for photo in store.photos(numbers)]
+    y = [photo.place.path in photos.boxes[label] for photo in store.photos(numbers)]
     return store.descriptors(numbers, "appearance")[0], np.array(y, dtype=int)

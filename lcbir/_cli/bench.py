@@ -25,6 +25,9 @@ def bench(
     full: Annotated[bool, Option("--full", help="The full preset, not the quick one.")] = False,
     repeats: Annotated[int | None, Option(min=1, help="Repeats, or draws of the marks.")] = None,
     curves: Annotated[bool, Option("--curves", help="With auc, learning curves too.")] = False,
+    features: Annotated[
+        list[str] | None, Option(help="With photos: deep, classic; repeatable.")
+    ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     data_folder: Annotated[Text, Option(help="Read the twelve sets here; no download.")] = None,
     label_column: Annotated[Text, Option(help="For CSV: a name, or a position from 0.")] = None,
@@ -34,7 +37,7 @@ def bench(
     csv: Annotated[Path | None, Option(help="Also write the table to this new file.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print rows and curves as JSON.")] = False,
 ) -> None:
-    """Rerun the papers' experiments. A stopped run resumes when given again."""
+    """Rerun the papers' experiments, or test retrieval on labelled photos. Runs resume."""
     from rich.console import Console
     from rich.table import Table
 
@@ -54,6 +57,7 @@ def bench(
         repeats=repeats or plan.repeats,
         seed=seed,
         curves=curves,
+        features=tuple(features or plan.features),
         data_folder=data_folder,
         reading={name: value for name, value in reading.items() if value is not None},
     )

@@ -6,19 +6,46 @@ from scipy import ndimage
 
 from lcbir._marks import Box
 
-# A region is lit if it rises at least this share as far above the ordinary as the best one does.
-HIGHLIGHT_SHARE = 0.7
+# A region is lit if it is at least this share as hot as the hottest.
+HIGHLIGHT_SHARE = 0.8
+# Heat crosses a border e times as freely for each step of this size in the two regions' cosine.
+LIKENESS_STEP = 0.4
+# People put their subject near the middle: this is the spread, in image sides, of that habit.
+CENTRE_SPREAD = 0.3
 # Smaller pieces, as a share of the largest, are specks and not further instances.
 SMALLEST_PIECE = 0.04
 
 
+def box_cells(shape: tuple[int, ...], box: Box) -> tuple[slice, slice]:
+    """Return the rows and columns that a box covers, at least one of each."""
+    height, width = shape
+    x0, y0 = min(round(box[0] * width), width - 1), min(round(box[1] * height), height - 1)
+    return slice(y0, max(round(box[3] * height), y0 + 1)), slice(
+        x0, max(round(box[2] * width), x0 + 1)
+    )
+
+
+def centrality(labels: np.ndarray) -> np.ndarray:
+    """Weigh the regions by their nearness to the middle of the image."""
+    y, x = (np.exp(-0.5 * (np.linspace(-0.5, 0.5, n) / CENTRE_SPREAD) ** 2) for n in labels.shape)
+    flat = labels.ravel()
+    return np.asarray(np.bincount(flat, np.outer(y, x).ravel()) / np.bincount(flat))
+
+
+def spread_heat(labels: np.ndarray, bag: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Add to each region's score its neighbours', so that an object's parts light up together."""
+    count, cells = len(bag), labels.astype(np.intp)
+    pairs = (cells[1:] * count + cells[:-1], cells[:, 1:] * count + cells[:, :-1])
+    borders = np.bincount(np.concatenate(pairs, axis=None), minlength=count**2).reshape(count, -1)
+    flow = (borders + borders.T) * np.exp(bag @ bag.T / LIKENESS_STEP)
+    np.fill_diagonal(flow, 1e-9)
+    return np.asarray(scores + flow @ scores / flow.sum(axis=1))
+
+
 def box_weights(labels: np.ndarray, box: Box) -> np.ndarray:
     """Weigh the regions by how much of the box they fill and how wholly they lie inside it."""
-    height, width = labels.shape
-    x0, y0 = min(round(box[0] * width), width - 1), min(round(box[1] * height), height - 1)
-    x1, y1 = max(round(box[2] * width), x0 + 1), max(round(box[3] * height), y0 + 1)
     areas = np.bincount(labels.ravel())
-    inside = np.bincount(labels[y0:y1, x0:x1].ravel(), minlength=len(areas))
+    inside = np.bincount(labels[box_cells(labels.shape, box)].ravel(), minlength=len(areas))
     weights = inside * (inside / areas) ** 2
     return np.asarray(weights / weights.sum(), dtype=np.float32)
 

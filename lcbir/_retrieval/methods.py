@@ -10,21 +10,24 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
+from lcbir._retrieval.space import Space
 from mil import ILSMIL, RWSVM
 from mil._embedding import unit
 
-# Without this many negatives the walk is 1 everywhere, so other images make up the number.
+# Other images stand in for irrelevant ones until there are this many. The walk needs them, or it
+# is 1 everywhere; IL-SMIL takes them only if nothing is marked irrelevant, as they dilute marks.
 NEGATIVE_BAGS = 16
 ROCCHIO_IRRELEVANT = 0.5
-WHOLE_IMAGE_WEIGHT = 0.2
+# The scene often gives a thing away, but its mere colours do not.
+SCENE_WEIGHT = {"content": 0.25, "appearance": 0.0}
 
 LEARNERS = {
-    "auto": ILSMIL(gamma_a=3.0, gamma_i=0.0, init="consensus", refine=False),
-    "il-smil": ILSMIL(gamma_a=1.0, gamma_i=1.0, init="consensus"),
+    "auto": ILSMIL(gamma_a=8.0, gamma_i=5.0, init="consensus", refine=False),
+    "il-smil": ILSMIL(gamma_a=5.0, gamma_i=5.0, init="consensus"),
     "rw-svm": RWSVM(
         sigma=0.5,
         restart=0.5,
-        classifier=SVC(kernel="linear", C=0.1, class_weight="balanced"),
+        classifier=SVC(kernel="linear", C=0.01, class_weight="balanced"),
         affinity="cosine",
         init="consensus",
     ),
@@ -40,13 +43,14 @@ class Examples:
     background: list[np.ndarray]
     relevant_wholes: np.ndarray
     irrelevant_wholes: np.ndarray
-    smoothness: np.ndarray
+    centrality: list[np.ndarray]
+    space: Space
 
-    def training(self) -> tuple[list[np.ndarray], list[int | None]]:
+    def training(self, negatives: int) -> tuple[list[np.ndarray], list[int | None]]:
         """Return all bags and their labels, with background images as stand-in negatives."""
         bags = [*self.relevant, *self.irrelevant, *self.background]
         labels: list[int | None] = [1] * len(self.relevant)
-        labels += [0] * max(len(self.irrelevant), NEGATIVE_BAGS)
+        labels += [0] * max(len(self.irrelevant), negatives)
         if len(bags) == len(self.relevant):  # nothing else is known, but the mean is the origin
             bags.append(np.zeros_like(bags[0][:1]))
         return bags, (labels + [None] * len(bags))[: len(bags)]
@@ -67,11 +71,16 @@ def learn(method: str, examples: Examples, parameters: Mapping[str, Any]) -> Mod
         return Model(None, _rocchio(examples))
     learner = clone(LEARNERS[method]).set_params(**parameters)
     if isinstance(learner, RWSVM):
-        direction = learner.fit(*examples.training()).classifier_.coef_[0]
+        direction = learner.fit(*examples.training(NEGATIVE_BAGS)).classifier_.coef_[0]
     else:
+        bags, labels = examples.training(0 if examples.irrelevant else NEGATIVE_BAGS)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            direction = learner.fit(*examples.training(), smoothness=examples.smoothness).coef_
-    whole = WHOLE_IMAGE_WEIGHT * _rocchio(examples) if method == "auto" else None
+            learner.fit(
+                bags, labels, smoothness=examples.space.smoothness, prior=examples.centrality
+            )
+        direction = learner.coef_
+    scene = SCENE_WEIGHT[examples.space.match] if method == "auto" else 0
+    whole = scene * _rocchio(examples) if scene else None
     return Model(unit(direction).astype(np.float32), whole, learner)
 
 

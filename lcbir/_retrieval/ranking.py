@@ -1,13 +1,15 @@
 """One fit to one state of the marks, and everything that follows from it."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from lcbir._hit import Hit
 from lcbir._marks import Box, Mark
-from lcbir._retrieval.highlight import box_weights, highlight
+from lcbir._retrieval.cut import learn_cut
+from lcbir._retrieval.highlight import box_weights, centrality, highlight, spread_heat
 from lcbir._retrieval.index import Index
 from lcbir._retrieval.methods import Examples, learn
 from lcbir._store import Store
@@ -15,7 +17,7 @@ from mil._embedding import unit
 
 # The fast scan proposes this many regions for each image wanted, before they are scored exactly.
 SHORTLIST_REGIONS = 40
-COUNTED_IMAGES = 4_000
+COUNTED_IMAGES, CALIBRATION_IMAGES = 4_000, 300
 # Below this mean cosine, the witnesses of the relevant images are probably different things.
 AGREEMENT = 0.45
 
@@ -56,13 +58,20 @@ class Ranking:
             [bag for number, bag in self.index.background.items() if number not in self.marks],
             self.index.wholes[self.relevant - 1],
             self.index.wholes[self.irrelevant - 1],
-            self.index.space.smoothness,
+            [
+                np.ones(1) if n in self._drawn else centrality(self.store.labels(n))
+                for n in self.relevant.tolist()
+            ],
+            self.index.space,
         )
 
     def _calibrate(self) -> None:
-        self._zero = float(np.median(self._raw(self.index.space.sample[:200])))
-        self._unit = max(float(self._raw(self.relevant).mean()) - self._zero, 1e-6)
-        self.cut = self._learned_cut = 0.5
+        groups = self.index.space.sample[:CALIBRATION_IMAGES], self.relevant, self.irrelevant
+        raw = [self._raw(numbers) for numbers in groups]
+        self._zero = float(np.median(raw[0]))
+        # The floor keeps scores in bounds where the relevant images are no better than ordinary.
+        self._unit = max(float(raw[1].mean()) - self._zero, 0.05)
+        self.cut = self._learned_cut = learn_cut(*((one - self._zero) / self._unit for one in raw))
 
     def place_cut(self, score: float | None) -> None:
         """End the matches at a score of the user's, or with None where the marks suggest."""
@@ -77,7 +86,7 @@ class Ranking:
         return scores
 
     def scores(self, numbers: np.ndarray) -> np.ndarray:
-        return (self._raw(numbers).astype(float) - self._zero) / self._unit
+        return np.asarray((self._raw(numbers).astype(float) - self._zero) / self._unit)
 
     def candidates(self, among: np.ndarray | None = None) -> np.ndarray:
         """Return, at each image's number, whether it is an unmarked member and in `among`."""
@@ -136,15 +145,23 @@ class Ranking:
         bag = self.index.bags([number])[0]
         if self.model.regions is None:
             return np.ones(len(bag))
-        best = np.mean([(example @ self.model.regions).max() for example in self.examples.relevant])
-        return np.asarray(bag @ self.model.regions / max(best, 1e-6))
+        return np.asarray(bag @ self.model.regions / self._witness_score)
+
+    @cached_property
+    def _witness_score(self) -> float:
+        best = [(bag @ self.model.regions).max() for bag in self.examples.relevant]
+        return max(float(np.mean(best)), 1e-6)
 
     def highlight(self, number: int) -> tuple[np.ndarray, list[Box]]:
         """Return what made an image score, or, where a box was drawn, what that box selected."""
-        heat = self.region_scores(number)
+        labels = self.store.labels(number)
         if number in self._drawn:
-            heat = 1.0 * (self._drawn[number] >= 0.15 * self._drawn[number].max())
-        return highlight(self.store.labels(number), heat)
+            return highlight(
+                labels, 1.0 * (self._drawn[number] >= 0.15 * self._drawn[number].max())
+            )
+        return highlight(
+            labels, spread_heat(labels, self.index.bags([number])[0], self.region_scores(number))
+        )
 
     def resemblances(self, number: int) -> list[tuple[int, int, float]]:
         """Return (image, region, cosine) for the relevant regions most like this image's best."""

@@ -9,11 +9,13 @@ from plotly import graph_objects as go
 from lcbir._bench.results import Curve, Results
 from lcbir._spreadsheet import csv_bytes
 
-SCORES = {"accuracy": "Accuracy, %", "auc": "AUC, %"}
+SCORES = {"accuracy": "Accuracy, %", "auc": "AUC, %", "photos": "mAP, %"}
 NOTES = {
     "accuracy": "Spread is half the 95% confidence interval over the repeats.",
     "auc": "Spread is the standard deviation over the draws. A best grid point was chosen with "
     "test labels, so it flatters; the rows tuned on marked bags saw none.",
+    "photos": "From up to 5 + 5 marks. On target: highlights that lie mostly on the object. Found: "
+    "relevant photos met in five rounds of marking the top 10. The samples are model-labelled.",
 }
 LEGEND = {"orientation": "h", "y": -0.25}
 
@@ -40,6 +42,8 @@ def _bars(results: Results) -> Any:
     for row in results.table(cited=False):
         name, chosen = row["method"], row["setting"].startswith("best")
         ours = f"{name}, best grid point" if chosen else name
+        if results.plan.protocol == "photos":
+            ours = f"{name}, {row['setting']}"
         series.setdefault(ours, {})[row["set"]] = row["score"], row.get("spread")
         if row.get("paper"):
             series.setdefault(f"{name}, paper", {})[row["set"]] = row["paper"], row["paper_spread"]

@@ -24,6 +24,18 @@ def ask_plan() -> Plan | None:
     protocol = st.radio("Experiment", list(PROTOCOLS), format_func=PROTOCOLS.__getitem__)
     full = st.radio("Preset", ["Quick", "Full"], horizontal=True) == "Full"
     plan, key = preset(protocol, full), f"{protocol}-{full}"
+    plan = _photo_sets(plan, key) if protocol == "photos" else _bag_sets(plan, key)
+    methods = st.multiselect("Methods", method_names(protocol), plan.methods, key=f"methods-{key}")
+    with st.expander("Advanced"):
+        repeats = st.number_input("Repeats", 1, 100, plan.repeats, key=f"repeats-{key}")
+        seed = st.number_input("Seed", 0)
+    curves = protocol == "auc" and st.checkbox("Learning curves too", not full, key=f"curves-{key}")
+    if not st.button("Run", type="primary"):
+        return None
+    return replace(plan, methods=tuple(methods), repeats=repeats, seed=seed, curves=curves)
+
+
+def _bag_sets(plan: Plan, key: str) -> Plan:
     sets = st.multiselect(
         "Sets",
         [*BENCHMARKS, *SAMPLE_BAGS],
@@ -31,35 +43,33 @@ def ask_plan() -> Plan | None:
         key=f"sets-{key}",
         help="The twelve sets download on first use. The sample sets need no network.",
     )
-    methods = st.multiselect("Methods", method_names(protocol), plan.methods, key=f"methods-{key}")
     with st.expander("Your own file of bags"):
-        upload = st.file_uploader("CSV, ARFF, C4.5 (.data), .svm or .mat")
+        if upload := st.file_uploader("CSV, ARFF, C4.5 (.data), .svm or .mat"):
+            sets = [*sets, _kept(upload.name, upload.getvalue())]
         reading = {
             name: st.text_input(label, placeholder="Automatic").strip()
             for name, label in READING.items()
         }
-    with st.expander("Advanced"):
-        repeats = st.number_input("Repeats", 1, 100, plan.repeats, key=f"repeats-{key}")
-        seed = st.number_input("Seed", 0)
-        folder = st.text_input("Read the twelve sets from this folder", placeholder="Download them")
-    curves = protocol == "auc" and st.checkbox("Learning curves too", not full, key=f"curves-{key}")
-    if not st.button("Run", type="primary"):
-        return None
-    return replace(
-        plan,
-        sets=(*sets, *([_kept(upload.name, upload.getvalue())] if upload else [])),
-        methods=tuple(methods),
-        repeats=repeats,
-        seed=seed,
-        curves=curves,
-        data_folder=str(workspace.readable_path(folder)) if folder.strip() else None,
-        reading={name: value for name, value in reading.items() if value},
-    )
+    folder = _path("Folder of the twelve sets", "Download them")
+    reading = {name: value for name, value in reading.items() if value}
+    return replace(plan, sets=tuple(sets), data_folder=folder, reading=reading)
+
+
+def _photo_sets(plan: Plan, key: str) -> Plan:
+    own = _path("Your photos: a folder per class, objects.csv or COCO JSON", "The sample photos")
+    features = st.multiselect("Features", ["deep", "classic"], plan.features, key=f"features-{key}")
+    return replace(plan, sets=(own,) if own else plan.sets, features=tuple(features))
+
+
+def _path(label: str, placeholder: str) -> str | None:
+    typed = st.text_input(label, placeholder=placeholder)
+    return str(workspace.readable_path(typed)) if typed.strip() else None
 
 
 def _kept(name: str, data: bytes) -> str:
     """Save an upload, so that its run can resume after a restart."""
     path = home() / "benchmarks" / "files" / hashlib.sha256(data).hexdigest()[:16] / safe_name(name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
+    if not path.exists() or path.stat().st_size != len(data):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
     return str(path)

@@ -74,8 +74,6 @@ def add(
 ) -> None:
     """Index in the background, and then remove the folder `scratch`."""
     allowed = allowed_folders()
-    if allowed is not None:
-        allowed.append(bundled("sample_images").resolve())
 
     def work(progress: Progress) -> Report:
         try:

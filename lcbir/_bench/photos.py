@@ -1,0 +1,179 @@
+"""Retrieval on labelled photos, by a simulated user who marks truthfully."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lcbir._bench.folds import Fold, Folds
+from lcbir._bench.labels import LabelledPhotos, read_labelled_photos
+from lcbir._bench.plan import SAMPLE_PHOTOS, Plan, digest
+from lcbir._bench.results import Curve, Row
+from lcbir._collection import Collection
+from lcbir._errors import LcbirError
+from lcbir._hit import Hit
+from lcbir._indexing import Indexer
+from lcbir._marks import Box, Mark
+from lcbir._paths import bundled, home, typed_path
+from lcbir._report import Progress
+from lcbir._search import Settings, fit
+
+MARKS, ROUNDS, PAGE, FEWEST_PHOTOS, HIGHLIGHTS = 5, 5, 10, 6, 40
+RECALLS = np.linspace(0, 1, 21)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One label. `relevant` maps image numbers to true boxes; images in neither field are ignored."""
+
+    label: str
+    relevant: dict[int, list[Box]]
+    irrelevant: list[int]
+
+
+def index_photos(
+    photos: LabelledPhotos, features: str, progress: Progress, allowed: Sequence[Path] | None = None
+) -> Collection:
+    """Index into a collection of the benchmark's own, which later runs reuse."""
+    name = digest([list(map(str, photos.files)), features])
+    collection = Collection.open(home() / "benchmarks" / "photos" / name, features)
+    sources = [(file, None) for file in photos.files]
+    Indexer(collection._store, features, progress).run(sources, allowed=allowed)
+    return collection
+
+
+def make_tasks(photos: LabelledPhotos, collection: Collection) -> list[Task]:
+    # In order of content, so that the draws do not depend on how the photos were indexed.
+    order = collection._store.sample(len(collection))
+    number = {file: collection._store.number_at(file) for file in photos.files}
+    tasks = []
+    for label, shown in sorted(photos.boxes.items()):
+        boxes = {number[file]: listed for file, listed in shown.items()}
+        doubtful = {number[file] for file in photos.doubtful.get(label, ())}
+        relevant = {n: boxes[n] for n in order if n in boxes}
+        irrelevant = [n for n in order if n not in boxes and n not in doubtful]
+        if min(len(relevant), len(irrelevant)) >= FEWEST_PHOTOS:
+            tasks.append(Task(label, relevant, irrelevant))
+    if not tasks:
+        raise LcbirError(
+            f"{photos.source} has no label with {FEWEST_PHOTOS} readable photos that show it and "
+            f"{FEWEST_PHOTOS} that do not: give a folder for each class, objects.csv or COCO JSON."
+        )
+    return tasks
+
+
+class PhotoExperiment:
+    def __init__(
+        self, name: str, plan: Plan, progress: Progress, allowed: Sequence[Path] | None
+    ) -> None:
+        path = bundled("sample_images") if name == SAMPLE_PHOTOS else typed_path(name)
+        self.name = name if name == SAMPLE_PHOTOS else path.name
+        self._plan, self._progress = plan, progress
+        self._photos = read_labelled_photos(path)
+        self._collections = [
+            index_photos(self._photos, f, progress, allowed) for f in plan.features
+        ]
+
+    def run(self, method: str) -> Iterator[Row | Curve]:
+        for collection in self._collections:
+            folds = self._folds(collection, method)
+            means = {
+                key: 100 * np.mean([f[key] for f in folds], axis=0)
+                for key in ("ap", "precision", "found")
+            }
+            aimed = [fold["on_target"] for fold in folds if fold["on_target"] is not None]
+            figures = {
+                "score": float(means["ap"]),
+                "on_target": 100 * float(np.mean(aimed)) if aimed else None,
+                "found": float(means["found"][-1]),
+            }
+            seconds = sum(fold["seconds"] for fold in folds) / self._plan.repeats
+            yield Row(self.name, method, collection.features, figures, seconds)
+            name, rounds = f"{method}, {collection.features}", list(range(1, ROUNDS + 1))
+            yield Curve(
+                self.name,
+                name,
+                "Recall, %",
+                "Precision, %",
+                (100 * RECALLS).tolist(),
+                means["precision"].tolist(),
+            )
+            yield Curve(
+                self.name, name, "Round", "Photos found, %", rounds, means["found"].tolist()
+            )
+
+    def _folds(self, collection: Collection, method: str) -> list[Fold]:
+        tasks, seed = make_tasks(self._photos, collection), self._plan.seed
+        ids = [
+            photo.id
+            for photo in collection._store.photos(collection._store.sample(len(collection)))
+        ]
+
+        def fold(index: int) -> Fold:
+            repeat, task = divmod(index, len(tasks))
+            return User(collection, method, tasks[task], [seed, repeat]).figures()
+
+        stage = f"{self.name}, {method}, {collection.features}"
+        folds = Folds([ids, repr(tasks), seed], stage, self._progress, processes=1)
+        return folds.run(
+            [method, collection.features], len(tasks) * self._plan.repeats, lambda: fold
+        )
+
+
+class User:
+    """Starts from a seeded draw of marks; the truth about other photos only scores the results."""
+
+    def __init__(self, collection: Collection, method: str, task: Task, seed: list[int]) -> None:
+        self.collection, self.settings, self.task = collection, Settings(method), task
+        rng = np.random.default_rng([*seed, *task.label.encode(errors="replace")])
+        count = min(MARKS, len(task.relevant) // 3)
+        self._drawn = [
+            rng.choice(list(side), count, replace=False).tolist()
+            for side in (task.relevant, task.irrelevant)
+        ]
+        self.among = np.array([*task.relevant, *task.irrelevant])
+
+    def first_marks(self, count: int = MARKS) -> dict[int, Mark]:
+        return {n: Mark(n in self.task.relevant) for side in self._drawn for n in side[:count]}
+
+    def rank(self, marks: dict[int, Mark], limit: int | None = None) -> list[Hit]:
+        return fit(self.collection, marks, self.settings).top(limit, self.among)
+
+    def figures(self) -> Fold:
+        hits = self.rank(self.first_marks())
+        truth = np.array([hit._photo.number in self.task.relevant for hit in hits])
+        precision = (np.cumsum(truth) / np.arange(1, len(truth) + 1))[truth]
+        recall = np.arange(1, len(precision) + 1) / len(precision)
+        boxed = [
+            (hit, boxes)
+            for hit in sorted(hits, key=lambda h: h.id)
+            if (boxes := self.task.relevant.get(hit._photo.number))
+        ]
+        aimed = [on_target(hit.mask(), boxes) for hit, boxes in boxed[:HIGHLIGHTS]]
+        return {
+            "ap": float(precision.mean()),
+            "precision": [float(precision[recall >= level].max()) for level in RECALLS],
+            "on_target": float(np.mean(aimed)) if aimed else None,
+            "found": list(self._rounds()),
+        }
+
+    def _rounds(self) -> Iterator[float]:
+        marks, findable = self.first_marks(1), min(ROUNDS * PAGE, len(self.task.relevant) - 1)
+        for _ in range(ROUNDS):
+            shown = [hit._photo.number for hit in self.rank(marks, PAGE)]
+            marks = marks | {n: Mark(n in self.task.relevant) for n in shown}
+            yield (sum(mark.relevant for mark in marks.values()) - 1) / findable
+
+
+def on_target(mask: np.ndarray, boxes: Sequence[Box]) -> bool:
+    """Tell whether a highlight lies at least half within the boxes and fills a tenth of one.
+
+    >>> mask = np.array([[True, False, False, False]])
+    >>> on_target(mask, [(0, 0, 0.5, 1)]), on_target(mask, [(0.5, 0, 1, 1)])
+    (True, False)
+    """
+    y, x = (np.indices(mask.shape) + 0.5) / np.reshape(mask.shape, (2, 1, 1))
+    within = np.array([(x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1) for x0, y0, x1, y1 in boxes])
+    filled = (within & mask).sum(axis=(1, 2)) / within.sum(axis=(1, 2)).clip(1)
+    return bool(filled.max() >= 0.1 and within.any(axis=0)[mask].mean() >= 0.5)
