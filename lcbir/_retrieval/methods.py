@@ -20,6 +20,8 @@ NEGATIVE_BAGS = 16
 ROCCHIO_IRRELEVANT = 0.5
 # The scene often gives a thing away, but its mere colours do not.
 SCENE_WEIGHT = {"content": 0.25, "appearance": 0.0}
+# A box says that the thing is meant and not its scene, whose weight falls by this share.
+BOX_DISCOUNT = 0.6
 
 LEARNERS = {
     "auto": ILSMIL(gamma_a=8.0, gamma_i=5.0, init="consensus", refine=False),
@@ -80,6 +82,7 @@ def learn(method: str, examples: Examples, parameters: Mapping[str, Any]) -> Mod
             )
         direction = learner.coef_
     scene = SCENE_WEIGHT[examples.space.match] if method == "auto" else 0
+    scene *= 1 - BOX_DISCOUNT * float(np.mean([len(bag) == 1 for bag in examples.relevant]))
     whole = scene * _rocchio(examples) if scene else None
     return Model(unit(direction).astype(np.float32), whole, learner)
 
