@@ -99,6 +99,30 @@ class Search:
         among = None if folder is None else self._store.filter(readable(typed_path(folder)))
         return ranking.top(limit, among)
 
+    def export(
+        self,
+        out: PathLike,
+        format: str,
+        *,
+        which: str = "matches",
+        top: int = 100,
+        overwrite: bool = False,
+        progress: Progress = quiet,
+    ) -> list[tuple[str, str]]:
+        """Write the result, and return (name, reason) for each file that could not be read.
+
+        `format` is "csv", "json" or "coco", which make one file, or "yolo", "crops" or "copies",
+        which make a folder, or a zip if `out` ends in .zip. `which` is "matches" (with the images
+        marked relevant), "marked", or "top" for the `top` best unmarked images. The ranking is the
+        one last chosen for this search in the app, and otherwise "auto".
+        """
+        from lcbir._export.entries import select
+        from lcbir._export.write import write
+
+        return write(
+            select(self, which, top), self.name, typed_path(out), format, overwrite, progress
+        )
+
     def rename(self, name: str) -> None:
         name = _check_name(name)
         renamed = "UPDATE OR IGNORE searches SET name = ? WHERE number = ? RETURNING 1"

@@ -34,7 +34,7 @@ class LocalWorkers:
         if self._pool is None:
             single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
             self._pool = loky.ProcessPoolExecutor(
-                self.count, initializer=_follow_parent, initargs=(os.getpid(),), env=single
+                self.count, initializer=follow_parent, initargs=(os.getpid(),), env=single
             )
         try:
             return self._pool.submit(work, files)  # type: ignore[no-any-return]
@@ -81,7 +81,7 @@ class ClusterWorkers:
         self._client.close()
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and exit when it is gone, even if it was killed."""
     import psutil
 

@@ -6,6 +6,7 @@ from lcbir import _jobs
 from lcbir._paths import collection_names
 from lcbir.ui import activity, components, pickers, search_controls, workspace
 from lcbir.ui.errors import explained
+from lcbir.ui.export_dialog import export_dialog
 from lcbir.ui.learner_plots import show_learners
 from lcbir.ui.review import PAGE, Review
 
@@ -42,6 +43,8 @@ with controls:
     search_controls.ranking_controls(review)
     if st.button("Use another photo"):
         search_controls.add_example(review)
+    if st.button("Export"):
+        export_dialog(review)
     if workspace.is_samples(collection) and workspace.EXAMPLE_SEARCH not in collection.searches():
         st.button(
             "Try an example search",

@@ -79,8 +79,8 @@ def browser():
 def page(browser, request):
     """A page that must end with no traceback or script error; its picture goes to screenshots/."""
     context = browser.new_context(viewport={"width": 1366, "height": 850})
-    context.set_default_timeout(90_000)
-    expect.set_options(timeout=90_000)
+    context.set_default_timeout(60_000)
+    expect.set_options(timeout=60_000)
     opened, errors = context.new_page(), []
     opened.on("pageerror", lambda error: errors.append(error))
     yield opened

@@ -1,6 +1,7 @@
 """Running folds on every core and saving each, so that a stopped run resumes."""
 
 import json
+import os
 import time
 import uuid
 import warnings
@@ -15,6 +16,7 @@ from joblib import Parallel, delayed
 from lcbir._bench.plan import digest
 from lcbir._paths import home
 from lcbir._report import Progress
+from lcbir._workers import follow_parent
 
 Fold = dict[str, Any]
 
@@ -46,7 +48,13 @@ class Folds:
             started = time.perf_counter()
             work = prepare()
             shared = (time.perf_counter() - started) / len(missing)
-            parallel = Parallel(n_jobs=self.processes, return_as="generator", batch_size=1)
+            parallel = Parallel(
+                n_jobs=self.processes,
+                return_as="generator",
+                batch_size=1,
+                initializer=follow_parent,
+                initargs=(os.getpid(),),
+            )
             # joblib warns of the folds that a cancel leaves undone.
             with (
                 warnings.catch_warnings(action="ignore", category=UserWarning),

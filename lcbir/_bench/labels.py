@@ -153,5 +153,6 @@ def _listed(named: dict[str, Path | None], name: str, source: Path) -> Path:
     if file := named.get(_spelling(name)):
         return file
     raise LcbirError(
-        f"{source.name} lists {name!r}, which is not exactly one photo beside it: move the photos there."
+        f"{source.name} lists {name!r}, which is not exactly one photo in its folder: "
+        "move the photos there."
     )

@@ -25,7 +25,7 @@ RECALLS = np.linspace(0, 1, 21)
 
 @dataclass(frozen=True)
 class Task:
-    """One label. `relevant` maps image numbers to true boxes; images in neither field are ignored."""
+    """One label. `relevant` maps image numbers to true boxes; other images are ignored."""
 
     label: str
     relevant: dict[int, list[Box]]
@@ -176,4 +176,4 @@ def on_target(mask: np.ndarray, boxes: Sequence[Box]) -> bool:
     y, x = (np.indices(mask.shape) + 0.5) / np.reshape(mask.shape, (2, 1, 1))
     within = np.array([(x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1) for x0, y0, x1, y1 in boxes])
     filled = (within & mask).sum(axis=(1, 2)) / within.sum(axis=(1, 2)).clip(1)
-    return bool(filled.max() >= 0.1 and within.any(axis=0)[mask].mean() >= 0.5)
+    return bool(filled.max() >= 0.1 and within[:, mask].any(axis=0).mean() >= 0.5)

@@ -1,16 +1,14 @@
 """Loading the sets of bags that a plan names."""
 
-import csv
 import os
 
 import numpy as np
 
 from lcbir._bench.labels import read_labelled_photos
 from lcbir._bench.photos import index_photos
-from lcbir._bench.plan import SAMPLE_BAGS, Plan, digest
-from lcbir._collection import Collection
+from lcbir._bench.plan import SAMPLE_BAGS, Plan
 from lcbir._errors import LcbirError
-from lcbir._paths import bundled, home, typed_path
+from lcbir._paths import bundled, typed_path
 from lcbir._report import Progress
 from mil._bags import Array, Matrix
 from mil._evaluation.data import Data

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from lcbir._cli.bench import bench
-from lcbir._cli.photos import index, search
+from lcbir._cli.photos import export, index, search
 from lcbir._cli.serve import serve
 from lcbir._errors import LcbirError
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, index, search, bench):
+for command in (serve, index, search, export, bench):
     app.command()(command)
 
 

@@ -89,3 +89,28 @@ def search(
             typer.echo(
                 f"{hit.score:5.2f}  {'match' if hit.is_match else '-':5}  {readable(hit.path)}"
             )
+
+
+def export(
+    collection: CollectionName,
+    search: Annotated[str, Argument(metavar="SEARCH", help="The name of a saved search.")],
+    out: Annotated[str, Argument(metavar="OUT", help="The file, folder or .zip to write.")],
+    kind: Annotated[
+        str, Option("--format", help="csv, json, coco, yolo, crops or copies.")
+    ] = "csv",
+    marked: Annotated[bool, Option("--marked", help="The marked images, not the matches.")] = False,
+    top: Annotated[int | None, Option(min=1, help="The best N unmarked images instead.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace existing files.")] = False,
+) -> None:
+    """Export a saved search: by default its matches, with the images marked relevant."""
+    if marked and top:
+        raise LcbirError("--marked and --top choose different images: give one of them.")
+    saved = open_collection(collection).search(search, create=False)
+    which = "marked" if marked else "top" if top else "matches"
+    with progress_bar() as progress:
+        skipped = saved.export(
+            out, kind, which=which, top=top or 0, overwrite=overwrite, progress=progress
+        )
+    for _, reason in skipped:
+        say(f"Left out {reason}")
+    say(f"Wrote {out}.")

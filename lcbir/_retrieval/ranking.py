@@ -119,6 +119,13 @@ class Ranking:
         found = found[eligible[found]]
         return found if len(found) >= 2 * limit else numbers
 
+    def matches(self, among: np.ndarray | None) -> list[Hit]:
+        """Return every unmarked image that matches, in order, scored exactly."""
+        numbers = np.flatnonzero(self.candidates(among))
+        scores = self.scores(numbers)
+        order = np.argsort(-scores, kind="stable")[: np.sum(scores >= self.cut)]
+        return self._hits(numbers[order], scores[order])
+
     def count_matches(self, top: Sequence[Hit], among: np.ndarray | None) -> tuple[int, bool]:
         """Return how many unmarked images match, and whether that is a count or an estimate."""
         if not top or not top[-1].is_match:

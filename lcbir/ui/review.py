@@ -27,8 +27,8 @@ class Review:
         self.view = "results" if self._can_rank() else "browse"
         self.compared: dict[str, Ranking] = {}
         self._ranking: Ranking | None = None
-        self._filter: tuple[str | None, str] = (None, "")
-        self._among: np.ndarray | None = None
+        self.filter: tuple[str | None, str] = (None, "")
+        self.among: np.ndarray | None = None
         self._settings = search._settings()
         self._page = self._seed = 0
         self._screen: dict[str, Any] | None = None
@@ -38,11 +38,11 @@ class Review:
         """Take in the latest marks and photos."""
         self.view, self._page = view or self.view, 0
         self._ranking, self._screen, self.compared = None, None, {}
-        self._among = self._store.filter(*self._filter) if any(self._filter) else None
+        self.among = self._store.filter(*self.filter) if any(self.filter) else None
 
     def narrow(self, folder: str | None, name: str) -> None:
-        if (folder, name) != self._filter:
-            self._filter = folder, name
+        if (folder, name) != self.filter:
+            self.filter = folder, name
             self.refresh()
 
     @property
@@ -113,18 +113,18 @@ class Review:
             "view": self.view,
             "page": self._page,
             "pages": max(1, -(-screen["total"] // PAGE)),
-            "filtered": any(self._filter),
+            "filtered": any(self.filter),
             "witnesses": self._witnesses(ranking) if ranking else {},
             "wantsBox": bool(ranking and ranking.witnesses_disagree()),
         }
 
     def _results(self, ranking: "Ranking") -> dict[str, Any]:
         first = self._page * PAGE
-        hits = ranking.top(first + PAGE + 1, self._among)
-        matches, exact = ranking.count_matches(hits, self._among)
+        hits = ranking.top(first + PAGE + 1, self.among)
+        matches, exact = ranking.count_matches(hits, self.among)
         return {
             "sections": [{"tiles": [hit_tile(hit) for hit in hits[first : first + PAGE]]}],
-            "total": int(ranking.candidates(self._among).sum()),
+            "total": int(ranking.candidates(self.among).sum()),
             "matches": matches,
             "exact": exact,
             "divider": matches - first if exact else None,
@@ -136,7 +136,7 @@ class Review:
         for method, title in COMPARED.items():
             parameters = chosen.parameters if method == chosen.method else {}
             self.compared[method] = self.search._fit(Settings(method, chosen.match, parameters))
-            hits = self.compared[method].top(PAGE // 2, self._among)
+            hits = self.compared[method].top(PAGE // 2, self.among)
             sections.append({"title": title, "tiles": [hit_tile(hit) for hit in hits]})
         return {"sections": sections, "total": 0}
 
@@ -146,9 +146,7 @@ class Review:
             marks = self.search._marks.all()
             numbers = sorted(marks, key=lambda number: marks[number].relevant)[::-1]
         else:
-            members = (
-                np.flatnonzero(self._store.membership()) if self._among is None else self._among
-            )
+            members = np.flatnonzero(self._store.membership()) if self.among is None else self.among
             numbers = overview(self._store, members, PAGE, self._seed).tolist()
         shown = numbers[self._page * PAGE :][:PAGE]
         tiles = [tile(photo) for photo in self._store.photos(shown)]

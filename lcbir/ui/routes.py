@@ -1,17 +1,27 @@
 """What the board's script calls directly, so that a mark needs no rerun. Not a public API."""
 
-from collections.abc import Awaitable, Callable
+import shutil
+import uuid
+from collections.abc import Awaitable, Callable, Mapping
 from functools import wraps
 from typing import Any
 
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import (
+    FileResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
 from starlette.routing import Route
 
 from lcbir._errors import LcbirError, disk_errors
 from lcbir._inspect import original
 from lcbir._marks import check_mark
+from lcbir._paths import safe_name
 from lcbir._records import encode
 from lcbir._store import Store
 from lcbir.ui import uploads, workspace
@@ -93,6 +103,27 @@ async def upload(request: Request) -> Response:
     return Response(status_code=204)
 
 
+@answering
+async def export(request: Request) -> Response:
+    return await run_in_threadpool(_export, request.query_params)
+
+
+def _export(query: Mapping[str, str]) -> Response:
+    from lcbir._export.entries import select
+    from lcbir._export.write import EXTENSIONS, write
+
+    search = workspace.collection(query["collection"]).search(query["search"], create=False)
+    wanted = query["folder"], query["name"]
+    among = search._store.filter(*wanted) if any(wanted) else None
+    entries = select(search, query["which"], int(query["top"]), among)
+    kind, scratch = query["format"], uploads.fresh_folder(uuid.uuid4().hex)
+    name = safe_name(f"{search.name} {kind}{EXTENSIONS[kind]}")
+    write(entries, search.name, scratch / name, kind)
+    return FileResponse(
+        scratch / name, filename=name, background=BackgroundTask(shutil.rmtree, scratch)
+    )
+
+
 async def search_page(request: Request) -> Response:
     """Streamlit serves its first page at the root only."""
     return RedirectResponse(f"./?{request.url.query}")
@@ -102,5 +133,6 @@ ROUTES = [
     Route("/_lcbir/image", image),
     Route("/_lcbir/marks", marks, methods=["POST"]),
     Route("/_lcbir/upload", upload, methods=["PUT"]),
+    Route("/_lcbir/export", export),
     Route("/search", search_page),
 ]

@@ -4,6 +4,7 @@ import shutil
 import time
 import uuid
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path
 
 import anyio
@@ -18,14 +19,13 @@ ABANDONED_SECONDS = 2 * 24 * 3600
 
 
 def folder(batch: str) -> Path:
-    return home() / "uploads" / uuid.UUID(batch).hex
+    return home() / "scratch" / uuid.UUID(batch).hex
 
 
 async def receive(batch: str, name: str, length: int, chunks: AsyncIterator[bytes]) -> None:
     """Store one file of a batch, with its name beside it: a name never becomes a path."""
     if not folder(batch).exists():
-        _sweep()
-        folder(batch).mkdir(parents=True, exist_ok=True)
+        fresh_folder(batch)
     limit = min(MAX_UPLOAD_BYTES, shutil.disk_usage(folder(batch)).free - SPARE_BYTES)
     too_large = LcbirError(
         f"over the {max(limit, 0) / 2**30:.1f} GB that an upload may take here; name its folder "
@@ -52,7 +52,11 @@ def received(batch: str) -> list[tuple[Path, str]]:
     return [(path.with_suffix(""), path.read_bytes().decode()) for path in names]
 
 
-def _sweep() -> None:
-    for old in (home() / "uploads").glob("*"):
-        if time.time() - old.stat().st_mtime > ABANDONED_SECONDS:
-            shutil.rmtree(old, ignore_errors=True)
+def fresh_folder(batch: str) -> Path:
+    """Make a scratch folder, and remove those that a closed tab or a crash left behind."""
+    for old in folder(batch).parent.glob("*"):
+        with suppress(OSError):
+            if time.time() - old.stat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(old)
+    folder(batch).mkdir(parents=True, exist_ok=True)
+    return folder(batch)

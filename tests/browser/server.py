@@ -8,6 +8,7 @@ import urllib.error
 import urllib.request
 from contextlib import contextmanager, suppress
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 from tests.helpers import free_port
@@ -37,6 +38,10 @@ class Server:
             time.sleep(0.1)
         self.process.kill()
         raise TimeoutError("The server did not start.")
+
+    def addresses(self):
+        sockets = psutil.Process(self.process.pid).net_connections()
+        return {one.laddr.ip for one in sockets if one.status == psutil.CONN_LISTEN}
 
     def __exit__(self, *_):
         self.process.kill()

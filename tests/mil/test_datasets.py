@@ -20,7 +20,8 @@ SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "  "),
     "german": "Export;;;\n\nKlasse;Tüte;a;b\n1;1;0,5;2\n1;1;1,5;3\n;;;\n0;2;-1;4\n0;3;0;1.250,5\n",
-    "words, out of order": "bag,a,b,class\np,0.5,2,musk\nq,-1,4,non-musk\np,1.5,3,Musk\nr,0,1250.5,non-musk",
+    "words, out of order": "bag,a,b,class\n"
+    "p,0.5,2,musk\nq,-1,4,non-musk\np,1.5,3,Musk\nr,0,1250.5,non-musk",
     "bag first": "p,yes,0.5,2\np,yes,1.5,3\nq,no,-1,4\nr,no,0,1250.5",
     "label last": "7,0.5,2,1\n7,1.5,3,1\n8,-1,4,-1\n9,0,1250.5,-1",
     "row numbers": ",label,bag,a,b\n"

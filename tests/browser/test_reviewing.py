@@ -1,0 +1,250 @@
+import csv
+import os
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from lcbir import Collection
+from tests.browser.board import Board
+from tests.browser.server import Server
+from tests.helpers import DISC, ROOT, paint_folder, painting
+
+
+@pytest.fixture
+def board(paintings, server, page):
+    page.goto(f"{server.url}/?collection=paintings")
+    board = Board(page)
+    expect(board.tiles).to_have_count(30)
+    return board
+
+
+def rank_discs(board):
+    for name in ("000-disc.png", "003-disc.png", "006-disc.png"):
+        board.mark(name)
+    board.mark("001.png", relevant=False)
+    board.press("Find similar")
+
+
+def drag_box(page, box):
+    page.locator("dialog[open]").wait_for()
+    frame = page.locator(".stage .photo").bounding_box()
+    corners = [
+        (frame["x"] + x * frame["width"], frame["y"] + y * frame["height"])
+        for x, y in (box[:2], box[2:])
+    ]
+    page.mouse.move(*corners[0])
+    page.mouse.down()
+    page.mouse.move(*corners[1], steps=3)
+    page.mouse.up()
+
+
+def saved_marks(name="Search 1"):
+    return Collection.named("paintings").search(name, create=False)._marks.all()
+
+
+def test_ten_quick_clicks_make_ten_marks_and_move_nothing(board, page):
+    places = "tiles => tiles.map(t => [t.ariaLabel, t.offsetTop, t.offsetLeft])"
+    before, screen = board.tiles.evaluate_all(places), board.node.get_attribute("data-screen")
+    for box in [board.tiles.nth(i).locator(".yes").bounding_box() for i in range(10)]:
+        page.mouse.click(box["x"] + 20, box["y"] + 10)
+    board.expect_marks(10, 0)
+    assert (board.tiles.evaluate_all(places), board.node.get_attribute("data-screen")) == (
+        before,
+        screen,
+    )
+    assert len(saved_marks()) == 10
+    page.reload()
+    board.expect_marks(10, 0)
+
+
+def test_flip_unmark_the_rest_and_undo(board):
+    board.mark("001.png")
+    board.mark("001.png", relevant=False)
+    board.expect_marks(0, 1)
+    board.mark("001.png", relevant=False)
+    board.expect_marks(0, 0)
+    board.mark("000-disc.png")
+    board.button("The rest of this page is irrelevant").click()
+    board.expect_marks(1, 29)
+    for counts in [(1, 0), (0, 0), (0, 1), (1, 0)]:
+        board.button("Undo").click()
+        board.expect_marks(*counts)
+
+
+def test_keys(board, page):
+    first = board.names()
+    for key in ("y", "n", "ArrowRight", "y", "n", "z"):
+        page.keyboard.press(key)
+    board.expect_marks(2, 1)
+    states = [board.tile(name).get_attribute("data-mark") for name in first[:5]]
+    assert states == ["yes", "no", "", "yes", ""]
+    with board.redrawn():
+        page.keyboard.press("Enter")
+    expect(board.tiles).to_have_count(27)
+    expect(board.tiles.first.locator(".outline")).to_be_visible()
+    page.keyboard.press("h")
+    expect(board.tiles.first.locator(".outline")).to_be_hidden()
+    board.filter("nyz")  # typing marks nothing
+    expect(page.get_by_text("No photo passes the filter")).to_be_visible()
+    board.expect_marks(2, 1)
+
+
+def test_a_drawn_box_changes_the_ranking(board, page):
+    def discs_on_top(box):
+        page.locator(".strip .frame").click()
+        drag_box(page, box)
+        with board.redrawn():
+            page.locator("dialog").get_by_role("button", name="Re-rank").click()
+        return sum("disc" in name for name in board.names()[:9])
+
+    board.mark("000-disc.png")
+    assert discs_on_top((0.02, 0.02, 0.23, 0.3)) < 7
+    assert discs_on_top(DISC) == 9
+    (mark,) = saved_marks().values()
+    assert mark.box == pytest.approx(DISC, abs=0.01)
+
+
+def test_the_large_view_explains_a_hit_and_a_click_picks_a_region(board, page):
+    rank_discs(board)
+    board.tiles.first.locator(".frame").click()
+    board.button("Heat map").click()
+    expect(page.locator("dialog figure")).to_have_count(3)
+    best = page.locator("dialog tr").nth(1)
+    red, green, _ = bytes.fromhex(best.locator("i").get_attribute("title")[1:])
+    assert red > 2 * green
+    drag_box(page, (0.75, 0.4, 0.75, 0.4))
+    board.expect_marks(4, 1)
+    x0, y0, x1, y1 = list(saved_marks().values())[-1].box
+    assert 0.55 < x0 < 0.75 < x1 < 0.95
+    assert 0.15 < y0 < 0.4 < y1 < 0.65
+
+
+def test_the_moved_divider_decides_what_is_exported(board, page):
+    rank_discs(board)
+    expect(page.locator(".divider")).to_contain_text("7 matches")
+    with board.redrawn():
+        page.locator(".divider b").drag_to(board.tiles.nth(4))
+    board.press("Fewer")
+    expect(page.locator(".divider")).to_contain_text("4 matches")
+    board.button("Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    assert [os.path.basename(row["path"]) for row in rows[3:]] == board.names()[:4]
+    assert [row["mark"] for row in rows[:3]] == ["relevant"] * 3
+
+
+def test_two_tabs_share_one_search(board, page):
+    other = Board(page.context.new_page())
+    other.page.goto(page.url)
+    other.mark("000-disc.png")
+    other.expect_marks(1, 0)
+    board.mark("001.png", relevant=False)
+    board.expect_marks(1, 1)
+    other.press("Find similar")
+    other.expect_marks(1, 1)
+    assert "001.png" not in other.names()
+
+
+def test_the_learners_side_by_side(board, page):
+    rank_discs(board)
+    board.press("Compare")
+    expect(page.locator(".sections h4")).to_have_text(["IL-SMIL", "RW-SVM"])
+    page.get_by_text("Show how each learner got there").click()
+    expect(page.get_by_test_id("stPlotlyChart")).to_have_count(2)
+
+
+def test_an_outside_example_opens_for_a_box_and_is_not_added(board, page, tmp_path):
+    painting(99, disc=True).save(tmp_path / "outside.png")
+    board.button("Use another photo").click()
+    page.locator("input[type=file]").set_input_files(tmp_path / "outside.png")
+    expect(page.locator("dialog header")).to_contain_text("outside.png")
+    drag_box(page, DISC)
+    with board.redrawn():
+        page.locator("dialog").get_by_role("button", name="Re-rank").click()
+    assert ["disc" in name for name in board.names()] == [True] * 10 + [False] * 20
+
+
+def test_names_show_as_typed_and_a_search_survives_a_restart(page, tmp_path):
+    odd = "**a** <img src=x onerror=alert(1)> :smile: [b](c) & #1"
+    painting(0).save(paint_folder(tmp_path / "photos", 3, first=1) / f"{odd}.png")
+    Collection.named("mine", "classic").add([tmp_path / "photos"], workers=1)
+    board = Board(page)
+    with Server() as server:
+        page.goto(server.url)
+        board.mark(f"{odd}.png")
+        expect(board.tile(f"{odd}.png").locator(".name")).to_have_text(f"{odd}.png")
+        board.button("Rename or delete").click()
+        page.get_by_label("Name", exact=True).fill(odd)
+        with board.redrawn():
+            board.button("Rename").click()
+        query = page.url.partition("?")[2]
+        board.press("New search")
+        board.expect_marks(0, 0)
+    with Server() as server:
+        page.goto(f"{server.url}/?{query}")
+        board.expect_marks(1, 0)
+        expect(page.get_by_role("combobox", name="Search")).to_have_value(odd)
+        board.button("Rename or delete").click()
+        page.get_by_text("No photo is touched").click()
+        with board.redrawn():
+            board.button("Delete search").click()
+        assert Collection.named("mine").searches() == ["Search 2"]
+        page.get_by_role("link", name="Collections").click()
+        page.get_by_placeholder("~/Pictures").fill(f"{odd} -> www.x.org")
+        board.button("Add folder").click()
+        alert = page.get_by_test_id("stAlert")
+        assert f"{odd} -> www.x.org" in alert.inner_text().replace("\u2060", "")
+        expect(alert.locator("a, img, strong")).to_have_count(0)
+
+
+def test_a_collection_is_made_filled_rescanned_and_deleted(server, page, tmp_path):
+    folder, board = paint_folder(tmp_path / "photos", 40), Board(page)
+    page.goto(f"{server.url}/collections")
+    page.get_by_label("Name of the new collection").fill("mine")
+    page.get_by_text("Classic:").click()
+    board.button("Create").click()
+    page.locator("input[webkitdirectory]").set_input_files(paint_folder(tmp_path / "sent", 2, 100))
+    page.get_by_text("2 added.").wait_for()
+    page.get_by_placeholder("~/Pictures").fill(f'"{folder}" ')
+    board.button("Add folder").click()
+    page.get_by_text("40 added.").wait_for()
+    paint_folder(folder, 1, first=40)
+    board.button("Rescan").click()
+    page.get_by_text("1 added, 40 already there.").wait_for()
+    board.button("Search it").click()
+    board.tiles.first.wait_for()
+    first = board.names()
+    board.press("Next")
+    assert len({*first, *board.names()}) == 43
+    page.get_by_role("button", name="Options").click()
+    board.choose("Only this folder", re.compile("^sent$"))
+    assert sorted(board.names()) == ["100.png", "101.png"]
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Collections").click()
+    board.button("Delete").click()
+    expect(page.get_by_text("Your original files are untouched.")).to_be_visible()
+    board.button("Delete for good").click()
+    page.get_by_text("Name your first one").wait_for()
+    assert len(list(folder.iterdir())) == 41
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("search", "Which of my photos"),
+        ("collections", "New collection"),
+        ("benchmark", "Experiment"),
+    ],
+)
+def test_a_link_straight_to_a_page_works_on_a_fresh_server(page, tmp_path, path, text):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    command = f"-m streamlit run {ROOT / 'app.py'} --server.headless true --server.port"
+    with Server(command, cwd=tmp_path) as server:
+        page.goto(f"{server.url}/{path}")
+        expect(page.get_by_text(text).first).to_be_visible()
+        expect(page.get_by_role("link", name="Benchmark")).to_be_visible()
+        assert server.addresses() == {"127.0.0.1"}
+    assert all(url.startswith((server.url, "data:", "blob:")) for url in asked)

@@ -1,0 +1,113 @@
+import csv
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+from pycocotools.coco import COCO
+
+from lcbir import Collection
+from tests.helpers import DISC, assert_one_sentence, lcbir, paint_folder, painting
+
+WIDTH, HEIGHT = 800, 600
+DISC_PIXELS = np.multiply(DISC, (WIDTH, HEIGHT) * 2)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Besides small paintings, two large ones of one name; one is stored on its side."""
+    folder = paint_folder(tmp_path / "photos", 14)
+    (folder / "trip").mkdir()
+    painting(50, True, (WIDTH, HEIGHT)).save(folder / "=1+1.png")
+    exif = Image.Exif()
+    exif[274] = 6
+    sideways = painting(51, True, (WIDTH, HEIGHT)).transpose(Image.Transpose.ROTATE_90)
+    sideways.save(folder / "trip" / "=1+1.png", exif=exif)
+    return folder
+
+
+@pytest.fixture
+def search(folder):
+    collection = Collection.named("c", "classic")
+    collection.add([folder], workers=1)
+    search = collection.search("discs")
+    search.mark(folder / "000-disc.png", box=DISC)
+    search.mark(folder / "003-disc.png")
+    search.mark(folder / "001.png", relevant=False)
+    return search
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_tables_hold_upright_full_size_boxes_and_say_who_made_them(search, folder, tmp_path):
+    search.export(tmp_path / "out.csv", "csv")
+    search.export(tmp_path / "out.json", "json")
+    rows = {row["path"]: row for row in table(tmp_path / "out.csv")}
+    assert [entry["path"] for entry in json.loads((tmp_path / "out.json").read_text())] == list(
+        rows
+    )
+    assert [(row["mark"], row["box_source"]) for row in rows.values()] == [
+        ("relevant", "drawn"),
+        ("relevant", "predicted"),
+        *[("", "predicted")] * 5,
+    ]
+    turned = rows[str(folder / "trip" / "=1+1.png")]
+    assert (turned["width"], turned["height"], turned["match"]) == ("800", "600", "True")
+    np.testing.assert_allclose(
+        [int(turned[k]) for k in ("x0", "y0", "x1", "y1")], DISC_PIXELS, atol=15
+    )
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_pycocotools_reads_boxes_and_masks(search, folder, tmp_path):
+    search.export(tmp_path / "coco.json", "coco")
+    coco = COCO(tmp_path / "coco.json")
+    (image,) = (i for i in coco.imgs.values() if "trip" in i["file_name"])
+    (annotation,) = coco.imgToAnns[image["id"]]
+    mask, disc = (
+        coco.annToMask(annotation) > 0,
+        np.asarray(painting(51, True, (WIDTH, HEIGHT)))[..., 0] > 200,
+    )
+    assert (mask & disc).sum() / (mask | disc).sum() > 0.9
+    assert annotation["area"] == pytest.approx(mask.sum(), rel=0.05)
+    np.testing.assert_allclose(annotation["bbox"], [480, 120, 240, 240], atol=15)
+    assert [a["source"] for a in coco.anns.values()] == ["drawn"] + ["predicted"] * 6
+
+
+def test_yolo_has_an_image_and_a_label_file_for_each_mark(search, tmp_path):
+    search.export(tmp_path / "yolo.zip", "yolo", which="marked")
+    with zipfile.ZipFile(tmp_path / "yolo.zip") as archive:
+        assert (
+            archive.read("labels/drawn/000-disc.txt") == b"0 0.750000 0.400000 0.300000 0.400000\n"
+        )
+        assert archive.read("labels/irrelevant/001.txt") == b""
+        assert {"images/predicted/003-disc.jpg", "data.yaml"} <= set(archive.namelist())
+
+
+def test_crops_show_the_thing(search, tmp_path):
+    search.export(tmp_path / "crops", "crops", which="top", top=5)
+    crops = [np.asarray(Image.open(path)) for path in (tmp_path / "crops" / "predicted").iterdir()]
+    assert len(crops) == 5
+    assert all((crop[..., 0] > 180).mean() > 0.65 for crop in crops)
+
+
+def test_copies_of_one_name_both_arrive_and_stay_text_in_the_table(search, folder, tmp_path):
+    (folder / "006-disc.png").unlink()
+    ((name, _),) = search.export(out := tmp_path / "copies", "copies")
+    assert name.endswith("006-disc.png")
+    assert {p.read_bytes() for p in out.glob("=*")} == {p.read_bytes() for p in folder.rglob("=*")}
+    files = {row["file"] for row in table(out / "index.csv")}
+    assert {"'=1+1.png", "'=1+1 (2).png"} <= files
+
+
+def test_the_command_overwrites_nothing_unasked(search, tmp_path):
+    (out := tmp_path / "mine.csv").write_text("precious")
+    assert_one_sentence(lcbir("export", "c", "discs", out, "--format", "csv"), "exists already")
+    assert_one_sentence(lcbir("export", "c", "dicss", out), "no search", "'discs'")
+    assert out.read_text() == "precious"
+    assert lcbir("export", "c", "discs", out, "--top", 3, "--overwrite").returncode == 0
+    assert len(table(out)) == 3
