@@ -7,9 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from filelock import FileLock, Timeout
+
 from lcbir._database import Database
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._indexing import Indexer
+from lcbir._indexing import LOCK, Indexer
 from lcbir._paths import DATABASE, PathLike, collection_directory, typed_path
 from lcbir._records import EXTRACTORS
 from lcbir._report import Progress, Report, quiet
@@ -115,7 +117,13 @@ class Collection:
 
     def _delete(self) -> None:
         """Remove the index, searches and copied files. Files added by path stay where they are."""
-        self._store.database.close()
+        try:
+            with FileLock(self.directory / LOCK, timeout=1):
+                self._store.database.close()
+        except Timeout:
+            raise LcbirError(
+                "Another program is indexing this collection: stop it first."
+            ) from None
         with disk_errors():
             for folder in ("cache", "originals"):
                 shutil.rmtree(self.directory / folder, ignore_errors=True)

@@ -135,6 +135,8 @@ class Database:
             yield
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorname", "")
+            if "closed database" in str(error):
+                raise LcbirError("This collection has been deleted: reload the page.") from error
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                 raise self._damaged(error) from error
             if code == "SQLITE_CONSTRAINT_FOREIGNKEY":

@@ -27,6 +27,8 @@ VIDEO = set("3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv".split())
 COMMIT_SECONDS = 0.5
 BYTES_IN_FLIGHT = 2**29
 GPU_BATCH = 16
+LOCK = "indexing.lock"
+FAULTS_OF_ONE_FILE = (MemoryError, ArithmeticError, IndexError)
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class Indexer:
 
     @contextmanager
     def _only_indexer(self) -> Iterator[None]:
-        lock = FileLock(self._store.directory / "indexing.lock")
+        lock = FileLock(self._store.directory / LOCK)
         while not lock.is_locked:
             try:
                 lock.acquire(timeout=0.25)
@@ -183,14 +185,19 @@ class Indexer:
                 return self._await(pool.submit(work, [item.data]))[0]
             except pool.crash:
                 return "it crashed the decoder; save it again from an image editor"
+            except FAULTS_OF_ONE_FILE as error:
+                return f"it could not be described ({error!r}); save it again, smaller"
 
         def land() -> None:
-            items, future = flying.popleft()
             try:
-                outcomes = self._await(future)
-            except pool.crash:  # any file in flight may be the cause, so each gets its own try
-                outcomes = [alone(item) for item in items]
-            for item, outcome in zip(items, outcomes, strict=True):
+                landed = list(zip(flying[0][0], self._await(flying[0][1]), strict=True))
+                flying.popleft()
+            except (pool.crash, *FAULTS_OF_ONE_FILE):
+                # Any file in flight may be the cause, so each gets a try with nothing beside it.
+                wait([future for _, future in flying])
+                landed = [(item, alone(item)) for items, _ in flying for item in items]
+                flying.clear()
+            for item, outcome in landed:
                 self._finish(item, outcome)
 
         def held() -> int:

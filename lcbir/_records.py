@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import ThreadpoolController
 
 from segmentation import Picture, UnreadableImageError, decode
 
@@ -39,8 +40,6 @@ def describe(
     files: Sequence[bytes], features: str, device: str, max_pixels: int
 ) -> list[Record | str]:
     """Return each file's record, or the reason that it has none, in the order given."""
-    from threadpoolctl import threadpool_limits
-
     from segmentation.regions import classic_regions, deep_regions
 
     outcomes: list[Any] = []
@@ -51,12 +50,17 @@ def describe(
             outcomes.append(str(error))
     good = [i for i, outcome in enumerate(outcomes) if isinstance(outcome, Picture)]
     images = [outcomes[i].image for i in good]
-    with threadpool_limits(1):  # every worker then sums in one order, and gives the same bytes
+    with _thread_pools().limit(limits=1):  # all workers then sum in one order, to the same bytes
         deep = features == "deep" and images
         found = deep_regions(images, _network(device)) if deep else classic_regions(images)
     for i, regions in zip(good, found, strict=True):
         outcomes[i] = _record(outcomes[i], regions)
     return outcomes
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 @cache

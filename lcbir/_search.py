@@ -71,8 +71,12 @@ class Search:
 
     def unmark(self, image: PathLike) -> None:
         """Remove an image's mark, if it has one."""
-        if (number := _known_number(self._collection, image)) is not None:
-            self._marks.change({number: None})
+        number, path = _known_number(self._collection, image), typed_path(image)
+        # A file that was edited after it was marked holds another image now.
+        marked = self._store.photos(list(self._marks.all()))
+        self._marks.change(
+            {p.number: None for p in marked if p.number == number or p.place.path == path}
+        )
 
     def undo(self) -> bool:
         """Take back the last change to the marks; false if there is none left."""

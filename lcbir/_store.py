@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -132,7 +133,12 @@ class Store:
 
     def keep_copy(self, image_id: str, data: bytes, label: str) -> Place:
         """Write a file into the collection, under its hash, so that no name can lead elsewhere."""
-        folder = self.directory / "originals" / image_id[:2] / image_id[2:16]
+        folder = (
+            self.directory
+            / "originals"
+            / image_id[:2]
+            / f"{image_id[2:16]}-{zlib.crc32(label.encode()):08x}"
+        )
         path = folder / safe_name(label.rpartition("/")[2])
         if not path.exists():
             folder.mkdir(parents=True, exist_ok=True)

@@ -42,7 +42,7 @@ with outcome:
             if "download" in job.error:
                 st.info("With no network, choose the sets that begin with “sample”.")
     if results is None and not busy:
-        st.info("Choose an experiment and press Run. The quick preset takes under a minute.")
+        st.info("Choose an experiment and press Run. The quick preset takes about a minute.")
     if results and not results.finished and not busy:
         st.button("Resume this run", on_click=start, args=[results.plan])
     if results and results.rows:

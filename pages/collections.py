@@ -31,7 +31,7 @@ with main:
             if st.button("Search it", type="primary"):
                 st.switch_page("pages/search.py")
             collection_controls.rescan_button(collection)
-            if st.button("Delete"):
+            if st.button("Delete collection"):
                 collection_controls.confirm_deletion(collection)
         activity.show_progress(collection.directory)
         activity.show_indexing_outcome(collection.directory)

@@ -45,11 +45,13 @@ with controls:
         search_controls.add_example(review)
     if st.button("Export"):
         export_dialog(review)
-    if workspace.is_samples(collection) and workspace.EXAMPLE_SEARCH not in collection.searches():
-        st.button(
-            "Try an example search",
-            on_click=lambda: pickers.choose(search=workspace.example_search(collection)),
-        )
+if workspace.is_samples(collection) and workspace.EXAMPLE_SEARCH not in collection.searches():
+    notices.button(
+        "Try an example search",
+        type="primary",
+        disabled=busy,
+        on_click=lambda: pickers.choose(search=workspace.example_search(collection)),
+    )
 
 
 @st.fragment

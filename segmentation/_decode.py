@@ -1,6 +1,7 @@
 """The one decoder: any ordinary image file to upright, 8-bit sRGB pixels."""
 
 import io
+import logging
 import os
 import re
 import warnings
@@ -16,6 +17,7 @@ pi_heif.register_heif_opener()
 # Pillow's own limit refuses 200-megapixel phone photos; `pixel_limit` takes its place.
 Image.MAX_IMAGE_PIXELS = None
 
+SILENCE = logging.NullHandler()
 DEFAULT_PIXEL_LIMIT = 250_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP")
 SIGNATURE = re.compile(
@@ -65,6 +67,7 @@ def decode(data: bytes, max_side: int | None = None, *, max_pixels: int | None =
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow remarks on every odd EXIF block
             image, size = _load(data, max_side, limit)
+            _check_size(size, limit)  # a damaged file may hold other pixels than its header says
             turn = UPRIGHT.get(_orientation(image))
             profile = image.info.get("icc_profile")
             if turn is not None:
@@ -113,6 +116,8 @@ def _load(data: bytes, max_side: int | None, limit: int) -> tuple[Image.Image, t
 
 
 def _check_size(size: tuple[int, int], limit: int) -> None:
+    if 0 in size:
+        raise UnreadableImageError("its header is damaged; restore the file")
     if size[0] * size[1] > limit:
         raise UnreadableImageError(
             f"{size[0]:,} x {size[1]:,} pixels is over the limit of {limit:,}; "
@@ -131,10 +136,11 @@ def _scientific_tiff(data: bytes, limit: int) -> Image.Image:
     """Read the sample types that Pillow cannot, such as floating-point colour."""
     import tifffile
 
+    logging.getLogger("tifffile").addHandler(SILENCE)
     with tifffile.TiffFile(io.BytesIO(data)) as tiff:
         page = tiff.pages.first
         _check_size((page.imagewidth, page.imagelength), limit)
-        _check_size((page.size // 4, 1), limit)  # a header may claim thousands of bands
+        _check_size((1 + page.size // 4, 1), limit)  # a header may claim thousands of bands
         values = page.asarray()
         if "S" in page.axes:
             values = np.moveaxis(values, page.axes.index("S"), -1)

@@ -4,6 +4,7 @@ import io
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -90,3 +91,16 @@ def write_bags(path):
     bags, y, _ = planted_bags(20, 20)
     np.savetxt(path, [[y[i], i, *row] for i, bag in enumerate(bags) for row in bag], "%g", ",")
     return path
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "Waited in vain."
+        time.sleep(0.02)
+
+
+def contents(collection):
+    """Return all that is stored about a collection's images."""
+    tables = ("images", "regions", "thumbnails", "files")
+    return [sorted(collection._store.database.rows(f"SELECT * FROM {table}")) for table in tables]

@@ -100,7 +100,7 @@ def export(
     ] = "csv",
     marked: Annotated[bool, Option("--marked", help="The marked images, not the matches.")] = False,
     top: Annotated[int | None, Option(min=1, help="The best N unmarked images instead.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace existing files.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing file.")] = False,
 ) -> None:
     """Export a saved search: by default its matches, with the images marked relevant."""
     if marked and top:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lcbir._search import Search
 
 SELECTIONS = ("matches", "marked", "top")
-COLUMNS = "path id score match mark box_source x0 y0 x1 y1 width height".split()
+COLUMNS = "path name id score match mark box_source x0 y0 x1 y1 width height".split()
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Entry:
         boxes = [self.pixels(box) for box in self.boxes]
         return {
             "path": str(self.photo.place.path),
+            "name": self.photo.place.label,
             "id": self.photo.id,
             "score": self.hit and round(self.hit.score, 4),
             "match": self.mark.relevant if self.mark else bool(self.hit and self.hit.is_match),
@@ -75,8 +76,13 @@ def select(search: "Search", which: str, top: int, among: np.ndarray | None = No
     check_choice("selection", which, SELECTIONS)
     store, marks = search._store, search._marks.all()
     member = store.membership()
-    # An outside example is no part of the collection, and so of no result.
-    marked = [n for n in marks if member[n] and (among is None or n in among)]
+    # An outside example is no part of the result. A file edited since it was marked still is.
+    kept = [
+        p.number
+        for p in store.photos(list(marks))
+        if member[p.number] or not p.place.path.is_relative_to(store.directory)
+    ]
+    marked = kept if among is None else np.compress(np.isin(kept, among), kept).tolist()
     if which == "marked" and not any(mark.relevant for mark in marks.values()):
         return [Entry(photo, marks[photo.number], None) for photo in store.photos(marked)]
     ranking = search._fit(search._settings())

@@ -29,7 +29,10 @@ def write(
     check_choice("format", kind, EXTENSIONS)
     skipped: list[tuple[str, str]] = []
     with disk_errors():
-        if not overwrite and (any(out.iterdir()) if out.is_dir() else out.exists()):
+        # Not even when asked: a folder may hold originals, or labels that contradict the new ones.
+        if out.is_dir() and any(out.iterdir()):
+            raise LcbirError(f"{out} exists already and is not empty: name a new folder or file.")
+        if out.is_file() and not overwrite:
             raise LcbirError(f"{out} exists already: choose another name, or ask to overwrite it.")
         if kind in DOCUMENTS:
             with _whole(out) as partial:

@@ -91,6 +91,7 @@ class Caches:
             Space.fit(self._store, match).save(self._folder / manifest.folder / "space.npz")
             self._register(manifest, "space.npz")
         space = Space.load(self._folder / manifest.folder / "space.npz", match)
+        images = max(images, int(space.sample.max()))  # indexing may have gone on meanwhile
         while manifest.images < images:
             progress("Preparing the search", manifest.images, images)
             self._append(manifest, space, min(images, manifest.images + STEP_IMAGES))

@@ -181,12 +181,12 @@ class Ranking:
         return sorted(found, key=lambda row: -row[2])
 
     def witnesses_disagree(self) -> bool:
-        """Tell whether a box would help, because the relevant images point at no one thing."""
+        """Tell whether a box would help, as the relevant images are few or point at no one thing."""
         if self.model.regions is None or len(self._drawn) == len(self.relevant):
             return False
         best = np.array(
             [bag[(bag @ self.model.regions).argmax()] for bag in self.examples.relevant]
         )
-        return len(best) == 1 or bool(
+        return len(best) < 3 or bool(
             (best @ best.T)[np.triu_indices(len(best), 1)].mean() < AGREEMENT
         )

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import streamlit as st
 
+from lcbir import _jobs
 from lcbir._collection import Collection
 from lcbir._errors import LcbirError
 from lcbir._paths import collection_directory, collection_names, readable
@@ -42,6 +43,7 @@ def add_photos(collection: Collection) -> None:
         )
         asked = st.form_submit_button("Add folder")
     if asked:
+        _jobs.forget(collection.directory)
         with explained():
             workspace.add(collection, [(workspace.readable_path(typed), None)])
 

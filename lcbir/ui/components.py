@@ -7,6 +7,8 @@ from typing import Any
 
 import streamlit as st
 
+from lcbir.ui.errors import explained
+
 SCRIPTS = {
     "board": ("dom.js", "marks.js", "tiles.js", "inspector.js", "board.js"),
     "uploader": ("dom.js", "uploader.js"),
@@ -27,7 +29,8 @@ def board(data: dict[str, Any], on_action: Callable[[dict[str, Any]], None]) -> 
 
     def changed() -> None:
         if action := st.session_state["board"].get("action"):
-            on_action(action)
+            with explained():
+                on_action(action)
 
     _component("board")(key="board", data=data, on_action_change=changed)
 

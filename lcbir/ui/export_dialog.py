@@ -34,12 +34,12 @@ def export_dialog(review: Review) -> None:
     which = st.radio("What", list(SELECTIONS), format_func=SELECTIONS.__getitem__)
     top = st.number_input("How many", 1, value=100) if which == "top" else 0
     kind = st.radio("As", list(FORMATS), format_func=FORMATS.__getitem__)
+    scope = " that pass the filter" if any(review.filter) else ""
     with explained():
         entries = select(review.search, which, top, review.among)
         if not entries:
-            st.info("That is no photos. Mark some, or choose something else.")
+            st.info(f"There are no such photos{scope}: choose something else to export.")
             return
-        scope = " that pass the filter" if any(review.filter) else ""
         st.caption(f"{len(entries):,} photos{scope}, by all the marks made so far.")
         query = {"collection": review.collection.directory.name, "search": review.search.name}
         query |= {"format": kind, "which": which, "top": str(top)}

@@ -16,13 +16,16 @@ def show_learners(il_smil: "Ranking", rw_svm: "Ranking") -> None:
     objective = il_smil.model.learner.objective_
     descent = go.Figure(go.Scatter(x=[str(i + 1) for i in range(len(objective))], y=objective))
     descent.update_layout(
-        title="IL-SMIL: the CCCP objective", xaxis_title="Step", yaxis_title="Equation 7"
+        title="IL-SMIL: the CCCP objective",
+        xaxis_title="Step",
+        yaxis_title="Cost (the paper's equation 7)",
+        xaxis_type="category",
     )
     walk, bags = go.Figure(), rw_svm.model.learner.walk_scores_
     relevant = len(rw_svm.relevant)
     for name, chosen in (
         ("relevant", range(relevant)),
-        ("irrelevant or stand-in", range(relevant, len(bags))),
+        ("irrelevant, or assumed so", range(relevant, len(bags))),
     ):
         x, y = [i + 1 for i in chosen for _ in bags[i]], [s for i in chosen for s in bags[i]]
         walk.add_scatter(x=x, y=y, mode="markers", name=name)

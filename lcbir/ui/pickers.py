@@ -58,7 +58,7 @@ def pick_search(collection: Collection) -> Search:
 
 def _fresh_name(collection: Collection) -> str:
     taken = set(collection.searches())
-    return next(name for n in count(len(taken) + 1) if (name := f"Search {n}") not in taken)
+    return next(name for n in count(1) if (name := f"Search {n}") not in taken)
 
 
 @st.dialog("Rename or delete this search")

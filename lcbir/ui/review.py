@@ -30,7 +30,7 @@ class Review:
         self.filter: tuple[str | None, str] = (None, "")
         self.among: np.ndarray | None = None
         self._settings = search._settings()
-        self._page = self._seed = 0
+        self._page = self._seed = self._images = 0
         self._screen: dict[str, Any] | None = None
         self._inspected: int | None = None
 
@@ -81,10 +81,11 @@ class Review:
         if self._screen is None:
             self._screen = self._draw()
         number, self._inspected = self._inspected, None
-        if number is None:
-            return self._screen
-        shown = inspection(self._store, self._ranking, number) | {"key": uuid.uuid4().hex}
-        return self._screen | {"inspect": shown}
+        screen = self._screen | {"added": len(self.collection) - self._images}
+        if number is not None:
+            shown = inspection(self._store, self._ranking, number)
+            screen["inspect"] = shown | {"key": uuid.uuid4().hex}
+        return screen
 
     def _save(self, settings: Settings) -> None:
         self._settings = settings
@@ -96,6 +97,7 @@ class Review:
 
     def _draw(self) -> dict[str, Any]:
         if self._ranking is None and self._can_rank():
+            self._images = len(self.collection)
             self._ranking = self.search._fit(self._settings)
         ranking = self._ranking
         if ranking is None and self.view != "marked":

@@ -117,7 +117,8 @@ def _export(query: Mapping[str, str]) -> Response:
     among = search._store.filter(*wanted) if any(wanted) else None
     entries = select(search, query["which"], int(query["top"]), among)
     kind, scratch = query["format"], uploads.fresh_folder(uuid.uuid4().hex)
-    name = safe_name(f"{search.name} {kind}{EXTENSIONS[kind]}")
+    told = "" if kind in ("csv", "json") else f" {kind}"
+    name = safe_name(f"{search.name}{told}{EXTENSIONS[kind]}")
     write(entries, search.name, scratch / name, kind)
     return FileResponse(
         scratch / name, filename=name, background=BackgroundTask(shutil.rmtree, scratch)

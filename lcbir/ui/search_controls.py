@@ -31,7 +31,11 @@ PARAMETER_LABELS = {
 
 def current_review(collection: Collection, search: Search) -> Review:
     held: Review | None = st.session_state.get("review")
-    if held is None or held.collection is not collection or held.search.name != search.name:
+    if (
+        held is None
+        or held.collection is not collection
+        or (held.search._number, held.search.name) != (search._number, search.name)
+    ):
         held = st.session_state["review"] = Review(collection, search)
     return held
 
@@ -94,6 +98,7 @@ def _parameters(method: str, saved: dict[str, Any], key: int) -> dict[str, Any]:
     if method not in LEARNERS:
         st.caption("This method has no parameters.")
         return {}
+    st.caption("The learner's own parameters. The defaults suit most searches.")
     defaults, chosen = LEARNERS[method].get_params(), {}
     # IL-SMIL's graph is the collection's, built once, so its neighbours cannot be set here.
     fixed = () if method == "rw-svm" else ("n_neighbors",)

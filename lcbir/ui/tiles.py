@@ -25,7 +25,7 @@ def tile(photo: Photo) -> dict[str, Any]:
 def hit_tile(hit: Hit) -> dict[str, Any]:
     mask = hit.mask()
     outline = None if mask.all() else svg_path(mask)
-    return tile(hit._photo) | {"score": hit.score, "match": hit.is_match, "outline": outline}
+    return tile(hit._photo) | {"score": hit.score, "outline": outline}
 
 
 def svg_path(mask: np.ndarray) -> str:

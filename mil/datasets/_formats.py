@@ -3,8 +3,10 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
+import loky
 import numpy as np
 from scipy import sparse
 from scipy.io import loadmat
@@ -67,7 +69,9 @@ def read_svm(lines: Sequence[str]) -> Instances:
 def read_mat(data: bytes) -> Instances:
     """Read Andrews's `features`, `bag_ids` and `labels`, or a PRTools data set with `milbag`."""
     try:
-        variables = loadmat(io.BytesIO(data), struct_as_record=False)
+        # In another process, because some damaged files crash scipy's reader outright.
+        reader = loky.get_reusable_executor(1, env={"PYTHONFAULTHANDLER": ""})
+        variables = reader.submit(loadmat, io.BytesIO(data), struct_as_record=False).result()
         features, bags, labels = _mat_parts(variables)
         for part in (features, bags, labels):
             if sparse.issparse(part):
@@ -78,8 +82,9 @@ def read_mat(data: bytes) -> Instances:
         wide = sparse.issparse(features) and features.shape[1] > DENSE_COLUMNS
         features = (sparse.csr_matrix(features) if wide else dense(features)).astype(float)
     except Exception as error:  # loadmat raises nearly every built-in type on damaged input
+        cause = "it is damaged" if isinstance(error, BrokenExecutor) else error
         raise FormatError(
-            f"no bags could be read ({error}): save features, bag_ids and labels, or a PRTools "
+            f"no bags could be read ({cause}): save features, bag_ids and labels, or a PRTools "
             "MIL data set, with MATLAB's -v7."
         ) from None
     return Instances(features, bags, labels, range(1, len(bags) + 1), "row")

@@ -38,8 +38,8 @@ class Instances:
         labels = [normal_label(label) for label in self.labels]
         rows: dict[str, list[int]] = {}
         for row, bag in enumerate(self.bags):
-            if not bag or not labels[row]:
-                raise self._at(row, f"the {'label' if bag else 'bag'} is empty: fill it in.")
+            if not bag or labels[row] in ("", "?", "na", "n/a", "nan"):
+                raise self._at(row, f"the {'label' if bag else 'bag'} is missing: fill it in.")
             rows.setdefault(bag, []).append(row)
             if labels[row] != labels[first := rows[bag][0]]:
                 raise self._at(

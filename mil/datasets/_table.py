@@ -93,7 +93,9 @@ def _is_note(cells: list[str], usual: int) -> bool:
 
 def _has_header(rows: Sequence[Row]) -> bool:
     first, second = rows[0][1], rows[min(1, len(rows) - 1)][1]
-    if {_key(cell) for cell in first} & LABEL_NAMES or not any(map(is_number, first)):
+    # "target" may name the column, or be one of the labels in it.
+    titles = (i for i, cell in enumerate(first) if _key(cell) in LABEL_NAMES)
+    if any(len({row[i] for _, row in rows}) > 2 for i in titles) or not any(map(is_number, first)):
         return True
     named = [cell for cell in first if cell]
     counting = named == [str(i) for i in range(len(named))]  # what pandas writes for no names

@@ -65,11 +65,28 @@ def test_flip_unmark_the_rest_and_undo(board):
     board.mark("001.png", relevant=False)
     board.expect_marks(0, 0)
     board.mark("000-disc.png")
-    board.button("The rest of this page is irrelevant").click()
+    board.button("The rest of this page is irrelevant (29 photos)").click()
     board.expect_marks(1, 29)
     for counts in [(1, 0), (0, 0), (0, 1), (1, 0)]:
         board.button("Undo").click()
         board.expect_marks(*counts)
+
+
+def test_a_mark_that_could_not_be_saved_is_tried_again(board, page):
+    page.route("**/_lcbir/marks*", lambda route: route.abort())
+    board.mark("001.png")
+    expect(page.get_by_text("Not saved yet")).to_be_visible()
+    page.unroute_all()
+    board.expect_marks(1, 0)
+    assert len(saved_marks()) == 1
+
+
+def test_a_search_that_replaces_a_deleted_one_of_its_name_can_rank(board, page):
+    board.button("Rename or delete").click()
+    page.get_by_text("No photo is touched").click()
+    board.press("Delete search")
+    rank_discs(board)
+    expect(board.tiles).to_have_count(26)
 
 
 def test_keys(board, page):
@@ -190,7 +207,7 @@ def test_names_show_as_typed_and_a_search_survives_a_restart(page, tmp_path):
         page.get_by_text("No photo is touched").click()
         with board.redrawn():
             board.button("Delete search").click()
-        assert Collection.named("mine").searches() == ["Search 2"]
+        assert Collection.named("mine").searches() == ["Search 1"]
         page.get_by_role("link", name="Collections").click()
         page.get_by_placeholder("~/Pictures").fill(f"{odd} -> www.x.org")
         board.button("Add folder").click()
@@ -223,7 +240,7 @@ def test_a_collection_is_made_filled_rescanned_and_deleted(server, page, tmp_pat
     assert sorted(board.names()) == ["100.png", "101.png"]
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Collections").click()
-    board.button("Delete").click()
+    board.button("Delete collection").click()
     expect(page.get_by_text("Your original files are untouched.")).to_be_visible()
     board.button("Delete for good").click()
     page.get_by_text("Name your first one").wait_for()

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from pycocotools.coco import COCO
 
-from lcbir import Collection
+from lcbir import Collection, LcbirError
 from tests.helpers import DISC, assert_one_sentence, lcbir, paint_folder, painting
 
 WIDTH, HEIGHT = 800, 600
@@ -111,3 +111,17 @@ def test_the_command_overwrites_nothing_unasked(search, tmp_path):
     assert out.read_text() == "precious"
     assert lcbir("export", "c", "discs", out, "--top", 3, "--overwrite").returncode == 0
     assert len(table(out)) == 3
+
+
+def test_a_folder_of_originals_is_never_written_over(search, folder):
+    with pytest.raises(LcbirError, match="not empty"):
+        search.export(folder, "copies", overwrite=True)
+
+
+def test_a_mark_on_a_file_edited_since_is_exported_and_can_be_removed(search, folder, tmp_path):
+    painting(77).save(folder / "001.png")
+    Collection.named("c").add([folder], workers=1)
+    ((name, reason),) = search.export(tmp_path / "out", "copies", which="marked")
+    assert (name, "has changed" in reason) == (str(folder / "001.png"), True)
+    search.unmark(folder / "001.png")
+    assert len(search._marks.all()) == 2

@@ -22,6 +22,7 @@ SAVED = {
     "german": "Export;;;\n\nKlasse;Tüte;a;b\n1;1;0,5;2\n1;1;1,5;3\n;;;\n0;2;-1;4\n0;3;0;1.250,5\n",
     "words, out of order": "bag,a,b,class\n"
     "p,0.5,2,musk\nq,-1,4,non-musk\np,1.5,3,Musk\nr,0,1250.5,non-musk",
+    "a label like a title": "target,p,0.5,2\ntarget,p,1.5,3\nno,q,-1,4\nno,r,0,1250.5",
     "bag first": "p,yes,0.5,2\np,yes,1.5,3\nq,no,-1,4\nr,no,0,1250.5",
     "label last": "7,0.5,2,1\n7,1.5,3,1\n8,-1,4,-1\n9,0,1250.5,-1",
     "row numbers": ",label,bag,a,b\n"
@@ -67,6 +68,7 @@ def test_the_decimal_mark_can_be_named(tmp_path, decimal, value):
         ("1;1;1,234\n0;2;5", "line 1: '1,234' may have decimals or thousands"),
         ("cat,1,2\ndog,2,3", "line 1: which of the labels"),
         ("1,0,5,1\n2,1,5,0\n3,1,6,1", "label may be in column 2 or 4"),
+        ("1,1,2\n?,2,3", "line 2: the label is missing"),
         ("", "expected rows"),
     ],
 )

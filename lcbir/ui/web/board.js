@@ -1,7 +1,7 @@
 // The board: toolbar, strip of marks, grid and keys. It redraws only when Python sends a new screen.
 
 const VIEWS = { browse: "Browse", results: "Results", marked: "Marked", compare: "Compare" };
-const KEYS = "Keys: Y relevant, N irrelevant, arrows next, O open, Z undo, Enter re-rank, H highlights";
+const KEYS = "Keys: Y, N, arrows, O open, Z undo, Enter re-rank, H highlights";
 const STRIP_MOST = 40;
 
 class Board {
@@ -18,6 +18,7 @@ class Board {
     parent.append(this.node);
     this.listeners = {
       keydown: (event) => this.press(event),
+      beforeunload: (event) => this.marks.stuck && event.preventDefault(),
       focus: () => this.marks.sync(),
       pagehide: () => this.marks.waiting.length && this.marks.send(),
     };
@@ -36,6 +37,7 @@ class Board {
       if (scrolled && !this.staying) this.node.scrollIntoView();
       this.marks.sync();
     }
+    this.paint();
     if (data.inspect && data.inspect.key !== this.inspected) {
       this.inspected = data.inspect.key;
       this.inspector.open(data.inspect);
@@ -54,15 +56,21 @@ class Board {
     return [...this.marks.all.values()].some((mark) => mark.relevant);
   }
 
+  get unmarked() {
+    return this.tiles.filter(({ tile }) => !this.marks.get(tile.id));
+  }
+
   draw() {
     const sections = this.data.sections.map(({ title, tiles }) => ({
       title,
       nodes: tiles.map((tile) => tileNode(this, tile)),
     }));
     this.tiles = sections.flatMap((section) => section.nodes);
-    this.current = null;
+    this.current = this.tiles[0];
+    this.current?.classList.add("current");
     this.stripped = new Map();
     const at = this.data.divider;
+    this.lastMatch = this.data.view === "results" ? (at ?? Infinity) : 0;
     if (at != null && at >= 0 && at <= this.tiles.length && this.tiles.length) {
       sections[0].nodes.splice(at, 0, this.divider(at));
     }
@@ -95,7 +103,7 @@ class Board {
       { class: "bar" },
       el("div", { class: "tabs" }, tabs),
       view === "browse" && button("Shuffle", () => this.ask("shuffle")),
-      el("span", { class: "note" }),
+      el("span", { class: "note keys", title: KEYS }, KEYS),
       view !== "browse" && this.highlights,
       button("Undo", () => this.marks.queue("undo"), { title: "Z" }),
       rerank,
@@ -126,14 +134,14 @@ class Board {
   footer() {
     const { page, pages, view } = this.data;
     const rest = () => {
-      const unmarked = this.tiles.filter(({ tile }) => !this.marks.get(tile.id));
-      this.marks.change(unmarked.map(({ tile }) => [tile, { relevant: false, box: null }]));
+      this.marks.change(this.unmarked.map(({ tile }) => [tile, { relevant: false, box: null }]));
     };
+    this.rest = button("", rest);
     return el(
       "footer",
       { class: "bar" },
-      view !== "marked" && this.tiles.length > 0 && button("The rest of this page is irrelevant", rest),
-      el("span", { class: "note" }, KEYS),
+      view !== "marked" && this.tiles.length > 0 && this.rest,
+      el("span", { class: "note" }),
       pages > 1 && [
         button("Previous", () => this.ask("page", page - 1), { disabled: page === 0 }),
         el("span", {}, `Page ${page + 1} of ${pages.toLocaleString()}`),
@@ -147,6 +155,9 @@ class Board {
     for (const control of this.needMarks) control.disabled = !this.canRank;
     const hidden = this.node.classList.contains("bare");
     this.highlights.textContent = hidden ? "Show highlights" : "Hide highlights";
+    const matches = this.unmarked.filter((node) => this.tiles.indexOf(node) < this.lastMatch).length;
+    const warning = matches ? `, ${plural(matches, "match", "matches")} among them` : "";
+    this.rest.textContent = `The rest of this page is irrelevant (${this.unmarked.length} photos${warning})`;
     this.node.dataset.saved = !this.marks.saving;
     this.hint.className = this.marks.error ? "hint error" : "hint";
     this.hint.textContent = this.hint.title = this.marks.error || this.advice();
@@ -155,14 +166,16 @@ class Board {
   }
 
   advice() {
-    const { view, matches, exact, total, wantsBox } = this.data;
+    const { view, matches, exact, total, wantsBox, added } = this.data;
     if (!this.canRank) return "Mark a photo that shows what you want as relevant. One is enough.";
     if (view === "browse") return "Mark a few more if you like, then choose Find similar.";
     if (view === "marked") return "Outlines show what was understood. If one is wrong, open it and draw a box.";
     if (view === "compare") return "The two learners' best photos, from the same marks.";
+    if (added > 0) return `${plural(added, "photo", "photos")} came in since this ranking: re-rank to include them.`;
+    if (!total) return "";
     const count = `${exact ? "" : "About "}${plural(matches, "match", "matches")}`;
     const next = wantsBox
-      ? "It is not clear yet which thing you mean: open a relevant photo and drag a box round it."
+      ? "To say which thing you mean, open a relevant photo and drag a box round it."
       : "Mark what is right and wrong, then re-rank.";
     return `${count} among ${plural(total, "unmarked photo", "unmarked photos")}. ${next}`;
   }
@@ -203,33 +216,37 @@ class Board {
   }
 
   move(step) {
-    this.select(this.tiles[this.current ? this.tiles.indexOf(this.current) + step : 0], true);
+    this.select(this.tiles[this.tiles.indexOf(this.current) + step], true);
   }
 
   moveDown(direction) {
     const ahead = direction > 0 ? this.tiles : this.tiles.toReversed();
     const below = ahead.slice(ahead.indexOf(this.current) + 1);
-    this.select(below.find((node) => !this.current || node.offsetLeft === this.current.offsetLeft), true);
+    this.select(below.find((node) => node.offsetLeft === this.current.offsetLeft), true);
   }
 
   markByKey(relevant) {
     const inspecting = this.inspector.node.open;
-    if (!inspecting) this.move(0);
     const tile = inspecting ? this.inspector.tile : this.current?.tile;
     if (tile && this.marks.get(tile.id)?.relevant !== relevant) this.marks.toggle(tile, relevant);
-    if (!inspecting) this.move(1);
+    if (inspecting) return;
+    this.lastKeyed = this.current;
+    this.move(1);
   }
 
   press(event) {
     const target = event.composedPath()[0];
     const elsewhere = "input, textarea, select, [role=dialog], [role=listbox], [role=combobox]";
-    const undo = (event.ctrlKey || event.metaKey) && event.key === "z";
+    const undo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
     if (target.closest?.(elsewhere)) return;
     if (!undo && (event.ctrlKey || event.metaKey || event.altKey)) return;
     const anywhere = {
       y: () => this.markByKey(true),
       n: () => this.markByKey(false),
-      z: () => this.marks.queue("undo"),
+      z: () => {
+        this.marks.queue("undo");
+        this.select(this.lastKeyed?.isConnected && this.lastKeyed, true);
+      },
       h: () => this.toggleHighlights(),
     };
     const onGrid = {
@@ -245,7 +262,8 @@ class Board {
     const action = anywhere[key] ?? (!this.inspector.node.open && onGrid[key]);
     if (action) {
       event.preventDefault();
-      action();
+      // A held key may move on, but must not run through the marks.
+      if (!event.repeat || key.startsWith("arrow")) action();
     }
   }
 }

@@ -1,12 +1,17 @@
 // The large view of one photo, where a drag or a click says "this one".
 
 const LAYERS = { highlight: "Highlight", heat: "Heat map", regions: "All regions", none: "Photo only" };
+const LEGENDS = {
+  highlight: "Yellow is what was found, and blue is your box.",
+  heat: "From dark, an ordinary region, to yellow, one like those you marked.",
+};
 // A shorter drag, as a fraction of the photo, is a click.
 const CLICK = 0.01;
 
 class Inspector {
   constructor(board) {
     this.board = board;
+    this.legend = el("span", { class: "note" });
     this.node = el("dialog", {
       "data-layer": "highlight",
       "aria-label": "Large view",
@@ -29,7 +34,7 @@ class Inspector {
     this.stage = el(
       "div",
       { class: "stage" },
-      el("div", { class: "bar" }, this.layerButtons()),
+      el("div", { class: "bar" }, this.layerButtons(), this.legend),
       el("div", { class: "frame" }, picture),
       el(
         "div",
@@ -40,7 +45,7 @@ class Inspector {
         (this.rerank = button("Re-rank", rerank, { class: "primary" })),
       ),
     );
-    const score = tile.score != null && el("b", {}, `Score ${tile.score.toFixed(2)}`);
+    const score = tile.score != null && el("b", {}, `Photo score ${tile.score.toFixed(2)}`);
     const name = el("span", { class: "name" }, tile.label, tile.missing && " (missing)");
     fill(
       this.node,
@@ -63,6 +68,7 @@ class Inspector {
     const scored = this.tile.regions[0].score != null;
     const choose = (layer) => {
       this.node.dataset.layer = layer;
+      this.legend.textContent = LEGENDS[layer] ?? "";
       for (const one of buttons) one.setAttribute("aria-pressed", one.value === layer);
     };
     const buttons = Object.entries(LAYERS).map(([value, label]) =>
@@ -117,7 +123,7 @@ class Inspector {
         el("figcaption", {}, `${Math.round(100 * other.score)}% alike`),
       );
     const found = this.tile.resembles;
-    const title = el("h4", {}, "Marked regions most like its best one");
+    const title = el("h4", {}, "Most like these parts of your marks");
     return found.length > 0 && [title, el("div", { class: "resembles" }, found.map(figure))];
   }
 

@@ -1,5 +1,7 @@
 // The marks of one search. A change shows at once, and goes to the server in order.
 
+const RETRY_MILLISECONDS = 2000;
+
 class Marks {
   constructor(collection, search, onChange) {
     Object.assign(this, { collection, search, onChange });
@@ -13,6 +15,10 @@ class Marks {
 
   get(id) {
     return this.all.get(id);
+  }
+
+  get stuck() {
+    return this.saving && this.error !== "";
   }
 
   get saving() {
@@ -30,7 +36,6 @@ class Marks {
   }
 
   queue(step) {
-    this.error = "";
     this.waiting.push(step);
     this.merge();
     this.onChange();
@@ -51,8 +56,13 @@ class Marks {
     try {
       const response = await request(route("marks"), { method: "POST", body, keepalive: true });
       this.saved = await response.json();
+      this.error = "";
     } catch (error) {
-      this.error = (steps.length ? "Your last mark was not saved. " : "") + error.message;
+      // Setting a mark twice does no harm, so those are tried again; undoing twice would.
+      this.waiting.unshift(...this.sending.filter((step) => step !== "undo"));
+      this.error = (this.waiting.length ? "Not saved yet; trying again. " : "") + error.message;
+      clearTimeout(this.retry);
+      if (this.waiting.length) this.retry = setTimeout(() => this.sync(), RETRY_MILLISECONDS);
     }
     this.sending = [];
     this.merge();

@@ -1,0 +1,120 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms, ImageDraw
+
+from segmentation import UnreadableImageError, decode, looks_like_image
+from tests.helpers import encoded, painting
+
+SCENE = painting(0, disc=True)
+STORED = {  # what a camera writes for each EXIF orientation, from the standard's table
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: lambda a: a.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
+    8: lambda a: np.rot90(a, -1),
+}
+
+
+def pixels(data, side=None):
+    return np.asarray(decode(data, side).image).astype(int)
+
+
+def difference(first, second):
+    return np.abs(np.asarray(first).astype(int) - np.asarray(second)).mean()
+
+
+def oriented(image, orientation, kind):
+    exif = Image.Exif()
+    exif[274] = orientation
+    return encoded(Image.fromarray(STORED[orientation](np.asarray(image))), kind, exif=exif)
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [
+        ("JPEG", "RGB", {"progressive": True}),
+        ("JPEG", "CMYK", {}),
+        ("PNG", "RGB", {}),
+        ("BMP", "RGB", {}),
+        *[
+            (kind, "RGB", {"save_all": True, "append_images": [painting(1)]})
+            for kind in ("MPO", "GIF", "WEBP", "AVIF", "TIFF", "PNG")
+        ],
+    ],
+)
+def test_each_format_gives_its_first_frame(kind, mode, options):
+    data = encoded(SCENE.convert(mode), kind, **options)
+    assert looks_like_image(data[:32])
+    assert difference(pixels(data), SCENE) < 5
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
+def test_every_orientation_comes_out_upright(kind, orientation):
+    picture = decode(oriented(SCENE, orientation, kind), 80)
+    assert picture.size == (160, 120)
+    assert difference(picture.image, SCENE.reduce(2)) < 6
+
+
+def test_a_colour_profile_is_applied():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = profile.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
+    red = Image.new("RGB", (4, 4), "red")
+    assert difference(pixels(encoded(red, icc_profile=swapped)), [0, 0, 255]) < 2
+    assert difference(pixels(encoded(red, icc_profile=b"rubbish")), [255, 0, 0]) == 0
+
+
+@pytest.mark.parametrize("kind", [np.uint16, np.int32, np.float32, np.float64])
+def test_deep_greys_are_stretched(kind):
+    tifffile.imwrite(file := io.BytesIO(), np.array([[300, 400, 700]], kind))
+    assert pixels(file.getvalue())[0, :, 0].tolist() == [0, 64, 255]
+
+
+def test_float_colour_with_gaps_is_stretched():
+    values = np.array([[[2, 1, 0], [np.nan, 0, 0]]], np.float32)
+    tifffile.imwrite(file := io.BytesIO(), values, photometric="rgb")
+    assert pixels(file.getvalue()).tolist() == [[[255, 128, 0], [0, 0, 0]]]
+
+
+@pytest.mark.parametrize("ink", ["black", "white"])
+def test_lines_on_transparency_stay_visible(ink):
+    drawing = Image.new("RGBA", (20, 20))
+    ImageDraw.Draw(drawing).line((0, 10, 20, 10), fill=ink)
+    shown = pixels(encoded(drawing))
+    assert difference(shown[10], shown[0]) > 100
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_not_its_end(progressive):
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8))
+    data = encoded(noise, "JPEG", progressive=progressive)
+    assert difference(pixels(data[:-2]), pixels(data)) == 0
+    for share in (0.3, 0.6, 0.9):
+        with pytest.raises(UnreadableImageError, match="cut off"):
+            decode(data[: int(share * len(data))], 40)
+
+
+@pytest.mark.parametrize(
+    ("size", "reduced"),
+    [((1, 1), (1, 1)), ((800, 37_000), (10, 448)), ((16_320, 12_240), (448, 336))],
+)
+def test_extreme_sizes(size, reduced):
+    picture = decode(encoded(Image.new("L", size, 90), "JPEG"), 448)
+    assert (picture.size, picture.image.size) == (size, reduced)
+
+
+def test_past_the_pixel_limit_a_file_is_refused_from_its_header(monkeypatch):
+    data, header = encoded(SCENE), b"IHDR" + struct.pack(">IIBBBBB", 90_000, 90_000, 8, 2, 0, 0, 0)
+    with pytest.raises(UnreadableImageError, match="90,000 x 90,000 pixels is over the limit"):
+        decode(data[:12] + header + zlib.crc32(header).to_bytes(4) + data[33:])
+    monkeypatch.setenv("LCBIR_MAX_PIXELS", "1000")
+    with pytest.raises(UnreadableImageError, match="LCBIR_MAX_PIXELS"):
+        decode(data)
