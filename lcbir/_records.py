@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
-from threadpoolctl import ThreadpoolController
 
+from lcbir._threads import one_thread
 from segmentation import Picture, UnreadableImageError, decode
 
 if TYPE_CHECKING:
@@ -50,17 +50,12 @@ def describe(
             outcomes.append(str(error))
     good = [i for i, outcome in enumerate(outcomes) if isinstance(outcome, Picture)]
     images = [outcomes[i].image for i in good]
-    with _thread_pools().limit(limits=1):  # all workers then sum in one order, to the same bytes
+    with one_thread():
         deep = features == "deep" and images
         found = deep_regions(images, _network(device)) if deep else classic_regions(images)
     for i, regions in zip(good, found, strict=True):
         outcomes[i] = _record(outcomes[i], regions)
     return outcomes
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()
 
 
 @cache

@@ -1,7 +1,7 @@
 """A collection's prepared descriptors, laid out for scanning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from mil._bags import Stack
 STEPS = 200
 # Blocks of this many images are scored at a time, so that their floats stay in the CPU's cache.
 BLOCK_IMAGES = 128
-BACKGROUND_IMAGES = 200
+BACKGROUND_IMAGES = 128
 
 
 def quantise(rows: np.ndarray) -> np.ndarray:
@@ -26,12 +26,14 @@ class Index:
     """Image n is bag n - 1 of `regions` and row n - 1 of `wholes`.
 
     `codes` is a FAISS index over the same regions, which only large collections have.
+    `centralities` remembers those of marked images from one round to the next.
     """
 
     space: Space
     regions: Stack
     wholes: np.ndarray
     codes: Any = None
+    centralities: dict[int, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.regions)
@@ -56,10 +58,12 @@ class Index:
             scores[block] = stack.max(np.einsum("ij,j", stack.instances.astype("f4"), direction))
         return scores / STEPS
 
-    def shortlist(self, direction: np.ndarray, regions: int) -> np.ndarray:
-        """Return the images that hold roughly the top `regions` regions along `direction`."""
-        rows = self.codes.search(direction[None], regions)[1][0]
-        return np.unique(np.searchsorted(self.regions.starts, rows[rows >= 0], "right"))
+    def rough_best(self, direction: np.ndarray, regions: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the images that hold about the top `regions` regions, and their rough scores."""
+        scores, rows = (found[0] for found in self.codes.search(direction[None], regions))
+        owners = np.searchsorted(self.regions.starts, rows[rows >= 0], "right")
+        numbers, first = np.unique(owners, return_index=True)
+        return numbers, scores[first]
 
     def _gather(self, numbers: np.ndarray) -> Stack:
         sizes = self.regions.sizes[numbers - 1].astype(int)

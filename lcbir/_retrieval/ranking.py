@@ -13,10 +13,12 @@ from lcbir._retrieval.highlight import box_weights, centrality, highlight, sprea
 from lcbir._retrieval.index import Index
 from lcbir._retrieval.methods import Examples, learn
 from lcbir._store import Store
+from lcbir._threads import one_thread
 from mil._embedding import unit
 
-# The fast scan proposes this many regions for each image wanted, before they are scored exactly.
-SHORTLIST_REGIONS = 40
+# The fast scan proposes this many regions for each image wanted, and for at least this many images.
+SHORTLIST_REGIONS, SHORTLIST_LEAST = 80, 48
+SHORTLIST_STEP = 200
 COUNTED_IMAGES, CALIBRATION_IMAGES = 4_000, 300
 # Below this mean cosine, the witnesses of the relevant images are probably different things.
 AGREEMENT = 0.45
@@ -44,7 +46,8 @@ class Ranking:
             if mark.relevant and mark.box
         }
         self.examples = self._examples()
-        self.model = learn(method, self.examples, parameters)
+        with one_thread():
+            self.model = learn(method, self.examples, parameters)
         self._calibrate()
 
     def _examples(self) -> Examples:
@@ -59,11 +62,16 @@ class Ranking:
             self.index.wholes[self.relevant - 1],
             self.index.wholes[self.irrelevant - 1],
             [
-                np.ones(1) if n in self._drawn else centrality(self.store.labels(n))
+                np.ones(1) if n in self._drawn else self._centrality(n)
                 for n in self.relevant.tolist()
             ],
             self.index.space,
         )
+
+    def _centrality(self, number: int) -> np.ndarray:
+        if number not in self.index.centralities:
+            self.index.centralities[number] = centrality(self.store.labels(number))
+        return self.index.centralities[number]
 
     def _calibrate(self) -> None:
         groups = self.index.space.sample[:CALIBRATION_IMAGES], self.relevant, self.irrelevant
@@ -98,26 +106,44 @@ class Ranking:
 
     def top(self, limit: int | None, among: np.ndarray | None = None) -> list[Hit]:
         """Return the best unmarked images, in order."""
-        eligible = self.candidates(among)
-        numbers = np.flatnonzero(eligible)
-        if limit and self.index.codes is not None:
-            numbers = self._shortlist(limit, eligible)
-        scores = self.scores(numbers)
-        order = np.argsort(-scores, kind="stable")[:limit]
+        numbers, scores = self._shortlist(limit, self.candidates(among))
+        order = np.lexsort((numbers, -scores))[:limit]
         return self._hits(numbers[order], scores[order])
 
-    def _shortlist(self, limit: int, eligible: np.ndarray) -> np.ndarray:
+    def _shortlist(self, limit: int | None, eligible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return images among which are the best `limit`, and their exact scores."""
         numbers = np.flatnonzero(eligible)
-        wanted = max(limit, 48) + len(self.marks)
-        regions = SHORTLIST_REGIONS * wanted * len(eligible) // max(len(numbers), 1)
-        if regions > len(numbers):  # so few are eligible that scoring them all is as quick
-            return numbers
+        if not limit or self.index.codes is None:
+            return numbers, self.scores(numbers)
+        found, rough = self._rough(limit, eligible)
+        if len(found) < 2 * limit:
+            return numbers, self.scores(numbers)
+        # Score in rough order, until not even the largest error seen could lift the next one in.
+        scores = np.empty(0)
+        while len(scores) < len(found):
+            done = len(scores) + max(SHORTLIST_STEP, 2 * limit)
+            scores = np.append(scores, self.scores(found[len(scores) : done]))
+            error = np.max(scores - rough[:done])
+            if rough[len(scores) - 1] + error < np.sort(scores)[-limit]:
+                break
+        return found[: len(scores)], scores
+
+    def _rough(self, limit: int, eligible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return promising images and their rough scores, best first; none if it would not pay."""
+        numbers, whole = np.flatnonzero(eligible), self.model.whole
+        wanted = max(limit, SHORTLIST_LEAST) + len(self.marks)
+        proposed = SHORTLIST_REGIONS * wanted * len(eligible) // max(len(numbers), 1)
+        if proposed > 4 * len(numbers):
+            return numbers[:0], numbers[:0]
         if self.model.regions is None:
-            rough = (self.index.wholes @ self.model.whole)[numbers - 1]
-            return np.sort(numbers[np.argpartition(-rough, wanted)[:wanted]])
-        found = self.index.shortlist(self.model.regions, regions)
-        found = found[eligible[found]]
-        return found if len(found) >= 2 * limit else numbers
+            found, rough = numbers, (self.index.wholes @ whole)[numbers - 1]
+        else:
+            found, rough = self.index.rough_best(self.model.regions, proposed)
+            found, rough = found[eligible[found]], rough[eligible[found]]
+            if whole is not None:
+                rough = rough + np.einsum("ij,j", self.index.wholes[found - 1], whole)
+        order = np.argsort(-rough)
+        return found[order], (rough[order] - self._zero) / self._unit
 
     def matches(self, among: np.ndarray | None) -> list[Hit]:
         """Return every unmarked image that matches, in order, scored exactly."""

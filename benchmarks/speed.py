@@ -1,0 +1,40 @@
+"""Indexing, searching and the app, each beside its baseline in the same run."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import clicks, indexing, searching
+from benchmarks.synthetic import Workshop
+from lcbir._paths import bundled
+
+PARTS = {"indexing": indexing.measure, "searching": searching.measure, "app": clicks.measure}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    beside = Path(__file__).resolve().parents[2] / "shared" / "data" / "photos"
+    default = beside if beside.is_dir() else bundled("sample_images")
+    parser.add_argument("--photos", type=Path, default=default, help="a folder of real JPEGs")
+    parser.add_argument("--work", type=Path, help="keep the made collections here, to reuse them")
+    parser.add_argument("--images", type=int, default=100_000, help="size of the large collection")
+    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+
+    figures: dict[str, object] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        work = (options.work or Path(scratch)).resolve()
+        workshop = Workshop(sorted(options.photos.resolve().rglob("*.jpg")), work, options.images)
+        for part in options.only or PARTS:
+            for key, value in PARTS[part](workshop):
+                figures[key] = float(f"{value:.3g}") if isinstance(value, float) else value
+                print(f"{key}: {figures[key]}", file=sys.stderr if options.json else sys.stdout)
+    if options.json:
+        print(json.dumps(figures, indent=2))
+
+
+if __name__ == "__main__":
+    main()
