@@ -29,6 +29,7 @@ COUNTED = """root => {
   const text = () => root.querySelector("[data-testid=stText]").textContent, before = text();
   return () => text() !== before;
 }"""
+SHOWN = "root => () => root.querySelector('.tile').dataset.mark === 'no'"
 SAVED = "root => () => root.querySelector('.board').dataset.saved === 'true'"
 PAINTED = """root => {
   const board = root.querySelector(".board"), before = board.dataset.screen;
@@ -54,12 +55,14 @@ def measure(workshop: Workshop) -> Figures:
             env=os.environ | {"LCBIR_HOME": str(workshop.home)}, stdout=subprocess.DEVNULL
         ) as server:
             page.goto(f"{server.url}/?collection=thousand&search=0")
-            marks, ranks = [], []
+            marks, saves, ranks = [], [], []
             for _ in range(CLICKS):
-                marks.append(click(page, page.locator(".tile .no").first, SAVED))
+                marks.append(click(page, page.locator(".tile .no").first, SHOWN))
+                saves.append(click(page, page.locator(".tile .no").nth(1), SAVED))
                 ranks.append(click(page, page.get_by_role("button", name="Re-rank"), PAINTED))
     yield "one_button_milliseconds", trip
     yield "mark_vs_one_button", statistics.median(marks) / trip
+    yield "saved_mark_vs_one_button", statistics.median(saves) / trip
     yield "rerank_vs_one_button", statistics.median(ranks) / trip
 
 

@@ -102,7 +102,8 @@ def enlarged(photo: Path, path: Path) -> Path:
 
 def peak_megabytes(photos: list[Path]) -> float:
     """The most that an indexer and its workers hold together; classic, to keep it short."""
-    script = "import sys, lcbir; lcbir.Collection.open(sys.argv[1], 'classic').add(sys.stdin.read().splitlines())"
+    script = "import sys, lcbir; paths = sys.stdin.read().splitlines()\n"
+    script += "lcbir.Collection.open(sys.argv[1], 'classic').add(paths)"
     with tempfile.TemporaryDirectory() as folder:
         indexer, peak = (
             psutil.Popen([sys.executable, "-c", script, folder], stdin=subprocess.PIPE),

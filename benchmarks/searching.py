@@ -70,7 +70,7 @@ def marked_search(collection: Collection, seed: int) -> Search:
     """Mark an image and the nine most like it relevant, and ten at random irrelevant."""
     collection.search(str(seed)).delete()
     search, rng = collection.search(str(seed)), np.random.default_rng(seed)
-    first, *others = collection._store.photos(rng.choice(len(collection), 11, False) + 1)
+    first, *others = collection._store.photos(list(rng.choice(len(collection), 11, False) + 1))
     search.mark(first.id)
     for photo in others:
         search.mark(photo.id, relevant=False)

@@ -1,5 +1,7 @@
 """The Search page: mark photos, and see the rest ranked."""
 
+from contextlib import nullcontext
+
 import streamlit as st
 
 from lcbir import _jobs
@@ -57,7 +59,7 @@ if workspace.is_samples(collection) and workspace.EXAMPLE_SEARCH not in collecti
 @st.fragment
 def board(review: Review) -> None:
     with explained():
-        with st.spinner("Preparing the search"):
+        with st.spinner("Preparing the search") if review.needs_preparing() else nullcontext():
             data = review.data()
         components.board(data, review.act)
         if review.compared:

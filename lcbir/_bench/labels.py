@@ -7,12 +7,11 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from lcbir._errors import LcbirError
 from lcbir._indexing import IMAGE
 from lcbir._marks import Box
 from lcbir._sources import is_clutter
+from mil.datasets._read import as_text
 
 CORNERS = ("x0", "y0", "x1", "y1")
 
@@ -44,7 +43,7 @@ def read_labelled_photos(path: Path) -> LabelledPhotos:
         if not listed:
             return _class_folders(path)
         path = listed[0]
-    text = str(from_bytes(path.read_bytes()).best() or "").lstrip("\ufeff").rstrip("\x1a")
+    text = as_text(path.read_bytes())
     return _coco(path, text) if path.suffix.lower() == ".json" else _objects(path, text)
 
 
@@ -67,7 +66,7 @@ def _by_name(folder: Path, files: list[Path]) -> dict[str, Path | None]:
 
 def _spelling(name: str) -> str:
     return (
-        unicodedata.normalize("NFC", name.strip()).replace("\\", "/").removeprefix("./").casefold()
+        unicodedata.normalize("NFKC", name.strip()).replace("\\", "/").removeprefix("./").casefold()
     )
 
 
@@ -103,7 +102,7 @@ def _objects(path: Path, text: str) -> LabelledPhotos:
             )
         difficult = row.get("difficult", "").lower() in ("1", "1.0", "true", "yes")
         box = _box([row.get(corner, "") for corner in CORNERS], where)
-        photos.note(file, _spelling(row["label"]), box, difficult)
+        photos.note(file, _spelling(row["label"]).rstrip("."), box, difficult)
     return photos
 
 
@@ -135,7 +134,8 @@ def _coco(path: Path, text: str) -> LabelledPhotos:
             image, box = images[found["image_id"]], None
             if found.get("bbox"):
                 (x, y, w, h), width, height = found["bbox"], image["width"], image["height"]
-                box = x / width, y / height, (x + w) / width, (y + h) / height
+                corners = x / width, y / height, (x + w) / width, (y + h) / height
+                box = _box(list(map(str, corners)), f"{path.name}, {image['file_name']}")
             photos.note(
                 files[image["id"]], labels[found["category_id"]], box, bool(found.get("iscrowd"))
             )

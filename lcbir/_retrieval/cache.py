@@ -11,6 +11,7 @@ import uuid
 import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from filelock import FileLock
 
 from lcbir._errors import LcbirError, check_choice, disk_errors
 from lcbir._report import Progress
+from lcbir._retrieval.highlight import Layout
 from lcbir._retrieval.index import STEPS, Index, quantise
 from lcbir._retrieval.space import Space
 from lcbir._store import Store
@@ -30,7 +32,7 @@ VERSION = 1
 ALWAYS_REFIT, GROWTH = 300, 1.25
 # Up to this many images an exact scan takes a few tens of milliseconds.
 EXACT_IMAGES = 8_000
-STEP_IMAGES = 128
+STEP_IMAGES, KEPT_LAYOUTS = 128, 1_000
 # A larger file is trusted while its modification time is unchanged, and is mapped, not read.
 SMALL_BYTES = 8_000_000
 
@@ -57,6 +59,7 @@ class Caches:
         self._store = store
         self.matches = ("content", "appearance") if features == "deep" else ("appearance",)
         self._folder = store.directory / "cache"
+        self._layout = lru_cache(KEPT_LAYOUTS)(lambda number: Layout(store.labels(number)))
         self._lock = threading.Lock()
         self._open: dict[str, tuple[Manifest, Index]] = {}
 
@@ -105,7 +108,7 @@ class Caches:
         codes = self._codes(manifest, regions.instances, progress) if large else None
         self._write(path, manifest)
         self._sweep(match, manifest)
-        return manifest, Index(space, regions, wholes, codes)
+        return manifest, Index(space, regions, wholes, self._layout, codes)
 
     def _read(self, path: Path) -> Manifest | None:
         """Return the manifest if its files are whole and describe this very database."""

@@ -1,5 +1,7 @@
 """Between regions and places in an image: highlights, their boxes and outlines, and drawn boxes."""
 
+from functools import cached_property
+
 import numpy as np
 from contourpy import contour_generator
 from scipy import ndimage
@@ -25,21 +27,40 @@ def box_cells(shape: tuple[int, ...], box: Box) -> tuple[slice, slice]:
     )
 
 
-def centrality(labels: np.ndarray) -> np.ndarray:
-    """Weigh the regions by their nearness to the middle of the image."""
-    y, x = (np.exp(-0.5 * (np.linspace(-0.5, 0.5, n) / CENTRE_SPREAD) ** 2) for n in labels.shape)
-    flat = labels.ravel()
-    return np.asarray(np.bincount(flat, np.outer(y, x).ravel()) / np.bincount(flat))
+class Layout:
+    """Where an image's regions lie. It does not depend on the marks, so rounds can share it."""
+
+    def __init__(self, labels: np.ndarray) -> None:
+        self.labels = labels
+
+    @cached_property
+    def centrality(self) -> np.ndarray:
+        """Each region's nearness to the middle of the image, from 0 to 1."""
+        y, x = (
+            np.exp(-0.5 * (np.linspace(-0.5, 0.5, n) / CENTRE_SPREAD) ** 2)
+            for n in self.labels.shape
+        )
+        flat = self.labels.ravel()
+        return np.asarray(np.bincount(flat, np.outer(y, x).ravel()) / np.bincount(flat))
+
+    @cached_property
+    def borders(self) -> np.ndarray:
+        """The length of the border between each two regions."""
+        cells, count = self.labels.astype(np.uint16), int(self.labels.max()) + 1
+        sides = (cells[1:], cells[:-1]), (cells[:, 1:], cells[:, :-1])
+        pairs = np.concatenate([(one * count + other)[one != other] for one, other in sides])
+        lengths = np.bincount(pairs, minlength=count**2).reshape(count, count)
+        return np.asarray(lengths + lengths.T)
+
+    def spread_heat(self, bag: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Add to each region's score its neighbours', so that an object's parts light together."""
+        flow = self.borders * np.exp(bag @ bag.T / LIKENESS_STEP) + 1e-9
+        return np.asarray(scores + flow @ scores / flow.sum(axis=1))
 
 
-def spread_heat(labels: np.ndarray, bag: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Add to each region's score its neighbours', so that an object's parts light up together."""
-    count, cells = len(bag), labels.astype(np.intp)
-    pairs = (cells[1:] * count + cells[:-1], cells[:, 1:] * count + cells[:, :-1])
-    borders = np.bincount(np.concatenate(pairs, axis=None), minlength=count**2).reshape(count, -1)
-    flow = (borders + borders.T) * np.exp(bag @ bag.T / LIKENESS_STEP)
-    np.fill_diagonal(flow, 1e-9)
-    return np.asarray(scores + flow @ scores / flow.sum(axis=1))
+def lit_regions(heat: np.ndarray) -> np.ndarray:
+    """Tell which regions are hot enough to show; `heat` is zero for an ordinary one."""
+    return np.asarray(heat >= min(heat.max(), HIGHLIGHT_SHARE * heat.max()))
 
 
 def box_weights(labels: np.ndarray, box: Box) -> np.ndarray:
@@ -53,18 +74,15 @@ def box_weights(labels: np.ndarray, box: Box) -> np.ndarray:
 def highlight(labels: np.ndarray, heat: np.ndarray) -> tuple[np.ndarray, list[Box]]:
     """Return the mask of the hottest regions and the box of each piece of it, the best first.
 
-    `heat` has one value for each region, and is zero for an ordinary one.
-
     >>> mask, boxes = highlight(np.array([[0, 1, 1, 2]]), np.array([0.9, 0.1, 1.0]))
     >>> mask.tolist(), boxes
     ([[True, False, False, True]], [(0.75, 0.0, 1.0, 1.0), (0.0, 0.0, 0.25, 1.0)])
     """
-    lit = heat >= min(heat.max(), HIGHLIGHT_SHARE * heat.max())
-    pieces, count = ndimage.label(lit[labels], np.ones((3, 3)))
+    pieces, count = ndimage.label(lit_regions(heat)[labels], np.ones((3, 3)))
     contents = np.bincount((pieces * len(heat) + labels).ravel(), minlength=(count + 1) * len(heat))
     contents = contents.reshape(count + 1, -1)[1:]
     areas, peaks = contents.sum(axis=1), np.where(contents, heat, -np.inf).max(axis=1)
-    kept = areas >= SMALLEST_PIECE * areas.max()
+    kept = areas >= SMALLEST_PIECE * areas.max(initial=0)
     extents, (height, width) = ndimage.find_objects(pieces), labels.shape
     ordered = [extents[i] for i in np.lexsort((-areas, -peaks)) if kept[i]]
     boxes = [

@@ -1,12 +1,13 @@
 """A collection's prepared descriptors, laid out for scanning."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from lcbir._retrieval.highlight import Layout
 from lcbir._retrieval.space import Space
 from mil._bags import Stack
 
@@ -26,14 +27,13 @@ class Index:
     """Image n is bag n - 1 of `regions` and row n - 1 of `wholes`.
 
     `codes` is a FAISS index over the same regions, which only large collections have.
-    `centralities` remembers those of marked images from one round to the next.
     """
 
     space: Space
     regions: Stack
     wholes: np.ndarray
+    layout: Callable[[int], Layout]
     codes: Any = None
-    centralities: dict[int, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.regions)

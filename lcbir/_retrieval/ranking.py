@@ -9,7 +9,7 @@ import numpy as np
 from lcbir._hit import Hit
 from lcbir._marks import Box, Mark
 from lcbir._retrieval.cut import learn_cut
-from lcbir._retrieval.highlight import box_weights, centrality, highlight, spread_heat
+from lcbir._retrieval.highlight import box_weights, highlight
 from lcbir._retrieval.index import Index
 from lcbir._retrieval.methods import Examples, learn
 from lcbir._store import Store
@@ -41,7 +41,7 @@ class Ranking:
             for side in (True, False)
         )
         self._drawn = {
-            number: box_weights(store.labels(number), mark.box)
+            number: box_weights(index.layout(number).labels, mark.box)
             for number, mark in marks.items()
             if mark.relevant and mark.box
         }
@@ -62,16 +62,11 @@ class Ranking:
             self.index.wholes[self.relevant - 1],
             self.index.wholes[self.irrelevant - 1],
             [
-                np.ones(1) if n in self._drawn else self._centrality(n)
+                np.ones(1) if n in self._drawn else self.index.layout(n).centrality
                 for n in self.relevant.tolist()
             ],
             self.index.space,
         )
-
-    def _centrality(self, number: int) -> np.ndarray:
-        if number not in self.index.centralities:
-            self.index.centralities[number] = centrality(self.store.labels(number))
-        return self.index.centralities[number]
 
     def _calibrate(self) -> None:
         groups = self.index.space.sample[:CALIBRATION_IMAGES], self.relevant, self.irrelevant
@@ -185,16 +180,15 @@ class Ranking:
         best = [(bag @ self.model.regions).max() for bag in self.examples.relevant]
         return max(float(np.mean(best)), 1e-6)
 
-    def highlight(self, number: int) -> tuple[np.ndarray, list[Box]]:
-        """Return what made an image score, or, where a box was drawn, what that box selected."""
-        labels = self.store.labels(number)
+    def heat(self, number: int) -> np.ndarray:
+        """Weigh the regions by what made the image score, or by what its drawn box selected."""
         if number in self._drawn:
-            return highlight(
-                labels, 1.0 * (self._drawn[number] >= 0.15 * self._drawn[number].max())
-            )
-        return highlight(
-            labels, spread_heat(labels, self.index.bags([number])[0], self.region_scores(number))
-        )
+            return np.asarray(1.0 * (self._drawn[number] >= 0.15 * self._drawn[number].max()))
+        bag = self.index.bags([number])[0]
+        return self.index.layout(number).spread_heat(bag, self.region_scores(number))
+
+    def highlight(self, number: int) -> tuple[np.ndarray, list[Box]]:
+        return highlight(self.index.layout(number).labels, self.heat(number))
 
     def resemblances(self, number: int) -> list[tuple[int, int, float]]:
         """Return (image, region, cosine) for the relevant regions most like this image's best."""
@@ -207,7 +201,7 @@ class Ranking:
         return sorted(found, key=lambda row: -row[2])
 
     def witnesses_disagree(self) -> bool:
-        """Tell whether a box would help, as the relevant images are few or point at no one thing."""
+        """Tell whether a box would help, as the relevant images are few or disagree."""
         if self.model.regions is None or len(self._drawn) == len(self.relevant):
             return False
         best = np.array(

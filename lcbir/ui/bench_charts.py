@@ -14,7 +14,8 @@ NOTES = {
     "accuracy": "Spread is half the 95% confidence interval over the repeats.",
     "auc": "Spread is the standard deviation over the draws. A best grid point was chosen with "
     "test labels, so it flatters; the rows tuned on marked bags saw none.",
-    "photos": "Percentages, from up to five marks of each kind. On target: highlights that lie mostly on the object. Found: "
+    "photos": "Percentages, from up to five marks of each kind. "
+    "On target: highlights that lie mostly on the object. Found: "
     "relevant photos met in five rounds of marking the top 10. The samples are model-labelled.",
 }
 LEGEND = {"orientation": "h", "y": -0.25}

@@ -9,7 +9,7 @@ import numpy as np
 from lcbir._collection import Collection
 from lcbir._inspect import overview
 from lcbir._search import Search, Settings
-from lcbir.ui.tiles import hit_tile, inspection, svg_path, tile
+from lcbir.ui.tiles import hit_tile, inspection, outline, tile
 
 if TYPE_CHECKING:
     from lcbir._retrieval.ranking import Ranking
@@ -53,6 +53,7 @@ class Review:
         """Rank another way; a cut that the user placed belongs to the old scores."""
         if replace(settings, cut=None) != replace(self._settings, cut=None):
             self._save(replace(settings, cut=None))
+            self._images = 0
             self.refresh()
 
     def act(self, action: dict[str, Any]) -> None:
@@ -75,6 +76,10 @@ class Review:
 
     def inspect(self, number: int | None) -> None:
         self._inspected = number
+
+    def needs_preparing(self) -> bool:
+        """Tell whether the next screen may have to wait for the search caches."""
+        return self._screen is None and self._images != len(self.collection)
 
     def data(self) -> dict[str, Any]:
         """Return what the board draws."""
@@ -154,7 +159,7 @@ class Review:
         tiles = [tile(photo) for photo in self._store.photos(shown)]
         for number, drawn in zip(shown, tiles, strict=True):
             if marked and ranking and number in ranking.relevant:
-                drawn["outline"] = svg_path(ranking.highlight(number)[0])
+                drawn["outline"] = outline(ranking, number)
         return {"sections": [{"tiles": tiles}], "total": len(numbers)}
 
     def _witnesses(self, ranking: "Ranking") -> dict[str, str]:

@@ -1,6 +1,8 @@
 """What every format is read into, and how that becomes bags with 1/0 labels."""
 
 import re
+import unicodedata
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,7 +39,7 @@ class Instances:
         features = self._finite_features()
         labels = [normal_label(label) for label in self.labels]
         rows: dict[str, list[int]] = {}
-        for row, bag in enumerate(self.bags):
+        for row, bag in enumerate(unicodedata.normalize("NFKC", bag) for bag in self.bags):
             if not bag or labels[row] in ("", "?", "na", "n/a", "nan"):
                 raise self._at(row, f"the {'label' if bag else 'bag'} is missing: fill it in.")
             rows.setdefault(bag, []).append(row)
@@ -48,6 +50,11 @@ class Instances:
                     f"at {self.unit} {self.lines[first]}: give each bag one label, or name the "
                     "label and bag columns.",
                 )
+        spellings: dict[str, str] = {}
+        for bag in rows:
+            if (twin := spellings.setdefault(bag.casefold().rstrip("."), bag)) != bag:
+                message = f"{twin!r} and {bag!r} are read as two bags: spell them alike if one."
+                warnings.warn(message, stacklevel=3)
         wanted = self._positive(labels, positive)
         y = np.array([labels[members[0]] == wanted for members in rows.values()], dtype=int)
         return [features[members] for members in rows.values()], y

@@ -50,9 +50,14 @@ def _read(
     data = (path.with_suffix(".data") if kind == ".names" else path).read_bytes()
     if kind == ".mat":
         return read_mat(data)
-    text = from_bytes(data).best()
-    if text is None or data.startswith(b"PK\3\4"):
+    lines = as_text(data).splitlines()
+    if data.startswith(b"PK\3\4") or (data and not lines):
         raise FormatError("this is not a text file: save it as CSV.")
-    lines = str(text).lstrip("\ufeff").rstrip("\x1a").splitlines()
     readers = {".arff": read_arff, ".svm": read_svm, ".data": read_c45, ".names": read_c45}
     return readers[kind](lines) if kind in readers else read_table(lines, label, bag, decimal)
+
+
+def as_text(data: bytes) -> str:
+    """Decode what editors and spreadsheets write; a wider guess misreads short UTF-8 files."""
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    return str(text or "").lstrip("\ufeff").rstrip("\x1a")

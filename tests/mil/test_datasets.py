@@ -46,6 +46,11 @@ def test_other_encodings_are_read(tmp_path, encoding):
     assert read(tmp_path, SAVED["german"], encoding=encoding) == EXPECTED
 
 
+def test_bag_names_that_nearly_agree_are_remarked_on(tmp_path):
+    with pytest.warns(UserWarning, match="'alpha' and 'Alpha' are read as two bags"):
+        assert len(read(tmp_path, "1,alpha,2\n1,Alpha,3\n0,beta,4")[0]) == 3
+
+
 def test_columns_and_the_positive_label_can_be_named(tmp_path):
     text = "a,pet,b,home\n0.5,cat,2,p\n1.5,cat,3,p\n-1,dog,4,q\n0,dog,1250.5,r"
     assert read(tmp_path, text, label_column="pet", bag_column=3, positive="cat") == EXPECTED

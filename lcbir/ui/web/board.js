@@ -37,7 +37,7 @@ class Board {
       if (scrolled && !this.staying) this.node.scrollIntoView();
       this.marks.sync();
     }
-    this.paint();
+    if (before?.key === data.key) this.paint();
     if (data.inspect && data.inspect.key !== this.inspected) {
       this.inspected = data.inspect.key;
       this.inspector.open(data.inspect);

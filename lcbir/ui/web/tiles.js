@@ -13,7 +13,7 @@ function photo(collection, tile, large = false) {
   return el(
     "div",
     { class: "photo", style: `--ratio: ${tile.size[0] / tile.size[1]}` },
-    el("img", { src: address(), alt: fileName(tile), draggable: "false" }),
+    el("img", { src: address(), alt: fileName(tile), draggable: "false", decoding: "async" }),
     large && el("img", { src: address({ large: 1 }), alt: "", draggable: "false" }),
     el(
       "svg",
