@@ -2,15 +2,15 @@
 
 import numpy as np
 
-CUTS = np.linspace(0.1, 0.9, 81)
-# Before looking at the collection, expect the end about halfway from ordinary to relevant.
-EXPECTED, LEEWAY = 0.56, 0.19
+CUTS = np.linspace(0.1, 1.1, 101)
+# Before looking at the collection, expect the end this far from ordinary to relevant.
+EXPECTED, LEEWAY = 0.64, 0.35
 # The scores' density is smoothed over this width, and under this floor counts as simply empty.
-BANDWIDTH, FLOOR = 0.05, 0.005
+BANDWIDTH, FLOOR = 0.06, 0.005
 
 
 def learn_cut(collection: np.ndarray, relevant: np.ndarray, irrelevant: np.ndarray) -> float:
-    """Return the score near the expected one where the collection thins out and the marks agree.
+    """Return the score near the expected one where the collection has a gap and the marks agree.
 
     All are scores, with an ordinary image at 0 and the mean relevant one at 1.
 
@@ -21,6 +21,9 @@ def learn_cut(collection: np.ndarray, relevant: np.ndarray, irrelevant: np.ndarr
     trust = len(relevant) / (len(relevant) + 1)
     surprise = 0.5 * ((CUTS / trust - EXPECTED) / LEEWAY) ** 2
     density = np.exp(-0.5 * ((collection[:, None] - CUTS) / BANDWIDTH) ** 2).mean(axis=0)
+    density += FLOOR
+    # A tail that merely thins out has no gap: only a dip below a later crowd counts.
+    gap = np.log(np.maximum.accumulate(density[::-1])[::-1] / density)
     missed = (relevant[:, None] < CUTS).mean(axis=0)
     admitted = (irrelevant[:, None] >= CUTS).sum(axis=0) / max(len(irrelevant), 1)
-    return float(CUTS[np.argmin(surprise + np.log(density + FLOOR) + 2 * (missed + admitted))])
+    return float(CUTS[np.argmin(surprise - gap + 2 * (missed + admitted))])
