@@ -11,15 +11,15 @@ from lcbir._retrieval.highlight import Layout
 from lcbir._retrieval.space import Space
 from mil._bags import Stack
 
-# A value is stored as a byte; unit vectors of 96 or more dimensions rarely pass 127 / 200.
-STEPS = 200
+# Each value of a unit vector is stored as a byte.
+STEPS = 127
 # Blocks of this many images are scored at a time, so that their floats stay in the CPU's cache.
 BLOCK_IMAGES = 128
 BACKGROUND_IMAGES = 128
 
 
 def quantise(rows: np.ndarray) -> np.ndarray:
-    return np.asarray(np.round(rows * STEPS).clip(-127, 127), dtype=np.int8)
+    return np.asarray(np.round(rows * STEPS), dtype=np.int8)
 
 
 @dataclass(frozen=True)
