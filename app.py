@@ -3,8 +3,8 @@
 import streamlit as st
 
 from lcbir.ui.errors import explained
-from lcbir.ui.guard import MIDDLEWARE
-from lcbir.ui.routes import ROUTES
+from lcbir.ui.server.guard import MIDDLEWARE
+from lcbir.ui.server.routes import ROUTES
 
 
 def main() -> None:

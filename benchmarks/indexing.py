@@ -17,9 +17,9 @@ from PIL import Image
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
-from lcbir._workers import LocalWorkers
-from segmentation.network import PATCH, Network, patch_grid
-from segmentation.weights import REPOSITORY, REVISION
+from lcbir._indexing.workers import LocalWorkers
+from segmentation.models._dinov2 import PATCH, Network, patch_grid
+from segmentation.models._download import REPOSITORY, REVISION
 
 PHOTOS, LARGE_PHOTOS, TORCH_BATCH = 600, 120, 16
 

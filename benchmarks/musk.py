@@ -10,9 +10,9 @@ from sklearn.preprocessing import StandardScaler
 
 from mil import ILSMIL, BagScaler
 from mil._bags import check_bags
-from mil._evaluation import auc
-from mil._evaluation.data import Data
 from mil.datasets import load_benchmark
+from mil.evaluation import auc
+from mil.evaluation.data import Data
 
 DRAWS = 20
 

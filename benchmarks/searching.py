@@ -11,14 +11,14 @@ import numpy as np
 from benchmarks.synthetic import REGIONS, Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection, Search
-from lcbir._paths import bundled
+from lcbir._util.paths import bundled
 
 METHODS, SEARCHES, LIMIT = ("auto", "il-smil", "rw-svm"), 5, 48
 # A fresh process opens a collection and ranks; then it searches on, for the sake of its memory.
 FRESH = """
 import json, sys, time
 started = time.perf_counter()
-import faiss, psutil, lcbir._collection, lcbir._retrieval.ranking, lcbir._retrieval.cache
+import faiss, psutil, lcbir._collection, lcbir._retrieval.ranking, lcbir._retrieval.caches
 imported = time.perf_counter()
 search = lcbir.Collection.open(sys.argv[1]).search("0")
 search.rank()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import clicks, indexing, searching
 from benchmarks.synthetic import Workshop
-from lcbir._paths import bundled
+from lcbir._util.paths import bundled
 
 PARTS = {"indexing": indexing.measure, "searching": searching.measure, "app": clicks.measure}
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from lcbir import Collection
-from lcbir._records import Record, pack
-from lcbir._sources import content_id
-from lcbir._store import Place
+from lcbir._indexing.records import Record, pack
+from lcbir._indexing.sources import content_id
+from lcbir._storage.images import Place
 from mil._embedding import unit
 
 Figures = Iterator[tuple[str, object]]

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Self
 
 from filelock import FileLock, Timeout
 
-from lcbir._database import Database
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._indexing import LOCK, Indexer
-from lcbir._paths import DATABASE, PathLike, collection_directory, typed_path
-from lcbir._records import EXTRACTORS
-from lcbir._report import Progress, Report, quiet
+from lcbir._indexing.add import LOCK, Indexer
+from lcbir._indexing.records import EXTRACTORS
 from lcbir._search import Search
-from lcbir._store import Store
+from lcbir._storage.database import Database
+from lcbir._storage.images import Store
+from lcbir._util.paths import DATABASE, PathLike, collection_directory, typed_path
+from lcbir._values import Progress, Report, quiet
 
 if TYPE_CHECKING:
-    from lcbir._retrieval.cache import Caches
+    from lcbir._retrieval.caches import Caches
 
 
 class Collection:
@@ -111,7 +111,7 @@ class Collection:
 
     @cached_property
     def _caches(self) -> "Caches":
-        from lcbir._retrieval.cache import Caches
+        from lcbir._retrieval.caches import Caches
 
         return Caches(self._store, self.features)
 

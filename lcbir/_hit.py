@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lcbir._marks import Box
-from lcbir._store import Photo
+from lcbir._storage.images import Photo
+from lcbir._storage.searches import Box
 
 if TYPE_CHECKING:
     from lcbir._retrieval.ranking import Ranking

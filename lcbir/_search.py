@@ -12,11 +12,11 @@ import numpy as np
 
 from lcbir._errors import LcbirError, check_choice, disk_errors
 from lcbir._hit import Hit
-from lcbir._indexing import store_example
-from lcbir._marks import Mark, Marks, check_mark
-from lcbir._paths import PathLike, readable, typed_path
-from lcbir._report import Progress, quiet
-from lcbir._sources import content_id, read_image
+from lcbir._indexing.add import store_example
+from lcbir._indexing.sources import content_id, read_image
+from lcbir._storage.searches import Mark, Marks, check_mark
+from lcbir._util.paths import PathLike, readable, typed_path
+from lcbir._values import Progress, quiet
 
 if TYPE_CHECKING:
     from lcbir._collection import Collection

@@ -4,8 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from lcbir import _jobs
-from lcbir._access import allowed_folders
 from lcbir._bench import engine
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Results, latest_run
@@ -13,6 +11,8 @@ from lcbir.ui import activity
 from lcbir.ui.bench_charts import show_results
 from lcbir.ui.bench_controls import ask_plan
 from lcbir.ui.errors import explained, plain
+from lcbir.ui.server import jobs as _jobs
+from lcbir.ui.server.access import allowed_folders
 
 
 def start(plan: Plan) -> None:

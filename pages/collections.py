@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from lcbir import _jobs
-from lcbir._paths import collection_names
-from lcbir.ui import activity, collection_controls, pickers, workspace
+from lcbir._util.paths import collection_names
+from lcbir.ui import activity, collection_controls, pickers
 from lcbir.ui.errors import explained
+from lcbir.ui.server import jobs as _jobs
+from lcbir.ui.server import workspace
 
 names = collection_names()
 main, side = st.columns([3, 2], gap="large")

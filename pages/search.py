@@ -4,13 +4,14 @@ from contextlib import nullcontext
 
 import streamlit as st
 
-from lcbir import _jobs
-from lcbir._paths import collection_names
-from lcbir.ui import activity, components, pickers, search_controls, workspace
+from lcbir._util.paths import collection_names
+from lcbir.ui import activity, components, pickers, search_controls
 from lcbir.ui.errors import explained
 from lcbir.ui.export_dialog import export_dialog
 from lcbir.ui.learner_plots import show_learners
 from lcbir.ui.review import PAGE, Review
+from lcbir.ui.server import jobs as _jobs
+from lcbir.ui.server import workspace
 
 if not collection_names():
     st.title("Which of my photos contain this, and where?")

@@ -1,6 +1,6 @@
 """From an image file to regions with descriptors. Private to lcbir."""
 
-from segmentation._decode import (
+from segmentation.media._decode import (
     Picture,
     UnreadableImageError,
     decode,

@@ -8,9 +8,9 @@ from lcbir._bench.photos import PhotoExperiment
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Results, Row
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._report import Progress
 from lcbir._search import METHODS as SEARCH_METHODS
-from mil._evaluation.data import METHODS
+from lcbir._values import Progress
+from mil.evaluation.data import METHODS
 
 
 def method_names(protocol: str) -> tuple[str, ...]:

@@ -14,9 +14,9 @@ from typing import Any
 from joblib import Parallel, delayed
 
 from lcbir._bench.plan import digest
-from lcbir._paths import home
-from lcbir._report import Progress
-from lcbir._workers import follow_parent
+from lcbir._indexing.workers import follow_parent
+from lcbir._util.paths import home
+from lcbir._values import Progress
 
 Fold = dict[str, Any]
 

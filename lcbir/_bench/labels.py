@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lcbir._errors import LcbirError
-from lcbir._indexing import IMAGE
-from lcbir._marks import Box
-from lcbir._sources import is_clutter
+from lcbir._indexing.add import IMAGE
+from lcbir._indexing.sources import is_clutter
+from lcbir._storage.searches import Box
 from mil.datasets._read import as_text
 
 CORNERS = ("x0", "y0", "x1", "y1")

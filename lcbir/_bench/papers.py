@@ -13,9 +13,9 @@ from lcbir._bench.folds import Fold, Folds
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Curve, Row
 from lcbir._bench.sets import load_set
-from lcbir._report import Progress
-from mil._evaluation import accuracy, auc
+from lcbir._values import Progress
 from mil.datasets import BENCHMARKS
+from mil.evaluation import accuracy, auc
 
 CURVE_MARKS = (5, 10, 20, 30, 40, 50)
 

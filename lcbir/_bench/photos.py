@@ -13,11 +13,11 @@ from lcbir._bench.results import Curve, Row
 from lcbir._collection import Collection
 from lcbir._errors import LcbirError
 from lcbir._hit import Hit
-from lcbir._indexing import Indexer
-from lcbir._marks import Box, Mark
-from lcbir._paths import bundled, home, typed_path
-from lcbir._report import Progress
+from lcbir._indexing.add import Indexer
 from lcbir._search import Settings, fit
+from lcbir._storage.searches import Box, Mark
+from lcbir._util.paths import bundled, home, typed_path
+from lcbir._values import Progress
 
 MARKS, ROUNDS, PAGE, FEWEST_PHOTOS, HIGHLIGHTS = 5, 5, 10, 6, 40
 RECALLS = np.linspace(0, 1, 21)

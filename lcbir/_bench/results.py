@@ -8,7 +8,7 @@ from typing import Any
 
 from lcbir._bench.folds import load_json, save_json
 from lcbir._bench.plan import Plan
-from lcbir._paths import home
+from lcbir._util.paths import home
 
 CITATIONS = {"accuracy": "Wang, Li and Zhang (2006)", "auc": "Jia and Zhang (2008)"}
 

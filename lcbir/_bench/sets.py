@@ -8,11 +8,11 @@ from lcbir._bench.labels import read_labelled_photos
 from lcbir._bench.photos import index_photos
 from lcbir._bench.plan import SAMPLE_BAGS, Plan
 from lcbir._errors import LcbirError
-from lcbir._paths import bundled, typed_path
-from lcbir._report import Progress
+from lcbir._util.paths import bundled, typed_path
+from lcbir._values import Progress
 from mil._bags import Array, Matrix
-from mil._evaluation.data import Data
 from mil.datasets import BENCHMARKS, load_benchmark, read_bags
+from mil.evaluation.data import Data
 
 # Ten folds need ten bags of each class; the matrix of all products takes 3 GB at the upper limit.
 FEWEST_BAGS, MOST_INSTANCES = 10, 20_000

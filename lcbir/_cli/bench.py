@@ -42,7 +42,7 @@ def bench(
     from rich.table import Table
 
     from lcbir._bench.engine import run
-    from lcbir._spreadsheet import csv_bytes
+    from lcbir._util.spreadsheet import csv_bytes
 
     check_choice("protocol", protocol, PROTOCOLS)
     if csv and csv.exists():

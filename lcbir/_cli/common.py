@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import lcbir
-from lcbir._paths import collection_directory
-from lcbir._report import Progress
+from lcbir._util.paths import collection_directory
+from lcbir._values import Progress
 
 if TYPE_CHECKING:
     from lcbir import Collection

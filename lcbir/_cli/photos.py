@@ -20,8 +20,8 @@ def index(
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
 ) -> None:
     """Add photos to a collection, making it if it is new."""
-    from lcbir._indexing import ready_model
-    from lcbir._paths import DATABASE, typed_path
+    from lcbir._indexing.add import ready_model
+    from lcbir._util.paths import DATABASE, typed_path
 
     if not any(os.path.exists(typed_path(path)) for path in paths):
         raise LcbirError(f"There is no file or folder {paths[0]}: check the path.")
@@ -54,9 +54,9 @@ def search(
     ] = None,
 ) -> None:
     """Rank a collection by example photos; --like and --unlike may be repeated."""
-    from lcbir._marks import Mark
-    from lcbir._paths import readable
     from lcbir._search import METHODS, Settings, fit, image_number
+    from lcbir._storage.searches import Mark
+    from lcbir._util.paths import readable
 
     check_choice("method", method, METHODS)
     opened = open_collection(collection)

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lcbir._access import FOLDERS, PASSWORD, is_loopback
 from lcbir._errors import LcbirError
+from lcbir.ui.server.access import FOLDERS, PASSWORD, is_loopback
 
 
 def serve(
@@ -45,6 +45,6 @@ def serve(
             "choose another with --port or --host."
         ) from error
 
-    from lcbir.ui.launch import launch
+    from lcbir.ui.server.launch import launch
 
     launch(host, port, browser)

@@ -8,9 +8,9 @@ import numpy as np
 
 from lcbir._errors import check_choice
 from lcbir._hit import Hit
-from lcbir._marks import Box, Mark
-from lcbir._paths import readable
-from lcbir._store import Photo
+from lcbir._storage.images import Photo
+from lcbir._storage.searches import Box, Mark
+from lcbir._util.paths import readable
 
 if TYPE_CHECKING:
     from lcbir._search import Search

@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 
 from lcbir._errors import LcbirError
 from lcbir._export.entries import COLUMNS, Entry
-from lcbir._inspect import original
-from lcbir._paths import safe_name
-from lcbir._records import encode
-from lcbir._report import Progress
-from lcbir._spreadsheet import csv_bytes
+from lcbir._indexing.records import encode
+from lcbir._retrieval.overview import original
+from lcbir._util.paths import safe_name
+from lcbir._util.spreadsheet import csv_bytes
+from lcbir._values import Progress
 from segmentation import UnreadableImageError, decode
 
 File = tuple[str, bytes]

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._export.documents import as_coco, as_csv, as_json
+from lcbir._export.coco import as_coco, as_csv, as_json
 from lcbir._export.entries import Entry
 from lcbir._export.folders import copies, crops, folder_files, yolo
-from lcbir._report import Progress, quiet
+from lcbir._values import Progress, quiet
 
 DOCUMENTS = {"csv": as_csv, "json": as_json, "coco": as_coco}
 FOLDERS = {"yolo": yolo, "crops": crops, "copies": copies}

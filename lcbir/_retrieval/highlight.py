@@ -6,7 +6,7 @@ import numpy as np
 from contourpy import contour_generator
 from scipy import ndimage
 
-from lcbir._marks import Box
+from lcbir._storage.searches import Box
 
 # A region is lit if it is at least this share as hot as the hottest.
 HIGHLIGHT_SHARE = 0.8

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from lcbir._hit import Hit
-from lcbir._marks import Box, Mark
 from lcbir._retrieval.cut import learn_cut
 from lcbir._retrieval.highlight import box_weights, highlight
 from lcbir._retrieval.index import Index
-from lcbir._retrieval.methods import Examples, learn
-from lcbir._store import Store
-from lcbir._threads import one_thread
+from lcbir._retrieval.methods.base import Examples, learn
+from lcbir._storage.images import Store
+from lcbir._storage.searches import Box, Mark
+from lcbir._util.threads import one_thread
 from mil._embedding import unit
 
 # The fast scan proposes this many regions for each image wanted, and for at least this many images.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lcbir._store import Store
+from lcbir._storage.images import Store
 from mil import GraphScaler
 from mil._embedding import unit
 from mil._graph import laplacian

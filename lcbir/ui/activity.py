@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable
 
 import streamlit as st
 
-from lcbir import _jobs
-from lcbir._report import Report
+from lcbir._values import Report
 from lcbir.ui.errors import plain
+from lcbir.ui.server import jobs as _jobs
 
 
 def show_progress(key: Hashable, stale: Callable[[], bool] = lambda: False) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from plotly import graph_objects as go
 
 from lcbir._bench.results import Curve, Results
-from lcbir._spreadsheet import csv_bytes
+from lcbir._util.spreadsheet import csv_bytes
 
 SCORES = {"accuracy": "Accuracy, %", "auc": "AUC, %", "photos": "mAP, %"}
 NOTES = {

@@ -7,8 +7,8 @@ import streamlit as st
 
 from lcbir._bench.engine import method_names
 from lcbir._bench.plan import PROTOCOLS, SAMPLE_BAGS, Plan, preset
-from lcbir._paths import home, safe_name
-from lcbir.ui import workspace
+from lcbir._util.paths import home, safe_name
+from lcbir.ui.server import workspace
 from mil.datasets import BENCHMARKS
 
 READING = {

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 import streamlit as st
 
-from lcbir import _jobs
 from lcbir._collection import Collection
 from lcbir._errors import LcbirError
-from lcbir._paths import collection_directory, collection_names, readable
-from lcbir.ui import components, uploads, workspace
+from lcbir._util.paths import collection_directory, collection_names, readable
+from lcbir.ui import components
 from lcbir.ui.errors import explained, plain
 from lcbir.ui.pickers import choose
+from lcbir.ui.server import jobs as _jobs
+from lcbir.ui.server import uploads, workspace
 
 FEATURE_NAMES = {
     "deep": "Deep: knows what things are; downloads an 88 MB model once",

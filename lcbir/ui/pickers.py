@@ -6,10 +6,10 @@ from itertools import count
 import streamlit as st
 
 from lcbir._collection import Collection
-from lcbir._paths import collection_names
 from lcbir._search import Search
-from lcbir.ui import workspace
+from lcbir._util.paths import collection_names
 from lcbir.ui.errors import explained, plain
+from lcbir.ui.server import workspace
 
 
 def choose(**chosen: str | None) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lcbir._collection import Collection
-from lcbir._inspect import overview
+from lcbir._retrieval.overview import overview
 from lcbir._search import Search, Settings
 from lcbir.ui.tiles import hit_tile, inspection, outline, tile
 

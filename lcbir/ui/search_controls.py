@@ -6,11 +6,12 @@ from typing import Any
 import streamlit as st
 
 from lcbir._collection import Collection
-from lcbir._marks import Mark
 from lcbir._search import Search, Settings, image_number
-from lcbir.ui import components, uploads
+from lcbir._storage.searches import Mark
+from lcbir.ui import components
 from lcbir.ui.errors import explained
 from lcbir.ui.review import Review
+from lcbir.ui.server import uploads
 
 METHOD_NAMES = {
     "auto": "Automatic",
@@ -93,7 +94,7 @@ def _folders(directory: str, images: int, _review: Review) -> list[str]:
 
 
 def _parameters(method: str, saved: dict[str, Any], key: int) -> dict[str, Any]:
-    from lcbir._retrieval.methods import LEARNERS
+    from lcbir._retrieval.methods.base import LEARNERS
 
     if method not in LEARNERS:
         st.caption("This method has no parameters.")

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lcbir._hit import Hit
-from lcbir._inspect import region_facts
 from lcbir._retrieval.highlight import Layout, highlight, lit_regions, outlines
-from lcbir._store import Photo, Store
+from lcbir._retrieval.overview import region_facts
+from lcbir._storage.images import Photo, Store
 
 if TYPE_CHECKING:
     from lcbir._retrieval.ranking import Ranking

@@ -13,8 +13,9 @@ from contextlib import closing
 import psutil
 import pytest
 
-from lcbir import Collection, LcbirError, _database
-from lcbir._records import describe, unpack
+from lcbir import Collection, LcbirError
+from lcbir._indexing.records import describe, unpack
+from lcbir._storage import database as _database
 from tests.helpers import ROOT, contents, lcbir, paint_folder, wait_until
 
 INDEX = [sys.executable, "-m", "lcbir", "index"]
@@ -23,7 +24,9 @@ INDEX = [sys.executable, "-m", "lcbir", "index"]
 VICTIMS = """
 import os, sys, threading
 from concurrent.futures import ThreadPoolExecutor
-from lcbir import Collection, _indexing, _workers
+from lcbir import Collection
+from lcbir._indexing import add as _indexing
+from lcbir._indexing import workers as _workers
 from tests.helpers import encoded, painting
 
 _indexing.describe([encoded(painting(0))], "classic", "cpu", 10**6)  # loads what is loaded late
@@ -96,7 +99,7 @@ def crash_on_poison(files, **options):
 def test_a_decoder_that_crashes_costs_only_its_file(tmp_path, monkeypatch):
     folder = paint_folder(tmp_path / "photos", 8)
     (folder / "003-disc.png").write_bytes((folder / "003-disc.png").read_bytes() + b"poison")
-    monkeypatch.setattr("lcbir._indexing.describe", crash_on_poison)
+    monkeypatch.setattr("lcbir._indexing.add.describe", crash_on_poison)
     report = Collection.named("c", "classic").add([folder])
     ((name, reason),) = report.skipped
     assert (report.added, os.path.basename(name)) == (7, "003-disc.png")

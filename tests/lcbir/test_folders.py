@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from lcbir import Collection, _sources
-from lcbir._records import describe
+from lcbir import Collection
+from lcbir._indexing import sources as _sources
+from lcbir._indexing.records import describe
 from tests.helpers import encoded, paint_folder, painting
 from tests.segmentation.test_decode import STORED, oriented
 
@@ -104,7 +105,7 @@ def test_a_rescan_reads_only_what_changed_and_loses_no_mark(collection, tmp_path
     put(folder, {"2.png": 22})
     read = []
     monkeypatch.setattr(
-        "lcbir._indexing.content_id", lambda d: read.append(d) or _sources.content_id(d)
+        "lcbir._indexing.add.content_id", lambda d: read.append(d) or _sources.content_id(d)
     )
 
     assert str(collection.add([folder])) == "1 added, 3 already there, 1 missing from disk."

@@ -10,7 +10,8 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from lcbir import Collection, _sources
+from lcbir import Collection
+from lcbir._indexing import sources as _sources
 from mil.datasets import read_bags
 from tests.helpers import encoded, lcbir, painting
 from tests.lcbir.test_folders import zipped

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from lcbir import Collection
-from lcbir._retrieval import cache, ranking
+from lcbir._retrieval import caches as cache
+from lcbir._retrieval import ranking
 from lcbir._retrieval.space import Space
 from lcbir._search import Settings
-from segmentation import network
+from segmentation.models import _dinov2 as network
 from tests.helpers import contents, free_port, paint_folder, sample, wait_until
 
 
@@ -59,7 +60,7 @@ def test_a_gpu_is_used_only_where_one_is_offered(monkeypatch):
 
 
 def test_batches_as_on_a_gpu_give_the_same_collection(paintings, painted, tmp_path, monkeypatch):
-    monkeypatch.setattr("lcbir._indexing.ready_model", lambda *_: True)
+    monkeypatch.setattr("lcbir._indexing.add.ready_model", lambda *_: True)
     batched = Collection.open(tmp_path / "batched", "classic")
     batched.add([painted])
     assert contents(batched) == contents(paintings)

@@ -7,8 +7,8 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-from mil._evaluation import accuracy, auc
-from mil._evaluation.data import Data
+from mil.evaluation import accuracy, auc
+from mil.evaluation.data import Data
 
 
 @pytest.fixture(params=["dense", "text"])

@@ -1,6 +1,7 @@
 import pytest
 
-from segmentation import network, weights
+from segmentation.models import _dinov2 as network
+from segmentation.models import _download as weights
 from tests.helpers import assert_one_sentence, free_port, lcbir, sample
 
 

@@ -3,9 +3,9 @@ import pytest
 from PIL import Image
 
 from segmentation import decode
-from segmentation.network import Network
-from segmentation.regions import classic_regions, deep_regions
-from segmentation.weights import REPOSITORY, REVISION
+from segmentation.extractors._deep import classic_regions, deep_regions
+from segmentation.models._dinov2 import Network
+from segmentation.models._download import REPOSITORY, REVISION
 from tests.helpers import painting, sample
 
 

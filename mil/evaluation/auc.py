@@ -10,9 +10,9 @@ from sklearn.metrics.pairwise import linear_kernel
 
 from mil import ILSMIL
 from mil._bags import Array, Stack, dense
-from mil._evaluation.data import Data
 from mil._graph import laplacian
 from mil._spaces import kernel_features
+from mil.evaluation.data import Data
 
 Point = tuple[float, float]  # gamma_a, gamma_i
 

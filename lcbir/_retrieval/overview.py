@@ -8,8 +8,8 @@ from skimage.filters import scharr
 from skimage.measure import regionprops
 
 from lcbir._errors import LcbirError
-from lcbir._sources import content_id, read_image
-from lcbir._store import Photo, Store
+from lcbir._indexing.sources import content_id, read_image
+from lcbir._storage.images import Photo, Store
 from mil._embedding import unit
 
 # The varied images are chosen among this many, so that a large collection is not read whole.

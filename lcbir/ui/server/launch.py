@@ -2,7 +2,7 @@
 
 from streamlit.web.cli import main
 
-from lcbir._paths import bundled
+from lcbir._util.paths import bundled
 
 
 def launch(host: str, port: int | None, browser: bool) -> None:

@@ -7,7 +7,7 @@ from PIL import Image
 from skimage.color import rgb2lab
 from skimage.segmentation import slic
 
-from segmentation._decode import fit
+from segmentation.media._decode import fit
 
 # Outlines are ten times finer than the network's patches, and still take only 1 to 2 kB.
 OUTLINE_SIDE = 192

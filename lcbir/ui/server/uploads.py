@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 
 from lcbir._errors import LcbirError
-from lcbir._paths import home
+from lcbir._util.paths import home
 
 MAX_UPLOAD_BYTES = 50 * 2**30
 # An upload may not take the room that marks need.

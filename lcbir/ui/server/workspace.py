@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from lcbir import _jobs
-from lcbir._access import allowed_folders
 from lcbir._collection import Collection
 from lcbir._errors import LcbirError
-from lcbir._indexing import Indexer
-from lcbir._paths import DATABASE, bundled, collection_directory, typed_path
-from lcbir._report import Progress, Report
-from lcbir._sources import is_allowed
+from lcbir._indexing.add import Indexer
+from lcbir._indexing.sources import is_allowed
+from lcbir._util.paths import DATABASE, bundled, collection_directory, typed_path
+from lcbir._values import Progress, Report
+from lcbir.ui.server import jobs as _jobs
+from lcbir.ui.server.access import allowed_folders
 
 SAMPLES = "samples"
 EXAMPLE_SEARCH = "Windmills"

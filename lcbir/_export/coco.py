@@ -8,9 +8,9 @@ import numpy as np
 from scipy import ndimage
 
 from lcbir._export.entries import COLUMNS, Entry
-from lcbir._marks import Box
 from lcbir._retrieval.highlight import box_cells, outlines
-from lcbir._spreadsheet import csv_bytes
+from lcbir._storage.searches import Box
+from lcbir._util.spreadsheet import csv_bytes
 
 
 def as_csv(entries: Sequence[Entry], label: str) -> bytes:

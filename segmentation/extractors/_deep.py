@@ -9,9 +9,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, squareform
 from scipy.special import softmax
 
-from segmentation import _appearance
-from segmentation._superpixels import Superpixels, coordinates, means, renumber
-from segmentation.network import Network
+from segmentation.extractors._superpixels import Superpixels, coordinates, means, renumber
+from segmentation.extractors.descriptors import _appearance
+from segmentation.models._dinov2 import Network
 
 # Twelve regions lose small objects; 32 or 48 retrieve no better than 24.
 REGIONS = 24

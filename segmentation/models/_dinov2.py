@@ -12,7 +12,13 @@ import numpy as np
 from PIL import Image
 from platformdirs import user_cache_path
 
-from segmentation.weights import SHA256, ModelUnavailableError, Progress, checksum, fetch_weights
+from segmentation.models._download import (
+    SHA256,
+    ModelUnavailableError,
+    Progress,
+    checksum,
+    fetch_weights,
+)
 
 PATCH = 14
 # 576 patches cost 2.5 times as much for about 2 points of mean average precision.
@@ -47,7 +53,7 @@ def prepare(progress: Progress | None = None) -> tuple[Path, Path]:
     # A graph's name holds its own checksum, so a damaged one is noticed.
     found = {p.name.split("-")[0]: p for p in folder.glob("*.onnx") if p.stem.endswith(checksum(p))}
     if {"network", "positions"} - found.keys():
-        from segmentation._graph import network_graph, positions_graph
+        from segmentation.models._blocks import network_graph, positions_graph
 
         weights = fetch_weights(progress)
         folder.mkdir(parents=True, exist_ok=True)

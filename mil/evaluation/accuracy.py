@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 from mil._bags import Array, Stack, dense
-from mil._evaluation.data import Data
+from mil.evaluation.data import Data
 
 FOLDS, INNER_FOLDS = 10, 3
 # The paper gives its grid's size, 5 x 5, but not its values. Gammas are multiples of 1 / the mean

@@ -19,12 +19,12 @@ from starlette.responses import (
 from starlette.routing import Route
 
 from lcbir._errors import LcbirError, disk_errors
-from lcbir._inspect import original
-from lcbir._marks import check_mark
-from lcbir._paths import safe_name
-from lcbir._records import encode
-from lcbir._store import Store
-from lcbir.ui import uploads, workspace
+from lcbir._indexing.records import encode
+from lcbir._retrieval.overview import original
+from lcbir._storage.images import Store
+from lcbir._storage.searches import check_mark
+from lcbir._util.paths import safe_name
+from lcbir.ui.server import uploads, workspace
 from lcbir.ui.tiles import tile
 from segmentation import UnreadableImageError, decode
 

@@ -19,11 +19,11 @@ import numpy as np
 from filelock import FileLock
 
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._report import Progress
 from lcbir._retrieval.highlight import Layout
 from lcbir._retrieval.index import STEPS, Index, quantise
 from lcbir._retrieval.space import Space
-from lcbir._store import Store
+from lcbir._storage.images import Store
+from lcbir._values import Progress
 from mil._bags import Stack
 
 # Raise this when what is cached changes.

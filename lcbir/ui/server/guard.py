@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lcbir._access import PASSWORD, is_loopback
+from lcbir.ui.server.access import PASSWORD, is_loopback
 
 LOGIN = """<!doctype html><meta name="viewport" content="width=device-width"><title>lcbir</title>
 <body style="color-scheme: light dark; background: Canvas; color: CanvasText; font: 1rem sans-serif;

@@ -5,7 +5,7 @@ from scipy import sparse
 from skimage.feature import local_binary_pattern
 from skimage.filters import scharr_h, scharr_v
 
-from segmentation._superpixels import Superpixels, coordinates, means
+from segmentation.extractors._superpixels import Superpixels, coordinates, means
 
 HUES, CHROMAS, LIGHTNESSES = 12, (0, 10, 30, 60), 4
 PATTERNS, DIRECTIONS, CONTRASTS = 10, 6, (1.5, 3, 6, 12, 24)

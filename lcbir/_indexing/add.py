@@ -13,11 +13,11 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock, Timeout
 
 from lcbir._errors import LcbirError
-from lcbir._records import Record, describe
-from lcbir._report import Progress, Report, quiet
-from lcbir._sources import MAX_FILE_BYTES, Finder, Found, content_id, explain, read_image
-from lcbir._store import Place, Store
-from lcbir._workers import ClusterWorkers, LocalWorkers
+from lcbir._indexing.records import Record, describe
+from lcbir._indexing.sources import MAX_FILE_BYTES, Finder, Found, content_id, explain, read_image
+from lcbir._indexing.workers import ClusterWorkers, LocalWorkers
+from lcbir._storage.images import Place, Store
+from lcbir._values import Progress, Report, quiet
 from segmentation import looks_like_image, pixel_limit
 
 IMAGE = set("jpg jpeg jpe jfif mpo png webp avif heic heif tif tiff gif bmp jxl jp2".split())
@@ -52,8 +52,8 @@ def store_example(store: Store, features: str, path: Path, label: str) -> int:
 
 def ready_model(features: str, device: str, progress: Progress) -> bool:
     """Have the network ready if the features need it, and tell whether a GPU will run it."""
-    from segmentation.network import prepare, providers
-    from segmentation.weights import ModelUnavailableError
+    from segmentation.models._dinov2 import prepare, providers
+    from segmentation.models._download import ModelUnavailableError
 
     try:
         on_gpu = len(providers(device)) > 1
@@ -211,7 +211,7 @@ class Indexer:
             land()
 
     def _await(self, future: Future[list[Record | str]]) -> list[Record | str]:
-        from segmentation.weights import ModelUnavailableError
+        from segmentation.models._download import ModelUnavailableError
 
         while not wait([future], timeout=0.25).done:
             self._tick()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lcbir._errors import LcbirError, disk_errors
-from lcbir._report import Progress
+from lcbir._values import Progress
 
 
 class CancelledError(Exception):

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
 from lcbir._errors import LcbirError
-from lcbir._records import Record
+from lcbir._indexing.records import Record
 
 Work = Callable[[Sequence[bytes]], list[Record | str]]
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from lcbir._database import Database
 from lcbir._errors import LcbirError
+from lcbir._storage.database import Database
 
 Box = tuple[float, float, float, float]
 

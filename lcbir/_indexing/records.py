@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from lcbir._threads import one_thread
+from lcbir._util.threads import one_thread
 from segmentation import Picture, UnreadableImageError, decode
 
 if TYPE_CHECKING:
-    from segmentation.network import Network
-    from segmentation.regions import Regions
+    from segmentation.extractors._deep import Regions
+    from segmentation.models._dinov2 import Network
 
 # Raise a number when its extractor's descriptors stop being comparable with the stored ones.
 EXTRACTORS = {"deep": "deep-1", "classic": "classic-1"}
@@ -40,7 +40,7 @@ def describe(
     files: Sequence[bytes], features: str, device: str, max_pixels: int
 ) -> list[Record | str]:
     """Return each file's record, or the reason that it has none, in the order given."""
-    from segmentation.regions import classic_regions, deep_regions
+    from segmentation.extractors._deep import classic_regions, deep_regions
 
     outcomes: list[Any] = []
     for data in files:
@@ -60,7 +60,7 @@ def describe(
 
 @cache
 def _network(device: str) -> "Network":
-    from segmentation.network import Network
+    from segmentation.models._dinov2 import Network
 
     return Network(device)
 

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from lcbir._database import Database
-from lcbir._paths import readable, safe_name
-from lcbir._records import Record, unpack
+from lcbir._indexing.records import Record, unpack
+from lcbir._storage.database import Database
+from lcbir._util.paths import readable, safe_name
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 

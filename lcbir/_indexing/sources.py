@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from lcbir._errors import LcbirError
-from lcbir._paths import DATABASE, bundled, readable
+from lcbir._util.paths import DATABASE, bundled, readable
 
 MAX_FILE_BYTES = 2**30
 MAX_ZIP_BYTES = 200 * 2**30

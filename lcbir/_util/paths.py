@@ -25,7 +25,7 @@ def home() -> Path:
 
 def bundled(name: str) -> Path:
     """Find `app.py` or `sample_images`: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parents[1]
     return package / name if (package / name).exists() else package.parent / name
 
 
