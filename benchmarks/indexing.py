@@ -17,9 +17,8 @@ from PIL import Image
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
-from lcbir._indexing.workers import LocalWorkers
-from segmentation.models._dinov2 import PATCH, Network, patch_grid
-from segmentation.models._download import REPOSITORY, REVISION
+from lcbir._indexing.workers import cores
+from segmentation.models._dinov2 import PATCH, WEIGHTS, Dinov2, patch_grid
 
 PHOTOS, LARGE_PHOTOS, TORCH_BATCH = 600, 120, 16
 
@@ -62,7 +61,7 @@ def network_rate(photos: list[Path]) -> float:
         inputs.append(
             np.asarray(image.convert("RGB").resize((columns * PATCH, rows * PATCH)))[None]
         )
-    networks = [Network("cpu") for _ in range(LocalWorkers().count)]
+    networks = [Dinov2("cpu") for _ in range(cores())]
 
     def share(i: int) -> None:
         for pixels in inputs[i :: len(networks)]:
@@ -77,7 +76,7 @@ def torch_rate(photos: list[Path]) -> float:
     import torch
     from transformers import AutoModel
 
-    model = AutoModel.from_pretrained(REPOSITORY, revision=REVISION).eval()
+    model = AutoModel.from_pretrained(WEIGHTS.repository, revision=WEIGHTS.revision).eval()
 
     def embed(paths: list[Path]) -> None:
         for start in range(0, len(paths), TORCH_BATCH):

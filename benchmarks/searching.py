@@ -18,7 +18,7 @@ METHODS, SEARCHES, LIMIT = ("auto", "il-smil", "rw-svm"), 5, 48
 FRESH = """
 import json, sys, time
 started = time.perf_counter()
-import faiss, psutil, lcbir._collection, lcbir._retrieval.ranking, lcbir._retrieval.caches
+import faiss, psutil, mil, lcbir._collection
 imported = time.perf_counter()
 search = lcbir.Collection.open(sys.argv[1]).search("0")
 search.rank()
@@ -70,7 +70,9 @@ def marked_search(collection: Collection, seed: int) -> Search:
     """Mark an image and the nine most like it relevant, and ten at random irrelevant."""
     collection.search(str(seed)).delete()
     search, rng = collection.search(str(seed)), np.random.default_rng(seed)
-    first, *others = collection._store.photos(list(rng.choice(len(collection), 11, False) + 1))
+    first, *others = collection._store.images.photos(
+        (rng.choice(len(collection), 11, False) + 1).tolist()
+    )
     search.mark(first.id)
     for photo in others:
         search.mark(photo.id, relevant=False)

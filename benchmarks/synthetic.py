@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from lcbir import Collection
-from lcbir._indexing.records import Record, pack
-from lcbir._indexing.sources import content_id
-from lcbir._storage.images import Place
-from mil._embedding import unit
+from lcbir._indexing.describe import Record
+from lcbir._storage.descriptors import Description, Packed
+from lcbir._util.files import content_id
+from lcbir._values import Place
+from segmentation.vectors import unit
 
 Figures = Iterator[tuple[str, object]]
 
@@ -43,9 +44,9 @@ class Workshop:
         records, bags, wholes = self._parents()
         neighbours = np.argsort(-bags @ bags.transpose(0, 2, 1), axis=2)[..., 1]
         store, first = collection._store, len(collection)
-        rng = np.random.default_rng(first)
+        rng, edition = np.random.default_rng(first), store.editions.current()
         for start in range(first, first + count, 500):
-            with store.database.transaction():
+            with store.transaction():
                 for number in range(start, min(start + 500, first + count)):
                     parents = rng.choice(len(bags), PARENTS, replace=False)
                     image, region = parents.repeat(REGIONS // PARENTS), rng.permutation(REGIONS)
@@ -53,23 +54,35 @@ class Workshop:
                     blend = unit(source + 0.3 * bags[image, neighbours[image, region]])
                     noise = unit(rng.standard_normal(source.shape, np.float32))
                     spread = np.sqrt(((blend * source).sum(axis=1) / COSINE).clip(1) ** 2 - 1)
-                    record = replace(
-                        records[parents[0]],
-                        content=pack(blend + spread[:, None] * noise),
-                        whole=wholes[parents].mean(axis=0).astype("<f2").tobytes(),
-                    )
+                    record, whole = records[parents[0]], wholes[parents].mean(axis=0)
+                    content = Packed.of(blend + spread[:, None] * noise, whole)
+                    layers = {**record.description.layers, "content": content}
                     label = f"made-up/{number // 1000:03}/{number:06}.jpg"
                     image_id, place = content_id(label.encode()), Place(self.home / label, label)
-                    store.insert(image_id, record, place)
-                    store.link(image_id, place)
+                    stored = store.images.insert(image_id, record.size, record.thumbnail, place)
+                    store.descriptors.write(
+                        edition, stored, replace(record.description, layers=layers)
+                    )
+                    store.files.link(stored, place)
 
     def _parents(self) -> tuple[list[Record], np.ndarray, np.ndarray]:
         store = self.real("real", self.photos)._store
         rows = store.database.rows(
-            "SELECT number, width, height, count, whole, labels, appearance, content, jpeg "
-            "FROM images JOIN regions ON regions.image = number "
-            "JOIN thumbnails ON thumbnails.image = number WHERE count = ?",
+            "SELECT number, width, height, jpeg, labels, descriptors.regions FROM images "
+            "JOIN thumbnails ON thumbnails.image = number JOIN regions ON regions.image = number "
+            "JOIN descriptors ON descriptors.image = number "
+            "WHERE count = ? AND name = 'appearance'",
             [REGIONS],
         )
-        bags, wholes = store.descriptors([row[0] for row in rows], "content")
-        return [Record(row[1:3], *row[3:]) for row in rows], np.array(bags), wholes
+        records = [
+            Record((w, h), jpeg, Description(REGIONS, labels, {"appearance": Packed(looks, None)}))
+            for _, w, h, jpeg, labels, looks in rows
+        ]
+        content = store.descriptors.read(
+            store.editions.current(), "content", (row[0] for row in rows)
+        )
+        return (
+            records,
+            np.array([one.regions for one in content]),
+            np.array([one.whole for one in content]),
+        )

@@ -1,34 +1,36 @@
 """A collection: an indexed set of images, kept in one directory."""
 
 import os
-import shutil
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
-from filelock import FileLock, Timeout
+import numpy as np
 
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._indexing.add import LOCK, Indexer
-from lcbir._indexing.records import EXTRACTORS
-from lcbir._search import Search
-from lcbir._storage.database import Database
-from lcbir._storage.images import Store
-from lcbir._util.paths import DATABASE, PathLike, collection_directory, typed_path
-from lcbir._values import Progress, Report, quiet
-
-if TYPE_CHECKING:
-    from lcbir._retrieval.caches import Caches
+from lcbir._hit import Results, check_rankable
+from lcbir._indexing.add import Adding
+from lcbir._indexing.describe import can_describe, edition_of
+from lcbir._indexing.examples import known_number
+from lcbir._indexing.hardware import Hardware
+from lcbir._indexing.redescribe import Redescribing
+from lcbir._indexing.remove import remove
+from lcbir._retrieval.caches import Caches, delete_caches
+from lcbir._retrieval.overview import overview
+from lcbir._search import Changes, Image, Search, changed, checked_name, identified, reference
+from lcbir._storage.store import Store
+from lcbir._util.paths import DATABASE, PathLike, collection_directory, home, typed_path
+from lcbir._util.progress import Progress, quiet
+from lcbir._values import Filter, Photo, Redescribed, Report, Settings, Upload
+from segmentation.extractors import EXTRACTORS
+from segmentation.extractors.descriptors import DESCRIPTORS
 
 
 class Collection:
     """Get one with `Collection.open` or `Collection.named`. Threads may share it."""
 
-    def __init__(self, store: Store, features: str) -> None:
-        self._store = store
-        self.features = features
-        self.directory = store.directory
+    def __init__(self, store: Store) -> None:
+        self._store, self._caches, self.directory = store, Caches(store), store.directory
 
     @classmethod
     def open(cls, directory: PathLike, features: str | None = None, *, create: bool = True) -> Self:
@@ -39,61 +41,113 @@ class Collection:
         """
         if features is not None:
             check_choice("kind of features", features, EXTRACTORS)
-        path = Path(directory).expanduser().resolve() / DATABASE
+        directory = Path(directory).expanduser().resolve()
         with disk_errors():
-            if not path.exists():
+            if not (directory / DATABASE).exists():
                 if not create:
                     raise LcbirError(
-                        f"There is no collection at {path.parent}: check the name, or make it "
-                        "with `lcbir index`."
+                        f"There is no collection at {directory}: check the name, or make it with "
+                        "`lcbir index`."
                     )
-                Database.create(path, {"extractor": EXTRACTORS[features or "deep"]})
-        database = Database(path)
-        extractor = database.value("SELECT value FROM settings WHERE name = 'extractor'")
-        own = next((kind for kind, name in EXTRACTORS.items() if name == extractor), None)
-        if own is None:
+                Store.create(directory, edition_of(EXTRACTORS[features or next(iter(EXTRACTORS))]))
+            opened = cls(Store(directory))
+        if features not in (None, opened.features):
             raise LcbirError(
-                f"{path.parent} was indexed by the extractor {extractor!r}, which this lcbir does "
-                "not have: upgrade lcbir, or index the photos into a new collection."
+                f"{directory} has {opened.features} features, not {features}: leave the features "
+                "out, or change them with `lcbir redescribe`."
             )
-        if features not in (None, own):
-            raise LcbirError(
-                f"{path.parent} has {own} features, not {features}: leave the features out, or "
-                "index the photos into a new collection."
-            )
-        return cls(Store(database), own)
+        return opened
 
     @classmethod
     def named(cls, name: str, features: str | None = None, *, create: bool = True) -> Self:
         """Open a collection by the name that the app and the command line show."""
         return cls.open(collection_directory(name), features, create=create)
 
+    @staticmethod
+    def names() -> list[str]:
+        """Return the names of the collections in the data directory."""
+        found = (home() / "collections").glob(f"*/{DATABASE}")
+        return sorted((path.parent.name for path in found), key=str.casefold)
+
     def __len__(self) -> int:
-        return int(self._store.membership().sum())
+        return len(self._store.images.members())
 
     def __repr__(self) -> str:
         return f"Collection.open({str(self.directory)!r})"
 
+    @property
+    def features(self) -> str:
+        return self._store.editions.current().extractor
+
+    @property
+    def sources(self) -> list[Path]:
+        """The folders that were added, and that a rescan adds again."""
+        return self._store.sources.all()
+
     def add(
         self,
-        paths: Iterable[PathLike] | PathLike,
+        paths: Iterable[PathLike | Upload] | PathLike,
         *,
         progress: Progress = quiet,
         device: str = "auto",
         scheduler: str | None = None,
         workers: int | None = None,
+        within: Sequence[Path] | None = None,
     ) -> Report:
         """Index the new and changed images among files, folders and zips.
 
         `progress(stage, done, total)` is called often, and may raise to stop; what is in stays in.
         `device` is "auto", "cpu" or "gpu". The work goes to `workers` processes, by default one a
-        core, or to the Dask cluster at the address `scheduler`.
+        core, or to the Dask cluster at the address `scheduler`. With `within`, nothing outside
+        those folders is read. A collection from an older extractor is described anew first.
         """
-        paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-        sources = [(typed_path(path), None) for path in paths]
+        sources = [one if isinstance(one, Upload) else typed_path(one) for one in _listed(paths)]
+        hardware = Hardware(device, scheduler, workers)
+        with disk_errors(), self._store.indexing(progress):
+            if not can_describe(edition := self._store.editions.current()):
+                extractor = EXTRACTORS.get(edition.extractor)
+                if extractor is None or extractor.version < edition.version:
+                    raise self._too_new()
+                Redescribing(self._store, extractor).run(hardware, progress)
+            return Adding(self._store, progress).run(sources, hardware, within)
+
+    def redescribe(
+        self,
+        features: str | None = None,
+        *,
+        progress: Progress = quiet,
+        device: str = "auto",
+        scheduler: str | None = None,
+        workers: int | None = None,
+    ) -> Redescribed:
+        """Cut every image anew, with the collection's own `features` or others; see `add`.
+
+        Marks, boxes and searches stay. Searches use the old regions until the last image is done,
+        and a run that was stopped carries on when it is called again.
+        """
+        if features is None and self.features not in EXTRACTORS:
+            raise self._too_new()
+        check_choice("kind of features", features := features or self.features, EXTRACTORS)
+        hardware = Hardware(device, scheduler, workers)
+        with disk_errors(), self._store.indexing(progress):
+            report = Redescribing(self._store, EXTRACTORS[features]).run(hardware, progress)
+            delete_caches(self._store, set(DESCRIPTORS).difference(self.matches()))
+        return report
+
+    def remove(
+        self,
+        images: Iterable[Image] | Image = (),
+        *,
+        folder: PathLike | None = None,
+        missing: bool = False,
+    ) -> int:
+        """Take photos out of rankings and exports, and return how many. No file is touched.
+
+        They are the `images`, those under `folder`, and those whose files are `missing`. Their
+        marks go on teaching. A rescan leaves them out, but adding one by itself brings it back.
+        """
         with disk_errors():
-            indexer = Indexer(self._store, self.features, progress)
-            return indexer.run(sources, device=device, scheduler=scheduler, workers=workers)
+            return remove(self._store, map(reference, _listed(images)), folder, missing)
 
     def prepare(self, *, progress: Progress = quiet) -> None:
         """Bring the search caches up to date now, so that the next ranking need not."""
@@ -102,32 +156,74 @@ class Collection:
 
     def search(self, name: str, *, create: bool = True) -> Search:
         """Open the search of that name, making it if it is missing and `create` is true."""
-        return Search._named(self, name, create)
+        name = checked_name(name)
+        if (saved := self._store.searches.find(name, create)) is None:
+            known = ", ".join(map(repr, self.searches()[:10]))
+            way_out = f"choose one of {known}" if known else "start one by marking a photo"
+            raise LcbirError(f"There is no search {name!r} in this collection: {way_out}.")
+        return Search(self._store, self._caches, saved, name)
 
     def searches(self) -> list[str]:
         """Return the names of the saved searches, the newest first."""
-        rows = self._store.database.rows("SELECT name FROM searches ORDER BY number DESC")
-        return [name for (name,) in rows]
+        return self._store.searches.names()
 
-    @cached_property
-    def _caches(self) -> "Caches":
-        from lcbir._retrieval.caches import Caches
+    def results(self, marks: Changes, *, progress: Progress = quiet, **settings: Any) -> Results:
+        """Learn from marks, and save nothing: neither a search nor its outside examples."""
+        chosen = changed(self._caches, Settings(), **settings)
+        found = [(image, mark) for image, mark in identified(self._store, marks) if mark]
+        check_rankable(self._store, (mark for _, mark in found))
+        index = self._caches.get(chosen.match, progress)
+        numbered, outsiders = {}, {}
+        for spare, (image, mark) in enumerate(found, len(index.rows)):
+            if not isinstance(image, int):
+                outsiders[spare] = image.record.description
+            numbered[image if isinstance(image, int) else spare] = mark
+        return Results(self._store, index.including(outsiders), numbered, chosen)
 
-        return Caches(self._store, self.features)
+    def matches(self) -> list[str]:
+        """Return the names of the descriptors that a search can match by, the default first."""
+        return self._caches.matches()
 
-    def _delete(self) -> None:
-        """Remove the index, searches and copied files. Files added by path stay where they are."""
-        try:
-            with FileLock(self.directory / LOCK, timeout=1):
-                self._store.database.close()
-        except Timeout:
-            raise LcbirError(
-                "Another program is indexing this collection: stop it first."
-            ) from None
+    def folders(self) -> list[str]:
+        """Return the folders that hold photos, as they are shown."""
+        return self._store.files.folders()
+
+    def browse(
+        self, part: slice, *, where: Filter | None = None, seed: int = 0
+    ) -> tuple[list[Photo], int]:
+        """Return a part of the shuffled photos, which start with varied ones, and their count."""
+        numbers = self._store.files.passing(where) if where else self._store.images.members()
+        order = overview(self._store, self.matches()[0], numbers, seed)
+        return self._store.images.photos(order[part].tolist()), len(order)
+
+    def photos(self, images: Iterable[Image]) -> list[Photo]:
+        """Return those of the images that are stored here, in the order given."""
+        numbers = (known_number(self._store, reference(image)) for image in images)
+        return self._store.images.photos(number for number in numbers if number)
+
+    def thumbnail(self, photo: Photo) -> bytes:
+        """Return a small JPEG of the upright image."""
+        return self._store.images.thumbnail(photo.number)
+
+    def regions(self, photo: Photo) -> np.ndarray:
+        """Return the region of each pixel of the reduced, upright image."""
+        return self._store.descriptors.labels(self._store.editions.current(), photo.number)
+
+    def delete(self) -> None:
+        """Delete the index, searches and copied files. Files added by path stay where they are."""
         with disk_errors():
-            for folder in ("cache", "originals"):
-                shutil.rmtree(self.directory / folder, ignore_errors=True)
-            for file in (*self.directory.glob(f"{DATABASE}*"), *self.directory.glob("*.lock")):
-                file.unlink()
-            if not any(self.directory.iterdir()):
-                self.directory.rmdir()
+            delete_caches(self._store, DESCRIPTORS)
+            self._store.delete()
+
+    def _too_new(self) -> LcbirError:
+        edition = self._store.editions.current()
+        return LcbirError(
+            f"{self.directory} was cut by the extractor {edition.extractor} {edition.version}, "
+            "which this lcbir does not have: upgrade lcbir, or choose other features with "
+            "`lcbir redescribe`."
+        )
+
+
+def _listed(given: Any) -> list[Any]:
+    one = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
+    return [given] if one else list(given)

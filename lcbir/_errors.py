@@ -1,4 +1,4 @@
-"""The one error that users meet."""
+"""The error that users meet, and the kinds of it that the app acts on."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -6,6 +6,14 @@ from contextlib import contextmanager
 
 class LcbirError(ValueError):
     """Something that the user can put right; the message names the cause and the way out."""
+
+
+class NoModelError(LcbirError):
+    """A network could not be downloaded or started."""
+
+
+class StaleError(LcbirError):
+    """What a ranking was made from has gone; ranking again mends it."""
 
 
 def check_choice(kind: str, value: str, choices: Collection[str]) -> None:

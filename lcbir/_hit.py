@@ -1,36 +1,38 @@
-"""One ranked image."""
+"""What a search gives: its results, and the hits among them."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lcbir._storage.images import Photo
-from lcbir._storage.searches import Box
+from lcbir._errors import LcbirError
+from lcbir._retrieval.examples import Examples
+from lcbir._retrieval.highlight import Highlights
+from lcbir._retrieval.index import Index
+from lcbir._retrieval.methods import METHODS
+from lcbir._retrieval.ranking import Ranking
+from lcbir._storage.store import Store
+from lcbir._values import Box, Filter, Mark, Photo, Settings
 
-if TYPE_CHECKING:
-    from lcbir._retrieval.ranking import Ranking
 
-
-@dataclass(frozen=True)
+@dataclass(init=False, unsafe_hash=True)
 class Hit:
     """`id` is the content hash. `score` is near 0 for an ordinary image and 1 for a relevant one.
 
-    Boxes are (x0, y0, x1, y1) in fractions of the upright image.
+    Boxes are (x0, y0, x1, y1) in fractions of the upright image. `path` is where the file is, or
+    was last seen.
     """
 
     id: str
+    path: Path = field(compare=False)
     score: float
     is_match: bool
-    _photo: Photo = field(repr=False, compare=False)
-    _ranking: "Ranking" = field(repr=False, compare=False)
 
-    @cached_property
-    def path(self) -> Path:
-        """Where the file is, or was last seen."""
-        return self._photo.place.path
+    def __init__(self, photo: Photo, score: float, is_match: bool, highlights: Highlights) -> None:
+        self.id, self.path, self.score, self.is_match = photo.id, photo.place.path, score, is_match
+        self.photo, self._highlights = photo, highlights
 
     @property
     def box(self) -> Box:
@@ -40,8 +42,98 @@ class Hit:
     @cached_property
     def boxes(self) -> list[Box]:
         """The box of every highlighted piece, the best first."""
-        return self._ranking.highlight(self._photo.number)[1]
+        return self._highlights.highlight(self.photo.number)[1]
 
     def mask(self) -> np.ndarray:
         """Return the highlight as a 2-D boolean array that spans the upright image."""
-        return self._ranking.highlight(self._photo.number)[0]
+        return self._highlights.highlight(self.photo.number)[0]
+
+
+class Results:
+    """One fit to one state of the marks, which later marks do not change.
+
+    `cut` is the score where the matches end: the user's, or else where the marks suggest.
+    """
+
+    def __init__(
+        self, store: Store, index: Index, marks: Mapping[int, Mark], settings: Settings
+    ) -> None:
+        self._store, self._index, self._marks, self.settings = store, index, marks, settings
+        examples = Examples(index, marks)
+        parameters = settings.parameters.get(settings.method, {})
+        model = METHODS[settings.method].fit(examples, parameters)
+        self._ranking = Ranking(index, model, examples.relevant, examples.irrelevant)
+        self._highlights, self.trace = Highlights(model, examples), model.trace
+
+    @property
+    def cut(self) -> float:
+        return self._ranking.cut if self.settings.cut is None else self.settings.cut
+
+    @property
+    def stale(self) -> bool:
+        """Whether the images have been described anew since, so that their regions are others."""
+        return self._index.edition != self._store.editions.current().number
+
+    def top(self, limit: int | None, where: Filter | None = None) -> list[Hit]:
+        """Return the best unmarked images, in order."""
+        return self._hits(*self._ranking.top(self._candidates(where), limit))
+
+    def matches(self, where: Filter | None = None) -> list[Hit]:
+        """Return every unmarked image that matches, in order, scored exactly."""
+        numbers, scores = self._ranking.top(self._candidates(where), None)
+        return self._hits(numbers[scores >= self.cut], scores[scores >= self.cut])
+
+    def unmarked(self, where: Filter | None = None) -> int:
+        return len(self._candidates(where))
+
+    def count_matches(self, top: list[Hit], where: Filter | None = None) -> tuple[int, bool]:
+        """Return how many match, given the `top` ones, and whether that is exact."""
+        if not top or not top[-1].is_match:
+            return sum(hit.is_match for hit in top), True
+        candidates = self._candidates(where)
+        share, exact = self._ranking.share_above(candidates, self.cut)
+        return max(len(top), round(share * len(candidates))), exact
+
+    def hits(self, photos: Iterable[Photo]) -> list[Hit]:
+        """Return hits for any images, marked ones too, that were there at the time of the fit."""
+        numbers = np.array([photo.number for photo in photos], dtype=int)
+        numbers = numbers[self._index.has(numbers)]
+        return self._hits(numbers, self._ranking.scores(numbers))
+
+    def relevant(self) -> list[Photo]:
+        """Return the relevant images that it learned from, the oldest mark first."""
+        return self._store.images.photos(n for n, mark in self._marks.items() if mark.relevant)
+
+    def region_scores(self, hit: Hit) -> np.ndarray | None:
+        """Return each region's score, or None if the method looks at whole images."""
+        return self._highlights.region_scores(hit.photo.number)
+
+    def resemblances(self, hit: Hit, count: int) -> list[tuple[Photo, np.ndarray, float]]:
+        """Return (image, mask, cosine) for the relevant regions most like the hit's best."""
+        return [
+            (photo, self._index.layout(number).labels == region, cosine)
+            for number, region, cosine in self._highlights.resemblances(hit.photo.number)[:count]
+            for photo in self._store.images.photos([number])
+        ]
+
+    def wants_box(self) -> bool:
+        """Tell whether a box would help, as the relevant images are few or disagree."""
+        return self._highlights.witnesses_disagree()
+
+    def _candidates(self, where: Filter | None) -> np.ndarray:
+        numbers = self._store.files.passing(where) if where else self._store.images.members()
+        return np.asarray(numbers[self._index.has(numbers) & ~np.isin(numbers, list(self._marks))])
+
+    def _hits(self, numbers: np.ndarray, scores: np.ndarray) -> list[Hit]:
+        score = dict(zip(numbers.tolist(), scores.tolist(), strict=True))
+        return [
+            Hit(photo, score[photo.number], score[photo.number] >= self.cut, self._highlights)
+            for photo in self._store.images.photos(score)
+        ]
+
+
+def check_rankable(store: Store, marks: Iterable[Mark]) -> None:
+    if not any(mark.relevant for mark in marks):
+        raise LcbirError("No image is marked relevant: mark one that shows what you want.")
+    if not len(store.images.members()):
+        raise LcbirError("The collection is empty: add some photos to it first.")

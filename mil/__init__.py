@@ -9,5 +9,15 @@ from mil._embedding import GraphScaler
 from mil._il_smil import ILSMIL
 from mil._rw_svm import RWSVM
 from mil._scaler import BagScaler
+from mil._spaces import graph_smoothness
 
-__all__ = ["ILSMIL", "MISVM", "RWSVM", "SIL", "BagScaler", "GraphScaler", "miSVM"]
+__all__ = [
+    "ILSMIL",
+    "MISVM",
+    "RWSVM",
+    "SIL",
+    "BagScaler",
+    "GraphScaler",
+    "graph_smoothness",
+    "miSVM",
+]

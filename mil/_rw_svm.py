@@ -89,8 +89,8 @@ class RWSVM(InstanceClassifier):
         start = start[(signs != 0)[stack.owner]]
         stack, signs = stack.select(signs != 0), signs[signs != 0]
         instances = stack.instances
-        scores = self._walk(
-            lambda rows: distances(instances[rows], instances, self.affinity), stack, start
+        scores = walk_scores(
+            self, lambda rows: distances(instances[rows], instances, self.affinity), stack, start
         )
         best = stack.argmax(scores)
         self.walk_scores_ = stack.split(scores)
@@ -101,7 +101,11 @@ class RWSVM(InstanceClassifier):
             chosen = np.union1d(chosen, np.flatnonzero(scores > threshold))
         self._train_on_witnesses(stack, signs, instances[chosen])
 
-    def _walk(self, distances_from: Callable[[slice], Array], stack: Stack, start: Array) -> Array:
-        width = self.sigma if self.affinity == "cosine" else self.sigma**2
-        graph = neighbour_graph(distances_from, stack.owner, self.n_neighbors, width)
-        return walk(graph, start, self.restart, closed_form=self.solver == "closed-form")
+
+def walk_scores(
+    learner: RWSVM, distances_from: Callable[[slice], Array], stack: Stack, start: Array
+) -> Array:
+    """Walk with a learner's parameters, on distances that the caller may have cached."""
+    width = learner.sigma if learner.affinity == "cosine" else learner.sigma**2
+    graph = neighbour_graph(distances_from, stack.owner, learner.n_neighbors, width)
+    return walk(graph, start, learner.restart, closed_form=learner.solver == "closed-form")

@@ -11,14 +11,14 @@ from lcbir.ui import activity
 from lcbir.ui.bench_charts import show_results
 from lcbir.ui.bench_controls import ask_plan
 from lcbir.ui.errors import explained, plain
-from lcbir.ui.server import jobs as _jobs
+from lcbir.ui.server import jobs
 from lcbir.ui.server.access import allowed_folders
 
 
 def start(plan: Plan) -> None:
     engine.check(plan)
-    if not _jobs.running(plan.id):
-        _jobs.start(plan.id, partial(engine.run, plan, allowed=allowed_folders()))
+    if not jobs.running(plan.id):
+        jobs.start(plan.id, partial(engine.run, plan, allowed=allowed_folders()))
     st.query_params["run"] = plan.id
 
 
@@ -34,13 +34,11 @@ with form, explained():
 
 with outcome:
     run = st.query_params.get("run") or latest_run() or ""
-    busy, results = bool(_jobs.running(run)), Results.load(run)
+    busy, results = bool(jobs.running(run)), Results.load(run)
     activity.show_progress(run, lambda: rows_saved(run) > (len(results.rows) if results else 0))
-    for job in _jobs.jobs(run):
+    for job in jobs.of(run):
         if job.error:
             st.error(plain(job.error))
-            if "download" in job.error:
-                st.info("With no network, choose the sets that begin with “sample”.")
     if results is None and not busy:
         st.info("Choose an experiment and press Run. The quick preset takes about a minute.")
     if results and not results.finished and not busy:

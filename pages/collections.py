@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from lcbir._util.paths import collection_names
+from lcbir import Collection
+from lcbir._errors import NoModelError
 from lcbir.ui import activity, collection_controls, pickers
 from lcbir.ui.errors import explained
-from lcbir.ui.server import jobs as _jobs
-from lcbir.ui.server import workspace
+from lcbir.ui.server import jobs, workspace
 
-names = collection_names()
+names = Collection.names()
 main, side = st.columns([3, 2], gap="large")
 
 with side:
@@ -36,8 +36,8 @@ with main:
                 collection_controls.confirm_deletion(collection)
         activity.show_progress(collection.directory)
         activity.show_indexing_outcome(collection.directory)
-        failed = any(job.error for job in _jobs.jobs(collection.directory))
-        if failed and collection.features == "deep" and not len(collection):
+        failed = any(isinstance(job.error, NoModelError) for job in jobs.of(collection.directory))
+        if failed and not len(collection):
             st.info("Without the model, create a collection with classic features instead.")
 
     st.subheader("Your collections", anchor=False)

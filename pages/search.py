@@ -4,16 +4,15 @@ from contextlib import nullcontext
 
 import streamlit as st
 
-from lcbir._util.paths import collection_names
+from lcbir import Collection
 from lcbir.ui import activity, components, pickers, search_controls
 from lcbir.ui.errors import explained
 from lcbir.ui.export_dialog import export_dialog
 from lcbir.ui.learner_plots import show_learners
 from lcbir.ui.review import PAGE, Review
-from lcbir.ui.server import jobs as _jobs
-from lcbir.ui.server import workspace
+from lcbir.ui.server import jobs, workspace
 
-if not collection_names():
+if not Collection.names():
     st.title("Which of my photos contain this, and where?")
     st.write(
         "Mark a few photos that show a thing, and lcbir ranks the rest and outlines it in each. "
@@ -28,7 +27,7 @@ controls = st.container(horizontal=True, vertical_alignment="bottom")
 notices = st.container()
 with controls:
     collection = pickers.pick_collection()
-images, busy = len(collection), bool(_jobs.running(collection.directory))
+images, busy = len(collection), bool(jobs.running(collection.directory))
 with notices:
     activity.show_progress(collection.directory, lambda: images < PAGE <= len(collection))
 
@@ -60,11 +59,13 @@ if workspace.is_samples(collection) and workspace.EXAMPLE_SEARCH not in collecti
 @st.fragment
 def board(review: Review) -> None:
     with explained():
+        if review.follow_settings():  # changed in another tab, so the controls above are stale
+            st.rerun()
         with st.spinner("Preparing the search") if review.needs_preparing() else nullcontext():
             data = review.data()
         components.board(data, review.act)
         if review.compared:
-            show_learners(*review.compared.values())
+            show_learners(review.compared)
 
 
 board(review)

@@ -2,14 +2,23 @@ import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from lcbir import Collection
+from lcbir._indexing import workers
 from tests.browser.server import CHROMIUM, Server, chromium
 from tests.helpers import ROOT, SAMPLES, paint_folder
 
 # Tests run side by side, and so do their child processes.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "server"}.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker("slow")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -35,26 +44,58 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def indexed(tmp_path_factory):
+def once(tmp_path_factory):
+    """Fill a folder by `make(folder)`, once for all of the processes that run tests."""
+    base = tmp_path_factory.getbasetemp()
+    root = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / f"{name}.made").exists():
+                make(root / name)
+                (root / f"{name}.made").touch()
+        return root / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def warm_workers():
+    class Warm(workers.LocalWorkers):
+        def close(self):
+            """Stay for the next test."""
+
+    yield (pool := Warm(2))
+    workers.LocalWorkers.close(pool)
+
+
+@pytest.fixture(autouse=True)
+def shared_workers(request, warm_workers, monkeypatch):
+    """Starting workers takes longer than most tests' indexing; `own_workers` opts out."""
+    if not request.node.get_closest_marker("own_workers"):
+        monkeypatch.setattr(workers, "LocalWorkers", lambda count: warm_workers)
+
+
+@pytest.fixture(scope="session")
+def indexed(once):
     """Index a folder once; each call returns a collection of the test's own."""
-    made = {}
 
     def copy(name, features, folder):
-        if name not in made:
-            made[name] = tmp_path_factory.mktemp(name)
-            collection = Collection.open(made[name], features)
+        def make(directory):
+            collection = Collection.open(directory, features)
             collection.add([folder])
             collection.prepare()
             collection._store.database.close()
-        shutil.copytree(made[name], f"{os.environ['LCBIR_HOME']}/collections/{name}")
+
+        shutil.copytree(once(name, make), f"{os.environ['LCBIR_HOME']}/collections/{name}")
         return Collection.named(name)
 
     return copy
 
 
 @pytest.fixture(scope="session")
-def painted(tmp_path_factory):
-    return paint_folder(tmp_path_factory.mktemp("painted"), 30)
+def painted(once):
+    return once("painted", lambda folder: paint_folder(folder, 30))
 
 
 @pytest.fixture
@@ -90,7 +131,18 @@ def page(browser, request):
     assert not errors
 
 
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    link = tmp_path_factory.mktemp("server") / "home"
+    with Server(env=os.environ | {"LCBIR_HOME": str(link)}) as running:
+        yield running, link
+
+
 @pytest.fixture
-def server(home):
-    with Server() as running:
-        yield running
+def server(shared_server, home):
+    """One server for many tests: its data directory is a link to the present test's."""
+    running, link = shared_server
+    home.mkdir(exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(home)
+    return running

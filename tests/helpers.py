@@ -2,13 +2,20 @@
 
 import io
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image, ImageDraw
+
+from lcbir._cli import main
+from lcbir._indexing.describe import describe, edition_of
+from segmentation.extractors import EXTRACTORS
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images" / "images"
@@ -60,7 +67,17 @@ def paint_folder(folder, count, first=0):
     return folder
 
 
-def lcbir(*arguments, **options):
+def lcbir(*arguments):
+    """Run a command in this process."""
+    out, errors = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(errors), pytest.raises(SystemExit) as ending:
+        main([str(argument) for argument in arguments])
+    return subprocess.CompletedProcess(
+        arguments, ending.value.code, out.getvalue(), errors.getvalue()
+    )
+
+
+def lcbir_process(*arguments, **options):
     command = [sys.executable, "-m", "lcbir", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
@@ -102,5 +119,43 @@ def wait_until(condition, seconds=120):
 
 def contents(collection):
     """Return all that is stored about a collection's images."""
-    tables = ("images", "regions", "thumbnails", "files")
-    return [sorted(collection._store.database.rows(f"SELECT * FROM {table}")) for table in tables]
+    columns = dict.fromkeys(("images", "thumbnails", "files"), "*")
+    columns["regions"] = "image, count, labels"
+    columns["descriptors"] = "image, name, version, regions, whole"
+    rows = collection._store.database.rows
+    return [sorted(rows(f"SELECT {which} FROM {table}")) for table, which in columns.items()]
+
+
+def photos(collection):
+    return collection.browse(slice(None))[0]
+
+
+def discs(collection, folder, name="discs"):
+    """Return a search with three paintings marked as having the disc, and one as not."""
+    search = collection.search(name)
+    for stem in ("000-disc", "003-disc", "006-disc", "001"):
+        search.mark(folder / f"{stem}.png", relevant="disc" in stem)
+    return search
+
+
+def described(files, features="classic"):
+    return describe(files, edition_of(EXTRACTORS[features]), 10**6)
+
+
+def execute(path, sql):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.executescript(sql)
+
+
+class StoppedError(Exception):
+    pass
+
+
+def stop_at(steps, wanted):
+    """Return a progress callback that stops one stage after so many steps."""
+
+    def progress(stage, done, total):
+        if stage == wanted and done >= steps:
+            raise StoppedError
+
+    return progress

@@ -29,7 +29,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, page):
 
     photos = site / "lcbir" / "sample_images" / "images"
     options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
-    script = "from lcbir.ui import workspace as w; w.create('samples', 'classic')"
+    script = "import lcbir; lcbir.Collection.named('samples', 'classic')"
     subprocess.run([sys.executable, "-c", script], check=True, **options)
     with Server(**options) as server:
         page.goto(f"{server.url}/collections")

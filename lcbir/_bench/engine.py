@@ -8,13 +8,13 @@ from lcbir._bench.photos import PhotoExperiment
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Results, Row
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._search import METHODS as SEARCH_METHODS
-from lcbir._values import Progress
-from mil.evaluation.data import METHODS
+from lcbir._retrieval.methods import METHODS as SEARCH_METHODS
+from lcbir._util.progress import Progress
+from mil.evaluation import METHODS
 
 
 def method_names(protocol: str) -> tuple[str, ...]:
-    return SEARCH_METHODS if protocol == "photos" else METHODS
+    return tuple(SEARCH_METHODS) if protocol == "photos" else METHODS
 
 
 def check(plan: Plan) -> None:

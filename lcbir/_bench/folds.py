@@ -3,7 +3,6 @@
 import json
 import os
 import time
-import uuid
 import warnings
 from collections.abc import Callable
 from contextlib import closing
@@ -15,8 +14,9 @@ from joblib import Parallel, delayed
 
 from lcbir._bench.plan import digest
 from lcbir._indexing.workers import follow_parent
+from lcbir._util.files import write_whole
 from lcbir._util.paths import home
-from lcbir._values import Progress
+from lcbir._util.progress import Progress
 
 Fold = dict[str, Any]
 
@@ -82,7 +82,4 @@ def load_json(path: Path) -> Any:
 
 
 def save_json(path: Path, value: Any) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{uuid.uuid4().hex}.part")
-    partial.write_text(json.dumps(value))
-    partial.replace(path)
+    write_whole(path, json.dumps(value).encode())

@@ -10,8 +10,8 @@ from pathlib import Path
 from lcbir._errors import LcbirError
 from lcbir._indexing.add import IMAGE
 from lcbir._indexing.sources import is_clutter
-from lcbir._storage.searches import Box
-from mil.datasets._read import as_text
+from lcbir._values import Box
+from mil.datasets import as_text
 
 CORNERS = ("x0", "y0", "x1", "y1")
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import joblib
@@ -13,7 +14,7 @@ from lcbir._bench.folds import Fold, Folds
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Curve, Row
 from lcbir._bench.sets import load_set
-from lcbir._values import Progress
+from lcbir._util.progress import Progress
 from mil.datasets import BENCHMARKS
 from mil.evaluation import accuracy, auc
 
@@ -67,7 +68,7 @@ class Experiment:
 
     def _il_smil(self) -> Iterator[Row | Curve]:
         on_tst1 = self._text_benchmark and self.name != "tst1"
-        grid = (Experiment("tst1", self._plan, self._progress) if on_tst1 else self)._grid()
+        grid = (Experiment("tst1", self._plan, self._progress) if on_tst1 else self).grid()
         best = auc.GRID[int(np.mean([fold["areas"] for fold in grid], axis=0).argmax())]
         learner = self._data.learner("il-smil").set_params(gamma_a=best[0], gamma_i=best[1])
 
@@ -80,7 +81,7 @@ class Experiment:
         setting = (
             f"best grid point on {where} test labels (gamma_a {best[0]:g}, gamma_i {best[1]:g})"
         )
-        yield self._auc_row("il-smil", setting, draws(self._marks, None))
+        yield replace(self._auc_row("il-smil", setting, draws(self._marks, None)), flatters=True)
         honest = self._at_points([fold["tuned"] for fold in grid], self._marks)
         searching = 0 if on_tst1 else _seconds(grid)
         yield self._auc_row("il-smil", f"tuned on {where} marked bags", honest, searching)
@@ -91,7 +92,7 @@ class Experiment:
     def _model(self) -> auc.CachedILSMIL:
         return auc.CachedILSMIL(self._data)
 
-    def _grid(self) -> list[Fold]:
+    def grid(self) -> list[Fold]:
         return self._draws(
             "il-smil's grid",
             ["grid", self._marks],

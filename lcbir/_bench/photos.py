@@ -13,11 +13,9 @@ from lcbir._bench.results import Curve, Row
 from lcbir._collection import Collection
 from lcbir._errors import LcbirError
 from lcbir._hit import Hit
-from lcbir._indexing.add import Indexer
-from lcbir._search import Settings, fit
-from lcbir._storage.searches import Box, Mark
 from lcbir._util.paths import bundled, home, typed_path
-from lcbir._values import Progress
+from lcbir._util.progress import Progress
+from lcbir._values import Box, Mark
 
 MARKS, ROUNDS, PAGE, FEWEST_PHOTOS, HIGHLIGHTS = 5, 5, 10, 6, 40
 RECALLS = np.linspace(0, 1, 21)
@@ -25,32 +23,37 @@ RECALLS = np.linspace(0, 1, 21)
 
 @dataclass(frozen=True)
 class Task:
-    """One label. `relevant` maps image numbers to true boxes; other images are ignored."""
+    """One label. `relevant` maps image ids to true boxes; other images are ignored."""
 
     label: str
-    relevant: dict[int, list[Box]]
-    irrelevant: list[int]
+    relevant: dict[str, list[Box]]
+    irrelevant: list[str]
+
+
+def benchmark_collection(files: Sequence[Path], features: str) -> Collection:
+    """Return a collection of the benchmark's own, which later runs on those files reuse."""
+    name = digest([list(map(str, files)), features])
+    return Collection.open(home() / "benchmarks" / "photos" / name, features)
 
 
 def index_photos(
     photos: LabelledPhotos, features: str, progress: Progress, allowed: Sequence[Path] | None = None
 ) -> Collection:
-    """Index into a collection of the benchmark's own, which later runs reuse."""
-    name = digest([list(map(str, photos.files)), features])
-    collection = Collection.open(home() / "benchmarks" / "photos" / name, features)
-    sources = [(file, None) for file in photos.files]
-    Indexer(collection._store, features, progress).run(sources, allowed=allowed)
+    collection = benchmark_collection(photos.files, features)
+    collection.add(photos.files, progress=progress, within=allowed)
     return collection
 
 
 def make_tasks(photos: LabelledPhotos, collection: Collection) -> list[Task]:
     # In order of content, so that the draws do not depend on how the photos were indexed.
-    order = collection._store.sample(len(collection))
-    number = {file: collection._store.number_at(file) for file in photos.files}
+    indexed = collection.browse(slice(None))[0]
+    order = sorted(photo.id for photo in indexed)
+    id_at = {place.path: photo.id for photo in indexed for place in photo.places}
+    ids = {file: id_at.get(typed_path(file)) for file in photos.files}
     tasks = []
     for label, shown in sorted(photos.boxes.items()):
-        boxes = {number[file]: listed for file, listed in shown.items()}
-        doubtful = {number[file] for file in photos.doubtful.get(label, ())}
+        boxes = {ids[file]: listed for file, listed in shown.items()}
+        doubtful = {ids[file] for file in photos.doubtful.get(label, ())}
         relevant = {n: boxes[n] for n in order if n in boxes}
         irrelevant = [n for n in order if n not in boxes and n not in doubtful]
         if min(len(relevant), len(irrelevant)) >= FEWEST_PHOTOS:
@@ -105,10 +108,7 @@ class PhotoExperiment:
 
     def _folds(self, collection: Collection, method: str) -> list[Fold]:
         tasks, seed = make_tasks(self._photos, collection), self._plan.seed
-        ids = [
-            photo.id
-            for photo in collection._store.photos(collection._store.sample(len(collection)))
-        ]
+        ids = sorted(photo.id for photo in collection.browse(slice(None))[0])
 
         def fold(index: int) -> Fold:
             repeat, task = divmod(index, len(tasks))
@@ -125,30 +125,32 @@ class User:
     """Starts from a seeded draw of marks; the truth about other photos only scores the results."""
 
     def __init__(self, collection: Collection, method: str, task: Task, seed: list[int]) -> None:
-        self.collection, self.settings, self.task = collection, Settings(method), task
+        self.collection, self.method, self.task = collection, method, task
         rng = np.random.default_rng([*seed, *task.label.encode(errors="replace")])
         count = min(MARKS, len(task.relevant) // 3)
         self._drawn = [
             rng.choice(list(side), count, replace=False).tolist()
             for side in (task.relevant, task.irrelevant)
         ]
-        self.among = np.array([*task.relevant, *task.irrelevant])
+        self._judged = {*task.relevant, *task.irrelevant}
 
-    def first_marks(self, count: int = MARKS) -> dict[int, Mark]:
+    def first_marks(self, count: int = MARKS) -> dict[str, Mark]:
         return {n: Mark(n in self.task.relevant) for side in self._drawn for n in side[:count]}
 
-    def rank(self, marks: dict[int, Mark], limit: int | None = None) -> list[Hit]:
-        return fit(self.collection, marks, self.settings).top(limit, self.among)
+    def rank(self, marks: dict[str, Mark], limit: int | None = None) -> list[Hit]:
+        results = self.collection.results(marks.items(), method=self.method)
+        hits = results.top(limit and limit + len(self.collection) - len(self._judged))
+        return [hit for hit in hits if hit.id in self._judged][:limit]
 
     def figures(self) -> Fold:
         hits = self.rank(self.first_marks())
-        truth = np.array([hit._photo.number in self.task.relevant for hit in hits])
+        truth = np.array([hit.id in self.task.relevant for hit in hits])
         precision = (np.cumsum(truth) / np.arange(1, len(truth) + 1))[truth]
         recall = np.arange(1, len(precision) + 1) / len(precision)
         boxed = [
             (hit, boxes)
             for hit in sorted(hits, key=lambda h: h.id)
-            if (boxes := self.task.relevant.get(hit._photo.number))
+            if (boxes := self.task.relevant.get(hit.id))
         ]
         aimed = [on_target(hit.mask(), boxes) for hit, boxes in boxed[:HIGHLIGHTS]]
         return {
@@ -161,7 +163,7 @@ class User:
     def _rounds(self) -> Iterator[float]:
         marks, findable = self.first_marks(1), min(ROUNDS * PAGE, len(self.task.relevant) - 1)
         for _ in range(ROUNDS):
-            shown = [hit._photo.number for hit in self.rank(marks, PAGE)]
+            shown = [hit.id for hit in self.rank(marks, PAGE)]
             marks = marks | {n: Mark(n in self.task.relevant) for n in shown}
             yield (sum(mark.relevant for mark in marks.values()) - 1) / findable
 

@@ -38,12 +38,14 @@ class Plan:
 
 
 def preset(protocol: str, full: bool) -> Plan:
-    from lcbir._search import METHODS
+    from lcbir._retrieval.methods import METHODS
     from mil.datasets import BENCHMARKS
 
     if protocol == "photos":
         features = ("deep", "classic") if full else ("deep",)
-        return Plan(protocol, (SAMPLE_PHOTOS,), METHODS, REPEATS[protocol][full], features=features)
+        return Plan(
+            protocol, (SAMPLE_PHOTOS,), tuple(METHODS), REPEATS[protocol][full], features=features
+        )
     methods = (FULL_METHODS if full else QUICK_METHODS)[protocol]
     return Plan(protocol, BENCHMARKS if full else QUICK_SETS, methods, REPEATS[protocol][full])
 

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,17 @@ CITATIONS = {"accuracy": "Wang, Li and Zhang (2006)", "auc": "Jia and Zhang (200
 
 @dataclass(frozen=True)
 class Row:
-    """`figures` are percentages, `score` first. `seconds` is one core's time for one repeat."""
+    """`figures` are percentages, `score` first. `seconds` is one core's time for one repeat.
+
+    A row that `flatters` was tuned on the test labels.
+    """
 
     set: str
     method: str
     setting: str
     figures: dict[str, float | None]
     seconds: float
+    flatters: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,9 @@ class Results:
         plan: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in saved["plan"].items()
         }
+        for row, following in pairwise(saved["rows"]):  # runs saved before rows said so
+            twice = (row["set"], row["method"]) == (following["set"], following["method"])
+            row.setdefault("flatters", twice and plan["protocol"] == "auc")
         rows, curves = [Row(**row) for row in saved["rows"]], [Curve(**c) for c in saved["curves"]]
         return cls(Plan(**plan), rows, curves, saved["finished"])
 

@@ -1,6 +1,7 @@
 """Loading the sets of bags that a plan names."""
 
 import os
+from typing import Any
 
 import numpy as np
 
@@ -8,11 +9,11 @@ from lcbir._bench.labels import read_labelled_photos
 from lcbir._bench.photos import index_photos
 from lcbir._bench.plan import SAMPLE_BAGS, Plan
 from lcbir._errors import LcbirError
+from lcbir._storage.store import Store
 from lcbir._util.paths import bundled, typed_path
-from lcbir._values import Progress
-from mil._bags import Array, Matrix
+from lcbir._util.progress import Progress
 from mil.datasets import BENCHMARKS, load_benchmark, read_bags
-from mil.evaluation.data import Data
+from mil.evaluation import Data
 
 # Ten folds need ten bags of each class; the matrix of all products takes 3 GB at the upper limit.
 FEWEST_BAGS, MOST_INSTANCES = 10, 20_000
@@ -34,9 +35,14 @@ def load_set(name: str, plan: Plan, progress: Progress) -> Data:
     return data
 
 
-def _read(name: str, plan: Plan, progress: Progress) -> tuple[list[Matrix], Array]:
+def _read(name: str, plan: Plan, progress: Progress) -> tuple[list[Any], np.ndarray]:
     if name in BENCHMARKS:
-        return load_benchmark(name, plan.data_folder)
+        try:
+            return load_benchmark(name, plan.data_folder)
+        except ValueError as error:
+            raise LcbirError(
+                f"{error} The sets that begin with “sample” need no download."
+            ) from error
     if name in SAMPLE_BAGS:
         return _sample_bags(SAMPLE_BAGS[name], progress)
     if not typed_path(name).is_file():
@@ -45,11 +51,11 @@ def _read(name: str, plan: Plan, progress: Progress) -> tuple[list[Matrix], Arra
     return read_bags(typed_path(name), **plan.reading)
 
 
-def _sample_bags(label: str, progress: Progress) -> tuple[list[Matrix], Array]:
+def _sample_bags(label: str, progress: Progress) -> tuple[list[Any], np.ndarray]:
     """Make bags of the sample photos' classic regions, which need no download."""
     photos = read_labelled_photos(bundled("sample_images"))
-    collection = index_photos(photos, "classic", progress)
-    store = collection._store
-    numbers = store.sample(len(collection))
-    y = [photo.place.path in photos.boxes[label] for photo in store.photos(numbers)]
-    return store.descriptors(numbers, "appearance")[0], np.array(y, dtype=int)
+    store = Store(index_photos(photos, "classic", progress).directory)
+    numbers = store.images.sample(len(photos.files))
+    described = store.descriptors.read(store.editions.current(), "appearance", numbers)
+    y = [photo.place.path in photos.boxes[label] for photo in store.images.photos(numbers)]
+    return [one.regions for one in described], np.array(y, dtype=int)

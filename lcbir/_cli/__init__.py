@@ -6,7 +6,9 @@ import sys
 import typer
 
 from lcbir._cli.bench import bench
-from lcbir._cli.photos import export, index, search
+from lcbir._cli.choices import Command
+from lcbir._cli.collections import index, redescribe, remove
+from lcbir._cli.searches import export, search
 from lcbir._cli.serve import serve
 from lcbir._errors import LcbirError
 
@@ -16,12 +18,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, index, search, export, bench):
-    app.command()(command)
+for command in (serve, index, search, export, remove, redescribe, bench):
+    app.command(cls=Command)(command)
 
 
-def main() -> None:
-    arguments = sys.argv[1:]
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
         arguments.insert(0, "serve")
     try:

@@ -26,7 +26,7 @@ def bench(
     repeats: Annotated[int | None, Option(min=1, help="Repeats, or draws of the marks.")] = None,
     curves: Annotated[bool, Option("--curves", help="With auc, learning curves too.")] = False,
     features: Annotated[
-        list[str] | None, Option(help="With photos: deep, classic; repeatable.")
+        list[str] | None, Option(help="With photos: {features}; repeatable.")
     ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     data_folder: Annotated[Text, Option(help="Read the twelve sets here; no download.")] = None,

@@ -10,7 +10,7 @@ import typer
 
 import lcbir
 from lcbir._util.paths import collection_directory
-from lcbir._values import Progress
+from lcbir._util.progress import Progress
 
 if TYPE_CHECKING:
     from lcbir import Collection

@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,8 @@ from typer import Option
 
 from lcbir._errors import LcbirError
 from lcbir.ui.server.access import FOLDERS, PASSWORD, is_loopback
+
+FIRST_PORT = 8501
 
 
 def serve(
@@ -36,15 +39,22 @@ def serve(
         os.environ[PASSWORD] = typer.prompt("Choose a password", hide_input=True, err=True)
     if allow_folder:
         os.environ[FOLDERS] = os.pathsep.join(str(folder.resolve()) for folder in allow_folder)
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port or 0), family=family).close()
-    except OSError as error:
-        raise LcbirError(
-            f"Cannot listen on {host}, port {port or 8501} ({os.strerror(error.errno or 0)}): "
-            "choose another with --port or --host."
-        ) from error
+    port = _free_port(host, [port] if port else range(FIRST_PORT, FIRST_PORT + 100))
 
     from lcbir.ui.server.launch import launch
 
     launch(host, port, browser)
+
+
+def _free_port(host: str, ports: Sequence[int]) -> int:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for port in ports:
+        try:
+            socket.create_server((host, port), family=family).close()
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
+        else:
+            return port
+    raise LcbirError(
+        f"Cannot listen on {host}, port {ports[0]} ({cause}): choose another with --port or --host."
+    )

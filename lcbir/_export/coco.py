@@ -1,4 +1,4 @@
-"""The exports that are one file: CSV, JSON and COCO."""
+"""COCO JSON: a box and a polygon for each piece."""
 
 import json
 from collections.abc import Sequence
@@ -7,21 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from lcbir._export.entries import COLUMNS, Entry
-from lcbir._retrieval.highlight import box_cells, outlines
-from lcbir._storage.searches import Box
-from lcbir._util.spreadsheet import csv_bytes
+from lcbir._export.entries import Entry
+from lcbir._export.formats import Document
+from lcbir._values import Box
+from segmentation.outlines import box_cells, polygons
 
 
-def as_csv(entries: Sequence[Entry], label: str) -> bytes:
-    return csv_bytes((entry.row() for entry in entries), COLUMNS)
-
-
-def as_json(entries: Sequence[Entry], label: str) -> bytes:
-    return json.dumps([entry.facts() for entry in entries], indent=1).encode()
-
-
-def as_coco(entries: Sequence[Entry], label: str) -> bytes:
+def _render(entries: Sequence[Entry], label: str) -> bytes:
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for number, entry in enumerate(entries, 1):
@@ -51,14 +43,17 @@ def _annotation(entry: Entry, box: Box) -> dict[str, Any]:
         parts = ndimage.label(piece, np.ones((3, 3)))[0]
         piece = parts == np.bincount(parts[piece]).argmax()
     piece = ndimage.binary_fill_holes(piece)  # COCO's polygons have no holes
-    rings = [(ring * entry.photo.size).clip((x0, y0), (x1, y1)) for ring in outlines(piece)]
-    polygons = [ring.round(1).ravel().tolist() for ring in rings]
-    area = piece.mean() * np.prod(entry.photo.size) if polygons else (x1 - x0) * (y1 - y0)
+    rings = [(ring * entry.photo.size).clip((x0, y0), (x1, y1)) for ring in polygons(piece)]
+    shapes = [ring.round(1).ravel().tolist() for ring in rings]
+    area = piece.mean() * np.prod(entry.photo.size) if shapes else (x1 - x0) * (y1 - y0)
     return {
         "bbox": [x0, y0, x1 - x0, y1 - y0],
-        "segmentation": polygons or [[x0, y0, x1, y0, x1, y1, x0, y1]],
+        "segmentation": shapes or [[x0, y0, x1, y0, x1, y1, x0, y1]],
         "area": round(float(area), 1),
         "iscrowd": 0,
         "source": entry.source,
         "score": round(entry.hit.score, 4),
     }
+
+
+COCO = Document("coco", "COCO boxes and masks", " coco.json", _render)

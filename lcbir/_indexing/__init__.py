@@ -1,0 +1,1 @@
+"""Work that describes images: finding files, workers, the pipeline and its passes."""

@@ -1,23 +1,18 @@
-"""What is stored for an image, and the work that makes it. This is what the workers run."""
+"""From a file's bytes to what is stored for its image. This is what the workers run."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PIL import Image
 
+from lcbir._storage.descriptors import Description, Packed
+from lcbir._storage.editions import Edition
 from lcbir._util.threads import one_thread
-from segmentation import Picture, UnreadableImageError, decode
+from segmentation.extractors import EXTRACTORS, Extractor
+from segmentation.extractors.descriptors import DESCRIPTORS, descriptors_for
+from segmentation.media import Picture, UnreadableImageError, decode, encode
+from segmentation.models import Model
 
-if TYPE_CHECKING:
-    from segmentation.extractors._deep import Regions
-    from segmentation.models._dinov2 import Network
-
-# Raise a number when its extractor's descriptors stop being comparable with the stored ones.
-EXTRACTORS = {"deep": "deep-1", "classic": "classic-1"}
 # Enough for the network, and small enough that a 12-megapixel JPEG decodes at an eighth.
 WORKING_SIDE = 448
 THUMBNAIL_SIDE = 360
@@ -25,77 +20,60 @@ THUMBNAIL_SIDE = 360
 
 @dataclass(frozen=True)
 class Record:
-    """One image in stored form. Descriptors take a byte a value, and `labels` is a PNG."""
-
     size: tuple[int, int]
-    count: int
-    whole: bytes
-    labels: bytes
-    appearance: bytes
-    content: bytes
     thumbnail: bytes
+    description: Description
+
+
+def edition_of(extractor: Extractor) -> Edition:
+    """Return the edition that this lcbir makes with an extractor."""
+    layers = {one.name: one.version for one in descriptors_for(extractor)}
+    return Edition(extractor.name, extractor.version, layers)
+
+
+def can_describe(edition: Edition) -> bool:
+    """Tell whether this lcbir makes the very regions and descriptors that an edition holds."""
+    extractor = EXTRACTORS.get(edition.extractor)
+    ours = {one.name: one.version for one in DESCRIPTORS.values()}
+    same = extractor is not None and extractor.version == edition.version
+    return same and edition.layers.items() <= ours.items()
+
+
+def models_of(edition: Edition) -> list[Model]:
+    return [model] if (model := EXTRACTORS[edition.extractor].model) else []
 
 
 def describe(
-    files: Sequence[bytes], features: str, device: str, max_pixels: int
+    files: Sequence[bytes], edition: Edition, max_pixels: int, device: str = "cpu"
 ) -> list[Record | str]:
     """Return each file's record, or the reason that it has none, in the order given."""
-    from segmentation.extractors._deep import classic_regions, deep_regions
+    outcomes = [_decoded(data, max_pixels) for data in files]
+    pictures = [outcome for outcome in outcomes if isinstance(outcome, Picture)]
+    records = iter(_records(pictures, edition, device) if pictures else [])
+    return [outcome if isinstance(outcome, str) else next(records) for outcome in outcomes]
 
-    outcomes: list[Any] = []
-    for data in files:
-        try:
-            outcomes.append(decode(data, WORKING_SIDE, max_pixels=max_pixels))
-        except UnreadableImageError as error:
-            outcomes.append(str(error))
-    good = [i for i, outcome in enumerate(outcomes) if isinstance(outcome, Picture)]
-    images = [outcomes[i].image for i in good]
+
+def _decoded(data: bytes, max_pixels: int) -> Picture | str:
+    try:
+        return decode(data, WORKING_SIDE, max_pixels=max_pixels)
+    except UnreadableImageError as error:
+        return str(error)
+
+
+def _records(pictures: Sequence[Picture], edition: Edition, device: str) -> list[Record]:
     with one_thread():
-        deep = features == "deep" and images
-        found = deep_regions(images, _network(device)) if deep else classic_regions(images)
-    for i, regions in zip(good, found, strict=True):
-        outcomes[i] = _record(outcomes[i], regions)
-    return outcomes
+        cuts = EXTRACTORS[edition.extractor].cut([picture.image for picture in pictures], device)
+        layers = {name: DESCRIPTORS[name].describe(cuts, device) for name in edition.layers}
+    records = []
+    for i, (picture, regions) in enumerate(zip(pictures, cuts, strict=True)):
+        packed = {name: Packed.of(each[i].regions, each[i].whole) for name, each in layers.items()}
+        labels = encode(Image.fromarray(regions.labels), "PNG")
+        description = Description(int(regions.labels.max()) + 1, labels, packed)
+        records.append(Record(picture.size, _thumbnail(picture.image), description))
+    return records
 
 
-@cache
-def _network(device: str) -> "Network":
-    from segmentation.models._dinov2 import Network
-
-    return Network(device)
-
-
-def _record(picture: Picture, regions: "Regions") -> Record:
-    thumbnail = picture.image.copy()
-    thumbnail.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-    return Record(
-        size=picture.size,
-        count=len(regions.appearance),
-        whole=regions.whole.astype("<f2").tobytes(),
-        labels=encode(Image.fromarray(regions.labels), "PNG"),
-        appearance=pack(regions.appearance),
-        content=pack(regions.content),
-        thumbnail=encode(thumbnail, "JPEG", quality=68, optimize=True),
-    )
-
-
-def encode(image: Image.Image, kind: str, **options: Any) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def pack(rows: np.ndarray) -> bytes:
-    """Keep each row's direction in one byte a value; lengths carry no meaning."""
-    peaks = np.abs(rows).max(axis=1, keepdims=True, initial=1e-12)
-    return bytes(np.round(127 * rows / peaks).astype(np.int8).tobytes())
-
-
-def unpack(data: bytes, count: int) -> np.ndarray:
-    """Return `count` rows of unit length.
-
-    >>> unpack(pack(np.array([[3.0, -4.0]])), 1).astype(float).round(2).tolist()
-    [[0.6, -0.8]]
-    """
-    rows = np.frombuffer(data, np.int8).reshape(count, -1).astype(np.float32)
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1))
+def _thumbnail(image: Image.Image) -> bytes:
+    small = image.copy()
+    small.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    return encode(small, "JPEG", quality=68, optimize=True)

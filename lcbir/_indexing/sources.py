@@ -1,24 +1,24 @@
 """Finding the files in folders and zips."""
 
-import hashlib
 import os
 import stat
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from lcbir._errors import LcbirError
-from lcbir._util.paths import DATABASE, bundled, readable
+from lcbir._util.files import why_unreadable
+from lcbir._util.paths import DATABASE, is_allowed, readable
+from lcbir._values import Report, Upload
 
-MAX_FILE_BYTES = 2**30
 MAX_ZIP_BYTES = 200 * 2**30
 MAX_ZIP_MEMBERS = 500_000
 # Photos hardly compress, and even scans in bulk stay far below this; zip bombs reach 1,000.
 MAX_ZIP_RATIO, ZIP_RATIO_FROM = 200, 2**30
+ENCRYPTED, UTF_8_NAME = 0x1, 0x800
 
 CLUTTER = {"__macosx", "thumbs.db", "@eadir", "desktop.ini", "$recycle.bin", "#recycle"}
 
@@ -37,19 +37,22 @@ class Found:
 
 @dataclass
 class Finder:
-    """Lists files, noting in `skipped` what it cannot. Zips stay open until `archives` closes.
+    """Lists files, noting in `report` what it cannot. Zips stay open until `archives` closes.
 
-    With `allowed`, nothing outside those folders is read, wherever links point.
+    With `allowed`, nothing outside those folders is read, wherever links point. What is
+    `excluded` is passed over, unless it is itself named.
     """
 
     archives: ExitStack
-    skipped: list[tuple[str, str]]
+    report: Report
     allowed: Sequence[Path] | None = None
+    excluded: Container[Path] = ()
     _visited: set[str] = field(default_factory=set)
 
-    def find(self, path: Path, upload: str | None = None) -> Iterator[Found]:
-        """List a path that the user named, or a temporary file uploaded under the name `upload`."""
-        return self._entry(path, upload, named=upload is None or "/" not in upload)
+    def find(self, source: Path | Upload) -> Iterator[Found]:
+        if isinstance(source, Upload):
+            return self._entry(source.path, source.name, named="/" not in source.name)
+        return self._entry(source, named=True)
 
     def _entry(self, path: Path, upload: str | None = None, named: bool = False) -> Iterator[Found]:
         label = upload or readable(path)
@@ -69,7 +72,7 @@ class Finder:
                 kept = None if upload else path
                 yield Found(label, lambda: path.open("rb"), status.st_size, kept, stamp, named)
         except OSError as error:
-            self.skipped.append((label, explain(error)))
+            self.report.skipped.append((label, why_unreadable(error)))
 
     def _folder(self, folder: Path, named: bool) -> Iterator[Found]:
         real = os.path.realpath(folder)
@@ -78,14 +81,16 @@ class Finder:
         self._visited.add(real)
         # Links come last, so that a folder reached both ways is listed under its own name.
         for entry in sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name)):
-            if not is_clutter(entry.name):
-                yield from self._entry(Path(entry.path))
+            if (path := Path(entry.path)) in self.excluded:
+                self.report.removed += 1
+            elif not is_clutter(entry.name):
+                yield from self._entry(path)
 
     def _zip(self, path: Path, label: str) -> Iterator[Found]:
         try:
             archive = self.archives.enter_context(zipfile.ZipFile(path))
         except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
-            self.skipped.append((label, f"not a readable zip ({error}); make the zip again"))
+            self.report.skipped.append((label, f"not a readable zip ({error}); make the zip again"))
             return
         members = archive.infolist()
         unpacked = sum(member.file_size for member in members)
@@ -95,35 +100,18 @@ class Finder:
                 f"{len(members):,} members and {unpacked:,} bytes unpacked is over the limit of "
                 f"{MAX_ZIP_MEMBERS:,} members or {limit:,} bytes; unpack it and add the folder"
             )
-            self.skipped.append((label, reason))
+            self.report.skipped.append((label, reason))
             return
         for member in members:
             name = _member_name(member)
-            if not name.endswith("/") and not is_clutter(name):
-                where = f"{PurePosixPath(label).name}/{name}"
+            if name.endswith("/") or is_clutter(name):
+                continue
+            where = f"{PurePosixPath(label).name}/{name}"
+            if member.flag_bits & ENCRYPTED:
+                reason = "protected by a password; unpack the zip and add the folder"
+                self.report.skipped.append((where, reason))
+            else:
                 yield Found(where, partial(archive.open, member), member.file_size)
-
-
-def content_id(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def read_image(path: Path) -> bytes:
-    """Return the bytes of one file that the user named."""
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-            raise LcbirError(f"{readable(path)} is not a file of at most 1 GB: name one image.")
-        return path.read_bytes()
-    except OSError as error:
-        raise LcbirError(f"{readable(path)}: {explain(error)}.") from error
-
-
-def is_allowed(path: Path, allowed: Sequence[Path] | None) -> bool:
-    if allowed is None:
-        return True
-    real = Path(os.path.realpath(path))
-    return any(real.is_relative_to(root) for root in (*allowed, bundled("sample_images")))
 
 
 def is_clutter(name: str) -> bool:
@@ -132,18 +120,10 @@ def is_clutter(name: str) -> bool:
     return any(part.startswith(".") or part.lower() in CLUTTER for part in parts)
 
 
-def explain(error: Exception) -> str:
-    if isinstance(error, FileNotFoundError):
-        return "no such file or folder; check the path, and that its drive is connected"
-    if "encrypted" in str(error):
-        return "protected by a password; unpack the zip and add the folder"
-    return f"cannot be read ({getattr(error, 'strerror', None) or error})"
-
-
 def _member_name(member: zipfile.ZipInfo) -> str:
     """Read Windows separators, and the UTF-8 names that macOS does not flag as such."""
     name = member.filename
-    if not member.flag_bits & 0x800:
+    if not member.flag_bits & UTF_8_NAME:
         try:
             name = name.encode("cp437").decode()
         except UnicodeError:

@@ -1,4 +1,4 @@
-"""Running `describe` in other processes, on this machine or on a Dask cluster."""
+"""Running work in other processes, on this machine or on a Dask cluster."""
 
 import os
 import signal
@@ -9,12 +9,18 @@ from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
 from lcbir._errors import LcbirError
-from lcbir._indexing.records import Record
 
-Work = Callable[[Sequence[bytes]], list[Record | str]]
+# Maps some items' payloads to their results. It is pickled, to run in another process.
+Work = Callable[[Sequence[Any]], list[Any]]
 
 # Each worker holds the network and an image; more of them would starve a laptop of memory.
 MOST_LOCAL_WORKERS = 32
+
+
+def cores() -> int:
+    import loky
+
+    return min(int(loky.cpu_count()), MOST_LOCAL_WORKERS)
 
 
 class LocalWorkers:
@@ -22,13 +28,11 @@ class LocalWorkers:
 
     crash: type[BaseException] = BrokenExecutor
 
-    def __init__(self, count: int | None = None) -> None:
-        import loky
-
-        self.count = count or min(loky.cpu_count(), MOST_LOCAL_WORKERS)
+    def __init__(self, count: int) -> None:
+        self.count = count
         self._pool: Any = None
 
-    def submit(self, work: Work, files: Sequence[bytes]) -> "Future[list[Record | str]]":
+    def submit(self, work: Work, payloads: Sequence[Any]) -> Future[list[Any]]:
         import loky
 
         if self._pool is None:
@@ -38,10 +42,10 @@ class LocalWorkers:
                 self.count, initializer=follow_parent, initargs=(os.getpid(),), env=single
             )
         try:
-            return self._pool.submit(work, files)  # type: ignore[no-any-return]
+            return self._pool.submit(work, payloads)  # type: ignore[no-any-return]
         except BrokenExecutor:
             self.close()
-            return self.submit(work, files)
+            return self.submit(work, payloads)
 
     def close(self) -> None:
         if self._pool is not None:
@@ -75,8 +79,8 @@ class ClusterWorkers:
         self.count = sum(self._client.nthreads().values())
         self._pool = self._client.get_executor(pure=False)
 
-    def submit(self, work: Work, files: Sequence[bytes]) -> "Future[list[Record | str]]":
-        return self._pool.submit(work, files)  # type: ignore[no-any-return]
+    def submit(self, work: Work, payloads: Sequence[Any]) -> Future[list[Any]]:
+        return self._pool.submit(work, payloads)  # type: ignore[no-any-return]
 
     def close(self) -> None:
         self._client.close()

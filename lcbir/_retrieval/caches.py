@@ -1,190 +1,200 @@
-"""Keeping an `Index` on disk and up to date. Everything here may be deleted, and is then rebuilt.
+"""Keeping an `Index` on disk, true to the database. It may be deleted, and is then made again.
 
-A manifest names a folder and the valid length and checksum of each file in it. Files only grow,
-and the manifest is replaced last, so neither a reader nor a crash meets half an update.
+The caches are keyed by the versions and the sample that the space was fitted on. Within one key,
+the database's generation says whether anything changed, and each image's stamp says what.
 """
 
-import json
+import re
 import shutil
 import threading
-import uuid
-import zlib
+from collections.abc import Callable, Container
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from functools import lru_cache
-from pathlib import Path
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._retrieval.highlight import Layout
-from lcbir._retrieval.index import STEPS, Index, quantise
-from lcbir._retrieval.space import Space
-from lcbir._storage.images import Store
-from lcbir._values import Progress
-from mil._bags import Stack
+from lcbir._retrieval.index import Index
+from lcbir._retrieval.layout import Layout
+from lcbir._retrieval.segment import IMAGE, STEPS, Segment
+from lcbir._retrieval.shelf import Shelf
+from lcbir._retrieval.space import SAMPLE_IMAGES, Space
+from lcbir._storage.editions import Edition
+from lcbir._storage.store import Store
+from lcbir._util.files import content_id
+from lcbir._util.progress import Progress, holding
+from segmentation.extractors.descriptors import DESCRIPTORS, Descriptor
 
 # Raise this when what is cached changes.
-VERSION = 1
-# A small collection is refitted at every change; a larger one when it has grown by this factor.
-ALWAYS_REFIT, GROWTH = 300, 1.25
+VERSION = 2
+STAGE = "Preparing the search"
 # Up to this many images an exact scan takes a few tens of milliseconds.
 EXACT_IMAGES = 8_000
-STEP_IMAGES, KEPT_LAYOUTS = 128, 1_000
-# A larger file is trusted while its modification time is unchanged, and is mapped, not read.
-SMALL_BYTES = 8_000_000
-
-
-@dataclass
-class Manifest:
-    """`files` maps a name to its length, CRC-32 and modification time."""
-
-    folder: str
-    fitted_members: int
-    images: int = 0
-    last_id: str = ""
-    files: dict[str, tuple[int, int, int]] = field(default_factory=dict)
-
-    def fits(self, members: int) -> bool:
-        grown = members > GROWTH * self.fitted_members
-        return members == self.fitted_members or not (members <= ALWAYS_REFIT or grown)
+# Images are prepared a step at a time and saved a run at a time; saved runs merge up to a limit.
+STEP_IMAGES, RUN_IMAGES, SEGMENT_IMAGES = 128, 4_096, 65_536
+KEPT_LAYOUTS = 1_000
+EARLIER_CACHES = re.compile(r"(content|appearance)-(1\.json|1\.part|[0-9a-f]{32})")
 
 
 class Caches:
-    """One index for each way of matching, shared by every thread that has the collection."""
+    """One index for each descriptor, shared by every thread that has the collection."""
 
-    def __init__(self, store: Store, features: str) -> None:
-        self._store = store
-        self.matches = ("content", "appearance") if features == "deep" else ("appearance",)
-        self._folder = store.directory / "cache"
-        self._layout = lru_cache(KEPT_LAYOUTS)(lambda number: Layout(store.labels(number)))
-        self._lock = threading.Lock()
-        self._open: dict[str, tuple[Manifest, Index]] = {}
+    def __init__(self, store: Store) -> None:
+        self._store, self._lock = store, threading.Lock()
+        self._open: dict[str, tuple[str, Index]] = {}
+        self._layouts: dict[int, Callable[[int], Layout]] = {}
+
+    def matches(self) -> list[str]:
+        """Return the descriptors that a search can match by, the default first."""
+        layers = self._store.editions.current().layers
+        if not (known := [name for name in DESCRIPTORS if name in layers]):
+            raise LcbirError(
+                f"This lcbir has none of the collection's descriptors ({', '.join(layers)}): "
+                "upgrade lcbir, or run `lcbir redescribe` on the collection."
+            )
+        return known
+
+    def checked(self, match: str | None) -> str | None:
+        """Return a way of matching as settings hold it, which is None for the default."""
+        if match is None:
+            return None
+        check_choice("way of matching", match, DESCRIPTORS)
+        if match not in (matches := self.matches()):
+            raise LcbirError(
+                f"This collection can match by {' or '.join(matches)} only: to match by {match}, "
+                "give it deep features with `lcbir redescribe`."
+            )
+        return None if match == matches[0] else match
 
     def get(self, match: str | None, progress: Progress) -> Index:
-        """Return an index that holds every image stored so far."""
-        match = match or self.matches[0]
-        check_choice("way of matching", match, ("content", "appearance"))
-        if match not in self.matches:
-            raise LcbirError(
-                "A classic collection can match by appearance only: to match by content, index "
-                "the photos into a collection with deep features."
-            )
+        """Return an index of every image that has the descriptor so far."""
+        descriptor = DESCRIPTORS[match or self.matches()[0]]
         with self._lock, disk_errors():
-            member = self._store.membership()
-            members, images = int(member.sum()), len(member) - 1
-            held = self._open.get(match)
-            if not held or held[0].images < images or not held[0].fits(members):
-                self._folder.mkdir(exist_ok=True)
-                with FileLock(self._store.directory / "cache.lock"):
-                    self._open[match] = self._update(match, members, images, progress)
-            return self._open[match][1]
+            generation, index = self._open.get(descriptor.name, ("", None))
+            if index is None or generation != self._store.generation() or not index.intact:
+                with holding(self._store.directory / "cache.lock", STAGE, progress):
+                    update = _Update(self._store, descriptor, progress)
+                    index = update.run(self._layouts_of(update.edition))
+                self._open[descriptor.name] = update.generation, index
+            return index
 
-    def _update(
-        self, match: str, members: int, images: int, progress: Progress
-    ) -> tuple[Manifest, Index]:
-        path = self._folder / f"{match}-{VERSION}.json"
-        manifest = self._read(path)
-        if manifest is None or not manifest.fits(members):
-            progress("Preparing the search", 0, images)
-            manifest = Manifest(f"{match}-{uuid.uuid4().hex}", members)
-            (self._folder / manifest.folder).mkdir()
-            Space.fit(self._store, match).save(self._folder / manifest.folder / "space.npz")
-            self._register(manifest, "space.npz")
-        space = Space.load(self._folder / manifest.folder / "space.npz", match)
-        images = max(images, int(space.sample.max()))  # indexing may have gone on meanwhile
-        while manifest.images < images:
-            progress("Preparing the search", manifest.images, images)
-            self._append(manifest, space, min(images, manifest.images + STEP_IMAGES))
-            self._write(path, manifest)
-        regions = Stack(
-            self._array(manifest, "regions", np.int8).reshape(-1, len(space.smoothness)),
-            self._array(manifest, "sizes", np.uint8).astype(int),
+    def _layouts_of(self, edition: Edition) -> Callable[[int], Layout]:
+        if edition.number not in self._layouts:
+            labels = partial(self._store.descriptors.labels, edition)
+            self._layouts = {edition.number: lru_cache(KEPT_LAYOUTS)(lambda n: Layout(labels(n)))}
+        return self._layouts[edition.number]
+
+
+def delete_caches(store: Store, names: Container[str]) -> None:
+    """Delete these descriptors' caches and those of format 1, and nothing of anyone else's."""
+    folder = store.directory / "cache"
+    for path in folder.glob("*"):
+        if path.name.removesuffix(".shelf") in names or EARLIER_CACHES.fullmatch(path.name):
+            shutil.rmtree(path, ignore_errors=True)
+            with suppress(OSError):
+                path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
+
+
+class _Update:
+    def __init__(self, store: Store, descriptor: Descriptor, progress: Progress) -> None:
+        self._store, self._descriptor, self._progress = store, descriptor, progress
+        self._sample = store.images.sample(SAMPLE_IMAGES)
+        # Read before what it stands for, so that a change meanwhile is caught next time.
+        self.generation, self.edition = store.generation(), store.editions.current()
+        self._read = partial(store.descriptors.read, self.edition, descriptor.name)
+        self._shelf = Shelf(store.directory / "cache" / f"{descriptor.name}.shelf")
+        self._versions = [VERSION, SAMPLE_IMAGES, descriptor.dimensions]
+        self._notes = dict(self._shelf.notes)
+        self._segments: list[Segment] = []
+
+    def run(self, layout: Callable[[int], Layout]) -> Index:
+        if self._notes.get("state") == [*self._versions, self.generation]:
+            self._load()
+        else:
+            self._catch_up()
+        codes = self._codes() if sum(map(len, self._segments)) > EXACT_IMAGES else None
+        self._commit()
+        gone = self._notes["gone"]
+        return Index(
+            self._descriptor, self.edition.number, self._space, self._segments, layout, gone, codes
         )
-        wholes = self._array(manifest, "wholes", np.float32).reshape(manifest.images, -1)
-        large = manifest.images > EXACT_IMAGES
-        codes = self._codes(manifest, regions.instances, progress) if large else None
-        self._write(path, manifest)
-        self._sweep(match, manifest)
-        return manifest, Index(space, regions, wholes, self._layout, codes)
 
-    def _read(self, path: Path) -> Manifest | None:
-        """Return the manifest if its files are whole and describe this very database."""
-        try:
-            manifest = Manifest(**json.loads(path.read_bytes()))
-            ours = self._store.number_of(manifest.last_id) == manifest.images
-            whole = all(self._is_whole(manifest, name) for name in manifest.files)
-            return manifest if ours and whole else None
-        except (OSError, ValueError, TypeError):
-            return None
+    def _load(self) -> None:
+        self._space = Space.from_bytes(self._shelf.get(self._notes["space"]).bytes)
+        self._segments = [
+            Segment.read(self._space, self._shelf.get(name), count)
+            for name, count in self._notes["segments"]
+        ]
 
-    def _is_whole(self, manifest: Manifest, name: str) -> bool:
-        length, checksum, modified = manifest.files[name]
-        path = self._folder / manifest.folder / name
-        status = path.stat()
-        if length > SMALL_BYTES and (status.st_size, status.st_mtime_ns) == (length, modified):
-            return True
-        manifest.files[name] = length, checksum, status.st_mtime_ns
-        return zlib.crc32(np.memmap(path, mode="r", shape=length).data) == checksum
+    def _catch_up(self) -> None:
+        numbers, stamps = self._store.descriptors.stamps(self.edition, self._descriptor.name)
+        key = content_id(
+            np.append(self._versions, stamps[np.isin(numbers, self._sample)]).tobytes()
+        )
+        if self._notes.get("key") == key:
+            self._load()
+        else:
+            self._start(key, len(numbers))
+        self._notes["state"] = None
+        rows = np.concatenate([np.empty(0, IMAGE), *(one.images for one in self._segments)])[::-1]
+        held = rows[np.unique(rows["number"], return_index=True)[1]]
+        self._extend(numbers[~np.isin(stamps, held["stamp"])].tolist())
+        self._notes["gone"] = np.setdiff1d(held["number"], numbers).tolist()
+        self._notes["state"] = [*self._versions, self.generation]
 
-    def _write(self, path: Path, manifest: Manifest) -> None:
-        text = json.dumps(asdict(manifest)).encode()
-        if not path.exists() or path.read_bytes() != text:
-            path.with_suffix(".part").write_bytes(text)
-            path.with_suffix(".part").replace(path)
+    def _start(self, key: str, images: int) -> None:
+        self._progress(STAGE, 0, images)
+        if not (sample := self._read(self._sample)):
+            raise LcbirError(
+                f"No photo has its {self._descriptor.name} described yet: wait for the indexing, "
+                "or run `lcbir redescribe` on the collection."
+            )
+        delete_caches(self._store, [])
+        self._space = Space.fit(sample, self._descriptor.dimensions)
+        self._notes = {"key": key, "space": self._shelf.put([self._space.to_bytes()]).name}
 
-    def _register(self, manifest: Manifest, name: str) -> None:
-        path = self._folder / manifest.folder / name
-        status = path.stat()
-        manifest.files[name] = status.st_size, zlib.crc32(path.read_bytes()), status.st_mtime_ns
+    def _extend(self, numbers: list[int]) -> None:
+        for first in range(0, len(numbers), RUN_IMAGES):
+            parts = []
+            for start in range(first, min(first + RUN_IMAGES, len(numbers)), STEP_IMAGES):
+                self._progress(STAGE, start, len(numbers))
+                if described := self._read(numbers[start : start + STEP_IMAGES]):
+                    parts.append(Segment.prepared(self._space, described))
+            # Merging like sizes keeps the files few, and copies each image only a few times.
+            while (
+                self._segments
+                and 0 < len(self._segments[-1]) <= sum(map(len, parts)) < SEGMENT_IMAGES
+            ):
+                parts.insert(0, self._segments.pop())
+            if parts:
+                self._segments.append(Segment.written(self._space, self._shelf, parts))
+                self._commit()
 
-    def _append(self, manifest: Manifest, space: Space, last: int) -> None:
-        bags, wholes = space.embed(self._store, range(manifest.images + 1, last + 1))
-        sizes = np.array([len(bag) for bag in bags], np.uint8)
-        parts = {"regions": quantise(np.concatenate(bags)), "sizes": sizes, "wholes": wholes}
-        for name, array in parts.items():
-            length, checksum, _ = manifest.files.get(name, (0, 0, 0))
-            path, data = self._folder / manifest.folder / name, array.tobytes()
-            with path.open("r+b" if length else "wb") as file:
-                file.seek(length)
-                file.write(data)
-            modified = path.stat().st_mtime_ns
-            manifest.files[name] = length + len(data), zlib.crc32(data, checksum), modified
-        manifest.images, manifest.last_id = last, self._store.photos([last])[0].id
-
-    def _array(self, manifest: Manifest, name: str, kind: type[np.generic]) -> np.ndarray:
-        path, length = self._folder / manifest.folder / name, manifest.files[name][0]
-        raw = np.memmap(path, mode="r", shape=length)
-        return (np.array(raw) if length <= SMALL_BYTES else np.asarray(raw)).view(kind)
-
-    def _codes(self, manifest: Manifest, rows: np.ndarray, progress: Progress) -> Any:
+    def _codes(self) -> Any:
         """Return FAISS's fast-scan codes of the regions: four bits for each pair of dimensions."""
         import faiss
 
-        folder, name = self._folder / manifest.folder, f"codes-{manifest.images}"
-        if name not in manifest.files:
-            if earlier := next((n for n in manifest.files if n.startswith("codes")), None):
-                codes = faiss.read_index(str(folder / earlier))
-                del manifest.files[earlier]
-            else:
-                width = rows.shape[1]
-                codes = faiss.IndexPQFastScan(width, width // 2, 4, faiss.METRIC_INNER_PRODUCT)
-                codes.train(rows[:: max(1, len(rows) // 4000)].astype(np.float32) / STEPS)
-            for start in range(codes.ntotal, len(rows), 65_536):
-                progress("Preparing the fast scan", start, len(rows))
-                codes.add(rows[start : start + 65_536].astype(np.float32) / STEPS)
-            faiss.serialize_index(codes).tofile(folder / name)
-            self._register(manifest, name)
-        return faiss.read_index(str(folder / name))
+        regions = [segment.regions for segment in self._segments]
+        total, width = sum(map(len, regions)), regions[0].shape[1]
+        if "codes" in self._notes:
+            codes = faiss.deserialize_index(self._shelf.get(self._notes["codes"]).bytes)
+        else:
+            codes = faiss.IndexPQFastScan(width, width // 2, 4, faiss.METRIC_INNER_PRODUCT)
+            some = np.concatenate([rows[:: max(1, total // 4000)] for rows in regions])
+            codes.train(some.astype(np.float32) / STEPS)
+        if codes.ntotal < total:
+            for rows, first in zip(regions, np.cumsum([0, *map(len, regions)]), strict=False):
+                for start in range(codes.ntotal - first, len(rows), 65_536):
+                    self._progress("Preparing the fast scan", codes.ntotal, total)
+                    codes.add(rows[start : start + 65_536].astype(np.float32) / STEPS)
+            self._notes["codes"] = self._shelf.put([faiss.serialize_index(codes)]).name
+        return codes
 
-    def _sweep(self, match: str, manifest: Manifest) -> None:
-        """Remove what earlier states left; Windows refuses while another process has it open."""
-        for path in self._folder.glob(f"{match}-*/"):
-            if path.name != manifest.folder:
-                shutil.rmtree(path, ignore_errors=True)
-        for path in (self._folder / manifest.folder).iterdir():
-            if path.name not in manifest.files:
-                with suppress(OSError):
-                    path.unlink()
+    def _commit(self) -> None:
+        segments = [(one.blob.name, len(one)) for one in self._segments if one.blob]
+        others = [self._notes[name] for name in ("space", "codes") if name in self._notes]
+        self._notes["segments"] = segments
+        self._shelf.commit(self._notes, [*others, *(name for name, _ in segments)])

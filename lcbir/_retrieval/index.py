@@ -1,72 +1,132 @@
-"""A collection's prepared descriptors, laid out for scanning."""
+"""One descriptor of a collection, prepared and ready to be scored."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lcbir._retrieval.highlight import Layout
+from lcbir._retrieval.layout import Layout
+from lcbir._retrieval.segment import Segment
 from lcbir._retrieval.space import Space
-from mil._bags import Stack
+from lcbir._storage.descriptors import Described, Description, unpack_labels
+from segmentation.extractors.descriptors import Descriptor
 
-# Each value of a unit vector is stored as a byte.
-STEPS = 127
-# Blocks of this many images are scored at a time, so that their floats stay in the CPU's cache.
-BLOCK_IMAGES = 128
 BACKGROUND_IMAGES = 128
-
-
-def quantise(rows: np.ndarray) -> np.ndarray:
-    return np.asarray(np.round(rows * STEPS), dtype=np.int8)
+Numbers = Sequence[int] | np.ndarray
 
 
 @dataclass(frozen=True)
 class Index:
-    """Image n is bag n - 1 of `regions` and row n - 1 of `wholes`.
+    """An image is its last row in `segments`, unless it is `gone`.
 
-    `codes` is a FAISS index over the same regions, which only large collections have.
+    `codes` is a FAISS index over the segments' regions, in order; only large collections have one.
     """
 
+    descriptor: Descriptor
+    edition: int
     space: Space
-    regions: Stack
-    wholes: np.ndarray
+    segments: Sequence[Segment]
     layout: Callable[[int], Layout]
+    gone: Sequence[int] = ()
     codes: Any = None
 
     def __len__(self) -> int:
-        return len(self.regions)
+        return len(self._numbers)
 
-    def bags(self, numbers: Sequence[int] | np.ndarray) -> list[np.ndarray]:
-        stack = self._gather(np.asarray(numbers, dtype=int))
-        return stack.split(stack.instances * np.float32(1 / STEPS))
+    @property
+    def intact(self) -> bool:
+        return all(segment.blob.intact for segment in self.segments if segment.blob)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """At each image's number, its row among all the segments, or -1."""
+        rows = np.full(self._numbers.max(initial=0) + 1, -1)
+        np.maximum.at(rows, self._numbers, np.arange(len(self._numbers)))
+        rows[list(self.gone)] = -1
+        return rows
+
+    def has(self, numbers: Numbers) -> np.ndarray:
+        numbers = np.asarray(numbers, int)
+        return np.asarray((numbers < len(self.rows)) & (self.rows.take(numbers, mode="clip") >= 0))
+
+    def including(self, outsiders: Mapping[int, Description]) -> "Index":
+        """Return an index that also holds images which are not stored, under unused numbers."""
+        if not outsiders:
+            return self
+        described = [
+            Described(number, 0, *one.layers[self.descriptor.name].unpack(one.count))
+            for number, one in outsiders.items()
+        ]
+        layouts = {number: Layout(unpack_labels(one.labels)) for number, one in outsiders.items()}
+        return replace(
+            self,
+            segments=[*self.segments, Segment.prepared(self.space, described)],
+            layout=lambda number: layouts.get(number) or self.layout(number),
+        )
+
+    def bags(self, numbers: Numbers) -> list[np.ndarray]:
+        found = {
+            int(i): segment.bag(row)
+            for segment, where, rows in self._locate(numbers)
+            for i, row in zip(where, rows, strict=True)
+        }
+        return [found[i] for i in range(len(numbers))]
+
+    def wholes(self, numbers: Numbers) -> np.ndarray:
+        wholes = np.empty((len(numbers), len(self.space.whole_mean)), np.float32)
+        for segment, where, rows in self._locate(numbers):
+            wholes[where] = segment.wholes[rows]
+        return wholes
 
     @cached_property
     def background(self) -> dict[int, np.ndarray]:
         """The bags of a fixed draw of images, which stand for the collection in every fit."""
-        numbers = self.space.sample[:BACKGROUND_IMAGES]
+        numbers = self.sample[:BACKGROUND_IMAGES]
         return dict(zip(numbers.tolist(), self.bags(numbers), strict=True))
 
-    def best_region_scores(self, direction: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    @cached_property
+    def sample(self) -> np.ndarray:
+        return np.asarray(self.space.sample[self.has(self.space.sample)])
+
+    def best_region_scores(self, direction: np.ndarray, numbers: Numbers) -> np.ndarray:
         """Return each image's highest product of a region with `direction`, exactly."""
         scores = np.empty(len(numbers), np.float32)
-        for start in range(0, len(numbers), BLOCK_IMAGES):
-            block = slice(start, start + BLOCK_IMAGES)
-            stack = self._gather(numbers[block])
-            # Unlike BLAS, einsum gives a row the same sum wherever in the block it sits.
-            scores[block] = stack.max(np.einsum("ij,j", stack.instances.astype("f4"), direction))
-        return scores / STEPS
+        for segment, where, rows in self._locate(numbers):
+            scores[where] = segment.best_region_scores(direction, rows)
+        return scores
+
+    def whole_scores(self, direction: np.ndarray, numbers: Numbers) -> np.ndarray:
+        scores = np.empty(len(numbers), np.float32)
+        for segment, where, rows in self._locate(numbers):
+            if 4 * len(rows) > len(segment):  # scoring them all is cheaper than copying these out
+                scores[where] = np.einsum("ij,j", segment.wholes, direction)[rows]
+            else:
+                scores[where] = np.einsum("ij,j", segment.wholes[rows], direction)
+        return scores
 
     def rough_best(self, direction: np.ndarray, regions: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the images that hold about the top `regions` regions, and their rough scores."""
-        scores, rows = (found[0] for found in self.codes.search(direction[None], regions))
-        owners = np.searchsorted(self.regions.starts, rows[rows >= 0], "right")
+        scores, found = (each[0] for each in self.codes.search(direction[None], regions))
+        owners = self._numbers[np.searchsorted(self._region_ends, found[found >= 0], "right")]
         numbers, first = np.unique(owners, return_index=True)
         return numbers, scores[first]
 
-    def _gather(self, numbers: np.ndarray) -> Stack:
-        sizes = self.regions.sizes[numbers - 1].astype(int)
-        shifts = self.regions.starts[numbers - 1] - (np.cumsum(sizes) - sizes)
-        rows = np.arange(sizes.sum()) + np.repeat(shifts, sizes)
-        return Stack(self.regions.instances.take(rows, axis=0), sizes)
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        return np.concatenate([segment.images["number"] for segment in self.segments])
+
+    @cached_property
+    def _region_ends(self) -> np.ndarray:
+        return np.cumsum(np.concatenate([segment.images["size"] for segment in self.segments]))
+
+    def _locate(self, numbers: Numbers) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
+        """Yield each segment that has some of the images, which they are, and their rows in it."""
+        rows, first = self.rows[np.asarray(numbers, int)], 0
+        for segment in self.segments:
+            if len(where := np.flatnonzero((rows >= first) & (rows < first + len(segment)))):
+                if segment.blob:
+                    segment.blob.check()
+                yield segment, where, rows[where] - first
+            first += len(segment)

@@ -1,65 +1,66 @@
-"""What a collection teaches before any mark: how to scale descriptors, and the graph term."""
+"""What a collection teaches before any mark: how to scale a descriptor, and the graph term."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from lcbir._storage.images import Store
-from mil import GraphScaler
-from mil._embedding import unit
-from mil._graph import laplacian
+from lcbir._storage.descriptors import Described
+from segmentation.vectors import unit
+
+if TYPE_CHECKING:
+    from mil import GraphScaler
 
 # Enough for most things to recur; with 150 images, mean average precision is a point lower.
 SAMPLE_IMAGES = 512
-GRAPH_IMAGES, GRAPH_NEIGHBOURS, GRAPH_GAMMA = 200, 15, 0.05
-DIMENSIONS = {"content": 192, "appearance": 96}
+GRAPH_IMAGES = 200
 SCALER_STATE = ("mean_", "components_", "anchors_", "anchor_bags_")
+OWN_STATE = ("sample", "whole_mean", "smoothness")
 
 
 @dataclass(frozen=True)
 class Space:
     """`sample` holds the images that it was fitted on, and `smoothness` is X'LX at mean trace 1."""
 
-    match: str
-    scaler: GraphScaler
+    scaler: "GraphScaler"
     sample: np.ndarray
     whole_mean: np.ndarray
     smoothness: np.ndarray
 
     @classmethod
-    def fit(cls, store: Store, match: str) -> "Space":
-        sample = store.sample(SAMPLE_IMAGES)
-        bags, wholes = _read(store, sample, match)
-        scaler = GraphScaler(n_components=DIMENSIONS[match]).fit(bags)
+    def fit(cls, sample: Sequence[Described], dimensions: int) -> Self:
+        from mil import GraphScaler, graph_smoothness
+
+        bags = [one.regions for one in sample]
+        scaler = GraphScaler(n_components=dimensions).fit(bags)
         # X'LX is a sum over edges, so the graph of a sample estimates it.
-        rows = np.concatenate(scaler.transform(bags[:GRAPH_IMAGES])).astype(float)
-        smoothness = rows.T @ (laplacian(rows, GRAPH_NEIGHBOURS, GRAPH_GAMMA) @ rows)
-        smoothness /= max(smoothness.diagonal().mean(), 1e-9)
-        return cls(match, scaler, np.array(sample), wholes.mean(axis=0), smoothness)
+        smoothness = graph_smoothness(scaler.transform(bags[:GRAPH_IMAGES]))
+        smoothness /= max(smoothness.diagonal().mean(), 1e-15)
+        numbers = np.array([one.number for one in sample])
+        return cls(scaler, numbers, _wholes(sample).mean(axis=0), smoothness)
 
     @classmethod
-    def load(cls, path: Path, match: str) -> "Space":
-        scaler = GraphScaler(n_components=DIMENSIONS[match])
-        with np.load(path) as saved:
+    def from_bytes(cls, data: np.ndarray) -> Self:
+        from mil import GraphScaler
+
+        scaler = GraphScaler()
+        with np.load(io.BytesIO(data.data)) as saved:
             for name in SCALER_STATE:
                 setattr(scaler, name, saved[name])
-            return cls(match, scaler, saved["sample"], saved["whole_mean"], saved["smoothness"])
+            return cls(scaler, *(saved[name] for name in OWN_STATE))
 
-    def save(self, path: Path) -> None:
+    def to_bytes(self) -> np.ndarray:
         state = {name: getattr(self.scaler, name) for name in SCALER_STATE}
-        own = {name: getattr(self, name) for name in ("sample", "whole_mean", "smoothness")}
-        np.savez(path, **state, **own)
+        np.savez(file := io.BytesIO(), **state, **{name: getattr(self, name) for name in OWN_STATE})
+        return np.frombuffer(file.getvalue(), np.uint8)
 
-    def embed(self, store: Store, numbers: Sequence[int]) -> tuple[list[np.ndarray], np.ndarray]:
+    def embed(self, images: Sequence[Described]) -> tuple[list[np.ndarray], np.ndarray]:
         """Return the images' prepared bags and centred whole-image vectors, all of unit length."""
-        bags, wholes = _read(store, numbers, self.match)
-        return self.scaler.transform(bags), unit(wholes - self.whole_mean)
+        bags = self.scaler.transform([one.regions for one in images])
+        return bags, unit(_wholes(images) - self.whole_mean)
 
 
-def _read(store: Store, numbers: Sequence[int], match: str) -> tuple[list[np.ndarray], np.ndarray]:
-    bags, wholes = store.descriptors(numbers, match)
-    if match == "appearance":
-        wholes = np.array([bag.mean(axis=0) for bag in bags])
-    return bags, unit(wholes)
+def _wholes(images: Sequence[Described]) -> np.ndarray:
+    return unit(np.array([one.whole for one in images]))

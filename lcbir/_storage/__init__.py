@@ -1,0 +1,1 @@
+"""All that a collection keeps, and all the SQL. It deals in numbers, arrays and bytes."""

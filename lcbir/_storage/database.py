@@ -1,9 +1,10 @@
 """A collection's SQLite file: its format, its migrations and its transactions."""
 
+import json
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,51 +12,22 @@ from typing import Any
 from filelock import FileLock
 
 from lcbir._errors import LcbirError
+from lcbir._util.files import whole_file
 
 APPLICATION_ID = int.from_bytes(b"lcbr")
 # Checking every page of a larger file would slow opening; its damage is reported when it is read.
 CHECKED_BYTES = 64_000_000
-
-# Append only. The format version is the number of migrations applied.
-MIGRATIONS = (
-    """
-    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    -- Images are numbered from 1 without gaps and never deleted. One that is no member is an
-    -- outside example, or the earlier content of an edited file: it can be marked but not found.
-    CREATE TABLE images (
-        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, member INTEGER NOT NULL,
-        width INTEGER NOT NULL, height INTEGER NOT NULL, path BLOB NOT NULL, label TEXT NOT NULL
-    );
-    CREATE INDEX outsiders ON images (number) WHERE NOT member;
-    CREATE TABLE regions (
-        image INTEGER PRIMARY KEY REFERENCES images, count INTEGER NOT NULL,
-        whole BLOB NOT NULL, labels BLOB NOT NULL, appearance BLOB NOT NULL, content BLOB NOT NULL
-    );
-    CREATE TABLE thumbnails (image INTEGER PRIMARY KEY REFERENCES images, jpeg BLOB NOT NULL);
-    -- A path is bytes, because names need not be UTF-8, and relative if inside the collection.
-    CREATE TABLE files (
-        path BLOB PRIMARY KEY, image INTEGER NOT NULL REFERENCES images,
-        label TEXT NOT NULL, stamp TEXT NOT NULL
-    );
-    CREATE INDEX files_of_image ON files (image);
-    CREATE TABLE sources (path BLOB PRIMARY KEY);
-    CREATE TABLE searches (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,
-        settings TEXT NOT NULL DEFAULT '{}'
-    );
-    CREATE TABLE marks (
-        search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
-        image INTEGER NOT NULL REFERENCES images, relevant INTEGER NOT NULL, box TEXT,
-        UNIQUE (search, image)
-    );
-    -- Each step holds, as JSON, the marks that an action replaced.
-    CREATE TABLE history (
-        step INTEGER PRIMARY KEY, search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
-        replaced TEXT NOT NULL
-    );
-    CREATE INDEX history_of_search ON history (search);
-    """,
+# formats/N.sql makes format N from the one before. Add one; never edit one that is released.
+MIGRATIONS = tuple(
+    path.read_text("utf-8")
+    for path in sorted(Path(__file__).with_name("formats").glob("*.sql"), key=lambda p: int(p.stem))
 )
+# Follows a column, with `among(numbers)` as its parameter.
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+def among(numbers: Iterable[int]) -> str:
+    return json.dumps([int(number) for number in numbers])
 
 
 class Database:
@@ -64,7 +36,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
-        with self._explained():
+        with _explaining(path):
             self._connection = sqlite3.connect(
                 f"{path.as_uri()}?mode=rw",
                 uri=True,
@@ -72,90 +44,129 @@ class Database:
                 isolation_level=None,
                 check_same_thread=False,
             )
-            self.close = weakref.finalize(self, self._connection.close)
-            self._check()
-            # FULL puts a mark on the disk before it is acknowledged.
-            self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
-            if _version(self._connection) < len(MIGRATIONS):
-                with FileLock(path.with_suffix(".lock")):
-                    _migrate(self._connection)
+        self._closer = weakref.finalize(self, self._connection.close)
+        self._check()
+        # FULL puts a mark on the disk before it is acknowledged.
+        self.rows("PRAGMA synchronous = FULL")
+        if self.value("PRAGMA user_version") < len(MIGRATIONS):
+            with FileLock(path.with_suffix(".lock")), _explaining(path):
+                _migrate(self._connection)
+            self.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # the log is as large as what was moved
+        self.rows("PRAGMA foreign_keys = ON")
 
     @staticmethod
-    def create(path: Path, settings: dict[str, str]) -> None:
+    def create(path: Path, contents: Iterable[tuple[str, Sequence[Any]]]) -> None:
         """Make the file whole or not at all, unless another process has just made it."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
+        with FileLock(path.with_suffix(".lock")), _explaining(path):
             if path.exists():
                 return
-            partial = path.with_suffix(".new")
-            for leftover in path.parent.glob(f"{partial.name}*"):
-                leftover.unlink()
-            with closing(sqlite3.connect(partial, isolation_level=None)) as connection:
-                connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            with (
+                whole_file(path, durable=True) as partial,
+                closing(sqlite3.connect(partial, isolation_level=None)) as connection,
+            ):
+                connection.executescript(
+                    "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
+                    f"PRAGMA application_id = {APPLICATION_ID}"
+                )
                 _migrate(connection)
-                connection.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
+                for statement in contents:
+                    connection.execute(*statement)
                 connection.execute("PRAGMA journal_mode = WAL")
-            partial.replace(path)
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
-        with self._lock, self._explained():
+        with self._using():
             return self._connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
 
     def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         """Return the first column of the first row, or None."""
-        rows = self.rows(sql, parameters)
-        return rows[0][0] if rows else None
+        return next(iter(self.column(sql, parameters)), None)
+
+    def change(self, sql: str, parameters: Sequence[Any] = ()) -> int:
+        """Write, and return how many rows that changed."""
+        with self._using():
+            return self._connection.execute(sql, parameters).rowcount
+
+    def insert(self, sql: str, parameters: Sequence[Any] = ()) -> int:
+        """Write one row, and return its number."""
+        with self._using():
+            return int(self._connection.execute(sql, parameters).lastrowid or 0)
+
+    def setting(self, name: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM settings WHERE name = ?", [name])
+        return value
+
+    def set(self, name: str, value: object) -> None:
+        """Save a setting, which starts a new generation."""
+        with self.transaction():
+            self.change("INSERT OR REPLACE INTO settings VALUES (?, ?)", [name, str(value)])
+            self.change("UPDATE settings SET value = random() WHERE name = 'generation'")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._lock, self._explained(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+        """Keep all of the block's changes or none. One within another is part of it."""
+        with self._using():
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                yield
+
+    def close(self) -> None:
+        with self._lock:
+            self._closer()
+
+    @contextmanager
+    def _using(self) -> Iterator[None]:
+        with self._lock, _explaining(self.path):
+            if not self._closer.alive:
+                raise LcbirError("This collection has been deleted: open or make another.")
             yield
 
     def _check(self) -> None:
         if self.value("PRAGMA application_id") != APPLICATION_ID:
-            raise self._damaged("it is not an lcbir database")
-        if (version := _version(self._connection)) > len(MIGRATIONS):
+            raise _damaged(self.path, "it is not an lcbir database")
+        if (version := self.value("PRAGMA user_version")) > len(MIGRATIONS):
             raise LcbirError(
                 f"{self.path.parent} is in format {version}, from a newer lcbir than this one, "
                 f"which reads up to format {len(MIGRATIONS)}: upgrade lcbir to open it."
             )
         if self.path.stat().st_size < CHECKED_BYTES and self.value("PRAGMA quick_check(1)") != "ok":
-            raise self._damaged("it fails SQLite's check")
-
-    def _damaged(self, cause: object) -> LcbirError:
-        return LcbirError(
-            f"{self.path} is damaged ({cause}) and was left as it is: restore it from a backup, "
-            "or index the photos into a new collection."
-        )
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorname", "")
-            if "closed database" in str(error):
-                raise LcbirError("This collection has been deleted: reload the page.") from error
-            if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise self._damaged(error) from error
-            if code == "SQLITE_CONSTRAINT_FOREIGNKEY":
-                raise LcbirError("This search has been deleted: open or start another.") from error
-            if isinstance(error, sqlite3.OperationalError) and code != "SQLITE_ERROR":
-                raise LcbirError(
-                    f"{self.path} could not be used ({error}): check that its disk has free space "
-                    "and can be written to, then try again; what was saved before is safe."
-                ) from error
-            raise
+            raise _damaged(self.path, "it fails SQLite's check")
 
 
-def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+def _damaged(path: Path, cause: object) -> LcbirError:
+    return LcbirError(
+        f"{path} is damaged ({cause}) and was left as it is: restore it from a backup, or index "
+        "the photos into a new collection."
+    )
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise _damaged(path, error) from error
+        if code == "SQLITE_CONSTRAINT_FOREIGNKEY":
+            raise LcbirError("The collection has just changed elsewhere: try again.") from error
+        if isinstance(error, sqlite3.OperationalError) and code != "SQLITE_ERROR":
+            raise LcbirError(
+                f"{path} could not be used ({error}): check that its disk has free space and can "
+                "be written to, then try again; what was saved before is safe."
+            ) from error
+        raise
 
 
 def _migrate(connection: sqlite3.Connection) -> None:
-    for version in range(_version(connection), len(MIGRATIONS)):
+    """Foreign keys are still off here, so that a migration can rebuild a table."""
+    (current,) = connection.execute("PRAGMA user_version").fetchone()
+    for version, script in enumerate(MIGRATIONS[current:], current + 1):
         with connection:
-            connection.executescript(
-                f"BEGIN IMMEDIATE; {MIGRATIONS[version]}; PRAGMA user_version = {version + 1};"
-            )
+            connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {version};")

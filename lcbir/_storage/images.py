@@ -1,202 +1,104 @@
-"""Reading and writing a collection's images, regions and files."""
+"""The images: which there are, and which of them can be found."""
 
-import io
-import json
-import os
-import zlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
-from PIL import Image
 
-from lcbir._indexing.records import Record, unpack
-from lcbir._storage.database import Database
-from lcbir._util.paths import readable, safe_name
+from lcbir._errors import StaleError
+from lcbir._storage.database import AMONG, Database, among
+from lcbir._storage.originals import Originals
+from lcbir._values import Photo, Place
 
-AMONG = "IN (SELECT value FROM json_each(?))"
-
-
-@dataclass(frozen=True)
-class Place:
-    """Where a file is, the name to show for it, and its size and time when it was read."""
-
-    path: Path
-    label: str
-    stamp: str = ""
+# The sample follows every change of a small collection, and a larger one's growth by this factor.
+SMALL, GROWTH = 300, 1.25
+UNNEEDED = """
+    SELECT number, path FROM images WHERE state IN ('example', 'replaced', 'removed')
+    AND NOT EXISTS (SELECT 1 FROM marks WHERE image = images.number)
+    AND NOT EXISTS (SELECT 1 FROM replaced WHERE image = images.number) LIMIT 500
+"""
 
 
-@dataclass(frozen=True)
-class Photo:
-    """One distinct image, with every place where it has been seen."""
-
-    number: int
-    id: str
-    size: tuple[int, int]
-    places: tuple[Place, ...]
-
-    @property
-    def place(self) -> Place:
-        """The first place where the file still is, or else the last one known."""
-        return next((p for p in self.places[:-1] if os.path.exists(p.path)), self.places[-1])
-
-    @property
-    def missing(self) -> bool:
-        return not os.path.exists(self.place.path)
-
-
-class Store:
-    def __init__(self, database: Database) -> None:
-        self.database = database
-        self.directory = database.path.parent
+class Images:
+    def __init__(self, database: Database, originals: Originals) -> None:
+        self._database, self._originals = database, originals
+        self._members: tuple[str | None, np.ndarray] = (None, np.empty(0, int))
 
     def number_of(self, image_id: str) -> int | None:
-        number: int | None = self.database.value(
-            "SELECT number FROM images WHERE id = ?", [image_id]
-        )
+        sql = "SELECT number FROM images WHERE id = ?"
+        number: int | None = self._database.value(sql, [image_id])
         return number
 
-    def number_at(self, path: Path) -> int | None:
-        number: int | None = self.database.value(
-            "SELECT image FROM files WHERE path = ?", [self._key(path)]
-        )
-        return number
-
-    def membership(self) -> np.ndarray:
-        """Return, at each image's number, whether it is a member; entry 0 is no image."""
-        last = self.database.value("SELECT max(number) FROM images") or 0
-        member = np.arange(last + 1) > 0
-        outsiders = "SELECT number FROM images WHERE NOT member AND number <= ?"
-        member[[number for (number,) in self.database.rows(outsiders, [last])]] = False
-        return member
+    def members(self) -> np.ndarray:
+        """Return the numbers of the images that can be found, ascending."""
+        generation = self._database.setting("generation")
+        if generation != self._members[0]:
+            sql = "SELECT group_concat(number) FROM images WHERE state = 'member'"
+            numbers = np.sort(np.fromstring(self._database.value(sql) or "", int, sep=","))
+            numbers.flags.writeable = False
+            self._members = generation, numbers
+        return self._members[1]
 
     def sample(self, count: int) -> list[int]:
-        """Return members in order of content hash: a random draw that is the same every time."""
-        sql = "SELECT number FROM images WHERE member ORDER BY id LIMIT ?"
-        return [number for (number,) in self.database.rows(sql, [count])]
+        """Return members that stand for the collection, in order of content hash.
 
-    def photos(self, numbers: Sequence[int]) -> list[Photo]:
+        The draw is random, yet a few more photos do not change it: it is among the members up to a
+        saved horizon, which moves on when the collection has outgrown it.
+        """
+        members, horizon = self.members(), int(self._database.setting("horizon") or 0)
+        within = np.searchsorted(members, horizon, "right")
+        if len(members) > within and (len(members) <= SMALL or len(members) > GROWTH * within):
+            self._database.set("horizon", horizon := int(members[-1]))
+        # The plus signs have SQLite walk the index of ids, and not sort every member.
+        sql = "SELECT number FROM images WHERE +state = 'member' AND +number <= ? ORDER BY id"
+        return self._database.column(f"{sql} LIMIT ?", [horizon, count])
+
+    def replaced(self) -> list[int]:
+        """Return the marked images whose files have since been edited."""
+        return self._database.column("SELECT number FROM images WHERE state = 'replaced'")
+
+    def withdraw(self, numbers: Iterable[int]) -> None:
+        """Count those of the images that are `replaced` as removed."""
+        sql = f"UPDATE images SET state = 'removed' WHERE state = 'replaced' AND number {AMONG}"
+        self._database.change(sql, [among(numbers)])
+
+    def photos(self, numbers: Iterable[int]) -> list[Photo]:
+        """Return the images in the order given, less any that have just been freed."""
+        numbers, path = list(numbers), self._originals.path
         places: dict[int, list[Place]] = {}
-        files = f"SELECT image, path, label FROM files WHERE image {AMONG} ORDER BY rowid"
-        for number, path, label in self.database.rows(files, [_array(numbers)]):
-            places.setdefault(number, []).append(Place(self._path(path), label))
-        return [
-            Photo(n, image_id, (w, h), tuple(places.get(n) or [Place(self._path(path), label)]))
-            for n, image_id, w, h, path, label in self._each(
-                "number, id, width, height, path, label FROM images WHERE number", numbers
-            )
-        ]
-
-    def descriptors(self, numbers: Sequence[int], kind: str) -> tuple[list[np.ndarray], np.ndarray]:
-        """Return the images' "content" or "appearance" bags, and their whole-image vectors."""
-        column = "content" if kind == "content" else "appearance"
-        rows = self._each(f"image, count, {column}, whole FROM regions WHERE image", numbers)
-        wholes = np.array([np.frombuffer(row[3], "<f2") for row in rows], dtype=np.float32)
-        return [unpack(data, count) for _, count, data, _ in rows], wholes
-
-    def labels(self, number: int) -> np.ndarray:
-        """Return the region of each pixel of the reduced, upright image."""
-        data = self.database.value("SELECT labels FROM regions WHERE image = ?", [number])
-        return np.asarray(Image.open(io.BytesIO(data), formats=["PNG"]))
+        sql = f"SELECT image, path, label FROM files WHERE image {AMONG} ORDER BY rowid"
+        for number, key, label in self._database.rows(sql, [among(numbers)]):
+            places.setdefault(number, []).append(Place(path(key), label))
+        found = {}
+        sql = (
+            f"SELECT number, id, width, height, path, label, state FROM images WHERE number {AMONG}"
+        )
+        for number, image_id, w, h, key, label, state in self._database.rows(sql, [among(numbers)]):
+            seen = tuple(places.get(number) or [Place(path(key), label)])
+            found[number] = Photo(number, image_id, (w, h), seen, state in ("example", "removed"))
+        return [found[number] for number in numbers if number in found]
 
     def thumbnail(self, number: int) -> bytes:
-        return bytes(self.database.value("SELECT jpeg FROM thumbnails WHERE image = ?", [number]))
+        jpeg = self._database.value("SELECT jpeg FROM thumbnails WHERE image = ?", [number])
+        if jpeg is None:
+            raise StaleError("That image has been removed from the collection: rank again.")
+        return bytes(jpeg)
 
-    def files(self) -> dict[str, tuple[int, str]]:
-        """Map every known path to its image and stamp."""
-        rows = self.database.rows("SELECT path, image, stamp FROM files")
-        return {
-            os.path.join(self.directory, os.fsdecode(path)): (image, stamp)
-            for path, image, stamp in rows
-        }
+    def insert(self, image_id: str, size: tuple[int, int], thumbnail: bytes, place: Place) -> int:
+        """Store a new image, not yet as a member, and return its number."""
+        row = [image_id, *size, self._originals.key(place.path), place.label]
+        with self._database.transaction():
+            number = self._database.insert(
+                "INSERT INTO images VALUES (NULL, ?, 'example', ?, ?, ?, ?)", row
+            )
+            self._database.change("INSERT INTO thumbnails VALUES (?, ?)", [number, thumbnail])
+        return number
 
-    def folders(self) -> list[str]:
-        """Return the folders that hold files, as they are shown."""
-        sql = "SELECT DISTINCT rtrim(label, replace(label, '/', '')) FROM files"
-        return sorted(folder[:-1] for (folder,) in self.database.rows(sql) if folder[:-1])
-
-    def filter(self, folder: str | None, name: str = "") -> np.ndarray:
-        """Return the images that have a file under `folder` with `name` in its own name."""
-        prefix = f"{folder.rstrip('/')}/" if folder else ""
-        sql = "SELECT image, label FROM files WHERE substr(label, 1, ?) = ?"
-        rows, name = self.database.rows(sql, [len(prefix), prefix]), readable(name).casefold()
-        found = [image for image, label in rows if name in label.rpartition("/")[2].casefold()]
-        return np.unique(np.array(found, dtype=int))
-
-    def sources(self) -> list[Path]:
-        return [self._path(path) for (path,) in self.database.rows("SELECT path FROM sources")]
-
-    def remember_source(self, path: Path) -> None:
-        self.database.rows("INSERT OR IGNORE INTO sources VALUES (?)", [self._key(path)])
-
-    def keep_copy(self, image_id: str, data: bytes, label: str) -> Place:
-        """Write a file into the collection, under its hash, so that no name can lead elsewhere."""
-        folder = (
-            self.directory
-            / "originals"
-            / image_id[:2]
-            / f"{image_id[2:16]}-{zlib.crc32(label.encode()):08x}"
-        )
-        path = folder / safe_name(label.rpartition("/")[2])
-        if not path.exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            with (unfinished := folder / ".part").open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.replace(path)
-        return Place(path, label)
-
-    def insert(self, image_id: str, record: Record, place: Place) -> int:
-        """Within a transaction, store an image, not yet as a member, and return its number."""
-        if (number := self.number_of(image_id)) is not None:
-            return number
-        row = [image_id, *record.size, self._key(place.path), place.label]
-        number = self.database.value(
-            "INSERT INTO images VALUES (NULL, ?, 0, ?, ?, ?, ?) RETURNING number", row
-        )
-        self.database.rows(
-            "INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?)",
-            [number, record.count, record.whole, record.labels, record.appearance, record.content],
-        )
-        self.database.rows("INSERT INTO thumbnails VALUES (?, ?)", [number, record.thumbnail])
-        return int(number)
-
-    def link(self, image_id: str, place: Place) -> bool:
-        """Within a transaction, note that a file holds an image; true if that made it a member."""
-        number, earlier = self.number_of(image_id), self.number_at(place.path)
-        self.database.rows(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
-            [self._key(place.path), number, place.label, place.stamp],
-        )
-        self.database.rows(
-            "UPDATE images SET member = 0 "
-            "WHERE number = ? AND NOT EXISTS (SELECT 1 FROM files WHERE image = number)",
-            [earlier],
-        )
-        joined = "UPDATE images SET member = 1 WHERE number = ? AND NOT member RETURNING 1"
-        return bool(self.database.rows(joined, [number]))
-
-    def forget_paths(self, paths: Iterable[Path]) -> None:
-        with self.database.transaction():
-            for path in paths:
-                self.database.rows("DELETE FROM files WHERE path = ?", [self._key(path)])
-
-    def _each(self, query: str, numbers: Sequence[int]) -> list[Any]:
-        """Select one row for each number, in the order given; the first column is the number."""
-        rows = self.database.rows(f"SELECT {query} {AMONG}", [_array(numbers)])
-        by_number = {row[0]: row for row in rows}
-        return [by_number[number] for number in numbers]
-
-    def _key(self, path: Path) -> bytes:
-        inside = path.is_relative_to(self.directory)
-        return os.fsencode(path.relative_to(self.directory).as_posix() if inside else path)
-
-    def _path(self, key: bytes) -> Path:
-        return self.directory / os.fsdecode(key)
-
-
-def _array(numbers: Sequence[int]) -> str:
-    return json.dumps([int(number) for number in numbers])
+    def free(self) -> None:
+        """Delete the images that are no members and that no mark or undo step needs."""
+        while self._database.rows(UNNEEDED):
+            with self._database.transaction():
+                rows = self._database.rows(UNNEEDED)
+                doomed = [among(number for number, _ in rows)]
+                self._originals.release(key for _, key in rows)
+                self._database.change(f"DELETE FROM thumbnails WHERE image {AMONG}", doomed)
+                self._database.change(f"DELETE FROM images WHERE number {AMONG}", doomed)

@@ -1,80 +1,100 @@
-"""The marks of one search, with a history for undo."""
+"""Saved searches: their names, settings and marks, with a history for undo."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
 
 from lcbir._errors import LcbirError
 from lcbir._storage.database import Database
-
-Box = tuple[float, float, float, float]
-
-
-@dataclass(frozen=True)
-class Mark:
-    relevant: bool
-    box: Box | None = None
+from lcbir._values import Mark, Settings
 
 
-def check_mark(relevant: bool, box: Sequence[float] | None) -> Mark:
-    if relevant not in (True, False):
-        raise LcbirError(f"relevant is {relevant!r}: pass True or False, or unmark the image.")
-    if box is None:
-        return Mark(bool(relevant))
-    try:
-        x0, y0, x1, y1 = map(float, box)
-    except (TypeError, ValueError):
-        x0 = y0 = x1 = y1 = 0.0
-    if not (0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1):
-        raise LcbirError(
-            f"{box!r} is no box: give (x0, y0, x1, y1) as fractions from 0 to 1 of the width and "
-            "height, with x0 < x1 and y0 < y1."
-        )
-    return Mark(bool(relevant), (x0, y0, x1, y1))
+class Searches:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def names(self) -> list[str]:
+        return self._database.column("SELECT name FROM searches ORDER BY number DESC")
+
+    def find(self, name: str, create: bool) -> "Saved | None":
+        lookup = "SELECT number FROM searches WHERE name = ?", [name]
+        if create and self._database.value(*lookup) is None:
+            self._database.change("INSERT OR IGNORE INTO searches (name) VALUES (?)", [name])
+        number = self._database.value(*lookup)
+        return None if number is None else Saved(self._database, number)
 
 
-class Marks:
-    def __init__(self, database: Database, search: int) -> None:
-        self._database, self._search = database, search
+class Saved:
+    """One search. Its number is never given to another."""
 
-    def all(self) -> dict[int, Mark]:
+    def __init__(self, database: Database, number: int) -> None:
+        self._database, self.number = database, number
+
+    def rename(self, name: str) -> bool:
+        """Return false if the name is taken."""
+        with self._database.transaction():
+            self._own("name")
+            sql = "UPDATE OR IGNORE searches SET name = ? WHERE number = ?"
+            return bool(self._database.change(sql, [name, self.number]))
+
+    def delete(self) -> None:
+        self._database.change("DELETE FROM searches WHERE number = ?", [self.number])
+
+    def settings(self) -> Settings:
+        return Settings(**json.loads(self._own("settings")))
+
+    def save(self, settings: Settings) -> None:
+        sql = "UPDATE searches SET settings = ? WHERE number = ?"
+        self._database.change(sql, [json.dumps(asdict(settings)), self.number])
+
+    def marks(self) -> dict[int, Mark]:
         """Map image numbers to marks, the oldest first."""
-        sql = "SELECT image, relevant, box FROM marks WHERE search = ? ORDER BY rowid"
+        rows = self._database.rows(
+            "SELECT image, relevant, boxes, id FROM marks JOIN images ON number = image "
+            "WHERE search = ? ORDER BY marks.rowid",
+            [self.number],
+        )
         return {
-            image: Mark(bool(relevant), tuple(json.loads(box)) if box else None)
-            for image, relevant, box in self._database.rows(sql, [self._search])
+            number: Mark(bool(relevant), tuple(map(tuple, json.loads(boxes))), image_id)
+            for number, relevant, boxes, image_id in rows
         }
 
     def change(self, changes: Mapping[int, Mark | None]) -> None:
         """Set marks, or remove those given as None, as one step that can be undone."""
         with self._database.transaction():
+            self._own("name")
             replaced = []
             for image, mark in changes.items():
-                new = (mark.relevant, mark.box and json.dumps(mark.box)) if mark else None
-                if (old := self._put(image, new)) != new:
-                    replaced.append([image, old])
+                new = (mark.relevant, json.dumps(mark.boxes)) if mark else (None, "[]")
+                if (old := self._put(image, *new)) != new:
+                    replaced.append([image, *old])
             if replaced:
-                row = [self._search, json.dumps(replaced)]
-                self._database.rows("INSERT INTO history VALUES (NULL, ?, ?)", row)
+                step = self._database.insert("INSERT INTO steps VALUES (NULL, ?)", [self.number])
+                for row in replaced:
+                    self._database.change("INSERT INTO replaced VALUES (?, ?, ?, ?)", [step, *row])
 
     def undo(self) -> bool:
         """Take back the last step; false if there is none."""
         with self._database.transaction():
-            replaced = self._database.value(
-                "DELETE FROM history WHERE step = (SELECT max(step) FROM history WHERE search = ?) "
-                "RETURNING replaced",
-                [self._search],
-            )
-            for image, old in json.loads(replaced or "[]"):
-                self._put(image, old)
-        return replaced is not None
+            last = "SELECT max(number) FROM steps WHERE search = ?"
+            step = self._database.value(last, [self.number])
+            sql = "SELECT image, relevant, boxes FROM replaced WHERE step = ? ORDER BY rowid"
+            for row in self._database.rows(sql, [step]):
+                self._put(*row)
+            return bool(self._database.change("DELETE FROM steps WHERE number = ?", [step]))
 
-    def _put(self, image: int, row: Sequence[object] | None) -> object:
-        """Write (relevant, box) or nothing for an image, and return what was there."""
-        key = [self._search, image]
-        old = self._database.rows(
-            "DELETE FROM marks WHERE search = ? AND image = ? RETURNING relevant, box", key
-        )
-        if row:
-            self._database.rows("INSERT INTO marks VALUES (?, ?, ?, ?)", [*key, *row])
-        return old[0] if old else None
+    def _put(self, image: int, relevant: bool | None, boxes: str) -> tuple[bool | None, str]:
+        """Write an image's mark, or with `relevant` None remove it, and return what was there."""
+        key, where = [self.number, image], "FROM marks WHERE search = ? AND image = ?"
+        old = self._database.rows(f"SELECT relevant, boxes {where}", key)
+        self._database.change(f"DELETE {where}", key)
+        if relevant is not None:
+            self._database.change("INSERT INTO marks VALUES (?, ?, ?, ?)", [*key, relevant, boxes])
+        return old[0] if old else (None, "[]")
+
+    def _own(self, column: str) -> Any:
+        rows = self._database.rows(f"SELECT {column} FROM searches WHERE number = ?", [self.number])
+        if not rows:
+            raise LcbirError("This search has been deleted: open or start another.")
+        return rows[0][0]

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -39,11 +40,6 @@ def collection_directory(name: str) -> Path:
     return home() / "collections" / name
 
 
-def collection_names() -> list[str]:
-    found = (home() / "collections").glob(f"*/{DATABASE}")
-    return sorted((path.parent.name for path in found), key=str.casefold)
-
-
 def typed_path(text: PathLike) -> Path:
     """Read a path as people type or paste it: with quotes, ~ or spaces around it."""
     if not os.path.lexists(text):
@@ -60,6 +56,14 @@ def typed_path(text: PathLike) -> Path:
 
 def _real_parent(path: Path) -> str:
     return os.path.join(os.path.realpath(path.parent), path.name)
+
+
+def is_allowed(path: Path, allowed: Sequence[Path] | None) -> bool:
+    """Tell whether a path, wherever its links point, is in those folders or among the samples."""
+    if allowed is None:
+        return True
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(root) for root in (*allowed, bundled("sample_images")))
 
 
 def readable(path: PathLike) -> str:

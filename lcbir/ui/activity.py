@@ -6,7 +6,7 @@ import streamlit as st
 
 from lcbir._values import Report
 from lcbir.ui.errors import plain
-from lcbir.ui.server import jobs as _jobs
+from lcbir.ui.server import jobs
 
 
 def show_progress(key: Hashable, stale: Callable[[], bool] = lambda: False) -> None:
@@ -14,7 +14,7 @@ def show_progress(key: Hashable, stale: Callable[[], bool] = lambda: False) -> N
 
     @st.fragment(run_every=0.7)
     def bars() -> None:
-        running = _jobs.running(key)
+        running = jobs.running(key)
         if not running or stale():
             st.rerun()
         for job in running:
@@ -22,24 +22,23 @@ def show_progress(key: Hashable, stale: Callable[[], bool] = lambda: False) -> N
                 st.progress(min(1.0, job.done / job.total) if job.total else 0.0, _status(job))
                 st.button("Cancel", key=f"cancel-{id(job)}", on_click=job.cancel)
 
-    if _jobs.running(key):
+    if jobs.running(key):
         bars()
 
 
-def _status(job: _jobs.Job) -> str:
+def _status(job: jobs.Job) -> str:
     if job.cancelled:
         return "Stopping"
-    scale, unit = (1_000_000, " MB") if job.stage.startswith("Downloading") else (1, "")
     text = plain(job.stage)
     if job.total:
-        text += f": {job.done // scale:,} of {job.total // scale:,}{unit}"
+        text += f": {job.done:,} of {job.total:,}"
     if (left := job.seconds_left()) is not None:
         text += f", about {left / 60:.0f} min left" if left > 90 else f", about {left:.0f} s left"
     return text
 
 
 def show_indexing_outcome(key: Hashable) -> None:
-    for job in _jobs.jobs(key):
+    for job in jobs.of(key):
         if job.error:
             st.error(plain(job.error))
         elif isinstance(job.result, Report):

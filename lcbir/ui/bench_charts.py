@@ -39,23 +39,20 @@ def show_results(results: Results) -> None:
 
 
 def _bars(results: Results) -> Any:
-    series: dict[str, dict[str, tuple[float, float | None]]] = {}
-    for row in results.table(cited=False):
-        name, chosen = row["method"], row["setting"].startswith("best")
-        ours = f"{name}, best grid point" if chosen else name
+    series: dict[tuple[str, bool], dict[str, tuple[float, float | None]]] = {}
+    for row, cells in zip(results.rows, results.table(cited=False), strict=True):
+        ours = f"{row.method}, best grid point" if row.flatters else row.method
         if results.plan.protocol == "photos":
-            ours = f"{name}, {row['setting']}"
-        series.setdefault(ours, {})[row["set"]] = row["score"], row.get("spread")
-        if row.get("paper"):
-            series.setdefault(f"{name}, paper", {})[row["set"]] = row["paper"], row["paper_spread"]
+            ours = f"{row.method}, {row.setting}"
+        series.setdefault((ours, False), {})[row.set] = cells["score"], cells.get("spread")
+        if cells.get("paper"):
+            theirs = cells["paper"], cells["paper_spread"]
+            series.setdefault((f"{row.method}, paper", True), {})[row.set] = theirs
     figure = go.Figure()
-    for name, bars in series.items():
+    for (name, cited), bars in series.items():
         scores, spreads = zip(*bars.values(), strict=True)
-        hatched = "/" if name.endswith("paper") else ""
-        x = [html.escape(label) for label in bars]
-        figure.add_bar(
-            x=x, y=scores, error_y_array=spreads, name=name, marker_pattern_shape=hatched
-        )
+        x, hatch = [html.escape(label) for label in bars], "/" if cited else ""
+        figure.add_bar(x=x, y=scores, error_y_array=spreads, name=name, marker_pattern_shape=hatch)
     return figure.update_layout(
         yaxis_title=SCORES[results.plan.protocol], legend=LEGEND, margin={"t": 10}, showlegend=True
     )

@@ -7,9 +7,11 @@ import streamlit as st
 
 from lcbir._bench.engine import method_names
 from lcbir._bench.plan import PROTOCOLS, SAMPLE_BAGS, Plan, preset
+from lcbir._util.files import write_whole
 from lcbir._util.paths import home, safe_name
 from lcbir.ui.server import workspace
 from mil.datasets import BENCHMARKS
+from segmentation.extractors import EXTRACTORS
 
 READING = {
     "label_column": "Label column",
@@ -46,6 +48,7 @@ def _bag_sets(plan: Plan, key: str) -> Plan:
     with st.expander("Your own file of bags"):
         if upload := st.file_uploader("CSV, ARFF, C4.5 (.data), .svm or .mat"):
             sets = [*sets, _kept(upload.name, upload.getvalue())]
+            st.caption("It runs with the sets above; clear them to run it alone.")
         reading = {
             name: st.text_input(label, placeholder="Automatic").strip()
             for name, label in READING.items()
@@ -57,7 +60,7 @@ def _bag_sets(plan: Plan, key: str) -> Plan:
 
 def _photo_sets(plan: Plan, key: str) -> Plan:
     own = _path("Your photos: a folder per class, objects.csv or COCO JSON", "The sample photos")
-    features = st.multiselect("Features", ["deep", "classic"], plan.features, key=f"features-{key}")
+    features = st.multiselect("Features", list(EXTRACTORS), plan.features, key=f"features-{key}")
     return replace(plan, sets=(own,) if own else plan.sets, features=tuple(features))
 
 
@@ -69,7 +72,6 @@ def _path(label: str, placeholder: str) -> str | None:
 def _kept(name: str, data: bytes) -> str:
     """Save an upload, so that its run can resume after a restart."""
     path = home() / "benchmarks" / "files" / hashlib.sha256(data).hexdigest()[:16] / safe_name(name)
-    if not path.exists() or path.stat().st_size != len(data):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
+    if not path.exists():
+        write_whole(path, data)
     return str(path)

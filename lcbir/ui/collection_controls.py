@@ -5,25 +5,22 @@ from contextlib import suppress
 
 import streamlit as st
 
-from lcbir._collection import Collection
+from lcbir import Collection
 from lcbir._errors import LcbirError
-from lcbir._util.paths import collection_directory, collection_names, readable
+from lcbir._util.paths import collection_directory, readable
 from lcbir.ui import components
 from lcbir.ui.errors import explained, plain
 from lcbir.ui.pickers import choose
-from lcbir.ui.server import jobs as _jobs
-from lcbir.ui.server import uploads, workspace
-
-FEATURE_NAMES = {
-    "deep": "Deep: knows what things are; downloads an 88 MB model once",
-    "classic": "Classic: colour, texture and shape only; no download",
-}
+from lcbir.ui.server import jobs, uploads, workspace
+from segmentation.extractors import EXTRACTORS
 
 
 def new_collection_form() -> None:
     with st.form("new-collection", border=False):
         name = st.text_input("Name of the new collection")
-        features = st.radio("Features", list(FEATURE_NAMES), format_func=FEATURE_NAMES.__getitem__)
+        features = st.radio(
+            "Features", list(EXTRACTORS), format_func=lambda name: EXTRACTORS[name].title
+        )
         if st.form_submit_button("Create", type="primary"):
             with explained():
                 workspace.create(name, features)
@@ -44,16 +41,16 @@ def add_photos(collection: Collection) -> None:
         )
         asked = st.form_submit_button("Add folder")
     if asked:
-        _jobs.forget(collection.directory)
+        jobs.forget(collection.directory)
         with explained():
-            workspace.add(collection, [(workspace.readable_path(typed), None)])
+            workspace.add(collection, [workspace.readable_path(typed)])
 
 
 def rescan_button(collection: Collection) -> None:
-    sources = collection._store.sources()
+    sources = collection.sources
     hint = plain("Look for new, changed and moved files in: " + ", ".join(map(readable, sources)))
     if st.button("Rescan", disabled=not sources, help=hint if sources else None):
-        workspace.add(collection, [(source, None) for source in sources])
+        workspace.add(collection, sources)
 
 
 @st.dialog("Delete this collection?")
@@ -76,7 +73,7 @@ def list_collections() -> None:
         st.columns(widths), ("Name", "Photos", "Searches", "Features", "On disk"), strict=True
     ):
         column.caption(title)
-    for name in collection_names():
+    for name in Collection.names():
         try:
             opened = workspace.collection(name)
         except LcbirError as error:

@@ -9,19 +9,18 @@ import streamlit as st
 
 from lcbir.ui.errors import explained
 
-SCRIPTS = {
-    "board": ("dom.js", "marks.js", "tiles.js", "inspector.js", "board.js"),
-    "uploader": ("dom.js", "uploader.js"),
-}
+# Streamlit takes a component's script as text, which cannot import its neighbours by itself.
+LOADER = """
+const module = await import(new URL("_lcbir/web/{}.js", document.baseURI));
+export default module.default;
+"""
 
 
 @cache
 def _component(name: str) -> Any:
-    def read(*files: str) -> str:
-        return "\n".join((Path(__file__).parent / "web" / f).read_text("utf-8") for f in files)
-
-    css, js = read("common.css", f"{name}.css"), read(*SCRIPTS[name])
-    return st.components.v2.component(f"lcbir_{name}", css=css, js=js)
+    sheets = (Path(__file__).parent / "web" / f"{sheet}.css" for sheet in ("common", name))
+    css = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
+    return st.components.v2.component(f"lcbir_{name}", css=css, js=LOADER.format(name))
 
 
 def board(data: dict[str, Any], on_action: Callable[[dict[str, Any]], None]) -> None:

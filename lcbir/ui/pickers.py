@@ -5,9 +5,7 @@ from itertools import count
 
 import streamlit as st
 
-from lcbir._collection import Collection
-from lcbir._search import Search
-from lcbir._util.paths import collection_names
+from lcbir import Collection, Search
 from lcbir.ui.errors import explained, plain
 from lcbir.ui.server import workspace
 
@@ -41,7 +39,7 @@ def _pick(kind: str, names: Sequence[str], **also: None) -> str:
 
 
 def pick_collection() -> Collection:
-    return workspace.collection(_pick("collection", collection_names(), search=None))
+    return workspace.collection(_pick("collection", Collection.names(), search=None))
 
 
 def pick_search(collection: Collection) -> Search:
@@ -71,7 +69,7 @@ def _edit(search: Search) -> None:
                 choose(search=search.name)
                 st.rerun()
     st.divider()
-    sure = st.checkbox(f"Delete its {len(search._marks.all()):,} marks. No photo is touched.")
+    sure = st.checkbox(f"Delete its {len(search.marks()):,} marks. No photo is touched.")
     if st.button("Delete search", disabled=not sure):
         search.delete()
         choose(search=None)

@@ -1,60 +1,56 @@
 """What one tab is looking at. It changes only when asked, so marking never moves the grid."""
 
 import uuid
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from lcbir._collection import Collection
-from lcbir._retrieval.overview import overview
-from lcbir._search import Search, Settings
+from lcbir import Collection, Search
+from lcbir._errors import StaleError
+from lcbir._hit import Results
+from lcbir._retrieval.methods import METHODS
+from lcbir._values import Filter
 from lcbir.ui.tiles import hit_tile, inspection, outline, tile
-
-if TYPE_CHECKING:
-    from lcbir._retrieval.ranking import Ranking
 
 PAGE = 36
 STRIP_OUTLINES = 30
-COMPARED = {"il-smil": "IL-SMIL", "rw-svm": "RW-SVM"}
 
 
 class Review:
-    """The view is "browse", "results", "marked" or "compare"."""
+    """The view is "browse", "results", "marked" or "compare".
+
+    `settings` are the search's, as last read; they are changed in the search alone.
+    """
 
     def __init__(self, collection: Collection, search: Search) -> None:
-        self.collection, self.search, self._store = collection, search, collection._store
-        self.view = "results" if self._can_rank() else "browse"
-        self.compared: dict[str, Ranking] = {}
-        self._ranking: Ranking | None = None
-        self.filter: tuple[str | None, str] = (None, "")
-        self.among: np.ndarray | None = None
-        self._settings = search._settings()
+        self.collection, self.search, self.settings = collection, search, search.settings
+        self.view = "results" if search.can_rank() else "browse"
+        self.filter = Filter()
+        self.compared: list[Results] = []
+        self._results: Results | None = None
         self._page = self._seed = self._images = 0
         self._screen: dict[str, Any] | None = None
-        self._inspected: int | None = None
+        self._inspected: str | None = None
 
     def refresh(self, view: str | None = None) -> None:
         """Take in the latest marks and photos."""
         self.view, self._page = view or self.view, 0
-        self._ranking, self._screen, self.compared = None, None, {}
-        self.among = self._store.filter(*self.filter) if any(self.filter) else None
+        self._results, self._screen, self.compared = None, None, []
 
-    def narrow(self, folder: str | None, name: str) -> None:
-        if (folder, name) != self.filter:
-            self.filter = folder, name
+    def narrow(self, where: Filter) -> None:
+        if where != self.filter:
+            self.filter = where
             self.refresh()
 
-    @property
-    def settings(self) -> Settings:
-        return self._settings
-
-    def configure(self, settings: Settings) -> None:
-        """Rank another way; a cut that the user placed belongs to the old scores."""
-        if replace(settings, cut=None) != replace(self._settings, cut=None):
-            self._save(replace(settings, cut=None))
+    def follow_settings(self) -> bool:
+        """Take in what any tab has saved, and tell whether that changed how photos are ranked."""
+        before = self.settings
+        self.settings = self.search.settings
+        if not self.settings.scores_like(before):
             self._images = 0
             self.refresh()
+            return True
+        if self.settings.cut != before.cut and self._results:
+            self._results.settings, self._screen = self.settings, None
+        return False
 
     def act(self, action: dict[str, Any]) -> None:
         """Do what the board asked."""
@@ -67,15 +63,14 @@ class Review:
             case "page":
                 self._page, self._screen = max(0, int(action["value"])), None
             case "cut":
-                self._save(replace(self._settings, cut=action["value"]))
                 self._screen = None
-                if self._ranking:
-                    self._ranking.place_cut(action["value"])
+                if self.settings.scores_like(self.search.settings):
+                    self.search.configure(cut=action["value"])
             case "inspect":
-                self.inspect(self._store.number_of(action["value"]))
+                self.inspect(action["value"])
 
-    def inspect(self, number: int | None) -> None:
-        self._inspected = number
+    def inspect(self, image_id: str) -> None:
+        self._inspected = image_id
 
     def needs_preparing(self) -> bool:
         """Tell whether the next screen may have to wait for the search caches."""
@@ -83,36 +78,38 @@ class Review:
 
     def data(self) -> dict[str, Any]:
         """Return what the board draws."""
+        inspected, self._inspected = self._inspected, None
+        if self._results and self._results.stale:
+            self.refresh()
+        try:
+            return self._data(inspected)
+        except StaleError:
+            self.refresh()
+            return self._data(None)
+
+    def _data(self, inspected: str | None) -> dict[str, Any]:
         if self._screen is None:
             self._screen = self._draw()
-        number, self._inspected = self._inspected, None
         screen = self._screen | {"added": len(self.collection) - self._images}
-        if number is not None:
-            shown = inspection(self._store, self._ranking, number)
+        for photo in self.collection.photos([inspected] if inspected else []):
+            shown = inspection(self.collection, self._results, photo)
             screen["inspect"] = shown | {"key": uuid.uuid4().hex}
         return screen
 
-    def _save(self, settings: Settings) -> None:
-        self._settings = settings
-        self.search._save(settings)
-
-    def _can_rank(self) -> bool:
-        marks = self.search._marks.all().values()
-        return any(mark.relevant for mark in marks) and len(self.collection) > 0
-
     def _draw(self) -> dict[str, Any]:
-        if self._ranking is None and self._can_rank():
+        if self._results is None and self.search.can_rank():
             self._images = len(self.collection)
-            self._ranking = self.search._fit(self._settings)
-        ranking = self._ranking
-        if ranking is None and self.view != "marked":
+            self._results = self.search.results()
+        results = self._results
+        if results is None and self.view != "marked":
             self.view = "browse"
-        if ranking and self.view == "results":
-            screen = self._results(ranking)
+        if results and self.view == "results":
+            screen = self._ranked(results)
         elif self.view == "compare":
             screen = self._comparison()
         else:
-            screen = self._listing()
+            screen = self._marked() if self.view == "marked" else self._browsed()
+        latest = results.hits(results.relevant()[-STRIP_OUTLINES:]) if results else []
         return screen | {
             "key": uuid.uuid4().hex,
             "collection": self.collection.directory.name,
@@ -120,48 +117,46 @@ class Review:
             "view": self.view,
             "page": self._page,
             "pages": max(1, -(-screen["total"] // PAGE)),
-            "filtered": any(self.filter),
-            "witnesses": self._witnesses(ranking) if ranking else {},
-            "wantsBox": bool(ranking and ranking.witnesses_disagree()),
+            "filtered": bool(self.filter),
+            "witnesses": {hit.id: outline(hit) for hit in latest},
+            "wantsBox": bool(results and results.wants_box()),
         }
 
-    def _results(self, ranking: "Ranking") -> dict[str, Any]:
-        first = self._page * PAGE
-        hits = ranking.top(first + PAGE + 1, self.among)
-        matches, exact = ranking.count_matches(hits, self.among)
+    @property
+    def _shown(self) -> slice:
+        return slice(self._page * PAGE, (self._page + 1) * PAGE)
+
+    def _ranked(self, results: Results) -> dict[str, Any]:
+        hits = results.top(self._shown.stop + 1, self.filter)
+        matches, exact = results.count_matches(hits, self.filter)
         return {
-            "sections": [{"tiles": [hit_tile(hit) for hit in hits[first : first + PAGE]]}],
-            "total": int(ranking.candidates(self.among).sum()),
+            "sections": [{"tiles": [hit_tile(hit) for hit in hits[self._shown]]}],
+            "total": results.unmarked(self.filter),
             "matches": matches,
             "exact": exact,
-            "divider": matches - first if exact else None,
-            "moved": self._settings.cut is not None,
+            "divider": matches - self._shown.start if exact else None,
+            "moved": results.settings.cut is not None,
         }
 
     def _comparison(self) -> dict[str, Any]:
-        sections, chosen = [], self._settings
-        for method, title in COMPARED.items():
-            parameters = chosen.parameters if method == chosen.method else {}
-            self.compared[method] = self.search._fit(Settings(method, chosen.match, parameters))
-            hits = self.compared[method].top(PAGE // 2, self.among)
-            sections.append({"title": title, "tiles": [hit_tile(hit) for hit in hits]})
+        methods = [method for method in METHODS.values() if method.compared]
+        self.compared = [self.search.results(method=method.name) for method in methods]
+        sections = [
+            {"title": method.title, "tiles": list(map(hit_tile, one.top(PAGE // 2, self.filter)))}
+            for method, one in zip(methods, self.compared, strict=True)
+        ]
         return {"sections": sections, "total": 0}
 
-    def _listing(self) -> dict[str, Any]:
-        ranking, marked = self._ranking, self.view == "marked"
-        if marked:
-            marks = self.search._marks.all()
-            numbers = sorted(marks, key=lambda number: marks[number].relevant)[::-1]
-        else:
-            members = np.flatnonzero(self._store.membership()) if self.among is None else self.among
-            numbers = overview(self._store, members, PAGE, self._seed).tolist()
-        shown = numbers[self._page * PAGE :][:PAGE]
-        tiles = [tile(photo) for photo in self._store.photos(shown)]
-        for number, drawn in zip(shown, tiles, strict=True):
-            if marked and ranking and number in ranking.relevant:
-                drawn["outline"] = outline(ranking, number)
-        return {"sections": [{"tiles": tiles}], "total": len(numbers)}
+    def _browsed(self) -> dict[str, Any]:
+        photos, total = self.collection.browse(self._shown, where=self.filter, seed=self._seed)
+        return {"sections": [{"tiles": [tile(photo) for photo in photos]}], "total": total}
 
-    def _witnesses(self, ranking: "Ranking") -> dict[str, str]:
-        latest = [number for number, mark in ranking.marks.items() if mark.relevant]
-        return {hit.id: hit_tile(hit)["outline"] for hit in ranking.hits(latest[-STRIP_OUTLINES:])}
+    def _marked(self) -> dict[str, Any]:
+        marks = sorted(self.search.marks(), key=lambda mark: mark.relevant)[::-1]
+        photos = self.collection.photos(mark.image for mark in marks[self._shown])
+        outlines = {}
+        if results := self._results:
+            learned = results.hits(set(photos).intersection(results.relevant()))
+            outlines = {hit.id: outline(hit) for hit in learned}
+        tiles = [tile(photo) | {"outline": outlines.get(photo.id)} for photo in photos]
+        return {"sections": [{"tiles": tiles}], "total": len(marks)}

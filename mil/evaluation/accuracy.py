@@ -11,6 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 from mil._bags import Array, Stack, dense
+from mil._rw_svm import walk_scores
 from mil.evaluation.data import Data
 
 FOLDS, INNER_FOLDS = 10, 3
@@ -93,7 +94,7 @@ class CachedRWSVM:
                 return 1 - self._products(rows[part], rows)
             return self._squared(rows[part], rows)
 
-        walked = self.learner._walk(distances_from, stack, 1.0 * positive[stack.owner])
+        walked = walk_scores(self.learner, distances_from, stack, 1.0 * positive[stack.owner])
         chosen = np.append(rows[stack.argmax(walked)[positive]], rows[~positive[stack.owner]])
         return chosen, (np.arange(len(chosen)) < positive.sum()).astype(int)
 

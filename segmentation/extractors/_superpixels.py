@@ -1,13 +1,15 @@
 """Small pieces of an image that follow its edges; regions are unions of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
 from skimage.color import rgb2lab
 from skimage.segmentation import slic
 
-from segmentation.media._decode import fit
+from segmentation.extractors._histograms import texture_counts
+from segmentation.media import fit
 
 # Outlines are ten times finer than the network's patches, and still take only 1 to 2 kB.
 OUTLINE_SIDE = 192
@@ -31,6 +33,11 @@ class Superpixels:
             lab, SUPERPIXELS, compactness, max_num_iter=3, convert2lab=False, start_label=0
         )
         return cls(lab, renumber(labels)[1])
+
+    @cached_property
+    def texture(self) -> np.ndarray:
+        """Each piece's texture histogram."""
+        return texture_counts(self.lab, self.labels)
 
     def centres(self) -> np.ndarray:
         """Return each piece's (y, x) centre, in fractions of the height and width."""

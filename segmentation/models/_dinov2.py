@@ -1,67 +1,38 @@
-"""Running DINOv2 on ONNX Runtime."""
+"""DINOv2-small, which describes every patch of an image."""
 
-import os
-import uuid
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from platformdirs import user_cache_path
 
-from segmentation.models._download import (
-    SHA256,
-    ModelUnavailableError,
-    Progress,
-    checksum,
-    fetch_weights,
-)
+from segmentation.models._devices import session
+from segmentation.models._download import Source
+from segmentation.models._model import Model
 
 PATCH = 14
 # 576 patches cost 2.5 times as much for about 2 points of mean average precision.
 PATCHES = 256
-GPU_PROVIDERS = (
-    "CUDAExecutionProvider",
-    "MIGraphXExecutionProvider",
-    "ROCMExecutionProvider",
-    "DmlExecutionProvider",
+
+
+def _build(weights: Path) -> Iterator[bytes]:
+    from segmentation.models._dinov2_graph import build
+
+    return build(weights)
+
+
+WEIGHTS = Source(
+    repository="facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    file="model.safetensors",
+    sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    megabytes=88,
+    without="use classic features, which need no model",
 )
-
-
-def providers(device: str) -> list[str]:
-    """Return ONNX Runtime's providers for "auto", "cpu" or "gpu", the preferred one first."""
-    import onnxruntime
-
-    if device not in ("auto", "cpu", "gpu"):
-        raise ValueError(f"There is no device {device!r}: use auto, cpu or gpu.")
-    offered = [name for name in GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
-    if device == "gpu" and not offered:
-        raise ValueError(
-            "ONNX Runtime offers no GPU here: install onnxruntime-gpu in place of onnxruntime, "
-            "or use the device cpu."
-        )
-    return [*(offered[:1] if device != "cpu" else []), "CPUExecutionProvider"]
-
-
-def prepare(progress: Progress | None = None) -> tuple[Path, Path]:
-    """Return the cached graphs of the network and its positions, building any that is not whole."""
-    home = Path(os.environ.get("LCBIR_CACHE") or user_cache_path("lcbir", appauthor=False))
-    folder = home / f"dinov2-{SHA256[:12]}-1"
-    # A graph's name holds its own checksum, so a damaged one is noticed.
-    found = {p.name.split("-")[0]: p for p in folder.glob("*.onnx") if p.stem.endswith(checksum(p))}
-    if {"network", "positions"} - found.keys():
-        from segmentation.models._blocks import network_graph, positions_graph
-
-        weights = fetch_weights(progress)
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, build in (("network", network_graph), ("positions", positions_graph)):
-            partial = folder / f"{uuid.uuid4().hex}.part"
-            partial.write_bytes(build(weights))
-            found[name] = partial.replace(folder / f"{name}-{checksum(partial)}.onnx")
-    return found["network"], found["positions"]
+DINOV2 = Model("dinov2", 1, [WEIGHTS], ["network.onnx", "positions.onnx"], _build)
 
 
 def patch_grid(size: tuple[int, int]) -> tuple[int, int]:
@@ -75,23 +46,10 @@ def patch_grid(size: tuple[int, int]) -> tuple[int, int]:
     return rows, columns
 
 
-class Network:
-    """One single-threaded session: two workers with one thread each beat one with two."""
-
-    def __init__(self, device: str = "auto") -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        network, positions = prepare()
-        self._session = onnxruntime.InferenceSession(network, options, providers(device))
-        if device == "gpu" and self._session.get_providers()[0] not in GPU_PROVIDERS:
-            raise ModelUnavailableError(
-                "ONNX Runtime could not start the GPU: check its driver, or use the device cpu."
-            )
-        self._resizer = onnxruntime.InferenceSession(positions, options, providers("cpu"))
+class Dinov2:
+    def __init__(self, device: str) -> None:
+        network, positions = DINOV2.prepare()
+        self._session, self._resizer = session(network, device), session(positions, "cpu")
         self._positions = lru_cache(maxsize=32)(self._resize_positions)
 
     def _resize_positions(self, grid: tuple[int, int]) -> Any:
@@ -114,3 +72,9 @@ class Network:
             for i, tokens in zip(members, self.tokens(pixels), strict=True):
                 results[i] = tokens[0], tokens[1:].reshape(rows, columns, -1)
         return [results[i] for i in range(len(images))]
+
+
+@cache
+def dinov2(device: str) -> Dinov2:
+    """Return this process's copy of the network."""
+    return Dinov2(device)

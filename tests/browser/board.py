@@ -38,6 +38,7 @@ class Board:
             self.button(name).click()
 
     def choose(self, label, option):
+        self.page.bring_to_front()
         with self.redrawn():
             self.page.get_by_role("combobox", name=label).click()
             self.page.get_by_role("option", name=option).click()

@@ -1,6 +1,11 @@
+import re
+
 from playwright.sync_api import expect
 
-from tests.helpers import write_bags
+from lcbir._bench.labels import read_labelled_photos
+from lcbir._bench.photos import benchmark_collection
+from lcbir._util.progress import quiet
+from tests.helpers import SAMPLES, write_bags
 
 
 def clear_sets(page):
@@ -13,11 +18,10 @@ def test_an_uploaded_file_gives_bars_curves_and_a_table(server, page, tmp_path):
     page.get_by_text("Learning curves too").wait_for()
     clear_sets(page)
     page.get_by_text("Your own file of bags").click()
-    with page.expect_response(lambda response: "upload_file" in response.url):
-        page.locator("input[type=file]").set_input_files(write_bags(tmp_path / "=mine.csv"))
-    page.wait_for_timeout(500)
+    page.locator("input[type=file]").set_input_files(write_bags(tmp_path / "=mine.csv"))
+    page.get_by_text("runs with the sets above").wait_for()
     page.get_by_role("button", name="Run", exact=True).click()
-    page.get_by_role("button", name="Cancel").wait_for()
+    expect(page).to_have_url(re.compile("run="))
     page.reload()
     expect(page.get_by_test_id("stPlotlyChart")).to_have_count(4)
     page.get_by_role("button", name="Cancel").wait_for(state="hidden")
@@ -35,8 +39,12 @@ def test_sample_bags_need_no_network_and_a_cancelled_run_resumes(server, page):
     page.get_by_role("combobox", name="Sets").fill("sample-wind")
     page.get_by_role("option", name="sample-windmills").click()
     page.keyboard.press("Escape")
-    page.get_by_role("button", name="Run", exact=True).click()
-    page.get_by_role("button", name="Cancel").click()
+    # While this test holds the samples' indexing lock, the run cannot end before it is cancelled.
+    files = read_labelled_photos(SAMPLES.parent).files
+    with benchmark_collection(files, "classic")._store.indexing(quiet):
+        page.get_by_role("button", name="Run", exact=True).click()
+        page.get_by_role("button", name="Cancel").click()
+        page.get_by_role("button", name="Resume this run").wait_for()
     page.get_by_role("button", name="Resume this run").click()
     expect(page.get_by_test_id("stPlotlyChart")).to_have_count(2)
     page.get_by_role("button", name="Cancel").wait_for(state="hidden")

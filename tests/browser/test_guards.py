@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.board import Board
 from tests.browser.server import LCBIR, Server
-from tests.helpers import paint_folder
+from tests.helpers import paint_folder, photos
 
 SOCKET = {
     "Connection": "Upgrade",
@@ -38,6 +38,13 @@ def test_only_loopback_hosts_and_the_apps_own_origin_are_served(server):
         assert status(server, "/_stcore/stream", **SOCKET, **headers) == 403
 
 
+def test_a_malformed_request_is_refused_and_can_name_no_file(server, paintings, painted):
+    assert status(server, "/_lcbir/image?collection=paintings") == 400
+    assert status(server, f"/_lcbir/image?collection=paintings&id={painted}/001.png") == 400
+    assert status(server, "/_lcbir/marks", "POST", "[") == 400
+    assert status(server, "/_lcbir/web/common.css") == 404
+
+
 def test_uploads_go_to_disk_and_have_a_limit(server, home):
     path, process = (
         f"/_lcbir/upload?batch={uuid.uuid4().hex}&name=../../a.zip",
@@ -58,7 +65,7 @@ def guarded(paintings, tmp_path, monkeypatch):
 
 
 def test_a_password_guards_everything_and_folders_are_confined(guarded, paintings, page, tmp_path):
-    image = f"/_lcbir/image?collection=paintings&id={paintings._store.photos([1])[0].id}"
+    image = f"/_lcbir/image?collection=paintings&id={photos(paintings)[0].id}"
     for path in ("/", image, "/_lcbir/export", "/media/a.jpg"):
         assert status(guarded, path) == 401
     assert status(guarded, "/_stcore/stream", **SOCKET) == 403

@@ -40,7 +40,7 @@ def drag_box(page, box):
 
 
 def saved_marks(name="Search 1"):
-    return Collection.named("paintings").search(name, create=False)._marks.all()
+    return Collection.named("paintings").search(name, create=False).marks()
 
 
 def test_ten_quick_clicks_make_ten_marks_and_move_nothing(board, page):
@@ -118,8 +118,8 @@ def test_a_drawn_box_changes_the_ranking(board, page):
     board.mark("000-disc.png")
     assert discs_on_top((0.02, 0.02, 0.23, 0.3)) < 7
     assert discs_on_top(DISC) == 9
-    (mark,) = saved_marks().values()
-    assert mark.box == pytest.approx(DISC, abs=0.01)
+    (mark,) = saved_marks()
+    assert mark.boxes[0] == pytest.approx(DISC, abs=0.01)
 
 
 def test_the_large_view_explains_a_hit_and_a_click_picks_a_region(board, page):
@@ -132,7 +132,7 @@ def test_the_large_view_explains_a_hit_and_a_click_picks_a_region(board, page):
     assert red > 2 * green
     drag_box(page, (0.75, 0.4, 0.75, 0.4))
     board.expect_marks(4, 1)
-    x0, y0, x1, y1 = list(saved_marks().values())[-1].box
+    x0, y0, x1, y1 = saved_marks()[-1].boxes[0]
     assert 0.55 < x0 < 0.75 < x1 < 0.95
     assert 0.15 < y0 < 0.4 < y1 < 0.65
 
@@ -164,6 +164,40 @@ def test_two_tabs_share_one_search(board, page):
     assert "001.png" not in other.names()
 
 
+def test_a_tab_follows_the_method_that_another_chose(board, page):
+    rank_discs(board)
+    other = Board(page.context.new_page())
+    other.page.goto(page.url)
+    other.tiles.first.wait_for()
+    board.choose("Method", "RW-SVM")
+    other.press("Re-rank")
+    expect(other.page.get_by_role("combobox", name="Method")).to_have_value("RW-SVM")
+    other.choose("Method", "Whole image")
+    board.press("Export")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    expect(page.locator("[aria-label*=Method]").first).to_have_value("Whole image")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    matches = [os.path.basename(row["path"]) for row in rows[3:]]
+    assert matches == board.names()[: len(matches)] == other.names()[: len(matches)]
+    expect(page.locator(".divider")).to_contain_text(f"{len(matches)} match")
+
+
+def test_a_tab_outlives_removal_and_new_regions(board, page, paintings, painted):
+    rank_discs(board)
+    first, second, *_ = board.names()
+    paintings.remove(painted / first)
+    board.mark(first)
+    expect(page.get_by_text("has been removed")).to_be_visible()
+    board.mark(second)
+    board.expect_marks(4, 1)
+    paintings.redescribe()
+    board.tiles.nth(3).locator(".frame").click()
+    page.locator("dialog[open]").wait_for()
+    assert len(board.names()) == 24
+
+
 def test_the_learners_side_by_side(board, page):
     rank_discs(board)
     board.press("Compare")
@@ -183,13 +217,13 @@ def test_an_outside_example_opens_for_a_box_and_is_not_added(board, page, tmp_pa
     assert ["disc" in name for name in board.names()] == [True] * 10 + [False] * 20
 
 
-def test_names_show_as_typed_and_a_search_survives_a_restart(page, tmp_path):
+def test_names_show_as_typed_and_a_search_survives_a_restart(server, page, tmp_path):
     odd = "**a** <img src=x onerror=alert(1)> :smile: [b](c) & #1"
     painting(0).save(paint_folder(tmp_path / "photos", 3, first=1) / f"{odd}.png")
     Collection.named("mine", "classic").add([tmp_path / "photos"], workers=1)
     board = Board(page)
-    with Server() as server:
-        page.goto(server.url)
+    with Server() as earlier:
+        page.goto(earlier.url)
         board.mark(f"{odd}.png")
         expect(board.tile(f"{odd}.png").locator(".name")).to_have_text(f"{odd}.png")
         board.button("Rename or delete").click()
@@ -199,21 +233,20 @@ def test_names_show_as_typed_and_a_search_survives_a_restart(page, tmp_path):
         query = page.url.partition("?")[2]
         board.press("New search")
         board.expect_marks(0, 0)
-    with Server() as server:
-        page.goto(f"{server.url}/?{query}")
-        board.expect_marks(1, 0)
-        expect(page.get_by_role("combobox", name="Search")).to_have_value(odd)
-        board.button("Rename or delete").click()
-        page.get_by_text("No photo is touched").click()
-        with board.redrawn():
-            board.button("Delete search").click()
-        assert Collection.named("mine").searches() == ["Search 1"]
-        page.get_by_role("link", name="Collections").click()
-        page.get_by_placeholder("~/Pictures").fill(f"{odd} -> www.x.org")
-        board.button("Add folder").click()
-        alert = page.get_by_test_id("stAlert")
-        assert f"{odd} -> www.x.org" in alert.inner_text().replace("\u2060", "")
-        expect(alert.locator("a, img, strong")).to_have_count(0)
+    page.goto(f"{server.url}/?{query}")
+    board.expect_marks(1, 0)
+    expect(page.get_by_role("combobox", name="Search")).to_have_value(odd)
+    board.button("Rename or delete").click()
+    page.get_by_text("No photo is touched").click()
+    with board.redrawn():
+        board.button("Delete search").click()
+    assert Collection.named("mine").searches() == ["Search 1"]
+    page.get_by_role("link", name="Collections").click()
+    page.get_by_placeholder("~/Pictures").fill(f"{odd} -> www.x.org")
+    board.button("Add folder").click()
+    alert = page.get_by_test_id("stAlert")
+    assert f"{odd} -> www.x.org" in alert.inner_text().replace("\u2060", "")
+    expect(alert.locator("a, img, strong")).to_have_count(0)
 
 
 def test_a_collection_is_made_filled_rescanned_and_deleted(server, page, tmp_path):
@@ -247,21 +280,16 @@ def test_a_collection_is_made_filled_rescanned_and_deleted(server, page, tmp_pat
     assert len(list(folder.iterdir())) == 41
 
 
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        ("search", "Which of my photos"),
-        ("collections", "New collection"),
-        ("benchmark", "Experiment"),
-    ],
-)
-def test_a_link_straight_to_a_page_works_on_a_fresh_server(page, tmp_path, path, text):
+def test_a_link_straight_to_a_page_works_under_plain_streamlit(page, tmp_path):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     command = f"-m streamlit run {ROOT / 'app.py'} --server.headless true --server.port"
+    # The first is asked of a fresh server, which has not yet seen the app's own navigation.
+    texts = {"benchmark": "Experiment", "collections": "New collection", "search": "Which of my"}
     with Server(command, cwd=tmp_path) as server:
-        page.goto(f"{server.url}/{path}")
-        expect(page.get_by_text(text).first).to_be_visible()
-        expect(page.get_by_role("link", name="Benchmark")).to_be_visible()
+        for path, text in texts.items():
+            page.goto(f"{server.url}/{path}")
+            expect(page.get_by_text(text).first).to_be_visible()
+            expect(page.get_by_role("link", name="Benchmark")).to_be_visible()
         assert server.addresses() == {"127.0.0.1"}
     assert all(url.startswith((server.url, "data:", "blob:")) for url in asked)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.helpers import assert_one_sentence, lcbir, paint_folder
+from tests.helpers import DISC, assert_one_sentence, lcbir, paint_folder, sample
 
 
 def test_index_then_search(tmp_path):
@@ -30,13 +30,28 @@ def test_index_then_search(tmp_path):
         (["search", "paintings"], ["--like"]),
         (["search", "paintings", "--like", "a.jpg"], ["a.jpg", "no such file"]),
         (["search", "paintings", "--like", "a.jpg", "--method", "x"], ["il-smil"]),
+        (["search", "paintings", "--like", "a.jpg", "--save", "new"], ["no such file"]),
+        (["search", "paintings", "--like", sample(1), "--unlike", sample(1)], ["both"]),
+        (["search", "paintings", "--like", sample(1), "--save", "new", "--match", "x"], ["'x'"]),
+        (["remove", "paintings"], ["--missing"]),
+        (["remove", "paintings", sample(1)], ["not in this collection"]),
+        (["remove", "paintings", "--folder", "nowhere"], ["nowhere"]),
+        (["redescribe", "paintings", "--features", "x"], ["deep, classic"]),
         (["index", "nothing", "nowhere"], ["nowhere", "check the path"]),
         (["serve", "--host", "0.0.0.0"], ["LCBIR_PASSWORD"]),
     ],
 )
 def test_mistakes_get_one_sentence_and_make_nothing(paintings, home, arguments, words):
-    assert_one_sentence(lcbir(*arguments, stdin=subprocess.DEVNULL), *words)
+    assert_one_sentence(lcbir(*arguments), *words)
     assert not (home / "collections" / "nothing").exists()
+    assert (len(paintings), paintings.searches()) == (30, [])
+    assert not (paintings.directory / "originals").exists()
+
+
+def test_naming_a_marked_file_again_keeps_its_box(paintings, painted):
+    paintings.search("s").mark(painted / "000-disc.png", box=DISC)
+    assert lcbir("search", "paintings", "--like", painted / "000-disc.png", "--save", "s").stdout
+    assert [mark.boxes for mark in paintings.search("s").marks()] == [(DISC,)]
 
 
 def test_help_imports_no_numerical_library():

@@ -124,4 +124,4 @@ def test_a_mark_on_a_file_edited_since_is_exported_and_can_be_removed(search, fo
     ((name, reason),) = search.export(tmp_path / "out", "copies", which="marked")
     assert (name, "has changed" in reason) == (str(folder / "001.png"), True)
     search.unmark(folder / "001.png")
-    assert len(search._marks.all()) == 2
+    assert len(search.marks()) == 2

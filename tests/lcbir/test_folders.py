@@ -7,19 +7,14 @@ from pathlib import Path
 import pytest
 
 from lcbir import Collection
-from lcbir._indexing import sources as _sources
-from lcbir._indexing.records import describe
-from tests.helpers import encoded, paint_folder, painting
+from lcbir._util.files import content_id
+from tests.helpers import described, encoded, paint_folder, painting, photos
 from tests.segmentation.test_decode import STORED, oriented
 
 
 @pytest.fixture
 def collection(tmp_path):
     return Collection.open(tmp_path / "collection", "classic")
-
-
-def photos(collection):
-    return collection._store.photos(collection._store.sample(1000))
 
 
 def put(folder, files):
@@ -77,14 +72,16 @@ def test_skipped_files_shift_no_descriptors(collection, tmp_path, monkeypatch):
     assert all(word in reasons[name] for name, word in expected.items())
     assert len(collection) == 4
     for photo in photos(collection):
-        _, alone = describe([cut, photo.place.path.read_bytes()], "classic", "cpu", 10**6)
-        sql = "SELECT appearance FROM regions WHERE image = ?"
-        assert collection._store.database.value(sql, [photo.number]) == alone.appearance
+        _, alone = described([cut, photo.original()])
+        sql = "SELECT regions FROM descriptors WHERE image = ?"
+        stored = collection._store.database.value(sql, [photo.number])
+        assert stored == alone.description.layers["appearance"].regions
 
 
 def test_all_orientations_give_the_same_regions():
     files = [oriented(painting(0, True, (640, 480)), n, "PNG") for n in STORED]
-    assert len(set(describe(files, "classic", "cpu", 10**6))) == 1
+    first, *others = described(files)
+    assert others == [first] * 7
 
 
 def test_a_typed_path_may_have_quotes_a_tilde_and_spaces(collection, tmp_path, monkeypatch):
@@ -99,18 +96,16 @@ def test_a_rescan_reads_only_what_changed_and_loses_no_mark(collection, tmp_path
     search = collection.search("s")
     for i in range(3):
         search.mark(folder / f"{i}.png")
-    marks = search._marks.all()
+    marks = search.marks()
     (folder / "0.png").rename(folder / "moved.png")
     (folder / "1.png").unlink()
     put(folder, {"2.png": 22})
     read = []
-    monkeypatch.setattr(
-        "lcbir._indexing.add.content_id", lambda d: read.append(d) or _sources.content_id(d)
-    )
+    monkeypatch.setattr("lcbir._indexing.add.content_id", lambda d: read.append(d) or content_id(d))
 
     assert str(collection.add([folder])) == "1 added, 3 already there, 1 missing from disk."
     assert len(read) == 2
-    assert search._marks.all() == marks
+    assert search.marks() == marks
     missing = {photo.place.path.name: photo.missing for photo in photos(collection)}
     assert missing == {
         "moved.png": False,
@@ -157,3 +152,12 @@ def test_unflagged_zip_names_keep_their_accents(collection, tmp_path, encoding):
     archive.write_bytes(archive.read_bytes().replace(b"#" * len(raw), raw))
     collection.add([archive])
     assert photos(collection)[0].place.label == "a.zip/café.png"
+
+
+def test_only_a_member_with_a_password_is_said_to_have_one(collection, tmp_path):
+    data = bytearray(zipped(tmp_path / "a.zip", {"secret.png": 0}).read_bytes())
+    data[data.index(b"PK\1\2") + 8] |= 1
+    (tmp_path / "a.zip").write_bytes(data)
+    (tmp_path / "encrypted").symlink_to("encrypted")
+    skipped = collection.add([tmp_path / "a.zip", tmp_path / "encrypted"]).skipped
+    assert ["password" in reason for _, reason in skipped] == [True, False]

@@ -11,9 +11,9 @@ from scipy import sparse
 from scipy.io import savemat
 
 from lcbir import Collection
-from lcbir._indexing import sources as _sources
+from lcbir._indexing import sources
 from mil.datasets import read_bags
-from tests.helpers import encoded, lcbir, painting
+from tests.helpers import encoded, lcbir_process, painting
 from tests.lcbir.test_folders import zipped
 
 
@@ -86,6 +86,7 @@ def test_mutated_bag_files(tmp_path, kind, valid):
     assert all(message.startswith(f"bags.{kind}: ") for message in refusals)
 
 
+@pytest.mark.slow
 def test_a_zip_bomb_is_refused_under_a_cap_on_memory_and_time(tmp_path):
     with zipfile.ZipFile(
         tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
@@ -100,13 +101,15 @@ def test_a_zip_bomb_is_refused_under_a_cap_on_memory_and_time(tmp_path):
         resource.setrlimit(resource.RLIMIT_DATA, (500_000_000,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
-    result = lcbir("index", "c", tmp_path / "bomb.zip", "--features", "classic", preexec_fn=caps)
+    result = lcbir_process(
+        "index", "c", tmp_path / "bomb.zip", "--features", "classic", preexec_fn=caps
+    )
     assert "bytes unpacked is over the limit" in result.stderr
     assert "Traceback" not in result.stderr
 
 
 def test_too_many_members_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(_sources, "MAX_ZIP_MEMBERS", 2)
+    monkeypatch.setattr(sources, "MAX_ZIP_MEMBERS", 2)
     report = Collection.named("c", "classic").add(
         [zipped(tmp_path / "a.zip", {"a": 0, "b": 1, "c": 2})]
     )

@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score
 from lcbir import LcbirError
 from lcbir._bench.labels import read_labelled_photos
 from lcbir._bench.photos import User, index_photos, make_tasks
-from lcbir._values import quiet
+from lcbir._util.progress import quiet
 from tests.helpers import DISC, lcbir, paint_folder
 
 

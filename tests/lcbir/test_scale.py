@@ -8,64 +8,58 @@ import numpy as np
 import pytest
 
 from lcbir import Collection
-from lcbir._retrieval import caches as cache
-from lcbir._retrieval import ranking
-from lcbir._retrieval.space import Space
-from lcbir._search import Settings
-from segmentation.models import _dinov2 as network
-from tests.helpers import contents, free_port, paint_folder, sample, wait_until
+from lcbir._indexing import pipeline
+from lcbir._retrieval import caches, ranking, shelf
+from segmentation.models import ModelUnavailableError, providers
+from tests.helpers import contents, free_port, paint_folder, painting, photos, sample, wait_until
 
 
 @pytest.mark.parametrize("method", ["auto", "il-smil", "rw-svm", "whole-image"])
 def test_the_fast_scan_finds_what_exact_scoring_finds(samples, monkeypatch, method):
-    monkeypatch.setattr(cache, "EXACT_IMAGES", 10)
-    monkeypatch.setattr(cache, "SMALL_BYTES", 1000)
+    monkeypatch.setattr(caches, "EXACT_IMAGES", 10)
+    monkeypatch.setattr(shelf, "SMALL_BYTES", 1000)
     monkeypatch.setattr(ranking, "SHORTLIST_REGIONS", 40)
     monkeypatch.setattr(ranking, "SHORTLIST_LEAST", 1)
     monkeypatch.setattr(ranking, "SHORTLIST_STEP", 8)
     search = samples.search("s")
     search.mark(sample(13))
     search.mark(sample(67))
-    fitted = search._fit(Settings(method))
-    assert len(fitted._shortlist(4, fitted.candidates())[0]) < 124
+    results = search.results(method=method)
+    scored = results._ranking.shortlist(results._candidates(None), 4)[0]
+    assert (len(scored) < 124) == (method != "whole-image")  # one vector an image needs no help
     assert search.rank(method, 4) == search.rank(method, None)[:4]
-
-
-def test_adding_a_few_photos_extends_the_caches(paintings, painted, tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "ALWAYS_REFIT", 10)
-    monkeypatch.setattr(cache, "EXACT_IMAGES", 10)
-    paintings.prepare()
-    embedded, embed = [], Space.embed
-    monkeypatch.setattr(Space, "embed", lambda *a: embedded.extend(a[2]) or embed(*a))
-    paintings.add([paint_folder(tmp_path / "few", 2, first=100)])
-    index = Collection.named("paintings")._caches.get(None, lambda *_: None)
-    assert embedded == [31, 32]
-    assert index.codes.ntotal == len(index.regions.instances)
-    np.testing.assert_allclose(
-        index.bags([32])[0], embed(index.space, paintings._store, [32])[0][0], atol=0.01
-    )
-
-    paintings.add([paint_folder(tmp_path / "many", 10, first=200)])
-    paintings.prepare()
-    assert embedded[2:] == list(range(1, 43))
 
 
 def test_a_gpu_is_used_only_where_one_is_offered(monkeypatch):
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
-    with pytest.raises(ValueError, match="onnxruntime-gpu"):
-        network.providers("gpu")
+    with pytest.raises(ModelUnavailableError, match="onnxruntime-gpu"):
+        providers("gpu")
     both = ["CUDAExecutionProvider", "CPUExecutionProvider"]
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: both)
-    assert (network.providers("auto"), network.providers("cpu")) == (both, both[1:])
+    assert (providers("auto"), providers("cpu")) == (both, both[1:])
 
 
-def test_batches_as_on_a_gpu_give_the_same_collection(paintings, painted, tmp_path, monkeypatch):
-    monkeypatch.setattr("lcbir._indexing.add.ready_model", lambda *_: True)
-    batched = Collection.open(tmp_path / "batched", "classic")
-    batched.add([painted])
-    assert contents(batched) == contents(paintings)
+def test_batches_as_on_a_gpu_give_the_same_collection(tmp_path, monkeypatch):
+    folder = paint_folder(tmp_path / "photos", 5)
+    painting(9, True, (90, 160)).save(folder / "002 upright.png")
+    (folder / "003 broken.png").write_bytes(b"\x89PNG no more")
+    single, batched = (Collection.open(tmp_path / name) for name in ("single", "batched"))
+    single.add([folder])
+    sizes, submit = [], pipeline._Run._submit
+    monkeypatch.setattr(pipeline._Run, "_submit", lambda *a: sizes.append(len(a[1])) or submit(*a))
+    monkeypatch.setattr("lcbir._indexing.hardware.providers", lambda device: ["GPU", "CPU"])
+    assert len(batched.add([folder]).skipped) == 1
+    assert (sizes, photos(batched)) == ([7], photos(single))
+    first, second = (
+        one._store.descriptors.read(one._store.editions.current(), "content", range(1, 7))
+        for one in (single, batched)
+    )
+    for alone, together in zip(first, second, strict=True):
+        np.testing.assert_allclose(together.whole, alone.whole, atol=0.02)
+        assert (together.regions @ alone.regions.T).max(axis=1).mean() > 0.99
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_equals_a_local_run(tmp_path):
     from distributed import Client
 

@@ -1,19 +1,25 @@
 import hashlib
+import json
 
 import numpy as np
 import pytest
+from PIL import Image, ImageOps
 
 from lcbir import Collection, LcbirError
-from tests.helpers import DISC, WINDMILL_MARKS, painting, sample, sample_boxes, share_inside
+from lcbir._values import Mark
+from tests.helpers import (
+    DISC,
+    WINDMILL_MARKS,
+    contents,
+    discs,
+    lcbir,
+    painting,
+    sample,
+    sample_boxes,
+    share_inside,
+)
 
 REGION_METHODS = ["auto", "il-smil", "rw-svm"]
-
-
-def discs(paintings, painted):
-    search = paintings.search("discs")
-    for name in ("000-disc", "003-disc", "006-disc", "001"):
-        search.mark(painted / f"{name}.png", relevant="disc" in name)
-    return search
 
 
 @pytest.mark.parametrize("method", REGION_METHODS)
@@ -98,11 +104,65 @@ def test_a_search_picks_up_photos_added_later(paintings, painted, tmp_path):
     assert [hit.path for hit in search.rank(folder=tmp_path)] == [later]
 
 
-def test_matching_by_appearance_follows_colour_not_kind(samples):
-    search = samples.search("s")
-    search.mark(sample(115), relevant=True, box=(0, 0, 0.2, 0.2))
-    content, looks = (search.rank(limit=10, match=match) for match in ("content", "appearance"))
-    assert {hit.id for hit in content} != {hit.id for hit in looks}
+def test_matching_by_appearance_follows_colour_not_kind(tmp_path):
+    """Of a windmill in false colours and a jumble in its true ones, each way picks its own."""
+    mill, folder = Image.open(sample(115)).convert("RGB"), tmp_path / "photos"
+    folder.mkdir()
+    tiles = np.asarray(mill.resize((448, 336))).reshape(12, 28, 16, 28, 3).swapaxes(1, 2)
+    mixed = np.random.default_rng(0).permutation(tiles.reshape(-1, 28, 28, 3)).reshape(tiles.shape)
+    Image.fromarray(mixed.swapaxes(1, 2).reshape(336, 448, 3)).save(folder / "same colours.png")
+    red, green, blue = ImageOps.mirror(mill).split()
+    Image.merge("RGB", (blue, red, green)).save(folder / "same thing.png")
+    collection = Collection.named("c")
+    collection.add([folder, *(sample(number) for number in range(1, 13))])
+    search = collection.search("s")
+    search.mark(sample(115))
+    best = {m: search.rank("whole-image", match=m)[0].path.stem for m in ("content", "appearance")}
+    assert best == {"content": "same thing", "appearance": "same colours"}
+
+
+def test_each_of_several_boxes_is_a_witness(paintings, painted):
+    search, corner = paintings.search("s"), (0.0, 0.0, 0.25, 0.33)
+    search.mark(painted / "000-disc.png", boxes=[corner, DISC])
+    (mark,) = search.marks()
+    assert (mark.relevant, mark.boxes) == (True, (corner, DISC))
+    (hit,) = search.results().hits(paintings.photos([mark.image]))
+    np.testing.assert_allclose(sorted(hit.boxes), [corner, DISC], atol=0.06)
+    search.mark(hit, False)
+    assert search.undo()
+    assert search.marks() == [mark]
+
+
+def test_saved_settings_hold_however_the_ranking_is_asked_for(paintings, painted, tmp_path):
+    search = discs(paintings, painted)
+    search.configure(method="il-smil", parameters={"il-smil": {"gamma_a": 2.0}})
+    search.configure(cut=search.rank()[3].score)
+    hits = search.rank(limit=10)
+    assert sum(hit.is_match for hit in hits) == 4
+    other = Collection.named("paintings").search("discs")
+    assert other.rank("il-smil", 10, match="appearance") == hits
+    printed = json.loads(lcbir("search", "paintings", "--save", "discs", "--json").stdout)
+    assert [(row["id"], row["is_match"]) for row in printed[:10]] == [
+        (h.id, h.is_match) for h in hits
+    ]
+    search.export(tmp_path / "out.json", "json")
+    assert len(json.loads((tmp_path / "out.json").read_text())) == 3 + 4
+
+    assert sum(hit.is_match for hit in search.rank("rw-svm")) == 7  # the cut is not its own
+    other.configure(method="rw-svm")
+    other.configure(method="il-smil")
+    assert (search.settings.cut, search.settings.parameters) == (None, {"il-smil": {"gamma_a": 2}})
+
+
+def test_unsaved_marks_rank_like_saved_ones_and_leave_nothing(paintings, tmp_path, painted):
+    painting(99, disc=True).save(outside := tmp_path / "outside.png")
+    before = contents(paintings)
+    marks = [(outside, Mark(True, (DISC,))), (painted / "001.png", Mark(False))]
+    hits = paintings.results(marks).top(None)
+    assert (contents(paintings), paintings.searches()) == (before, [])
+    assert not (paintings.directory / "originals").exists()
+    paintings.search("s").update(marks)
+    assert paintings.search("s").rank(limit=None) == hits
 
 
 def test_searches_are_listed_renamed_and_deleted(paintings, painted):

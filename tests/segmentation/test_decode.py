@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageDraw
 
-from segmentation import UnreadableImageError, decode, looks_like_image
+from segmentation.media import UnreadableImageError, decode, looks_like_image
 from tests.helpers import encoded, painting
 
 SCENE = painting(0, disc=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lcbir import Collection
-from segmentation import decode
+from segmentation.media import decode
 from tests.segmentation.test_decode import difference
 
 SIZES = {

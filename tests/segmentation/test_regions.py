@@ -1,30 +1,30 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from segmentation import decode
-from segmentation.extractors._deep import classic_regions, deep_regions
-from segmentation.models._dinov2 import Network
-from segmentation.models._download import REPOSITORY, REVISION
+from segmentation.extractors import EXTRACTORS
+from segmentation.extractors.descriptors import DESCRIPTORS, descriptors_for
+from segmentation.media import decode
+from segmentation.models import dinov2
+from segmentation.models._dinov2 import WEIGHTS
 from tests.helpers import painting, sample
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def network():
-    return Network("cpu")
+    return dinov2("cpu")
 
 
-@pytest.fixture(params=["classic", "deep"])
-def extract(request):
-    if request.param == "classic":
-        return classic_regions
-    network = request.getfixturevalue("network")
-    return lambda images: deep_regions(images, network)
+@pytest.fixture(params=EXTRACTORS.values(), ids=EXTRACTORS)
+def extractor(request):
+    return request.param
 
 
-def test_outlines_follow_the_objects_edge(extract):
+def test_outlines_follow_the_objects_edge(extractor):
     image = painting(1, disc=True, size=(400, 300))
-    labels = extract([image])[0].labels
+    labels = extractor.cut([image], "cpu")[0].labels
     disc = np.asarray(image.resize(labels.shape[::-1]))[..., 0] > 145
     share = np.bincount(labels.ravel(), disc.ravel()) / np.bincount(labels.ravel())
     found = (share > 0.5)[labels]
@@ -35,12 +35,12 @@ def test_outlines_follow_the_objects_edge(extract):
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 448), (448, 1), (40, 30)])
-def test_any_shape_of_flat_image_gives_described_regions(extract, size):
-    (regions,) = extract([Image.new("RGB", size, "grey")])
-    assert np.unique(regions.labels).tolist() == list(range(len(regions.appearance)))
-    assert len(regions.content) == len(regions.appearance)
-    assert np.isfinite(regions.appearance).all()
-    assert np.isfinite(regions.content).all()
+def test_any_shape_of_flat_image_gives_described_regions(extractor, size):
+    (regions,) = extractor.cut([Image.new("RGB", size, "grey")], "cpu")
+    for descriptor in descriptors_for(extractor):
+        (vectors,) = descriptor.describe([regions], "cpu")
+        assert np.unique(regions.labels).tolist() == list(range(len(vectors.regions)))
+        assert np.isfinite(vectors.regions).all()
 
 
 def test_appearance_tells_colours_and_textures_apart():
@@ -48,7 +48,9 @@ def test_appearance_tells_colours_and_textures_apart():
 
     def look(colour, noise):
         pixels = np.clip(colour + noise * rng.normal(size=(144, 192, 1)), 0, 255)
-        return classic_regions([Image.fromarray(pixels.astype(np.uint8))])[0].whole
+        (regions,) = EXTRACTORS["classic"].cut([Image.fromarray(pixels.astype(np.uint8))], "cpu")
+        as_one = replace(regions, region_of=0 * regions.region_of)
+        return DESCRIPTORS["appearance"].describe([as_one], "cpu")[0].regions[0]
 
     red, blue = (200, 40, 40), (40, 40, 200)
     rough = look(red, 25)
@@ -69,6 +71,6 @@ def test_network_agrees_with_transformers(network):
 
     pixels = np.asarray(decode(sample(13).read_bytes()).image.resize((266, 196)))[None]
     scaled = (pixels / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
-    model = AutoModel.from_pretrained(REPOSITORY, revision=REVISION)
+    model = AutoModel.from_pretrained(WEIGHTS.repository, revision=WEIGHTS.revision)
     expected = model(torch.tensor(scaled).float().permute(0, 3, 1, 2)).last_hidden_state
     np.testing.assert_allclose(network.tokens(pixels), expected.detach().numpy(), atol=2e-3)

@@ -1,0 +1,1 @@
+"""The server beside Streamlit: its guard, routes, uploads and background jobs."""

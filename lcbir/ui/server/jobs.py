@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lcbir._errors import LcbirError, disk_errors
-from lcbir._values import Progress
+from lcbir._util.progress import Progress
 
 
 class CancelledError(Exception):
@@ -23,7 +23,7 @@ class Job:
     running: bool = True
     cancelled: bool = False
     result: Any = None
-    error: str | None = None
+    error: LcbirError | None = None
     _first: tuple[float, int] = field(default=(0.0, 0))
 
     def progress(self, stage: str, done: int, total: int) -> None:
@@ -42,17 +42,18 @@ class Job:
             return None
         return (time.monotonic() - since) * (self.total - self.done) / (self.done - steps)
 
-    def _run(self, work: Callable[[Progress], Any]) -> None:
+    def run(self, work: Callable[[Progress], Any]) -> None:
         try:
             with disk_errors():
                 self.result = work(self.progress)
         except CancelledError:
             pass
         except LcbirError as error:
-            self.error = str(error)
+            self.error = error
         except Exception as error:
             logging.getLogger(__name__).exception("A background job failed")
-            self.error = f"The work stopped ({error}); the server's terminal has the details."
+            details = "the server's terminal has the details"
+            self.error = LcbirError(f"The work stopped ({error}); {details}.")
         finally:
             self.running = False
 
@@ -64,16 +65,16 @@ def start(key: Hashable, work: Callable[[Progress], Any]) -> Job:
     """Run `work(progress)` beside the running jobs of that key, and forget its finished ones."""
     job = Job()
     _jobs[key] = [*running(key), job]
-    threading.Thread(target=job._run, args=[work], daemon=True).start()
+    threading.Thread(target=job.run, args=[work], daemon=True).start()
     return job
 
 
-def jobs(key: Hashable) -> list[Job]:
+def of(key: Hashable) -> list[Job]:
     return _jobs.get(key, [])
 
 
 def running(key: Hashable) -> list[Job]:
-    return [job for job in jobs(key) if job.running]
+    return [job for job in of(key) if job.running]
 
 
 def forget(key: Hashable) -> None:

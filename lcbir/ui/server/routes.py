@@ -1,11 +1,13 @@
-"""What the board's script calls directly, so that a mark needs no rerun. Not a public API."""
+"""What the browser's scripts call directly, so that a mark needs no rerun. Not a public API."""
 
 import shutil
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -18,20 +20,20 @@ from starlette.responses import (
 )
 from starlette.routing import Route
 
-from lcbir._errors import LcbirError, disk_errors
-from lcbir._indexing.records import encode
-from lcbir._retrieval.overview import original
-from lcbir._storage.images import Store
-from lcbir._storage.searches import check_mark
+from lcbir._errors import LcbirError, check_choice, disk_errors
+from lcbir._export import FORMATS
 from lcbir._util.paths import safe_name
+from lcbir._values import Filter, Mark
 from lcbir.ui.server import uploads, workspace
+from lcbir.ui.server.requests import ExportQuery, ImageQuery, MarksBody, UploadQuery
 from lcbir.ui.tiles import tile
-from segmentation import UnreadableImageError, decode
+from segmentation.media import UnreadableImageError, decode, encode
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 LARGE_SIDE = 1600
 FOR_EVER = {"Cache-Control": "private, max-age=31536000, immutable"}  # an id is a content hash
+SCRIPTS = {path.name: path for path in (Path(__file__).parents[1] / "web").glob("*.js")}
 
 
 def answering(endpoint: Endpoint) -> Endpoint:
@@ -42,87 +44,86 @@ def answering(endpoint: Endpoint) -> Endpoint:
                 return await endpoint(request)
         except LcbirError as error:
             return PlainTextResponse(str(error), 400)
-        except (KeyError, TypeError, ValueError):
+        except ValidationError:
             return PlainTextResponse("The request is malformed: reload the page.", 400)
 
     return answer
 
 
+async def script(request: Request) -> Response:
+    if (path := SCRIPTS.get(request.path_params["name"])) is None:
+        return PlainTextResponse("There is no such script.", 404)
+    # Or a browser would mix an earlier lcbir's modules with this one's.
+    return FileResponse(path, headers={"Cache-Control": "no-cache"}, media_type="text/javascript")
+
+
 @answering
 async def image(request: Request) -> Response:
-    query = request.query_params
-    return await run_in_threadpool(_image, query["collection"], query["id"], "large" in query)
+    return await run_in_threadpool(_image, ImageQuery.model_validate(dict(request.query_params)))
 
 
-def _image(collection: str, image_id: str, large: bool) -> Response:
-    store = workspace.collection(collection)._store
-    number = _number(store, image_id)
-    if not large:
-        return Response(store.thumbnail(number), headers=FOR_EVER, media_type="image/jpeg")
+def _image(query: ImageQuery) -> Response:
+    collection = workspace.collection(query.collection)
+    (photo,) = collection.photos([query.id])
+    if not query.large:
+        return Response(collection.thumbnail(photo), headers=FOR_EVER, media_type="image/jpeg")
     try:
-        picture = decode(original(store.photos([number])[0]), LARGE_SIDE)
+        picture = decode(photo.original(), LARGE_SIDE)
     except (LcbirError, UnreadableImageError):
-        return Response(store.thumbnail(number), media_type="image/jpeg")
+        return Response(collection.thumbnail(photo), media_type="image/jpeg")
     data = encode(picture.image, "JPEG", quality=88)
     return Response(data, headers=FOR_EVER, media_type="image/jpeg")
 
 
 @answering
 async def marks(request: Request) -> Response:
-    return JSONResponse(await run_in_threadpool(_marks, **await request.json()))
+    body = MarksBody.model_validate_json(await request.body())
+    return JSONResponse(await run_in_threadpool(_marks, body))
 
 
-def _marks(collection: str, search: str, steps: list[Any]) -> list[dict[str, Any]]:
-    """Apply steps, each "undo" or a map of ids to marks, and return all marks, the newest first."""
-    opened = workspace.collection(collection)
-    store, saved = opened._store, opened.search(search, create=False)._marks
-    for step in steps:
+def _marks(body: MarksBody) -> dict[str, Any]:
+    """Apply the steps, and return all marks, the newest first, and why any step was refused."""
+    collection = workspace.collection(body.collection)
+    search, refused = collection.search(body.search, create=False), ""
+    for step in body.steps:
         if step == "undo":
-            saved.undo()
-        else:
-            saved.change(
-                {
-                    _number(store, image_id): mark and check_mark(mark["relevant"], mark["box"])
-                    for image_id, mark in dict(step).items()
-                }
-            )
-    now = saved.all()
-    return [tile(photo) | vars(now[photo.number]) for photo in store.photos(list(now)[::-1])]
-
-
-def _number(store: Store, image_id: str) -> int:
-    if (number := store.number_of(image_id)) is None:
-        raise LcbirError("That image is not in this collection: reload the page.")
-    return number
+            search.undo()
+            continue
+        try:
+            collection.photos(step)
+        except LcbirError:  # trying again would not help, and would hold up later marks
+            refused = "A photo has been removed from the collection, so that mark was not saved."
+            continue
+        search.update(
+            (image, Mark.checked(mark.relevant, mark.boxes) if mark else None)
+            for image, mark in step.items()
+        )
+    now = {mark.image: mark for mark in reversed(search.marks())}
+    tiles = [tile(photo) | vars(now[photo.id]) for photo in collection.photos(now)]
+    return {"marks": tiles, "refused": refused}
 
 
 @answering
 async def upload(request: Request) -> Response:
-    query, length = request.query_params, int(request.headers.get("content-length", 0))
-    await uploads.receive(query["batch"], query["name"], length, request.stream())
+    length = {"length": request.headers.get("content-length", 0)}
+    query = UploadQuery.model_validate(dict(request.query_params) | length)
+    await uploads.receive(query.batch.hex, query.name, query.length, request.stream())
     return Response(status_code=204)
 
 
 @answering
 async def export(request: Request) -> Response:
-    return await run_in_threadpool(_export, request.query_params)
+    return await run_in_threadpool(_export, ExportQuery.model_validate(dict(request.query_params)))
 
 
-def _export(query: Mapping[str, str]) -> Response:
-    from lcbir._export.entries import select
-    from lcbir._export.write import EXTENSIONS, write
-
-    search = workspace.collection(query["collection"]).search(query["search"], create=False)
-    wanted = query["folder"], query["name"]
-    among = search._store.filter(*wanted) if any(wanted) else None
-    entries = select(search, query["which"], int(query["top"]), among)
-    kind, scratch = query["format"], uploads.fresh_folder(uuid.uuid4().hex)
-    told = "" if kind in ("csv", "json") else f" {kind}"
-    name = safe_name(f"{search.name}{told}{EXTENSIONS[kind]}")
-    write(entries, search.name, scratch / name, kind)
-    return FileResponse(
-        scratch / name, filename=name, background=BackgroundTask(shutil.rmtree, scratch)
-    )
+def _export(query: ExportQuery) -> Response:
+    search = workspace.collection(query.collection).search(query.search, create=False)
+    check_choice("format", query.format, FORMATS)
+    scratch = uploads.fresh_folder(uuid.uuid4().hex)
+    out = scratch / safe_name(search.name + FORMATS[query.format].ending)
+    where = Filter(query.folder, query.name)
+    search.export(out, query.format, which=query.which, top=query.top, where=where)
+    return FileResponse(out, filename=out.name, background=BackgroundTask(shutil.rmtree, scratch))
 
 
 async def search_page(request: Request) -> Response:
@@ -131,6 +132,7 @@ async def search_page(request: Request) -> Response:
 
 
 ROUTES = [
+    Route("/_lcbir/web/{name}", script),
     Route("/_lcbir/image", image),
     Route("/_lcbir/marks", marks, methods=["POST"]),
     Route("/_lcbir/upload", upload, methods=["PUT"]),

@@ -11,6 +11,7 @@ import anyio
 
 from lcbir._errors import LcbirError
 from lcbir._util.paths import home
+from lcbir._values import Upload
 
 MAX_UPLOAD_BYTES = 50 * 2**30
 # An upload may not take the room that marks need.
@@ -46,10 +47,10 @@ async def receive(batch: str, name: str, length: int, chunks: AsyncIterator[byte
         raise
 
 
-def received(batch: str) -> list[tuple[Path, str]]:
+def received(batch: str) -> list[Upload]:
     """Return each whole file of a batch, with its name."""
     names = sorted(folder(batch).glob("*.name"))
-    return [(path.with_suffix(""), path.read_bytes().decode()) for path in names]
+    return [Upload(path.with_suffix(""), path.read_bytes().decode()) for path in names]
 
 
 def fresh_folder(batch: str) -> Path:

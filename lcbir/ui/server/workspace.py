@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from lcbir._collection import Collection
+from lcbir import Collection
 from lcbir._errors import LcbirError
-from lcbir._indexing.add import Indexer
-from lcbir._indexing.sources import is_allowed
-from lcbir._util.paths import DATABASE, bundled, collection_directory, typed_path
-from lcbir._values import Progress, Report
-from lcbir.ui.server import jobs as _jobs
+from lcbir._util.paths import DATABASE, bundled, collection_directory, is_allowed, typed_path
+from lcbir._util.progress import Progress
+from lcbir._values import Report, Upload
+from lcbir.ui.server import jobs
 from lcbir.ui.server.access import allowed_folders
 
 SAMPLES = "samples"
@@ -27,9 +26,10 @@ _lock = threading.Lock()
 def collection(name: str) -> Collection:
     directory = collection_directory(name)
     with _lock:
-        with suppress(KeyError, OSError):
-            inode, held = _open[directory]
-            if (directory / DATABASE).stat().st_ino == inode:  # else deleted and made anew
+        inode, held = _open.get(directory, (0, None))
+        with suppress(OSError):
+            # Otherwise it has been deleted and made anew.
+            if held is not None and (directory / DATABASE).stat().st_ino == inode:
                 return held
         opened = Collection.open(directory, create=False)
         _open[directory] = (directory / DATABASE).stat().st_ino, opened
@@ -45,14 +45,14 @@ def create(name: str, features: str) -> None:
 
 
 def delete(doomed: Collection) -> None:
-    for job in _jobs.running(doomed.directory):
+    for job in jobs.running(doomed.directory):
         job.cancel()
-    while _jobs.running(doomed.directory):
+    while jobs.running(doomed.directory):
         time.sleep(0.05)
-    _jobs.forget(doomed.directory)
+    jobs.forget(doomed.directory)
     with _lock:
         _open.pop(doomed.directory, None)
-        doomed._delete()
+        doomed.delete()
 
 
 def readable_path(typed: str) -> Path:
@@ -69,22 +69,20 @@ def readable_path(typed: str) -> Path:
     return path
 
 
-def add(
-    target: Collection, sources: Sequence[tuple[Path, str | None]], scratch: Path | None = None
-) -> None:
+def add(target: Collection, sources: Sequence[Path | Upload], scratch: Path | None = None) -> None:
     """Index in the background, and then remove the folder `scratch`."""
     allowed = allowed_folders()
 
     def work(progress: Progress) -> Report:
         try:
-            report = Indexer(target._store, target.features, progress).run(sources, allowed=allowed)
+            report = target.add(sources, progress=progress, within=allowed)
         finally:
             if scratch:
                 shutil.rmtree(scratch, ignore_errors=True)
         target.prepare(progress=progress)
         return report
 
-    _jobs.start(target.directory, work)
+    jobs.start(target.directory, work)
 
 
 def open_samples(features: str) -> str:
@@ -92,12 +90,12 @@ def open_samples(features: str) -> str:
     name = SAMPLES if features == "deep" else f"{SAMPLES} (classic)"
     if not (collection_directory(name) / DATABASE).exists():
         create(name, features)
-    add(collection(name), [(bundled("sample_images") / "images", None)])
+    add(collection(name), [bundled("sample_images") / "images"])
     return name
 
 
 def is_samples(opened: Collection) -> bool:
-    return bundled("sample_images") / "images" in opened._store.sources()
+    return bundled("sample_images") / "images" in opened.sources
 
 
 def example_search(samples: Collection) -> str:

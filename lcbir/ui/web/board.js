@@ -1,5 +1,10 @@
 // The board: toolbar, strip of marks, grid and keys. It redraws only when Python sends a new screen.
 
+import { button, el, fill } from "./dom.js";
+import { Inspector } from "./inspector.js";
+import { Marks } from "./marks.js";
+import { fileName, photo, showMark, tileNode } from "./tiles.js";
+
 const VIEWS = { browse: "Browse", results: "Results", marked: "Marked", compare: "Compare" };
 const KEYS = "Keys: Y, N, arrows, O open, Z undo, Enter re-rank, H highlights";
 const STRIP_MOST = 40;
@@ -134,7 +139,7 @@ class Board {
   footer() {
     const { page, pages, view } = this.data;
     const rest = () => {
-      this.marks.change(this.unmarked.map(({ tile }) => [tile, { relevant: false, box: null }]));
+      this.marks.change(this.unmarked.map(({ tile }) => [tile, { relevant: false, boxes: [] }]));
     };
     this.rest = button("", rest);
     return el(

@@ -1,8 +1,8 @@
 // Building elements. Strings always become text nodes, so a name is never read as HTML.
 
-const SVG_TAGS = new Set(["svg", "path", "rect", "title"]);
+const SVG_TAGS = new Set(["svg", "g", "path", "rect", "title"]);
 
-function el(tag, attributes = {}, ...children) {
+export function el(tag, attributes = {}, ...children) {
   const node = SVG_TAGS.has(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
     : document.createElement(tag);
@@ -14,19 +14,19 @@ function el(tag, attributes = {}, ...children) {
   return node;
 }
 
-function fill(node, ...children) {
+export function fill(node, ...children) {
   node.replaceChildren(...children.flat().filter(Boolean));
 }
 
-function button(label, onclick, attributes = {}) {
+export function button(label, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, label);
 }
 
-function route(name, query = {}) {
+export function route(name, query = {}) {
   return `_lcbir/${name}?${new URLSearchParams(query)}`;
 }
 
-async function request(url, options) {
+export async function request(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new Error("The server does not answer: check that lcbir is still running.");
   });

@@ -1,5 +1,8 @@
 // The large view of one photo, where a drag or a click says "this one".
 
+import { button, el, fill } from "./dom.js";
+import { drawBoxes, markButtons, photo, showMark } from "./tiles.js";
+
 const LAYERS = { highlight: "Highlight", heat: "Heat map", regions: "All regions", none: "Photo only" };
 const LEGENDS = {
   highlight: "Yellow is what was found, and blue is your box.",
@@ -8,7 +11,7 @@ const LEGENDS = {
 // A shorter drag, as a fraction of the photo, is a click.
 const CLICK = 0.01;
 
-class Inspector {
+export class Inspector {
   constructor(board) {
     this.board = board;
     this.legend = el("span", { class: "note" });
@@ -24,13 +27,13 @@ class Inspector {
     const { data, marks } = this.board;
     const picture = photo(data.collection, tile, true);
     const paths = tile.regions.map((region) => this.regionPath(region));
-    picture.querySelector(".box").before(...paths);
+    picture.querySelector(".boxes").before(...paths);
     picture.onpointerdown = (event) => this.drag(picture, event, paths);
     const rerank = () => {
       this.node.close();
       this.board.ask("view", "results");
     };
-    const unbox = () => marks.change([[tile, { relevant: true, box: null }]]);
+    const unbox = () => marks.change([[tile, { relevant: true, boxes: [] }]]);
     this.stage = el(
       "div",
       { class: "stage" },
@@ -60,7 +63,7 @@ class Inspector {
     if (!this.tile) return;
     const mark = this.board.marks.get(this.tile.id);
     if (!this.dragging) showMark(this.stage, mark);
-    this.unbox.hidden = !mark?.box;
+    this.unbox.hidden = !mark?.boxes.length;
     this.rerank.disabled = !this.board.canRank;
   }
 
@@ -99,7 +102,7 @@ class Inspector {
     const clicked = this.tile.regions[paths.indexOf(down.target)];
     this.dragging = true;
     picture.setPointerCapture(down.pointerId);
-    picture.onpointermove = (event) => drawBox(picture, boxTo(event));
+    picture.onpointermove = (event) => drawBoxes(picture, [boxTo(event)]);
     picture.onpointerup = picture.onpointercancel = (event) => {
       picture.onpointermove = picture.onpointerup = picture.onpointercancel = null;
       this.dragging = this.stage.look = false;
@@ -111,7 +114,7 @@ class Inspector {
   }
 
   point(box) {
-    this.board.marks.change([[this.tile, { relevant: true, box }]]);
+    this.board.marks.change([[this.tile, { relevant: true, boxes: [box] }]]);
   }
 
   resemblances() {

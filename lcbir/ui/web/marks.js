@@ -1,8 +1,10 @@
 // The marks of one search. A change shows at once, and goes to the server in order.
 
+import { request, route } from "./dom.js";
+
 const RETRY_MILLISECONDS = 2000;
 
-class Marks {
+export class Marks {
   constructor(collection, search, onChange) {
     Object.assign(this, { collection, search, onChange });
     this.saved = [];
@@ -32,7 +34,7 @@ class Marks {
 
   toggle(tile, relevant) {
     const same = this.get(tile.id)?.relevant === relevant;
-    this.change([[tile, same ? null : { relevant, box: null }]]);
+    this.change([[tile, same ? null : { relevant, boxes: [] }]]);
   }
 
   queue(step) {
@@ -55,8 +57,9 @@ class Marks {
     const body = JSON.stringify({ collection: this.collection, search: this.search, steps });
     try {
       const response = await request(route("marks"), { method: "POST", body, keepalive: true });
-      this.saved = await response.json();
-      this.error = "";
+      const { marks, refused } = await response.json();
+      this.saved = marks;
+      this.error = refused;
     } catch (error) {
       // Setting a mark twice does no harm, so those are tried again; undoing twice would.
       this.waiting.unshift(...this.sending.filter((step) => step !== "undo"));

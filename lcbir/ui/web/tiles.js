@@ -1,10 +1,12 @@
 // Drawing one photo. Outlines are paths in a 1000 x 1000 frame that is stretched over it.
 
-function fileName(tile) {
+import { button, el, fill, route } from "./dom.js";
+
+export function fileName(tile) {
   return tile.label.split("/").pop();
 }
 
-function photo(collection, tile, large = false) {
+export function photo(collection, tile, large = false) {
   const address = (more) => route("image", { collection, id: tile.id, ...more });
   const outline = tile.outline && [
     el("path", { class: "shade", d: `M0 0H1000V1000H0Z${tile.outline}` }),
@@ -19,18 +21,20 @@ function photo(collection, tile, large = false) {
       "svg",
       { viewBox: "0 0 1000 1000", preserveAspectRatio: "none" },
       outline,
-      el("rect", { class: "box" }),
+      el("g", { class: "boxes" }),
     ),
   );
 }
 
-function drawBox(node, box) {
-  const [x0, y0, x1, y1] = (box ?? [0, 0, 0, 0]).map((value) => 1000 * value);
-  const sides = { x: x0, y: y0, width: x1 - x0, height: y1 - y0 };
-  for (const side in sides) node.querySelector(".box").setAttribute(side, sides[side]);
+export function drawBoxes(node, boxes) {
+  const rectangle = (box) => {
+    const [x0, y0, x1, y1] = box.map((value) => 1000 * value);
+    return el("rect", { class: "box", x: x0, y: y0, width: x1 - x0, height: y1 - y0 });
+  };
+  fill(node.querySelector(".boxes"), boxes.map(rectangle));
 }
 
-function markButtons(tile, marks) {
+export function markButtons(tile, marks) {
   return [
     ["Relevant", true, "yes"],
     ["Irrelevant", false, "no"],
@@ -39,19 +43,19 @@ function markButtons(tile, marks) {
   );
 }
 
-function showMark(node, mark) {
+export function showMark(node, mark) {
   const state = mark ? (mark.relevant ? "yes" : "no") : "";
-  const look = `${state} ${mark?.box}`;
+  const look = `${state} ${mark?.boxes}`;
   if (node.look === look) return;
   node.look = look;
   node.dataset.mark = state;
   for (const choice of node.querySelectorAll("button.yes, button.no")) {
     choice.setAttribute("aria-pressed", choice.className === state);
   }
-  drawBox(node, mark?.box);
+  drawBoxes(node, mark?.boxes ?? []);
 }
 
-function tileNode(board, tile) {
+export function tileNode(board, tile) {
   const open = () => board.ask("inspect", tile.id);
   const endHere = () => board.ask("cut", tile.score);
   const ranked = board.data.view === "results";

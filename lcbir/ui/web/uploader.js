@@ -1,5 +1,7 @@
 // A drop zone that sends files to the server's disk one at a time.
 
+import { button, el, request, route } from "./dom.js";
+
 async function filesUnder(entry) {
   if (entry.isFile) {
     const file = await new Promise((resolve, reject) => entry.file(resolve, reject));

@@ -1,0 +1,84 @@
+"""The commands that change which photos a collection holds, and how they are described."""
+
+import os
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lcbir._cli.common import CollectionName, directory_of, open_collection, progress_bar, say
+from lcbir._errors import LcbirError, NoModelError
+from lcbir._util.paths import DATABASE, typed_path
+
+Device = Annotated[str, Option(help="auto, cpu or gpu.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes; by default one a core.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")]
+
+
+def index(
+    collection: CollectionName,
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Images, folders and zips.")],
+    features: Annotated[
+        str | None, Option(help="For a new collection: {features}; by default the first.")
+    ] = None,
+    device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Add photos to a collection, making it if it is new."""
+    if not any(os.path.exists(typed_path(path)) for path in paths):
+        raise LcbirError(f"There is no file or folder {paths[0]}: check the path.")
+    new = not (directory_of(collection) / DATABASE).exists()
+    opened = open_collection(collection, features, create=True)
+    with progress_bar() as progress:
+        try:
+            report = opened.add(
+                paths, progress=progress, device=device, scheduler=scheduler, workers=workers
+            )
+        except (NoModelError, KeyboardInterrupt):
+            if new and not len(opened):  # or it would be in the way of one with other features
+                opened.delete()
+            raise
+        for name, reason in report.skipped:
+            say(f"Skipped {name}: {reason}.")
+        opened.prepare(progress=progress)
+    say(f"{report} The collection has {len(opened):,} images.")
+    if not report.added + report.duplicates + report.removed:
+        raise LcbirError("No image could be read there: name JPEG, PNG or other ordinary images.")
+
+
+def remove(
+    collection: CollectionName,
+    images: Annotated[
+        list[str] | None, Argument(metavar="[IMAGE]...", help="Paths or ids of photos.")
+    ] = None,
+    folder: Annotated[
+        str | None, Option(help="All photos under this folder, or from this zip or upload.")
+    ] = None,
+    missing: Annotated[
+        bool,
+        Option("--missing", help="Photos whose files are gone; connect all drives first."),
+    ] = False,
+) -> None:
+    """Take photos out of a collection. Their files are not touched, and their marks still teach."""
+    if not (images or folder or missing):
+        raise LcbirError("Nothing is named: give photos, --folder FOLDER or --missing.")
+    opened = open_collection(collection)
+    count = opened.remove(images or (), folder=folder, missing=missing)
+    say(f"{count:,} removed. The collection has {len(opened):,} images.")
+
+
+def redescribe(
+    collection: CollectionName,
+    features: Annotated[str | None, Option(help="{features}; by default its own.")] = None,
+    device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Cut every photo into regions anew, keeping marks and searches. A stopped run resumes."""
+    opened = open_collection(collection)
+    with progress_bar() as progress:
+        report = opened.redescribe(
+            features, progress=progress, device=device, scheduler=scheduler, workers=workers
+        )
+        opened.prepare(progress=progress)
+    say(f"{report} The collection has {opened.features} features.")

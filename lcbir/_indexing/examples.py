@@ -1,0 +1,81 @@
+"""Images as users name them: by id or by path, from inside the collection or from outside."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from lcbir._errors import LcbirError
+from lcbir._indexing.describe import Record, can_describe, describe, models_of
+from lcbir._indexing.hardware import fetch, model_errors
+from lcbir._storage.editions import Edition
+from lcbir._storage.store import Store
+from lcbir._util.files import content_id, read_image
+from lcbir._util.paths import PathLike, readable, typed_path
+from lcbir._util.progress import quiet
+from lcbir._values import Upload
+from segmentation.media import pixel_limit
+
+
+@dataclass(frozen=True)
+class Example:
+    """An outside file, described but not yet stored."""
+
+    id: str
+    label: str
+    data: bytes
+    edition: Edition
+    record: Record
+
+    def store(self, store: Store) -> int:
+        """Keep it without making it a member, in the transaction that marks it."""
+        if (number := store.images.number_of(self.id)) is None:
+            if store.editions.current().number != self.edition.number:
+                raise LcbirError("The collection has just been described anew: try again.")
+            place = store.originals.keep(self.id, self.data, self.label)
+            number = store.images.insert(self.id, self.record.size, self.record.thumbnail, place)
+            store.descriptors.write(self.edition, number, self.record.description)
+        return number
+
+
+def is_id(image: object) -> bool:
+    return bool(
+        isinstance(image, str) and re.fullmatch("[0-9a-f]{64}", image) and not os.path.exists(image)
+    )
+
+
+def known_number(store: Store, image: PathLike | Upload) -> int | None:
+    """Return the number of the image that an id names or a file holds, if it is stored."""
+    if is_id(image):
+        if (number := store.images.number_of(str(image))) is None:
+            raise LcbirError(f"No image here has the id {image}: use a hit of this collection.")
+        return number
+    path = _file(image)[0]
+    if not os.path.exists(path) and (number := store.files.number_at(path)) is not None:
+        return number
+    return store.images.number_of(content_id(read_image(path)))
+
+
+def identify(store: Store, image: PathLike | Upload) -> int | Example:
+    """Return a stored image's number, or else describe the file."""
+    if (number := known_number(store, image)) is not None:
+        return number
+    (path, label), edition = _file(image), store.editions.current()
+    if not can_describe(edition):
+        raise LcbirError(
+            f"{label} cannot be compared with regions from another version of lcbir: run "
+            "`lcbir redescribe` on the collection, which keeps its marks."
+        )
+    data = read_image(path)
+    fetch(models_of(edition), quiet)
+    with model_errors():
+        (record,) = describe([data], edition, pixel_limit())
+    if isinstance(record, str):
+        raise LcbirError(f"{label} cannot be an example: {record}.")
+    return Example(content_id(data), label, data, edition, record)
+
+
+def _file(image: PathLike | Upload) -> tuple[Path, str]:
+    if isinstance(image, Upload):
+        return image.path, image.name
+    return (path := typed_path(image)), readable(path)

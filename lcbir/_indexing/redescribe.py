@@ -1,0 +1,66 @@
+"""The pass that cuts every image anew. The old regions serve until all the new ones are in."""
+
+from contextlib import suppress
+from functools import partial
+
+from lcbir._errors import LcbirError
+from lcbir._indexing.describe import Record, describe, edition_of, models_of
+from lcbir._indexing.hardware import Hardware
+from lcbir._indexing.pipeline import Item, Pass
+from lcbir._storage.store import Store
+from lcbir._util.progress import Progress
+from lcbir._values import Redescribed
+from segmentation.extractors import Extractor
+from segmentation.media import pixel_limit
+
+
+class Redescribing:
+    """One run, for which the caller holds the store's indexing lock."""
+
+    def __init__(self, store: Store, extractor: Extractor) -> None:
+        self._store, self._edition = store, store.editions.begin(edition_of(extractor))
+        self._report = Redescribed()
+        self._unreadable: set[int] = set()
+
+    def run(self, hardware: Hardware, progress: Progress) -> Redescribed:
+        work = partial(describe, edition=self._edition, max_pixels=pixel_limit())
+        models = models_of(self._edition)
+        # Further rounds take the files that failed to decode, and examples marked meanwhile.
+        while pending := self._switch_if_done():
+            items = map(self._item, pending)
+            Pass("Describing", items, len(pending), work, models, self._commit).run(
+                hardware, progress
+            )
+        return self._report
+
+    def _switch_if_done(self) -> list[int]:
+        """Return the images still to do; with none, the new edition takes over."""
+        with self._store.transaction():
+            pending = self._store.descriptors.pending(self._edition, min(self._edition.layers))
+            if not pending:
+                self._store.editions.switch(self._edition)
+        return pending
+
+    def _item(self, number: int) -> Item[int]:
+        if number not in self._unreadable:
+            with suppress(LcbirError):
+                data = self._store.images.photos([number])[0].original()
+                return Item(number, data, len(data))
+        self._unreadable.add(number)
+        return Item(number, self._store.images.thumbnail(number))
+
+    def _commit(self, finished: list[tuple[int, Record | str]]) -> None:
+        with self._store.transaction():
+            for number, outcome in finished:
+                if isinstance(outcome, Record):
+                    self._store.descriptors.write(self._edition, number, outcome.description)
+                    self._report.images += 1
+                    self._report.from_thumbnails += number in self._unreadable
+                elif number in self._unreadable:
+                    label = self._store.images.photos([number])[0].place.label
+                    raise LcbirError(
+                        f"Neither {label} nor its thumbnail can be read ({outcome}): restore the "
+                        "file, or remove the photo, and run this again."
+                    )
+                else:
+                    self._unreadable.add(number)

@@ -1,0 +1,39 @@
+"""RW-SVM: the paper's walk, restarting from the consensus witnesses, and a linear SVM."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lcbir._retrieval.examples import Examples
+from lcbir._retrieval.methods.base import NEGATIVE_BAGS, Method, Model, Parameter, Trace
+from segmentation.vectors import unit
+
+PARAMETERS = (
+    Parameter("n_neighbors", "Neighbours", 15, 1, 100),
+    Parameter("restart", "Restart probability", 0.5, 0.01, 1.0),
+    Parameter("classifier__C", "The SVM's C", 0.01, 0.01, 10_000.0),
+)
+
+
+def learn(examples: Examples, **parameters: Any) -> Model:
+    from sklearn.svm import SVC
+
+    from mil import RWSVM
+
+    classifier = SVC(kernel="linear", class_weight="balanced")
+    learner = RWSVM(sigma=0.5, classifier=classifier, affinity="cosine", init="consensus")
+    # Without negative bags the walk would be 1 everywhere.
+    learner.set_params(**parameters).fit(*examples.training(NEGATIVE_BAGS))
+    direction = unit(learner.classifier_.coef_[0]).astype(np.float32)
+    return Model(direction, trace=_trace(learner.walk_scores_, len(examples.positives)))
+
+
+def _trace(bags: Sequence[np.ndarray], positives: int) -> Trace:
+    x, y = np.repeat(1 + np.arange(len(bags)), [len(bag) for bag in bags]), np.concatenate(bags)
+    sides = {"relevant": x <= positives, "irrelevant, or assumed so": x > positives}
+    series = {name: (x[side].tolist(), y[side].tolist()) for name, side in sides.items()}
+    return Trace("RW-SVM: the walk's score of each region", "Image", "Score", series)
+
+
+RW_SVM = Method("rw-svm", "RW-SVM", learn, PARAMETERS, compared=True)

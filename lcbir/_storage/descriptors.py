@@ -1,0 +1,122 @@
+"""An image's regions and their descriptors, by edition, name and version."""
+
+import io
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from PIL import Image
+
+from lcbir._errors import StaleError
+from lcbir._storage.database import AMONG, Database, among
+from lcbir._storage.editions import Edition
+
+LAYER = "descriptors.edition = ? AND name = ? AND version = ?"
+
+
+@dataclass(frozen=True)
+class Packed:
+    """One descriptor of one image: a byte for each value of a region, and two for the whole's."""
+
+    regions: bytes
+    whole: bytes | None
+
+    @classmethod
+    def of(cls, regions: np.ndarray, whole: np.ndarray | None) -> Self:
+        peaks = np.abs(regions).max(axis=1, keepdims=True, initial=1e-12)
+        rows = np.round(127 * regions / peaks).astype(np.int8).tobytes()
+        return cls(rows, None if whole is None else whole.astype("<f2").tobytes())
+
+    def unpack(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return `count` rows of unit length, and the whole image's vector or else their mean.
+
+        >>> rows, whole = Packed.of(np.array([[3.0, -4.0]]), None).unpack(1)
+        >>> rows.astype(float).round(2).tolist()
+        [[0.6, -0.8]]
+        """
+        rows = np.frombuffer(self.regions, np.int8).reshape(count, -1).astype(np.float32)
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1)
+        if self.whole is None:
+            return rows, rows.mean(axis=0)
+        return rows, np.frombuffer(self.whole, "<f2").astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Description:
+    """An image's regions in stored form: `labels` is a PNG, and `layers` its descriptors."""
+
+    count: int
+    labels: bytes
+    layers: Mapping[str, Packed]
+
+
+@dataclass(frozen=True)
+class Described:
+    """One descriptor of one image, unpacked. `stamp` changes whenever it does."""
+
+    number: int
+    stamp: int
+    regions: np.ndarray
+    whole: np.ndarray
+
+
+def unpack_labels(png: bytes) -> np.ndarray:
+    return np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]))
+
+
+class Descriptors:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def write(self, edition: Edition, number: int, description: Description) -> None:
+        """Store an image's regions and descriptors, unless it has them in that edition."""
+        row = [number, edition.number, description.count, description.labels]
+        with self._database.transaction():
+            if self._database.change("INSERT OR IGNORE INTO regions VALUES (?, ?, ?, ?)", row):
+                for name, packed in description.layers.items():
+                    self.write_layer(edition, name, number, packed)
+
+    def write_layer(self, edition: Edition, name: str, number: int, packed: Packed) -> None:
+        self._database.change(
+            "INSERT OR REPLACE INTO descriptors (edition, name, version, image, regions, whole) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            [*_layer(edition, name), number, packed.regions, packed.whole],
+        )
+
+    def pending(self, edition: Edition, name: str) -> list[int]:
+        """Return the images that still lack a descriptor, examples included."""
+        done = f"SELECT 1 FROM descriptors WHERE {LAYER} AND image = number"
+        sql = f"SELECT number FROM images WHERE NOT EXISTS ({done}) ORDER BY number"
+        return self._database.column(sql, _layer(edition, name))
+
+    def stamps(self, edition: Edition, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the images that have a descriptor, ascending, and its stamp for each."""
+        sql = f"SELECT image, stamp FROM descriptors WHERE {LAYER} ORDER BY image"
+        rows = np.array(self._database.rows(sql, _layer(edition, name)), np.int64).reshape(-1, 2)
+        return rows[:, 0], rows[:, 1]
+
+    def read(self, edition: Edition, name: str, numbers: Iterable[int]) -> list[Described]:
+        """Return a descriptor of those images that have it, in the order given."""
+        numbers = list(numbers)
+        rows = self._database.rows(
+            "SELECT image, stamp, count, descriptors.regions, whole FROM descriptors "
+            f"JOIN regions USING (image, edition) WHERE {LAYER} AND image {AMONG}",
+            [*_layer(edition, name), among(numbers)],
+        )
+        found = {
+            number: Described(number, stamp, *Packed(regions, whole).unpack(count))
+            for number, stamp, count, regions, whole in rows
+        }
+        return [found[number] for number in numbers if number in found]
+
+    def labels(self, edition: Edition, number: int) -> np.ndarray:
+        """Return the region of each pixel of the reduced, upright image."""
+        sql = "SELECT labels FROM regions WHERE image = ? AND edition = ?"
+        if (png := self._database.value(sql, [number, edition.number])) is None:
+            raise StaleError("That image has been removed or described anew since: rank again.")
+        return unpack_labels(png)
+
+
+def _layer(edition: Edition, name: str) -> list[object]:
+    return [edition.number, name, edition.layers[name]]

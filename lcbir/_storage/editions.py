@@ -1,0 +1,63 @@
+"""Editions: which extractor cut the regions, and which descriptors they are to have."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from lcbir._storage.database import Database
+
+
+@dataclass(frozen=True)
+class Edition:
+    """`layers` maps each descriptor's name to its version. Editions made alike are equal."""
+
+    extractor: str
+    version: int
+    layers: Mapping[str, int]
+    number: int = field(default=1, compare=False)
+
+
+def statements(edition: Edition) -> list[tuple[str, Sequence[Any]]]:
+    """Return the SQL that stores an edition, as the latest."""
+    layer = "INSERT INTO layers SELECT max(number), ?, ? FROM editions"
+    first = "INSERT INTO editions VALUES (NULL, ?, ?)", [edition.extractor, edition.version]
+    return [first, *((layer, pair) for pair in edition.layers.items())]
+
+
+class Editions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def current(self) -> Edition:
+        return self._read("SELECT value FROM settings WHERE name = 'edition'")
+
+    def begin(self, wanted: Edition) -> Edition:
+        """Return the edition to be made beside the current one: the unfinished one, if alike."""
+        with self._database.transaction():
+            latest = self._read("SELECT max(number) FROM editions")
+            if latest != wanted or latest.number == self.current().number:
+                for statement in statements(wanted):
+                    self._database.change(*statement)
+            return self._read("SELECT max(number) FROM editions")
+
+    def switch(self, edition: Edition) -> None:
+        self._database.set("edition", edition.number)
+
+    def free(self) -> None:
+        """Delete all but the current edition and the latest, in steps that marks can pass."""
+        sql = "SELECT number FROM editions WHERE number != ? ORDER BY number DESC"
+        current = self.current().number
+        others = self._database.column(sql, [current])
+        for number in others[1:] if others and others[0] > current else others:
+            some = "SELECT rowid FROM regions WHERE edition = ? LIMIT 500"
+            while self._database.change(f"DELETE FROM regions WHERE rowid IN ({some})", [number]):
+                pass
+            self._database.change("DELETE FROM editions WHERE number = ?", [number])
+
+    def _read(self, which: str) -> Edition:
+        rows = self._database.rows(
+            "SELECT number, extractor, editions.version, name, layers.version "
+            f"FROM editions JOIN layers ON edition = number WHERE number = ({which})"
+        )
+        number, extractor, version = rows[0][:3]
+        return Edition(extractor, version, {row[3]: row[4] for row in rows}, number)

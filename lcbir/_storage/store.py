@@ -1,0 +1,77 @@
+"""A collection's directory, and the parts of what it keeps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lcbir._errors import LcbirError
+from lcbir._storage.database import Database
+from lcbir._storage.descriptors import Descriptors
+from lcbir._storage.editions import Edition, Editions, statements
+from lcbir._storage.files import Files, PathSet
+from lcbir._storage.images import Images
+from lcbir._storage.originals import Originals
+from lcbir._storage.searches import Searches
+from lcbir._util.paths import DATABASE
+from lcbir._util.progress import Progress, holding
+
+INDEXING = "indexing.lock"
+OWN_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", "collection.lock", "cache.lock")
+
+
+class Store:
+    def __init__(self, directory: Path) -> None:
+        self.directory, self.database = directory, Database(directory / DATABASE)
+        self.transaction = self.database.transaction
+        self.originals = Originals(self.database)
+        self.images = Images(self.database, self.originals)
+        self.files = Files(self.database, self.originals)
+        self.sources = PathSet(self.database, self.originals, "sources")
+        self.excluded = PathSet(self.database, self.originals, "excluded")
+        self.editions = Editions(self.database)
+        self.descriptors = Descriptors(self.database)
+        self.searches = Searches(self.database)
+
+    @staticmethod
+    def create(directory: Path, edition: Edition) -> None:
+        current = "INSERT INTO settings SELECT 'edition', max(number) FROM editions", ()
+        Database.create(directory / DATABASE, [*statements(edition), current])
+
+    def generation(self) -> str:
+        """Return a token that changes whenever the members or their descriptors do."""
+        return str(self.database.setting("generation"))
+
+    @contextmanager
+    def indexing(self, progress: Progress) -> Iterator[None]:
+        """Be the only indexer. Nothing is freed meanwhile, so what it has looked up stays."""
+        with holding(self.directory / INDEXING, "Waiting for other indexing to finish", progress):
+            yield
+            self._free()
+
+    def free(self) -> None:
+        """Delete what nothing needs any more, or leave that to the indexer if one is at work."""
+        with suppress(Timeout), FileLock(self.directory / INDEXING, timeout=0):
+            self._free()
+
+    def delete(self) -> None:
+        """Delete the database and the copies, and the directory if that leaves it empty."""
+        try:
+            with FileLock(self.directory / INDEXING, timeout=1):
+                self.database.close()
+                for name in OWN_FILES:
+                    (self.directory / name).unlink(missing_ok=True)
+                self.originals.delete_all()
+        except Timeout:
+            raise LcbirError(
+                "Another program is indexing this collection: stop it first."
+            ) from None
+        (self.directory / INDEXING).unlink(missing_ok=True)
+        with suppress(OSError):
+            self.directory.rmdir()
+
+    def _free(self) -> None:
+        self.editions.free()
+        self.images.free()
+        self.originals.sweep()

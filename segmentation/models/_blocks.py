@@ -1,0 +1,79 @@
+"""Assembling an ONNX graph from a network's official weights."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from onnx import helper, numpy_helper
+
+
+class Graph:
+    """Each method adds nodes, and returns the name of the last one's result."""
+
+    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
+        self.weights = weights
+        self._inputs: list[Any] = []
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def input(self, name: str, kind: type[np.generic], shape: list[int | str]) -> str:
+        self._inputs.append(_port(name, kind, shape))
+        return name
+
+    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node, whose inputs are nodes' names or constant values."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        name = f"{kind}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [name], **attributes))
+        return name
+
+    def pair(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+
+    def linear(self, x: str, name: str, scale: Any = 1.0) -> str:
+        weight, bias = self.pair(name)
+        return self.op("Add", self.op("MatMul", x, weight.T * scale), bias * scale)
+
+    def norm(self, x: str, name: str) -> str:
+        return self.op("LayerNormalization", x, *self.pair(name), epsilon=1e-6)
+
+    def patches(self, pixels: str, name: str, mean: Any, spread: Any) -> str:
+        """Map uint8 (images, height, width, 3) to a token for each patch, row by row."""
+        x = self.op("Sub", self.op("Cast", pixels, to=_type(np.float32)), 255 * np.array(mean))
+        x = self.op("Transpose", self.op("Div", x, 255 * np.array(spread)), perm=[0, 3, 1, 2])
+        weight, bias = self.pair(name)
+        x = self.op("Conv", x, weight, bias, strides=weight.shape[2:])
+        return self.op("Transpose", self.op("Reshape", x, [0, len(bias), -1]), perm=[0, 2, 1])
+
+    def attention(self, x: str, query: str, key: str, value: str, heads: int) -> str:
+        """Attend with the three named projections, and return the heads side by side."""
+        width = len(self.pair(query)[1])
+
+        def split(name: str, order: list[int], scale: float = 1.0) -> str:
+            parts = self.op("Reshape", self.linear(x, name, scale), [0, 0, heads, width // heads])
+            return self.op("Transpose", parts, perm=order)
+
+        queries = split(query, [0, 2, 1, 3], (width // heads) ** -0.5)
+        shares = self.op("Softmax", self.op("MatMul", queries, split(key, [0, 2, 3, 1])))
+        mixed = self.op("MatMul", shares, split(value, [0, 2, 1, 3]))
+        return self.op("Reshape", self.op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, width])
+
+    def finish(self, *outputs: str) -> bytes:
+        ports = [_port(name, np.float32, None) for name in outputs]
+        graph = helper.make_graph(self._nodes, "graph", self._inputs, ports, self._constants)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+        return bytes(model.SerializeToString())
+
+    def _constant(self, value: Any) -> str:
+        array, name = np.asarray(value), f"constant{len(self._constants)}"
+        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
+
+
+def _type(kind: type[np.generic]) -> int:
+    return int(helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
+
+
+def _port(name: str, kind: type[np.generic], shape: list[int | str] | None) -> Any:
+    return helper.make_tensor_value_info(name, _type(kind), shape)

@@ -1,0 +1,144 @@
+"""A ranking depends on the database alone, whatever has become of the caches."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from lcbir import Collection, LcbirError
+from lcbir._retrieval import caches, shelf
+from lcbir._retrieval.space import Space
+from lcbir._storage import images
+from lcbir._util.progress import quiet
+from tests.helpers import StoppedError, discs, execute, paint_folder, painting, stop_at
+
+
+@pytest.fixture(params=["small", "large"])
+def size(request, monkeypatch):
+    """Have 30 images take the paths of a large collection too."""
+    if request.param == "large":
+        monkeypatch.setattr(images, "SMALL", 10)
+        monkeypatch.setattr(shelf, "SMALL_BYTES", 1000)
+        for name, value in {"EXACT": 10, "SAMPLE": 12, "STEP": 4, "RUN": 4, "SEGMENT": 16}.items():
+            monkeypatch.setattr(caches, f"{name}_IMAGES", value)
+    return request.param
+
+
+def cache_files(collection):
+    return sorted(collection.directory.glob("cache/*/*"))
+
+
+def assert_as_without_caches(collection, search):
+    hits = search.rank(limit=None)
+    assert Collection.open(collection.directory).search(search.name).rank(limit=None) == hits
+    shutil.rmtree(collection.directory / "cache")
+    fresh = Collection.open(collection.directory).search(search.name).rank(limit=None)
+    scores = {hit.id: hit.score for hit in hits}
+    assert {hit.id: hit.score for hit in fresh} == pytest.approx(scores, abs=2e-3)
+
+
+def test_replacing_adding_and_removing_photos(size, tmp_path):
+    folder, collection = paint_folder(tmp_path / "photos", 30), Collection.named("c", "classic")
+    collection.add(folder)
+    search = discs(collection, folder)
+    search.rank()
+    for i in (10, 11, 13, 14, 16):
+        painting(100 + i, disc=True).save(folder / f"{i:03}.png")
+    for change in (
+        lambda: collection.add(folder),
+        lambda: collection.add(paint_folder(folder, 2, first=30)),
+        lambda: collection.remove(folder / "009-disc.png"),
+    ):
+        assert change()
+        assert_as_without_caches(collection, search)
+
+
+def test_changed_descriptors_change_the_ranking(size, paintings, painted):
+    search = discs(paintings, painted)
+    best = search.rank()[0]
+    zero = "UPDATE descriptors SET regions = zeroblob(length(regions))"
+    execute(paintings.directory / "collection.db", f"{zero} WHERE image = {best.photo.number}")
+    assert best.id not in [hit.id for hit in search.rank(limit=6)]
+    assert_as_without_caches(paintings, search)
+
+
+def test_a_half_done_layer_is_searchable(size, paintings, painted):
+    search, store = discs(paintings, painted), paintings._store
+    search.rank()
+    execute(paintings.directory / "collection.db", "DELETE FROM descriptors WHERE image > 15")
+    assert store.descriptors.pending(store.editions.current(), "appearance") == list(range(16, 31))
+    hits = search.rank()
+    assert len(hits) == 11
+    assert {hit.path.name for hit in hits[:2]} == {"009-disc.png", "012-disc.png"}
+    assert_as_without_caches(paintings, search)
+
+
+def test_a_restored_backup_does_not_use_later_caches(size, paintings, painted, tmp_path):
+    discs(paintings, painted)
+    database = paintings.directory / "collection.db"
+    execute(database, f"VACUUM INTO '{tmp_path / 'backup.db'}'")
+    paintings.add(paint_folder(tmp_path / "lost", 1, first=99))
+    paintings.prepare()
+    paintings._store.database.close()
+    shutil.copy(tmp_path / "backup.db", database)
+    restored = Collection.named("paintings")
+    restored.add(paint_folder(tmp_path / "other", 1, first=100))
+    assert_as_without_caches(restored, restored.search("discs"))
+
+
+@pytest.mark.parametrize("damage", [None, lambda data: data[:9], lambda data: data[::-1]])
+def test_a_damaged_file_is_rebuilt(paintings, painted, damage):
+    expected = discs(paintings, painted).rank()
+    for i in range(3):
+        path = sorted(cache_files(paintings), key=os.path.getsize)[i]
+        data = path.read_bytes()
+        path.unlink()
+        if damage:
+            path.write_bytes(damage(data))
+        assert Collection.named("paintings").search("discs").rank() == expected
+
+
+def test_any_change_to_the_manifest_means_a_rebuild(paintings):
+    (manifest,) = paintings.directory.glob("cache/*/manifest")
+    data = manifest.read_bytes()
+    assert shelf.Shelf(manifest.parent).notes
+    flipped = (data[:i] + bytes([data[i] ^ 1]) + data[i + 1 :] for i in range(len(data)))
+    for damaged in (b"", b"{}", b"[]", b"null", *flipped):
+        manifest.write_bytes(damaged)
+        assert not shelf.Shelf(manifest.parent).notes
+
+
+def test_truncating_a_mapped_file_kills_nothing(paintings, painted, monkeypatch):
+    monkeypatch.setattr(shelf, "SMALL_BYTES", 1000)
+    search = discs(paintings, painted)
+    hits = search.rank()
+    for path in cache_files(paintings):
+        os.truncate(path, 10)
+    with pytest.raises(LcbirError, match="rank again"):
+        hits[0].mask()
+    assert search.rank() == hits
+
+
+@pytest.mark.parametrize("size", ["large"], indirect=True)
+def test_a_few_more_photos_extend_the_caches_and_rewrite_no_file(
+    size, paintings, tmp_path, monkeypatch
+):
+    paintings.prepare()
+    before = {path: path.read_bytes() for path in cache_files(paintings) if path.name != "manifest"}
+    embedded, embed = [], Space.embed
+    monkeypatch.setattr(Space, "embed", lambda *a: embedded.extend(a[1]) or embed(*a))
+    paintings.add([paint_folder(tmp_path / "few", 2, first=100)])
+    index = Collection.named("paintings")._caches.get(None, quiet)
+    assert [one.number for one in embedded] == [31, 32]
+    assert index.codes.ntotal == sum(len(segment.regions) for segment in index.segments)
+    np.testing.assert_allclose(index.bags([32])[0], embed(index.space, embedded)[0][1], atol=0.01)
+    kept = before.keys() & cache_files(paintings)
+    assert len(kept) > 1
+    assert all(path.read_bytes() == before[path] for path in kept)
+
+    paintings.add([paint_folder(tmp_path / "many", 10, first=200)])
+    with pytest.raises(StoppedError):
+        paintings.prepare(progress=stop_at(20, caches.STAGE))
+    paintings.prepare()
+    assert [one.number for one in embedded[2:]] == list(range(1, 43))

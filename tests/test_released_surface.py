@@ -1,0 +1,126 @@
+"""A program that uses all that the first release's docs name. It must never need editing."""
+
+import inspect
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+
+import mil
+from lcbir import Collection, Hit, LcbirError, Search
+from mil.datasets import BENCHMARKS, load_benchmark, read_bags
+from tests.helpers import DISC, lcbir, paint_folder, planted_bags, write_bags
+
+LEARNERS = {
+    "ILSMIL": "gamma_a gamma_i n_neighbors graph_gamma gamma_l kernel kernel_gamma init "
+    "temperature refine solver max_iter",
+    "RWSVM": "n_neighbors sigma restart classifier affinity selection solver init",
+    "MISVM": "classifier max_iter",
+    "miSVM": "classifier max_iter",
+    "SIL": "classifier",
+}
+FLAGS = {
+    "serve": "--port --browser --no-browser --host --allow-folder",
+    "index": "--features --device --workers --scheduler",
+    "search": "--like --unlike --method --match --top --json --save",
+    "export": "--format --marked --top --overwrite",
+    "bench": "--protocol --method --full --repeats --curves --features --seed --data-folder "
+    "--label-column --bag-column --positive --decimal --csv --json",
+}
+
+
+def test_the_python_api(tmp_path, home):
+    folder, stages = paint_folder(tmp_path / "photos", 12), []
+    collection = Collection.named("birds", "classic", create=True)
+    report = collection.add(
+        paths=[str(folder), tmp_path / "none.zip"],
+        progress=lambda stage, done, total: stages.append(stage),
+        device="cpu",
+        workers=1,
+        scheduler=None,
+    )
+    counts = report.added, report.duplicates, report.unsupported, report.ignored, report.missing
+    assert (counts, [Path(name).name for name, _ in report.skipped]) == (
+        (12, 0, 0, 0, 0),
+        ["none.zip"],
+    )
+    assert "Indexing" in stages
+    collection.prepare()
+    again = Collection.open(directory=collection.directory, features=None, create=False)
+    assert (len(again), again.features, again.directory) == (
+        12,
+        "classic",
+        home / "collections/birds",
+    )
+
+    search = collection.search(name="kingfishers", create=True)
+    search.mark(str(folder / "000-disc.png"), relevant=True, box=DISC)
+    search.mark(folder / "003-disc.png", True, DISC)
+    search.mark(image=folder / "001.png", relevant=False)
+    for method in ("auto", "il-smil", "rw-svm", "whole-image"):
+        assert len(search.rank(method=method, limit=None, match="appearance", folder=folder)) == 9
+    hit, *_ = hits = search.rank("auto", 2)
+    assert (isinstance(search, Search), isinstance(hit, Hit), len({*hits, *search.rank()})) == (
+        True,
+        True,
+        9,
+    )
+    assert (len(hit.id), hit.path.parent, hit.score > 0.5, hit.is_match) == (64, folder, True, True)
+    assert (hit.box, hit.mask().dtype, hit.mask().ndim) == (hit.boxes[0], bool, 2)
+    search.mark(hit.id)
+    search.unmark(image=hit.id)
+    assert search.undo() is True
+    for kind in ("csv", "json", "coco", "yolo", "crops", "copies"):
+        for which in ("matches", "marked", "top"):
+            out = tmp_path / f"{kind}-{which}"
+            assert search.export(out=out, format=kind, which=which, top=2, overwrite=False) == []
+            assert out.exists()
+    search.rename(name="halcyons")
+    assert (search.name, collection.searches()) == ("halcyons", ["halcyons"])
+    search.delete()
+    with pytest.raises(LcbirError) as mistake:
+        collection.search("halcyons", create=False)
+    assert isinstance(mistake.value, ValueError)
+
+
+def test_the_commands(tmp_path):
+    folder, collection = paint_folder(tmp_path / "photos", 9), tmp_path / "by path"
+    flags = "--features classic --device cpu --workers 1".split()
+    assert lcbir("index", collection, folder, *flags).returncode == 0
+    marks = ["--like", folder / "000-disc.png", "--unlike", folder / "001.png", "--save", "s"]
+    flags = "--method rw-svm --match appearance --top 2 --json".split()
+    hits = json.loads(lcbir("search", collection, *marks, *flags).stdout)
+    assert [list(hit) for hit in hits] == [["id", "path", "score", "is_match", "box", "boxes"]] * 2
+    for flags in (["--marked"], ["--top", 2]):
+        lcbir(
+            "export", collection, "s", tmp_path / "out", "--format", "json", "--overwrite", *flags
+        )
+        assert len(json.loads((tmp_path / "out").read_text())) == 2
+    for command, flags in FLAGS.items():
+        assert set(flags.split()) <= set(lcbir(command, "--help").stdout.split())
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_the_learners(name):
+    (bags, y, _), learner = planted_bags(9, 9), getattr(mil, name)()
+    released = LEARNERS[name].split()
+    assert list(inspect.signature(type(learner)).parameters)[: len(released)] == released
+    assert cross_val_score(make_pipeline(mil.BagScaler(), learner), bags, y, cv=3).mean() > 0.6
+    model = pickle.loads(pickle.dumps(clone(learner).fit(bags, [*y[:-1], None])))
+    assert model.predict(bags).shape == model.decision_function(bags).shape == (18,)
+    assert list(map(len, model.instance_scores(bags))) == list(map(len, bags))
+
+
+def test_the_scalers_and_readers(tmp_path, shared_data):
+    path = write_bags(tmp_path / "bags.csv")
+    bags, y = read_bags(path, label_column=0, bag_column=1, positive="1", decimal=".")
+    scaled = mil.GraphScaler(n_components=3, n_neighbors=2, smoothing=1.0).fit_transform(bags)
+    np.testing.assert_allclose(np.linalg.norm(scaled[0], axis=1), 1, atol=1e-5)
+    assert np.isfinite(mil.ILSMIL(gamma_a=1.0, gamma_i=100.0).fit(bags, y).intercept_)
+    assert len(BENCHMARKS) >= 12
+    assert len(load_benchmark("musk1", folder=shared_data / "mil" / "benchmarks")[0]) == 92
