@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ import numpy as np
 from lcbir._errors import LcbirError, check_choice, disk_errors
 from lcbir._hit import Results, check_rankable
 from lcbir._indexing.add import Adding
-from lcbir._indexing.describe import can_describe, edition_of
+from lcbir._indexing.describe import can_describe, edition_of, is_newer
 from lcbir._indexing.examples import known_number
 from lcbir._indexing.hardware import Hardware
 from lcbir._indexing.redescribe import Redescribing
@@ -104,12 +105,15 @@ class Collection:
         sources = [one if isinstance(one, Upload) else typed_path(one) for one in _listed(paths)]
         hardware = Hardware(device, scheduler, workers)
         with disk_errors(), self._store.indexing(progress):
-            if not can_describe(edition := self._store.editions.current()):
-                extractor = EXTRACTORS.get(edition.extractor)
-                if extractor is None or extractor.version < edition.version:
-                    raise self._too_new()
-                Redescribing(self._store, extractor).run(hardware, progress)
-            return Adding(self._store, progress).run(sources, hardware, within)
+            if is_newer(edition := self._store.editions.current()):
+                raise self._too_new()
+            renewed = None
+            if not can_describe(edition):
+                renewed = Redescribing(self._store, EXTRACTORS[self.features]).run(
+                    hardware, progress
+                )
+            report = Adding(self._store, progress).run(sources, hardware, within)
+        return replace(report, redescribed=renewed)
 
     def redescribe(
         self,
@@ -123,11 +127,12 @@ class Collection:
         """Cut every image anew, with the collection's own `features` or others; see `add`.
 
         Marks, boxes and searches stay. Searches use the old regions until the last image is done,
-        and a run that was stopped carries on when it is called again.
+        and a run that was stopped carries on when it is called again, with or without `features`.
         """
-        if features is None and self.features not in EXTRACTORS:
+        latest = self._store.editions.latest()
+        if features is None and is_newer(latest):
             raise self._too_new()
-        check_choice("kind of features", features := features or self.features, EXTRACTORS)
+        check_choice("kind of features", features := features or latest.extractor, EXTRACTORS)
         hardware = Hardware(device, scheduler, workers)
         with disk_errors(), self._store.indexing(progress):
             report = Redescribing(self._store, EXTRACTORS[features]).run(hardware, progress)
@@ -136,7 +141,7 @@ class Collection:
 
     def remove(
         self,
-        images: Iterable[Image] | Image = (),
+        images: Iterable[Image] | Image | None = None,
         *,
         folder: PathLike | None = None,
         missing: bool = False,
@@ -144,10 +149,10 @@ class Collection:
         """Take photos out of rankings and exports, and return how many. No file is touched.
 
         They are the `images`, those under `folder`, and those whose files are `missing`. Their
-        marks go on teaching. A rescan leaves them out, but adding one by itself brings it back.
+        marks go on teaching. A rescan leaves out what was named, until it is added by itself.
         """
         with disk_errors():
-            return remove(self._store, map(reference, _listed(images)), folder, missing)
+            return remove(self._store, map(reference, _listed(images or ())), folder, missing)
 
     def prepare(self, *, progress: Progress = quiet) -> None:
         """Bring the search caches up to date now, so that the next ranking need not."""
@@ -218,9 +223,8 @@ class Collection:
     def _too_new(self) -> LcbirError:
         edition = self._store.editions.current()
         return LcbirError(
-            f"{self.directory} was cut by the extractor {edition.extractor} {edition.version}, "
-            "which this lcbir does not have: upgrade lcbir, or choose other features with "
-            "`lcbir redescribe`."
+            f"{self.directory} was described by a later lcbir (extractor {edition.extractor} "
+            f"{edition.version}): upgrade lcbir, or name --features in `lcbir redescribe`."
         )
 
 

@@ -46,14 +46,15 @@ class Search:
         relevant: bool = True,
         box: Sequence[float] | None = None,
         *,
-        boxes: Sequence[Sequence[float]] = (),
+        boxes: Sequence[Sequence[float]] | None = None,
     ) -> None:
         """Mark an image, given by its path, a hit or a hit's id.
 
         `box` is (x0, y0, x1, y1) round the thing, in fractions of the upright image, and `boxes`
         are several. A file from outside the collection becomes an example, and is not added.
         """
-        self.update([(image, Mark.checked(relevant, [*([] if box is None else [box]), *boxes]))])
+        every = [*([] if box is None else [box]), *([] if boxes is None else boxes)]
+        self.update([(image, Mark.checked(relevant, every))])
 
     def unmark(self, image: Image) -> None:
         """Remove an image's mark, if it has one."""
@@ -99,7 +100,7 @@ class Search:
 
     def rank(
         self,
-        method: str | None = None,
+        method: str | None = "auto",
         limit: int | None = 48,
         *,
         match: str | None = None,
@@ -107,13 +108,14 @@ class Search:
     ) -> list[Hit]:
         """Return the unmarked images, the best first; `limit=None` returns them all.
 
-        `method` is "auto", "il-smil", "rw-svm" or "whole-image", and `match` is "content" or
-        "appearance". Left out, each is the search's own, which at first is "auto", by content if
-        the collection has that. `folder` keeps to the images under one.
+        `method` is "auto", "il-smil", "rw-svm" or "whole-image". `match` is "content", the default
+        where the collection has it, or "appearance". With `method=None` both are as saved with the
+        search. `folder` keeps to the images under one.
         """
         if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 0):
             raise LcbirError(f"The limit is {limit!r}: give a number of images, or None for all.")
         where = None if folder is None else Filter(readable(typed_path(folder)))
+        match = match or (method and self._caches.matches()[0])
         return self.results(method=method, match=match).top(limit, where)
 
     def can_rank(self) -> bool:
@@ -146,7 +148,7 @@ class Search:
         `format` is "csv", "json" or "coco", which make one file, or "yolo", "crops" or "copies",
         which make a folder, or a zip if `out` ends in .zip. `which` is "matches" (with the images
         marked relevant), "marked", or "top" for the `top` best unmarked images. The ranking is the
-        one that `rank()` gives.
+        one that `rank(None)` gives.
         """
         check_choice("format", format, FORMATS)
         entries = self.entries(which, top=top, where=where)

@@ -122,13 +122,28 @@ class Filter:
 
 
 @dataclass
+class Redescribed:
+    """How many images were described, outside examples too, and how many of them without a file."""
+
+    images: int = 0
+    without_originals: int = 0
+
+    def __str__(self) -> str:
+        lacking = (
+            f", {self.without_originals:,} of them from what the collection holds, as their files "
+            "cannot be read; redescribe again when they can"
+        )
+        return f"{self.images:,} described anew{lacking if self.without_originals else ''}."
+
+
+@dataclass
 class Report:
     """Counts of files, and for each skipped one its name and the reason.
 
     `duplicates` were already in the collection, under that name or another. `unsupported` are
     camera RAW and video, `ignored` are other files that are no images, and `missing` are images
     whose files have gone from the added folders. `removed` files and folders were passed over,
-    because the user had taken them out.
+    because the user had taken them out. `redescribed` tells of an older collection's new regions.
     """
 
     added: int = 0
@@ -138,6 +153,7 @@ class Report:
     ignored: int = 0
     missing: int = 0
     removed: int = 0
+    redescribed: Redescribed | None = None
 
     def __str__(self) -> str:
         counts = {
@@ -149,16 +165,4 @@ class Report:
             "left out as removed (add one by itself to bring it back)": self.removed,
         }
         rest = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-        return f"{self.added:,} added{rest}."
-
-
-@dataclass
-class Redescribed:
-    """How many images got new regions, and how many of those had only their thumbnail to go by."""
-
-    images: int = 0
-    from_thumbnails: int = 0
-
-    def __str__(self) -> str:
-        lacking = f", {self.from_thumbnails:,} from thumbnails because their files cannot be read"
-        return f"{self.images:,} described anew{lacking if self.from_thumbnails else ''}."
+        return f"{self.added:,} added{rest}. {self.redescribed or ''}".rstrip()

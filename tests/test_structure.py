@@ -72,4 +72,4 @@ def test_one_row_adds_a_descriptor_a_method_an_export_or_a_file_format(tmp_path,
     search.configure(method="first", match="rgb")
     lcbir("export", "c", "s", tmp_path / "best.txt", "--format", "names", "--top", 1)
     assert (tmp_path / "best.txt").read_text() == "disc.ppm"
-    assert {"first;", "rgb."} <= set(lcbir("search", "--help").stdout.split())
+    assert {"first.", "rgb."} <= set(lcbir("search", "--help").stdout.split())

@@ -69,7 +69,9 @@ def remove(
 
 def redescribe(
     collection: CollectionName,
-    features: Annotated[str | None, Option(help="{features}; by default its own.")] = None,
+    features: Annotated[
+        str | None, Option(help="{features}; by default its own, or a stopped run's.")
+    ] = None,
     device: Device = "auto",
     workers: Workers = None,
     scheduler: Scheduler = None,

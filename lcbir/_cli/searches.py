@@ -21,9 +21,7 @@ def search(
     collection: CollectionName,
     like: Annotated[list[str] | None, Option(metavar="FILE", help="Shows the thing.")] = None,
     unlike: Annotated[list[str] | None, Option(metavar="FILE", help="Does not show it.")] = None,
-    method: Annotated[
-        str | None, Option(help="{methods}; by default the search's own, or auto.")
-    ] = None,
+    method: Annotated[str, Option(help="{methods}.")] = "auto",
     match: Annotated[str | None, Option(help="{matches}.")] = None,
     top: Annotated[int, Option(min=1, help="How many images to list.")] = 20,
     as_json: Annotated[bool, Option("--json", help="Print one JSON array.")] = False,
@@ -36,7 +34,7 @@ def search(
     if not like and save not in opened.searches():
         raise LcbirError("No image is marked relevant: name one with --like FILE.")
     marks = [(file, Mark(True)) for file in like or ()] + [(f, Mark(False)) for f in unlike or ()]
-    given = {name: value for name, value in (("method", method), ("match", match)) if value}
+    given = {"method": method, "match": match or opened.matches()[0]}
     with progress_bar() as progress:
         if save is None:
             results = opened.results(marks, progress=progress, **given)
@@ -96,4 +94,4 @@ def export(
         )
     for _, reason in skipped:
         say(f"Left out {reason}")
-    say(f"Wrote {out}.")
+    say(f"Wrote {out}, as {kind}.")

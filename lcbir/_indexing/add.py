@@ -69,6 +69,9 @@ class Adding:
         if (data := self._read(found)) is None:
             return None
         file = File(found, content_id(data), data)
+        if found.path and not found.named and self._store.images.is_excluded(file.id):
+            self._report.removed += 1
+            return None
         known = self._store.images.number_of(file.id) is not None
         return Item(file, None if known else data, len(data))
 
@@ -112,6 +115,7 @@ class Adding:
                     number = store.images.insert(image_id, record.size, record.thumbnail, place)
                     store.descriptors.write(self._edition, number, record.description)
                 assert number  # a known image is not freed while the lock is held
+                store.images.readmit(image_id)
                 joined = store.files.link(number, place)
                 self._report.added += joined
                 self._report.duplicates += not joined

@@ -33,10 +33,21 @@ def edition_of(extractor: Extractor) -> Edition:
 
 def can_describe(edition: Edition) -> bool:
     """Tell whether this lcbir makes the very regions and descriptors that an edition holds."""
-    extractor = EXTRACTORS.get(edition.extractor)
-    ours = {one.name: one.version for one in DESCRIPTORS.values()}
-    same = extractor is not None and extractor.version == edition.version
-    return same and edition.layers.items() <= ours.items()
+    return all(ours == theirs for ours, theirs in _versions(edition))
+
+
+def is_newer(edition: Edition) -> bool:
+    """Tell whether an edition holds anything that only a later lcbir could make again."""
+    return any(ours < theirs for ours, theirs in _versions(edition))
+
+
+def _versions(edition: Edition) -> list[tuple[int, int]]:
+    """Pair this lcbir's version of each part, or -1, with the edition's."""
+    parts = [
+        (EXTRACTORS.get(edition.extractor), edition.version),
+        *((DESCRIPTORS.get(name), version) for name, version in edition.layers.items()),
+    ]
+    return [(part.version if part else -1, version) for part, version in parts]
 
 
 def models_of(edition: Edition) -> list[Model]:

@@ -1,7 +1,7 @@
 """The one way that many images are worked on: items, work, commit.
 
-A pass reads its items here, the workers compute, and the results are committed here, in the order
-read, so that a run is repeatable. It resumes because a pass lists only what is not yet committed.
+A pass reads its items here, the workers compute, and the results are committed here in the order
+sent, so that a run is repeatable. It resumes because a pass lists only what is not yet committed.
 """
 
 import time

@@ -19,7 +19,7 @@ class Redescribing:
 
     def __init__(self, store: Store, extractor: Extractor) -> None:
         self._store, self._edition = store, store.editions.begin(edition_of(extractor))
-        self._report = Redescribed()
+        self._old, self._report = store.editions.current(), Redescribed()
         self._unreadable: set[int] = set()
 
     def run(self, hardware: Hardware, progress: Progress) -> Redescribed:
@@ -47,15 +47,21 @@ class Redescribing:
                 data = self._store.images.photos([number])[0].original()
                 return Item(number, data, len(data))
         self._unreadable.add(number)
-        return Item(number, self._store.images.thumbnail(number))
+        # Regions that were cut in the same way from the file are better than a thumbnail's.
+        alike = self._old == self._edition and self._store.descriptors.has(self._old, number)
+        return Item(number, None if alike else self._store.images.thumbnail(number))
 
-    def _commit(self, finished: list[tuple[int, Record | str]]) -> None:
+    def _commit(self, finished: list[tuple[int, Record | str | None]]) -> None:
         with self._store.transaction():
             for number, outcome in finished:
-                if isinstance(outcome, Record):
+                if outcome is None:
+                    self._store.descriptors.copy(self._old, self._edition, number)
+                    self._report.images += 1
+                    self._report.without_originals += 1
+                elif isinstance(outcome, Record):
                     self._store.descriptors.write(self._edition, number, outcome.description)
                     self._report.images += 1
-                    self._report.from_thumbnails += number in self._unreadable
+                    self._report.without_originals += number in self._unreadable
                 elif number in self._unreadable:
                     label = self._store.images.photos([number])[0].place.label
                     raise LcbirError(

@@ -39,8 +39,8 @@ class Found:
 class Finder:
     """Lists files, noting in `report` what it cannot. Zips stay open until `archives` closes.
 
-    With `allowed`, nothing outside those folders is read, wherever links point. What is
-    `excluded` is passed over, unless it is itself named.
+    With `allowed`, nothing outside those folders is read, wherever links point. A folder that
+    is `excluded` is passed over, unless it is itself named.
     """
 
     archives: ExitStack

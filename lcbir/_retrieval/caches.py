@@ -63,7 +63,7 @@ class Caches:
         if match not in (matches := self.matches()):
             raise LcbirError(
                 f"This collection can match by {' or '.join(matches)} only: to match by {match}, "
-                "give it deep features with `lcbir redescribe`."
+                f"run `lcbir redescribe{' --features deep' * DESCRIPTORS[match].learned}` on it."
             )
         return None if match == matches[0] else match
 

@@ -84,6 +84,24 @@ class Descriptors:
             [*_layer(edition, name), number, packed.regions, packed.whole],
         )
 
+    def has(self, edition: Edition, number: int) -> bool:
+        """Tell whether an image has all of an edition's descriptors."""
+        return all(self.read(edition, name, [number]) for name in edition.layers)
+
+    def copy(self, source: Edition, target: Edition, number: int) -> None:
+        """Give an image the regions and descriptors that it has in an edition made alike."""
+        row, own = [target.number, source.number, number], "WHERE edition = ? AND image = ?"
+        same = "image, name, version, whole, regions"
+        with self._database.transaction():
+            self._database.change(
+                f"INSERT INTO regions SELECT image, ?, count, labels FROM regions {own}", row
+            )
+            self._database.change(
+                f"INSERT INTO descriptors (edition, {same}) "
+                f"SELECT ?, {same} FROM descriptors {own}",
+                row,
+            )
+
     def pending(self, edition: Edition, name: str) -> list[int]:
         """Return the images that still lack a descriptor, examples included."""
         done = f"SELECT 1 FROM descriptors WHERE {LAYER} AND image = number"

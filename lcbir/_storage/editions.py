@@ -31,17 +31,27 @@ class Editions:
     def current(self) -> Edition:
         return self._read("SELECT value FROM settings WHERE name = 'edition'")
 
+    def latest(self) -> Edition:
+        """Return the edition that is being made, or else the current one."""
+        return self._read("SELECT max(number) FROM editions")
+
     def begin(self, wanted: Edition) -> Edition:
         """Return the edition to be made beside the current one: the unfinished one, if alike."""
         with self._database.transaction():
-            latest = self._read("SELECT max(number) FROM editions")
+            latest = self.latest()
             if latest != wanted or latest.number == self.current().number:
                 for statement in statements(wanted):
                     self._database.change(*statement)
-            return self._read("SELECT max(number) FROM editions")
+            return self.latest()
 
     def switch(self, edition: Edition) -> None:
-        self._database.set("edition", edition.number)
+        """Put an edition to use. A cut is a score, so it holds only for regions made alike."""
+        with self._database.transaction():
+            if edition != self.current():
+                self._database.change(
+                    "UPDATE searches SET settings = json_remove(settings, '$.cut')"
+                )
+            self._database.set("edition", edition.number)
 
     def free(self) -> None:
         """Delete all but the current edition and the latest, in steps that marks can pass."""

@@ -12,7 +12,7 @@ from lcbir._values import Photo, Place
 # The sample follows every change of a small collection, and a larger one's growth by this factor.
 SMALL, GROWTH = 300, 1.25
 UNNEEDED = """
-    SELECT number, path FROM images WHERE state IN ('example', 'replaced', 'removed')
+    SELECT number, path FROM images WHERE state IN ('example', 'removed')
     AND NOT EXISTS (SELECT 1 FROM marks WHERE image = images.number)
     AND NOT EXISTS (SELECT 1 FROM replaced WHERE image = images.number) LIMIT 500
 """
@@ -53,13 +53,24 @@ class Images:
         return self._database.column(f"{sql} LIMIT ?", [horizon, count])
 
     def replaced(self) -> list[int]:
-        """Return the marked images whose files have since been edited."""
+        """Return the images whose files have since been edited."""
         return self._database.column("SELECT number FROM images WHERE state = 'replaced'")
 
     def withdraw(self, numbers: Iterable[int]) -> None:
         """Count those of the images that are `replaced` as removed."""
         sql = f"UPDATE images SET state = 'removed' WHERE state = 'replaced' AND number {AMONG}"
         self._database.change(sql, [among(numbers)])
+
+    def exclude(self, numbers: Iterable[int]) -> None:
+        """Have rescans pass over these images, wherever they turn up."""
+        sql = f"INSERT OR IGNORE INTO excluded_images SELECT id FROM images WHERE number {AMONG}"
+        self._database.change(sql, [among(numbers)])
+
+    def is_excluded(self, image_id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM excluded_images WHERE id = ?", [image_id]))
+
+    def readmit(self, image_id: str) -> None:
+        self._database.change("DELETE FROM excluded_images WHERE id = ?", [image_id])
 
     def photos(self, numbers: Iterable[int]) -> list[Photo]:
         """Return the images in the order given, less any that have just been freed."""
@@ -94,7 +105,7 @@ class Images:
         return number
 
     def free(self) -> None:
-        """Delete the images that are no members and that no mark or undo step needs."""
+        """Delete the examples and removed images that no mark or undo step needs."""
         while self._database.rows(UNNEEDED):
             with self._database.transaction():
                 rows = self._database.rows(UNNEEDED)

@@ -9,6 +9,7 @@ from lcbir._bench.results import Results
 from tests.helpers import assert_one_sentence, lcbir, write_bags
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_with_the_folds_that_it_saved(tmp_path, home):
     plan = Plan("accuracy", (str(write_bags(tmp_path / "planted.csv")),), ("MI-SVM",), 2)
 
@@ -26,6 +27,7 @@ def test_a_stopped_run_resumes_with_the_folds_that_it_saved(tmp_path, home):
     assert Results.load(plan.id) == results
 
 
+@pytest.mark.slow
 def test_the_command_shows_ours_beside_the_papers(shared_data, tmp_path):
     folder, out = shared_data / "mil" / "benchmarks", tmp_path / "table.csv"
     result = lcbir("bench", "musk1", "--data-folder", folder, "--json", "--csv", out)

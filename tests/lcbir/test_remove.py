@@ -48,6 +48,37 @@ def test_a_rescan_leaves_out_what_was_removed_until_it_is_named(collection, fold
     assert (collection.add(folder).removed, len(collection.search("s").rank())) == (0, 15)
 
 
+def test_a_removed_photo_is_known_by_its_content_and_not_its_name(collection, folder):
+    collection.remove(folder / "001.png")
+    (folder / "001.png").rename(folder / "renamed.png")
+    painting(77).save(folder / "001.png")
+    report, names = collection.add(folder), {photo.place.path.name for photo in photos(collection)}
+    assert (report.added, report.removed) == (1, 1)
+    assert names & {"001.png", "renamed.png"} == {"001.png"}
+
+
+def test_a_folder_that_was_moved_is_removed_by_its_new_name(collection, folder, tmp_path):
+    collection.add(moved := (folder / "trip").rename(tmp_path / "moved"))
+    assert collection.remove(folder=moved) == 4
+
+
+def test_what_a_removed_file_held_earlier_leaves_exports_too(collection, folder):
+    (search := collection.search("s")).mark(folder / "001.png", False)
+    painting(77).save(folder / "001.png")
+    collection.add(folder)
+    collection.remove(folder / "001.png")
+    assert search.entries("marked", top=0) == []
+
+
+def test_a_hit_outlives_an_edit_of_its_file(collection, folder):
+    search = discs(collection, folder)
+    hit = search.rank()[0]
+    painting(77).save(hit.path)
+    collection.add(folder)
+    search.mark(hit)
+    assert hit.box == pytest.approx(DISC, abs=0.1)
+
+
 def test_a_removed_source_is_forgotten_but_a_photo_also_kept_elsewhere_stays(
     collection, folder, tmp_path
 ):
@@ -58,7 +89,7 @@ def test_a_removed_source_is_forgotten_but_a_photo_also_kept_elsewhere_stays(
     assert collection.remove(folder=folder) == 14
     assert collection.sources == [other]
     assert [photo.place.path for photo in photos(collection)] == [other / "001.png"]
-    assert collection.add(folder).added == 15
+    assert collection.add(folder).added == 14
 
 
 def test_missing_photos_are_removed_and_may_return(collection, folder, tmp_path):
@@ -91,7 +122,7 @@ def test_copies_are_freed_when_nothing_needs_them(collection, tmp_path):
     first.mark(next(photo.id for photo in photos(collection) if "a.png" in photo.place.label))
     for search in (first, second):
         search.mark(tmp_path / "outside.png")
-    assert collection.remove(folder="more.zip") == 3
+    assert collection.remove(folder=tmp_path / "more.zip") == 3
     assert copies(collection) == ["a.png", "outside.png"]
     first.delete()
     assert copies(collection) == ["outside.png"]
@@ -104,6 +135,10 @@ def test_copies_are_freed_when_nothing_needs_them(collection, tmp_path):
 def test_a_mistake_removes_nothing(collection, folder):
     with pytest.raises(LcbirError, match="check the folder"):
         collection.remove(folder / "001.png", folder=folder / "tri")
+    with pytest.raises(LcbirError, match="--folder"):
+        collection.remove(folder)
+    with pytest.raises(LcbirError, match="True or False"):
+        collection.remove(missing="no")
     assert len(collection) == 16
 
 

@@ -136,12 +136,14 @@ def test_each_of_several_boxes_is_a_witness(paintings, painted):
 def test_saved_settings_hold_however_the_ranking_is_asked_for(paintings, painted, tmp_path):
     search = discs(paintings, painted)
     search.configure(method="il-smil", parameters={"il-smil": {"gamma_a": 2.0}})
-    search.configure(cut=search.rank()[3].score)
-    hits = search.rank(limit=10)
+    search.configure(cut=search.rank(None)[3].score)
+    hits = search.rank(None, 10)
     assert sum(hit.is_match for hit in hits) == 4
     other = Collection.named("paintings").search("discs")
     assert other.rank("il-smil", 10, match="appearance") == hits
-    printed = json.loads(lcbir("search", "paintings", "--save", "discs", "--json").stdout)
+    printed = json.loads(
+        lcbir("search", "paintings", "--save", "discs", "--json", "--method", "il-smil").stdout
+    )
     assert [(row["id"], row["is_match"]) for row in printed[:10]] == [
         (h.id, h.is_match) for h in hits
     ]
@@ -149,6 +151,7 @@ def test_saved_settings_hold_however_the_ranking_is_asked_for(paintings, painted
     assert len(json.loads((tmp_path / "out.json").read_text())) == 3 + 4
 
     assert sum(hit.is_match for hit in search.rank("rw-svm")) == 7  # the cut is not its own
+    assert search.rank() == search.rank("auto") != search.rank(None)
     other.configure(method="rw-svm")
     other.configure(method="il-smil")
     assert (search.settings.cut, search.settings.parameters) == (None, {"il-smil": {"gamma_a": 2}})
@@ -188,7 +191,7 @@ def test_searches_are_listed_renamed_and_deleted(paintings, painted):
         (lambda search, file: search.mark("nowhere.jpg"), "no such file"),
         (lambda search, file: search.mark("0" * 64), "No image here"),
         (lambda search, file: search.mark(__file__), "not an image"),
-        (lambda search, file: (search.mark(file), search.rank(match="content")), "deep features"),
+        (lambda search, file: (search.mark(file), search.rank(match="content")), "features deep"),
         (lambda search, file: Collection.named("paintings", "deep"), "has classic features"),
         (lambda search, file: Collection.named("other", create=False), "no collection"),
         (lambda search, file: Collection.named("../up"), "cannot name a collection"),

@@ -121,6 +121,7 @@ def test_other_real_files(shared_data, file, facts):
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
+@pytest.mark.slow
 def test_the_twelve_sets_load_from_a_named_folder(shared_data, name):
     bags, y = load_benchmark(name, shared_data / "mil" / "benchmarks")
     text = name.startswith("tst")

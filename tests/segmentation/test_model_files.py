@@ -42,6 +42,7 @@ def test_a_damaged_graph_is_rebuilt_from_a_named_folder(source, tmp_path, monkey
     assert [path.read_bytes() for path in model.prepare()] == [b"weights", b"b"]
 
 
+@pytest.mark.slow
 def test_the_real_graphs_are_built_from_a_named_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("LCBIR_MODEL_DIR", str(WEIGHTS.fetch().parent))
     monkeypatch.setenv("LCBIR_CACHE", str(tmp_path))

@@ -41,6 +41,7 @@ def seen(folder):
     return lambda name, side=None: np.asarray(decode((folder / name).read_bytes(), side).image)
 
 
+@pytest.mark.slow
 def test_all_index_with_none_skipped(folder, tmp_path):
     report = Collection.open(tmp_path / "c", "classic").add([folder])
     assert (report.added, report.duplicates, report.skipped) == (216, 6, [])

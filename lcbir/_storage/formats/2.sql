@@ -1,5 +1,5 @@
--- A number is never used twice. Only a member can be found. The others stay while a mark or an
--- undo step needs them: an outside example, what an edited file held, and what the user removed.
+-- A number is never used twice. Only a member can be found. What an edited file held stays, and an
+-- outside example or a removed image stays while a mark or an undo step needs it.
 -- `path` and `label` are where the image was last seen, for when no file holds it any more.
 CREATE TABLE new_images (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,
@@ -86,8 +86,9 @@ CREATE INDEX steps_of_search ON steps (search);
 CREATE INDEX replaced_by_step ON replaced (step);
 CREATE INDEX replaced_of_image ON replaced (image);
 
--- Removed files and folders, which a rescan of the folder above them passes over.
+-- What was removed, and a rescan passes over: folders by path, and single photos by content.
 CREATE TABLE excluded (path BLOB PRIMARY KEY);
+CREATE TABLE excluded_images (id TEXT PRIMARY KEY);
 -- Copies in originals/ that may be needed no longer. A row goes only after its file has.
 CREATE TABLE litter (path BLOB PRIMARY KEY);
 
