@@ -57,7 +57,7 @@ def network_rate(photos: list[Path]) -> float:
     """The network alone, on ready pixels, in one single-threaded session for each core."""
     inputs = []
     for image in map(Image.open, photos):
-        rows, columns = patch_grid(image.size)
+        rows, columns = patch_grid(image.size, 256)
         inputs.append(
             np.asarray(image.convert("RGB").resize((columns * PATCH, rows * PATCH)))[None]
         )

@@ -8,23 +8,25 @@ from typing import Any, Self
 
 import numpy as np
 
+from lcbir._asking import Changes, Image, changed, checked_name, identified, prepared, reference
 from lcbir._errors import LcbirError, check_choice, disk_errors
-from lcbir._hit import Results, check_rankable
+from lcbir._hit import Results
 from lcbir._indexing.add import Adding
 from lcbir._indexing.describe import can_describe, edition_of, is_newer
 from lcbir._indexing.examples import known_number
-from lcbir._indexing.hardware import Hardware
+from lcbir._indexing.hardware import Hardware, fetch
 from lcbir._indexing.redescribe import Redescribing
 from lcbir._indexing.remove import remove
+from lcbir._indexing.words import index_words
 from lcbir._retrieval.caches import Caches, delete_caches
 from lcbir._retrieval.overview import overview
-from lcbir._search import Changes, Image, Search, changed, checked_name, identified, reference
+from lcbir._search import Search
 from lcbir._storage.store import Store
 from lcbir._util.paths import DATABASE, PathLike, collection_directory, home, typed_path
 from lcbir._util.progress import Progress, quiet
 from lcbir._values import Filter, Photo, Redescribed, Report, Settings, Upload
 from segmentation.extractors import EXTRACTORS
-from segmentation.extractors.descriptors import DESCRIPTORS
+from segmentation.models import SIGLIP, SIGLIP_TEXT
 
 
 class Collection:
@@ -37,8 +39,8 @@ class Collection:
     def open(cls, directory: PathLike, features: str | None = None, *, create: bool = True) -> Self:
         """Open the collection in a directory, making it if it is missing and `create` is true.
 
-        `features` is "deep" or "classic"; left out, it is the collection's own, and "deep" for a
-        new one.
+        `features` is "deep", "fine" or "classic"; left out, it is the collection's own, and "deep"
+        for a new one.
         """
         if features is not None:
             check_choice("kind of features", features, EXTRACTORS)
@@ -105,15 +107,37 @@ class Collection:
         sources = [one if isinstance(one, Upload) else typed_path(one) for one in _listed(paths)]
         hardware = Hardware(device, scheduler, workers)
         with disk_errors(), self._store.indexing(progress):
-            if is_newer(edition := self._store.editions.current()):
-                raise self._too_new()
-            renewed = None
-            if not can_describe(edition):
-                renewed = Redescribing(self._store, EXTRACTORS[self.features]).run(
-                    hardware, progress
-                )
+            renewed = self._renew(hardware, progress)
             report = Adding(self._store, progress).run(sources, hardware, within)
         return replace(report, redescribed=renewed)
+
+    def index_words(
+        self,
+        *,
+        progress: Progress = quiet,
+        device: str = "auto",
+        scheduler: str | None = None,
+        workers: int | None = None,
+    ) -> int:
+        """Let searches start from words, and return how many images that described; see `add`.
+
+        It downloads a 1.5 GB model once, and needs no originals. A run that was stopped carries on
+        when it is called again, and photos that are added later get words too.
+        """
+        hardware = Hardware(device, scheduler, workers)
+        self._check_takes_words()
+        with disk_errors():
+            fetch([SIGLIP_TEXT] if scheduler else [SIGLIP, SIGLIP_TEXT], progress)
+            with self._store.indexing(progress):
+                self._check_takes_words()
+                self._renew(hardware, progress)
+                described = index_words(self._store, hardware, progress)
+            self._caches.tidy()
+        return described
+
+    def with_words(self) -> int | None:
+        """Return how many photos the words cover, or None if words were never indexed."""
+        return self._caches.coverage.members()
 
     def redescribe(
         self,
@@ -136,7 +160,7 @@ class Collection:
         hardware = Hardware(device, scheduler, workers)
         with disk_errors(), self._store.indexing(progress):
             report = Redescribing(self._store, EXTRACTORS[features]).run(hardware, progress)
-            delete_caches(self._store, set(DESCRIPTORS).difference(self.matches()))
+            self._caches.tidy()
         return report
 
     def remove(
@@ -173,13 +197,12 @@ class Collection:
         return self._store.searches.names()
 
     def results(self, marks: Changes, *, progress: Progress = quiet, **settings: Any) -> Results:
-        """Learn from marks, and save nothing: neither a search nor its outside examples."""
+        """Learn from marks and any `words`, and save neither a search nor its outside examples."""
         chosen = changed(self._caches, Settings(), **settings)
         found = [(image, mark) for image, mark in identified(self._store, marks) if mark]
-        check_rankable(self._store, (mark for _, mark in found))
-        index = self._caches.get(chosen.match, progress)
+        index = prepared(self._store, self._caches, (m for _, m in found), chosen, progress)
         numbered, outsiders = {}, {}
-        for spare, (image, mark) in enumerate(found, len(index.rows)):
+        for spare, (image, mark) in enumerate(found, self._store.images.next_number()):
             if not isinstance(image, int):
                 outsiders[spare] = image.record.description
             numbered[image if isinstance(image, int) else spare] = mark
@@ -217,8 +240,20 @@ class Collection:
     def delete(self) -> None:
         """Delete the index, searches and copied files. Files added by path stay where they are."""
         with disk_errors():
-            delete_caches(self._store, DESCRIPTORS)
+            delete_caches(self._store)
             self._store.delete()
+
+    def _renew(self, hardware: Hardware, progress: Progress) -> Redescribed | None:
+        """Describe the images anew if this lcbir cannot make their like."""
+        if is_newer(edition := self._store.editions.current()):
+            raise self._too_new()
+        if can_describe(edition):
+            return None
+        return Redescribing(self._store, EXTRACTORS[self.features]).run(hardware, progress)
+
+    def _check_takes_words(self) -> None:
+        if not self._caches.coverage.possible():
+            raise self._caches.coverage.lacking()
 
     def _too_new(self) -> LcbirError:
         edition = self._store.editions.current()

@@ -8,13 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from lcbir._errors import LcbirError
+from lcbir._indexing.hardware import model_errors
 from lcbir._retrieval.examples import Examples
 from lcbir._retrieval.highlight import Highlights
 from lcbir._retrieval.index import Index
 from lcbir._retrieval.methods import METHODS
-from lcbir._retrieval.ranking import Ranking
+from lcbir._retrieval.ranking import NONE, Ranking
+from lcbir._retrieval.words import Typed
 from lcbir._storage.store import Store
 from lcbir._values import Box, Filter, Mark, Photo, Settings
+from segmentation.models import query
+
+TOO_LONG = "The words are longer than the model's 64 tokens, so only their beginning counts."
 
 
 @dataclass(init=False, unsafe_hash=True)
@@ -50,20 +55,31 @@ class Hit:
 
 
 class Results:
-    """One fit to one state of the marks, which later marks do not change.
+    """One fit to one state of the marks and words, which later marks do not change.
 
     `cut` is the score where the matches end: the user's, or else where the marks suggest.
+    If `words_cut`, the words were too long for the model, which read their beginning.
     """
 
     def __init__(
         self, store: Store, index: Index, marks: Mapping[int, Mark], settings: Settings
     ) -> None:
         self._store, self._index, self._marks, self.settings = store, index, marks, settings
-        examples = Examples(index, marks)
-        parameters = settings.parameters.get(settings.method, {})
-        model = METHODS[settings.method].fit(examples, parameters)
-        self._ranking = Ranking(index, model, examples.relevant, examples.irrelevant)
-        self._highlights, self.trace = Highlights(model, examples), model.trace
+        method = METHODS[settings.method]
+        parameters = settings.parameters.get(method.name, {})
+        self.words_cut, scale, typed = False, None, None
+        if settings.words:
+            with model_errors():
+                text = query(settings.words)
+            fit = Typed(index, text.vector, marks, method, parameters, self._candidates(None))
+            self.words_cut, model, examples, scale = text.cut, fit.model, fit.examples, fit.scale
+            typed = scale.anchors if scale else NONE
+        elif len((examples := Examples(index, marks)).relevant):
+            model = method.fit(examples, parameters)
+        else:
+            raise LcbirError("No relevant image is described yet: wait for the indexing to finish.")
+        self._ranking = Ranking(index, model, examples.relevant, examples.irrelevant, scale)
+        self._highlights, self.trace = Highlights(model, examples, typed), model.trace
 
     @property
     def cut(self) -> float:
@@ -73,6 +89,20 @@ class Results:
     def stale(self) -> bool:
         """Whether the images have been described anew since, so that their regions are others."""
         return self._index.edition != self._store.editions.current().number
+
+    def notices(self) -> list[str]:
+        """Return what someone who typed words should know of this ranking."""
+        if not self.settings.words:
+            return []
+        members = self._store.images.members()
+        covered, notices = int(self._index.has(members).sum()), [TOO_LONG] * self.words_cut
+        if covered < len(members):
+            notices.append(f"The words cover {covered:,} of {len(members):,} photos so far.")
+        if not any(mark.relevant for mark in self._marks.values()) and not any(
+            hit.is_match for hit in self.top(1)
+        ):
+            notices.append("No photo clearly shows that; these come nearest. Try other words.")
+        return notices
 
     def top(self, limit: int | None, where: Filter | None = None) -> list[Hit]:
         """Return the best unmarked images, in order."""
@@ -130,10 +160,3 @@ class Results:
             Hit(photo, score[photo.number], score[photo.number] >= self.cut, self._highlights)
             for photo in self._store.images.photos(score)
         ]
-
-
-def check_rankable(store: Store, marks: Iterable[Mark]) -> None:
-    if not any(mark.relevant for mark in marks):
-        raise LcbirError("No image is marked relevant: mark one that shows what you want.")
-    if not len(store.images.members()):
-        raise LcbirError("The collection is empty: add some photos to it first.")

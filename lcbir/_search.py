@@ -1,27 +1,24 @@
-"""A search: a named, saved set of marks on a collection."""
+"""A search: a named, saved set of marks, and perhaps words, on a collection."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from lcbir._asking import Changes, Image, changed, checked_name, identified, prepared, reference
 from lcbir._errors import LcbirError, check_choice, disk_errors
 from lcbir._export import FORMATS
 from lcbir._export.entries import Entry
-from lcbir._hit import Hit, Results, check_rankable
-from lcbir._indexing.examples import Example, identify, known_number
+from lcbir._hit import TOO_LONG, Hit, Results
+from lcbir._indexing.examples import known_number
 from lcbir._retrieval.caches import Caches
-from lcbir._retrieval.methods import METHODS
 from lcbir._storage.searches import Saved
 from lcbir._storage.store import Store
 from lcbir._util.paths import PathLike, readable, typed_path
 from lcbir._util.progress import Progress, quiet
-from lcbir._values import Filter, Mark, Settings, Upload
-
-Image = PathLike | Hit
-Changes = Iterable[tuple[Image | Upload, Mark | None]]
+from lcbir._values import Filter, Mark, Settings
 
 SELECTIONS = {
     "matches": "Matches, with the photos marked relevant",
@@ -83,15 +80,27 @@ class Search:
         return list(self._saved.marks().values())
 
     def undo(self) -> bool:
-        """Take back the last change to the marks; false if there is none left."""
+        """Take back the last change to the marks or the words; false if there is none left."""
         return self._saved.undo()
+
+    @property
+    def words(self) -> str | None:
+        """What is wanted, in any language. Setting them saves them; None or blank clears them."""
+        return self.settings.words
+
+    @words.setter
+    def words(self, words: str | None) -> None:
+        self.configure(words=words)
 
     @property
     def settings(self) -> Settings:
         """How it ranks, as it is saved now."""
         saved = self._saved.settings()
         # What was chosen may have become the default, or gone, with other features.
-        return saved if saved.match in self._caches.matches()[1:] else replace(saved, match=None)
+        match = saved.match if saved.match in self._caches.matches()[1:] else None
+        return replace(
+            saved, match=match, words=saved.words if self._caches.coverage.started() else None
+        )
 
     def configure(self, **changes: Any) -> None:
         """Change some of the saved `settings`. Any change to the scores drops the cut."""
@@ -116,21 +125,26 @@ class Search:
             raise LcbirError(f"The limit is {limit!r}: give a number of images, or None for all.")
         where = None if folder is None else Filter(readable(typed_path(folder)))
         match = match or (method and self._caches.matches()[0])
-        return self.results(method=method, match=match).top(limit, where)
+        results = self.results(method=method, match=match)
+        if results.words_cut:
+            warnings.warn(TOO_LONG, stacklevel=2)
+        return results.top(limit, where)
 
     def can_rank(self) -> bool:
+        if self.words:
+            return bool(self._caches.coverage.members())
         return any(mark.relevant for mark in self.marks()) and len(self._store.images.members()) > 0
 
     def results(
         self, *, method: str | None = None, match: str | None = None, progress: Progress = quiet
     ) -> Results:
-        """Learn from the marks as they are now; see `rank`."""
+        """Learn from the marks and words as they are now; see `rank`."""
         saved, marks = self.settings, self._saved.marks()
         settings = changed(
             self._caches, saved, method=method or saved.method, match=match or saved.match
         )
-        check_rankable(self._store, marks.values())
-        return Results(self._store, self._caches.get(settings.match, progress), marks, settings)
+        index = prepared(self._store, self._caches, marks.values(), settings, progress)
+        return Results(self._store, index, marks, settings)
 
     def export(
         self,
@@ -183,33 +197,3 @@ class Search:
         self._saved.delete()
         with disk_errors():
             self._store.free()
-
-
-def reference(image: Image) -> PathLike:
-    return image.id if isinstance(image, Hit) else image
-
-
-def identified(store: Store, changes: Changes) -> list[tuple[int | Example, Mark | None]]:
-    """Look up or describe each image, and refuse one that is marked in two ways."""
-    found: dict[object, tuple[int | Example, Mark | None]] = {}
-    for given, mark in changes:
-        image = identify(store, given if isinstance(given, Upload) else reference(given))
-        key = image if isinstance(image, int) else image.id
-        if found.setdefault(key, (image, mark))[1] != mark:
-            raise LcbirError(f"{given} is given as both relevant and irrelevant: choose one.")
-    return list(found.values())
-
-
-def changed(caches: Caches, settings: Settings, **changes: Any) -> Settings:
-    """Return settings with checked changes, and without a cut that belongs to other scores."""
-    new = replace(settings, **changes)
-    check_choice("method", new.method, METHODS)
-    new = replace(new, match=caches.checked(new.match))
-    return new if new.scores_like(settings) else replace(new, cut=changes.get("cut"))
-
-
-def checked_name(name: str) -> str:
-    name = unicodedata.normalize("NFC", name.encode(errors="replace").decode().strip())
-    if not 0 < len(name) <= 200:
-        raise LcbirError("A search needs a name of 1 to 200 characters: give it one.")
-    return name

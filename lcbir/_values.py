@@ -94,18 +94,20 @@ class Settings:
 
     `match` names a descriptor, or is None for the collection's first. `parameters` holds, for each
     method, those that differ from its defaults. `cut` is the score where the user has said that the
-    matches end.
+    matches end. `words` say what is wanted.
     """
 
     method: str = "auto"
     match: str | None = None
     parameters: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     cut: float | None = None
+    words: str | None = None
 
     def scores_like(self, other: "Settings") -> bool:
         """Tell whether both give the same scores, so that a cut of one holds for the other."""
         ours, theirs = (
-            (one.method, one.match, one.parameters.get(one.method, {})) for one in (self, other)
+            (one.words, one.method, one.match, one.parameters.get(one.method, {}))
+            for one in (self, other)
         )
         return ours == theirs
 

@@ -1,5 +1,7 @@
 """Starting witnesses: the instances that positive bags have in common and other bags lack."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from mil._bags import Array, Matrix, Stack, dense
@@ -37,6 +39,14 @@ def consensus_witnesses(stack: Stack, signs: Array, temperature: float = TEMPERA
             scores *= 2 * spread.mean() / (spread + spread.mean())
     weights = np.exp((scores - positives.max(scores)[positives.owner]) / temperature)
     return positives.shares(weights)
+
+
+def checked_prior(prior: Iterable[Array] | None, positives: Stack) -> Array:
+    """Return one weight for each instance of the positive bags; without a prior, all are 1."""
+    weights = np.ones(len(positives.owner)) if prior is None else np.concatenate(list(prior))
+    if weights.shape != positives.owner.shape or not np.all(weights > 0):
+        raise ValueError("prior needs a weight above zero for each instance of each positive bag.")
+    return weights
 
 
 def _spread(indices: Array, most: int) -> Array:

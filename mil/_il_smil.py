@@ -13,7 +13,7 @@ from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from mil._bags import Array, Bags, Matrix, Stack, dense
 from mil._base import BagClassifier, best_cut
 from mil._cccp import Problem, Solution, cccp, fast_step
-from mil._consensus import TEMPERATURE, consensus_witnesses
+from mil._consensus import TEMPERATURE, checked_prior, consensus_witnesses
 from mil._graph import laplacian
 from mil._spaces import deformation, kernel_features, smoothness_matrix
 
@@ -114,8 +114,7 @@ class ILSMIL(BagClassifier):
         `prior` has an array for each positive bag, of weights above zero that say how likely each
         instance is to be the witness. They multiply the starting weights.
         """
-        weights = None if prior is None else np.concatenate(list(prior))
-        self._fit(*self._check_training(bags, y), smoothness, weights)
+        self._fit(*self._check_training(bags, y), smoothness, prior)
         return self
 
     def _fit(
@@ -123,7 +122,7 @@ class ILSMIL(BagClassifier):
         stack: Stack,
         signs: Array,
         smoothness: Array | None = None,
-        prior: Array | None = None,
+        prior: Iterable[Array] | None = None,
     ) -> None:
         self._check_parameters(smoothness)
         start = self._starting_witnesses(stack, signs, prior)
@@ -165,13 +164,11 @@ class ILSMIL(BagClassifier):
                 "it out."
             )
 
-    def _starting_witnesses(self, stack: Stack, signs: Array, prior: Array | None) -> Array:
+    def _starting_witnesses(
+        self, stack: Stack, signs: Array, prior: Iterable[Array] | None
+    ) -> Array:
         positives = stack.select(signs > 0)
-        weights = np.ones(len(positives.owner)) if prior is None else prior
-        if weights.shape != positives.owner.shape or not np.all(weights > 0):
-            raise ValueError(
-                "prior needs a weight above zero for each instance of each positive bag."
-            )
+        weights = checked_prior(prior, positives)
         if self.init == "consensus":
             weights = weights * consensus_witnesses(stack, signs, self.temperature)
         return positives.shares(weights)

@@ -1,12 +1,12 @@
 """RW-SVM: a random walk finds the witnesses, and a classifier learns them."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Self
 
 import numpy as np
 
-from mil._bags import Array, Stack
-from mil._consensus import consensus_witnesses
+from mil._bags import Array, Bags, Stack
+from mil._consensus import checked_prior, consensus_witnesses
 from mil._graph import distances, neighbour_graph, walk
 from mil._svm import InstanceClassifier
 
@@ -74,7 +74,16 @@ class RWSVM(InstanceClassifier):
         self.solver = solver
         self.init = init
 
-    def _fit(self, stack: Stack, signs: Array) -> None:
+    def fit(self, bags: Bags, y: Iterable[Any], *, prior: Iterable[Array] | None = None) -> Self:
+        """Learn from bags and their labels; None or NaN leaves a bag unlabelled.
+
+        `prior` has an array for each positive bag, of weights above zero that say how likely each
+        instance is to be the witness. They share out each bag's part of the walk's restarts.
+        """
+        self._fit(*self._check_training(bags, y), prior)
+        return self
+
+    def _fit(self, stack: Stack, signs: Array, prior: Iterable[Array] | None = None) -> None:
         self._expect_count("n_neighbors")
         self._expect_number("sigma", "restart")
         self._expect("restart", self.restart <= 1, "a probability above 0 and at most 1")
@@ -83,9 +92,8 @@ class RWSVM(InstanceClassifier):
         self._expect_choice("solver", "iterative", "closed-form")
         self._expect_choice("init", "uniform", "consensus")
 
-        start = 1.0 * (signs > 0)[stack.owner]
-        if self.init == "consensus":
-            start[start > 0] = consensus_witnesses(stack, signs)
+        start = np.zeros(len(stack.owner))
+        start[(signs > 0)[stack.owner]] = self._restarts(stack, signs, prior)
         start = start[(signs != 0)[stack.owner]]
         stack, signs = stack.select(signs != 0), signs[signs != 0]
         instances = stack.instances
@@ -100,6 +108,13 @@ class RWSVM(InstanceClassifier):
             threshold = stack.max(scores)[signs < 0].max()
             chosen = np.union1d(chosen, np.flatnonzero(scores > threshold))
         self._train_on_witnesses(stack, signs, instances[chosen])
+
+    def _restarts(self, stack: Stack, signs: Array, prior: Iterable[Array] | None) -> Array:
+        positives = stack.select(signs > 0)
+        weights = checked_prior(prior, positives)
+        if self.init == "consensus":
+            return positives.shares(weights * consensus_witnesses(stack, signs))
+        return np.asarray(weights / positives.max(weights)[positives.owner])
 
 
 def walk_scores(

@@ -1,11 +1,11 @@
-"""The Search page: mark photos, and see the rest ranked."""
+"""The Search page: type words or mark photos, and see the rest ranked."""
 
 from contextlib import nullcontext
 
 import streamlit as st
 
 from lcbir import Collection
-from lcbir.ui import activity, components, pickers, search_controls
+from lcbir.ui import activity, components, pickers, search_controls, words_controls
 from lcbir.ui.errors import explained
 from lcbir.ui.export_dialog import export_dialog
 from lcbir.ui.learner_plots import show_learners
@@ -15,21 +15,27 @@ from lcbir.ui.server import jobs, workspace
 if not Collection.names():
     st.title("Which of my photos contain this, and where?")
     st.write(
-        "Mark a few photos that show a thing, and lcbir ranks the rest and outlines it in each. "
-        "Try it on the 126 sample photos: the first start downloads an 88 MB model."
+        "Type a few words, or mark a few photos that show a thing. lcbir ranks the rest, and "
+        "outlines it in each. Try it on the 126 sample photos, which downloads an 88 MB model."
     )
+    words = pickers.words_wanted("sample-words")
     with st.container(horizontal=True, vertical_alignment="center"):
-        pickers.offer_samples()
+        pickers.offer_samples(words=words)
         st.page_link("pages/collections.py", label="Or add your own photos")
     st.stop()
 
+field = st.container()
 controls = st.container(horizontal=True, vertical_alignment="bottom")
 notices = st.container()
 with controls:
     collection = pickers.pick_collection()
 images, busy = len(collection), bool(jobs.running(collection.directory))
+worded = bool(collection.with_words())
 with notices:
-    activity.show_progress(collection.directory, lambda: images < PAGE <= len(collection))
+    activity.show_progress(
+        collection.directory,
+        lambda: images < PAGE <= len(collection) or worded != bool(collection.with_words()),
+    )
 
 if images == 0 or (busy and images < PAGE):
     if not busy:
@@ -47,7 +53,12 @@ with controls:
         search_controls.add_example(review)
     if st.button("Export"):
         export_dialog(review)
-if workspace.is_samples(collection) and workspace.EXAMPLE_SEARCH not in collection.searches():
+with field:
+    words_controls.words_field(review)
+    words_controls.offer_words(collection)
+with notices:
+    activity.show_failures(collection.directory)
+if workspace.is_samples(collection) and workspace.wants_example(collection):
     notices.button(
         "Try an example search",
         type="primary",

@@ -21,7 +21,7 @@ from lcbir._util.progress import Progress
 Fold = dict[str, Any]
 
 # Raise this when a protocol or a learner changes, so that saved folds are not reused.
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,25 @@ from lcbir._hit import Hit
 from lcbir._util.paths import bundled, home, typed_path
 from lcbir._util.progress import Progress
 from lcbir._values import Box, Mark
+from segmentation.extractors import EXTRACTORS
 
 MARKS, ROUNDS, PAGE, FEWEST_PHOTOS, HIGHLIGHTS = 5, 5, 10, 6, 40
 RECALLS = np.linspace(0, 1, 21)
+
+
+@dataclass(frozen=True)
+class Start:
+    """What the simulated user begins with."""
+
+    words: bool
+    marks: int
+
+    @property
+    def name(self) -> str:
+        return " and ".join(["words"] * self.words + ["marks"] * bool(self.marks))
+
+
+STARTS = Start(False, MARKS), Start(True, 0), Start(True, MARKS)
 
 
 @dataclass(frozen=True)
@@ -30,16 +46,23 @@ class Task:
     irrelevant: list[str]
 
 
-def benchmark_collection(files: Sequence[Path], features: str) -> Collection:
+def benchmark_collection(files: Sequence[Path], features: str, words: bool = False) -> Collection:
     """Return a collection of the benchmark's own, which later runs on those files reuse."""
-    name = digest([list(map(str, files)), features])
+    name = digest([list(map(str, files)), features + " words" * words])
     return Collection.open(home() / "benchmarks" / "photos" / name, features)
 
 
 def index_photos(
-    photos: LabelledPhotos, features: str, progress: Progress, allowed: Sequence[Path] | None = None
+    photos: LabelledPhotos,
+    features: str,
+    progress: Progress,
+    allowed: Sequence[Path] | None = None,
+    words: bool = False,
 ) -> Collection:
-    collection = benchmark_collection(photos.files, features)
+    words = words and features in EXTRACTORS and bool(EXTRACTORS[features].model)
+    collection = benchmark_collection(photos.files, features, words)
+    if words:
+        collection.index_words(progress=progress)
     collection.add(photos.files, progress=progress, within=allowed)
     return collection
 
@@ -74,13 +97,17 @@ class PhotoExperiment:
         self.name = name if name == SAMPLE_PHOTOS else path.name
         self._plan, self._progress = plan, progress
         self._photos = read_labelled_photos(path)
-        self._collections = [
-            index_photos(self._photos, f, progress, allowed) for f in plan.features
-        ]
+        self._settings: dict[str, tuple[Collection, Start]] = {}
+        for features in plan.features:
+            collection = index_photos(self._photos, features, progress, allowed, plan.words)
+            if collection.with_words():
+                self._settings |= {f"{features}, {one.name}": (collection, one) for one in STARTS}
+            else:
+                self._settings[features] = collection, STARTS[0]
 
     def run(self, method: str) -> Iterator[Row | Curve]:
-        for collection in self._collections:
-            folds = self._folds(collection, method)
+        for setting in self._settings:
+            folds = self._folds(setting, method)
             means = {
                 key: 100 * np.mean([f[key] for f in folds], axis=0)
                 for key in ("ap", "precision", "found")
@@ -92,8 +119,8 @@ class PhotoExperiment:
                 "found": float(means["found"][-1]),
             }
             seconds = sum(fold["seconds"] for fold in folds) / self._plan.repeats
-            yield Row(self.name, method, collection.features, figures, seconds)
-            name, rounds = f"{method}, {collection.features}", list(range(1, ROUNDS + 1))
+            yield Row(self.name, method, setting, figures, seconds)
+            name, rounds = f"{method}, {setting}", list(range(1, ROUNDS + 1))
             yield Curve(
                 self.name,
                 name,
@@ -106,25 +133,32 @@ class PhotoExperiment:
                 self.name, name, "Round", "Photos found, %", rounds, means["found"].tolist()
             )
 
-    def _folds(self, collection: Collection, method: str) -> list[Fold]:
+    def _folds(self, setting: str, method: str) -> list[Fold]:
+        collection, start = self._settings[setting]
         tasks, seed = make_tasks(self._photos, collection), self._plan.seed
         ids = sorted(photo.id for photo in collection.browse(slice(None))[0])
 
         def fold(index: int) -> Fold:
             repeat, task = divmod(index, len(tasks))
-            return User(collection, method, tasks[task], [seed, repeat]).figures()
+            return User(collection, method, tasks[task], [seed, repeat], start).figures()
 
-        stage = f"{self.name}, {method}, {collection.features}"
+        stage = f"{self.name}, {method}, {setting}"
         folds = Folds([ids, repr(tasks), seed], stage, self._progress, processes=1)
-        return folds.run(
-            [method, collection.features], len(tasks) * self._plan.repeats, lambda: fold
-        )
+        return folds.run([method, setting], len(tasks) * self._plan.repeats, lambda: fold)
 
 
 class User:
     """Starts from a seeded draw of marks; the truth about other photos only scores the results."""
 
-    def __init__(self, collection: Collection, method: str, task: Task, seed: list[int]) -> None:
+    def __init__(
+        self,
+        collection: Collection,
+        method: str,
+        task: Task,
+        seed: list[int],
+        start: Start = STARTS[0],
+    ) -> None:
+        self._start, self._words = start, task.label.replace("_", " ") if start.words else None
         self.collection, self.method, self.task = collection, method, task
         rng = np.random.default_rng([*seed, *task.label.encode(errors="replace")])
         count = min(MARKS, len(task.relevant) // 3)
@@ -135,15 +169,18 @@ class User:
         self._judged = {*task.relevant, *task.irrelevant}
 
     def first_marks(self, count: int = MARKS) -> dict[str, Mark]:
-        return {n: Mark(n in self.task.relevant) for side in self._drawn for n in side[:count]}
+        drawn = (n for side in self._drawn for n in side[: min(count, self._start.marks)])
+        return {n: Mark(n in self.task.relevant) for n in drawn}
 
     def rank(self, marks: dict[str, Mark], limit: int | None = None) -> list[Hit]:
-        results = self.collection.results(marks.items(), method=self.method)
+        results = self.collection.results(marks.items(), method=self.method, words=self._words)
         hits = results.top(limit and limit + len(self.collection) - len(self._judged))
         return [hit for hit in hits if hit.id in self._judged][:limit]
 
     def figures(self) -> Fold:
-        hits = self.rank(self.first_marks())
+        # The drawn photos never count, so that every start is scored on the same ones.
+        drawn = {n for side in self._drawn for n in side}
+        hits = [hit for hit in self.rank(self.first_marks()) if hit.id not in drawn]
         truth = np.array([hit.id in self.task.relevant for hit in hits])
         precision = (np.cumsum(truth) / np.arange(1, len(truth) + 1))[truth]
         recall = np.arange(1, len(precision) + 1) / len(precision)
@@ -161,11 +198,13 @@ class User:
         }
 
     def _rounds(self) -> Iterator[float]:
-        marks, findable = self.first_marks(1), min(ROUNDS * PAGE, len(self.task.relevant) - 1)
+        marks = self.first_marks(1)
+        given = sum(mark.relevant for mark in marks.values())
+        findable = min(ROUNDS * PAGE, len(self.task.relevant) - given)
         for _ in range(ROUNDS):
             shown = [hit.id for hit in self.rank(marks, PAGE)]
             marks = marks | {n: Mark(n in self.task.relevant) for n in shown}
-            yield (sum(mark.relevant for mark in marks.values()) - 1) / findable
+            yield (sum(mark.relevant for mark in marks.values()) - given) / findable
 
 
 def on_target(mask: np.ndarray, boxes: Sequence[Box]) -> bool:

@@ -20,7 +20,10 @@ QUICK_SETS = ("musk1", "elephant")
 
 @dataclass(frozen=True)
 class Plan:
-    """A set is a name or a path. `reading` holds options for `read_bags`."""
+    """A set is a name or a path. `reading` holds options for `read_bags`.
+
+    With `words`, photos are also searched by each label's name, with and without marks.
+    """
 
     protocol: str
     sets: tuple[str, ...]
@@ -31,6 +34,7 @@ class Plan:
     features: tuple[str, ...] = ("deep",)
     data_folder: str | None = None
     reading: dict[str, str] = field(default_factory=dict)
+    words: bool = False
 
     @property
     def id(self) -> str:

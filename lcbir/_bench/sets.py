@@ -55,7 +55,7 @@ def _sample_bags(label: str, progress: Progress) -> tuple[list[Any], np.ndarray]
     """Make bags of the sample photos' classic regions, which need no download."""
     photos = read_labelled_photos(bundled("sample_images"))
     store = Store(index_photos(photos, "classic", progress).directory)
-    numbers = store.images.sample(len(photos.files))
+    numbers = store.images.sample()
     described = store.descriptors.read(store.editions.current(), "appearance", numbers)
     y = [photo.place.path in photos.boxes[label] for photo in store.images.photos(numbers)]
     return [one.regions for one in described], np.array(y, dtype=int)

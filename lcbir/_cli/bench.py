@@ -28,6 +28,10 @@ def bench(
     features: Annotated[
         list[str] | None, Option(help="With photos: {features}; repeatable.")
     ] = None,
+    words: Annotated[
+        bool,
+        Option("--words", help="With photos: compare words, marks and both; downloads 1.5 GB."),
+    ] = False,
     seed: Annotated[int, Option(min=0)] = 0,
     data_folder: Annotated[Text, Option(help="Read the twelve sets here; no download.")] = None,
     label_column: Annotated[Text, Option(help="For CSV: a name, or a position from 0.")] = None,
@@ -57,6 +61,7 @@ def bench(
         repeats=repeats or plan.repeats,
         seed=seed,
         curves=curves,
+        words=words,
         features=tuple(features or plan.features),
         data_folder=data_folder,
         reading={name: value for name, value in reading.items() if value is not None},

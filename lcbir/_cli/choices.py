@@ -12,12 +12,12 @@ class Command(TyperCommand):
         from lcbir._export import FORMATS
         from lcbir._retrieval.methods import METHODS
         from segmentation.extractors import EXTRACTORS
-        from segmentation.extractors.descriptors import DESCRIPTORS
+        from segmentation.extractors.descriptors import matchable
 
         tables: dict[str, Any] = {
             "features": EXTRACTORS,
             "methods": METHODS,
-            "matches": DESCRIPTORS,
+            "matches": matchable(),
             "formats": FORMATS,
         }
         listed = {name: ", ".join(table) for name, table in tables.items()}

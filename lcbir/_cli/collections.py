@@ -1,12 +1,12 @@
 """The commands that change which photos a collection holds, and how they are described."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from lcbir._cli.common import CollectionName, directory_of, open_collection, progress_bar, say
-from lcbir._errors import LcbirError, NoModelError
+from lcbir._errors import LcbirError
 from lcbir._util.paths import DATABASE, typed_path
 
 Device = Annotated[str, Option(help="auto, cpu or gpu.")]
@@ -16,33 +16,43 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask schedul
 
 def index(
     collection: CollectionName,
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Images, folders and zips.")],
+    paths: Annotated[
+        list[str] | None, Argument(metavar="PATH...", help="Images, folders and zips.")
+    ] = None,
     features: Annotated[
         str | None, Option(help="For a new collection: {features}; by default the first.")
     ] = None,
+    words: Annotated[
+        bool,
+        Option("--words", help="Allow searching by words; downloads 1.5 GB once. Needs no PATH."),
+    ] = False,
     device: Device = "auto",
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Add photos to a collection, making it if it is new."""
-    if not any(os.path.exists(typed_path(path)) for path in paths):
+    if not paths and not words:
+        raise LcbirError("Nothing is named: give images, folders or zips, or --words.")
+    if paths and not any(os.path.exists(typed_path(path)) for path in paths):
         raise LcbirError(f"There is no file or folder {paths[0]}: check the path.")
     new = not (directory_of(collection) / DATABASE).exists()
-    opened = open_collection(collection, features, create=True)
+    opened = open_collection(collection, features, create=bool(paths))
     with progress_bar() as progress:
+        how: dict[str, Any] = {"device": device, "scheduler": scheduler, "workers": workers}
         try:
-            report = opened.add(
-                paths, progress=progress, device=device, scheduler=scheduler, workers=workers
-            )
-        except (NoModelError, KeyboardInterrupt):
+            if words:
+                opened.index_words(progress=progress, **how)
+            report = opened.add(paths, progress=progress, **how) if paths else None
+        except (LcbirError, KeyboardInterrupt):
             if new and not len(opened):  # or it would be in the way of one with other features
                 opened.delete()
             raise
-        for name, reason in report.skipped:
+        for name, reason in report.skipped if report else ():
             say(f"Skipped {name}: {reason}.")
         opened.prepare(progress=progress)
-    say(f"{report} The collection has {len(opened):,} images.")
-    if not report.added + report.duplicates + report.removed:
+    worded = "" if (count := opened.with_words()) is None else f", {count:,} with words"
+    say(f"{report or ''} The collection has {len(opened):,} images{worded}.".lstrip())
+    if report and not report.added + report.duplicates + report.removed:
         raise LcbirError("No image could be read there: name JPEG, PNG or other ordinary images.")
 
 

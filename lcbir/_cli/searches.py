@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 def search(
     collection: CollectionName,
+    words: Annotated[str | None, Option(metavar="TEXT", help="What you are looking for.")] = None,
     like: Annotated[list[str] | None, Option(metavar="FILE", help="Shows the thing.")] = None,
     unlike: Annotated[list[str] | None, Option(metavar="FILE", help="Does not show it.")] = None,
     method: Annotated[str, Option(help="{methods}.")] = "auto",
@@ -26,22 +27,24 @@ def search(
     top: Annotated[int, Option(min=1, help="How many images to list.")] = 20,
     as_json: Annotated[bool, Option("--json", help="Print one JSON array.")] = False,
     save: Annotated[
-        str | None, Option(metavar="SEARCH", help="Add the marks to this saved search.")
+        str | None, Option(metavar="SEARCH", help="Save the words and marks in this search.")
     ] = None,
 ) -> None:
-    """Rank a collection by example photos; --like and --unlike may be repeated."""
+    """Rank a collection by words or example photos; --like and --unlike may be repeated."""
     opened = open_collection(collection)
-    if not like and save not in opened.searches():
-        raise LcbirError("No image is marked relevant: name one with --like FILE.")
+    if not like and not (words or "").strip() and save not in opened.searches():
+        raise LcbirError("No image is marked relevant: name one with --like FILE, or give --words.")
     marks = [(file, Mark(True)) for file in like or ()] + [(f, Mark(False)) for f in unlike or ()]
     given = {"method": method, "match": match or opened.matches()[0]}
     with progress_bar() as progress:
         if save is None:
-            results = opened.results(marks, progress=progress, **given)
+            results = opened.results(marks, words=words, progress=progress, **given)
         else:
-            with _marked(opened, save, marks) as saved:
+            with _marked(opened, save, marks, words) as saved:
                 results = saved.results(progress=progress, **given)
     hits = results.top(top)
+    for notice in results.notices():
+        say(notice)
     if as_json:
         keys = ("id", "path", "score", "is_match", "box", "boxes")
         typer.echo(json.dumps([{k: getattr(hit, k) for k in keys} for hit in hits], default=str))
@@ -53,10 +56,12 @@ def search(
 
 
 @contextmanager
-def _marked(opened: "Collection", name: str, marks: list[tuple[str, Mark]]) -> Iterator["Search"]:
-    """Add marks to a search. If the command then fails, it leaves the searches as they were."""
+def _marked(
+    opened: "Collection", name: str, marks: list[tuple[str, Mark]], words: str | None
+) -> Iterator["Search"]:
+    """Add to a search. If the command then fails, it leaves the searches as they were."""
     earlier, saved = opened.searches(), opened.search(name)
-    before = {mark.image: mark for mark in saved.marks()}
+    said, before = saved.words, {mark.image: mark for mark in saved.marks()}
 
     def with_boxes(file: str, mark: Mark) -> Mark:
         """Naming a file again must not cost it the boxes that were drawn on it."""
@@ -65,12 +70,15 @@ def _marked(opened: "Collection", name: str, marks: list[tuple[str, Mark]]) -> I
 
     try:
         saved.update((file, with_boxes(file, mark)) for file, mark in marks)
+        if words is not None:
+            saved.words = words
         yield saved
     except LcbirError:
         if saved.name not in earlier:
             saved.delete()
-        elif saved.marks() != list(before.values()):
-            saved.undo()
+        else:
+            for _ in range((saved.words != said) + (saved.marks() != list(before.values()))):
+                saved.undo()
         raise
 
 

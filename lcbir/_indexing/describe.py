@@ -1,21 +1,21 @@
 """From a file's bytes to what is stored for its image. This is what the workers run."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from PIL import Image
 
-from lcbir._storage.descriptors import Description, Packed
+from lcbir._storage.descriptors import Description, Packed, unpack_labels
 from lcbir._storage.editions import Edition
 from lcbir._util.threads import one_thread
-from segmentation.extractors import EXTRACTORS, Extractor
+from segmentation.extractors import EXTRACTORS, Extractor, Outlined, Regions, Vectors
 from segmentation.extractors.descriptors import DESCRIPTORS, descriptors_for
 from segmentation.media import Picture, UnreadableImageError, decode, encode
 from segmentation.models import Model
 
 # Enough for the network, and small enough that a 12-megapixel JPEG decodes at an eighth.
 WORKING_SIDE = 448
-THUMBNAIL_SIDE = 360
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Record:
     description: Description
 
 
-def edition_of(extractor: Extractor) -> Edition:
-    """Return the edition that this lcbir makes with an extractor."""
-    layers = {one.name: one.version for one in descriptors_for(extractor)}
+def edition_of(extractor: Extractor, asked: Container[str] = ()) -> Edition:
+    """Return what this lcbir makes with an extractor, and the descriptors `asked` for."""
+    layers = {one.name: one.version for one in descriptors_for(extractor, asked)}
     return Edition(extractor.name, extractor.version, layers)
 
 
@@ -51,7 +51,8 @@ def _versions(edition: Edition) -> list[tuple[int, int]]:
 
 
 def models_of(edition: Edition) -> list[Model]:
-    return [model] if (model := EXTRACTORS[edition.extractor].model) else []
+    own = [DESCRIPTORS[name].model for name in edition.layers]
+    return [model for model in (EXTRACTORS[edition.extractor].model, *own) if model]
 
 
 def describe(
@@ -71,20 +72,43 @@ def _decoded(data: bytes, max_pixels: int) -> Picture | str:
         return str(error)
 
 
-def _records(pictures: Sequence[Picture], edition: Edition, device: str) -> list[Record]:
+def describe_kept(
+    kept: Sequence[tuple[bytes, bytes]], edition: Edition, name: str, device: str = "cpu"
+) -> list[Packed]:
+    """Return a descriptor that needs only each image's stored thumbnail and labels."""
+    tiles = EXTRACTORS[edition.extractor].tiles
+    images = [
+        Outlined(Image.open(io.BytesIO(jpeg)), unpack_labels(png), tiles) for jpeg, png in kept
+    ]
     with one_thread():
-        cuts = EXTRACTORS[edition.extractor].cut([picture.image for picture in pictures], device)
-        layers = {name: DESCRIPTORS[name].describe(cuts, device) for name in edition.layers}
+        return _packed(DESCRIPTORS[name].describe(images, device))
+
+
+def _records(pictures: Sequence[Picture], edition: Edition, device: str) -> list[Record]:
+    extractor = EXTRACTORS[edition.extractor]
+    with one_thread():
+        cuts = extractor.cut([picture.image for picture in pictures], device)
+        kept = [_kept(regions, extractor.side) for regions in cuts]
+        layers = {
+            name: describe_kept(kept, edition, name, device)
+            if DESCRIPTORS[name].model
+            else _packed(DESCRIPTORS[name].describe(cuts, device))
+            for name in edition.layers
+        }
     records = []
-    for i, (picture, regions) in enumerate(zip(pictures, cuts, strict=True)):
-        packed = {name: Packed.of(each[i].regions, each[i].whole) for name, each in layers.items()}
-        labels = encode(Image.fromarray(regions.labels), "PNG")
-        description = Description(int(regions.labels.max()) + 1, labels, packed)
-        records.append(Record(picture.size, _thumbnail(picture.image), description))
+    for i, (thumbnail, labels) in enumerate(kept):
+        packed = {name: each[i] for name, each in layers.items()}
+        description = Description(int(cuts[i].labels.max()) + 1, labels, packed)
+        records.append(Record(pictures[i].size, thumbnail, description))
     return records
 
 
-def _thumbnail(image: Image.Image) -> bytes:
-    small = image.copy()
-    small.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-    return encode(small, "JPEG", quality=68, optimize=True)
+def _packed(described: Sequence[Vectors]) -> list[Packed]:
+    return [Packed.of(one.regions, one.whole) for one in described]
+
+
+def _kept(regions: Regions, side: int) -> tuple[bytes, bytes]:
+    small = regions.image.copy()
+    small.thumbnail((side, side))
+    thumbnail = encode(small, "JPEG", quality=68, optimize=True)
+    return thumbnail, encode(Image.fromarray(regions.labels), "PNG")

@@ -18,8 +18,8 @@ class Redescribing:
     """One run, for which the caller holds the store's indexing lock."""
 
     def __init__(self, store: Store, extractor: Extractor) -> None:
-        self._store, self._edition = store, store.editions.begin(edition_of(extractor))
-        self._old, self._report = store.editions.current(), Redescribed()
+        self._store, self._old, self._report = store, store.editions.current(), Redescribed()
+        self._edition = store.editions.begin(edition_of(extractor, self._old.layers))
         self._unreadable: set[int] = set()
 
     def run(self, hardware: Hardware, progress: Progress) -> Redescribed:
@@ -61,7 +61,10 @@ class Redescribing:
                 elif isinstance(outcome, Record):
                     self._store.descriptors.write(self._edition, number, outcome.description)
                     self._report.images += 1
-                    self._report.without_originals += number in self._unreadable
+                    if number in self._unreadable:
+                        self._report.without_originals += 1
+                    else:
+                        self._store.images.replace_thumbnail(number, outcome.thumbnail)
                 elif number in self._unreadable:
                     label = self._store.images.photos([number])[0].place.label
                     raise LcbirError(

@@ -4,38 +4,43 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lcbir._errors import LcbirError
 from lcbir._retrieval.index import Index
 from lcbir._values import Mark
 from segmentation.vectors import unit
+
+# A region is e times as likely to be the thing for each step of this size along the words.
+WORDS_STEP = 0.025
+# What words find and is irrelevant is a near miss. Alone, those would teach against the thing.
+STAND_INS = 32
 
 
 class Examples:
     """`relevant` and `irrelevant` are image numbers, ascending.
 
     A relevant image is one positive bag, or a bag of one instance for each box that is `drawn` on
-    it. `centrality` has a weight for each positive instance.
+    it. `prior` says how likely each positive instance is to be the thing: those near the middle
+    are, and those that lie in the direction `said` by any words.
     """
 
-    def __init__(self, index: Index, marks: Mapping[int, Mark]) -> None:
-        self.index = index
+    def __init__(
+        self, index: Index, marks: Mapping[int, Mark], said: np.ndarray | None = None
+    ) -> None:
+        self.index, self._said = index, said
         numbers = np.array(sorted(marks), dtype=int)
         numbers = numbers[index.has(numbers)]
         sides = np.array([marks[number].relevant for number in numbers], dtype=bool)
         self.relevant, self.irrelevant = numbers[sides], numbers[~sides]
-        if not len(self.relevant):
-            raise LcbirError("No relevant image is described yet: wait for the indexing to finish.")
         self.drawn = {
             number: [index.layout(number).box_weights(box) for box in marks[number].boxes]
             for number in self.relevant.tolist()
             if marks[number].boxes
         }
         self.positives: list[np.ndarray] = []
-        self.centrality: list[np.ndarray] = []
+        self.prior: list[np.ndarray] = []
         for number, bag in zip(self.relevant.tolist(), index.bags(self.relevant), strict=True):
             boxed = [unit(weights @ bag)[None] for weights in self.drawn.get(number, [])]
             self.positives += boxed or [bag]
-            self.centrality += [np.ones(1)] * len(boxed) or [index.layout(number).centrality]
+            self.prior += [np.ones(1)] * len(boxed) or [self._prior(number, bag)]
         self.negatives = index.bags(self.irrelevant)
         self.background = [bag for n, bag in index.background.items() if n not in marks]
 
@@ -43,7 +48,14 @@ class Examples:
         """Return all bags and their labels; background images make up that many negatives."""
         bags = [*self.positives, *self.negatives, *self.background]
         labels: list[int | None] = [1] * len(self.positives)
-        labels += [0] * max(len(self.negatives), negatives)
+        labels += [0] * max(len(self.negatives), negatives, 0 if self._said is None else STAND_INS)
         if len(bags) == len(self.positives):  # nothing else is known, but the mean is the origin
             bags.append(np.zeros_like(bags[0][:1]))
         return bags, (labels + [None] * len(bags))[: len(bags)]
+
+    def _prior(self, number: int, bag: np.ndarray) -> np.ndarray:
+        central = self.index.layout(number).centrality
+        if self._said is None:
+            return central
+        scores = (bag @ self._said).astype(float)
+        return np.asarray(central * np.exp((scores - scores.max()) / WORDS_STEP))

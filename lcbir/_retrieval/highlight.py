@@ -5,12 +5,13 @@ from functools import cached_property
 import numpy as np
 
 from lcbir._retrieval.examples import Examples
+from lcbir._retrieval.index import Numbers
 from lcbir._retrieval.methods import Model
 from lcbir._values import Box
 from segmentation.outlines import pieces
 
-# A region is lit if it is at least this share as hot as the hottest.
-HIGHLIGHT_SHARE = 0.8
+# A region is lit if it is at least this share as hot as the hottest. Words warm more around it.
+HIGHLIGHT_SHARE, TYPED_SHARE = 0.8, 0.85
 # A drawn box selects the regions that weigh at least this share of its heaviest.
 BOX_SHARE = 0.15
 # Below this mean cosine, the witnesses of the relevant images are probably different things.
@@ -18,7 +19,10 @@ AGREEMENT = 0.45
 
 
 class Highlights:
-    def __init__(self, model: Model, examples: Examples) -> None:
+    """With words, `typed` holds the images that they chose to score 1, or none if marks do."""
+
+    def __init__(self, model: Model, examples: Examples, typed: Numbers | None = None) -> None:
+        self._typed, self._share = typed, HIGHLIGHT_SHARE if typed is None else TYPED_SHARE
         self._direction, self._examples, self._index = model.regions, examples, examples.index
 
     def region_scores(self, number: int) -> np.ndarray | None:
@@ -30,7 +34,7 @@ class Highlights:
     def highlight(self, number: int) -> tuple[np.ndarray, list[Box]]:
         """Return the mask of the hottest regions, and the box of each piece, the best first."""
         heat = self._heat(number)
-        lit = heat >= min(heat.max(), HIGHLIGHT_SHARE * heat.max())
+        lit = heat >= min(heat.max(), self._share * heat.max())
         return pieces(self._index.layout(number).labels, heat, lit)
 
     def resemblances(self, number: int) -> list[tuple[int, int, float]]:
@@ -47,7 +51,8 @@ class Highlights:
 
     def witnesses_disagree(self) -> bool:
         """Tell whether a box would help, as the relevant images are few or disagree."""
-        if self._direction is None or len(self._examples.drawn) == len(self._examples.relevant):
+        boxed = len(self._examples.drawn) == len(self._examples.relevant)
+        if self._direction is None or self._typed is not None or boxed:
             return False
         best = self._witnesses
         pairs = (best @ best.T)[np.triu_indices(len(best), 1)]
@@ -67,7 +72,10 @@ class Highlights:
 
     @cached_property
     def _witnesses(self) -> np.ndarray:
-        return np.array([bag[(bag @ self._direction).argmax()] for bag in self._examples.positives])
+        bags = (
+            self._index.bags([] if self._typed is None else self._typed) or self._examples.positives
+        )
+        return np.array([bag[(bag @ self._direction).argmax()] for bag in bags])
 
     @cached_property
     def _witness_score(self) -> float:

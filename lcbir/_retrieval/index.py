@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from lcbir._retrieval.joining import side_by_side
 from lcbir._retrieval.layout import Layout
-from lcbir._retrieval.segment import Segment
+from lcbir._retrieval.segment import STEPS, Segment
 from lcbir._retrieval.space import Space
 from lcbir._storage.descriptors import Described, Description, unpack_labels
-from segmentation.extractors.descriptors import Descriptor
+from segmentation.extractors.descriptors import WORDS, Descriptor
 
 BACKGROUND_IMAGES = 128
 Numbers = Sequence[int] | np.ndarray
@@ -22,6 +23,7 @@ class Index:
     """An image is its last row in `segments`, unless it is `gone`.
 
     `codes` is a FAISS index over the segments' regions, in order; only large collections have one.
+    `words` reads images' words as they are stored, which is exact, and slow for many.
     """
 
     descriptor: Descriptor
@@ -29,6 +31,7 @@ class Index:
     space: Space
     segments: Sequence[Segment]
     layout: Callable[[int], Layout]
+    words: Callable[[Numbers], list[Described]]
     gone: Sequence[int] = ()
     codes: Any = None
 
@@ -55,10 +58,7 @@ class Index:
         """Return an index that also holds images which are not stored, under unused numbers."""
         if not outsiders:
             return self
-        described = [
-            Described(number, 0, *one.layers[self.descriptor.name].unpack(one.count))
-            for number, one in outsiders.items()
-        ]
+        described = [self._described(number, one) for number, one in outsiders.items()]
         layouts = {number: Layout(unpack_labels(one.labels)) for number, one in outsiders.items()}
         return replace(
             self,
@@ -77,7 +77,7 @@ class Index:
     def wholes(self, numbers: Numbers) -> np.ndarray:
         wholes = np.empty((len(numbers), len(self.space.whole_mean)), np.float32)
         for segment, where, rows in self._locate(numbers):
-            wholes[where] = segment.wholes[rows]
+            wholes[where] = segment.wholes[rows] / STEPS
         return wholes
 
     @cached_property
@@ -100,10 +100,7 @@ class Index:
     def whole_scores(self, direction: np.ndarray, numbers: Numbers) -> np.ndarray:
         scores = np.empty(len(numbers), np.float32)
         for segment, where, rows in self._locate(numbers):
-            if 4 * len(rows) > len(segment):  # scoring them all is cheaper than copying these out
-                scores[where] = np.einsum("ij,j", segment.wholes, direction)[rows]
-            else:
-                scores[where] = np.einsum("ij,j", segment.wholes[rows], direction)
+            scores[where] = segment.whole_scores(direction, rows)
         return scores
 
     def rough_best(self, direction: np.ndarray, regions: int) -> tuple[np.ndarray, np.ndarray]:
@@ -120,6 +117,13 @@ class Index:
     @cached_property
     def _region_ends(self) -> np.ndarray:
         return np.cumsum(np.concatenate([segment.images["size"] for segment in self.segments]))
+
+    def _described(self, number: int, image: Description) -> Described:
+        def layer(name: str) -> Described:
+            return Described(number, 0, *image.layers[name].unpack(image.count))
+
+        own = layer(self.descriptor.name)
+        return side_by_side(own, layer(WORDS.name)) if self.space.joining else own
 
     def _locate(self, numbers: Numbers) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
         """Yield each segment that has some of the images, which they are, and their rows in it."""

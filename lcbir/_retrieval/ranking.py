@@ -1,5 +1,8 @@
 """A fitted model's scores over a collection. It deals in image numbers."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from lcbir._retrieval.cut import learn_cut
@@ -10,25 +13,49 @@ from lcbir._retrieval.methods import Model
 SHORTLIST_REGIONS, SHORTLIST_LEAST = 80, 48
 SHORTLIST_STEP = 200
 COUNTED_IMAGES, CALIBRATION_IMAGES = 4_000, 300
+NONE = np.empty(0, int)
 
 Scored = tuple[np.ndarray, np.ndarray]
 
 
-class Ranking:
-    """Scores are scaled so that an ordinary image of the collection has 0 and a relevant one 1.
+@dataclass(frozen=True)
+class Scale:
+    """What words say of the scores: `unit` is 1 and `cut` the end, as multiples of `anchors`'."""
 
-    `cut` is the score where the matches seem to end.
-    """
+    anchors: np.ndarray
+    unit: float
+    cut: float
+
+
+class Ranking:
+    """Scores are scaled so that an ordinary image of the collection has 0 and a relevant one 1."""
 
     def __init__(
-        self, index: Index, model: Model, relevant: np.ndarray, irrelevant: np.ndarray
+        self,
+        index: Index,
+        model: Model,
+        relevant: np.ndarray = NONE,
+        irrelevant: np.ndarray = NONE,
+        scale: Scale | None = None,
     ) -> None:
         self._index, self._model, self._marked = index, model, len(relevant) + len(irrelevant)
-        raw = [self._raw(one) for one in (index.sample[:CALIBRATION_IMAGES], relevant, irrelevant)]
-        self._zero = float(np.median(raw[0]))
+        self._known = [
+            self._raw(one) for one in (index.sample[:CALIBRATION_IMAGES], relevant, irrelevant)
+        ]
+        self._zero, self._said = (
+            float(np.median(self._known[0])),
+            scale.cut / scale.unit if scale else None,
+        )
+        anchors = self._raw(scale.anchors) if scale else self._known[1]
+        height = float(anchors.mean()) - self._zero if len(anchors) else 1
         # The floor keeps scores in bounds where the relevant images are no better than ordinary.
-        self._unit = max(float(raw[1].mean()) - self._zero, 0.05)
-        self.cut = learn_cut(*((one - self._zero) / self._unit for one in raw))
+        self._unit = max(height * (scale.unit if scale else 1), 0.05)
+
+    @cached_property
+    def cut(self) -> float:
+        """The score where the matches seem to end."""
+        collection, relevant, irrelevant = ((one - self._zero) / self._unit for one in self._known)
+        return learn_cut(collection, relevant, irrelevant, self._said)
 
     def scores(self, numbers: np.ndarray) -> np.ndarray:
         return np.asarray((self._raw(numbers).astype(float) - self._zero) / self._unit)

@@ -11,7 +11,7 @@ from lcbir._retrieval.shelf import Blob, Shelf
 from lcbir._retrieval.space import Space
 from lcbir._storage.descriptors import Described
 
-# Each value of a region's unit vector is stored as a byte.
+# Each value of a unit vector is stored as a byte.
 STEPS = 127
 # Blocks of this many images are scored at a time, so that their floats stay in the CPU's cache.
 BLOCK_IMAGES = 128
@@ -31,15 +31,15 @@ class Segment:
     def prepared(cls, space: Space, described: Sequence[Described]) -> Self:
         bags, wholes = space.embed(described)
         images = np.array([(one.number, one.stamp, len(one.regions)) for one in described], IMAGE)
-        return cls(images, wholes, np.round(np.concatenate(bags) * STEPS).astype(np.int8))
+        return cls(images, _bytes(wholes), _bytes(np.concatenate(bags)))
 
     @classmethod
     def read(cls, space: Space, blob: Blob, count: int) -> Self:
-        ends = np.cumsum([IMAGE.itemsize, 4 * len(space.whole_mean)]) * count
+        ends = np.cumsum([IMAGE.itemsize, len(space.whole_mean)]) * count
         images, wholes, regions = np.split(blob.bytes, ends)
         return cls(
             images.view(IMAGE).copy(),
-            wholes.view("<f4").reshape(count, -1),
+            wholes.view(np.int8).reshape(count, -1),
             regions.view(np.int8).reshape(-1, len(space.smoothness)),
             blob,
         )
@@ -73,3 +73,12 @@ class Segment:
             each = np.einsum("ij,j", self.regions.take(wanted, axis=0).astype("f4"), direction)
             scores[start : start + BLOCK_IMAGES] = np.maximum.reduceat(each, firsts)
         return scores / STEPS
+
+    def whole_scores(self, direction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        blocks = np.split(rows, range(8 * BLOCK_IMAGES, len(rows), 8 * BLOCK_IMAGES))
+        each = [np.einsum("ij,j", self.wholes[block].astype("f4"), direction) for block in blocks]
+        return np.asarray(np.concatenate(each) / STEPS)
+
+
+def _bytes(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(np.round(rows * STEPS), np.int8)

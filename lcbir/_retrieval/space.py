@@ -2,32 +2,36 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from lcbir._retrieval.joining import ADDED, Joining
 from lcbir._storage.descriptors import Described
 from segmentation.vectors import unit
 
 if TYPE_CHECKING:
     from mil import GraphScaler
 
-# Enough for most things to recur; with 150 images, mean average precision is a point lower.
-SAMPLE_IMAGES = 512
 GRAPH_IMAGES = 200
 SCALER_STATE = ("mean_", "components_", "anchors_", "anchor_bags_")
 OWN_STATE = ("sample", "whole_mean", "smoothness")
+JOINING_STATE = [f"joining.{field.name}" for field in fields(Joining)]
 
 
 @dataclass(frozen=True)
 class Space:
-    """`sample` holds the images that it was fitted on, and `smoothness` is X'LX at mean trace 1."""
+    """`sample` holds the images that it was fitted on, and `smoothness` is X'LX at mean trace 1.
+
+    With a `joining`, each image is a descriptor and its words, side by side.
+    """
 
     scaler: "GraphScaler"
     sample: np.ndarray
     whole_mean: np.ndarray
     smoothness: np.ndarray
+    joining: Joining | None = None
 
     @classmethod
     def fit(cls, sample: Sequence[Described], dimensions: int) -> Self:
@@ -42,6 +46,12 @@ class Space:
         return cls(scaler, numbers, _wholes(sample).mean(axis=0), smoothness)
 
     @classmethod
+    def fit_joined(cls, sample: Sequence[Described], dimensions: int) -> Self:
+        joining = Joining.fit(sample, dimensions)
+        space = cls.fit(joined := [joining.join(one) for one in sample], dimensions + ADDED)
+        return replace(space, joining=joining.reading_from(sample, space.embed(joined)[0]))
+
+    @classmethod
     def from_bytes(cls, data: np.ndarray) -> Self:
         from mil import GraphScaler
 
@@ -49,15 +59,22 @@ class Space:
         with np.load(io.BytesIO(data.data)) as saved:
             for name in SCALER_STATE:
                 setattr(scaler, name, saved[name])
-            return cls(scaler, *(saved[name] for name in OWN_STATE))
+            parts = [saved[name] for name in JOINING_STATE if name in saved]
+            space = cls(scaler, *(saved[name] for name in OWN_STATE))
+        return replace(space, joining=Joining(*parts)) if parts else space
 
     def to_bytes(self) -> np.ndarray:
         state = {name: getattr(self.scaler, name) for name in SCALER_STATE}
-        np.savez(file := io.BytesIO(), **state, **{name: getattr(self, name) for name in OWN_STATE})
+        state |= {name: getattr(self, name) for name in OWN_STATE}
+        if self.joining:
+            state |= dict(zip(JOINING_STATE, vars(self.joining).values(), strict=True))
+        np.savez(file := io.BytesIO(), **state)
         return np.frombuffer(file.getvalue(), np.uint8)
 
     def embed(self, images: Sequence[Described]) -> tuple[list[np.ndarray], np.ndarray]:
         """Return the images' prepared bags and centred whole-image vectors, all of unit length."""
+        if self.joining:
+            images = [self.joining.join(one) for one in images]
         bags = self.scaler.transform([one.regions for one in images])
         return bags, unit(_wholes(images) - self.whole_mean)
 

@@ -1,6 +1,7 @@
 """An image's regions and their descriptors, by edition, name and version."""
 
 import io
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -13,20 +14,32 @@ from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.editions import Edition
 
 LAYER = "descriptors.edition = ? AND name = ? AND version = ?"
+# Across so many values the errors of a coarse step cancel: it costs no average precision.
+COARSE_WIDTH, COARSE_STEP = 768, 0.024
 
 
 @dataclass(frozen=True)
 class Packed:
-    """One descriptor of one image: a byte for each value of a region, and two for the whole's."""
+    """One descriptor of one image: a byte for each value of a region, and two for the whole's.
+
+    `coarse` regions take about two bits a value: whole steps of `COARSE_STEP`, as their rounded
+    mean and each row's difference from that, deflated.
+    """
 
     regions: bytes
     whole: bytes | None
+    coarse: bool = False
 
     @classmethod
     def of(cls, regions: np.ndarray, whole: np.ndarray | None) -> Self:
-        peaks = np.abs(regions).max(axis=1, keepdims=True, initial=1e-12)
-        rows = np.round(127 * regions / peaks).astype(np.int8).tobytes()
-        return cls(rows, None if whole is None else whole.astype("<f2").tobytes())
+        half = None if whole is None else whole.astype("<f2").tobytes()
+        if regions.shape[1] < COARSE_WIDTH:
+            peaks = np.abs(regions).max(axis=1, keepdims=True, initial=1e-12)
+            return cls(np.round(127 * regions / peaks).astype(np.int8).tobytes(), half)
+        steps = np.round(regions / np.linalg.norm(regions, axis=1, keepdims=True) / COARSE_STEP)
+        mean, deflater = steps.mean(axis=0).round(), zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+        rows = np.vstack([mean, steps - mean]).astype(np.int8).tobytes()
+        return cls(deflater.compress(rows) + deflater.flush(), half, True)
 
     def unpack(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return `count` rows of unit length, and the whole image's vector or else their mean.
@@ -35,7 +48,10 @@ class Packed:
         >>> rows.astype(float).round(2).tolist()
         [[0.6, -0.8]]
         """
-        rows = np.frombuffer(self.regions, np.int8).reshape(count, -1).astype(np.float32)
+        data = zlib.decompress(self.regions) if self.coarse else self.regions
+        rows = np.frombuffer(data, np.int8).reshape(count + self.coarse, -1).astype(np.float32)
+        if self.coarse:
+            rows = rows[0] + rows[1:]
         rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1)
         if self.whole is None:
             return rows, rows.mean(axis=0)
@@ -79,9 +95,9 @@ class Descriptors:
 
     def write_layer(self, edition: Edition, name: str, number: int, packed: Packed) -> None:
         self._database.change(
-            "INSERT OR REPLACE INTO descriptors (edition, name, version, image, regions, whole) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
-            [*_layer(edition, name), number, packed.regions, packed.whole],
+            "INSERT OR REPLACE INTO descriptors (edition, name, version, image, regions, whole, "
+            "coarse) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [*_layer(edition, name), number, packed.regions, packed.whole, packed.coarse],
         )
 
     def has(self, edition: Edition, number: int) -> bool:
@@ -91,7 +107,7 @@ class Descriptors:
     def copy(self, source: Edition, target: Edition, number: int) -> None:
         """Give an image the regions and descriptors that it has in an edition made alike."""
         row, own = [target.number, source.number, number], "WHERE edition = ? AND image = ?"
-        same = "image, name, version, whole, regions"
+        same = "image, name, version, whole, regions, coarse"
         with self._database.transaction():
             self._database.change(
                 f"INSERT INTO regions SELECT image, ?, count, labels FROM regions {own}", row
@@ -118,22 +134,25 @@ class Descriptors:
         """Return a descriptor of those images that have it, in the order given."""
         numbers = list(numbers)
         rows = self._database.rows(
-            "SELECT image, stamp, count, descriptors.regions, whole FROM descriptors "
+            "SELECT image, stamp, count, descriptors.regions, whole, coarse FROM descriptors "
             f"JOIN regions USING (image, edition) WHERE {LAYER} AND image {AMONG}",
             [*_layer(edition, name), among(numbers)],
         )
         found = {
-            number: Described(number, stamp, *Packed(regions, whole).unpack(count))
-            for number, stamp, count, regions, whole in rows
+            number: Described(number, stamp, *Packed(*packed).unpack(count))
+            for number, stamp, count, *packed in rows
         }
         return [found[number] for number in numbers if number in found]
 
     def labels(self, edition: Edition, number: int) -> np.ndarray:
         """Return the region of each pixel of the reduced, upright image."""
+        return unpack_labels(self.packed_labels(edition, number))
+
+    def packed_labels(self, edition: Edition, number: int) -> bytes:
         sql = "SELECT labels FROM regions WHERE image = ? AND edition = ?"
         if (png := self._database.value(sql, [number, edition.number])) is None:
             raise StaleError("That image has been removed or described anew since: rank again.")
-        return unpack_labels(png)
+        return bytes(png)
 
 
 def _layer(edition: Edition, name: str) -> list[object]:

@@ -6,6 +6,8 @@ from typing import Any
 
 from lcbir._storage.database import Database
 
+DROP_CUTS = "UPDATE searches SET settings = json_remove(settings, '$.cut')"
+
 
 @dataclass(frozen=True)
 class Edition:
@@ -44,13 +46,19 @@ class Editions:
                     self._database.change(*statement)
             return self.latest()
 
+    def add_layer(self, name: str, version: int) -> None:
+        """Have every image of the current edition get a descriptor. The scores will change."""
+        with self._database.transaction():
+            row = [self.current().number, name, version]
+            if self._database.change("INSERT OR IGNORE INTO layers VALUES (?, ?, ?)", row):
+                self._database.change(DROP_CUTS)
+                self._database.set("edition", row[0])
+
     def switch(self, edition: Edition) -> None:
         """Put an edition to use. A cut is a score, so it holds only for regions made alike."""
         with self._database.transaction():
             if edition != self.current():
-                self._database.change(
-                    "UPDATE searches SET settings = json_remove(settings, '$.cut')"
-                )
+                self._database.change(DROP_CUTS)
             self._database.set("edition", edition.number)
 
     def free(self) -> None:

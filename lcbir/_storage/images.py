@@ -9,6 +9,8 @@ from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.originals import Originals
 from lcbir._values import Photo, Place
 
+# Enough for most things to recur; with 150 images, mean average precision is a point lower.
+SAMPLE_IMAGES = 512
 # The sample follows every change of a small collection, and a larger one's growth by this factor.
 SMALL, GROWTH = 300, 1.25
 UNNEEDED = """
@@ -28,6 +30,9 @@ class Images:
         number: int | None = self._database.value(sql, [image_id])
         return number
 
+    def next_number(self) -> int:
+        return int(self._database.value("SELECT coalesce(max(number), 0) + 1 FROM images"))
+
     def members(self) -> np.ndarray:
         """Return the numbers of the images that can be found, ascending."""
         generation = self._database.setting("generation")
@@ -38,7 +43,7 @@ class Images:
             self._members = generation, numbers
         return self._members[1]
 
-    def sample(self, count: int) -> list[int]:
+    def sample(self) -> list[int]:
         """Return members that stand for the collection, in order of content hash.
 
         The draw is random, yet a few more photos do not change it: it is among the members up to a
@@ -50,7 +55,7 @@ class Images:
             self._database.set("horizon", horizon := int(members[-1]))
         # The plus signs have SQLite walk the index of ids, and not sort every member.
         sql = "SELECT number FROM images WHERE +state = 'member' AND +number <= ? ORDER BY id"
-        return self._database.column(f"{sql} LIMIT ?", [horizon, count])
+        return self._database.column(f"{sql} LIMIT ?", [horizon, SAMPLE_IMAGES])
 
     def replaced(self) -> list[int]:
         """Return the images whose files have since been edited."""
@@ -93,6 +98,13 @@ class Images:
         if jpeg is None:
             raise StaleError("That image has been removed from the collection: rank again.")
         return bytes(jpeg)
+
+    def replace_thumbnail(self, number: int, jpeg: bytes) -> None:
+        self._database.change("UPDATE thumbnails SET jpeg = ? WHERE image = ?", [jpeg, number])
+
+    def marked(self) -> list[int]:
+        """Return the images that any search has marked."""
+        return self._database.column("SELECT DISTINCT image FROM marks")
 
     def insert(self, image_id: str, size: tuple[int, int], thumbnail: bytes, place: Place) -> int:
         """Store a new image, not yet as a member, and return its number."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from lcbir._errors import LcbirError
@@ -45,8 +45,11 @@ class Saved:
         return Settings(**json.loads(self._own("settings")))
 
     def save(self, settings: Settings) -> None:
-        sql = "UPDATE searches SET settings = ? WHERE number = ?"
-        self._database.change(sql, [json.dumps(asdict(settings)), self.number])
+        """Save the settings. A change of words is a step that can be undone."""
+        with self._database.transaction():
+            if (earlier := self.settings().words) != settings.words:
+                self._step(earlier or "")
+            self._write(settings)
 
     def marks(self) -> dict[int, Mark]:
         """Map image numbers to marks, the oldest first."""
@@ -70,7 +73,7 @@ class Saved:
                 if (old := self._put(image, *new)) != new:
                     replaced.append([image, *old])
             if replaced:
-                step = self._database.insert("INSERT INTO steps VALUES (NULL, ?)", [self.number])
+                step = self._step(None)
                 for row in replaced:
                     self._database.change("INSERT INTO replaced VALUES (?, ?, ?, ?)", [step, *row])
 
@@ -82,7 +85,17 @@ class Saved:
             sql = "SELECT image, relevant, boxes FROM replaced WHERE step = ? ORDER BY rowid"
             for row in self._database.rows(sql, [step]):
                 self._put(*row)
+            words = self._database.value("SELECT words FROM steps WHERE number = ?", [step])
+            if words is not None:
+                self._write(replace(self.settings(), words=words or None, cut=None))
             return bool(self._database.change("DELETE FROM steps WHERE number = ?", [step]))
+
+    def _step(self, words: str | None) -> int:
+        return self._database.insert("INSERT INTO steps VALUES (NULL, ?, ?)", [self.number, words])
+
+    def _write(self, settings: Settings) -> None:
+        sql = "UPDATE searches SET settings = ? WHERE number = ?"
+        self._database.change(sql, [json.dumps(asdict(settings)), self.number])
 
     def _put(self, image: int, relevant: bool | None, boxes: str) -> tuple[bool | None, str]:
         """Write an image's mark, or with `relevant` None remove it, and return what was there."""

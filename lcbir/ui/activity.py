@@ -37,15 +37,22 @@ def _status(job: jobs.Job) -> str:
     return text
 
 
-def show_indexing_outcome(key: Hashable) -> None:
+def show_failures(key: Hashable) -> None:
     for job in jobs.of(key):
         if job.error:
             st.error(plain(job.error))
+
+
+def show_indexing_outcome(key: Hashable) -> None:
+    show_failures(key)
+    for job in jobs.of(key):
+        if isinstance(job.result, str):
+            st.success(plain(job.result))
         elif isinstance(job.result, Report):
             (st.warning if job.result.skipped else st.success)(str(job.result))
             if skipped := job.result.skipped:
                 lines = [f"{name}: {reason}." for name, reason in skipped]
                 with st.container(height=240 if len(lines) > 6 else "content"):
                     st.text("\n".join(lines))
-        elif not job.running:
-            st.info("Stopped. What was indexed stays; add or rescan the photos to carry on.")
+        elif not job.running and not job.error:
+            st.info("Stopped. What was done stays; start it again, or rescan, to carry on.")

@@ -61,7 +61,8 @@ def _bag_sets(plan: Plan, key: str) -> Plan:
 def _photo_sets(plan: Plan, key: str) -> Plan:
     own = _path("Your photos: a folder per class, objects.csv or COCO JSON", "The sample photos")
     features = st.multiselect("Features", list(EXTRACTORS), plan.features, key=f"features-{key}")
-    return replace(plan, sets=(own,) if own else plan.sets, features=tuple(features))
+    words = st.checkbox("Compare words, marks and both (downloads a 1.5 GB model once)")
+    return replace(plan, sets=(own,) if own else plan.sets, features=tuple(features), words=words)
 
 
 def _path(label: str, placeholder: str) -> str | None:

@@ -10,7 +10,7 @@ from lcbir._errors import LcbirError
 from lcbir._util.paths import collection_directory, readable
 from lcbir.ui import components
 from lcbir.ui.errors import explained, plain
-from lcbir.ui.pickers import choose
+from lcbir.ui.pickers import choose, words_wanted
 from lcbir.ui.server import jobs, uploads, workspace
 from segmentation.extractors import EXTRACTORS
 
@@ -21,9 +21,12 @@ def new_collection_form() -> None:
         features = st.radio(
             "Features", list(EXTRACTORS), format_func=lambda name: EXTRACTORS[name].title
         )
+        words = words_wanted("new-words")
         if st.form_submit_button("Create", type="primary"):
             with explained():
-                workspace.create(name, features)
+                made = workspace.create(name, features)
+                if words and EXTRACTORS[features].model:
+                    workspace.index_words(made)
                 choose(collection=collection_directory(name).name, search=None)
                 st.rerun()
 
@@ -53,6 +56,19 @@ def rescan_button(collection: Collection) -> None:
         workspace.add(collection, sources)
 
 
+@st.dialog("Change features")
+def change_features(collection: Collection) -> None:
+    st.write("Every photo is cut into regions anew. Marks stay, and you can search meanwhile.")
+    others = [name for name in EXTRACTORS if name != collection.features]
+    label = plain(f"From {collection.features} to")
+    features = st.radio(label, others, format_func=lambda name: EXTRACTORS[name].title)
+    if collection.with_words() is not None and not EXTRACTORS[features].model:
+        st.warning("These features have no words, so searches by words will rank by marks alone.")
+    if st.button("Change", type="primary"):
+        workspace.redescribe(collection, features)
+        st.rerun()
+
+
 @st.dialog("Delete this collection?")
 def confirm_deletion(collection: Collection) -> None:
     st.text(f"{collection.directory.name}: {len(collection):,} photos")
@@ -80,7 +96,8 @@ def list_collections() -> None:
             st.error(plain(error))
             continue
         size = _megabytes(str(opened.directory), len(opened))
-        cells = name, f"{len(opened):,}", len(opened.searches()), opened.features, f"{size:,.0f} MB"
+        features = opened.features + ", words" * (opened.with_words() is not None)
+        cells = name, f"{len(opened):,}", len(opened.searches()), features, f"{size:,.0f} MB"
         for column, cell in zip(st.columns(widths), cells, strict=True):
             column.text(cell)
 

@@ -1,5 +1,6 @@
 """Choosing the collection and the search. Both live in the URL, so a refresh keeps them."""
 
+import re
 from collections.abc import Sequence
 from itertools import count
 
@@ -20,7 +21,7 @@ def choose(**chosen: str | None) -> None:
             st.query_params[kind] = name
 
 
-def _pick(kind: str, names: Sequence[str], **also: None) -> str:
+def _pick(kind: str, label: str, names: Sequence[str], **also: None) -> str:
     linked = st.query_params.get(kind)
     if linked is not None and linked not in names:
         st.toast(plain(f"There is no {kind} {linked!r} here; showing {names[0]!r}."))
@@ -29,22 +30,23 @@ def _pick(kind: str, names: Sequence[str], **also: None) -> str:
     choose(**{kind: name})
     st.session_state[kind] = name
     st.selectbox(
-        kind.capitalize(),
+        label,
         names,
         key=kind,
         width=190,
+        filter_mode=None,  # it must not look like a place to type
         on_change=lambda: choose(**{kind: st.session_state[kind]}, **also),
     )
     return str(name)
 
 
 def pick_collection() -> Collection:
-    return workspace.collection(_pick("collection", Collection.names(), search=None))
+    return workspace.collection(_pick("collection", "Collection", Collection.names(), search=None))
 
 
 def pick_search(collection: Collection) -> Search:
     names = collection.searches() or [collection.search(_fresh_name(collection)).name]
-    search = collection.search(_pick("search", names), create=False)
+    search = collection.search(_pick("search", "Saved searches", names), create=False)
     st.button(
         "New search",
         on_click=lambda: choose(search=collection.search(_fresh_name(collection)).name),
@@ -52,6 +54,11 @@ def pick_search(collection: Collection) -> Search:
     if st.button("Rename or delete"):
         _edit(search)
     return search
+
+
+def is_blank(search: Search) -> bool:
+    """Tell whether a search is as `New search` made it."""
+    return bool(re.fullmatch(r"Search \d+", search.name)) and not (search.words or search.marks())
 
 
 def _fresh_name(collection: Collection) -> str:
@@ -76,7 +83,18 @@ def _edit(search: Search) -> None:
         st.rerun()
 
 
-def offer_samples(features: str = "deep", label: str = "Open the sample photos") -> None:
+def words_wanted(key: str) -> bool:
+    return st.checkbox(
+        "Search by words too: downloads a 1.5 GB model once, and indexing takes about three times "
+        "as long",
+        True,
+        key=key,
+    )
+
+
+def offer_samples(
+    features: str = "deep", label: str = "Open the sample photos", *, words: bool = False
+) -> None:
     if st.button(label, type="primary"):
-        choose(collection=workspace.open_samples(features), search=None)
+        choose(collection=workspace.open_samples(features, words), search=None)
         st.switch_page("pages/search.py")

@@ -46,7 +46,7 @@ class Review:
         self.settings = self.search.settings
         if not self.settings.scores_like(before):
             self._images = 0
-            self.refresh()
+            self.refresh("results" if self.settings.words != before.words else None)
             return True
         if self.settings.cut != before.cut and self._results:
             self._results.settings, self._screen = self.settings, None
@@ -119,6 +119,7 @@ class Review:
             "pages": max(1, -(-screen["total"] // PAGE)),
             "filtered": bool(self.filter),
             "witnesses": {hit.id: outline(hit) for hit in latest},
+            "words": self.settings.words,
             "wantsBox": bool(results and results.wants_box()),
         }
 
@@ -135,6 +136,7 @@ class Review:
             "matches": matches,
             "exact": exact,
             "divider": matches - self._shown.start if exact else None,
+            "notices": results.notices(),
             "moved": results.settings.cut is not None,
         }
 

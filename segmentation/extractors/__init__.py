@@ -1,10 +1,10 @@
 """Pixels to regions. An extractor is one module here, and one row of this table."""
 
 from segmentation.extractors._classic import CLASSIC
-from segmentation.extractors._deep import DEEP
-from segmentation.extractors._regions import Extractor, Regions, Vectors
+from segmentation.extractors._deep import DEEP, FINE
+from segmentation.extractors._regions import Extractor, Outlined, Regions, Vectors
 
-__all__ = ["EXTRACTORS", "Extractor", "Regions", "Vectors"]
+__all__ = ["EXTRACTORS", "Extractor", "Outlined", "Regions", "Vectors"]
 
 # The first is the default.
-EXTRACTORS = {extractor.name: extractor for extractor in (DEEP, CLASSIC)}
+EXTRACTORS = {extractor.name: extractor for extractor in (DEEP, FINE, CLASSIC)}

@@ -1,13 +1,14 @@
-"""The deep extractor: DINOv2's patches grouped by content, with outlines snapped to edges."""
+"""The deep extractors: DINOv2's patches grouped by content, with outlines snapped to edges."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from PIL import Image
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from segmentation.extractors._regions import Extractor, Regions, Vectors, cluster
+from segmentation.extractors._regions import REGIONS, Extractor, Regions, Vectors, cluster
 from segmentation.extractors._superpixels import Superpixels, coordinates, means, renumber
 from segmentation.models import DINOV2, dinov2
 from segmentation.vectors import unit
@@ -17,16 +18,16 @@ from segmentation.vectors import unit
 SNAP_REACH, SNAP_COLOUR = 0.6, 10.0
 
 
-def _cut(images: Sequence[Image.Image], device: str) -> list[Regions]:
-    seen = dinov2(device).embed(images)
-    return [_regions(image, *one) for image, one in zip(images, seen, strict=True)]
+def _cut(images: Sequence[Image.Image], device: str, patches: int, regions: int) -> list[Regions]:
+    seen = dinov2(device).embed(images, patches)
+    return [_regions(image, *one, regions) for image, one in zip(images, seen, strict=True)]
 
 
-def _regions(image: Image.Image, whole: np.ndarray, patches: np.ndarray) -> Regions:
+def _regions(image: Image.Image, whole: np.ndarray, patches: np.ndarray, count: int) -> Regions:
     pieces, grid = Superpixels.of(image), patches.shape[:2]
     vectors = unit(patches.reshape(-1, patches.shape[-1]))
     position = (coordinates(grid) * grid).reshape(-1, 2) / np.sqrt(len(vectors))
-    group = cluster(np.hstack([vectors, 0.3 * position]))
+    group = cluster(np.hstack([vectors, 0.3 * position]), count)
     members = np.equal.outer(np.arange(group.max() + 1), group).astype(np.float32)
     content = unit(members @ vectors)
     # Likeness places a border within a patch; membership keeps look-alike regions apart.
@@ -56,5 +57,18 @@ def _snap(claims: np.ndarray, pieces: Superpixels) -> np.ndarray:
 
 
 DEEP = Extractor(
-    "deep", 1, "Deep: knows what things are; downloads an 88 MB model once", _cut, DINOV2
+    "deep",
+    1,
+    "Deep: knows what things are; downloads an 88 MB model once",
+    partial(_cut, patches=256, regions=REGIONS),
+    DINOV2,
+)
+FINE = Extractor(
+    "fine",
+    1,
+    "Fine: as deep, and better at small things; two to four times the time, and twice the disk",
+    partial(_cut, patches=576, regions=2 * REGIONS),
+    DINOV2,
+    side=448,
+    tiles=2,
 )

@@ -12,7 +12,7 @@ from scipy.spatial.distance import squareform
 from segmentation.extractors._superpixels import Superpixels
 from segmentation.models import Model
 
-# Twelve regions lose small objects; 32 or 48 retrieve no better than 24.
+# Twelve regions lose small objects; at 256 patches, 32 or 48 retrieve no better than 24.
 REGIONS = 24
 
 
@@ -43,21 +43,35 @@ class Regions:
 
 
 @dataclass(frozen=True)
+class Outlined:
+    """What a collection keeps of an image: its thumbnail, and `Regions.labels`."""
+
+    image: Image.Image
+    labels: np.ndarray
+    tiles: int
+
+
+@dataclass(frozen=True)
 class Extractor:
-    """`cut(images, device)` finds each image's regions. Raise `version` when they change."""
+    """`cut(images, device)` finds each image's regions. Raise `version` when they change.
+
+    Descriptors that come later see a thumbnail `side` pixels long, also as `tiles` x `tiles` parts.
+    """
 
     name: str
     version: int
     title: str
     cut: Callable[[Sequence[Image.Image], str], list[Regions]]
     model: Model | None = None
+    side: int = 360
+    tiles: int = 1
 
 
-def cluster(points: np.ndarray) -> np.ndarray:
+def cluster(points: np.ndarray, regions: int = REGIONS) -> np.ndarray:
     """Number each point's region, by Ward's method."""
-    if len(points) <= REGIONS:
+    if len(points) <= regions:
         return np.arange(len(points))
     products = points @ points.T  # ten times as fast as scipy's pairwise distances
     squares = products.diagonal()
     squared = squareform(squares[:, None] + squares - 2 * products, checks=False)
-    return np.asarray(fcluster(linkage(np.sqrt(squared.clip(0)), "ward"), REGIONS, "maxclust") - 1)
+    return np.asarray(fcluster(linkage(np.sqrt(squared.clip(0)), "ward"), regions, "maxclust") - 1)

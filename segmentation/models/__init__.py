@@ -4,5 +4,18 @@ from segmentation.models._devices import providers
 from segmentation.models._dinov2 import DINOV2, dinov2
 from segmentation.models._download import ModelUnavailableError
 from segmentation.models._model import Model
+from segmentation.models._siglip import SIGLIP, siglip
+from segmentation.models._siglip_text import SIGLIP_TEXT, Query, query
 
-__all__ = ["DINOV2", "Model", "ModelUnavailableError", "dinov2", "providers"]
+__all__ = [
+    "DINOV2",
+    "SIGLIP",
+    "SIGLIP_TEXT",
+    "Model",
+    "ModelUnavailableError",
+    "Query",
+    "dinov2",
+    "providers",
+    "query",
+    "siglip",
+]

@@ -6,12 +6,19 @@ from typing import Any
 import numpy as np
 from onnx import helper, numpy_helper
 
+# In a compact graph, this many weights share a scale.
+BLOCK = 64
+RUNTIME = "com.microsoft"
+
 
 class Graph:
-    """Each method adds nodes, and returns the name of the last one's result."""
+    """Each method adds nodes, and returns the name of the last one's result.
 
-    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
-        self.weights = weights
+    A `compact` graph keeps a byte for each weight of its linear layers, and is no faster.
+    """
+
+    def __init__(self, weights: Mapping[str, np.ndarray], *, compact: bool = False) -> None:
+        self.weights, self._compact = weights, compact
         self._inputs: list[Any] = []
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
@@ -32,7 +39,7 @@ class Graph:
 
     def linear(self, x: str, name: str, scale: Any = 1.0) -> str:
         weight, bias = self.pair(name)
-        return self.op("Add", self.op("MatMul", x, weight.T * scale), bias * scale)
+        return self.op("Add", self._product(x, weight.T * scale), bias * scale)
 
     def norm(self, x: str, name: str) -> str:
         return self.op("LayerNormalization", x, *self.pair(name), epsilon=1e-6)
@@ -61,12 +68,22 @@ class Graph:
     def finish(self, *outputs: str) -> bytes:
         ports = [_port(name, np.float32, None) for name in outputs]
         graph = helper.make_graph(self._nodes, "graph", self._inputs, ports, self._constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
-        return bytes(model.SerializeToString())
+        sets = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
+        return bytes(helper.make_model(graph, opset_imports=sets, ir_version=9).SerializeToString())
+
+    def _product(self, x: str, matrix: np.ndarray) -> str:
+        if not self._compact:
+            return self.op("MatMul", x, matrix)
+        inputs, outputs = matrix.shape
+        blocks = matrix.T.reshape(outputs, -1, BLOCK)
+        steps = np.abs(blocks).max(axis=2, initial=1e-12) / 127
+        levels = (np.round(blocks / steps[..., None]) + 128).astype(np.uint8)
+        shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK}
+        return self.op("MatMulNBits", x, levels, steps, domain=RUNTIME, accuracy_level=4, **shape)
 
     def _constant(self, value: Any) -> str:
         array, name = np.asarray(value), f"constant{len(self._constants)}"
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        array = array.astype({"f": np.float32, "u": np.uint8}.get(array.dtype.kind, np.int64))
         self._constants.append(numpy_helper.from_array(array, name))
         return name
 

@@ -26,13 +26,14 @@ def providers(device: str) -> list[str]:
     return [*(offered[:1] if device != "cpu" else []), "CPUExecutionProvider"]
 
 
-def session(graph: Path, device: str) -> Any:
-    """Start a single-threaded session: two workers with one thread each beat one with two."""
+def session(graph: Path | bytes, device: str, threads: int = 1) -> Any:
+    """Start a session. Two workers with one thread each beat one with two; 0 is every core."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
     started = onnxruntime.InferenceSession(graph, options, providers(device))
     if device == "gpu" and started.get_providers()[0] not in GPU_PROVIDERS:

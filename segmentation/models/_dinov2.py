@@ -14,8 +14,6 @@ from segmentation.models._download import Source
 from segmentation.models._model import Model
 
 PATCH = 14
-# 576 patches cost 2.5 times as much for about 2 points of mean average precision.
-PATCHES = 256
 
 
 def _build(weights: Path) -> Iterator[bytes]:
@@ -35,14 +33,14 @@ WEIGHTS = Source(
 DINOV2 = Model("dinov2", 1, [WEIGHTS], ["network.onnx", "positions.onnx"], _build)
 
 
-def patch_grid(size: tuple[int, int]) -> tuple[int, int]:
-    """Return (rows, columns): about 256 patches in the shape of an image of (width, height).
+def patch_grid(size: tuple[int, int], patches: int) -> tuple[int, int]:
+    """Return (rows, columns): about so many patches in the shape of an image of (width, height).
 
-    >>> patch_grid((400, 300)), patch_grid((1, 9000))
+    >>> patch_grid((400, 300), 256), patch_grid((1, 9000), 256)
     ((14, 18), (256, 1))
     """
     ratio = size[0] / size[1]
-    rows, columns = (min(PATCHES, max(1, round((PATCHES * r) ** 0.5))) for r in (1 / ratio, ratio))
+    rows, columns = (min(patches, max(1, round((patches * r) ** 0.5))) for r in (1 / ratio, ratio))
     return rows, columns
 
 
@@ -60,11 +58,13 @@ class Dinov2:
         positions = self._positions((pixels.shape[1] // PATCH, pixels.shape[2] // PATCH))
         return np.asarray(self._session.run(None, {"pixels": pixels, "positions": positions})[0])
 
-    def embed(self, images: Sequence[Image.Image]) -> list[tuple[np.ndarray, np.ndarray]]:
+    def embed(
+        self, images: Sequence[Image.Image], patches: int
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return each image's vector and its (rows, columns, 384) patches, batched by shape."""
         batches = defaultdict(list)
         for i, image in enumerate(images):
-            batches[patch_grid(image.size)].append(i)
+            batches[patch_grid(image.size, patches)].append(i)
         results = {}
         for (rows, columns), members in batches.items():
             size = (columns * PATCH, rows * PATCH)

@@ -22,11 +22,14 @@ class Model:
     parts: Sequence[str]
     build: Callable[..., Iterable[bytes]]
 
+    @property
+    def folder(self) -> Path:
+        home = Path(os.environ.get("LCBIR_CACHE") or user_cache_path("lcbir", appauthor=False))
+        return home / f"{self.name}-{self.sources[0].sha256[:12]}-{self.version}"
+
     def prepare(self, progress: Progress = lambda done, total: None) -> list[Path]:
         """Return the parts' files, building them if one is not whole."""
-        home = Path(os.environ.get("LCBIR_CACHE") or user_cache_path("lcbir", appauthor=False))
-        folder = home / f"{self.name}-{self.sources[0].sha256[:12]}-{self.version}"
-        if found := self._whole(folder):
+        if found := self._whole(folder := self.folder):
             return found
         files = [source.fetch(progress) for source in self.sources]
         folder.mkdir(parents=True, exist_ok=True)

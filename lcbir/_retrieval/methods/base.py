@@ -31,6 +31,18 @@ class Model:
     whole: np.ndarray | None = None
     trace: Trace | None = None
 
+    def plus(self, other: "Model", weight: float) -> "Model":
+        """Return the weighted sum, which has the other's trace."""
+
+        def added(ours: np.ndarray | None, theirs: np.ndarray | None) -> np.ndarray | None:
+            if theirs is None:
+                return ours
+            return np.asarray((0 if ours is None else ours) + weight * theirs, np.float32)
+
+        return Model(
+            added(self.regions, other.regions), added(self.whole, other.whole), other.trace
+        )
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -45,13 +57,17 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Method:
-    """`learn(examples, **parameters)` fits it. The app can set those `compared` side by side."""
+    """`learn(examples, **parameters)` fits it. The app can set those `compared` side by side.
+
+    One that is not `local` looks at whole images alone.
+    """
 
     name: str
     title: str
     learn: Callable[..., Model]
     parameters: Sequence[Parameter] = ()
     compared: bool = False
+    local: bool = True
 
     def fit(self, examples: Examples, chosen: Mapping[str, float]) -> Model:
         values = {one.name: chosen.get(one.name, one.default) for one in self.parameters}

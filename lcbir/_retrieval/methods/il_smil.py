@@ -26,7 +26,7 @@ def learn(examples: Examples, **parameters: Any) -> Model:
     bags, labels = examples.training(0 if examples.negatives else NEGATIVE_BAGS)
     learner, graph = ILSMIL(init="consensus", **parameters), examples.index.space.smoothness
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        learner.fit(bags, labels, smoothness=graph, prior=examples.centrality)
+        learner.fit(bags, labels, smoothness=graph, prior=examples.prior)
     descent = {"cost": (range(1, len(learner.objective_) + 1), list(learner.objective_))}
     trace = Trace(
         "IL-SMIL: the CCCP objective", "Step", "Cost (the paper's equation 7)", descent, joined=True

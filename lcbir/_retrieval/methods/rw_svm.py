@@ -24,7 +24,7 @@ def learn(examples: Examples, **parameters: Any) -> Model:
     classifier = SVC(kernel="linear", class_weight="balanced")
     learner = RWSVM(sigma=0.5, classifier=classifier, affinity="cosine", init="consensus")
     # Without negative bags the walk would be 1 everywhere.
-    learner.set_params(**parameters).fit(*examples.training(NEGATIVE_BAGS))
+    learner.set_params(**parameters).fit(*examples.training(NEGATIVE_BAGS), prior=examples.prior)
     direction = unit(learner.classifier_.coef_[0]).astype(np.float32)
     return Model(direction, trace=_trace(learner.walk_scores_, len(examples.positives)))
 

@@ -16,4 +16,6 @@ def query(examples: Examples) -> np.ndarray:
     return unit(wanted)
 
 
-WHOLE_IMAGE = Method("whole-image", "Whole image", lambda examples: Model(None, query(examples)))
+WHOLE_IMAGE = Method(
+    "whole-image", "Whole image", lambda examples: Model(None, query(examples)), local=False
+)

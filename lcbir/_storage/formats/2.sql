@@ -48,6 +48,7 @@ CREATE TABLE regions (
 CREATE TABLE descriptors (
     image INTEGER NOT NULL, edition INTEGER NOT NULL, name TEXT NOT NULL, version INTEGER NOT NULL,
     stamp INTEGER NOT NULL DEFAULT (random()), whole BLOB, regions BLOB NOT NULL,
+    coarse INTEGER NOT NULL DEFAULT 0,
     UNIQUE (image, edition, name, version),
     FOREIGN KEY (image, edition) REFERENCES regions (image, edition) ON DELETE CASCADE
 );
@@ -68,15 +69,16 @@ UPDATE searches SET settings = json_set(
 ) WHERE json_extract(settings, '$.method') IS NOT NULL;
 
 -- Undo puts back the marks that the last step replaced; `relevant` is NULL where there was none.
+-- If the step changed the search's words, `words` has the earlier ones, or '' for none.
 CREATE TABLE steps (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
-    search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE
+    search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE, words TEXT
 );
 CREATE TABLE replaced (
     step INTEGER NOT NULL REFERENCES steps ON DELETE CASCADE,
     image INTEGER NOT NULL REFERENCES images, relevant INTEGER, boxes TEXT NOT NULL
 );
-INSERT INTO steps SELECT step, search FROM history;
+INSERT INTO steps SELECT step, search, NULL FROM history;
 INSERT INTO replaced
 SELECT step, json_extract(value, '$[0]'), json_extract(value, '$[1][0]'),
     '[' || coalesce(json_extract(value, '$[1][1]'), '') || ']'

@@ -82,7 +82,7 @@ async def marks(request: Request) -> Response:
 
 
 def _marks(body: MarksBody) -> dict[str, Any]:
-    """Apply the steps, and return all marks, the newest first, and why any step was refused."""
+    """Apply the steps, and return the marks, the newest first, the words, and any refusal."""
     collection = workspace.collection(body.collection)
     search, refused = collection.search(body.search, create=False), ""
     for step in body.steps:
@@ -100,7 +100,7 @@ def _marks(body: MarksBody) -> dict[str, Any]:
         )
     now = {mark.image: mark for mark in reversed(search.marks())}
     tiles = [tile(photo) | vars(now[photo.id]) for photo in collection.photos(now)]
-    return {"marks": tiles, "refused": refused}
+    return {"marks": tiles, "refused": refused, "words": search.words}
 
 
 @answering

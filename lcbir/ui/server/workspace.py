@@ -16,7 +16,7 @@ from lcbir.ui.server import jobs
 from lcbir.ui.server.access import allowed_folders
 
 SAMPLES = "samples"
-EXAMPLE_SEARCH = "Windmills"
+EXAMPLE_SEARCH, EXAMPLE_WORDS = "Windmills", "windmill"
 EXAMPLE_MARKS = {13: True, 67: True, 115: True, 26: False, 74: False}
 
 _open: dict[Path, tuple[int, Collection]] = {}
@@ -36,12 +36,13 @@ def collection(name: str) -> Collection:
         return opened
 
 
-def create(name: str, features: str) -> None:
+def create(name: str, features: str) -> Collection:
     if not name.strip():
         raise LcbirError("The collection needs a name: type one.")
     if (collection_directory(name) / DATABASE).exists():
         raise LcbirError(f"There is already a collection {name!r}: choose another name.")
     Collection.named(name, features)
+    return collection(name)
 
 
 def delete(doomed: Collection) -> None:
@@ -69,7 +70,13 @@ def readable_path(typed: str) -> Path:
     return path
 
 
-def add(target: Collection, sources: Sequence[Path | Upload], scratch: Path | None = None) -> None:
+def add(
+    target: Collection,
+    sources: Sequence[Path | Upload],
+    scratch: Path | None = None,
+    *,
+    words: bool = False,
+) -> None:
     """Index in the background, and then remove the folder `scratch`."""
     allowed = allowed_folders()
 
@@ -79,18 +86,38 @@ def add(target: Collection, sources: Sequence[Path | Upload], scratch: Path | No
         finally:
             if scratch:
                 shutil.rmtree(scratch, ignore_errors=True)
+        if words:
+            target.index_words(progress=progress)
         target.prepare(progress=progress)
         return report
 
     jobs.start(target.directory, work)
 
 
-def open_samples(features: str) -> str:
+def index_words(target: Collection) -> None:
+    def work(progress: Progress) -> str:
+        target.index_words(progress=progress)
+        target.prepare(progress=progress)
+        return "Words are on: type what you are looking for on the Search page."
+
+    jobs.start(target.directory, work)
+
+
+def redescribe(target: Collection, features: str) -> None:
+    def work(progress: Progress) -> str:
+        report = target.redescribe(features, progress=progress)
+        target.prepare(progress=progress)
+        return str(report)
+
+    jobs.start(target.directory, work)
+
+
+def open_samples(features: str, words: bool) -> str:
     """Start indexing the bundled photos, and return their collection's name."""
     name = SAMPLES if features == "deep" else f"{SAMPLES} (classic)"
     if not (collection_directory(name) / DATABASE).exists():
         create(name, features)
-    add(collection(name), [bundled("sample_images") / "images"])
+    add(collection(name), [bundled("sample_images") / "images"], words=words)
     return name
 
 
@@ -98,8 +125,16 @@ def is_samples(opened: Collection) -> bool:
     return bundled("sample_images") / "images" in opened.sources
 
 
+def wants_example(samples: Collection) -> bool:
+    """Tell whether no search there has got as far as a ranking."""
+    return not any(samples.search(name).can_rank() for name in samples.searches())
+
+
 def example_search(samples: Collection) -> str:
     search = samples.search(EXAMPLE_SEARCH)
+    if samples.with_words():
+        search.words = EXAMPLE_WORDS
+        return search.name
     for number, relevant in EXAMPLE_MARKS.items():
         search.mark(bundled("sample_images") / "images" / f"photo_{number:03}.jpg", relevant)
     return search.name

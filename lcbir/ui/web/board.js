@@ -58,7 +58,7 @@ class Board {
   }
 
   get canRank() {
-    return [...this.marks.all.values()].some((mark) => mark.relevant);
+    return Boolean(this.data.words) || [...this.marks.all.values()].some((mark) => mark.relevant);
   }
 
   get unmarked() {
@@ -110,7 +110,7 @@ class Board {
       view === "browse" && button("Shuffle", () => this.ask("shuffle")),
       el("span", { class: "note keys", title: KEYS }, KEYS),
       view !== "browse" && this.highlights,
-      button("Undo", () => this.marks.queue("undo"), { title: "Z" }),
+      button("Undo", () => this.undo(), { title: "Z" }),
       rerank,
     );
   }
@@ -171,13 +171,14 @@ class Board {
   }
 
   advice() {
-    const { view, matches, exact, total, wantsBox, added } = this.data;
+    const { view, matches, exact, total, wantsBox, added, notices } = this.data;
     if (!this.canRank) return "Mark a photo that shows what you want as relevant. One is enough.";
     if (view === "browse") return "Mark a few more if you like, then choose Find similar.";
     if (view === "marked") return "Outlines show what was understood. If one is wrong, open it and draw a box.";
     if (view === "compare") return "The two learners' best photos, from the same marks.";
     if (added > 0) return `${plural(added, "photo", "photos")} came in since this ranking: re-rank to include them.`;
     if (!total) return "";
+    if (notices.length) return notices.join(" ");
     const count = `${exact ? "" : "About "}${plural(matches, "match", "matches")}`;
     const next = wantsBox
       ? "To say which thing you mean, open a relevant photo and drag a box round it."
@@ -200,6 +201,13 @@ class Board {
     const counts = [`${sides[0].length} relevant`, el("br"), `${sides[1].length} irrelevant`];
     const thumbs = sides.flatMap((side) => side.slice(0, STRIP_MOST)).map(thumb);
     fill(this.strip, el("span", { class: "counts" }, counts), thumbs);
+  }
+
+  // Marking never moves the grid, but other words are another question.
+  async undo() {
+    this.marks.queue("undo");
+    await this.marks.settled;
+    if (!this.marks.error && this.marks.words !== this.data.words) this.ask("view", "results");
   }
 
   rerank() {
@@ -249,7 +257,7 @@ class Board {
       y: () => this.markByKey(true),
       n: () => this.markByKey(false),
       z: () => {
-        this.marks.queue("undo");
+        this.undo();
         this.select(this.lastKeyed?.isConnected && this.lastKeyed, true);
       },
       h: () => this.toggleHighlights(),

@@ -57,8 +57,9 @@ export class Marks {
     const body = JSON.stringify({ collection: this.collection, search: this.search, steps });
     try {
       const response = await request(route("marks"), { method: "POST", body, keepalive: true });
-      const { marks, refused } = await response.json();
+      const { marks, refused, words } = await response.json();
       this.saved = marks;
+      this.words = words;
       this.error = refused;
     } catch (error) {
       // Setting a mark twice does no harm, so those are tried again; undoing twice would.

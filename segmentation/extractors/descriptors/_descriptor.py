@@ -2,23 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from segmentation.extractors._regions import Regions, Vectors
+from segmentation.extractors._regions import Vectors
+from segmentation.models import Model
 
 
 @dataclass(frozen=True)
 class Descriptor:
-    """`describe(regions, device)` gives each image's vectors. Raise `version` when they change.
+    """`describe(images, device)` gives each image's vectors. Raise `version` when they change.
 
     Only a vector's direction counts. Searches keep `dimensions` of it, an even number. `scene` is
     the weight of the whole image's likeness beside its best region's. A `learned` descriptor needs
     an extractor with a network.
+
+    The images come as `Regions`. But a descriptor with a `model` of its own is added on request, at
+    any time, so it gets them as `Outlined`.
     """
 
     name: str
     version: int
     title: str
-    describe: Callable[[Sequence[Regions], str], list[Vectors]]
+    describe: Callable[[Sequence[Any], str], list[Vectors]]
     dimensions: int
     scene: float = 0.0
     learned: bool = False
+    model: Model | None = None

@@ -1,0 +1,171 @@
+"""Keeping an `Index` on disk, true to the database. It may be deleted, and is then made again.
+
+The caches are keyed by the versions and the sample that the space was fitted on. Within one key,
+the database's generation says whether anything changed, and each image's stamp says what.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lcbir._errors import LcbirError
+from lcbir._retrieval.index import Index
+from lcbir._retrieval.joining import side_by_side
+from lcbir._retrieval.layout import Layout
+from lcbir._retrieval.segment import IMAGE, STEPS, Segment
+from lcbir._retrieval.shelf import Shelf
+from lcbir._retrieval.space import Space
+from lcbir._storage.descriptors import Described
+from lcbir._storage.store import Store
+from lcbir._util.files import content_id
+from lcbir._util.progress import Progress
+from segmentation.extractors.descriptors import WORDS, Descriptor
+
+# Raise this when what is cached changes.
+VERSION = 2
+STAGE = "Preparing the search"
+# Up to this many images an exact scan takes a few tens of milliseconds.
+EXACT_IMAGES = 8_000
+# Images are prepared a step at a time and saved a run at a time; saved runs merge up to a limit.
+STEP_IMAGES, RUN_IMAGES, SEGMENT_IMAGES = 128, 4_096, 65_536
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What an index holds: one descriptor, perhaps `joined` with the words."""
+
+    descriptor: Descriptor
+    joined: bool = False
+
+    @property
+    def shelf(self) -> str:
+        return f"{self.descriptor.name}{'+words' * self.joined}.shelf"
+
+
+class Update:
+    """One look at the database, and the work that brings a shelf up to it."""
+
+    def __init__(self, store: Store, kind: Kind, progress: Progress) -> None:
+        self._store, self._progress = store, progress
+        self._descriptor, self._joined = kind.descriptor, kind.joined
+        self._sample = store.images.sample()
+        # Read before what it stands for, so that a change meanwhile is caught next time.
+        self.generation, self.edition = store.generation(), store.editions.current()
+        self._words = partial(store.descriptors.read, self.edition, WORDS.name)
+        self._shelf = Shelf(store.directory / "cache" / kind.shelf)
+        self._versions = [VERSION, kind.descriptor.dimensions]
+        self._notes = dict(self._shelf.notes)
+        self._segments: list[Segment] = []
+
+    def run(self, layout: Callable[[int], Layout]) -> Index:
+        if self._notes.get("state") == [*self._versions, self.generation]:
+            self._load()
+        else:
+            self._catch_up()
+        codes = self._codes() if sum(map(len, self._segments)) > EXACT_IMAGES else None
+        self._commit()
+        return Index(
+            self._descriptor,
+            self.edition.number,
+            self._space,
+            self._segments,
+            layout,
+            self._words,
+            self._notes["gone"],
+            codes,
+        )
+
+    def _stamps(self) -> tuple[np.ndarray, np.ndarray]:
+        numbers, stamps = self._store.descriptors.stamps(self.edition, self._descriptor.name)
+        if not self._joined:
+            return numbers, stamps
+        worded, theirs = self._store.descriptors.stamps(self.edition, WORDS.name)
+        both, i, j = np.intersect1d(numbers, worded, return_indices=True)
+        return both, stamps[i] ^ theirs[j]
+
+    def _read(self, numbers: Iterable[int]) -> list[Described]:
+        own = self._store.descriptors.read(self.edition, self._descriptor.name, numbers)
+        if not self._joined:
+            return own
+        words = {one.number: one for one in self._words(one.number for one in own)}
+        return [side_by_side(one, words[one.number]) for one in own if one.number in words]
+
+    def _load(self) -> None:
+        self._space = Space.from_bytes(self._shelf.get(self._notes["space"]).bytes)
+        self._segments = [
+            Segment.read(self._space, self._shelf.get(name), count)
+            for name, count in self._notes["segments"]
+        ]
+
+    def _catch_up(self) -> None:
+        numbers, stamps = self._stamps()
+        key = content_id(
+            np.append(self._versions, stamps[np.isin(numbers, self._sample)]).tobytes()
+        )
+        if self._notes.get("key") == key:
+            self._load()
+        else:
+            self._start(key, len(numbers))
+        self._notes["state"] = None
+        rows = np.concatenate([np.empty(0, IMAGE), *(one.images for one in self._segments)])[::-1]
+        held = rows[np.unique(rows["number"], return_index=True)[1]]
+        self._extend(numbers[~np.isin(stamps, held["stamp"])].tolist())
+        self._notes["gone"] = np.setdiff1d(held["number"], numbers).tolist()
+        self._notes["state"] = [*self._versions, self.generation]
+
+    def _start(self, key: str, images: int) -> None:
+        self._progress(STAGE, 0, images)
+        if not (sample := self._read(self._sample)):
+            raise LcbirError(
+                f"No photo has its {self._descriptor.name} described yet: wait for the indexing, "
+                "or run `lcbir redescribe` on the collection."
+            )
+        fit = Space.fit_joined if self._joined else Space.fit
+        self._space = fit(sample, self._descriptor.dimensions)
+        self._notes = {"key": key, "space": self._shelf.put([self._space.to_bytes()]).name}
+
+    def _extend(self, numbers: list[int]) -> None:
+        for first in range(0, len(numbers), RUN_IMAGES):
+            parts = []
+            for start in range(first, min(first + RUN_IMAGES, len(numbers)), STEP_IMAGES):
+                self._progress(STAGE, start, len(numbers))
+                if described := self._read(numbers[start : start + STEP_IMAGES]):
+                    parts.append(Segment.prepared(self._space, described))
+            # Merging like sizes keeps the files few, and copies each image only a few times.
+            while (
+                self._segments
+                and 0 < len(self._segments[-1]) <= sum(map(len, parts)) < SEGMENT_IMAGES
+            ):
+                parts.insert(0, self._segments.pop())
+            if parts:
+                self._segments.append(Segment.written(self._space, self._shelf, parts))
+                self._commit()
+
+    def _codes(self) -> Any:
+        """Return FAISS's fast-scan codes of the regions: four bits for each pair of dimensions."""
+        import faiss
+
+        regions = [segment.regions for segment in self._segments]
+        total, width = sum(map(len, regions)), regions[0].shape[1]
+        if "codes" in self._notes:
+            codes = faiss.deserialize_index(self._shelf.get(self._notes["codes"]).bytes)
+        else:
+            codes = faiss.IndexPQFastScan(width, width // 2, 4, faiss.METRIC_INNER_PRODUCT)
+            some = np.concatenate([rows[:: max(1, total // 4000)] for rows in regions])
+            codes.train(some.astype(np.float32) / STEPS)
+        if codes.ntotal < total:
+            for rows, first in zip(regions, np.cumsum([0, *map(len, regions)]), strict=False):
+                for start in range(codes.ntotal - first, len(rows), 65_536):
+                    self._progress("Preparing the fast scan", codes.ntotal, total)
+                    codes.add(rows[start : start + 65_536].astype(np.float32) / STEPS)
+            self._notes["codes"] = self._shelf.put([faiss.serialize_index(codes)]).name
+        return codes
+
+    def _commit(self) -> None:
+        segments = [(one.blob.name, len(one)) for one in self._segments if one.blob]
+        others = [self._notes[name] for name in ("space", "codes") if name in self._notes]
+        self._notes["segments"] = segments
+        self._shelf.commit(self._notes, [*others, *(name for name, _ in segments)])

@@ -1,0 +1,129 @@
+"""From words, and any marks, to one linear model.
+
+The words are a direction. Irrelevant marks take from it what they contradict, and the method adds
+what it learns from the relevant marks and from the photos that plainly show the words.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import nnls
+
+from lcbir._retrieval.examples import Examples
+from lcbir._retrieval.index import Index
+from lcbir._retrieval.methods import Method, Model
+from lcbir._retrieval.ranking import Ranking, Scale
+from lcbir._util.threads import one_thread
+from lcbir._values import Mark
+
+# A photo's evidence is its best region's cosine with the text, which means the same in any
+# collection. From these it is a match, is fed back, and scores 1.
+MATCH, PLAIN, CLEAR = 0.12, 0.13, 0.2
+# At most this many photos are fed back, none under this share of the best three's score.
+SEEDS, SEED_SHARE = 24, 0.6
+# So many seeds, or so many relevant marks, count half as much as the words.
+HALF_SEEDS, HALF_MARKS = 10, 2
+# The seeds fade as relevant marks come, and with this many they are not needed.
+ENOUGH_MARKS = 5
+# The whole image's likeness to the words, beside its best region's, each in standard deviations.
+SCENE = 0.25
+# About the spread of a learned direction's scores over whole images.
+WHOLE_SPREAD = 0.1
+# The words give way less to one irrelevant photo the larger this is; to a few alike they yield.
+STIFFNESS, MOST_CONTRADICTIONS = 1.5, 200
+
+
+class Typed:
+    """`model` is the result, and `scale` says what its scores mean unless the marks do."""
+
+    def __init__(
+        self,
+        index: Index,
+        text: np.ndarray,
+        marks: Mapping[int, Mark],
+        method: Method,
+        parameters: Mapping[str, float],
+        candidates: np.ndarray,
+    ) -> None:
+        self._index, self._text, self._marks = index, text, marks
+        self._ordinary = np.array(list(index.background), int)
+        self.scale: Scale | None = None
+        with one_thread():
+            self._named, self._said = self._read(method.local)
+            self.model, self.examples = self._said, Examples(index, marks, self._said.regions)
+            relevant = len(self.examples.relevant)
+            if relevant < ENOUGH_MARKS:
+                seeds = self._seeds(candidates if len(candidates) else self._ordinary, relevant)
+                if len(seeds) and method.local:
+                    weight = _weight(len(seeds), HALF_SEEDS) * (1 - relevant / ENOUGH_MARKS)
+                    self._add(method.fit(self._as_relevant(seeds), parameters), weight)
+            if relevant:
+                self._add(method.fit(self.examples, parameters), _weight(relevant, HALF_MARKS))
+
+    def _read(self, local: bool) -> tuple[np.ndarray, Model]:
+        """Return the text among the prepared regions, and the words' model less what is denied."""
+        index, ordinary, joining = self._index, self._ordinary, self._index.space.joining
+        assert joining
+        named, whole = joining.reading @ self._text, joining.whole_direction(self._text)
+        whole /= max(index.whole_scores(whole, ordinary).std(), 1e-3)
+        denied = np.array([n for n, mark in self._marks.items() if not mark.relevant], int)
+        denied = denied[index.has(denied)]
+        if not local:
+            whole *= WHOLE_SPREAD
+            level = np.median(index.whole_scores(whole, ordinary))
+            return named, Model(None, yielding(whole, index.wholes(denied), level))
+        regions = named / max(np.linalg.norm(named), 1e-6)
+        best = index.best_region_scores(regions, ordinary)
+        rows = np.vstack([np.empty((0, len(regions)), np.float32), *index.bags(denied)])
+        return named, Model(yielding(regions, rows, np.median(best)), SCENE * best.std() * whole)
+
+    def _seeds(self, candidates: np.ndarray, relevant: int) -> np.ndarray:
+        """Return the photos that plainly show the words, and set the scale by them."""
+        best, scores = Ranking(self._index, self._said).top(candidates, SEEDS)
+        evidence = self._evidence(best)
+        plain = (evidence >= PLAIN) & (scores >= SEED_SHARE * scores[:3].mean())
+        if plain.any() or not relevant:
+            anchors = plain if plain.any() else np.arange(len(best)) < 3
+            usual = np.median(self._evidence(self._ordinary[:SEEDS]))
+            height = max(evidence[anchors].mean() - usual, 0.02)
+            self.scale = Scale(
+                best[anchors], max(1, (CLEAR - usual) / height), (MATCH - usual) / height
+            )
+        return np.asarray(best[plain])
+
+    def _evidence(self, numbers: np.ndarray) -> np.ndarray:
+        """The prepared regions would understate a thing that the collection's sample lacks."""
+        stored = {one.number: one.regions @ self._text for one in self._index.words(numbers)}
+        evidence = np.array([stored[n].max() if n in stored else 0 for n in numbers.tolist()])
+        if self._said.regions is None:
+            return evidence
+        left = self._said.regions * np.linalg.norm(self._named)
+        before, after = (self._index.best_region_scores(d, numbers) for d in (self._named, left))
+        return np.asarray(evidence * (after.clip(1e-6) / before.clip(1e-6)).clip(max=1))
+
+    def _as_relevant(self, seeds: np.ndarray) -> Examples:
+        marks = {number: mark for number, mark in self._marks.items() if not mark.relevant}
+        marks = dict.fromkeys(seeds.tolist(), Mark(True)) | marks
+        return Examples(self._index, marks, self._said.regions)
+
+    def _add(self, learned: Model, weight: float) -> None:
+        self.model = self.model.plus(learned, weight)
+
+
+def _weight(count: int, half: int) -> float:
+    return count / (count + half)
+
+
+def yielding(direction: np.ndarray, rows: np.ndarray, level: float) -> np.ndarray:
+    """Move a direction as little as will bring rows' products with it down towards `level`.
+
+    It minimises STIFFNESS * |move|^2 + the sum of the squared excesses, through its dual.
+    """
+    excess = rows @ direction - level
+    worst = np.argsort(-excess)[: min(np.sum(excess > 0), MOST_CONTRADICTIONS)]
+    if not len(worst):
+        return direction
+    root = np.linalg.cholesky(rows[worst] @ rows[worst].T + STIFFNESS * np.eye(len(worst)))
+    pulls = nnls(root.T, solve_triangular(root, excess[worst], lower=True))[0]
+    return np.asarray(direction - pulls @ rows[worst], np.float32)

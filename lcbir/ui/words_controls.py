@@ -1,0 +1,98 @@
+"""Starting from words: the field at the top of the Search page, and the offer to index them."""
+
+import math
+import os
+from itertools import count
+
+import streamlit as st
+
+from lcbir import Collection, Search
+from lcbir._asking import checked_words
+from lcbir.ui.errors import explained
+from lcbir.ui.pickers import choose, is_blank
+from lcbir.ui.review import Review
+from lcbir.ui.server import jobs, workspace
+from segmentation.extractors import EXTRACTORS
+
+NAME_LETTERS = 60
+# One core's time for one view of a photo.
+VIEW_SECONDS = 0.3
+
+
+def words_field(review: Review) -> None:
+    """Draw the field. Enter starts a search, so that it never spoils the marks of this one."""
+    collection, search, words = review.collection, review.search, review.settings.words
+    covered = collection.with_words()
+    # Its key changes with what is saved, so that it follows undo and other tabs.
+    key = f"words-{collection.directory}-{search.id}-{words}"
+
+    def enter(here: bool) -> None:
+        with explained():
+            typed = checked_words(st.session_state[key])
+            target = search if here or typed in (None, words) else _search_for(review, typed)
+            target.words = typed
+            choose(search=target.name)
+            review.refresh("results")
+
+    with st.form("words", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        hint = "A few words, such as “windmill” or “red kayak”"
+        st.text_input(
+            "What are you looking for?",
+            words or "",
+            key=key,
+            placeholder=hint if covered else _why_not(collection),
+            disabled=not covered,
+            icon=":material/search:",
+        )
+        st.form_submit_button(
+            "Find", type="primary", disabled=not covered, on_click=enter, args=[False]
+        )
+        if covered:
+            st.form_submit_button(
+                "Use in this search",
+                help="Give the open search these words, and keep its marks.",
+                on_click=enter,
+                args=[True],
+            )
+
+
+def offer_words(collection: Collection) -> None:
+    """Draw a button that indexes the words, if some are lacking and nothing is at work."""
+    lacking = len(collection) - (covered := collection.with_words() or 0)
+    extractor = EXTRACTORS.get(collection.features)
+    if not (lacking and extractor and extractor.model) or jobs.running(collection.directory):
+        return
+    views = 1 + extractor.tiles**2 * (extractor.tiles > 1)
+    minutes = math.ceil(lacking * views * VIEW_SECONDS / (os.cpu_count() or 1) / 60)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label = "Finish the words" if covered else "Turn on words"
+        st.button(label, on_click=workspace.index_words, args=[collection])
+        first = (
+            f"The words cover {covered:,} of {len(collection):,} photos. The rest take"
+            if covered
+            else "It downloads a 1.5 GB model once, and then takes"
+        )
+        st.caption(f"{first} about {minutes:,} min. Marks stay, and you can search meanwhile.")
+
+
+def _why_not(collection: Collection) -> str:
+    if jobs.running(collection.directory) and collection.with_words() is not None:
+        return "The words are on their way"
+    if collection.features == "classic":
+        return "Words need deep features: see Change features on the Collections page"
+    return "To search by words, choose Turn on words"
+
+
+def _search_for(review: Review, words: str) -> Search:
+    """Return the search that is named after the words, which may be the present, blank one."""
+    collection, stem = review.collection, words[:NAME_LETTERS] + "…" * (len(words) > NAME_LETTERS)
+    taken = set(collection.searches())
+    name = next(
+        name
+        for n in count(1)
+        if (name := stem if n == 1 else f"{stem} ({n})") not in taken
+        or collection.search(name).words == words
+    )
+    if name not in taken and is_blank(review.search):
+        review.search.rename(name)
+    return collection.search(name)

@@ -1,0 +1,85 @@
+"""SigLIP 2's text tower, which turns words into a direction among the image tower's vectors."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from segmentation.models._devices import session
+from segmentation.models._model import Model
+from segmentation.models._siglip import WEIGHTS
+from segmentation.vectors import unit
+
+TOKENS, WIDTH = 64, 768
+PROMPT = "a photo of a {}."
+# Every prompt has much in common with every other. Less the mean of these, it says what it names.
+GENERIC = (
+    "thing object scene wall sky texture background ground surface pattern place view area shape "
+    "colour detail landscape material floor shadow"
+).split()
+TOKENIZER = replace(
+    WEIGHTS,
+    file="tokenizer.json",
+    sha256="cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+    megabytes=34,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """`vector` has length one. If the words were `cut`, it stands for their beginning."""
+
+    vector: np.ndarray
+    cut: bool
+
+
+class Reader:
+    """The tower itself. Only the rows of `table` that a text uses are read from the disk."""
+
+    def __init__(self, network: Path | bytes, table: np.ndarray, tokenizer: Path) -> None:
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.enable_truncation(TOKENS)
+        self._tokenizer.encode_special_tokens = True  # so that a typed "<eos>" is text
+        self._network, self._table = session(network, "cpu", threads=0), table.reshape(-1, WIDTH)
+
+    def read(self, words: str) -> Query:
+        tokens = self._tokenizer.encode(PROMPT.format(words.lower()))
+        rows = self._table[tokens.ids][None].astype(np.float32)
+        return Query(
+            unit(self._network.run(None, {"tokens": rows})[0][0]), bool(tokens.overflowing)
+        )
+
+
+def _build(weights: Path, tokenizer: Path) -> Iterator[bytes]:
+    from segmentation.models._siglip_graph import text_graph, token_table
+
+    yield (network := text_graph(weights))
+    yield (table := token_table(weights))
+    yield tokenizer.read_bytes()
+    reader = Reader(network, np.frombuffer(table, "<f2"), tokenizer)
+    yield np.mean([reader.read(word).vector for word in GENERIC], axis=0).astype("<f4").tobytes()
+
+
+PARTS = ["network.onnx", "table.f2", "tokenizer.json", "generic.f4"]
+SIGLIP_TEXT = Model("siglip2-text", 1, [WEIGHTS, TOKENIZER], PARTS, _build)
+_loading = threading.Lock()
+
+
+@cache
+def _loaded() -> tuple[Reader, np.ndarray]:
+    network, table, tokenizer, generic = SIGLIP_TEXT.prepare()
+    return Reader(network, np.memmap(table, "<f2", "r"), tokenizer), np.fromfile(generic, "<f4")
+
+
+@lru_cache(maxsize=256)
+def query(words: str) -> Query:
+    """Return what some words name. The first call loads the tower, for the whole process."""
+    with _loading:
+        reader, generic = _loaded()
+    read = reader.read(words)
+    return Query(unit(read.vector - generic), read.cut)
