@@ -1,4 +1,4 @@
-"""Indexing, searching and the app, each beside its baseline in the same run."""
+"""Indexing, searching, words and the app, each beside its baseline in the same run."""
 
 import argparse
 import json
@@ -6,11 +6,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import clicks, indexing, searching
+from benchmarks import clicks, indexing, searching, words
 from benchmarks.synthetic import Workshop
 from lcbir._util.paths import bundled
 
-PARTS = {"indexing": indexing.measure, "searching": searching.measure, "app": clicks.measure}
+PARTS = {
+    "indexing": indexing.measure,
+    "searching": searching.measure,
+    "words": words.measure,
+    "app": clicks.measure,
+}
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"browser", "server"}.intersection(getattr(item, "fixturenames", ())):
+        if {"browser", "server", "worded"}.intersection(getattr(item, "fixturenames", ())):
             item.add_marker("slow")
 
 
@@ -80,14 +80,21 @@ def shared_workers(request, warm_workers, monkeypatch):
 def indexed(once):
     """Index a folder once; each call returns a collection of the test's own."""
 
-    def copy(name, features, folder):
+    def copy(name, features, folder, words=False):
         def make(directory):
             collection = Collection.open(directory, features)
             collection.add([folder])
             collection.prepare()
             collection._store.database.close()
 
-        shutil.copytree(once(name, make), f"{os.environ['LCBIR_HOME']}/collections/{name}")
+        def add_words(directory):
+            collection = Collection.open(shutil.copytree(once(name, make), directory))
+            collection.index_words()
+            collection.prepare()
+            collection._store.database.close()
+
+        made = once(f"{name} with words", add_words) if words else once(name, make)
+        shutil.copytree(made, f"{os.environ['LCBIR_HOME']}/collections/{name}")
         return Collection.named(name)
 
     return copy
@@ -106,6 +113,11 @@ def paintings(indexed, painted):
 @pytest.fixture
 def samples(indexed):
     return indexed("samples", "deep", SAMPLES)
+
+
+@pytest.fixture
+def worded(indexed):
+    return indexed("samples", "deep", SAMPLES, words=True)
 
 
 @pytest.fixture(scope="session")

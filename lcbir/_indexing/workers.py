@@ -38,6 +38,7 @@ class LocalWorkers:
         if self._pool is None:
             single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
             single["PYTHONFAULTHANDLER"] = ""  # a crash is reported as a skipped file instead
+            single["LOKY_MAX_MEMORY_LEAK_SIZE"] = "2e9"  # loading a network late is no leak
             self._pool = loky.ProcessPoolExecutor(
                 self.count, initializer=follow_parent, initargs=(os.getpid(),), env=single
             )

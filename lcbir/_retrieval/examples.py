@@ -25,7 +25,7 @@ class Examples:
     def __init__(
         self, index: Index, marks: Mapping[int, Mark], said: np.ndarray | None = None
     ) -> None:
-        self.index, self._said = index, said
+        self.index, self.said = index, said
         numbers = np.array(sorted(marks), dtype=int)
         numbers = numbers[index.has(numbers)]
         sides = np.array([marks[number].relevant for number in numbers], dtype=bool)
@@ -48,14 +48,14 @@ class Examples:
         """Return all bags and their labels; background images make up that many negatives."""
         bags = [*self.positives, *self.negatives, *self.background]
         labels: list[int | None] = [1] * len(self.positives)
-        labels += [0] * max(len(self.negatives), negatives, 0 if self._said is None else STAND_INS)
+        labels += [0] * max(len(self.negatives), negatives, 0 if self.said is None else STAND_INS)
         if len(bags) == len(self.positives):  # nothing else is known, but the mean is the origin
             bags.append(np.zeros_like(bags[0][:1]))
         return bags, (labels + [None] * len(bags))[: len(bags)]
 
     def _prior(self, number: int, bag: np.ndarray) -> np.ndarray:
         central = self.index.layout(number).centrality
-        if self._said is None:
+        if self.said is None:
             return central
-        scores = (bag @ self._said).astype(float)
+        scores = (bag @ self.said).astype(float)
         return np.asarray(central * np.exp((scores - scores.max()) / WORDS_STEP))

@@ -5,6 +5,7 @@ what it learns from the relevant marks and from the photos that plainly show the
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -16,6 +17,7 @@ from lcbir._retrieval.methods import Method, Model
 from lcbir._retrieval.ranking import Ranking, Scale
 from lcbir._util.threads import one_thread
 from lcbir._values import Mark
+from segmentation.vectors import unit
 
 # A photo's evidence is its best region's cosine with the text, which means the same in any
 # collection. From these it is a match, is fed back, and scores 1.
@@ -26,12 +28,14 @@ SEEDS, SEED_SHARE = 24, 0.6
 HALF_SEEDS, HALF_MARKS = 10, 2
 # The seeds fade as relevant marks come, and with this many they are not needed.
 ENOUGH_MARKS = 5
+# Words that are trusted less than this choose no seeds, and do not say where the matches end.
+DOUBTED = 0.5
 # The whole image's likeness to the words, beside its best region's, each in standard deviations.
 SCENE = 0.25
 # About the spread of a learned direction's scores over whole images.
 WHOLE_SPREAD = 0.1
 # The words give way less to one irrelevant photo the larger this is; to a few alike they yield.
-STIFFNESS, MOST_CONTRADICTIONS = 1.5, 200
+STIFFNESS, MOST_CONTRADICTIONS = 1.0, 200
 
 
 class Typed:
@@ -46,41 +50,64 @@ class Typed:
         parameters: Mapping[str, float],
         candidates: np.ndarray,
     ) -> None:
+        assert index.space.joining
         self._index, self._text, self._marks = index, text, marks
+        self._joining = index.space.joining
         self._ordinary = np.array(list(index.background), int)
         self.scale: Scale | None = None
         with one_thread():
-            self._named, self._said = self._read(method.local)
-            self.model, self.examples = self._said, Examples(index, marks, self._said.regions)
+            self._said = self._less_denied(named := self._read(method.local))
+            self._rankings = Ranking(index, named), Ranking(index, self._said)
+            trust = self._trust(self._marked(True))
+            hint = None if self._said.regions is None else trust**2 * self._said.regions
+            self.model, self.examples = self._said, Examples(index, marks, hint)
             relevant = len(self.examples.relevant)
-            if relevant < ENOUGH_MARKS:
+            if relevant < ENOUGH_MARKS and trust > DOUBTED:
                 seeds = self._seeds(candidates if len(candidates) else self._ordinary, relevant)
                 if len(seeds) and method.local:
                     weight = _weight(len(seeds), HALF_SEEDS) * (1 - relevant / ENOUGH_MARKS)
                     self._add(method.fit(self._as_relevant(seeds), parameters), weight)
             if relevant:
+                self.model = Model(None).plus(self.model, trust)
                 self._add(method.fit(self.examples, parameters), _weight(relevant, HALF_MARKS))
 
-    def _read(self, local: bool) -> tuple[np.ndarray, Model]:
-        """Return the text among the prepared regions, and the words' model less what is denied."""
-        index, ordinary, joining = self._index, self._ordinary, self._index.space.joining
-        assert joining
-        named, whole = joining.reading @ self._text, joining.whole_direction(self._text)
+    def _marked(self, relevant: bool) -> np.ndarray:
+        numbers = np.array([n for n, mark in self._marks.items() if mark.relevant == relevant], int)
+        return np.asarray(numbers[self._index.has(numbers)])
+
+    def _read(self, local: bool) -> Model:
+        """Return the model of the words alone."""
+        index, ordinary = self._index, self._ordinary
+        whole = self._joining.whole_direction(self._text)
         whole /= max(index.whole_scores(whole, ordinary).std(), 1e-3)
-        denied = np.array([n for n, mark in self._marks.items() if not mark.relevant], int)
-        denied = denied[index.has(denied)]
         if not local:
-            whole *= WHOLE_SPREAD
-            level = np.median(index.whole_scores(whole, ordinary))
-            return named, Model(None, yielding(whole, index.wholes(denied), level))
-        regions = named / max(np.linalg.norm(named), 1e-6)
-        best = index.best_region_scores(regions, ordinary)
-        rows = np.vstack([np.empty((0, len(regions)), np.float32), *index.bags(denied)])
-        return named, Model(yielding(regions, rows, np.median(best)), SCENE * best.std() * whole)
+            return Model(None, WHOLE_SPREAD * whole)
+        regions = unit(self._joining.reading @ self._text)
+        return Model(regions, SCENE * index.best_region_scores(regions, ordinary).std() * whole)
+
+    def _less_denied(self, model: Model) -> Model:
+        """An irrelevant photo should score no higher than an ordinary one."""
+        index, denied = self._index, self._marked(False)
+        if not len(denied):
+            return model
+        if model.regions is not None:
+            level = np.median(index.best_region_scores(model.regions, self._ordinary))
+            rows = np.vstack(index.bags(denied))
+            return replace(model, regions=yielding(model.regions, rows, level))
+        assert model.whole is not None
+        level = np.median(index.whole_scores(model.whole, self._ordinary))
+        return Model(None, yielding(model.whole, index.wholes(denied), level))
+
+    def _trust(self, relevant: np.ndarray) -> float:
+        """Return the words' weight: 1, unless no relevant photo shows them, and less for each."""
+        if not len(relevant):
+            return 1
+        shown = np.clip(self._evidence(relevant[-SEEDS:]).max() / MATCH, 0, 1) ** 2
+        return float(shown + (1 - shown) * 2 / (2 + len(relevant) ** 2))
 
     def _seeds(self, candidates: np.ndarray, relevant: int) -> np.ndarray:
         """Return the photos that plainly show the words, and set the scale by them."""
-        best, scores = Ranking(self._index, self._said).top(candidates, SEEDS)
+        best, scores = self._rankings[1].top(candidates, SEEDS)
         evidence = self._evidence(best)
         plain = (evidence >= PLAIN) & (scores >= SEED_SHARE * scores[:3].mean())
         if plain.any() or not relevant:
@@ -96,11 +123,10 @@ class Typed:
         """The prepared regions would understate a thing that the collection's sample lacks."""
         stored = {one.number: one.regions @ self._text for one in self._index.words(numbers)}
         evidence = np.array([stored[n].max() if n in stored else 0 for n in numbers.tolist()])
-        if self._said.regions is None:
-            return evidence
-        left = self._said.regions * np.linalg.norm(self._named)
-        before, after = (self._index.best_region_scores(d, numbers) for d in (self._named, left))
-        return np.asarray(evidence * (after.clip(1e-6) / before.clip(1e-6)).clip(max=1))
+        # Nonsense is a little like everything, where a thing's name is unlike most regions.
+        evidence -= max(0, self._joining.usual(self._text))
+        before, after = (ranking.scores(numbers).clip(1e-6) for ranking in self._rankings)
+        return np.asarray(evidence * (after / before).clip(max=1))
 
     def _as_relevant(self, seeds: np.ndarray) -> Examples:
         marks = {number: mark for number, mark in self._marks.items() if not mark.relevant}

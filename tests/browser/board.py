@@ -43,6 +43,12 @@ class Board:
             self.page.get_by_role("combobox", name=label).click()
             self.page.get_by_role("option", name=option).click()
 
+    def type_words(self, words, button=None):
+        field = self.page.get_by_label("What are you looking for?")
+        field.fill(words)
+        with self.redrawn():
+            self.button(button).click() if button else field.press("Enter")
+
     def filter(self, text):
         self.page.get_by_role("button", name="Options").click()
         with self.redrawn():

@@ -2,9 +2,10 @@ import numpy as np
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
+from lcbir import Collection
 from tests.browser.board import Board
 from tests.browser.server import Server
-from tests.helpers import WINDMILL_MARKS, free_port, sample, sample_boxes, share_inside
+from tests.helpers import ROOT, WINDMILL_MARKS, free_port, sample, sample_boxes, share_inside
 
 
 def test_from_an_empty_data_directory_to_outlined_windmills(server, page, tmp_path):
@@ -12,7 +13,17 @@ def test_from_an_empty_data_directory_to_outlined_windmills(server, page, tmp_pa
     page.goto(server.url)
     board.button("Open the sample photos").click()
     board.tiles.first.wait_for()
-    board.button("Cancel").wait_for(state="hidden")
+    board.button("Cancel").wait_for(state="hidden", timeout=600_000)  # it may download the model
+    for label in ("windmill", "fish", "bird"):
+        board.type_words(label)
+        truth = sample_boxes(label)
+        found = [name for name in board.names()[:8] if name in truth]
+        assert len(found) >= 7
+        assert np.mean([share_inside(np.array(board.outlined(n)), truth[n]) for n in found]) > 0.7
+    assert Collection.named("samples").searches() == ["bird", "fish", "windmill"]
+    page.screenshot(path=ROOT / "screenshots" / "typed.png")
+
+    board.press("New search")
     for number, relevant in WINDMILL_MARKS.items():
         board.filter(sample(number).name)
         board.mark(sample(number).name, relevant)

@@ -235,7 +235,7 @@ def test_names_show_as_typed_and_a_search_survives_a_restart(server, page, tmp_p
         board.expect_marks(0, 0)
     page.goto(f"{server.url}/?{query}")
     board.expect_marks(1, 0)
-    expect(page.get_by_role("combobox", name="Search")).to_have_value(odd)
+    expect(page.get_by_role("combobox", name="Saved searches")).to_have_value(odd)
     board.button("Rename or delete").click()
     page.get_by_text("No photo is touched").click()
     with board.redrawn():

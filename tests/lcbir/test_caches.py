@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lcbir import Collection, LcbirError
-from lcbir._retrieval import caches, shelf
+from lcbir._retrieval import shelf, update
 from lcbir._retrieval.space import Space
 from lcbir._storage import images
 from lcbir._util.progress import quiet
@@ -21,7 +21,7 @@ def size(request, monkeypatch):
         monkeypatch.setattr(images, "SMALL", 10)
         monkeypatch.setattr(shelf, "SMALL_BYTES", 1000)
         for name, value in {"EXACT": 10, "SAMPLE": 12, "STEP": 4, "RUN": 4, "SEGMENT": 16}.items():
-            monkeypatch.setattr(caches, f"{name}_IMAGES", value)
+            monkeypatch.setattr(update, f"{name}_IMAGES", value)
     return request.param
 
 
@@ -139,6 +139,6 @@ def test_a_few_more_photos_extend_the_caches_and_rewrite_no_file(
 
     paintings.add([paint_folder(tmp_path / "many", 10, first=200)])
     with pytest.raises(StoppedError):
-        paintings.prepare(progress=stop_at(20, caches.STAGE))
+        paintings.prepare(progress=stop_at(20, update.STAGE))
     paintings.prepare()
     assert [one.number for one in embedded[2:]] == list(range(1, 43))

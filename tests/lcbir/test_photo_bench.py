@@ -73,3 +73,13 @@ def test_the_command_compares_methods_on_a_folder_for_each_class(labelled, tmp_p
     scores = {row["method"]: row["score"] for row in output["rows"]}
     assert scores["auto"] > scores["whole-image"]
     assert len(output["curves"]) == 8
+
+
+@pytest.mark.slow
+def test_words_marks_and_both_are_compared(labelled):
+    table = labelled / "objects.csv"
+    table.write_text(table.read_text("utf-8-sig").replace(";disc;", ";red_circle;"))
+    result = lcbir("bench", table, "--protocol", "photos", "--method", "auto", "--words", "--json")
+    scores = {row["setting"]: row["score"] for row in json.loads(result.stdout)["rows"]}
+    assert list(scores) == ["deep, marks", "deep, words", "deep, words and marks"]
+    assert min(scores.values()) > 90

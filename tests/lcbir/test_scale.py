@@ -9,14 +9,14 @@ import pytest
 
 from lcbir import Collection
 from lcbir._indexing import pipeline
-from lcbir._retrieval import caches, ranking, shelf
+from lcbir._retrieval import ranking, shelf, update
 from segmentation.models import ModelUnavailableError, providers
 from tests.helpers import contents, free_port, paint_folder, painting, photos, sample, wait_until
 
 
 @pytest.mark.parametrize("method", ["auto", "il-smil", "rw-svm", "whole-image"])
 def test_the_fast_scan_finds_what_exact_scoring_finds(samples, monkeypatch, method):
-    monkeypatch.setattr(caches, "EXACT_IMAGES", 10)
+    monkeypatch.setattr(update, "EXACT_IMAGES", 10)
     monkeypatch.setattr(shelf, "SMALL_BYTES", 1000)
     monkeypatch.setattr(ranking, "SHORTLIST_REGIONS", 40)
     monkeypatch.setattr(ranking, "SHORTLIST_LEAST", 1)

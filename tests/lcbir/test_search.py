@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from lcbir import Collection, LcbirError
+from lcbir._retrieval.methods import METHODS
 from lcbir._values import Mark
 from tests.helpers import (
     DISC,
@@ -14,6 +15,7 @@ from tests.helpers import (
     discs,
     lcbir,
     painting,
+    photos,
     sample,
     sample_boxes,
     share_inside,
@@ -30,6 +32,29 @@ def test_windmills_rank_first_with_the_mill_outlined(samples, method):
     found = [hit for hit in search.rank(method, limit=8) if hit.path.name in mills]
     assert len(found) >= 6
     assert np.mean([share_inside(hit.mask(), mills[hit.path.name]) for hit in found]) > 0.7
+
+
+@pytest.mark.parametrize("method", REGION_METHODS)
+def test_examples_from_one_place_teach_the_thing_and_not_the_place(samples, method):
+    marks = [(sample(number), Mark(number > 100)) for number in (109, 114, 115, 26, 74)]
+    hits, mills = samples.results(marks, method=method).top(8), sample_boxes("windmill")
+    assert {hit.path.name for hit in hits} <= set(mills)
+    assert np.mean([share_inside(hit.mask(), mills[hit.path.name]) for hit in hits]) > 0.7
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("collection", ["samples", "worded"])
+def test_no_method_loses_to_the_baseline_on_the_samples(request, collection):
+    collection, rng, found = request.getfixturevalue(collection), np.random.default_rng(7), []
+    ids = {photo.place.path.name: photo.id for photo in photos(collection)}
+    for label in ["windmill", "fish", "bird", "castle", "dome", "tower", "hoofed animal"] * 3:
+        truth = set(sample_boxes(label))
+        drawn = [*rng.choice(sorted(truth), 3, False), *rng.choice(sorted(ids.keys() - truth), 2)]
+        marks = [(ids[name], Mark(name in truth)) for name in drawn]
+        tops = [collection.results(marks, method=method).top(8) for method in METHODS]
+        found.append([sum(hit.path.name in truth for hit in hits) for hits in tops])
+    totals = dict(zip(METHODS, np.sum(found, axis=0), strict=True))
+    assert all(total >= totals["whole-image"] for total in totals.values()), totals
 
 
 @pytest.mark.parametrize("method", REGION_METHODS)

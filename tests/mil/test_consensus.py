@@ -37,6 +37,15 @@ def test_soft_witnesses_are_the_prior_times_a_softmax_of_the_contrast():
         assert_allclose(model.witness_weights_[i], expected / expected.sum())
 
 
+def test_a_prior_steers_the_walk_between_two_things_that_the_bags_share():
+    bags, y = [np.eye(3)[:2]] * 3 + [np.eye(3)[2:]] * 2, [1, 1, 1, 0, 0]
+    for init in ("uniform", "consensus"):
+        for favoured in (0, 1):
+            prior = [0.1 + np.eye(2)[favoured]] * 3
+            model = RWSVM(2, 1, init=init).fit(bags, y, prior=prior)
+            assert model.witnesses_.tolist() == [favoured] * 3
+
+
 def test_graph_scaler_steps_towards_neighbours_in_other_bags():
     bags = list(np.random.default_rng(2).normal(size=(6, 3, 5)))
     still = np.array(GraphScaler(smoothing=0).fit_transform(bags))

@@ -60,8 +60,8 @@ def test_appearance_tells_colours_and_textures_apart():
 
 def test_a_batch_of_mixed_shapes_keeps_its_order(network):
     images = [painting(0), painting(1, size=(60, 160)), painting(2)]
-    for image, (whole, _) in zip(images, network.embed(images), strict=True):
-        np.testing.assert_allclose(whole, network.embed([image])[0][0], atol=1e-3)
+    for image, (whole, _) in zip(images, network.embed(images, 256), strict=True):
+        np.testing.assert_allclose(whole, network.embed([image], 256)[0][0], atol=1e-3)
 
 
 @pytest.mark.torch

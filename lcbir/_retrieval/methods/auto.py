@@ -1,20 +1,9 @@
-"""The default: one step of IL-SMIL from soft witnesses, and a little of the whole image."""
+"""The default: one step of IL-SMIL from soft witnesses."""
 
-from typing import Any
+from functools import partial
 
-from lcbir._retrieval.examples import Examples
-from lcbir._retrieval.methods import il_smil, whole_image
-from lcbir._retrieval.methods.base import Method, Model
+from lcbir._retrieval.methods import il_smil
+from lcbir._retrieval.methods.base import Method
 
-# A box says that the thing is meant and not its scene, whose weight falls by this share.
-BOX_DISCOUNT = 0.6
-
-
-def learn(examples: Examples, **parameters: Any) -> Model:
-    boxed = len(examples.drawn) / len(examples.relevant)
-    scene = examples.index.descriptor.scene * (1 - BOX_DISCOUNT * boxed)
-    whole = scene * whole_image.query(examples) if scene else None
-    return Model(il_smil.learn(examples, refine=False, **parameters).regions, whole)
-
-
-AUTO = Method("auto", "Automatic", learn, (il_smil.norm(8.0), il_smil.GRAPH, il_smil.SOFTNESS))
+PARAMETERS = il_smil.norm(8.0), il_smil.GRAPH, il_smil.SOFTNESS
+AUTO = Method("auto", "Automatic", partial(il_smil.learn, refine=False), PARAMETERS)

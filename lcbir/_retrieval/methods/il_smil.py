@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lcbir._retrieval.examples import Examples
+from lcbir._retrieval.methods import scene
 from lcbir._retrieval.methods.base import NEGATIVE_BAGS, Method, Model, Parameter, Trace
 from segmentation.vectors import unit
 
@@ -26,12 +27,12 @@ def learn(examples: Examples, **parameters: Any) -> Model:
     bags, labels = examples.training(0 if examples.negatives else NEGATIVE_BAGS)
     learner, graph = ILSMIL(init="consensus", **parameters), examples.index.space.smoothness
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        learner.fit(bags, labels, smoothness=graph, prior=examples.prior)
+        learner.fit(bags, labels, smoothness=graph, prior=scene.prior(examples))
     descent = {"cost": (range(1, len(learner.objective_) + 1), list(learner.objective_))}
     trace = Trace(
         "IL-SMIL: the CCCP objective", "Step", "Cost (the paper's equation 7)", descent, joined=True
     )
-    return Model(unit(learner.coef_).astype(np.float32), trace=trace)
+    return Model(unit(learner.coef_).astype(np.float32), scene.direction(examples), trace)
 
 
 IL_SMIL = Method("il-smil", "IL-SMIL", learn, (norm(5.0), GRAPH, SOFTNESS), compared=True)

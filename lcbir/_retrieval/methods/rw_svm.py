@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lcbir._retrieval.examples import Examples
+from lcbir._retrieval.methods import scene
 from lcbir._retrieval.methods.base import NEGATIVE_BAGS, Method, Model, Parameter, Trace
 from segmentation.vectors import unit
 
@@ -24,9 +25,13 @@ def learn(examples: Examples, **parameters: Any) -> Model:
     classifier = SVC(kernel="linear", class_weight="balanced")
     learner = RWSVM(sigma=0.5, classifier=classifier, affinity="cosine", init="consensus")
     # Without negative bags the walk would be 1 everywhere.
-    learner.set_params(**parameters).fit(*examples.training(NEGATIVE_BAGS), prior=examples.prior)
+    learner.set_params(**parameters).fit(
+        *examples.training(NEGATIVE_BAGS), prior=scene.prior(examples)
+    )
     direction = unit(learner.classifier_.coef_[0]).astype(np.float32)
-    return Model(direction, trace=_trace(learner.walk_scores_, len(examples.positives)))
+    return Model(
+        direction, scene.direction(examples), _trace(learner.walk_scores_, len(examples.positives))
+    )
 
 
 def _trace(bags: Sequence[np.ndarray], positives: int) -> Trace:

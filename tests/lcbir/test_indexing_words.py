@@ -1,0 +1,90 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from lcbir import Collection
+from lcbir._indexing import pipeline
+from lcbir._storage.descriptors import Packed
+from segmentation.vectors import unit
+from tests.helpers import (
+    DISC,
+    ROOT,
+    StoppedError,
+    assert_one_sentence,
+    contents,
+    lcbir,
+    lcbir_process,
+    paint_folder,
+    painting,
+    stop_at,
+)
+
+slow = pytest.mark.slow
+
+
+@slow
+def test_a_collection_of_the_first_release_gains_words_with_no_originals(tmp_path, monkeypatch):
+    shutil.unpack_archive(ROOT / "tests" / "fixtures" / "format-1-history.zip", tmp_path)
+    shutil.rmtree(tmp_path / "deep" / "photos")
+    collection = Collection.open(tmp_path / "deep")
+    search, words = collection.search("discs"), collection.search("words")
+    marks, hits = search.marks(), search.rank()
+    monkeypatch.setattr(pipeline, "COMMIT_SECONDS", 0)
+    with pytest.raises(StoppedError):
+        collection.index_words(progress=stop_at(5, "Indexing words"))
+
+    words.words, covered = "a red circle", collection.with_words()
+    assert 0 < covered == len(words.rank()) < len(collection)
+    assert f"cover {covered} of {len(collection)}" in words.results().notices()[0]
+    assert search.rank() == hits
+
+    assert f"{len(collection)} with words" in lcbir("index", collection.directory, "--words").stderr
+    assert (search.marks(), collection.index_words()) == (marks, 0)
+    assert all("disc" in hit.path.name for hit in [*words.rank(limit=3), *search.rank(limit=2)])
+    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.shelf"]
+
+
+@slow
+def test_words_are_the_same_whenever_they_come_and_outlive_new_regions(tmp_path):
+    folder = paint_folder(tmp_path / "photos", 3)
+    lcbir("index", "before", folder, "--words")
+    lcbir("index", "after", folder)
+    before, after = Collection.named("before"), Collection.named("after")
+    assert after.index_words() == 3
+    assert contents(before) == contents(after)
+
+    painting(99, disc=True).save(tmp_path / "outside.png")
+    search = after.search("s")
+    search.mark(tmp_path / "outside.png", box=DISC)
+    search.words = "a red circle"
+    assert after.index_words() == 0
+    unsaved = lcbir("search", "before", "--words", "red", "--like", tmp_path / "outside.png")
+    assert unsaved.stdout.splitlines()[0].endswith("000-disc.png")
+
+    after.redescribe("fine")
+    best = search.rank()[0]
+    assert (after.with_words(), best.path.name) == (3, "000-disc.png")
+    assert (best.box, after.regions(best.photo).max() > 24) == (pytest.approx(DISC, abs=0.1), True)
+    after.redescribe("classic")
+    assert (after.with_words(), search.words, len(search.rank())) == (None, None, 3)
+
+
+@slow
+def test_with_no_model_and_no_network_words_say_so_and_change_nothing(
+    samples, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
+    refused = lcbir_process("index", "samples", "--words")
+    assert_one_sentence(refused, "could not be downloaded", "LCBIR_MODEL_DIR", "without words")
+    assert samples.with_words() is None
+
+
+def test_wide_descriptors_take_about_two_bits_a_value_and_keep_their_products():
+    rng = np.random.default_rng(0)
+    rows = unit(rng.normal(size=768) + 0.8 * rng.normal(size=(24, 768)))
+    packed, texts = Packed.of(5 * rows, rows[0]), unit(rng.normal(size=(100, 768))).T
+    assert len(packed.regions) < 5_500
+    assert np.std(packed.unpack(24)[0] @ texts - rows @ texts) < 0.008
