@@ -1,6 +1,7 @@
 """What the methods learn from: the marked images' bags, and the collection behind them."""
 
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
@@ -43,6 +44,13 @@ class Examples:
             self.prior += [np.ones(1)] * len(boxed) or [self._prior(number, bag)]
         self.negatives = index.bags(self.irrelevant)
         self.background = [bag for n, bag in index.background.items() if n not in marks]
+
+    def narrowed(self, regions: int) -> Self:
+        """Keep only so many of each positive bag's likeliest instances."""
+        kept = [np.argsort(-weights)[:regions] for weights in self.prior]
+        self.positives = [bag[rows] for bag, rows in zip(self.positives, kept, strict=True)]
+        self.prior = [weights[rows] for weights, rows in zip(self.prior, kept, strict=True)]
+        return self
 
     def training(self, negatives: int) -> tuple[list[np.ndarray], list[int | None]]:
         """Return all bags and their labels; background images make up that many negatives."""

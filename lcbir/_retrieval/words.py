@@ -20,12 +20,16 @@ from lcbir._values import Mark
 from segmentation.vectors import unit
 
 # A photo's evidence is its best region's cosine with the text, which means the same in any
-# collection. From these it is a match, is fed back, and scores 1.
-MATCH, PLAIN, CLEAR = 0.12, 0.13, 0.2
+# collection. From these it may show the thing, is a match, is fed back, and scores 1.
+FAINT, MATCH, PLAIN, CLEAR = 0.08, 0.12, 0.13, 0.2
 # At most this many photos are fed back, none under this share of the best three's score.
 SEEDS, SEED_SHARE = 24, 0.6
+# The words have all but chosen a seed's witness, so the method need weigh only these few regions.
+SEED_REGIONS = 3
+# So many ordinary photos say what evidence is usual.
+USUAL_IMAGES = 12
 # So many seeds, or so many relevant marks, count half as much as the words.
-HALF_SEEDS, HALF_MARKS = 10, 2
+HALF_SEEDS, HALF_MARKS = 10, 3
 # The seeds fade as relevant marks come, and with this many they are not needed.
 ENOUGH_MARKS = 5
 # Words that are trusted less than this choose no seeds, and do not say where the matches end.
@@ -57,7 +61,8 @@ class Typed:
         self.scale: Scale | None = None
         with one_thread():
             self._said = self._less_denied(named := self._read(method.local))
-            self._rankings = Ranking(index, named), Ranking(index, self._said)
+            self._ranking = Ranking(index, self._said)
+            self._undenied = None if self._said is named else Ranking(index, named)
             trust = self._trust(self._marked(True))
             hint = None if self._said.regions is None else trust**2 * self._said.regions
             self.model, self.examples = self._said, Examples(index, marks, hint)
@@ -102,17 +107,17 @@ class Typed:
         """Return the words' weight: 1, unless no relevant photo shows them, and less for each."""
         if not len(relevant):
             return 1
-        shown = np.clip(self._evidence(relevant[-SEEDS:]).max() / MATCH, 0, 1) ** 2
-        return float(shown + (1 - shown) * 2 / (2 + len(relevant) ** 2))
+        shown = np.clip(self._evidence(relevant[-SEEDS:]).max() / FAINT, 0, 1) ** 2
+        return float(shown + (1 - shown) / (1 + (len(relevant) / 2) ** 3))
 
     def _seeds(self, candidates: np.ndarray, relevant: int) -> np.ndarray:
         """Return the photos that plainly show the words, and set the scale by them."""
-        best, scores = self._rankings[1].top(candidates, SEEDS)
+        best, scores = self._ranking.top(candidates, SEEDS)
         evidence = self._evidence(best)
         plain = (evidence >= PLAIN) & (scores >= SEED_SHARE * scores[:3].mean())
         if plain.any() or not relevant:
             anchors = plain if plain.any() else np.arange(len(best)) < 3
-            usual = np.median(self._evidence(self._ordinary[:SEEDS]))
+            usual = np.median(self._evidence(self._ordinary[:USUAL_IMAGES]))
             height = max(evidence[anchors].mean() - usual, 0.02)
             self.scale = Scale(
                 best[anchors], max(1, (CLEAR - usual) / height), (MATCH - usual) / height
@@ -125,13 +130,15 @@ class Typed:
         evidence = np.array([stored[n].max() if n in stored else 0 for n in numbers.tolist()])
         # Nonsense is a little like everything, where a thing's name is unlike most regions.
         evidence -= max(0, self._joining.usual(self._text))
-        before, after = (ranking.scores(numbers).clip(1e-6) for ranking in self._rankings)
+        if self._undenied is None:
+            return evidence
+        before, after = (one.scores(numbers).clip(1e-6) for one in (self._undenied, self._ranking))
         return np.asarray(evidence * (after / before).clip(max=1))
 
     def _as_relevant(self, seeds: np.ndarray) -> Examples:
         marks = {number: mark for number, mark in self._marks.items() if not mark.relevant}
         marks = dict.fromkeys(seeds.tolist(), Mark(True)) | marks
-        return Examples(self._index, marks, self._said.regions)
+        return Examples(self._index, marks, self._said.regions).narrowed(SEED_REGIONS)
 
     def _add(self, learned: Model, weight: float) -> None:
         self.model = self.model.plus(learned, weight)
