@@ -3,12 +3,13 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from lcbir._errors import LcbirError, check_choice, disk_errors
 from lcbir._hit import Hit
 from lcbir._indexing.examples import Example, identify
-from lcbir._indexing.hardware import fetch
+from lcbir._indexing.hardware import DOWNLOADING, model_errors
 from lcbir._retrieval.caches import Caches
 from lcbir._retrieval.index import Index
 from lcbir._retrieval.methods import METHODS
@@ -16,7 +17,7 @@ from lcbir._storage.store import Store
 from lcbir._util.paths import PathLike
 from lcbir._util.progress import Progress
 from lcbir._values import Mark, Settings, Upload
-from segmentation.models import SIGLIP_TEXT
+from segmentation.models import text_tower
 
 Image = PathLike | Hit
 Changes = Iterable[tuple[Image | Upload, Mark | None]]
@@ -55,9 +56,9 @@ def prepared(
         raise LcbirError("No image is marked relevant: mark one, or say in words what you want.")
     if not len(store.images.members()):
         raise LcbirError("The collection is empty: add some photos to it first.")
-    if settings.words and not SIGLIP_TEXT.folder.exists():
-        with disk_errors():
-            fetch([SIGLIP_TEXT], progress)
+    if settings.words:
+        with disk_errors(), model_errors():
+            text_tower(partial(progress, DOWNLOADING))
     return caches.get(settings.match, progress, typed=bool(settings.words))
 
 

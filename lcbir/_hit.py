@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from lcbir._errors import LcbirError
-from lcbir._indexing.hardware import model_errors
 from lcbir._retrieval.examples import Examples
 from lcbir._retrieval.highlight import Highlights
 from lcbir._retrieval.index import Index
@@ -67,13 +66,12 @@ class Results:
         self._store, self._index, self._marks, self.settings = store, index, marks, settings
         method = METHODS[settings.method]
         parameters = settings.parameters.get(method.name, {})
-        self.words_cut, scale, typed = False, None, None
+        self.words_cut, self._doubted, scale, typed = False, False, None, None
         if settings.words:
-            with model_errors():
-                text = query(settings.words)
+            text = query(settings.words)
             fit = Typed(index, text.vector, marks, method, parameters, self._candidates(None))
             self.words_cut, model, examples, scale = text.cut, fit.model, fit.examples, fit.scale
-            typed = scale.anchors if scale else NONE
+            self._doubted, typed = fit.doubted, scale.anchors if scale else NONE
         elif len((examples := Examples(index, marks)).relevant):
             model = method.fit(examples, parameters)
         else:
@@ -97,10 +95,15 @@ class Results:
         members = self._store.images.members()
         covered, notices = int(self._index.has(members).sum()), [TOO_LONG] * self.words_cut
         if covered < len(members):
-            notices.append(f"The words cover {covered:,} of {len(members):,} photos so far.")
-        if not any(mark.relevant for mark in self._marks.values()) and not any(
-            hit.is_match for hit in self.top(1)
-        ):
+            notices.append(
+                f"The words cover {covered:,} of {len(members):,} photos in this ranking."
+            )
+        if self._doubted:
+            notices.append(
+                "The relevant photos hardly show the words, so the marks count for more."
+            )
+        unconfirmed = not any(mark.relevant for mark in self._marks.values())
+        if unconfirmed and any(not best.is_match for best in self.top(1)):
             notices.append("No photo clearly shows that; these come nearest. Try other words.")
         return notices
 

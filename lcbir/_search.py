@@ -105,7 +105,10 @@ class Search:
     def configure(self, **changes: Any) -> None:
         """Change some of the saved `settings`. Any change to the scores drops the cut."""
         with self._store.transaction():
-            self._saved.save(changed(self._caches, self.settings, **changes))
+            new = changed(self._caches, self.settings, **changes)
+            # Words that the present features cannot use are kept for when they can.
+            kept = new if "words" in changes else self._saved.settings()
+            self._saved.save(replace(new, words=kept.words))
 
     def rank(
         self,
@@ -176,15 +179,17 @@ class Search:
         photos = self._store.images.photos(number for number in marks if number in passing)
         marked = [photo for photo in photos if not photo.outside]
         if which == "marked":
-            hits = {hit.id: hit for hit in self.results().hits(marked)} if self.can_rank() else {}
-            return [Entry(photo, marks[photo.number], hits.get(photo.id)) for photo in marked]
-        results = self.results()
-        if which == "top":
-            found = results.top(top, where)
+            results, found = self.results() if self.can_rank() else None, []
+        elif which == "top":
+            marked, found = [], (results := self.results()).top(top, where)
         else:
-            relevant = (photo for photo in marked if marks[photo.number].relevant)
-            found = results.hits(relevant) + results.matches(where)
-        return [Entry(hit.photo, marks.get(hit.photo.number), hit) for hit in found]
+            marked = [photo for photo in marked if marks[photo.number].relevant]
+            found = (results := self.results()).matches(where)
+        hits = {hit.id: hit for hit in results.hits(marked)} if results else {}
+        return [
+            *(Entry(photo, marks[photo.number], hits.get(photo.id)) for photo in marked),
+            *(Entry(hit.photo, None, hit) for hit in found),
+        ]
 
     def rename(self, name: str) -> None:
         name = checked_name(name)

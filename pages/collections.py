@@ -17,7 +17,7 @@ with side:
     collection_controls.new_collection_form()
     if workspace.SAMPLES not in names:
         st.caption("Or start with 126 sample photos.")
-        pickers.offer_samples(words=pickers.words_wanted("sample-words"))
+        pickers.offer_samples(words=pickers.words_wanted("With words"))
 
 with main:
     st.subheader("Add photos", anchor=False)

@@ -18,7 +18,7 @@ if not Collection.names():
         "Type a few words, or mark a few photos that show a thing. lcbir ranks the rest, and "
         "outlines it in each. Try it on the 126 sample photos, which downloads an 88 MB model."
     )
-    words = pickers.words_wanted("sample-words")
+    words = pickers.words_wanted("Search by words too")
     with st.container(horizontal=True, vertical_alignment="center"):
         pickers.offer_samples(words=words)
         st.page_link("pages/collections.py", label="Or add your own photos")

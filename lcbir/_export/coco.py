@@ -33,9 +33,8 @@ def _render(entries: Sequence[Entry], label: str) -> bytes:
 
 
 def _annotation(entry: Entry, box: Box) -> dict[str, Any]:
-    assert entry.hit  # there are boxes only where something is relevant
     x0, y0, x1, y1 = entry.pixels(box)
-    lit = entry.hit.mask()
+    lit = entry.hit.mask() if entry.hit else np.zeros((1, 1), bool)
     piece = np.zeros_like(lit)
     cells = box_cells(lit.shape, box)
     piece[cells] = lit[cells]
@@ -52,7 +51,7 @@ def _annotation(entry: Entry, box: Box) -> dict[str, Any]:
         "area": round(float(area), 1),
         "iscrowd": 0,
         "source": entry.source,
-        "score": round(entry.hit.score, 4),
+        "score": entry.hit and round(entry.hit.score, 4),
     }
 
 

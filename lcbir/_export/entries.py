@@ -24,7 +24,7 @@ class Scored(Protocol):
 
 @dataclass(frozen=True)
 class Entry:
-    """`hit` is None only where nothing is marked relevant, so that nothing can be scored."""
+    """`hit` is None where nothing can be scored yet, or the image still lacks its words."""
 
     photo: Photo
     mark: Mark | None

@@ -9,7 +9,7 @@ from PIL import Image
 from lcbir._storage.descriptors import Description, Packed, unpack_labels
 from lcbir._storage.editions import Edition
 from lcbir._util.threads import one_thread
-from segmentation.extractors import EXTRACTORS, Extractor, Outlined, Regions, Vectors
+from segmentation.extractors import EXTRACTORS, Extractor, Outlined, Regions
 from segmentation.extractors.descriptors import DESCRIPTORS, descriptors_for
 from segmentation.media import Picture, UnreadableImageError, decode, encode
 from segmentation.models import Model
@@ -81,7 +81,7 @@ def describe_kept(
         Outlined(Image.open(io.BytesIO(jpeg)), unpack_labels(png), tiles) for jpeg, png in kept
     ]
     with one_thread():
-        return _packed(DESCRIPTORS[name].describe(images, device))
+        return _packed(name, images, device)
 
 
 def _records(pictures: Sequence[Picture], edition: Edition, device: str) -> list[Record]:
@@ -92,7 +92,7 @@ def _records(pictures: Sequence[Picture], edition: Edition, device: str) -> list
         layers = {
             name: describe_kept(kept, edition, name, device)
             if DESCRIPTORS[name].model
-            else _packed(DESCRIPTORS[name].describe(cuts, device))
+            else _packed(name, cuts, device)
             for name in edition.layers
         }
     records = []
@@ -103,8 +103,9 @@ def _records(pictures: Sequence[Picture], edition: Edition, device: str) -> list
     return records
 
 
-def _packed(described: Sequence[Vectors]) -> list[Packed]:
-    return [Packed.of(one.regions, one.whole) for one in described]
+def _packed(name: str, images: Sequence[Regions | Outlined], device: str) -> list[Packed]:
+    described = DESCRIPTORS[name].describe(images, device)
+    return [Packed.of(one.regions, one.whole, DESCRIPTORS[name].coarse) for one in described]
 
 
 def _kept(regions: Regions, side: int) -> tuple[bytes, bytes]:

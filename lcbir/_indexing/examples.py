@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lcbir._errors import LcbirError
-from lcbir._indexing.describe import Record, can_describe, describe, models_of
-from lcbir._indexing.hardware import fetch, model_errors
+from lcbir._indexing.describe import Record, can_describe, describe
+from lcbir._indexing.hardware import model_errors
 from lcbir._storage.editions import Edition
 from lcbir._storage.store import Store
 from lcbir._util.files import content_id, read_image
 from lcbir._util.paths import PathLike, readable, typed_path
-from lcbir._util.progress import quiet
 from lcbir._values import Upload
 from segmentation.media import pixel_limit
 
@@ -67,7 +66,6 @@ def identify(store: Store, image: PathLike | Upload) -> int | Example:
             "`lcbir redescribe` on the collection, which keeps its marks."
         )
     data = read_image(path)
-    fetch(models_of(edition), quiet)
     with model_errors():
         (record,) = describe([data], edition, pixel_limit())
     if isinstance(record, str):

@@ -11,6 +11,7 @@ from lcbir._util.progress import Progress
 from segmentation.models import Model, ModelUnavailableError, providers
 
 GPU_BATCH = 16
+DOWNLOADING = "Downloading the model (MB)"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Hardware:
 def fetch(models: Sequence[Model], progress: Progress) -> None:
     with model_errors():
         for model in models:
-            model.prepare(partial(progress, "Downloading the model (MB)"))
+            model.prepare(partial(progress, DOWNLOADING))
 
 
 @contextmanager

@@ -7,10 +7,12 @@ from lcbir._errors import LcbirError
 from lcbir._indexing.describe import Record, describe, edition_of, models_of
 from lcbir._indexing.hardware import Hardware
 from lcbir._indexing.pipeline import Item, Pass
+from lcbir._indexing.words import index_words
 from lcbir._storage.store import Store
 from lcbir._util.progress import Progress
 from lcbir._values import Redescribed
 from segmentation.extractors import Extractor
+from segmentation.extractors.descriptors import WORDS
 from segmentation.media import pixel_limit
 
 
@@ -31,6 +33,8 @@ class Redescribing:
             Pass("Describing", items, len(pending), work, models, self._commit).run(
                 hardware, progress
             )
+        if WORDS.name in self._edition.layers:  # they may have been asked for since it began
+            index_words(self._store, hardware, progress)
         return self._report
 
     def _switch_if_done(self) -> list[int]:
@@ -48,7 +52,7 @@ class Redescribing:
                 return Item(number, data, len(data))
         self._unreadable.add(number)
         # Regions that were cut in the same way from the file are better than a thumbnail's.
-        alike = self._old == self._edition and self._store.descriptors.has(self._old, number)
+        alike = self._old == self._edition
         return Item(number, None if alike else self._store.images.thumbnail(number))
 
     def _commit(self, finished: list[tuple[int, Record | str | None]]) -> None:

@@ -9,13 +9,13 @@ from lcbir._indexing.pipeline import Item, Pass
 from lcbir._storage.descriptors import Packed
 from lcbir._storage.store import Store
 from lcbir._util.progress import Progress
-from segmentation.extractors.descriptors import WORDS
+from segmentation.extractors.descriptors import CONTENT, WORDS
 from segmentation.models import SIGLIP
 
 
 def index_words(store: Store, hardware: Hardware, progress: Progress) -> int:
     """Return how many images it described. The caller holds the store's indexing lock."""
-    store.editions.add_layer(WORDS.name, WORDS.version)
+    store.editions.add_layer(WORDS.name, WORDS.version, beside=CONTENT.name)
     edition, failed = store.editions.current(), []
 
     def item(number: int) -> Item[int]:
@@ -41,4 +41,6 @@ def index_words(store: Store, hardware: Hardware, progress: Progress) -> int:
             f"{len(failed):,} photos got no words, because a worker failed on them: run this again "
             "with fewer workers, since each needs about 600 MB."
         )
+    if pending:
+        store.editions.drop_default_cuts()
     return len(pending)

@@ -8,9 +8,11 @@ from lcbir._retrieval.examples import Examples
 from lcbir._retrieval.index import Numbers
 from lcbir._retrieval.methods import Model
 from lcbir._values import Box
+from segmentation.extractors import REGIONS
 from segmentation.outlines import pieces
 
-# A region is lit if it is at least this share as hot as the hottest. Words warm more around it.
+# A region is lit if it is at least this share as hot as the hottest. Words warm the
+# regions around a thing too, unless the regions are as small as fine features make them.
 HIGHLIGHT_SHARE, TYPED_SHARE = 0.8, 0.85
 # A drawn box selects the regions that weigh at least this share of its heaviest.
 BOX_SHARE = 0.15
@@ -22,7 +24,7 @@ class Highlights:
     """With words, `typed` holds the images that they chose to score 1, or none if marks do."""
 
     def __init__(self, model: Model, examples: Examples, typed: Numbers | None = None) -> None:
-        self._typed, self._share = typed, HIGHLIGHT_SHARE if typed is None else TYPED_SHARE
+        self._typed = typed
         self._direction, self._examples, self._index = model.regions, examples, examples.index
 
     def region_scores(self, number: int) -> np.ndarray | None:
@@ -34,7 +36,8 @@ class Highlights:
     def highlight(self, number: int) -> tuple[np.ndarray, list[Box]]:
         """Return the mask of the hottest regions, and the box of each piece, the best first."""
         heat = self._heat(number)
-        lit = heat >= min(heat.max(), self._share * heat.max())
+        share = HIGHLIGHT_SHARE if self._typed is None or len(heat) > REGIONS else TYPED_SHARE
+        lit = heat >= min(heat.max(), share * heat.max())
         return pieces(self._index.layout(number).labels, heat, lit)
 
     def resemblances(self, number: int) -> list[tuple[int, int, float]]:

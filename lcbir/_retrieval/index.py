@@ -64,6 +64,10 @@ class Index:
             self,
             segments=[*self.segments, Segment.prepared(self.space, described)],
             layout=lambda number: layouts.get(number) or self.layout(number),
+            words=lambda numbers: [
+                *self.words(numbers),
+                *(_layer(n, one, WORDS.name) for n, one in outsiders.items() if n in numbers),
+            ],
         )
 
     def bags(self, numbers: Numbers) -> list[np.ndarray]:
@@ -119,11 +123,8 @@ class Index:
         return np.cumsum(np.concatenate([segment.images["size"] for segment in self.segments]))
 
     def _described(self, number: int, image: Description) -> Described:
-        def layer(name: str) -> Described:
-            return Described(number, 0, *image.layers[name].unpack(image.count))
-
-        own = layer(self.descriptor.name)
-        return side_by_side(own, layer(WORDS.name)) if self.space.joining else own
+        own = _layer(number, image, self.descriptor.name)
+        return side_by_side(own, _layer(number, image, WORDS.name)) if self.space.joining else own
 
     def _locate(self, numbers: Numbers) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
         """Yield each segment that has some of the images, which they are, and their rows in it."""
@@ -134,3 +135,7 @@ class Index:
                     segment.blob.check()
                 yield segment, where, rows[where] - first
             first += len(segment)
+
+
+def _layer(number: int, image: Description, name: str) -> Described:
+    return Described(number, 0, *image.layers[name].unpack(image.count))

@@ -60,10 +60,6 @@ class Joining:
         products += (products.diagonal().mean() + 1e-6) * np.eye(len(products), dtype=np.float32)
         return replace(self, reading=np.linalg.solve(products, prepared.T @ words))
 
-    def usual(self, text: np.ndarray) -> float:
-        """Return the mean cosine of a region's words with a text's vector."""
-        return float(self.region_mean[-WIDTH:] @ text)
-
     def whole_direction(self, text: np.ndarray) -> np.ndarray:
         """Return the direction among prepared whole images that a text's vector names."""
         return np.append(np.zeros(len(self.whole_mean) - WIDTH, np.float32), text)

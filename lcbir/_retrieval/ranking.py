@@ -20,8 +20,12 @@ Scored = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Scale:
-    """What words say of the scores: `unit` is 1 and `cut` the end, as multiples of `anchors`'."""
+    """What words say of the scores: the `floor` images have 0.
 
+    `unit` is where 1 is, and `cut` where the matches end, as multiples of the `anchors`' height.
+    """
+
+    floor: np.ndarray
     anchors: np.ndarray
     unit: float
     cut: float
@@ -42,10 +46,8 @@ class Ranking:
         self._known = [
             self._raw(one) for one in (index.sample[:CALIBRATION_IMAGES], relevant, irrelevant)
         ]
-        self._zero, self._said = (
-            float(np.median(self._known[0])),
-            scale.cut / scale.unit if scale else None,
-        )
+        self._zero = float(np.median(self._raw(scale.floor) if scale else self._known[0]))
+        self._said = scale.cut / scale.unit if scale else None
         anchors = self._raw(scale.anchors) if scale else self._known[1]
         height = float(anchors.mean()) - self._zero if len(anchors) else 1
         # The floor keeps scores in bounds where the relevant images are no better than ordinary.

@@ -6,6 +6,7 @@ what it learns from the relevant marks and from the photos that plainly show the
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -14,7 +15,7 @@ from scipy.optimize import nnls
 from lcbir._retrieval.examples import Examples
 from lcbir._retrieval.index import Index
 from lcbir._retrieval.methods import Method, Model
-from lcbir._retrieval.ranking import Ranking, Scale
+from lcbir._retrieval.ranking import NONE, Ranking, Scale
 from lcbir._util.threads import one_thread
 from lcbir._values import Mark
 from segmentation.vectors import unit
@@ -22,6 +23,9 @@ from segmentation.vectors import unit
 # A photo's evidence is its best region's cosine with the text, which means the same in any
 # collection. From these it may show the thing, is a match, is fed back, and scores 1.
 FAINT, MATCH, PLAIN, CLEAR = 0.08, 0.12, 0.13, 0.2
+# The cosine of a name with a region that has nothing to do with it is at most about this.
+# The limit spares a thing that fills most photos.
+UNLIKE, MOST_VAGUENESS = -0.03, 0.06
 # At most this many photos are fed back, none under this share of the best three's score.
 SEEDS, SEED_SHARE = 24, 0.6
 # The words have all but chosen a seed's witness, so the method need weigh only these few regions.
@@ -32,18 +36,23 @@ USUAL_IMAGES = 12
 HALF_SEEDS, HALF_MARKS = 10, 3
 # The seeds fade as relevant marks come, and with this many they are not needed.
 ENOUGH_MARKS = 5
-# Words that are trusted less than this choose no seeds, and do not say where the matches end.
-DOUBTED = 0.5
+# So many relevant photos that do not show the words bring the trust in them down to this. Below
+# it, the words choose no seeds and do not end the matches.
+DOUBTING_MARKS, DOUBTED = 2.5, 0.5
 # The whole image's likeness to the words, beside its best region's, each in standard deviations.
 SCENE = 0.25
 # About the spread of a learned direction's scores over whole images.
 WHOLE_SPREAD = 0.1
 # The words give way less to one irrelevant photo the larger this is; to a few alike they yield.
-STIFFNESS, MOST_CONTRADICTIONS = 1.0, 200
+# A photo pulls with several regions, but with only one whole.
+STIFFNESS, WHOLE_STIFFNESS, MOST_CONTRADICTIONS = 1.0, 0.25, 200
 
 
 class Typed:
-    """`model` is the result, and `scale` says what its scores mean unless the marks do."""
+    """`model` is the result, and `scale` says what its scores mean unless the marks do.
+
+    The words are `doubted` if the photos marked relevant do not show them.
+    """
 
     def __init__(
         self,
@@ -58,23 +67,31 @@ class Typed:
         self._index, self._text, self._marks = index, text, marks
         self._joining = index.space.joining
         self._ordinary = np.array(list(index.background), int)
+        self._read_cosines: dict[int, np.ndarray] = {}
         self.scale: Scale | None = None
         with one_thread():
             self._said = self._less_denied(named := self._read(method.local))
             self._ranking = Ranking(index, self._said)
             self._undenied = None if self._said is named else Ranking(index, named)
-            trust = self._trust(self._marked(True))
-            hint = None if self._said.regions is None else trust**2 * self._said.regions
-            self.model, self.examples = self._said, Examples(index, marks, hint)
-            relevant = len(self.examples.relevant)
-            if relevant < ENOUGH_MARKS and trust > DOUBTED:
-                seeds = self._seeds(candidates if len(candidates) else self._ordinary, relevant)
-                if len(seeds) and method.local:
-                    weight = _weight(len(seeds), HALF_SEEDS) * (1 - relevant / ENOUGH_MARKS)
-                    self._add(method.fit(self._as_relevant(seeds), parameters), weight)
-            if relevant:
-                self.model = Model(None).plus(self.model, trust)
-                self._add(method.fit(self.examples, parameters), _weight(relevant, HALF_MARKS))
+            self._learn(method, parameters, candidates if len(candidates) else self._ordinary)
+
+    def _learn(self, method: Method, parameters: Mapping[str, float], among: np.ndarray) -> None:
+        relevant = self._marked(True)
+        count, shown = len(relevant), self._shown(relevant)
+        seeds = self._seeds(among, count) if count < ENOUGH_MARKS else NONE
+        # A mark or two that do not show the words may be hard cases of a thing that is here.
+        trust = shown + (1 - shown) * bool(len(seeds)) / (1 + (count / DOUBTING_MARKS) ** 4)
+        self.model, self.doubted = Model(None).plus(self._said, trust), trust < DOUBTED
+        hint = None if self._said.regions is None else trust**2 * self._said.regions
+        self.examples = Examples(self._index, self._marks, hint)
+        if self.doubted:
+            self.scale = None
+        elif len(seeds) and method.local:
+            weight = _weight(len(seeds), HALF_SEEDS) * (1 - count / ENOUGH_MARKS)
+            self.model = self.model.plus(method.fit(self._as_relevant(seeds), parameters), weight)
+        if count:
+            weight = _weight(count, HALF_MARKS) + (1 - trust) / 2
+            self.model = self.model.plus(method.fit(self.examples, parameters), weight)
 
     def _marked(self, relevant: bool) -> np.ndarray:
         numbers = np.array([n for n, mark in self._marks.items() if mark.relevant == relevant], int)
@@ -98,17 +115,18 @@ class Typed:
         if model.regions is not None:
             level = np.median(index.best_region_scores(model.regions, self._ordinary))
             rows = np.vstack(index.bags(denied))
-            return replace(model, regions=yielding(model.regions, rows, level))
+            return replace(model, regions=yielding(model.regions, rows, level, STIFFNESS))
         assert model.whole is not None
         level = np.median(index.whole_scores(model.whole, self._ordinary))
-        return Model(None, yielding(model.whole, index.wholes(denied), level))
+        return Model(None, yielding(model.whole, index.wholes(denied), level, WHOLE_STIFFNESS))
 
-    def _trust(self, relevant: np.ndarray) -> float:
-        """Return the words' weight: 1, unless no relevant photo shows them, and less for each."""
+    def _shown(self, relevant: np.ndarray) -> float:
+        """Return how well the relevant photos show the words, from 0 for no better than others."""
         if not len(relevant):
             return 1
-        shown = np.clip(self._evidence(relevant[-SEEDS:]).max() / FAINT, 0, 1) ** 2
-        return float(shown + (1 - shown) / (1 + (len(relevant) / 2) ** 3))
+        usual = min(self._floor[1], FAINT / 2)
+        lead = (self._evidence(relevant[-SEEDS:]).mean() - usual) / (FAINT - usual)
+        return float(np.clip(lead, 0, 1) ** 2)
 
     def _seeds(self, candidates: np.ndarray, relevant: int) -> np.ndarray:
         """Return the photos that plainly show the words, and set the scale by them."""
@@ -117,46 +135,62 @@ class Typed:
         plain = (evidence >= PLAIN) & (scores >= SEED_SHARE * scores[:3].mean())
         if plain.any() or not relevant:
             anchors = plain if plain.any() else np.arange(len(best)) < 3
-            usual = np.median(self._evidence(self._ordinary[:USUAL_IMAGES]))
+            floor, usual = self._floor
             height = max(evidence[anchors].mean() - usual, 0.02)
-            self.scale = Scale(
-                best[anchors], max(1, (CLEAR - usual) / height), (MATCH - usual) / height
-            )
+            clear, cut = (CLEAR - usual) / height, (MATCH - usual) / height
+            self.scale = Scale(floor, best[anchors], max(1, clear), cut)
         return np.asarray(best[plain])
+
+    @cached_property
+    def _floor(self) -> tuple[np.ndarray, float]:
+        """Return the photos that score 0, and their evidence. Most photos may show the words."""
+        floor = self._ordinary[:USUAL_IMAGES]
+        if np.median(self._evidence(floor)) >= FAINT:
+            floor = self._ordinary[np.argsort(self._ranking.scores(self._ordinary))[:USUAL_IMAGES]]
+        evidence = self._evidence(floor)
+        without = evidence < MATCH if evidence.min() < MATCH else slice(None)
+        return floor[without], float(np.median(evidence[without]))
 
     def _evidence(self, numbers: np.ndarray) -> np.ndarray:
         """The prepared regions would understate a thing that the collection's sample lacks."""
-        stored = {one.number: one.regions @ self._text for one in self._index.words(numbers)}
-        evidence = np.array([stored[n].max() if n in stored else 0 for n in numbers.tolist()])
-        # Nonsense is a little like everything, where a thing's name is unlike most regions.
-        evidence -= max(0, self._joining.usual(self._text))
+        evidence = np.array([cosines.max() for cosines in self._cosines(numbers)])
+        evidence -= self._vagueness
         if self._undenied is None:
             return evidence
         before, after = (one.scores(numbers).clip(1e-6) for one in (self._undenied, self._ranking))
         return np.asarray(evidence * (after / before).clip(max=1))
+
+    @cached_property
+    def _vagueness(self) -> float:
+        """Nonsense is a little like everything, where a name is unlike a part of most photos."""
+        least = [cosines.min() for cosines in self._cosines(self._ordinary[:USUAL_IMAGES])]
+        return float(np.clip(np.median(least) - UNLIKE, 0, MOST_VAGUENESS))
+
+    def _cosines(self, numbers: np.ndarray) -> list[np.ndarray]:
+        """Return each photo's regions' cosines with the text, from the words as they are stored."""
+        for one in self._index.words([n for n in numbers.tolist() if n not in self._read_cosines]):
+            self._read_cosines[one.number] = one.regions @ self._text
+        return [self._read_cosines.get(number, np.zeros(1)) for number in numbers.tolist()]
 
     def _as_relevant(self, seeds: np.ndarray) -> Examples:
         marks = {number: mark for number, mark in self._marks.items() if not mark.relevant}
         marks = dict.fromkeys(seeds.tolist(), Mark(True)) | marks
         return Examples(self._index, marks, self._said.regions).narrowed(SEED_REGIONS)
 
-    def _add(self, learned: Model, weight: float) -> None:
-        self.model = self.model.plus(learned, weight)
-
 
 def _weight(count: int, half: int) -> float:
     return count / (count + half)
 
 
-def yielding(direction: np.ndarray, rows: np.ndarray, level: float) -> np.ndarray:
+def yielding(direction: np.ndarray, rows: np.ndarray, level: float, stiffness: float) -> np.ndarray:
     """Move a direction as little as will bring rows' products with it down towards `level`.
 
-    It minimises STIFFNESS * |move|^2 + the sum of the squared excesses, through its dual.
+    It minimises stiffness * |move|^2 + the sum of the squared excesses, through its dual.
     """
     excess = rows @ direction - level
     worst = np.argsort(-excess)[: min(np.sum(excess > 0), MOST_CONTRADICTIONS)]
     if not len(worst):
         return direction
-    root = np.linalg.cholesky(rows[worst] @ rows[worst].T + STIFFNESS * np.eye(len(worst)))
+    root = np.linalg.cholesky(rows[worst] @ rows[worst].T + stiffness * np.eye(len(worst)))
     pulls = nnls(root.T, solve_triangular(root, excess[worst], lower=True))[0]
     return np.asarray(direction - pulls @ rows[worst], np.float32)

@@ -103,7 +103,10 @@ class Database:
         """Save a setting, which starts a new generation."""
         with self.transaction():
             self.change("INSERT OR REPLACE INTO settings VALUES (?, ?)", [name, str(value)])
-            self.change("UPDATE settings SET value = random() WHERE name = 'generation'")
+            self.new_generation()
+
+    def new_generation(self) -> None:
+        self.change("UPDATE settings SET value = random() WHERE name = 'generation'")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -14,8 +14,8 @@ from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.editions import Edition
 
 LAYER = "descriptors.edition = ? AND name = ? AND version = ?"
-# Across so many values the errors of a coarse step cancel: it costs no average precision.
-COARSE_WIDTH, COARSE_STEP = 768, 0.024
+# Across the 768 values of a words descriptor the errors of a coarse step cancel.
+COARSE_STEP = 0.024
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Packed:
     coarse: bool = False
 
     @classmethod
-    def of(cls, regions: np.ndarray, whole: np.ndarray | None) -> Self:
+    def of(cls, regions: np.ndarray, whole: np.ndarray | None, coarse: bool = False) -> Self:
         half = None if whole is None else whole.astype("<f2").tobytes()
-        if regions.shape[1] < COARSE_WIDTH:
+        if not coarse:
             peaks = np.abs(regions).max(axis=1, keepdims=True, initial=1e-12)
             return cls(np.round(127 * regions / peaks).astype(np.int8).tobytes(), half)
         steps = np.round(regions / np.linalg.norm(regions, axis=1, keepdims=True) / COARSE_STEP)
@@ -99,10 +99,6 @@ class Descriptors:
             "coarse) VALUES (?, ?, ?, ?, ?, ?, ?)",
             [*_layer(edition, name), number, packed.regions, packed.whole, packed.coarse],
         )
-
-    def has(self, edition: Edition, number: int) -> bool:
-        """Tell whether an image has all of an edition's descriptors."""
-        return all(self.read(edition, name, [number]) for name in edition.layers)
 
     def copy(self, source: Edition, target: Edition, number: int) -> None:
         """Give an image the regions and descriptors that it has in an edition made alike."""

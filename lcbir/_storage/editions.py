@@ -46,13 +46,16 @@ class Editions:
                     self._database.change(*statement)
             return self.latest()
 
-    def add_layer(self, name: str, version: int) -> None:
-        """Have every image of the current edition get a descriptor. The scores will change."""
+    def add_layer(self, name: str, version: int, beside: str) -> None:
+        """Ask for a descriptor in every edition that has another, one being made too."""
+        sql = "INSERT OR IGNORE INTO layers SELECT edition, ?, ? FROM layers WHERE name = ?"
         with self._database.transaction():
-            row = [self.current().number, name, version]
-            if self._database.change("INSERT OR IGNORE INTO layers VALUES (?, ?, ?)", row):
-                self._database.change(DROP_CUTS)
-                self._database.set("edition", row[0])
+            if self._database.change(sql, [name, version, beside]):
+                self._database.new_generation()
+
+    def drop_default_cuts(self) -> None:
+        """Forget the cuts of the searches that match in the default way, whose scores changed."""
+        self._database.change(f"{DROP_CUTS} WHERE json_extract(settings, '$.match') IS NULL")
 
     def switch(self, edition: Edition) -> None:
         """Put an edition to use. A cut is a score, so it holds only for regions made alike."""

@@ -21,7 +21,7 @@ def new_collection_form() -> None:
         features = st.radio(
             "Features", list(EXTRACTORS), format_func=lambda name: EXTRACTORS[name].title
         )
-        words = words_wanted("new-words")
+        words = words_wanted("Words too, unless classic")
         if st.form_submit_button("Create", type="primary"):
             with explained():
                 made = workspace.create(name, features)

@@ -83,13 +83,8 @@ def _edit(search: Search) -> None:
         st.rerun()
 
 
-def words_wanted(key: str) -> bool:
-    return st.checkbox(
-        "Search by words too: downloads a 1.5 GB model once, and indexing takes about three times "
-        "as long",
-        True,
-        key=key,
-    )
+def words_wanted(label: str) -> bool:
+    return st.checkbox(f"{label}: a 1.5 GB download, once, and three times the time to index", True)
 
 
 def offer_samples(

@@ -119,6 +119,7 @@ class Review:
             "pages": max(1, -(-screen["total"] // PAGE)),
             "filtered": bool(self.filter),
             "witnesses": {hit.id: outline(hit) for hit in latest},
+            "canType": bool(self.collection.with_words()),
             "words": self.settings.words,
             "wantsBox": bool(results and results.wants_box()),
         }

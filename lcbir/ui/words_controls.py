@@ -30,7 +30,8 @@ def words_field(review: Review) -> None:
         with explained():
             typed = checked_words(st.session_state[key])
             target = search if here or typed in (None, words) else _search_for(review, typed)
-            target.words = typed
+            if (target.words or "").casefold() != (typed or "").casefold():
+                target.words = typed
             choose(search=target.name)
             review.refresh("results")
 
@@ -76,23 +77,24 @@ def offer_words(collection: Collection) -> None:
 
 
 def _why_not(collection: Collection) -> str:
-    if jobs.running(collection.directory) and collection.with_words() is not None:
-        return "The words are on their way"
     if collection.features == "classic":
         return "Words need deep features: see Change features on the Collections page"
+    if jobs.running(collection.directory):
+        return "You can type here once words are indexed"
     return "To search by words, choose Turn on words"
 
 
 def _search_for(review: Review, words: str) -> Search:
     """Return the search that is named after the words, which may be the present, blank one."""
     collection, stem = review.collection, words[:NAME_LETTERS] + "…" * (len(words) > NAME_LETTERS)
-    taken = set(collection.searches())
-    name = next(
-        name
-        for n in count(1)
-        if (name := stem if n == 1 else f"{stem} ({n})") not in taken
-        or collection.search(name).words == words
-    )
-    if name not in taken and is_blank(review.search):
+    taken = {name.casefold(): name for name in collection.searches()}
+    for n in count(1):
+        name = stem if n == 1 else f"{stem} ({n})"
+        if name.casefold() not in taken:
+            break
+        same = collection.search(taken[name.casefold()])
+        if (same.words or "").casefold() == words.casefold() or not (same.words or same.marks()):
+            return same
+    if is_blank(review.search):
         review.search.rename(name)
     return collection.search(name)

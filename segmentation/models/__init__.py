@@ -5,7 +5,7 @@ from segmentation.models._dinov2 import DINOV2, dinov2
 from segmentation.models._download import ModelUnavailableError
 from segmentation.models._model import Model
 from segmentation.models._siglip import SIGLIP, siglip
-from segmentation.models._siglip_text import SIGLIP_TEXT, Query, query
+from segmentation.models._siglip_text import SIGLIP_TEXT, Query, query, text_tower
 
 __all__ = [
     "DINOV2",
@@ -18,4 +18,5 @@ __all__ = [
     "providers",
     "query",
     "siglip",
+    "text_tower",
 ]

@@ -30,7 +30,7 @@ WEIGHTS = Source(
     file="model.safetensors",
     sha256="612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
     megabytes=1_501,
-    without="search without words",
+    without="search without words, among the photos that are already in",
 )
 SIGLIP = Model("siglip2-image", 1, [WEIGHTS], ["network.onnx", "head.onnx"], _build)
 

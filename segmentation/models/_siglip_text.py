@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from segmentation.models._devices import session
+from segmentation.models._download import Progress
 from segmentation.models._model import Model
 from segmentation.models._siglip import WEIGHTS
 from segmentation.vectors import unit
@@ -68,18 +69,22 @@ def _build(weights: Path, tokenizer: Path) -> Iterator[bytes]:
 PARTS = ["network.onnx", "table.f2", "tokenizer.json", "generic.f4"]
 SIGLIP_TEXT = Model("siglip2-text", 1, [WEIGHTS, TOKENIZER], PARTS, _build)
 _loading = threading.Lock()
+_loaded: list[tuple[Reader, np.ndarray]] = []
 
 
-@cache
-def _loaded() -> tuple[Reader, np.ndarray]:
-    network, table, tokenizer, generic = SIGLIP_TEXT.prepare()
-    return Reader(network, np.memmap(table, "<f2", "r"), tokenizer), np.fromfile(generic, "<f4")
+def text_tower(progress: Progress = lambda done, total: None) -> tuple[Reader, np.ndarray]:
+    """Return the tower and the generic prompts' mean, which a process loads once."""
+    with _loading:
+        if not _loaded:
+            network, table, tokenizer, generic = SIGLIP_TEXT.prepare(progress)
+            reader = Reader(network, np.memmap(table, "<f2", "r"), tokenizer)
+            _loaded.append((reader, np.fromfile(generic, "<f4")))
+        return _loaded[0]
 
 
 @lru_cache(maxsize=256)
 def query(words: str) -> Query:
-    """Return what some words name. The first call loads the tower, for the whole process."""
-    with _loading:
-        reader, generic = _loaded()
+    """Return what some words name."""
+    reader, generic = text_tower()
     read = reader.read(words)
     return Query(unit(read.vector - generic), read.cut)

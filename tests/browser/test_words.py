@@ -24,7 +24,7 @@ def test_enter_starts_a_search_and_spares_the_marks_of_the_last(board, page, wor
     board.expect_marks(0, 0)
     board.mark(board.names()[0], relevant=False)
     board.type_words("bird")
-    board.type_words("fish")
+    board.type_words("Fish")
     board.expect_marks(0, 1)
     assert [len(worded.search(name).marks()) for name in ("Windmills", "fish")] == [1, 1]
 

@@ -17,6 +17,7 @@ from tests.helpers import (
     lcbir_process,
     paint_folder,
     painting,
+    photos,
     stop_at,
 )
 
@@ -38,6 +39,10 @@ def test_a_collection_of_the_first_release_gains_words_with_no_originals(tmp_pat
     assert 0 < covered == len(words.rank()) < len(collection)
     assert f"cover {covered} of {len(collection)}" in words.results().notices()[0]
     assert search.rank() == hits
+    lacking = set(photos(collection)) - {hit.photo for hit in words.rank()}
+    words.mark((late := lacking.pop()).id, box=DISC)
+    words.export(tmp_path / "coco.json", "coco")
+    assert (words.entries("matches", top=0)[0].photo, words.undo()) == (late, True)
 
     assert f"{len(collection)} with words" in lcbir("index", collection.directory, "--words").stderr
     assert (search.marks(), collection.index_words()) == (marks, 0)
@@ -67,7 +72,24 @@ def test_words_are_the_same_whenever_they_come_and_outlive_new_regions(tmp_path)
     assert (after.with_words(), best.path.name) == (3, "000-disc.png")
     assert (best.box, after.regions(best.photo).max() > 24) == (pytest.approx(DISC, abs=0.1), True)
     after.redescribe("classic")
+    search.configure(method="il-smil")
+    assert search._saved.settings().words == "a red circle"
     assert (after.with_words(), search.words, len(search.rank())) == (None, None, 3)
+
+
+@slow
+def test_words_and_new_regions_may_interrupt_each_other(tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "COMMIT_SECONDS", 0)
+    (collection := Collection.named("c")).add(folder := paint_folder(tmp_path / "photos", 3))
+    regions = contents(collection)[3]
+    collection.search("looks").configure(match="appearance", cut=0.4)
+    with pytest.raises(StoppedError):
+        collection.redescribe(progress=stop_at(2, "Describing"))
+    with pytest.raises(StoppedError):
+        collection.index_words(progress=stop_at(1, "Indexing words"))
+    shutil.rmtree(folder)
+    assert (collection.redescribe().images, collection.with_words()) == (1, 3)
+    assert (contents(collection)[3], collection.search("looks").settings.cut) == (regions, 0.4)
 
 
 @slow
@@ -82,9 +104,9 @@ def test_with_no_model_and_no_network_words_say_so_and_change_nothing(
     assert samples.with_words() is None
 
 
-def test_wide_descriptors_take_about_two_bits_a_value_and_keep_their_products():
+def test_coarse_descriptors_take_about_two_bits_a_value_and_keep_their_products():
     rng = np.random.default_rng(0)
     rows = unit(rng.normal(size=768) + 0.8 * rng.normal(size=(24, 768)))
-    packed, texts = Packed.of(5 * rows, rows[0]), unit(rng.normal(size=(100, 768))).T
+    packed, texts = Packed.of(5 * rows, rows[0], coarse=True), unit(rng.normal(size=(100, 768))).T
     assert len(packed.regions) < 5_500
     assert np.std(packed.unpack(24)[0] @ texts - rows @ texts) < 0.008

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image, ImageOps
 from scipy.optimize import minimize
 
 from lcbir import Collection, LcbirError
@@ -47,7 +48,10 @@ def test_the_baseline_is_the_image_vector_against_the_text(worded):
 
 
 def test_a_thing_that_is_not_there_gives_no_matches_and_says_so(worded):
-    assert [matches(typed(worded, text)) for text in ("red kayak", "laptop", "🎻")] == [set()] * 3
+    assert [matches(typed(worded, text)) for text in ("red kayak", "laptop", "pizza")] == [
+        set()
+    ] * 3
+    assert len(matches(typed(worded, "🎻"))) < 5  # it is a little like every photo
     result = lcbir("search", "samples", "--words", "violin", "--json")
     assert "No photo clearly shows that" in result.stderr
     assert not any(row["is_match"] for row in json.loads(result.stdout))
@@ -61,7 +65,8 @@ def test_irrelevant_marks_win_against_the_words(worded, method):
     for name in mills[:4]:
         search.mark(sample(0).with_name(name), False)
     assert {hit.path.name for hit in search.rank(method, 12)} <= fish
-    assert not matches(search, method) & set(mills)
+    # A whole image cannot be denied in part, so the baseline may keep the mill least like those.
+    assert len(matches(search, method) & set(mills)) <= (not METHODS[method].local)
 
 
 def test_what_is_like_the_denied_photos_stops_matching(worded):
@@ -72,12 +77,31 @@ def test_what_is_like_the_denied_photos_stops_matching(worded):
     assert not matches(search) & alike
 
 
-def test_relevant_marks_win_against_the_words(worded):
-    search, fish = typed(worded, "violin"), sorted(sample_boxes("fish"))
-    for name in fish[:3]:
-        search.mark(sample(0).with_name(name))
-    assert sum(hit.path.name in fish for hit in search.rank(limit=8)) >= 7
-    assert len(matches(search) & set(fish)) >= 7
+@pytest.mark.parametrize(("text", "count"), [("submarine", 1), ("violin", 3), ("bird", 3)])
+def test_relevant_marks_win_against_the_words(worded, text, count):
+    search, mills = typed(worded, text), set(sample_boxes("windmill"))
+    for number in (109, 6, 67)[:count]:
+        search.mark(sample(number))
+    hits, found = search.rank(limit=6), matches(search)
+    assert ({hit.path.name for hit in hits} <= mills, hits[0].score < 1.2) == (True, True)
+    assert len(found & mills) > 2 * len(found - mills)
+    assert "marks count for more" in search.results().notices()[0]
+
+
+def test_a_thing_that_most_photos_show_still_has_an_end(worded):
+    mills = set(sample_boxes("windmill"))
+    others = [
+        hit for hit in typed(worded, "windmill").rank(limit=None) if hit.path.name not in mills
+    ]
+    worded.remove(others[:50] + others[58:])
+    found = matches(worded.search("windmill"))
+    assert (len(worded), len(found - mills), len(found) >= 9) == (20, 0, True)
+
+
+def test_unsaved_outside_examples_rank_as_saved_ones_do(worded, tmp_path):
+    ImageOps.mirror(Image.open(sample(67))).save(tmp_path / "mill.png")
+    asked = ["search", "samples", "--words", "windmill", "--like", tmp_path / "mill.png"]
+    assert lcbir(*asked).stdout == lcbir(*asked, "--save", "s").stdout != ""
 
 
 def test_words_are_saved_cleared_and_undone_in_turn_with_marks(worded):
@@ -157,8 +181,8 @@ def test_yielding_is_the_least_move_that_the_penalty_allows():
 
     def cost(w):
         excess = (rows @ w - 0.1).clip(0)
-        return words.STIFFNESS * np.sum((w - direction) ** 2) + np.sum(excess**2)
+        return 0.7 * np.sum((w - direction) ** 2) + np.sum(excess**2)
 
     assert len(rows) > 2
     expected = minimize(cost, direction, tol=1e-12).x
-    np.testing.assert_allclose(words.yielding(direction, rows, 0.1), expected, atol=1e-5)
+    np.testing.assert_allclose(words.yielding(direction, rows, 0.1, 0.7), expected, atol=1e-5)

@@ -5,9 +5,8 @@ from PIL import Image
 from segmentation.extractors import Outlined
 from segmentation.extractors.descriptors import WORDS
 from segmentation.extractors.descriptors._words import region_means
-from segmentation.models import SIGLIP_TEXT, query, siglip
+from segmentation.models import SIGLIP_TEXT, query, siglip, text_tower
 from segmentation.models._siglip import WEIGHTS
-from segmentation.models._siglip_text import _loaded
 from segmentation.vectors import unit
 from tests.helpers import sample
 
@@ -65,4 +64,4 @@ def test_the_text_tower_agrees_with_transformers(original, words):
     options = {"padding": "max_length", "max_length": 64, "truncation": True}
     ids = tokenizer([f"a photo of a {words.lower()}."], return_tensors="pt", **options).input_ids
     expected = unit(original.text_model(ids).pooler_output.detach().numpy()[0])
-    assert _loaded()[0].read(words).vector @ expected > 0.999
+    assert text_tower()[0].read(words).vector @ expected > 0.999

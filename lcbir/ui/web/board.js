@@ -172,6 +172,7 @@ class Board {
 
   advice() {
     const { view, matches, exact, total, wantsBox, added, notices } = this.data;
+    if (!this.canRank && this.data.canType) return "Type what you want above, or mark a photo that shows it.";
     if (!this.canRank) return "Mark a photo that shows what you want as relevant. One is enough.";
     if (view === "browse") return "Mark a few more if you like, then choose Find similar.";
     if (view === "marked") return "Outlines show what was understood. If one is wrong, open it and draw a box.";

@@ -48,7 +48,7 @@ export class Inspector {
         (this.rerank = button("Re-rank", rerank, { class: "primary" })),
       ),
     );
-    const score = tile.score != null && el("b", {}, `Photo score ${tile.score.toFixed(2)}`);
+    const score = tile.score != null && el("b", {}, `Photo score ${tile.score.toFixed(2).replace("-0.00", "0.00")}`);
     const name = el("span", { class: "name" }, tile.label, tile.missing && " (missing)");
     fill(
       this.node,

@@ -80,7 +80,7 @@ export function tileNode(board, tile) {
       { class: "caption" },
       el("span", { class: "name", title: tile.label }, fileName(tile)),
       tile.missing && el("span", { class: "missing", title: "The file is not there" }, "missing"),
-      tile.score != null && el("b", { class: "score" }, tile.score.toFixed(2)),
+      tile.score != null && el("b", { class: "score" }, tile.score.toFixed(2).replace("-0.00", "0.00")),
     ),
     el("div", { class: "choices" }, markButtons(tile, board.marks)),
   );

@@ -14,7 +14,7 @@ class Descriptor:
 
     Only a vector's direction counts. Searches keep `dimensions` of it, an even number. `scene` is
     the weight of the whole image's likeness beside its best region's. A `learned` descriptor needs
-    an extractor with a network.
+    an extractor with a network. A `coarse` one is so wide that two bits a value will do.
 
     The images come as `Regions`. But a descriptor with a `model` of its own is added on request, at
     any time, so it gets them as `Outlined`.
@@ -27,4 +27,5 @@ class Descriptor:
     dimensions: int
     scene: float = 0.0
     learned: bool = False
+    coarse: bool = False
     model: Model | None = None

@@ -52,4 +52,6 @@ def region_means(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.asarray(np.tensordot(shares, values) / shares.sum(axis=(1, 2))[:, None])
 
 
-WORDS = Descriptor("words", 1, "Words", _describe, dimensions=320, learned=True, model=SIGLIP)
+WORDS = Descriptor(
+    "words", 1, "Words", _describe, dimensions=320, learned=True, coarse=True, model=SIGLIP
+)
