@@ -36,9 +36,9 @@ USUAL_IMAGES = 12
 HALF_SEEDS, HALF_MARKS = 10, 3
 # The seeds fade as relevant marks come, and with this many they are not needed.
 ENOUGH_MARKS = 5
-# So many relevant photos that do not show the words bring the trust in them down to this. Below
-# it, the words choose no seeds and do not end the matches.
-DOUBTING_MARKS, DOUBTED = 2.5, 0.5
+# So many relevant photos that do not show the words halve the trust in them. With less trust than
+# this, the words choose no seeds and do not end the matches.
+DOUBTING_MARKS, DOUBTED = 2.5, 0.65
 # The whole image's likeness to the words, beside its best region's, each in standard deviations.
 SCENE = 0.25
 # About the spread of a learned direction's scores over whole images.
@@ -121,11 +121,11 @@ class Typed:
         return Model(None, yielding(model.whole, index.wholes(denied), level, WHOLE_STIFFNESS))
 
     def _shown(self, relevant: np.ndarray) -> float:
-        """Return how well the relevant photos show the words, from 0 for no better than others."""
+        """Return how well the clearer relevant photos show the words, from 0 to 1."""
         if not len(relevant):
             return 1
         usual = min(self._floor[1], FAINT / 2)
-        lead = (self._evidence(relevant[-SEEDS:]).mean() - usual) / (FAINT - usual)
+        lead = (np.quantile(self._evidence(relevant[-SEEDS:]), 0.75) - usual) / (FAINT - usual)
         return float(np.clip(lead, 0, 1) ** 2)
 
     def _seeds(self, candidates: np.ndarray, relevant: int) -> np.ndarray:
