@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 
+from lcbir._retrieval.evidence import CLEAR, FAINT, MATCH, PLAIN, Evidence
 from lcbir._retrieval.examples import Examples
 from lcbir._retrieval.index import Index
 from lcbir._retrieval.methods import Method, Model
@@ -20,12 +21,6 @@ from lcbir._util.threads import one_thread
 from lcbir._values import Mark
 from segmentation.vectors import unit
 
-# A photo's evidence is its best region's cosine with the text, which means the same in any
-# collection. From these it may show the thing, is a match, is fed back, and scores 1.
-FAINT, MATCH, PLAIN, CLEAR = 0.08, 0.12, 0.13, 0.2
-# The cosine of a name with a region that has nothing to do with it is at most about this.
-# The limit spares a thing that fills most photos.
-UNLIKE, MOST_VAGUENESS = -0.03, 0.06
 # At most this many photos are fed back, none under this share of the best three's score.
 SEEDS, SEED_SHARE = 24, 0.6
 # The words have all but chosen a seed's witness, so the method need weigh only these few regions.
@@ -67,7 +62,7 @@ class Typed:
         self._index, self._text, self._marks = index, text, marks
         self._joining = index.space.joining
         self._ordinary = np.array(list(index.background), int)
-        self._read_cosines: dict[int, np.ndarray] = {}
+        self._shows = Evidence(index, text, self._ordinary[:USUAL_IMAGES])
         self.scale: Scale | None = None
         with one_thread():
             self._said = self._less_denied(named := self._read(method.local))
@@ -152,25 +147,12 @@ class Typed:
         return floor[without], float(np.median(evidence[without]))
 
     def _evidence(self, numbers: np.ndarray) -> np.ndarray:
-        """The prepared regions would understate a thing that the collection's sample lacks."""
-        evidence = np.array([cosines.max() for cosines in self._cosines(numbers)])
-        evidence -= self._vagueness
+        """Return the photos' evidence, less the share of their scores that was denied."""
+        evidence = self._shows.of(numbers)
         if self._undenied is None:
             return evidence
         before, after = (one.scores(numbers).clip(1e-6) for one in (self._undenied, self._ranking))
         return np.asarray(evidence * (after / before).clip(max=1))
-
-    @cached_property
-    def _vagueness(self) -> float:
-        """Nonsense is a little like everything, where a name is unlike a part of most photos."""
-        least = [cosines.min() for cosines in self._cosines(self._ordinary[:USUAL_IMAGES])]
-        return float(np.clip(np.median(least) - UNLIKE, 0, MOST_VAGUENESS))
-
-    def _cosines(self, numbers: np.ndarray) -> list[np.ndarray]:
-        """Return each photo's regions' cosines with the text, from the words as they are stored."""
-        for one in self._index.words([n for n in numbers.tolist() if n not in self._read_cosines]):
-            self._read_cosines[one.number] = one.regions @ self._text
-        return [self._read_cosines.get(number, np.zeros(1)) for number in numbers.tolist()]
 
     def _as_relevant(self, seeds: np.ndarray) -> Examples:
         marks = {number: mark for number, mark in self._marks.items() if not mark.relevant}

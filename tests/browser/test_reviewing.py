@@ -253,7 +253,7 @@ def test_a_collection_is_made_filled_rescanned_and_deleted(server, page, tmp_pat
     folder, board = paint_folder(tmp_path / "photos", 40), Board(page)
     page.goto(f"{server.url}/collections")
     page.get_by_label("Name of the new collection").fill("mine")
-    page.get_by_text("Classic:").click()
+    page.get_by_text("Classic: colour").click()
     board.button("Create").click()
     page.locator("input[webkitdirectory]").set_input_files(paint_folder(tmp_path / "sent", 2, 100))
     page.get_by_text("2 added.").wait_for()

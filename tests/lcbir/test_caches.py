@@ -19,8 +19,9 @@ def size(request, monkeypatch):
     """Have 30 images take the paths of a large collection too."""
     if request.param == "large":
         monkeypatch.setattr(images, "SMALL", 10)
+        monkeypatch.setattr(images, "SAMPLE_IMAGES", 12)
         monkeypatch.setattr(shelf, "SMALL_BYTES", 1000)
-        for name, value in {"EXACT": 10, "SAMPLE": 12, "STEP": 4, "RUN": 4, "SEGMENT": 16}.items():
+        for name, value in {"EXACT": 10, "STEP": 4, "RUN": 4, "SEGMENT": 16}.items():
             monkeypatch.setattr(update, f"{name}_IMAGES", value)
     return request.param
 

@@ -36,7 +36,7 @@ def test_index_then_search(tmp_path):
         (["remove", "paintings"], ["--missing"]),
         (["remove", "paintings", sample(1)], ["not in this collection"]),
         (["remove", "paintings", "--folder", "nowhere"], ["nowhere"]),
-        (["redescribe", "paintings", "--features", "x"], ["deep, classic"]),
+        (["redescribe", "paintings", "--features", "x"], ["deep, fine, classic"]),
         (["index", "nothing", "nowhere"], ["nowhere", "check the path"]),
         (["serve", "--host", "0.0.0.0"], ["LCBIR_PASSWORD"]),
     ],

@@ -63,8 +63,12 @@ def test_a_collection_in_format_1_opens_whole(unpacked, features):
 
 
 @FEATURES
-@pytest.mark.parametrize("name", ["format-1-history"])
-def test_settings_rankings_and_every_undo_step_survive(unpacked, name, features, tmp_path):
+@pytest.mark.parametrize("name", ["format-1-history", "format-2"])
+def test_settings_rankings_and_every_undo_step_survive(
+    unpacked, name, features, tmp_path, monkeypatch
+):
+    if name.startswith("format-1"):  # its IL-SMIL had no whole-image part
+        monkeypatch.setattr(scene, "direction", lambda examples: None)
     directory = unpacked(name, features)
     collection = Collection.open(directory)
     search = collection.search("discs", create=False)
@@ -126,3 +130,12 @@ def test_the_caches_of_format_1_are_cleared_away(unpacked):
         (cache / name).write_text("{}")
     Collection.open(cache.parent).prepare()
     assert sorted(path.name for path in cache.iterdir()) == ["appearance.shelf", "not ours.txt"]
+
+
+@pytest.mark.slow
+def test_words_and_their_undo_survive(unpacked):
+    collection = Collection.open(unpacked("format-2", "words"))
+    search = collection.search("empty")
+    assert (collection.with_words(), search.words) == (len(collection), "a red circle")
+    assert all("disc" in hit.path.name for hit in search.rank(limit=3))
+    assert (search.undo(), search.words) == (True, "red")

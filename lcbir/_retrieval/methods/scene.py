@@ -1,7 +1,8 @@
 """What the whole images add to a method that learns from regions.
 
 Relevant images that are alike as wholes, as those from one place are, agree on every region. Their
-consensus then cannot tell the thing from its surroundings, and the whole images must.
+consensus then cannot tell the thing from its surroundings, and the whole images must, unless an
+irrelevant image from that place already does.
 """
 
 import numpy as np
@@ -44,12 +45,17 @@ def prior(examples: Examples) -> list[np.ndarray]:
 
 
 def _likeness(examples: Examples) -> float:
-    """Return the mean cosine of the whole relevant images; 0 if words or boxes name the thing."""
-    count = len(examples.relevant)
+    """Return how much more alike the whole relevant images are than the nearest irrelevant one.
+
+    It is 0 if words or boxes name the thing.
+    """
+    count, wholes = len(examples.relevant), examples.index.wholes
     if count < 2 or examples.said is not None:
         return 0
-    total = examples.index.wholes(examples.relevant).sum(axis=0)
-    return float((total @ total - count) / (count**2 - count)) * (1 - len(examples.drawn) / count)
+    mean = wholes(examples.relevant).mean(axis=0)
+    among = (count * mean @ mean - 1) / (count - 1)
+    lead = among - (wholes(examples.irrelevant) @ mean).max(initial=0)
+    return float(lead * (1 - len(examples.drawn) / count))
 
 
 def _best_match(regions: np.ndarray, bags: list[np.ndarray]) -> np.ndarray:
