@@ -56,7 +56,7 @@ class Update:
         self.generation, self.edition = store.generation(), store.editions.current()
         self._words = partial(store.descriptors.read, self.edition, WORDS.name)
         self._shelf = Shelf(store.directory / "cache" / kind.shelf)
-        self._versions = [VERSION, kind.descriptor.dimensions]
+        self._versions = [VERSION, len(self._sample), kind.descriptor.dimensions]
         self._notes = dict(self._shelf.notes)
         self._segments: list[Segment] = []
 

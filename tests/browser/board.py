@@ -39,13 +39,15 @@ class Board:
 
     def choose(self, label, option):
         self.page.bring_to_front()
-        (box := self.page.get_by_role("combobox", name=label)).scroll_into_view_if_needed()
         # A scroll is announced with the next frame, and would close the list.
-        self.page.evaluate(
-            "new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))"
+        self.page.get_by_test_id("stMain").evaluate(
+            """main => new Promise(done => {
+                main.scrollTo({ top: 0, behavior: "instant" });
+                requestAnimationFrame(() => requestAnimationFrame(done));
+            })"""
         )
         with self.redrawn():
-            box.click()
+            self.page.get_by_role("combobox", name=label).click()
             self.page.get_by_role("option", name=option).click()
 
     def type_words(self, words, button=None):

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from lcbir import Collection
+from lcbir._retrieval.methods import scene
 from lcbir._storage import database
 from lcbir._values import Mark, Settings
 from tests.helpers import DISC, ROOT, described, painting
