@@ -39,7 +39,7 @@ def index_words(store: Store, hardware: Hardware, progress: Progress) -> int:
     if failed:
         raise LcbirError(
             f"{len(failed):,} photos got no words, because a worker failed on them: run this again "
-            "with fewer workers, since each needs about 600 MB."
+            "with fewer workers, in case memory ran out."
         )
     if pending:
         store.editions.drop_default_cuts()

@@ -61,7 +61,7 @@ class Caches:
             generation, index = self._open.get(kind, ("", None))
             if index is None or generation != self._store.generation() or not index.intact:
                 with holding(self._store.directory / "cache.lock", STAGE, progress):
-                    delete_caches(self._store, None)
+                    _delete(self._store, EARLIER_CACHES.fullmatch)
                     update = Update(self._store, kind, progress)
                     index = update.run(self._layouts_of(update.edition))
                 self._open[kind] = update.generation, index
@@ -87,12 +87,16 @@ class Caches:
         return self._layouts[edition.number]
 
 
-def delete_caches(store: Store, kept: Container[str] | None = ()) -> None:
-    """Delete format 1's caches and the shelves not `kept`, or with None none, and nothing else."""
+def delete_caches(store: Store, kept: Container[str] = ()) -> None:
+    """Delete format 1's caches and the shelves not `kept`, and nothing else."""
+    _delete(store, EARLIER_CACHES.fullmatch)
+    _delete(store, lambda name: name.endswith(".shelf") and name not in kept)
+
+
+def _delete(store: Store, doomed: Callable[[str], object]) -> None:
     folder = store.directory / "cache"
     for path in folder.glob("*"):
-        unused = path.suffix == ".shelf" and kept is not None and path.name not in kept
-        if unused or EARLIER_CACHES.fullmatch(path.name):
+        if doomed(path.name):
             shutil.rmtree(path, ignore_errors=True)
             with suppress(OSError):
                 path.unlink()

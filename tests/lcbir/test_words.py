@@ -83,7 +83,7 @@ def test_relevant_marks_win_against_the_words(worded, text, count):
     for number in (109, 6, 67)[:count]:
         search.mark(sample(number))
     hits, found = search.rank(limit=6), matches(search)
-    assert ({hit.path.name for hit in hits} <= mills, hits[0].score < 1.5) == (True, True)
+    assert ({hit.path.name for hit in hits} <= mills, hits[0].score < 1.2) == (True, True)
     assert len(found & mills) > 2 * len(found - mills)
     assert "marks count for more" in search.results().notices()[0]
 
