@@ -43,11 +43,11 @@ class Hit:
     @cached_property
     def boxes(self) -> list[Box]:
         """The box of every highlighted piece, the best first."""
-        return self._highlights.highlight(self.photo.number)[1]
+        return list(self._highlights.pieces(self.photo.number))
 
     def mask(self) -> np.ndarray:
         """Return the highlight as a 2-D boolean array that spans the upright image."""
-        return self._highlights.highlight(self.photo.number)[0]
+        return self._highlights.mask(self.photo.number)
 
     def objects(self, *, quick: bool = False) -> list[Object]:
         """Return each whole instance of the thing, the best first. It takes a second or so.

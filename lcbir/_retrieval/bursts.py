@@ -16,6 +16,7 @@ from scipy.ndimage import maximum_filter, minimum_filter
 from lcbir._storage.miniatures import views
 from lcbir._storage.store import Store
 from lcbir._util.files import content_id
+from lcbir._util.threads import one_thread
 from lcbir._values import Mark
 from segmentation.media import decode
 
@@ -35,7 +36,8 @@ def alike(store: Store, leaders: np.ndarray, among: np.ndarray) -> Iterator[np.n
     blocks = np.array_split(store.miniatures.of(among), 1 + len(among) // BLOCK)
     for some in np.array_split(leaders, 1 + len(leaders) // LEADERS):
         own = store.miniatures.of(some).astype(np.float32) / 127**2
-        near = np.hstack([own @ block.T.astype(np.float32) > ROUGH_COSINE for block in blocks])
+        with one_thread():
+            near = np.hstack([own @ block.T.astype(np.float32) > ROUGH_COSINE for block in blocks])
         yield from (among[row & (among != one)] for one, row in zip(some, near, strict=True))
 
 

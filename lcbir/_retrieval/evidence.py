@@ -23,7 +23,6 @@ class Evidence:
 
     def __init__(self, index: Index, text: np.ndarray, usual: np.ndarray) -> None:
         self._index, self._text, self._usual = index, text, usual
-        self._read: dict[int, np.ndarray] = {}
 
     def of(self, numbers: np.ndarray) -> np.ndarray:
         return np.array([cosines.max() - self._vagueness for cosines in self._cosines(numbers)])
@@ -35,6 +34,5 @@ class Evidence:
         return float(np.clip(np.median(least) - UNLIKE, 0, MOST_VAGUENESS))
 
     def _cosines(self, numbers: np.ndarray) -> list[np.ndarray]:
-        for one in self._index.words([n for n in numbers.tolist() if n not in self._read]):
-            self._read[one.number] = one.regions @ self._text
-        return [self._read.get(number, np.zeros(1)) for number in numbers.tolist()]
+        stored = map(self._index.words, numbers.tolist())
+        return [np.zeros(1) if regions is None else regions @ self._text for regions in stored]

@@ -9,7 +9,7 @@ from lcbir._retrieval.index import Numbers
 from lcbir._retrieval.methods import Model
 from lcbir._values import Box
 from segmentation.extractors import REGIONS
-from segmentation.outlines import pieces
+from segmentation.outlines import each_piece, without_strays
 
 # A region is lit if it is at least this share as hot as the hottest. Words warm the
 # regions around a thing too, unless the regions are as small as fine features make them.
@@ -29,16 +29,20 @@ class Highlights:
 
     def region_scores(self, number: int) -> np.ndarray | None:
         """Return each region's score: 0 for an average region, 1 for the relevant images' best."""
-        if self.direction is None:
-            return None
-        return np.asarray(self._bag(number) @ self.direction / self._witness_score)
+        return self._scores(self._bag(number))
 
-    def highlight(self, number: int) -> tuple[np.ndarray, list[Box]]:
-        """Return the mask of the hottest regions, and the box of each piece, the best first."""
+    def mask(self, number: int) -> np.ndarray:
+        """Return where the hottest regions are."""
         heat = self.heat(number)
         share = HIGHLIGHT_SHARE if self._typed is None or len(heat) > REGIONS else TYPED_SHARE
         lit = heat >= min(heat.max(), share * heat.max())
-        return pieces(self._index.layout(number).labels, heat, lit)
+        return without_strays(lit.take(self._index.layout(number).labels))
+
+    def pieces(self, number: int) -> dict[Box, np.ndarray]:
+        """Map the box of each piece of the mask to that piece, the hottest first."""
+        heat = self.heat(number)[self._index.layout(number).labels]
+        found = each_piece(self.mask(number)).items()
+        return dict(sorted(found, key=lambda one: (-heat[one[1]].max(), -one[1].sum())))
 
     def resemblances(self, number: int) -> list[tuple[int, int, float]]:
         """Return (image, region, cosine) for the relevant regions most like this image's best."""
@@ -65,13 +69,17 @@ class Highlights:
         """Weigh the regions by what made the image score, or by what its drawn boxes selected."""
         if drawn := self._examples.drawn(number):
             return np.asarray(1.0 * np.any([one >= BOX_SHARE * one.max() for one in drawn], axis=0))
-        bag, scores = self._bag(number), self.region_scores(number)
-        if scores is None:
+        if (scores := self._scores(bag := self._bag(number))) is None:
             return np.ones(len(bag))
         return self._index.layout(number).spread_heat(bag, scores)
 
     def _bag(self, number: int) -> np.ndarray:
         return self._index.bags([number])[0]
+
+    def _scores(self, bag: np.ndarray) -> np.ndarray | None:
+        if self.direction is None:
+            return None
+        return np.asarray(bag @ self.direction / self._witness_score)
 
     @cached_property
     def _witnesses(self) -> np.ndarray:

@@ -23,7 +23,7 @@ class Index:
     """An image is its last row in `segments`, unless it is `gone`.
 
     Only large collections have `codes`.
-    `words` reads images' words as they are stored, which is exact, and slow for many.
+    `words` reads an image's regions' words as they are stored, which is exact, and slow for many.
     """
 
     descriptor: Descriptor
@@ -31,7 +31,7 @@ class Index:
     space: Space
     segments: Sequence[Segment]
     layout: Callable[[int], Layout]
-    words: Callable[[Numbers], list[Described]]
+    words: Callable[[int], np.ndarray | None]
     gone: Sequence[int] = ()
     codes: Codes | None = None
 
@@ -70,10 +70,9 @@ class Index:
             self,
             segments=[*self.segments, Segment.prepared(self.space, described)],
             layout=lambda number: layouts.get(number) or self.layout(number),
-            words=lambda numbers: [
-                *self.words(numbers),
-                *(_layer(n, one, WORDS.name) for n, one in outsiders.items() if n in numbers),
-            ],
+            words=lambda n: (
+                _layer(n, outsiders[n], WORDS.name).regions if n in outsiders else self.words(n)
+            ),
         )
 
     def bags(self, numbers: Numbers) -> list[np.ndarray]:

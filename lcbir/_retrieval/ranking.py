@@ -42,6 +42,8 @@ class Ranking:
         scale: Scale | None = None,
     ) -> None:
         self._index, self._model, self._marked = index, model, len(relevant) + len(irrelevant)
+        # By image number: a screen asks for the same scores for its order, bursts and count.
+        self._kept, self._scored = (np.zeros(len(index.rows), kind) for kind in (np.float32, bool))
         self._known = [
             self._raw(one) for one in (index.sample[:CALIBRATION_IMAGES], relevant, irrelevant)
         ]
@@ -118,6 +120,12 @@ class Ranking:
         return found[order], (rough[order] - self._zero) / self._unit
 
     def _raw(self, numbers: np.ndarray) -> np.ndarray:
+        if len(new := numbers[~self._scored[numbers]]):
+            self._kept[new] = self._scan(new)
+            self._scored[new] = True
+        return np.asarray(self._kept[numbers])
+
+    def _scan(self, numbers: np.ndarray) -> np.ndarray:
         scores = np.zeros(len(numbers), np.float32)
         if self._model.regions is not None:
             scores += self._index.best_region_scores(self._model.regions, numbers)

@@ -5,17 +5,14 @@ import shutil
 from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from pathlib import Path
 
 from lcbir._retrieval.index import Index
-from lcbir._retrieval.layout import Layout
 from lcbir._retrieval.shelf import Shelf
 from lcbir._retrieval.update import STAGE, Kind, Update
 from lcbir._storage.store import LOCKS, Store
 from lcbir._util.progress import Progress, holding, quiet
 
-KEPT_LAYOUTS = 1_000
 EARLIER_CACHES = re.compile(r"(content|appearance)-(1\.json|1\.part|[0-9a-f]{32})")
 
 
@@ -41,7 +38,7 @@ class Shelves:
         """Bring a shelf up to date, unless it is worth waiting for a rebuild."""
         with holding(self._root / "cache.lock", STAGE, progress):
             update = self._update(kind, kind.shelf, progress)
-            return _opened(self._store, update) if update.serves() else None
+            return _opened(update) if update.serves() else None
 
     def rebuild(self, kind: Kind, progress: Progress) -> Opened:
         """Fit a new space, unless someone just has. A rebuild that was stopped carries on."""
@@ -49,11 +46,11 @@ class Shelves:
             self._delete(EARLIER_CACHES.fullmatch)
             with holding(self._root / "cache.lock", STAGE, progress):
                 if not (update := self._update(kind, kind.shelf, progress)).outgrown:
-                    return _opened(self._store, update)
+                    return _opened(update)
             self._update(kind, kind.next_shelf, progress).renew()
             with holding(self._root / "cache.lock", STAGE, progress):
                 Shelf(self._folder / kind.next_shelf).move_to(self._folder / kind.shelf)
-                return _opened(self._store, self._update(kind, kind.shelf, progress))
+                return _opened(self._update(kind, kind.shelf, progress))
 
     def keep(self, kinds: set[Kind]) -> None:
         """Delete the other kinds' shelves."""
@@ -86,7 +83,5 @@ class Shelves:
             self._folder.rmdir()
 
 
-def _opened(store: Store, update: Update) -> Opened:
-    labels = partial(store.descriptors.labels, update.edition)
-    index = update.index(lru_cache(KEPT_LAYOUTS)(lambda number: Layout(labels(number))))
-    return Opened(index, update.generation, update.outgrown)
+def _opened(update: Update) -> Opened:
+    return Opened(update.index(), update.generation, update.outgrown)

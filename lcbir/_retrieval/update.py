@@ -4,9 +4,9 @@ A shelf is keyed by the versions and the sample that its space was fitted on. Th
 generation says whether anything changed, and each image's stamp says what.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -35,6 +35,8 @@ ROUGH_IMAGES = 2_000
 STEP_IMAGES, RUN_IMAGES, SEGMENT_IMAGES = 128, 4_096, 65_536
 # Fewer images than this are prepared anew in a moment, so an outgrown shelf is of no use to them.
 SERVING_IMAGES = 1_000
+# An index keeps what it has read of so many images, as the next round asks for most of it again.
+KEPT_LAYOUTS, KEPT_WORDS = 1_000, 128
 
 
 @dataclass(frozen=True)
@@ -92,16 +94,17 @@ class Update:
             self._start()
         self._catch_up()
 
-    def index(self, layout: Callable[[int], Layout]) -> Index:
+    def index(self) -> Index:
         """Catch up in the space that it has."""
-        codes = self._catch_up()
+        codes, words = self._catch_up(), self._words
+        labels = partial(self._store.descriptors.labels, self.edition)
         return Index(
             self._descriptor,
             self.edition.number,
             self._space,
             self._segments,
-            layout,
-            self._words,
+            lru_cache(KEPT_LAYOUTS)(lambda number: Layout(labels(number))),
+            lru_cache(KEPT_WORDS)(lambda n: next((one.regions for one in words([n])), None)),
             self._notes["gone"],
             codes,
         )

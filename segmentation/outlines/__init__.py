@@ -3,7 +3,7 @@
 from segmentation.outlines._boxes import Box, box_cells, box_of, box_overlap, box_round
 from segmentation.outlines._grids import resized, shares
 from segmentation.outlines._paths import covered, filled, path_of, rings_of
-from segmentation.outlines._pieces import bodies, each_piece, pieces, tidied
+from segmentation.outlines._pieces import bodies, each_piece, tidied, without_strays
 from segmentation.outlines._polygons import one_ring, polygons, traced, turning
 
 __all__ = [
@@ -18,7 +18,6 @@ __all__ = [
     "filled",
     "one_ring",
     "path_of",
-    "pieces",
     "polygons",
     "resized",
     "rings_of",
@@ -26,4 +25,5 @@ __all__ = [
     "tidied",
     "traced",
     "turning",
+    "without_strays",
 ]

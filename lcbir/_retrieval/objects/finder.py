@@ -16,7 +16,7 @@ from lcbir._retrieval.objects.windows import outlined
 from lcbir._storage.store import Store
 from lcbir._util.threads import one_thread
 from lcbir._values import Object, Photo
-from segmentation.outlines import each_piece, path_of, tidied, traced
+from segmentation.outlines import path_of, tidied, traced
 
 
 class Finder:
@@ -45,19 +45,18 @@ class Finder:
 
     def pieces(self, photo: Photo) -> list[Object]:
         """Return the pieces of the quick highlight."""
-        mask, boxes = self.highlights.highlight(photo.number)
         heat = peaked(self.highlights.heat(photo.number))[self._index.layout(photo.number).labels]
-        found, best = each_piece(mask), self._best(self.highlights, photo)
+        best = self._best(self.highlights, photo)
         return [
             Object(
                 box,
-                path_of(traced(found[box] - 0.5)),
+                path_of(traced(piece - 0.5)),
                 "predicted",
                 quick=True,
-                score=best - abs(best) * (1 - float(heat[found[box]].max())),
-                shape=mask.shape,
+                score=best - abs(best) * (1 - float(heat[piece].max())),
+                shape=piece.shape,
             )
-            for box in boxes
+            for box, piece in self.highlights.pieces(photo.number).items()
         ]
 
     def heat(self, photo: Photo) -> Heat:

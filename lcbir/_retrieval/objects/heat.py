@@ -34,7 +34,7 @@ class Heat:
         self._index, self._direction, self._grid = index, direction, patches.shape[:2]
         self._patches = own = patches.reshape(-1, patches.shape[-1])
         labels, (self._bag,) = index.layout(number).labels, index.bags([number])
-        self._words = index.words([number])[0].regions if index.space.joining else None
+        self._words = index.words(number) if index.space.joining else None
         within = shares(np.equal.outer(np.arange(len(self._bag)), labels), self._grid)
         likeness = own @ unit(within @ own).T / REGION_STEP
         self._borrows = softmax(likeness + OWN_REGION * within.T, axis=1)
