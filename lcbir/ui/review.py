@@ -15,6 +15,7 @@ from lcbir._values import IMAGE_ID, Filter
 from lcbir.ui.server import rankings, screens, workspace
 from lcbir.ui.tiles import outline, settings_stamp, tile
 from lcbir.ui.views import VIEWS, Asked, Shown
+from segmentation.models import call_off
 
 STRIP_OUTLINES = 30
 
@@ -158,6 +159,7 @@ class Review:
         return screen
 
     def _draw(self) -> dict[str, Any]:
+        call_off()  # objects for the last screen would take the cores
         if self.results is None and self.search.can_rank():
             self._images = len(self.collection)
             self.results = fresh = self.search.results()

@@ -3,6 +3,7 @@
 from segmentation.models._card import ticket
 from segmentation.models._devices import takes_gpu
 from segmentation.models._dinov2 import DINOV2, dinov2
+from segmentation.models._dispensable import call_off, dispensable
 from segmentation.models._download import ModelUnavailableError
 from segmentation.models._model import Model
 from segmentation.models._runtime import why_no_gpu
@@ -19,7 +20,9 @@ __all__ = [
     "Model",
     "ModelUnavailableError",
     "Query",
+    "call_off",
     "dinov2",
+    "dispensable",
     "query",
     "sam",
     "siglip",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from segmentation.models import _card, _runtime
+from segmentation.models._dispensable import OPTIONS
 from segmentation.models._download import ModelUnavailableError
 from segmentation.models._gpu_network import Feeds
 
@@ -23,7 +24,17 @@ def session(graph: Path, device: str, threads: int = 1) -> Any:
     """Return what runs a graph, as ONNX Runtime's sessions do."""
     if device not in ("auto", "cpu", "gpu"):
         return _OnCard(_card.Borrowed(device), graph)
-    return _OnCard(_card.CARD, graph) if takes_gpu(device) else _runtime.on_cpu(graph, threads)
+    if takes_gpu(device):
+        return _OnCard(_card.CARD, graph)
+    return _OnProcessor(_runtime.on_cpu(graph, threads))
+
+
+@dataclass(frozen=True)
+class _OnProcessor:
+    started: Any
+
+    def run(self, outputs: None, feeds: Feeds) -> list[np.ndarray]:
+        return list(self.started.run(outputs, feeds, OPTIONS.get()))
 
 
 @dataclass(frozen=True)

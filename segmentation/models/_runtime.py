@@ -33,6 +33,10 @@ def on_gpu(graph: Path | bytes) -> Any:
     return _started(graph, 1, [*((name, GPUS[name]) for name in _offered()[:1]), CPU])
 
 
+def run_options() -> Any:
+    return _runtime().RunOptions()
+
+
 @cache
 def why_no_gpu() -> str | None:
     """Return the reason, with the way out, or None if a small graph has run on one."""

@@ -60,6 +60,27 @@ def test_tiles_get_objects_and_one_key_accepts_them(samples, server, page):
     expect(board.tiles.nth(4).locator(".outline.saved")).to_be_visible()
 
 
+def test_objects_wait_for_a_new_screen_and_then_go_on(paintings, painted, server, page):
+    asked, screens = [], []
+    discs(paintings, painted)
+    page.route("**/_lcbir/objects*", lambda route: asked.append(route))
+    page.route("**/_lcbir/screen*", lambda route: screens.append(route))
+    page.goto(f"{server.url}/?collection={paintings.directory.name}")
+    board = Board(page)
+    wait_for_routes(page, asked)
+    with board.redrawn():
+        board.button("Re-rank").click()
+        wait_for_routes(page, screens)
+        asked[0].fulfill(json={"objects": None, "notice": ""})
+        page.wait_for_timeout(1500)
+        assert len(asked) == 1
+        screens[0].continue_()
+    wait_for_routes(page, asked, 2)
+    before, after = (route.request.post_data_json for route in asked)
+    assert before["id"] == after["id"]
+    assert before["ranking"] != after["ranking"]
+
+
 def test_the_mouse_makes_changes_and_removes_objects(drawing):
     view, saved = drawing
     view.click(0.2, 0.35)

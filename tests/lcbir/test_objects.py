@@ -10,7 +10,11 @@ from PIL import Image
 from lcbir import Collection, LcbirError
 from lcbir._retrieval.objects import sight
 from lcbir._values import Object
-from segmentation.models import Model, ModelUnavailableError, _sam
+from lcbir.ui.review import Review
+from lcbir.ui.server import outlining
+from lcbir.ui.server.requests import ObjectsBody
+from lcbir.ui.tiles import object_tile
+from segmentation.models import Model, ModelUnavailableError, _sam, call_off, dispensable
 from tests.helpers import DISC, discs, iou, sample, sample_boxes, shapes, windmills
 
 
@@ -67,6 +71,38 @@ def test_every_method_finds_objects_and_the_photo_is_looked_at_once(samples, mon
     for method in ("il-smil", "rw-svm", "whole-image"):
         assert iou(hit_of(search, number, method=method).objects()[0].box, truth) > 0.5
     assert not hit_of(search, number, match="appearance").objects()[0].quick
+
+
+def test_objects_give_way_to_a_new_screen_unless_their_photo_is_open(samples, monkeypatch):
+    review, encode = Review(samples, windmills(samples)), _sam.Sam.encode
+    screen = review.data()
+    first, second = (tile["id"] for tile in screen["sections"][0]["tiles"][:2])
+    another_tab = Review(samples, review.search)
+
+    def ask(image_id, urgent):
+        named = {"collection": screen["collection"], "ranking": screen["ranking"]}
+        return outlining.objects(ObjectsBody(id=image_id, urgent=urgent, **named))
+
+    def disturbed(*arguments):
+        another_tab.refresh()
+        another_tab.data()
+        return encode(*arguments)
+
+    monkeypatch.setattr(sight, "_kept", type(sight._kept)())
+    monkeypatch.setattr(outlining, "START_SECONDS", 100)
+    with monkeypatch.context() as patch:
+        patch.setattr(_sam.Sam, "encode", disturbed)
+        assert ask(first, True)["objects"]
+        assert ask(second, False) == {"objects": None, "notice": ""}
+    later = ask(second, False)["objects"]
+    sight._kept.clear()
+    assert later == [object_tile(one) for one in review.search.rank(limit=2)[1].objects()]
+
+
+def test_dispensable_work_hides_no_error_of_its_own():
+    call_off()
+    with pytest.raises(KeyError), dispensable():
+        raise KeyError
 
 
 def test_only_so_many_photos_are_kept(samples, monkeypatch):

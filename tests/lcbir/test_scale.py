@@ -16,7 +16,7 @@ from lcbir._retrieval.segment import Segment
 from lcbir._storage.images import Images
 from lcbir._util.progress import quiet
 from segmentation.vectors import unit
-from tests.helpers import contents, discs, free_port, paint_folder, sample, wait_until
+from tests.helpers import contents, discs, free_port, paint_folder, sample, wait_until, windmills
 
 
 @pytest.mark.parametrize("method", ["auto", "il-smil", "rw-svm", "whole-image"])
@@ -33,6 +33,19 @@ def test_the_fast_scan_finds_what_exact_scoring_finds(samples, monkeypatch, meth
     scored = results._ranking.shortlist(results._candidates(None), 4)[0]
     assert (len(scored) < 124) == (method != "whole-image")  # one vector an image needs no help
     assert search.rank(method, 4) == search.rank(method, None)[:4]
+
+
+def test_a_ranking_scans_an_image_once_for_all_its_pages(samples, monkeypatch):
+    results, scanned, scan = windmills(samples).results(), [], ranking.Ranking._scan
+    results._ranking._scored[:] = False
+    monkeypatch.setattr(ranking.Ranking, "_scan", lambda r, n: scanned.extend(n) or scan(r, n))
+    pages = results.paging(10)
+    shown = [photo.number for page in range(3) for tile in pages.page(page) for photo in tile]
+    results.count_matches(shown)
+    assert sorted(scanned) == results._unmarked.tolist()
+    np.testing.assert_array_equal(
+        results._ranking._raw(np.array(shown)), scan(results._ranking, shown)
+    )
 
 
 def test_a_large_collection_finds_bursts_near_the_top(paintings, painted, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from functools import cache, partial
 from typing import TypeVar
 
@@ -79,7 +80,7 @@ class Sight:
     def look(self) -> None:
         """Run both networks side by side, which keeps the cores busier than one after the other."""
         with ThreadPoolExecutor(1) as beside:
-            beside.submit(self._patches)
+            beside.submit(copy_context().run, self._patches)
             self._encoding()
 
     def masks(self, prompts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

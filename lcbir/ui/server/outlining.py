@@ -1,25 +1,25 @@
 """Objects for the browser, which asks for one photo's at a time, the most wanted first."""
 
 import threading
-from contextlib import nullcontext
 from typing import Any
 
-from lcbir import Collection
+from lcbir import Collection, Hit
 from lcbir._values import Object, checked_box
 from lcbir.ui.server import jobs, rankings, workspace
 from lcbir.ui.server.requests import ObjectsBody, PointBody
 from lcbir.ui.tiles import object_tile
+from segmentation.models import dispensable
 
 MODEL = "the outlining model"
 # Starting the networks takes about this long. A download is not waited for.
 START_SECONDS = 4.0
 
-# All tabs' screens share one worker, so that an open photo and a re-rank find a core.
+# All tabs' screens share one worker, so that an open photo finds a core.
 _worker, _starting = threading.Lock(), threading.Lock()
 
 
 def objects(body: ObjectsBody) -> dict[str, Any]:
-    """Return a photo's objects, or none yet with a `notice` that says what they wait for."""
+    """Return a photo's objects, or none yet, with a `notice` if they wait for their model."""
     collection, results = workspace.collection(body.collection), rankings.named(body.ranking)
     if results is None:
         return {"objects": [], "notice": "This ranking is out of date: re-rank to see objects."}
@@ -28,9 +28,15 @@ def objects(body: ObjectsBody) -> dict[str, Any]:
     waiting, notice = _readiness(collection)
     if waiting:
         return {"objects": None, "notice": notice}
-    with nullcontext() if body.urgent else _worker:
-        found = hits[0].objects(quick=bool(notice))
-    return {"objects": list(map(object_tile, found)), "notice": notice}
+    if body.urgent or notice:
+        return _found(hits[0], notice)
+    with _worker, dispensable():
+        return _found(hits[0], notice)
+    return {"objects": None, "notice": ""}  # a new screen was asked for
+
+
+def _found(hit: Hit, notice: str) -> dict[str, Any]:
+    return {"objects": list(map(object_tile, hit.objects(quick=bool(notice)))), "notice": notice}
 
 
 def point(body: PointBody) -> dict[str, Any]:

@@ -7,10 +7,12 @@ import { Inspector } from "./inspector.js";
 import { press } from "./keys.js";
 import { Marks } from "./marks.js";
 import { Proposals } from "./proposals.js";
-import { fileName, frames, showBurst, showMark } from "./tiles.js";
+import { fileName, frames, preload, showBurst, showMark } from "./tiles.js";
 
 // The second click of a double click, or an impatient one, may come this long after the first.
 const DOUBLE_CLICK_MILLISECONDS = 1500;
+// Finding objects takes every core, so a new screen is first given this long to appear.
+const PAINTING_MILLISECONDS = 150;
 // These may need no run of the page around the board.
 const DIRECT = ["view", "page", "cut"];
 const PLACES = ".tile, dialog";
@@ -59,7 +61,7 @@ class Board {
     // The page asks for words, whose letters must not be taken for marks.
     if (opened && data.view === "browse" && data.canType) document.querySelector(".st-key-top .stForm input")?.focus();
     this.marks.name = null;
-    this.node.setAttribute("aria-busy", false);
+    this.expectNothing();
     this.paint();
     if (data.inspect && data.inspect.key !== this.inspected) {
       this.inspected = data.inspect.key;
@@ -85,7 +87,6 @@ class Board {
     this.turning = this.staying = 0;
     if (next) this.inspect(next);
     else this.inspector.node.close();
-    this.proposals.run();
     this.marks.sync();
   }
 
@@ -111,6 +112,12 @@ class Board {
     this.node.setAttribute("aria-busy", true);
   }
 
+  expectNothing() {
+    this.replacing = false;
+    this.node.setAttribute("aria-busy", false);
+    setTimeout(() => this.proposals.run(), PAINTING_MILLISECONDS);
+  }
+
   // The URL changes before a slow ranking arrives.
   get outdated() {
     const own = `${this.data.collection.split("/")[0]}-${this.data.search}`;
@@ -126,14 +133,15 @@ class Board {
     await this.edits;
     await this.marks.settled;
     if (this.marks.stuck) {
-      Object.assign(this, { replacing: false, turning: 0 });
-      return this.node.setAttribute("aria-busy", false);
+      this.turning = 0;
+      return this.expectNothing();
     }
     const where = { search: [collection, search], screen: key };
     if (direct) this.answer = post("screen", { review, asked: { kind, value }, ...where }).catch(() => ({}));
     const { screen } = (await this.answer) ?? {};
-    if (!(direct && screen)) this.trigger("action", { kind, value, ...where });
-    else if (review === this.data.review) this.update(screen);
+    if (!(direct && screen)) return this.trigger("action", { kind, value, ...where });
+    await preload(collection, screen.sections.flatMap(({ tiles }) => tiles));
+    if (review === this.data.review) this.update(screen);
   }
 
   // Changes to marks keep their order, though some wait for an outline or an undo.
@@ -193,7 +201,7 @@ class Board {
 
   // The tiles whose objects are worth finding: the open one and those after it, then those in sight.
   wanted() {
-    if (!this.node.isConnected) return [];
+    if (!this.node.isConnected || this.replacing) return [];
     const { tiles, current } = this.grid;
     const open = this.inspector.node.open;
     const unseen = (node) => (open ? tiles.indexOf(node) < tiles.indexOf(current) : !this.grid.inSight(node));

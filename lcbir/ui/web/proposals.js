@@ -48,7 +48,7 @@ export class Proposals {
     if (this.rankings.includes(tile.ranking)) this.notice = notice;
     if (objects) this.found.set(key(tile), objects);
     this.onChange(tile);
-    if (!objects) await new Promise((done) => setTimeout(done, WAIT_MILLISECONDS));
+    if (!objects && notice) await new Promise((done) => setTimeout(done, WAIT_MILLISECONDS));
     this.asking.delete(key(tile));
     if (urgent) this.run();
   }

@@ -9,8 +9,17 @@ export function fileName(tile) {
   return tile.label.split("/").pop();
 }
 
+function thumbnail(collection, tile) {
+  return route("image", { collection, id: tile.id, turned: tile.orientation });
+}
+
+// A browser sends for images only once the script pauses, so await this before laying them out.
+export async function preload(collection, tiles) {
+  for (const tile of tiles) new Image().src = thumbnail(collection, tile);
+}
+
 export function photo(collection, tile) {
-  const src = route("image", { collection, id: tile.id, turned: tile.orientation });
+  const src = thumbnail(collection, tile);
   const node = el(
     "div",
     { class: "photo", style: `--ratio: ${tile.size[0] / tile.size[1]}` },
