@@ -33,16 +33,13 @@ class Highlights:
 
     def mask(self, number: int) -> np.ndarray:
         """Return where the hottest regions are."""
-        heat = self.heat(number)
-        share = HIGHLIGHT_SHARE if self._typed is None or len(heat) > REGIONS else TYPED_SHARE
-        lit = heat >= min(heat.max(), share * heat.max())
-        return without_strays(lit.take(self._index.layout(number).labels))
+        return self._mask(self._index.layout(number).labels, self.heat(number))
 
     def pieces(self, number: int) -> dict[Box, np.ndarray]:
         """Map the box of each piece of the mask to that piece, the hottest first."""
-        heat = self.heat(number)[self._index.layout(number).labels]
-        found = each_piece(self.mask(number)).items()
-        return dict(sorted(found, key=lambda one: (-heat[one[1]].max(), -one[1].sum())))
+        labels, heat = self._index.layout(number).labels, self.heat(number)
+        found = each_piece(self._mask(labels, heat)).items()
+        return dict(sorted(found, key=lambda one: (-heat[labels[one[1]]].max(), -one[1].sum())))
 
     def resemblances(self, number: int) -> list[tuple[int, int, float]]:
         """Return (image, region, cosine) for the relevant regions most like this image's best."""
@@ -72,6 +69,10 @@ class Highlights:
         if (scores := self._scores(bag := self._bag(number))) is None:
             return np.ones(len(bag))
         return self._index.layout(number).spread_heat(bag, scores)
+
+    def _mask(self, labels: np.ndarray, heat: np.ndarray) -> np.ndarray:
+        share = HIGHLIGHT_SHARE if self._typed is None or len(heat) > REGIONS else TYPED_SHARE
+        return without_strays((heat >= min(heat.max(), share * heat.max())).take(labels))
 
     def _bag(self, number: int) -> np.ndarray:
         return self._index.bags([number])[0]

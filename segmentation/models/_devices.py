@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from segmentation.models import _card, _runtime
-from segmentation.models._dispensable import OPTIONS
+from segmentation.models._dispensable import Yielding
 from segmentation.models._download import ModelUnavailableError
 from segmentation.models._gpu_network import Feeds
 
@@ -26,15 +26,7 @@ def session(graph: Path, device: str, threads: int = 1) -> Any:
         return _OnCard(_card.Borrowed(device), graph)
     if takes_gpu(device):
         return _OnCard(_card.CARD, graph)
-    return _OnProcessor(_runtime.on_cpu(graph, threads))
-
-
-@dataclass(frozen=True)
-class _OnProcessor:
-    started: Any
-
-    def run(self, outputs: None, feeds: Feeds) -> list[np.ndarray]:
-        return list(self.started.run(outputs, feeds, OPTIONS.get()))
+    return Yielding(_runtime.on_cpu(graph, threads))
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,50 @@
 """Runs of the networks that nobody waits for, which end when the processor is wanted."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from segmentation.models._gpu_network import Feeds
 from segmentation.models._runtime import run_options
 
-OPTIONS: ContextVar[Any] = ContextVar("options", default=None)
+_options: ContextVar[Any] = ContextVar("options", default=None)
 _running: set[Any] = set()
+
+
+class _CalledOffError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Yielding:
+    """A session on the processor, whose dispensable runs can be called off."""
+
+    session: Any
+
+    def run(self, outputs: None, feeds: Feeds) -> list[np.ndarray]:
+        try:
+            return list(self.session.run(outputs, feeds, options := _options.get()))
+        except Exception:  # ONNX Runtime's errors have no narrower base
+            if options and options.terminate:
+                raise _CalledOffError from None
+            raise
 
 
 @contextmanager
 def dispensable() -> Iterator[None]:
     """Leave the block, without an error, if `call_off` ends a network's run within it."""
-    token = OPTIONS.set(options := run_options())
+    token = _options.set(options := run_options())
     _running.add(options)
     try:
-        yield
-    except Exception:  # ONNX Runtime's errors have no narrower base
-        if not options.terminate:
-            raise
+        with suppress(_CalledOffError):
+            yield
     finally:
         _running.remove(options)
-        OPTIONS.reset(token)
+        _options.reset(token)
 
 
 def call_off() -> None:

@@ -100,9 +100,12 @@ def test_objects_give_way_to_a_new_screen_unless_their_photo_is_open(samples, mo
 
 
 def test_dispensable_work_hides_no_error_of_its_own():
-    call_off()
-    with pytest.raises(KeyError), dispensable():
+    def fail():
+        call_off()
         raise KeyError
+
+    with pytest.raises(KeyError), dispensable():
+        fail()
 
 
 def test_only_so_many_photos_are_kept(samples, monkeypatch):

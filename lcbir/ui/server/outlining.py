@@ -28,9 +28,9 @@ def objects(body: ObjectsBody) -> dict[str, Any]:
     waiting, notice = _readiness(collection)
     if waiting:
         return {"objects": None, "notice": notice}
-    if body.urgent or notice:
+    if body.urgent or notice:  # with a notice they are the quick pieces, which need no network
         return _found(hits[0], notice)
-    with _worker, dispensable():
+    with dispensable(), _worker:
         return _found(hits[0], notice)
     return {"objects": None, "notice": ""}  # a new screen was asked for
 

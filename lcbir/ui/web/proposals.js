@@ -2,7 +2,8 @@
 
 import { post } from "./dom.js";
 
-const WAIT_MILLISECONDS = 1000;
+// Objects that the server does not give yet wait for their model, or have given way to a screen.
+const [MODEL_MILLISECONDS, SCREEN_MILLISECONDS] = [1000, 300];
 
 export class Proposals {
   // `wanted()` lists tiles in order of need, and `onChange(tile)` hears of each answer.
@@ -48,7 +49,7 @@ export class Proposals {
     if (this.rankings.includes(tile.ranking)) this.notice = notice;
     if (objects) this.found.set(key(tile), objects);
     this.onChange(tile);
-    if (!objects && notice) await new Promise((done) => setTimeout(done, WAIT_MILLISECONDS));
+    if (!objects) await new Promise((done) => setTimeout(done, notice ? MODEL_MILLISECONDS : SCREEN_MILLISECONDS));
     this.asking.delete(key(tile));
     if (urgent) this.run();
   }
