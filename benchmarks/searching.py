@@ -29,10 +29,11 @@ for method in ("il-smil", "rw-svm", "whole-image"):
 for search.words in sys.argv[2:]:
     search.rank()
 search.results().paging(36).page(0)
-reviewing = psutil.Process().memory_info().rss
+reviewing = psutil.Process().memory_info()
 search.rank(limit=None)
 everything = psutil.Process().memory_info().rss
-print(json.dumps([ranked - started, ranked - imported, reviewing / 1e9, everything / 1e9]))
+sizes = reviewing.rss - getattr(reviewing, "shared", 0), reviewing.rss, everything
+print(json.dumps([ranked - started, ranked - imported, *(size / 1e9 for size in sizes)]))
 """
 
 
@@ -68,8 +69,9 @@ def _largest(workshop: Workshop) -> Figures:
     reviews = {method: Review.of(largest, method) for method in (*METHODS, "words")}
     yield from _rounds(reviews, scan, suffix)
     yield f"page_vs_scan{suffix}", _page_seconds(largest) / scan
-    *_, reviewing, everything = _fresh(largest, *WORDS)
+    *_, own, reviewing, everything = _fresh(largest, *WORDS)
     yield f"resident_gigabytes{suffix}", reviewing
+    yield f"resident_gigabytes{suffix}_mapped_files_aside", own
     yield f"resident_gigabytes{suffix}_ranking_all", everything
     yield f"disk_gigabytes{suffix}", _stored(largest) / 1e9
 
@@ -98,7 +100,7 @@ def _opening(workshop: Workshop, large: Collection) -> Figures:
     small, big = (np.median([_fresh(one) for _ in range(3)], axis=0) for one in both)
     yield "open_vs_samples", float(big[0] / small[0])
     yield "open_vs_samples_imports_aside", float(big[1] / small[1])
-    yield "resident_gigabytes", float(big[3])
+    yield "resident_gigabytes", float(big[-1])
     yield "kilobytes_an_image", _stored(large) / len(large) / 1000
 
 

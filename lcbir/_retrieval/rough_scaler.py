@@ -23,13 +23,13 @@ class RoughScaler:
         self._scaler, lists = scaler, inverted_file(scaler.anchors_, LISTS)
         lists.nprobe = PROBED
         self._anchors = faiss().IndexRefineFlat(lists)
-        self._anchors.k_factor = PROPOSED
         self._anchors.add(scaler.anchors_)
 
     def transform(self, bags: Sequence[np.ndarray]) -> list[np.ndarray]:
         scaler, count = self._scaler, self._scaler.n_neighbors
         rows = whitened(scaler, np.concatenate(bags))
-        cosines, nearest = self._anchors.search(rows, count)
+        how = faiss().IndexRefineSearchParameters(k_factor=PROPOSED)
+        cosines, nearest = self._anchors.search(rows, count, params=how)
         weights = cosines.clip(0).ravel(), nearest.clip(0).ravel(), count * np.arange(len(rows) + 1)
         pulls = sparse.csr_array(weights, (len(rows), len(scaler.anchors_))) @ scaler.anchors_
         moved = unit(rows + np.float32(scaler.smoothing / count) * pulls)

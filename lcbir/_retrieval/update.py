@@ -4,7 +4,7 @@ A shelf is keyed by the versions and the sample that its space was fitted on. Th
 generation says whether anything changed, and each image's stamp says what.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -22,6 +22,7 @@ from lcbir._storage.descriptors import Described
 from lcbir._storage.store import Store
 from lcbir._util.files import content_id
 from lcbir._util.progress import Progress
+from lcbir._util.threads import in_threads
 from segmentation.extractors.descriptors import WORDS, Descriptor
 
 # Raise this when what is cached changes.
@@ -179,11 +180,8 @@ class Update:
 
     def _extend(self, numbers: list[int], rough: bool) -> None:
         for first in range(0, len(numbers), RUN_IMAGES):
-            parts = []
-            for start in range(first, min(first + RUN_IMAGES, len(numbers)), STEP_IMAGES):
-                self._progress(STAGE, start, len(numbers))
-                if described := self._read(numbers[start : start + STEP_IMAGES]):
-                    parts.append(Segment.prepared(self._space, described, rough))
+            steps = self._steps(numbers, first)
+            parts = in_threads(partial(Segment.prepared, self._space, rough=rough), steps)
             # Merging like sizes keeps the files few, and copies each image only a few times.
             while (
                 self._segments
@@ -193,6 +191,12 @@ class Update:
             if parts:
                 self._segments.append(Segment.written(self._space, self._shelf, parts))
                 self._commit()
+
+    def _steps(self, numbers: list[int], first: int) -> Iterator[list[Described]]:
+        for start in range(first, min(first + RUN_IMAGES, len(numbers)), STEP_IMAGES):
+            self._progress(STAGE, start, len(numbers))
+            if described := self._read(numbers[start : start + STEP_IMAGES]):
+                yield described
 
     def _codes(self) -> Codes:
         codes = (

@@ -1,12 +1,20 @@
-"""Keeping the numerical libraries to one thread for a while."""
+"""Keeping the numerical libraries to one thread, and sharing out work in their place."""
 
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
+from multiprocessing.pool import ThreadPool
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Made = TypeVar("Made")
+
+# Each thread holds an item, and one thread draws them all.
+MOST_THREADS = 6
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -31,6 +39,27 @@ def one_thread() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _limit.close()
+
+
+def in_threads(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:
+    """Map items, which this thread draws only as the others become free.
+
+    >>> in_threads(abs, range(-9, 0))
+    [9, 8, 7, 6, 5, 4, 3, 2, 1]
+    """
+    count = min(os.cpu_count() or 1, MOST_THREADS)
+    # Unlike an executor, this pool takes work while Python ends, until its owner has been stopped.
+    pool, begun = ThreadPool(count), []
+    with one_thread():
+        try:
+            for item in items:
+                begun.append(pool.apply_async(work, [item]))
+                if len(begun) > count:
+                    begun[-count - 1].get()
+            return [one.get() for one in begun]
+        finally:
+            pool.close()
+            pool.join()
 
 
 @cache

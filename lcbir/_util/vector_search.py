@@ -10,6 +10,7 @@ TRAINING, NIBBLES = 40, 96
 
 
 def faiss() -> Any:
+    """Call this in every thread that uses an index, as its limit holds for one thread alone."""
     import faiss
 
     if sys.platform == "darwin":  # its own OpenMP crashes beside scikit-learn's once it has threads

@@ -3,6 +3,8 @@
 import errno
 import os
 import shutil
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -188,6 +190,27 @@ def test_a_rebuild_ends_with_its_collection(paintings, painted, tmp_path, gate):
     threading.Timer(0.2, gate.set).start()
     paintings.delete()
     assert not paintings.directory.exists()
+
+
+def test_a_program_that_ends_during_a_rebuild_ends_quietly(paintings, painted):
+    discs(paintings, painted).rank()
+    paintings.remove(painted / "029.png")
+    program = """
+import sys, threading, lcbir
+from lcbir._retrieval import update
+update.SERVING_IMAGES, read, begun = 20, update.Update._read, threading.Event()
+def late(self, numbers):
+    if self._notes:
+        begun.set()
+        threading.main_thread().join()
+    return read(self, numbers)
+update.Update._read = late
+lcbir.Collection.open(sys.argv[1]).search("discs").rank()
+assert begun.wait(60)
+"""
+    command = [sys.executable, "-c", program, paintings.directory]
+    ended = subprocess.run(command, capture_output=True, timeout=120)
+    assert (ended.returncode, ended.stderr) == (0, b"")
 
 
 def test_a_rebuild_leaves_nothing_where_another_deleted_the_collection(
