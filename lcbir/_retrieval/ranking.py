@@ -11,6 +11,8 @@ from lcbir._retrieval.methods import Model
 # The fast scan proposes this many regions for each image wanted, and for at least this many images.
 SHORTLIST_REGIONS, SHORTLIST_LEAST = 80, 48
 SHORTLIST_STEP = 200
+# It proposes so many times more while over this share of the best come from the list's second half.
+WIDER, LIFTED_SHARE = 4, 0.1
 COUNTED_IMAGES, CALIBRATION_IMAGES = 4_000, 300
 NONE = np.empty(0, int)
 
@@ -105,19 +107,20 @@ class Ranking:
         """Return promising images and their rough scores, best first; none if it would not pay."""
         wanted = max(limit, SHORTLIST_LEAST) + self._marked
         proposed = SHORTLIST_REGIONS * wanted * len(self._index) // max(len(candidates), 1)
-        if (
-            self._index.codes is None
-            or self._model.regions is None
-            or proposed > 4 * len(candidates)
-        ):
-            return candidates[:0], candidates[:0]
-        found, rough = self._index.rough_best(self._model.regions, proposed)
-        eligible = candidates.take(np.searchsorted(candidates, found), mode="clip") == found
-        found, rough = found[eligible], rough[eligible]
-        if self._model.whole is not None:
-            rough = rough + self._index.whole_scores(self._model.whole, found)
-        order = np.argsort(-rough)
-        return found[order], (rough[order] - self._zero) / self._unit
+        codes, regions = self._index.codes, self._model.regions
+        while codes is not None and regions is not None and proposed <= 4 * len(candidates):
+            found, best = self._index.rough_best(regions, proposed)
+            eligible = candidates.take(np.searchsorted(candidates, found), mode="clip") == found
+            found, best = found[eligible], best[eligible]
+            whole = self._model.whole
+            rough = best if whole is None else best + self._index.whole_scores(whole, found)
+            order = np.argsort(-rough)
+            # If whole images lift many from the end of the list, they would lift some beyond it.
+            lifted = np.intersect1d(order[:limit], np.argsort(-best)[max(limit, len(best) // 2) :])
+            if len(lifted) <= LIFTED_SHARE * limit:
+                return found[order], (rough[order] - self._zero) / self._unit
+            proposed *= WIDER
+        return candidates[:0], candidates[:0]
 
     def _raw(self, numbers: np.ndarray) -> np.ndarray:
         if len(new := numbers[~self._scored[numbers]]):

@@ -12,6 +12,7 @@ from lcbir import Collection, LcbirError, _results
 from lcbir._indexing import pipeline, workers
 from lcbir._retrieval import codes, examples, paging, ranking, shelf, update
 from lcbir._retrieval.bursts import alike
+from lcbir._retrieval.methods import Model
 from lcbir._retrieval.segment import Segment
 from lcbir._storage.images import Images
 from lcbir._util.progress import quiet
@@ -33,6 +34,23 @@ def test_the_fast_scan_finds_what_exact_scoring_finds(samples, monkeypatch, meth
     scored = results._ranking.shortlist(results._candidates(None), 4)[0]
     assert (len(scored) < 124) == (method != "whole-image")  # one vector an image needs no help
     assert search.rank(method, 4) == search.rank(method, None)[:4]
+
+
+def test_the_fast_scan_widens_where_whole_images_decide(samples, monkeypatch):
+    monkeypatch.setattr(update, "EXACT_IMAGES", 10)
+    monkeypatch.setattr(ranking, "SHORTLIST_REGIONS", 20)
+    monkeypatch.setattr(ranking, "SHORTLIST_LEAST", 1)
+    results = windmills(samples).results()
+    index, among = results._index, results._unmarked
+
+    def agrees():
+        model = Model(results.highlights.direction, 5 * index.wholes(among[:1])[0])
+        rough, exact = (ranking.Ranking(index, model).top(among, n)[0][:6] for n in (6, None))
+        return rough.tolist() == exact.tolist()
+
+    assert agrees()
+    monkeypatch.setattr(ranking, "LIFTED_SHARE", 1)
+    assert not agrees()
 
 
 def test_a_ranking_scans_an_image_once_for_all_its_pages(samples, monkeypatch):
