@@ -1,7 +1,9 @@
 """Running work in other processes, on this machine or on a Dask cluster."""
 
+import ctypes
 import math
 import os
+import platform
 import signal
 import threading
 import time
@@ -19,6 +21,8 @@ Work = Callable[[Sequence[Any]], list[Any]]
 # Each worker holds the network and an image; more of them would starve a laptop of memory.
 MOST_LOCAL_WORKERS = 32
 COUNT_SECONDS = 1.0
+# M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, at the most that glibc would choose if left to itself.
+GLIBC_THRESHOLDS = {-1: 2**26, -3: 2**25}
 WAITING = "Waiting for a Dask worker"
 
 
@@ -110,7 +114,7 @@ class ClusterWorkers:
 
     def submit(self, work: Work, payloads: Sequence[Any]) -> Future[list[Any]]:
         self.check()
-        return self._pool.submit(work, payloads)  # type: ignore[no-any-return]
+        return self._pool.submit(reusing_memory, work, payloads)  # type: ignore[no-any-return]
 
     def check(self) -> None:
         if self._client.status != "running":
@@ -121,6 +125,14 @@ class ClusterWorkers:
 
     def close(self) -> None:
         self._client.close()
+
+
+def reusing_memory(work: Work, payloads: Sequence[Any]) -> list[Any]:
+    """Dask has glibc give back every freed array, and fetching it again slows this by a seventh."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in GLIBC_THRESHOLDS.items():
+            ctypes.CDLL(None).mallopt(setting, size)
+    return work(payloads)
 
 
 def follow_parent(parent: int) -> None:

@@ -1,5 +1,7 @@
 """The paths that only large collections and clusters take, on small ones."""
 
+import os
+import platform
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -171,6 +173,24 @@ def test_a_cluster_without_workers_is_said_to_have_none(tmp_path, monkeypatch):
 
         collection.add(folder, scheduler=cluster.scheduler_address, progress=progress)
     assert (waits, len(collection)) == ({False, True}, 12)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has the setting")
+def test_a_cluster_worker_reuses_the_memory_that_it_frees():
+    program = """
+import resource, numpy as np
+from lcbir._indexing.workers import reusing_memory
+def faults(_):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    for _ in range(200):
+        np.ones(100_000)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+print(faults([]), reusing_memory(faults, []))
+"""
+    as_dask = os.environ | {"MALLOC_TRIM_THRESHOLD_": "65536"}
+    said = subprocess.check_output([sys.executable, "-c", program], env=as_dask)
+    before, after = map(int, said.split())
+    assert after < before / 20
 
 
 def test_codes_in_several_files_find_the_best_regions(tmp_path, monkeypatch):
