@@ -11,6 +11,8 @@ from lcbir._retrieval.methods import Model
 # The fast scan proposes this many regions for each image wanted, and for at least this many images.
 SHORTLIST_REGIONS, SHORTLIST_LEAST = 80, 48
 SHORTLIST_STEP = 200
+# Beyond so many images the best lie closer than the codes can tell, and proposals grow as the root.
+CROWDED_IMAGES = 100_000
 # It proposes so many times more while over this share of the best come from the list's second half.
 WIDER, LIFTED_SHARE = 4, 0.1
 COUNTED_IMAGES, CALIBRATION_IMAGES = 4_000, 300
@@ -106,7 +108,8 @@ class Ranking:
     def _rough(self, candidates: np.ndarray, limit: int) -> Scored:
         """Return promising images and their rough scores, best first; none if it would not pay."""
         wanted = max(limit, SHORTLIST_LEAST) + self._marked
-        proposed = SHORTLIST_REGIONS * wanted * len(self._index) // max(len(candidates), 1)
+        each = round(SHORTLIST_REGIONS * max(1, len(self._index) / CROWDED_IMAGES) ** 0.5)
+        proposed = each * wanted * len(self._index) // max(len(candidates), 1)
         codes, regions = self._index.codes, self._model.regions
         while codes is not None and regions is not None and proposed <= 4 * len(candidates):
             found, best = self._index.rough_best(regions, proposed)
