@@ -2,12 +2,15 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from lcbir import Collection, LcbirError
+from lcbir._retrieval.highlight import Highlights
+from lcbir._retrieval.layout import Layout
 from lcbir._retrieval.objects import sight
 from lcbir._values import Object
 from lcbir.ui.review import Review
@@ -129,6 +132,14 @@ def test_a_missing_original_is_outlined_from_its_thumbnail(samples, tmp_path):
     (hit,) = (hit for hit in search.rank() if hit.path == copy)
     assert not hit.objects()[0].quick
     assert iou(hit.objects()[0].box, original.objects()[0].box) > 0.6
+
+
+def test_a_highlights_pieces_come_the_hottest_first():
+    index = SimpleNamespace(layout=lambda _: Layout(np.array([[0, 1, 1, 2]])))
+    highlights = Highlights(SimpleNamespace(regions=None), SimpleNamespace(index=index))
+    highlights.heat = lambda _: np.array([0.9, 0.1, 1.0])
+    assert highlights.mask(1).tolist() == [[True, False, False, True]]
+    assert list(highlights.pieces(1)) == [(0.75, 0.0, 1.0, 1.0), (0.0, 0.0, 0.25, 1.0)]
 
 
 def test_classic_objects_are_the_highlights_pieces(paintings, painted):
