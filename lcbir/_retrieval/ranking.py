@@ -1,5 +1,6 @@
 """A fitted model's scores over a collection. It deals in image numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +11,10 @@ from lcbir._retrieval.methods import Model
 
 # The fast scan proposes this many regions for each image wanted, and for at least this many images.
 SHORTLIST_REGIONS, SHORTLIST_LEAST = 80, 48
-SHORTLIST_STEP = 200
-# Beyond so many images the best lie closer than the codes can tell, and proposals grow as the root.
-CROWDED_IMAGES = 100_000
-# It proposes so many times more while over this share of the best come from the list's second half.
-WIDER, LIFTED_SHARE = 4, 0.1
+# It starts by scoring this many images exactly for each one wanted.
+SHORTLIST_SCORED = 4
+# A list is long enough once its second half holds no more than this share of the best.
+LATE_PROPOSED, LATE_SCORED = 0.05, 0.025
 COUNTED_IMAGES, CALIBRATION_IMAGES = 4_000, 300
 NONE = np.empty(0, int)
 
@@ -85,45 +85,47 @@ class Ranking:
 
     def shortlist(self, candidates: np.ndarray, limit: int | None) -> Scored:
         """Return candidates among which are the best `limit`, and their exact scores."""
-        if not limit:
-            return candidates, self.scores(candidates)
-        found, rough = self._rough(candidates, limit)
-        if len(found) < 2 * limit:
-            return candidates, self.scores(candidates)
-        # Score in rough order, until not even the largest error seen could lift the next one in.
-        scores = np.empty(0)
-        while len(scores) < len(found):
-            done = len(scores) + max(SHORTLIST_STEP, 2 * limit)
-            scores = np.append(scores, self.scores(found[len(scores) : done]))
-            error = np.max(scores - rough[:done])
-            if rough[len(scores) - 1] + error < np.sort(scores)[-limit]:
-                break
-        return found[: len(scores)], scores
+        numbers = self._search(candidates, limit)[1] if limit else candidates
+        return numbers, self.scores(numbers)
 
     def promising(self, candidates: np.ndarray, limit: int) -> np.ndarray:
-        """Return candidates among which are the best `limit`, ascending, without scoring any."""
-        found = self._rough(candidates, limit)[0]
-        return candidates if len(found) < limit else np.sort(found)
+        """Return the best `limit` candidates and many that come near them, ascending."""
+        return self._search(candidates, limit)[0]
 
-    def _rough(self, candidates: np.ndarray, limit: int) -> Scored:
-        """Return promising images and their rough scores, best first; none if it would not pay."""
-        wanted = max(limit, SHORTLIST_LEAST) + self._marked
-        each = round(SHORTLIST_REGIONS * max(1, len(self._index) / CROWDED_IMAGES) ** 0.5)
-        proposed = each * wanted * len(self._index) // max(len(candidates), 1)
-        codes, regions = self._index.codes, self._model.regions
-        while codes is not None and regions is not None and proposed <= 4 * len(candidates):
-            found, best = self._index.rough_best(regions, proposed)
-            eligible = candidates.take(np.searchsorted(candidates, found), mode="clip") == found
-            found, best = found[eligible], best[eligible]
-            whole = self._model.whole
+    def _search(self, candidates: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the candidates that the codes propose, ascending, and those that were scored.
+
+        The codes err, and know nothing of whole images. How far down the best lie because of that
+        depends on the search, so exact scores decide. Both are all, where codes would not pay.
+        """
+        limit, whole = max(limit, SHORTLIST_LEAST), self._model.whole
+        for found, best in self._proposals(candidates, limit):
             rough = best if whole is None else best + self._index.whole_scores(whole, found)
             order = np.argsort(-rough)
-            # If whole images lift many from the end of the list, they would lift some beyond it.
-            lifted = np.intersect1d(order[:limit], np.argsort(-best)[max(limit, len(best) // 2) :])
-            if len(lifted) <= LIFTED_SHARE * limit:
-                return found[order], (rough[order] - self._zero) / self._unit
-            proposed *= WIDER
-        return candidates[:0], candidates[:0]
+            count, places = self._score_down(found[order], limit)
+            if np.mean(best[order[places]] < np.median(best)) <= LATE_PROPOSED:
+                return found, found[order[:count]]
+        return candidates, candidates
+
+    def _proposals(self, candidates: np.ndarray, limit: int) -> Iterator[Scored]:
+        """Yield ever more candidates, ascending, and the rough scores of their best regions."""
+        index, direction = self._index, self._model.regions
+        count = SHORTLIST_REGIONS * (limit + self._marked) * len(index) // max(len(candidates), 1)
+        while index.codes is not None and direction is not None and count <= 4 * len(candidates):
+            found, best = index.rough_best(direction, count)
+            eligible = candidates.take(np.searchsorted(candidates, found), mode="clip") == found
+            if eligible.sum() >= 2 * limit:
+                yield found[eligible], best[eligible]
+            count *= 4
+
+    def _score_down(self, numbers: np.ndarray, limit: int) -> tuple[int, np.ndarray]:
+        """Score ever more of a list. Return how many it took, and the places of the best."""
+        count = SHORTLIST_SCORED * limit
+        while True:
+            places = np.argsort(-self._raw(numbers[:count]), kind="stable")[:limit]
+            if count >= len(numbers) or np.mean(places >= count / 2) <= LATE_SCORED:
+                return count, places
+            count *= 2
 
     def _raw(self, numbers: np.ndarray) -> np.ndarray:
         if len(new := numbers[~self._scored[numbers]]):

@@ -28,7 +28,6 @@ def test_the_fast_scan_finds_what_exact_scoring_finds(samples, monkeypatch, meth
     monkeypatch.setattr(shelf, "SMALL_BYTES", 1000)
     monkeypatch.setattr(ranking, "SHORTLIST_REGIONS", 40)
     monkeypatch.setattr(ranking, "SHORTLIST_LEAST", 1)
-    monkeypatch.setattr(ranking, "SHORTLIST_STEP", 8)
     search = samples.search("s")
     search.mark(sample(13))
     search.mark(sample(67))
@@ -51,7 +50,7 @@ def test_the_fast_scan_widens_where_whole_images_decide(samples, monkeypatch):
         return rough.tolist() == exact.tolist()
 
     assert agrees()
-    monkeypatch.setattr(ranking, "LIFTED_SHARE", 1)
+    monkeypatch.setattr(ranking, "LATE_PROPOSED", 1)
     assert not agrees()
 
 
