@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 
 from lcbir._errors import LcbirError
-from lcbir._indexing.workers import LocalWorkers, cores
+from lcbir._indexing.workers import LocalWorkers, usual_count
 from mil.evaluation.steps import Data
 
 # A worker holds about three matrices of all pairs of instances.
@@ -25,7 +25,7 @@ BYTES_A_PAIR, BYTES_AT_REST = 24, 2**28
 class Pool:
     def __init__(self, data: Data) -> None:
         each = BYTES_AT_REST + BYTES_A_PAIR * len(data.stack.owner) ** 2
-        count = max(1, min(cores(), psutil.virtual_memory().available // each))
+        count = max(1, min(usual_count(), psutil.virtual_memory().available // each))
         self._workers, self._folder = LocalWorkers(count), tempfile.TemporaryDirectory()
         self._file = Path(self._folder.name, "data")
         self._file.write_bytes(pickle.dumps(data))

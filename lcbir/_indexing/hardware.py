@@ -49,7 +49,7 @@ class Hardware:
         with model_errors():
             on_gpu = (bool(models) or self.device == "gpu") and takes_gpu(self.device)
         fetch(models, progress)
-        pool = workers.LocalWorkers(min(self.processes or workers.cores(), items))
+        pool = workers.LocalWorkers(min(self.processes or workers.usual_count(), items))
         return Started(pool, GPU_BATCH, ticket()) if on_gpu else Started(pool, 1, "cpu")
 
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from lcbir._errors import LcbirError
 from lcbir._util.progress import Progress
+from lcbir._util.threads import cores
 
 # Maps some items' payloads to their results. It is pickled, to run in another process.
 Work = Callable[[Sequence[Any]], list[Any]]
@@ -26,10 +27,8 @@ GLIBC_THRESHOLDS = {-1: 2**26, -3: 2**25}
 WAITING = "Waiting for a Dask worker"
 
 
-def cores() -> int:
-    import loky
-
-    return min(int(loky.cpu_count()), MOST_LOCAL_WORKERS)
+def usual_count() -> int:
+    return min(cores(), MOST_LOCAL_WORKERS)
 
 
 class LocalWorkers:

@@ -1,6 +1,5 @@
 """Keeping the numerical libraries to one thread, and sharing out work in their place."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,6 +18,13 @@ MOST_THREADS = 6
 _lock = threading.Lock()
 _limit = ExitStack()
 _holders = 0
+
+
+def cores() -> int:
+    """Return how many this process may use, which in a container is fewer than the machine has."""
+    import loky
+
+    return int(loky.cpu_count())
 
 
 @contextmanager
@@ -47,7 +53,7 @@ def in_threads(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made
     >>> in_threads(abs, range(-9, 0))
     [9, 8, 7, 6, 5, 4, 3, 2, 1]
     """
-    count = min(os.cpu_count() or 1, MOST_THREADS)
+    count = min(cores(), MOST_THREADS)
     # Unlike an executor, this pool takes work while Python ends, until its owner has been stopped.
     pool, begun = ThreadPool(count), []
     with one_thread():

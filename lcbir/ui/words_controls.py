@@ -1,7 +1,6 @@
 """Starting from words: the field at the top of the Search page, and the offer to index them."""
 
 import math
-import os
 from itertools import count
 
 import streamlit as st
@@ -9,6 +8,7 @@ import streamlit as st
 from lcbir import Collection, Search
 from lcbir._asking import checked_words
 from lcbir._reports import counted
+from lcbir._util.threads import cores
 from lcbir.ui import place
 from lcbir.ui.errors import explained
 from lcbir.ui.review import Review
@@ -57,7 +57,7 @@ def offer_words(collection: Collection) -> None:
     if not (lacking and extractor and extractor.model) or jobs.running(collection.directory):
         return
     views = 1 + extractor.tiles**2 * (extractor.tiles > 1)
-    minutes = math.ceil(lacking * views * VIEW_SECONDS / (os.cpu_count() or 1) / 60)
+    minutes = math.ceil(lacking * views * VIEW_SECONDS / cores() / 60)
     with st.container(horizontal=True, vertical_alignment="center"):
         label = "Finish the words" if covered else "Turn on words"
         st.button(label, on_click=workspace.index_words, args=[collection])
