@@ -115,4 +115,4 @@ def _rounds(search: Search) -> Iterator[tuple[float, float]]:
 def _agreement(search: Search) -> float:
     results = search.results()
     rough, exact = (results._ranking.top(results._unmarked, n)[0][:LIMIT] for n in (LIMIT, None))
-    return float(np.isin(rough, exact).mean())
+    return float(np.isin(exact, rough).mean())

@@ -5,6 +5,7 @@ import math
 import os
 import platform
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -128,7 +129,7 @@ class ClusterWorkers:
 
 def reusing_memory(work: Work, payloads: Sequence[Any]) -> list[Any]:
     """Dask has glibc give back every freed array, and fetching it again slows this by a seventh."""
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         for setting, size in GLIBC_THRESHOLDS.items():
             ctypes.CDLL(None).mallopt(setting, size)
     return work(payloads)

@@ -71,7 +71,8 @@ class Ranking:
 
     def top(self, candidates: np.ndarray, limit: int | None) -> Scored:
         """Return the best of the candidates, which are ascending, and their scores, in order."""
-        numbers, scores = self.shortlist(candidates, limit)
+        numbers = self._search(candidates, limit)[1] if limit else candidates
+        scores = self.scores(numbers)
         if limit and limit < len(scores):  # sorting them all would cost more than scoring them
             best = scores >= np.partition(scores, -limit)[-limit]
             numbers, scores = numbers[best], scores[best]
@@ -83,11 +84,6 @@ class Ranking:
         sample = candidates[:: -(-len(candidates) // COUNTED_IMAGES)]
         return float(np.mean(self.scores(sample) >= cut)), len(sample) == len(candidates)
 
-    def shortlist(self, candidates: np.ndarray, limit: int | None) -> Scored:
-        """Return candidates among which are the best `limit`, and their exact scores."""
-        numbers = self._search(candidates, limit)[1] if limit else candidates
-        return numbers, self.scores(numbers)
-
     def promising(self, candidates: np.ndarray, limit: int) -> np.ndarray:
         """Return the best `limit` candidates and many that come near them, ascending."""
         return self._search(candidates, limit)[0]
@@ -96,7 +92,8 @@ class Ranking:
         """Return the candidates that the codes propose, ascending, and those that were scored.
 
         The codes err, and know nothing of whole images. How far down the best lie because of that
-        depends on the search, so exact scores decide. Both are all, where codes would not pay.
+        depends on the search, so exact scores decide; they cannot tell of lists that were not
+        probed. Where the codes would not pay, both are all the candidates.
         """
         limit, whole = max(limit, SHORTLIST_LEAST), self._model.whole
         for found, best in self._proposals(candidates, limit):
@@ -124,7 +121,7 @@ class Ranking:
         while True:
             places = np.argsort(-self._raw(numbers[:count]), kind="stable")[:limit]
             if count >= len(numbers) or np.mean(places >= count / 2) <= LATE_SCORED:
-                return count, places
+                return min(count, len(numbers)), places
             count *= 2
 
     def _raw(self, numbers: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from lcbir._retrieval.rough_scaler import RoughScaler
 from lcbir._retrieval.shelf import Blob, Shelf
 from lcbir._retrieval.space import Space
 from lcbir._storage.descriptors import Described
@@ -28,7 +29,9 @@ class Segment:
     blob: Blob | None = None
 
     @classmethod
-    def prepared(cls, space: Space, described: Sequence[Described], rough: bool = False) -> Self:
+    def prepared(
+        cls, space: Space, described: Sequence[Described], rough: RoughScaler | None = None
+    ) -> Self:
         bags, wholes = space.embed(described, rough)
         images = np.array([(one.number, one.stamp, len(one.regions)) for one in described], IMAGE)
         return cls(images, _bytes(wholes), _bytes(np.concatenate(bags)))

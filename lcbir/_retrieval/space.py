@@ -3,7 +3,6 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -74,25 +73,18 @@ class Space:
         return np.frombuffer(file.getvalue(), np.uint8)
 
     def embed(
-        self, images: Sequence[Described], rough: bool = False
+        self, images: Sequence[Described], rough: RoughScaler | None = None
     ) -> tuple[list[np.ndarray], np.ndarray]:
-        """Return the images' prepared bags and centred whole-image vectors, all of unit length.
-
-        A `rough` search for the regions' neighbours takes seconds to start, and is then faster.
-        """
+        """Return the images' prepared bags and centred whole-image vectors, all of unit length."""
         if self.joining:
             images = [self.joining.join(one) for one in images]
-        bags = (self._rough if rough else self.scaler).transform([one.regions for one in images])
+        bags = (rough or self.scaler).transform([one.regions for one in images])
         return bags, unit(_wholes(images) - self.whole_mean)
 
     def whitened(self, regions: np.ndarray) -> np.ndarray:
         """Prepare rows without moving them towards their neighbours, which is slow for many."""
         rows = self.joining.join_regions(regions) if self.joining else regions
         return whitened(self.scaler, rows)
-
-    @cached_property
-    def _rough(self) -> RoughScaler:
-        return RoughScaler(self.scaler)
 
 
 def _wholes(images: Sequence[Described]) -> np.ndarray:

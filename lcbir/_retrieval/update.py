@@ -15,6 +15,7 @@ from lcbir._retrieval.codes import Codes, regions_in
 from lcbir._retrieval.index import Index
 from lcbir._retrieval.joining import side_by_side
 from lcbir._retrieval.layout import Layout
+from lcbir._retrieval.rough_scaler import RoughScaler
 from lcbir._retrieval.segment import IMAGE, Segment
 from lcbir._retrieval.shelf import Shelf
 from lcbir._retrieval.space import Space
@@ -157,8 +158,9 @@ class Update:
             self._notes |= {"outgrown": self.outgrown, "state": None}
             lacking = self._lacking
             rough = ~np.isin(lacking, self._space.sample) & (len(lacking) > ROUGH_IMAGES)
-            self._extend(lacking[~rough].tolist(), False)
-            self._extend(lacking[rough].tolist(), True)
+            self._extend(lacking[~rough].tolist())
+            if rough.any():
+                self._extend(lacking[rough].tolist(), RoughScaler(self._space.scaler))
             self._notes["gone"] = np.setdiff1d(self._held["number"], self._stamps[0]).tolist()
             self._notes["state"] = self._state
         codes = self._codes() if sum(map(len, self._segments)) > EXACT_IMAGES else None
@@ -178,7 +180,7 @@ class Update:
         self._notes = {"versions": self._versions, "key": self._key, "space": space}
         self.outgrown = False
 
-    def _extend(self, numbers: list[int], rough: bool) -> None:
+    def _extend(self, numbers: list[int], rough: RoughScaler | None = None) -> None:
         for first in range(0, len(numbers), RUN_IMAGES):
             steps = self._steps(numbers, first)
             parts = in_threads(partial(Segment.prepared, self._space, rough=rough), steps)

@@ -1,10 +1,11 @@
 """Keeping the numerical libraries to one thread, and sharing out work in their place."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
-from multiprocessing.pool import ThreadPool
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -54,18 +55,17 @@ def in_threads(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made
     [9, 8, 7, 6, 5, 4, 3, 2, 1]
     """
     count = min(cores(), MOST_THREADS)
-    # Unlike an executor, this pool takes work while Python ends, until its owner has been stopped.
-    pool, begun = ThreadPool(count), []
-    with one_thread():
-        try:
-            for item in items:
-                begun.append(pool.apply_async(work, [item]))
-                if len(begun) > count:
-                    begun[-count - 1].get()
-            return [one.get() for one in begun]
-        finally:
-            pool.close()
-            pool.join()
+    made: list[Made] = []
+    begun: deque[Callable[[], Made]] = deque()
+    with one_thread(), ThreadPoolExecutor(count) as pool:
+        for item in items:
+            try:
+                begun.append(pool.submit(work, item).result)
+            except RuntimeError:  # Python is ending, and this thread goes on until it is stopped
+                begun.append(partial(work, item))
+            if len(begun) > count:
+                made.append(begun.popleft()())
+        return made + [result() for result in begun]
 
 
 @cache

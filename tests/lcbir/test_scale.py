@@ -32,7 +32,7 @@ def test_the_fast_scan_finds_what_exact_scoring_finds(samples, monkeypatch, meth
     search.mark(sample(13))
     search.mark(sample(67))
     results = search.results(method=method)
-    scored = results._ranking.shortlist(results._candidates(None), 4)[0]
+    scored = results._ranking._search(results._candidates(None), 4)[1]
     assert (len(scored) < 124) == (method != "whole-image")  # one vector an image needs no help
     assert search.rank(method, 4) == search.rank(method, None)[:4]
 
@@ -146,6 +146,7 @@ def test_a_cluster_uses_late_workers_and_gives_words(tmp_path, monkeypatch):
             patch.setattr(pipeline._Run, "_land", landing)
             remote.add(folder, scheduler=cluster.scheduler_address)
         assert (flying[0], max(flying)) == (4, 7)
+        assert workers.reusing_memory.__name__ in cluster.scheduler.task_prefixes
         assert remote.index_words(scheduler=cluster.scheduler_address) == 10
     here.add(folder)
     here.index_words()
@@ -228,6 +229,30 @@ def test_many_photos_are_prepared_roughly_to_nearly_the_same(samples, monkeypatc
     exact = bags()
     monkeypatch.setattr(update, "ROUGH_IMAGES", 10)
     assert 0.98 < (unit(exact) * unit(bags())).sum(axis=1).mean() < 0.99999
+
+
+def test_preparing_shares_one_rough_search_and_leaves_the_process_as_it_was(samples):
+    program = """
+import multiprocessing, sys, faiss, lcbir
+from lcbir._retrieval import update
+from lcbir._storage.images import Images
+seen, sample = set(), Images.sample
+class Watched(update.RoughScaler):
+    def transform(self, bags):
+        moved = super().transform(bags)
+        seen.add((self, faiss.omp_get_max_threads()))
+        return moved
+update.RoughScaler, update.ROUGH_IMAGES, update.STEP_IMAGES = Watched, 10, 4
+Images.sample = lambda images: sample(images)[:90]
+lcbir.Collection.open(sys.argv[1]).prepare()
+print([threads for _, threads in seen])
+multiprocessing.set_start_method("spawn")
+"""
+    samples._caches.delete()
+    command = [sys.executable, "-c", program, samples.directory]
+    assert subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": "4"}).split() == [
+        b"[1]"
+    ]
 
 
 @pytest.mark.parametrize("method", ["auto", "il-smil", "rw-svm"])

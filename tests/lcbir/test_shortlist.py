@@ -38,7 +38,7 @@ class Noisy:
 
     def agreement(self, among=EVERY):
         exact = among[np.argsort(-(self.regions + self.wholes)[among])[:LIMIT]]
-        return np.isin(self.ranked().top(among, LIMIT)[0], exact).mean()
+        return np.isin(exact, self.ranked().top(among, LIMIT)[0]).mean()
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,19 @@ def test_good_codes_need_few_exact_scores():
     assert index.scored < 5 * LIMIT
 
 
-def test_a_filter_that_leaves_out_what_the_codes_propose_still_gets_its_best():
-    index = Noisy(0, 0.1, 0.1)
-    assert index.agreement(np.flatnonzero(index.rough < 1)) == 1
+@pytest.mark.parametrize("left", [0, 1, 10])
+def test_a_filter_that_leaves_few_of_the_proposals_still_gets_its_best(left):
+    index = Noisy(0, 0, 0)
+    index.regions[:left] = index.rough[:left] = 9
+    assert index.agreement(np.flatnonzero((index.rough < 1) | (index.rough == 9))) == 1
+
+
+def test_the_promising_images_are_ascending_and_hold_the_best():
+    ranked = Noisy(0, 0.1, 0.5).ranked()
+    promising = ranked.promising(EVERY, LIMIT)
+    assert len(promising) < IMAGES / 10
+    assert (np.diff(promising) > 0).all()
+    assert np.isin(ranked.top(EVERY, LIMIT)[0], promising).all()
 
 
 def test_equal_scores_end_the_search():
