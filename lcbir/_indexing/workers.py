@@ -26,6 +26,10 @@ COUNT_SECONDS = 1.0
 # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, at the most that glibc would choose if left to itself.
 GLIBC_THRESHOLDS = {-1: 2**26, -3: 2**25}
 WAITING = "Waiting for a Dask worker"
+LOST = (
+    "The Dask scheduler was lost: start it again, or leave it out, and run this again; "
+    "what was indexed stays."
+)
 
 
 def usual_count() -> int:
@@ -93,6 +97,9 @@ class ClusterWorkers:
             raise LcbirError(
                 f"The scheduler has no workers: start some with `dask worker {address}`."
             ) from None
+        except OSError as error:
+            self.close()
+            raise LcbirError(LOST) from error
         self._pool = self._client.get_executor(pure=False)
 
     @property
@@ -118,10 +125,7 @@ class ClusterWorkers:
 
     def check(self) -> None:
         if self._client.status != "running":
-            raise LcbirError(
-                "The Dask scheduler was lost: start it again, or leave it out, and run this again; "
-                "what was indexed stays."
-            )
+            raise LcbirError(LOST)
 
     def close(self) -> None:
         self._client.close()

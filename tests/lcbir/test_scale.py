@@ -175,6 +175,22 @@ def test_a_cluster_without_workers_is_said_to_have_none(tmp_path, monkeypatch):
     assert (waits, len(collection)) == ({False, True}, 12)
 
 
+@pytest.mark.slow
+def test_a_scheduler_that_is_lost_before_any_worker_came_is_said_to_be(tmp_path):
+    from distributed import LocalCluster
+
+    folder = paint_folder(tmp_path / "photos", 2)
+    collection = Collection.open(tmp_path / "remote", "classic")
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+
+        def progress(stage, done, total):
+            if stage == workers.WAITING:
+                cluster.close()
+
+        with pytest.raises(LcbirError, match="scheduler was lost"):
+            collection.add(folder, scheduler=cluster.scheduler_address, progress=progress)
+
+
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has the setting")
 def test_a_cluster_worker_reuses_the_memory_that_it_frees():
     program = """
