@@ -64,6 +64,16 @@ def test_the_page_never_looks_done_and_a_check_bounds_what_is_left(server, page,
     expect(facts).to_contain_text("last pages: 2, 0, 0, 0, 1")
 
 
+def test_paging_past_matches_leaves_their_count_in_sight(server, page, tmp_path):
+    made(paint_folder(tmp_path / "photos", 120))
+    board, hint = opened(page, server, "own"), page.locator(".hint")
+    expect(hint).to_contain_text("matches among")
+    count = hint.text_content().split(".")[0]
+    board.press("Next")
+    board.press("Next")
+    expect(hint).to_contain_text(f"{count}. No find in the last 72 looks")
+
+
 def test_a_burst_is_one_tile_that_opens_and_is_marked_at_once(trap, trap_folder, server, page):
     discs(trap, trap_folder)
     board = opened(page, server, "trap")

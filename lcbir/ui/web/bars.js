@@ -107,13 +107,13 @@ export class Bars {
     const since = [...ranked.values()].filter(({ id }) => marks.get(id));
     const count = matches - since.filter((tile) => tile.match).length;
     const finishing = this.progress.advice(count);
-    if (finishing && !sunk) return [finishing, ...notices].join(" ");
+    const left = `${exact ? "" : "About "}${plural(count, "match", "matches")} among ${plural(total - since.length, "unmarked photo")}.`;
+    if (finishing && !sunk) return [count && left, finishing, ...notices].filter(Boolean).join(" ");
     if (notices.length) return notices.join(" ");
-    const left = plural(count, "match", "matches");
     let next = "Mark what is right and wrong (Y, N), then re-rank.";
     if (wantsBox) next = "To say which thing you mean, open a relevant photo and click it.";
     if (sunk) next = `${plural(sunk, "photo")} from above your divider now ranked below it.`;
-    return `${exact ? "" : "About "}${left} among ${plural(total - since.length, "unmarked photo")}. ${next}`;
+    return `${left} ${next}`;
   }
 
   paintStrip() {
