@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
@@ -20,9 +21,13 @@ def measure(workshop: Workshop) -> Figures:
     DINOV2.prepare()
     photos = workshop.spread(CLUSTER_PHOTOS)
     local = _adding(photos, workers=WORKERS)
-    with LocalCluster(
-        n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
+    # Dask leaves its workers' settings in our environment, which would slow every later process.
+    with (
+        patch.dict("os.environ"),
+        LocalCluster(
+            n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+    ):
         yield "dask_vs_local", local / _adding(photos, scheduler=cluster.scheduler_address)
 
     photos = [*workshop.photos, *sorted((bundled("sample_images") / "images").iterdir())]

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks import hardware
+from benchmarks.synthetic import Workshop
 from lcbir import Collection, LcbirError, _results
 from lcbir._indexing import pipeline, workers
 from lcbir._retrieval import codes, examples, paging, ranking, shelf, update
@@ -189,6 +191,15 @@ def test_a_scheduler_that_is_lost_before_any_worker_came_is_said_to_be(tmp_path)
 
         with pytest.raises(LcbirError, match="scheduler was lost"):
             collection.add(folder, scheduler=cluster.scheduler_address, progress=progress)
+
+
+@pytest.mark.slow
+def test_measuring_a_cluster_leaves_later_measurements_their_environment(tmp_path, monkeypatch):
+    monkeypatch.setattr(hardware, "_adding", lambda *_, **__: 1)
+    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
+    before = dict(os.environ)
+    assert "dask_vs_local" in dict(hardware.measure(Workshop([], tmp_path, 0)))
+    assert dict(os.environ) == before
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has the setting")
