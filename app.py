@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from lcbir.ui.components import page_frame
-from lcbir.ui.errors import explained
-from lcbir.ui.server.guard import MIDDLEWARE
+from lcbir.ui.common.components import page_frame
+from lcbir.ui.common.messages import explained
 from lcbir.ui.server.routes import ROUTES
+from lcbir.ui.server.sign_in import MIDDLEWARE
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from unittest.mock import patch
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
-from lcbir._util.paths import bundled
+from lcbir._core.paths import bundled
 from segmentation.models import DINOV2, SIGLIP, SIGLIP_TEXT, why_no_gpu
 
 CLUSTER_PHOTOS, WORKERS, GPU_PHOTOS = 600, 2, 2_500

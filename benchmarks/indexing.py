@@ -17,7 +17,7 @@ from PIL import Image
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
-from lcbir._util.threads import cores
+from lcbir._core.threads import cores
 from segmentation.models._dinov2 import PATCH, WEIGHTS, Dinov2, patch_grid
 
 PHOTOS, LARGE_PHOTOS, TORCH_BATCH = 600, 120, 16

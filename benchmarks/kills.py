@@ -19,7 +19,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from lcbir import Collection
-from lcbir._indexing import pipeline, workers
+from lcbir._workers import passes, pools
 from tests.helpers import ROOT, contents, paint_folder
 
 PHOTOS = 6
@@ -119,8 +119,8 @@ class Trial:
 def kills(work: Path, count: int, features: str) -> dict[str, object]:
     rng, landed, acknowledged = random.Random(0), Counter[str](), 0
     with (
-        patch.object(pipeline, "COMMIT_SECONDS", 0),
-        patch.object(workers.LocalWorkers, "submit", _in_a_thread),
+        patch.object(passes, "COMMIT_SECONDS", 0),
+        patch.object(pools.LocalWorkers, "submit", _in_a_thread),
     ):
         trial, expected, seconds = Trial(work, features), {}, {}
         for kind in trial.jobs:
@@ -143,6 +143,6 @@ def kills(work: Path, count: int, features: str) -> dict[str, object]:
     return {"kills_during": landed, "marks_acknowledged_and_kept": acknowledged}
 
 
-def _in_a_thread(_: object, work: workers.Work, payloads: list[object]) -> object:
+def _in_a_thread(_: object, work: pools.Work, payloads: list[object]) -> object:
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(work, payloads)

@@ -7,10 +7,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 from lcbir import Collection, LcbirError
-from lcbir._export.xmp import Sidecar
+from lcbir._exchange.xmp import Sidecar
 from segmentation.media import xmp_orientation
-from tests.helpers import discs, mutants, paint_folder
-from tests.lcbir.test_folders import zipped
+from tests.helpers import discs, mutants, paint_folder, zipped
 from tests.pictures import of_every_kind, sidecar
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.synthetic import REGIONS, Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection, Search
-from lcbir._values import Mark
+from lcbir._core.types import Mark
 
 METHODS = ("auto", "il-smil", "rw-svm")
 WORDS = ("dog", "red kayak", "lamp", "tennis court", "a cup of coffee")

@@ -11,15 +11,15 @@ from benchmarks.rounds import LARGE, METHODS, WORDS, Review, marked_search, scan
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
-from lcbir._util.paths import bundled
-from lcbir.ui.views import PAGE
+from lcbir._core.paths import bundled
+from lcbir._review.views import PAGE
 
 MILLION = 1_000_000
 # A fresh process opens a collection and ranks; then it searches on, for the sake of its memory.
 FRESH = """
 import json, sys, time
 started = time.perf_counter()
-import faiss, psutil, mil, lcbir._collection
+import faiss, psutil, mil, lcbir._api.collection
 imported = time.perf_counter()
 search = lcbir.Collection.open(sys.argv[1]).search("0")
 search.rank()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import clicks, hardware, indexing, objects, rounds, searching, words
 from benchmarks.synthetic import Workshop
-from lcbir._util.paths import bundled
+from lcbir._core.paths import bundled
 
 PARTS = {
     "indexing": indexing.measure,

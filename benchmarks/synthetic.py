@@ -11,11 +11,11 @@ import numpy as np
 from PIL import Image
 
 from lcbir import Collection
-from lcbir._indexing.describe import Record
+from lcbir._core.files import content_id
+from lcbir._core.types import Place
+from lcbir._ingest.extract import Record
 from lcbir._storage.descriptors import Described, Description, Packed
-from lcbir._storage.miniatures import miniature
-from lcbir._util.files import content_id
-from lcbir._values import Place
+from lcbir._storage.fingerprints import miniature
 from segmentation.extractors.descriptors import DESCRIPTORS, WORDS
 from segmentation.media import encode
 from segmentation.vectors import unit

@@ -15,7 +15,7 @@ from benchmarks.rounds import WORDS, marked_search
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection, Search
-from lcbir._util.threads import cores
+from lcbir._core.threads import cores
 from segmentation.models import SIGLIP, SIGLIP_TEXT
 from segmentation.models._siglip import SIDE, Siglip
 

@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lcbir._errors import LcbirError
+from lcbir._core.errors import LcbirError
 
 if TYPE_CHECKING:
-    from lcbir._collection import Collection
-    from lcbir._hit import Hit
-    from lcbir._search import Search
+    from lcbir._api.collection import Collection
+    from lcbir._api.hit import Hit
+    from lcbir._api.search import Search
 
 __all__ = ["Collection", "Hit", "LcbirError", "Search"]
 
@@ -16,5 +16,5 @@ __all__ = ["Collection", "Hit", "LcbirError", "Search"]
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `lcbir --help` loads no numerical library.
     if name in __all__:
-        return getattr(import_module(f"lcbir._{name.lower()}"), name)
+        return getattr(import_module(f"lcbir._api.{name.lower()}"), name)
     raise AttributeError(f"module 'lcbir' has no attribute {name!r}")

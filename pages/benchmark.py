@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from lcbir.ui.bench_controls import ask_plan
-from lcbir.ui.bench_results import show_results
-from lcbir.ui.bench_runs import show_runs, start
-from lcbir.ui.errors import explained
+from lcbir.ui.benchmark.form import ask_plan
+from lcbir.ui.benchmark.results import show_results
+from lcbir.ui.benchmark.runs import show_runs, start
+from lcbir.ui.common.messages import explained
 
 form, outcome = st.columns([1, 2], gap="large")
 with form, explained():

@@ -5,15 +5,16 @@ from contextlib import nullcontext
 import streamlit as st
 
 from lcbir import Collection
-from lcbir.ui import activity, components, pickers, place, search_controls, words_controls
-from lcbir.ui.errors import explained, show_told
-from lcbir.ui.export_dialog import export_dialog
-from lcbir.ui.learner_plots import show_learners
-from lcbir.ui.review import Review
+from lcbir._review.state import Review
+from lcbir._review.views import PAGE
+from lcbir.ui.common import activity, components, pickers, url_state
+from lcbir.ui.common.messages import explained, show_told
+from lcbir.ui.search import controls, query_field
+from lcbir.ui.search.export_dialog import export_dialog
+from lcbir.ui.search.learner_plots import show_learners
 from lcbir.ui.server import jobs, workspace
-from lcbir.ui.views import PAGE
 
-if not (Collection.names() or place.is_set()):
+if not (Collection.names() or url_state.is_set()):
     show_told()
     st.title("Which of my photos contain this, and where?")
     st.write(
@@ -27,7 +28,7 @@ if not (Collection.names() or place.is_set()):
     st.stop()
 
 with pickers.unless_gone():
-    collection = place.collection()
+    collection = url_state.collection()
 top, notices = st.container(horizontal=True, vertical_alignment="center", key="top"), st.container()
 images, busy = len(collection), bool(jobs.running(collection.directory))
 worded = bool(collection.with_words())
@@ -49,19 +50,21 @@ if images == 0 or (busy and images < PAGE):
     st.stop()
 
 with pickers.unless_gone(collection):
-    review = search_controls.current_review(collection, place.search(collection))
+    review = controls.current_review(collection, url_state.search(collection))
 with top:
     pickers.where_menu(collection, review.search)
-    words_controls.words_field(review)
-    search_controls.method_choice(review)
-    search_controls.options(review)
+    query_field.words_field(review)
+    controls.method_choice(review)
+    controls.options(review)
     if st.button("Export"):
         export_dialog(review)
 with notices:
-    words_controls.offer_words(collection)
+    query_field.offer_words(collection)
     activity.show_failures(collection.directory)
     if workspace.is_samples(collection) and workspace.wants_example(collection):
-        example = explained()(lambda: place.go(collection, workspace.example_search(collection)))
+        example = explained()(
+            lambda: url_state.go(collection, workspace.example_search(collection))
+        )
         st.button("Try an example search", type="primary", disabled=busy, on_click=example)
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from lcbir import Collection
-from lcbir._indexing import workers
+from lcbir._workers import pools
 from tests.browser.server import CHROMIUM, Server, chromium
 from tests.helpers import ROOT, SAMPLES, paint_folder, sample, trap_frame
 
@@ -62,19 +62,19 @@ def once(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def warm_workers():
-    class Warm(workers.LocalWorkers):
+    class Warm(pools.LocalWorkers):
         def close(self):
             """Stay for the next test."""
 
     yield (pool := Warm(2))
-    workers.LocalWorkers.close(pool)
+    pools.LocalWorkers.close(pool)
 
 
 @pytest.fixture(autouse=True)
 def shared_workers(request, warm_workers, monkeypatch):
     """Starting workers takes longer than most tests' indexing; `own_workers` opts out."""
     if not request.node.get_closest_marker("own_workers"):
-        monkeypatch.setattr(workers, "LocalWorkers", lambda count: warm_workers)
+        monkeypatch.setattr(pools, "LocalWorkers", lambda count: warm_workers)
 
 
 @pytest.fixture(scope="session")

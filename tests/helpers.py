@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import pytest
 from PIL import ExifTags, Image, ImageDraw
 
 from lcbir._cli import main
-from lcbir._indexing.describe import Sent, describe, edition_of
+from lcbir._ingest.extract import Sent, describe, edition_of
 from segmentation.extractors import EXTRACTORS
 
 ROOT = Path(__file__).parent.parent
@@ -66,6 +67,20 @@ def paint_folder(folder, count, first=0):
     for i in range(first, first + count):
         painting(i, i % 3 == 0).save(folder / f"{i:03}{'-disc' * (i % 3 == 0)}.png")
     return folder
+
+
+def put(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(encoded(painting(data)) if isinstance(data, int) else data)
+    return folder
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, encoded(painting(data)) if isinstance(data, int) else data)
+    return path
 
 
 def dated(image, text, tag=ExifTags.Base.DateTimeOriginal, kind="JPEG"):

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from lcbir import Collection
-from lcbir._export import FORMATS
-from lcbir._export.formats import Document
-from lcbir._indexing import workers
-from lcbir._retrieval.methods import METHODS, Method, Model
+from lcbir._exchange.export import FORMATS
+from lcbir._exchange.export.formats import Document
+from lcbir._ranking.methods import METHODS, Method, Model
+from lcbir._workers import pools
 from segmentation.extractors import Vectors
 from segmentation.extractors.descriptors import DESCRIPTORS, Descriptor
-from segmentation.media import _families
-from segmentation.media._family import Family
+from segmentation.media import _decoders
+from segmentation.media._decoder import Family
 from segmentation.media._pillow import load_with_pillow
 from tests.helpers import ROOT, lcbir, paint_folder, painting
 from tests.reference import commands
@@ -62,9 +62,9 @@ def test_one_row_adds_a_descriptor_a_method_an_export_or_a_file_format(tmp_path,
     names = Document("names", "Names", ".txt", lambda entries, _: entries[0].name.encode())
     monkeypatch.setitem(FORMATS, "names", names)
     ppm = Family(rb"P6\s", ["ppm"], lambda *given: load_with_pillow(["PPM"], *given))
-    monkeypatch.setattr(_families, "FAMILIES", (*_families.FAMILIES, ppm))
+    monkeypatch.setattr(_decoders, "FAMILIES", (*_decoders.FAMILIES, ppm))
     with ThreadPoolExecutor(1) as here:  # another process would not have these rows
-        monkeypatch.setattr(workers.LocalWorkers, "submit", lambda _, *given: here.submit(*given))
+        monkeypatch.setattr(pools.LocalWorkers, "submit", lambda _, *given: here.submit(*given))
         folder = paint_folder(tmp_path / "photos", 3)
         painting(9, disc=True).save(folder / "disc.ppm")
         lcbir("index", "c", folder, "--features", "classic")

@@ -10,8 +10,8 @@ from lcbir._bench.photos import PhotoExperiment
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Results
 from lcbir._bench.sets import titles
-from lcbir._errors import LcbirError, UnwritableError, check_choice, disk_errors
-from lcbir._util.progress import Progress
+from lcbir._core.errors import LcbirError, UnwritableError, check_choice, disk_errors
+from lcbir._core.progress import Progress
 
 
 def check(plan: Plan, imports: bool = False) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from lcbir._bench.plan import digest
-from lcbir._util.files import write_whole
-from lcbir._util.paths import home
-from lcbir._util.progress import Progress
+from lcbir._core.files import write_whole
+from lcbir._core.paths import home
+from lcbir._core.progress import Progress
 
 # Does the folds with those numbers, in any order. It yields None now and then while it waits.
 Doing = Callable[[Sequence[int]], Iterable[tuple[int, Any] | None]]

@@ -4,8 +4,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from lcbir._bench.pool import explained
-from lcbir._errors import LcbirError, check_choice
-from lcbir._retrieval.methods import METHODS as SEARCH_METHODS
+from lcbir._core.errors import LcbirError, check_choice
+from lcbir._ranking.methods import METHODS as SEARCH_METHODS
 from mil.evaluation import METHODS
 
 

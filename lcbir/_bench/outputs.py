@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lcbir._bench.published import table
 from lcbir._bench.results import Results
-from lcbir._util.spreadsheet import csv_bytes
+from lcbir._core.spreadsheet import csv_bytes
 from mil.evaluation import Comparison, Difference
 
 TABLES: dict[str, Callable[[Comparison], str]] = {

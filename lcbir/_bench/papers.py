@@ -16,8 +16,8 @@ from lcbir._bench.plan import Plan
 from lcbir._bench.pool import Pool
 from lcbir._bench.results import Curve, Details, Found, Row
 from lcbir._bench.sets import load_set
-from lcbir._errors import LcbirError
-from lcbir._util.progress import Progress
+from lcbir._core.errors import LcbirError
+from lcbir._core.progress import Progress
 from mil.evaluation import Fold
 from mil.evaluation.steps import Data, Method, Ranking, Trial, is_trec, method_for, protocol_for
 

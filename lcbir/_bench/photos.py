@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from lcbir._api.collection import Collection
+from lcbir._api.notebook import outlined_card
 from lcbir._bench.code import own_code
 from lcbir._bench.folds import Folds
-from lcbir._bench.labels import read_labelled_photos
 from lcbir._bench.plan import SAMPLE_PHOTOS, Plan, digest
 from lcbir._bench.results import Curve, Details, Example, Found, Row
 from lcbir._bench.tasks import index_photos, left_out, make_tasks
 from lcbir._bench.user import RECALLS, ROUNDS, STARTS, Start, User
-from lcbir._collection import Collection
-from lcbir._notebook import outlined_card
+from lcbir._core.paths import bundled, typed_path
+from lcbir._core.progress import Progress
+from lcbir._exchange.labels import read_labelled_photos
 from lcbir._storage.store import Store
-from lcbir._util.paths import bundled, typed_path
-from lcbir._util.progress import Progress
 from mil.evaluation import Fold
 
 EXAMPLES = 6

@@ -63,7 +63,7 @@ class Plan:
 
 
 def preset(protocol: str, full: bool) -> Plan:
-    from lcbir._retrieval.methods import METHODS
+    from lcbir._ranking.methods import METHODS
     from mil.datasets import BENCHMARKS
 
     if protocol == "photos":

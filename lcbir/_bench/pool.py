@@ -14,8 +14,8 @@ from typing import Any
 
 import psutil
 
-from lcbir._errors import LcbirError
-from lcbir._indexing.workers import LocalWorkers, usual_count
+from lcbir._core.errors import LcbirError
+from lcbir._workers.pools import LocalWorkers, usual_count
 from mil.evaluation.steps import Data
 
 # A worker holds about three matrices of all pairs of instances.

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from lcbir._bench.folds import load_json, save_json
 from lcbir._bench.plan import Plan, digest
-from lcbir._errors import LcbirError
-from lcbir._util.paths import home
+from lcbir._core.errors import LcbirError
+from lcbir._core.paths import home
 from mil.evaluation import Comparison, Fold
 from mil.evaluation.steps import Accuracy, Measure, Ranking, versions
 

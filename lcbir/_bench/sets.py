@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lcbir._bench.labels import read_labelled_photos
 from lcbir._bench.plan import SAMPLE_BAGS, Plan
 from lcbir._bench.tasks import index_photos
-from lcbir._errors import LcbirError
+from lcbir._core.errors import LcbirError
+from lcbir._core.paths import bundled, readable, typed_path
+from lcbir._core.progress import Progress
+from lcbir._exchange.labels import read_labelled_photos
 from lcbir._storage.store import Store
-from lcbir._util.paths import bundled, readable, typed_path
-from lcbir._util.progress import Progress
 from mil.datasets import BENCHMARKS, BagSet, benchmark_file, read_set
 from mil.evaluation.steps import Data
 

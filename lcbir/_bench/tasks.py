@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lcbir._bench.labels import LabelledPhotos
-from lcbir._bench.labels.photos import listed
+from lcbir._api.collection import Collection
 from lcbir._bench.plan import digest
-from lcbir._collection import Collection
-from lcbir._errors import LcbirError
-from lcbir._util.paths import home, typed_path
-from lcbir._util.progress import Progress
-from lcbir._values import Box
+from lcbir._core.errors import LcbirError
+from lcbir._core.paths import home, typed_path
+from lcbir._core.progress import Progress
+from lcbir._core.types import Box
+from lcbir._exchange.labels import LabelledPhotos
+from lcbir._exchange.labels.photos import listed
 from segmentation.extractors import EXTRACTORS
 
 FEWEST_PHOTOS = 6

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from lcbir._api.collection import Collection
+from lcbir._api.hit import Hit
 from lcbir._bench.tasks import Task
-from lcbir._collection import Collection
-from lcbir._hit import Hit
-from lcbir._values import Box, Mark
+from lcbir._core.types import Box, Mark
 from segmentation.outlines import path_of, polygons
 
 MARKS, ROUNDS, PAGE, HIGHLIGHTS = 5, 5, 10, 40

@@ -12,14 +12,14 @@ from typing import Annotated
 import typer
 
 from lcbir._cli.bench import bench
-from lcbir._cli.choices import Command
-from lcbir._cli.collections import index, redescribe, remove
-from lcbir._cli.exports import dataset, export, tag
-from lcbir._cli.handing_on import copy, import_, load, save
-from lcbir._cli.keeping import delete, describe, list_, rename
-from lcbir._cli.searches import search
+from lcbir._cli.export import dataset, export, tag
+from lcbir._cli.help import Command
+from lcbir._cli.indexing import index, redescribe, remove
+from lcbir._cli.manage import delete, describe, list_, rename
+from lcbir._cli.search import search
 from lcbir._cli.serve import serve
-from lcbir._errors import LcbirError, disk_errors
+from lcbir._cli.transfer import copy, import_, load, save
+from lcbir._core.errors import LcbirError, disk_errors
 
 app = typer.Typer(
     help="Find the photos that contain a thing, and outline it. With no command: serve.",

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from lcbir._bench.plan import PROTOCOLS, SAMPLE_PHOTOS, preset
 from lcbir._cli.common import progress_bar, say
-from lcbir._errors import LcbirError, check_choice
+from lcbir._core.errors import LcbirError, check_choice
 
 Text = str | None
 

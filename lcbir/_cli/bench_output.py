@@ -13,7 +13,7 @@ from lcbir._bench import published
 from lcbir._bench.outputs import OUTPUTS, TABLES, rows_csv
 from lcbir._bench.results import Results
 from lcbir._cli.common import say
-from lcbir._errors import LcbirError, disk_errors
+from lcbir._core.errors import LcbirError, disk_errors
 
 
 def check_files(files: Mapping[str, Path | None]) -> None:

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import lcbir
-from lcbir._util.paths import collection_directory
-from lcbir._util.progress import Progress
+from lcbir._core.paths import collection_directory
+from lcbir._core.progress import Progress
 
 if TYPE_CHECKING:
     from lcbir import Collection, Search

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lcbir._errors import LcbirError
+from lcbir._core.errors import LcbirError
 from lcbir.ui.server.access import FOLDERS, PASSWORD, is_loopback
 
 FIRST_PORT = 8501

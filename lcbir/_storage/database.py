@@ -13,16 +13,18 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from lcbir._errors import GoneError, LcbirError, UnwritableError, disk_errors
-from lcbir._util.files import whole_file
+from lcbir._core.errors import GoneError, LcbirError, UnwritableError, disk_errors
+from lcbir._core.files import whole_file
 
 APPLICATION_ID = int.from_bytes(b"lcbr")
 # Checking every page of a larger file would slow opening; its damage is reported when it is read.
 CHECKED_BYTES = 64_000_000
-# formats/N.sql makes format N from the one before. Add one; never edit one that is released.
+# migrations/N.sql makes format N from the one before. Add one; never edit one that is released.
 MIGRATIONS = tuple(
     path.read_text("utf-8")
-    for path in sorted(Path(__file__).with_name("formats").glob("*.sql"), key=lambda p: int(p.stem))
+    for path in sorted(
+        Path(__file__).with_name("migrations").glob("*.sql"), key=lambda p: int(p.stem)
+    )
 )
 UNLOCKED = "win32-none" if os.name == "nt" else "unix-none"
 UNWRITABLE = "SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR"

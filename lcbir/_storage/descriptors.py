@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from lcbir._errors import LcbirError, StaleError
+from lcbir._core.errors import LcbirError, StaleError
 from lcbir._storage.database import AMONG, Database, among
-from lcbir._storage.editions import Edition
+from lcbir._storage.feature_versions import Edition
 from segmentation.media import encode
 
 LAYER = "descriptors.edition = ? AND name = ? AND version = ?"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from lcbir._core.paths import readable
+from lcbir._core.types import Filter, Place
 from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.originals import Originals
-from lcbir._util.paths import readable
-from lcbir._values import Filter, Place
 
 LEAVE = """
     UPDATE images SET state = ?, path = ?, label = ?

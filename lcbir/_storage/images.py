@@ -6,10 +6,10 @@ from datetime import datetime
 
 import numpy as np
 
-from lcbir._errors import StaleError, UnwritableError
+from lcbir._core.errors import StaleError, UnwritableError
+from lcbir._core.types import Photo, Place
 from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.originals import Originals
-from lcbir._values import Photo, Place
 
 # Enough for most things to recur; with 150 images, mean average precision is a point lower.
 SAMPLE_IMAGES = 512

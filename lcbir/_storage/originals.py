@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from lcbir._core.files import Content, content_id, write_whole
+from lcbir._core.paths import LONGEST_EXTENSION, safe_name
+from lcbir._core.types import Place
 from lcbir._storage.database import Database
-from lcbir._util.files import Content, content_id, write_whole
-from lcbir._util.paths import LONGEST_EXTENSION, safe_name
-from lcbir._values import Place
 
 # A collection may share its directory with the user's own files, so nothing else is ever deleted.
 COPY = re.compile(rb"originals/[0-9a-f]{2}/[0-9a-f]{14}-[0-9a-f]{8}/[^/]+")

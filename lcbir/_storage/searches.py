@@ -6,10 +6,10 @@ from dataclasses import asdict, replace
 from itertools import zip_longest
 from typing import Any
 
-from lcbir._errors import GoneError
+from lcbir._core.errors import GoneError
+from lcbir._core.types import Mark, Object, Settings
 from lcbir._storage.database import Database
-from lcbir._storage.looked import Looked
-from lcbir._values import Mark, Object, Settings
+from lcbir._storage.review_history import Looked
 
 # A mark's relevant, boxes and outlines; `relevant` is None where there is no mark.
 Row = tuple[bool | None, str, str]

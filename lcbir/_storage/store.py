@@ -7,20 +7,20 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from lcbir._errors import GoneError, LcbirError
+from lcbir._core.errors import GoneError, LcbirError
+from lcbir._core.paths import DATABASE
+from lcbir._core.progress import Progress, holding
 from lcbir._storage.database import Database
 from lcbir._storage.descriptors import Descriptors
-from lcbir._storage.editions import Edition, Editions, statements
+from lcbir._storage.feature_versions import Edition, Editions, statements
 from lcbir._storage.files import Files, PathSet
+from lcbir._storage.fingerprints import Miniatures
+from lcbir._storage.ignored_files import Passed
 from lcbir._storage.images import Images
-from lcbir._storage.miniatures import Miniatures
 from lcbir._storage.originals import Originals
-from lcbir._storage.passed import Passed
 from lcbir._storage.searches import Searches
-from lcbir._storage.sides import Sides
-from lcbir._storage.skipped import Skipped
-from lcbir._util.paths import DATABASE
-from lcbir._util.progress import Progress, holding
+from lcbir._storage.skipped_files import Skipped
+from lcbir._storage.splits import Sides
 
 INDEXING = "indexing.lock"
 LOCKS = "collection.lock", "cache.lock", "rebuild.lock"

@@ -7,7 +7,7 @@ from typing import IO
 from PIL import Image
 
 from segmentation.media._dates import date_in
-from segmentation.media._families import looks_like_image
+from segmentation.media._decoders import looks_like_image
 from segmentation.media._pillow import exif_of, orientation_of
 
 

@@ -6,7 +6,7 @@ from typing import IO
 
 import pillow_heif
 
-from segmentation.media._family import Family, Frame, Request
+from segmentation.media._decoder import Family, Frame, Request
 from segmentation.media._pillow import load_with_pillow
 
 pillow_heif.register_heif_opener()

@@ -8,7 +8,7 @@ from typing import IO
 
 from PIL import Image, ImageChops, UnidentifiedImageError
 
-from segmentation.media._family import Family, Frame, Request, UnreadableImageError
+from segmentation.media._decoder import Family, Frame, Request, UnreadableImageError
 from segmentation.media._pillow import load_with_pillow
 from segmentation.media._tones import picture_of
 

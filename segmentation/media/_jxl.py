@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from segmentation.media._dates import date_in
-from segmentation.media._family import Family, Frame, Request, unknown
+from segmentation.media._decoder import Family, Frame, Request, unknown
 from segmentation.media._jpeg import load_jpeg
 from segmentation.media._tones import picture_of
 

@@ -11,8 +11,8 @@ from typing import IO, Any
 from PIL import Image, UnidentifiedImageError
 
 from segmentation.media._colour import eight_bit, to_srgb
-from segmentation.media._families import family_of
-from segmentation.media._family import Frame, NoMemoryError, Request, UnreadableImageError, unknown
+from segmentation.media._decoder import Frame, NoMemoryError, Request, UnreadableImageError, unknown
+from segmentation.media._decoders import family_of
 from segmentation.media._hdr import coding_in, tone_map
 from segmentation.media._orientation import turn_between, turned
 

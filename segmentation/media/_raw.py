@@ -8,7 +8,7 @@ from typing import IO, Any
 from PIL import Image
 
 from segmentation.media._dates import first_date
-from segmentation.media._family import Family, Frame, Request, Size, UnreadableImageError, unknown
+from segmentation.media._decoder import Family, Frame, Request, Size, UnreadableImageError, unknown
 from segmentation.media._jpeg import load_jpeg
 
 # For each of LibRaw's flips.

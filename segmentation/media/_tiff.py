@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageChops
 
 from segmentation.media._dates import TAGS, first_date
-from segmentation.media._family import Family, Frame, Request, UnreadableImageError, unknown
+from segmentation.media._decoder import Family, Frame, Request, UnreadableImageError, unknown
 from segmentation.media._orientation import valid_orientation
 from segmentation.media._pillow import load_with_pillow
 from segmentation.media._raw import load_raw

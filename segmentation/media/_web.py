@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from segmentation.media._family import Family, Frame, Request
+from segmentation.media._decoder import Family, Frame, Request
 from segmentation.media._pillow import frame_of, load_with_pillow
 from segmentation.media._tones import picture_of
 

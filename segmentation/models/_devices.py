@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from segmentation.models import _card, _runtime
-from segmentation.models._dispensable import Yielding
+from segmentation.models import _gpu_server, _runtime
+from segmentation.models._cancellable import Yielding
 from segmentation.models._download import ModelUnavailableError
 from segmentation.models._gpu_network import Feeds
 
@@ -23,15 +23,15 @@ def takes_gpu(device: str) -> bool:
 def session(graph: Path, device: str, threads: int = 1) -> Any:
     """Return what runs a graph, as ONNX Runtime's sessions do."""
     if device not in ("auto", "cpu", "gpu"):
-        return _OnCard(_card.Borrowed(device), graph)
+        return _OnCard(_gpu_server.Borrowed(device), graph)
     if takes_gpu(device):
-        return _OnCard(_card.CARD, graph)
+        return _OnCard(_gpu_server.CARD, graph)
     return Yielding(_runtime.on_cpu(graph, threads))
 
 
 @dataclass(frozen=True)
 class _OnCard:
-    card: _card.Card | _card.Borrowed
+    card: _gpu_server.Card | _gpu_server.Borrowed
     graph: Path
 
     def run(self, outputs: None, feeds: Feeds) -> list[np.ndarray]:

@@ -2,9 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from lcbir._bench.labels import read_labelled_photos
 from lcbir._bench.tasks import benchmark_collection
-from lcbir._util.progress import quiet
+from lcbir._core.progress import quiet
+from lcbir._exchange.labels import read_labelled_photos
 from tests.helpers import SAMPLES, paint_folder, write_bags
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from lcbir._util.job import Job
-from lcbir._util.progress import Progress
+from lcbir._core.jobs import Job
+from lcbir._core.progress import Progress
 
 _jobs: dict[Hashable, list[Job]] = {}
 

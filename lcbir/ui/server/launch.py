@@ -7,7 +7,7 @@ import webbrowser
 
 from streamlit.web.cli import main
 
-from lcbir._util.paths import bundled
+from lcbir._core.paths import bundled
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 

@@ -3,11 +3,11 @@
 from typing import Any
 
 from lcbir import Collection, Search
-from lcbir._errors import LcbirError
-from lcbir._values import Mark
+from lcbir._core.errors import LcbirError
+from lcbir._core.types import Mark
+from lcbir._review.tiles import mark_tile, progress, settings_stamp
 from lcbir.ui.server import workspace
-from lcbir.ui.server.requests import MarksBody, SentMark
-from lcbir.ui.tiles import mark_tile, progress, settings_stamp
+from lcbir.ui.server.schemas import MarksBody, SentMark
 
 REMOVED = "A photo has been removed from the collection, so its mark was not saved."
 

@@ -4,10 +4,10 @@ import threading
 from typing import Any
 
 from lcbir import Collection, Hit
-from lcbir._values import Object, checked_box
+from lcbir._core.types import Object, checked_box
+from lcbir._review.tiles import object_tile
 from lcbir.ui.server import jobs, rankings, workspace
-from lcbir.ui.server.requests import ObjectsBody, PointBody
-from lcbir.ui.tiles import object_tile
+from lcbir.ui.server.schemas import ObjectsBody, PointBody
 from segmentation.models import dispensable
 
 MODEL = "the outlining model"

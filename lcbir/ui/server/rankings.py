@@ -3,7 +3,7 @@
 import uuid
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from lcbir._results import Results
+from lcbir._api.results import Results
 
 _shown: WeakValueDictionary[str, Results] = WeakValueDictionary()
 _keys: WeakKeyDictionary[Results, str] = WeakKeyDictionary()

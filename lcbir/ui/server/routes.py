@@ -17,9 +17,10 @@ from starlette.responses import (
 )
 from starlette.routing import Route
 
-from lcbir._errors import GoneError, LcbirError, disk_errors
+from lcbir._core.errors import GoneError, LcbirError, disk_errors
+from lcbir._review.tiles import inspection
 from lcbir.ui.server import marking, outlining, rankings, screens, uploads, workspace
-from lcbir.ui.server.requests import (
+from lcbir.ui.server.schemas import (
     BatchBody,
     DownloadQuery,
     ImageQuery,
@@ -30,7 +31,6 @@ from lcbir.ui.server.requests import (
     ScreenBody,
     UploadQuery,
 )
-from lcbir.ui.tiles import inspection
 from segmentation.media import encode
 
 Endpoint = Callable[[Request], Awaitable[Response]]

@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
-from lcbir.ui.server.requests import ScreenBody
+from lcbir.ui.server.schemas import ScreenBody
 
 
 class Answering(Protocol):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import anyio
 
-from lcbir._errors import LcbirError
-from lcbir._util.paths import collection_directory, home
-from lcbir._values import Upload
+from lcbir._core.errors import LcbirError
+from lcbir._core.paths import collection_directory, home
+from lcbir._core.types import Upload
 
 MAX_UPLOAD_BYTES = 50 * 2**30
 # An upload may not take the room that marks need.

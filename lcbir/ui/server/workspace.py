@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lcbir import Collection, Search
-from lcbir._errors import GoneError, LcbirError
-from lcbir._reports import Report
-from lcbir._util.paths import DATABASE, bundled, collection_directory, is_allowed, typed_path
-from lcbir._util.progress import Progress
-from lcbir._values import Upload
+from lcbir._core.errors import GoneError, LcbirError
+from lcbir._core.paths import DATABASE, bundled, collection_directory, is_allowed, typed_path
+from lcbir._core.progress import Progress
+from lcbir._core.reports import Report
+from lcbir._core.types import Upload
 from lcbir.ui.server import jobs, uploads
 from lcbir.ui.server.access import allowed_folders
 

@@ -1,0 +1,1 @@
+"""The public API: `Collection`, `Search` and `Hit`, and the checks on their arguments."""

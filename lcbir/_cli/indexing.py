@@ -1,0 +1,116 @@
+"""The commands that change which photos a collection holds, and how they are described."""
+
+import os
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from lcbir._cli.common import (
+    CollectionName,
+    directory_of,
+    expanded,
+    open_collection,
+    progress_bar,
+    say,
+    say_skipped,
+)
+from lcbir._core.errors import LcbirError
+from lcbir._core.paths import DATABASE, typed_path
+
+Device = Annotated[str, Option(help="auto, cpu or gpu.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes; by default one a core.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")]
+
+
+def index(
+    collection: CollectionName,
+    paths: Annotated[
+        list[str] | None, Argument(metavar="PATH...", help="Images, folders and zips.")
+    ] = None,
+    features: Annotated[
+        str | None, Option(help="For a new collection: {features}; by default the first.")
+    ] = None,
+    words: Annotated[
+        bool,
+        Option("--words", help="Allow searching by words; downloads 1.5 GB once. Needs no PATH."),
+    ] = False,
+    device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Add photos to a collection, making it if it is new."""
+    if not (paths := expanded(paths)) and not words:
+        raise LcbirError("Nothing is named: give images, folders or zips, or --words.")
+    if paths and not any(os.path.exists(typed_path(path)) for path in paths):
+        raise LcbirError(f"There is no file or folder {paths[0]}: check the path.")
+    new = not (directory_of(collection) / DATABASE).exists()
+    opened = open_collection(collection, features, create=bool(paths))
+    _say_device(opened.features, device, scheduler)
+    with progress_bar() as progress:
+        how: dict[str, Any] = {"device": device, "scheduler": scheduler, "workers": workers}
+        try:
+            if words:
+                opened.index_words(progress=progress, **how)
+            report = opened.add(paths, progress=progress, **how) if paths else None
+        except (LcbirError, KeyboardInterrupt):
+            if new and not len(opened):  # or it would be in the way of one with other features
+                opened.delete()
+            raise
+        say_skipped(report.skipped if report else ())
+        for name, warning in report.warnings if report else ():
+            say(f"Added {name}, but {warning}.")
+        opened.prepare(progress=progress)
+    worded = "" if (count := opened.with_words()) is None else f", {count:,} with words"
+    say(f"{report or ''} The collection has {len(opened):,} images{worded}.".lstrip())
+    if report and not report.added + report.duplicates + report.removed + report.paired:
+        raise LcbirError("No image could be read there: name JPEG, PNG or other ordinary images.")
+
+
+def remove(
+    collection: CollectionName,
+    images: Annotated[
+        list[str] | None, Argument(metavar="[IMAGE]...", help="Paths or ids of photos.")
+    ] = None,
+    folder: Annotated[
+        str | None, Option(help="All photos under this folder, or from this zip or upload.")
+    ] = None,
+    missing: Annotated[
+        bool,
+        Option("--missing", help="Photos whose files are gone; connect all drives first."),
+    ] = False,
+) -> None:
+    """Take photos out of a collection. Their files are not touched, and their marks still teach."""
+    if not (images or folder or missing):
+        raise LcbirError("Nothing is named: give photos, --folder FOLDER or --missing.")
+    opened = open_collection(collection)
+    count = opened.remove(expanded(images), folder=folder, missing=missing)
+    say(f"{count:,} removed. The collection has {len(opened):,} images.")
+
+
+def redescribe(
+    collection: CollectionName,
+    features: Annotated[
+        str | None, Option(help="{features}; by default its own, or a stopped run's.")
+    ] = None,
+    device: Device = "auto",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Cut every photo into regions anew, keeping marks and searches. A stopped run resumes."""
+    opened = open_collection(collection)
+    _say_device(features or opened.features, device, scheduler)
+    with progress_bar() as progress:
+        report = opened.redescribe(
+            features, progress=progress, device=device, scheduler=scheduler, workers=workers
+        )
+        opened.prepare(progress=progress)
+    say(f"{report} The collection has {opened.features} features.")
+
+
+def _say_device(features: str, device: str, scheduler: str | None) -> None:
+    from segmentation.extractors import EXTRACTORS
+    from segmentation.models import why_no_gpu
+
+    if device == "auto" and not scheduler and features in EXTRACTORS and EXTRACTORS[features].model:
+        reason = why_no_gpu()
+        say(f"Using the processor, and no GPU: {reason}." if reason else "Using the GPU.")

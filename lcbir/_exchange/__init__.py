@@ -1,0 +1,1 @@
+"""Files that enter or leave a collection: exports, labels, archives, marks and keywords."""

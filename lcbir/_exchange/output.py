@@ -1,0 +1,150 @@
+"""Where an export may go, and getting it there whole or not at all."""
+
+import os
+import shutil
+import socket
+import sys
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+import psutil
+
+from lcbir._core.errors import LcbirError
+from lcbir._core.files import HELD_BYTES
+from lcbir._core.paths import PathLike, typed_path
+from lcbir._core.siblings import kind_of
+from lcbir._storage.store import is_own
+from segmentation.media import looks_like_image
+
+STDOUT = Path("-")
+UNFINISHED, FINISHED = ".unfinished-export-", ".finished-export-"
+HOST = f"{zlib.crc32(socket.gethostname().encode()):08x}"
+
+
+def target_of(out: PathLike) -> Path:
+    return STDOUT if out == "-" else typed_path(out)
+
+
+def is_one_file(out: Path) -> bool:
+    """Tell whether many files would go there as a zip."""
+    return out.suffix.lower() == ".zip" or _is_stream(out)
+
+
+def check_target(out: Path, overwrite: bool, one_file: bool) -> None:
+    if _is_stream(out):
+        return
+    real, one_file = Path(os.path.realpath(out)), one_file or is_one_file(out)
+    if is_own(real) or (real.is_file() and _is_precious(real)):
+        raise LcbirError(
+            f"{out} is a photo, a sidecar or part of a collection, which no export replaces: name "
+            "another."
+        )
+    for folder in (real, real.parent):
+        _tidy(folder)
+    occupied = real.is_dir() and any(not one.name.startswith(UNFINISHED) for one in real.iterdir())
+    if real.is_dir() and one_file and not occupied:
+        raise LcbirError(f"{out} is a folder: name a file to write.")
+    # Not even when asked: a folder may hold originals, or labels that contradict these.
+    if occupied:
+        raise LcbirError(
+            f"{out} exists already and is not empty: name a new folder, as none is replaced."
+        )
+    if real.is_file() and not one_file:
+        raise LcbirError(f"{out} exists already and is a file: name a new folder, or a .zip.")
+    if real.is_file() and not overwrite:
+        raise LcbirError(f"{out} exists already: choose another name, or ask to overwrite it.")
+
+
+@contextmanager
+def writing(out: Path) -> Iterator[IO[bytes]]:
+    """Yield a file that has no name until it is whole, so that even a kill leaves nothing."""
+    real = None if _is_stream(out) else Path(os.path.realpath(out))
+    if real:
+        real.parent.mkdir(parents=True, exist_ok=True)
+    with SpooledTemporaryFile(HELD_BYTES, dir=str(real.parent) if real else None) as file:
+        yield file
+        file.seek(0)
+        if real:
+            _replace(real, file)
+        elif out == STDOUT:
+            sys.stdout.flush()
+            shutil.copyfileobj(file, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        else:
+            with out.open("ab") as stream:
+                shutil.copyfileobj(file, stream)
+
+
+@contextmanager
+def filling(out: Path) -> Iterator[Path]:
+    """Yield a hidden folder, whose contents then become those of `out`."""
+    real = Path(os.path.realpath(out))
+    # A folder that is there already may be a drive's root, which cannot be replaced.
+    staged = _staged(real if real.is_dir() else real.parent)
+    try:
+        staged.mkdir(parents=True)
+        yield staged
+        if staged.parent == real:
+            _move_up(staged.rename(real / staged.name.replace(UNFINISHED, FINISHED)))
+        else:
+            staged.rename(real)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+
+
+def _replace(path: Path, source: IO[bytes]) -> None:
+    staged = _staged(path.parent)
+    try:
+        with staged.open("wb") as file:
+            shutil.copyfileobj(source, file)
+            file.flush()
+            os.fsync(file.fileno())
+        staged.replace(path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def _staged(folder: Path) -> Path:
+    return folder / f"{UNFINISHED}{HOST}-{uuid.uuid4().hex[:8]}-{os.getpid()}"
+
+
+def _tidy(folder: Path) -> None:
+    """Delete or complete what this machine's killed exports left."""
+    with suppress(OSError, ValueError):
+        for path in folder.glob(f".*finished-export-{HOST}-*"):
+            if psutil.pid_exists(int(path.name.rpartition("-")[2])):
+                continue
+            if path.name.startswith(FINISHED):
+                _move_up(path)
+            else:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _move_up(folder: Path) -> None:
+    paths = list(folder.iterdir())
+    if any(os.path.lexists(folder.parent / path.name) for path in paths):  # saved meanwhile
+        folder.rename(folder.with_name(folder.name.replace(FINISHED, "export-")))
+        return
+    for path in paths:
+        path.rename(folder.parent / path.name)
+    folder.rmdir()
+
+
+def _is_stream(out: Path) -> bool:
+    """Tell standard output, a pipe or a device from what can be replaced."""
+    if out == STDOUT or out == Path("/dev/stdout") or out.match("/proc/*/fd/*"):
+        return True
+    return out.is_fifo() or out.is_char_device()
+
+
+def _is_precious(path: Path) -> bool:
+    if kind_of(path.name) == "xmp":
+        return True
+    with suppress(OSError), path.open("rb") as file:
+        return looks_like_image(head := file.read(32)) or head.startswith(b"SQLite format")
+    return False

@@ -1,0 +1,84 @@
+"""Images as users name them: by id or by path, from inside the collection or from outside."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from lcbir._core.errors import LcbirError
+from lcbir._core.files import Content, content_id, content_of, pixel_limit
+from lcbir._core.paths import PathLike, readable, typed_path
+from lcbir._core.siblings import Siblings, sidecar_orientation
+from lcbir._core.types import IMAGE_ID, Upload
+from lcbir._ingest.extract import Record, Sent, can_describe, describe
+from lcbir._storage.feature_versions import Edition
+from lcbir._storage.store import Store
+from lcbir._workers.devices import model_errors
+
+
+@dataclass(frozen=True)
+class Example:
+    """An outside file, described but not yet stored."""
+
+    id: str
+    label: str
+    content: Content
+    edition: Edition
+    record: Record
+
+    def store(self, store: Store) -> int:
+        """Keep it without making it a member, in the transaction that marks it."""
+        if (number := store.images.number_of(self.id)) is None:
+            if store.editions.current().number != self.edition.number:
+                raise LcbirError("The collection has just been described anew: try again.")
+            place = store.originals.keep(self.id, self.content, self.label)
+            number = self.record.insert(store, self.edition, self.id, place)
+        return number
+
+
+def is_id(image: object) -> bool:
+    return bool(
+        isinstance(image, str) and re.fullmatch(IMAGE_ID, image) and not os.path.exists(image)
+    )
+
+
+def known_number(store: Store, image: PathLike | Upload) -> int | None:
+    """Return the number of the image that an id names or a file holds, if it is stored."""
+    if is_id(image):
+        if (number := store.images.number_of(str(image))) is None:
+            raise LcbirError(f"No image here has the id {image}: use a hit of this collection.")
+        return number
+    path = _file(image)[0]
+    if not os.path.exists(path) and (number := store.files.number_at(path)) is not None:
+        return number
+    if number := store.images.number_of(content_id(content_of(path))):
+        return number
+    twins = map(path.with_name, Siblings.in_folder(path.parent).twins(path.name))
+    return next(filter(None, map(store.files.number_at, twins)), None)
+
+
+def identify(store: Store, image: PathLike | Upload) -> int | Example:
+    """Return a stored image's number, or else describe the file."""
+    if (number := known_number(store, image)) is not None:
+        return number
+    path, label = _file(image)
+    return described(store, Sent(content_of(path), sidecar_orientation(path)), label)
+
+
+def described(store: Store, file: Sent, label: str) -> Example:
+    if not can_describe(edition := store.editions.current()):
+        raise LcbirError(
+            f"{label} cannot be compared with regions from another version of lcbir: run "
+            "`lcbir redescribe` on the collection, which keeps its marks."
+        )
+    with model_errors():
+        (record,) = describe([file], edition, pixel_limit())
+    if isinstance(record, str):
+        raise LcbirError(f"{label} cannot be an example: {record}.")
+    return Example(content_id(file.content), label, file.content, edition, record)
+
+
+def _file(image: PathLike | Upload) -> tuple[Path, str]:
+    if isinstance(image, Upload):
+        return image.path, image.name
+    return (path := typed_path(image)), readable(path)

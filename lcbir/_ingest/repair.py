@@ -1,0 +1,94 @@
+"""Describing one stored image again: turned by its sidecar, once misread, or found damaged."""
+
+import io
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from lcbir._core.errors import LcbirError
+from lcbir._core.files import Content
+from lcbir._core.types import Mark, Object
+from lcbir._ingest.external import described
+from lcbir._ingest.extract import Record, Sent
+from lcbir._storage.feature_versions import Edition
+from lcbir._storage.store import Store
+from segmentation.media import own_orientation, turn_between, turned, turned_points
+from segmentation.outlines import path_of, rings_of
+
+MENDED = "its stored regions were damaged, so it was described again"
+# Levels of grey, by which two thumbnails of one picture may differ.
+DOUBT = 2
+
+
+def turn_of(content: Content, old: int | None, new: int | None) -> int | None:
+    """Return how a file's picture turns from one sidecar to another, if its header tells."""
+    if old == new:
+        return 1
+    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+        own = (old and new) or own_orientation(file)
+    return own and turn_between(old or own, new or own)
+
+
+def renew(store: Store, edition: Edition, number: int, record: Record) -> None:
+    """Store an image as its file and sidecar now show it."""
+    if repicture(store, number, record):
+        store.descriptors.forget(number)
+        store.descriptors.write(edition, number, record.description)
+
+
+def repicture(store: Store, number: int, record: Record) -> bool:
+    """Store the picture, with its boxes and outlines turned along; false if it is as it was."""
+    (photo,), old = store.images.photos([number]), store.images.thumbnail(number)
+    was = photo.orientation or (1 if _was_unturned(old, record) else record.own)
+    turn = turn_between(was, record.orientation or record.own)
+    store.images.set_orientation(number, record.orientation)
+    if (turn, photo.size, old) == (1, record.size, record.thumbnail):
+        return False
+    store.images.replace_picture(number, record.size, record.thumbnail)
+    store.miniatures.forget(number)
+    if turn != 1:
+        store.searches.redraw(number, lambda mark: turned_mark(mark, turn))
+    return True
+
+
+def _was_unturned(thumbnail: bytes, record: Record) -> bool:
+    """Tell whether an earlier lcbir, which made the `thumbnail`, missed the file's orientation."""
+    if record.own == 1:
+        return False
+    old, new = (Image.open(io.BytesIO(jpeg)) for jpeg in (thumbnail, record.thumbnail))
+    shown = record.orientation or record.own
+
+    def misfit(was: int) -> tuple[bool, float]:
+        image = turned(old, turn_between(was, shown))
+        small = [np.asarray(one.convert("L").resize((16, 16)), float) for one in (image, new)]
+        crosswise = (image.width - image.height) * (new.width - new.height) < 0
+        return crosswise, np.abs(np.subtract(*small)).mean() + (DOUBT if was == 1 else 0)
+
+    return misfit(1) < misfit(record.own)
+
+
+def turned_mark(mark: Mark, turn: int) -> Mark:
+    def turned_object(one: Object) -> Object:
+        corners = np.sort(turned_points(np.reshape(one.box, (2, 2)), turn), axis=0)
+        outline = one.outline and path_of(
+            turned_points(ring, turn) for ring in rings_of(one.outline, one.box)
+        )
+        return replace(one, box=tuple(corners.round(12).ravel().tolist()), outline=outline)
+
+    return mark if turn == 1 else replace(mark, objects=tuple(map(turned_object, mark.objects)))
+
+
+def mend(store: Store, number: int) -> None:
+    (photo,), example = store.images.photos([number]), None
+    label = photo.place.label
+    with suppress(LcbirError):
+        example = described(store, Sent(photo.original(), photo.orientation), label)
+    example = example or described(store, Sent(store.images.thumbnail(number)), label)
+    with store.transaction():
+        store.descriptors.forget(number)
+        store.descriptors.write(example.edition, number, example.record.description)
+        store.skipped.warn([(label, "the collection", MENDED)])
+    warnings.warn(f"{label}: {MENDED}.", stacklevel=1)

@@ -1,0 +1,9 @@
+"""The default: one step of IL-SMIL from soft witnesses."""
+
+from functools import partial
+
+from lcbir._ranking.methods import il_smil
+from lcbir._ranking.methods.base import Method
+
+PARAMETERS = il_smil.norm(8.0), il_smil.GRAPH, il_smil.SOFTNESS
+AUTO = Method("auto", "Automatic", partial(il_smil.learn, refine=False), PARAMETERS)

@@ -1,0 +1,1 @@
+"""The logic of a review, without Streamlit: views, paging, progress and the audit sample."""

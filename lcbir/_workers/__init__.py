@@ -1,0 +1,1 @@
+"""Running work on many images at once: passes, pools of workers, and devices."""

@@ -1,0 +1,67 @@
+"""Where the work runs, and having its networks ready there."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import NamedTuple
+
+from lcbir._core.errors import LcbirError, NoModelError, check_choice
+from lcbir._core.files import Content, bytes_of
+from lcbir._core.progress import DOWNLOADING, Progress
+from lcbir._workers import pools
+from segmentation.models import Model, ModelUnavailableError, takes_gpu, ticket
+
+GPU_BATCH = 8
+
+
+class Started(NamedTuple):
+    """Each of the `pool` gets a `batch` of items at a time, and runs its networks on `device`."""
+
+    pool: pools.LocalWorkers | pools.ClusterWorkers
+    batch: int
+    device: str
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: str = "auto"
+    scheduler: str | None = None
+    processes: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("device", self.device, ("auto", "cpu", "gpu"))
+        if self.processes is not None and not (
+            isinstance(self.processes, Integral) and self.processes >= 0
+        ):
+            raise LcbirError(f"There cannot be {self.processes!r} workers: ask for one or more.")
+
+    def sendable(self, content: Content) -> Content:
+        """A cluster's workers share no disk with this machine."""
+        return bytes_of(content) if self.scheduler else content
+
+    def start(self, models: Sequence[Model], items: int, progress: Progress) -> Started:
+        """Return workers for so many items."""
+        if self.scheduler:  # a cluster's workers fetch the models for themselves
+            batch = GPU_BATCH if self.device == "gpu" else 1
+            return Started(pools.ClusterWorkers(self.scheduler, progress), batch, self.device)
+        with model_errors():
+            on_gpu = (bool(models) or self.device == "gpu") and takes_gpu(self.device)
+        fetch(models, progress)
+        pool = pools.LocalWorkers(min(self.processes or pools.usual_count(), items))
+        return Started(pool, GPU_BATCH, ticket()) if on_gpu else Started(pool, 1, "cpu")
+
+
+def fetch(models: Sequence[Model], progress: Progress) -> None:
+    with model_errors():
+        for model in models:
+            model.prepare(partial(progress, DOWNLOADING))
+
+
+@contextmanager
+def model_errors() -> Iterator[None]:
+    try:
+        yield
+    except ModelUnavailableError as error:
+        raise NoModelError(str(error)) from error

@@ -1,0 +1,182 @@
+"""Labelled photos as the tools export them. Each holds a ball in a.jpg and a brick in b.jpg."""
+
+import json
+
+import pytest
+
+from lcbir import LcbirError
+from lcbir._exchange.labels import read_labelled_photos
+from tests.helpers import put
+from tests.pictures import RGB, oriented
+
+BOX, JPEG = (0.1, 0.25, 0.5, 0.75), oriented(RGB, 1, "JPEG")
+YOLO, CLASSES = b" 0.3 0.5 0.4 0.5\n", {"a.jpg": "ball", "b.jpg": "brick"}
+
+
+def coco(names=tuple(CLASSES), size=(160, 120), bbox=(16, 30, 64, 60), **more):
+    data = {
+        "images": [
+            {"id": i, "file_name": name, "width": size[0], "height": size[1]}
+            for i, name in enumerate(names)
+        ],
+        "categories": [{"id": "things", "name": "things"}]
+        + [{"id": name, "name": label} for name, label in CLASSES.items()],
+        "annotations": [
+            {"image_id": i, "category_id": name[-5:], "bbox": bbox} | more
+            for i, name in enumerate(names)
+        ],
+    }
+    return json.dumps(data).encode()
+
+
+def voc(label):
+    corners = "<xmin>16</xmin><ymin>30</ymin><xmax>80.0</xmax><ymax>90</ymax>"
+    return (
+        "<annotation><filename>once.jpg</filename><size><width>0</width><height>0</height></size>"
+        f"<object><name>{label}</name><part><name>hand</name></part><bndbox>{corners}</bndbox>"
+        "</object></annotation>"
+    ).encode("utf-16")
+
+
+CVAT = b"""<?xml version="1.0" encoding="utf-8"?><annotations>
+<image name="a.jpg" width="160" height="120"><box label="ball" xtl="16" ytl="30" xbr="80" ybr="90"/>
+</image><image name="b.jpg" width="160" height="120">
+<polygon label="brick" points="16,30;80,50;40,90"/></image></annotations>"""
+IMAGES = {"images/a.jpg": JPEG, "images/b.jpg": JPEG}
+LAYOUTS = {
+    "YOLO": [
+        {
+            "data.yaml": b"names:\n  0: ball\n  1: brick",
+            "train/images/a.jpg": JPEG,
+            "train/labels/a.txt": b"0" + YOLO,
+            "val/images/b.jpg": JPEG,
+            "test/images/c.jpg": JPEG,
+            "val/labels/b.txt": b"1 0.1 0.25 0.5 0.3 0.2 0.75",
+        },
+        {
+            "set.yml": b"names: [ball, brick]",
+            "images/train/a.jpg": JPEG,
+            "labels/train/a.txt": b"0" + YOLO,
+            "images/val/b.jpg": JPEG,
+            "labels/val/b.txt": b"\xef\xbb\xbf1" + YOLO,
+        },
+        IMAGES
+        | {
+            "obj.names": b"ball\r\nbrick\r\n",
+            "images/a.txt": b"0" + YOLO,
+            "images/b.txt": b"1" + YOLO,
+        },
+    ],
+    "Pascal VOC": [
+        {f"VOC2007/JPEGImages/{name}": JPEG for name in CLASSES}
+        | {f"VOC2007/Annotations/{name[0]}.xml": voc(label) for name, label in CLASSES.items()}
+        | {"VOC2007/SegmentationClass/a.png": 0}
+    ],
+    "CVAT": [IMAGES | {"annotations.xml": CVAT}],
+    "COCO": [
+        IMAGES | {"annotations/instances_default.json": coco(iscrowd=1), "meta.json": b"[]"},
+        IMAGES | {"result.json": coco(["/srv/upload/7/a.jpg", "D:\\photos\\b.jpg"])},
+        IMAGES | {"c.json": coco(["a.jpg", "b.jpg", "gone/aa.jpg"])},
+        {f"{split}/{name}": JPEG for split, name in zip(("train", "valid"), CLASSES, strict=True)}
+        | {
+            "train/_annotations.coco.json": coco(["a.jpg"]),
+            "valid/_annotations.coco.json": coco(["b.jpg"]),
+        },
+        {name: oriented(RGB, 6, "JPEG") for name in CLASSES}
+        | {"c.json": coco(size=(120, 160), bbox=(30, 80, 60, 64))},
+        {name: oriented(RGB, 6, "JPEG") for name in CLASSES} | {"c.json": coco()},
+    ],
+    "a folder for each class": [
+        {
+            "ball/a.jpg": JPEG,
+            "brick/b.jpg": JPEG,
+            "about.json": b'{"title": 1}',
+            "ball/a.txt": b"A ball.",
+        },
+        {"train_imgs/ball/a.jpg": JPEG, "holdout/brick/b.jpg": JPEG},
+        {"set/train/ball/a.jpg": JPEG, "set/val/brick/b.jpg": JPEG, "set/test/c.jpg": JPEG},
+    ],
+}
+
+
+def read(tmp_path, files, name=""):
+    return read_labelled_photos(put(tmp_path, files) / name)
+
+
+@pytest.mark.parametrize(("layout", "files"), [(k, one) for k in LAYOUTS for one in LAYOUTS[k]])
+def test_every_layout_gives_the_same_labels(tmp_path, layout, files):
+    photos, boxes = read(tmp_path, files), [pytest.approx(BOX)] * ("folder" not in layout)
+    found = {label: {f.name: own for f, own in one.items()} for label, one in photos.boxes.items()}
+    assert found == {label: {name: boxes} for name, label in CLASSES.items()}
+    assert sorted(file.name for file in photos.files) == list(CLASSES)
+    assert f"Read as {layout}," in (said := next(photos.told()))
+    assert "ball 1, brick 1" in said
+
+
+def test_a_class_may_be_trains(tmp_path):
+    assert read(tmp_path, {"train/a.jpg": JPEG, "bus/b.jpg": JPEG}).boxes.keys() == {"train", "bus"}
+
+
+def test_one_bad_row_of_coco_is_counted_and_costs_only_itself(tmp_path):
+    data = json.loads(coco(["a.jpg", "b.jpg", "gone/aa.jpg"], bbox=(80, 60, 500, 500)))
+    data["annotations"] += [{"image_id": 9}, None, data["annotations"][0] | {"bbox": [1, 1, 0, 0]}]
+    photos = read(tmp_path, IMAGES | {"c.json": json.dumps(data).encode()})
+    assert [*photos.boxes["ball"].values()] == [[(0.5, 0.5, 1, 1)]]
+    said = " ".join(photos.told())
+    for part in ("clipped to their photo (2)", "named (1): gone/aa.jpg", "left out (2)", "nothing"):
+        assert part in said
+
+
+def test_each_split_finds_its_own_photo_of_a_name(tmp_path):
+    files = {f"{split}/a.jpg": JPEG for split in ("train2017", "val2017")}
+    files["annotations/instances_val2017.json"] = coco(["a.jpg"])
+    assert read(tmp_path, files).files == [tmp_path / "val2017/a.jpg"]
+
+
+def test_each_splits_annotations_find_its_own_photos(tmp_path):
+    classes = {"train": "ball", "val": "brick"}
+    files = {f"images/{split}/a.jpg": JPEG for split in classes}
+    files |= {f"annotations/{split}/a.xml": voc(label) for split, label in classes.items()}
+    found = read(tmp_path, files).boxes
+    assert {file.parent.name: label for label in found for file in found[label]} == classes
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "message"),
+    [
+        ({"a.txt": b""}, "", "no photo under"),
+        ({"a.jpg": JPEG}, "", "fits no layout"),
+        ({"train/a.jpg": JPEG, "val/b.jpg": JPEG}, "", "fits no layout"),
+        ({"images/a.jpg": JPEG, "masks/a.png": 0}, "", "fits no layout"),
+        ({"a.jpg": JPEG, "c.json": b"{}"}, "c.json", "not COCO JSON"),
+        ({"ball/a.jpg": JPEG, "c.json": coco()[:-9]}, "", "not COCO JSON"),
+        ({"z.jpg": JPEG, "c.json": coco()}, "", "None of the photos"),
+        (IMAGES | {"objects.csv": b'file,label\na.jpg,"ball\nb.jpg,brick'}, "", "line 2: a quote"),
+    ],
+)
+def test_what_cannot_be_read_gets_a_message(tmp_path, files, name, message):
+    with pytest.raises(LcbirError, match=message):
+        read(tmp_path, files, name)
+
+
+def test_the_reported_exports(shared_data):
+    reported = shared_data / "reported"
+    for folder in [*(reported / "layouts").iterdir(), *(reported / "coco").iterdir()]:
+        photos = read_labelled_photos(folder)
+        half = 16 if folder.name in ("yolo", "train-test-classes", "roboflow-style") else 8
+        assert ([*map(len, photos.boxes.values())], len(photos.files)) == ([half] * 2, 2 * half)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"c.json": coco(["train/a.jpg", "valid/a.jpg", "valid/b.jpg"])},
+        {"train/c.json": coco(["a.jpg"]), "valid/c.json": coco(["a.jpg", "b.jpg"])},
+    ],
+)
+def test_an_absent_photos_labels_go_to_no_namesake(tmp_path, files):
+    photos = read(tmp_path, files | {"train/a.jpg": JPEG, "valid/b.jpg": JPEG})
+    assert ([*map(len, photos.boxes["ball"].values())], "named (1)" in str([*photos.told()])) == (
+        [1],
+        True,
+    )

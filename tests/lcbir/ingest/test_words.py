@@ -1,0 +1,127 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from lcbir import Collection
+from lcbir._index import builder
+from lcbir._storage.descriptors import Packed
+from lcbir._workers import passes
+from segmentation.vectors import unit
+from tests.helpers import (
+    DISC,
+    ROOT,
+    StoppedError,
+    assert_one_sentence,
+    contents,
+    lcbir,
+    lcbir_process,
+    paint_folder,
+    painting,
+    photos,
+    stop_at,
+    wait_until,
+)
+
+slow = pytest.mark.slow
+
+
+@slow
+def test_a_collection_of_the_first_release_gains_words_with_no_originals(tmp_path, monkeypatch):
+    shutil.unpack_archive(ROOT / "tests" / "fixtures" / "format-1-history.zip", tmp_path)
+    shutil.rmtree(tmp_path / "deep" / "photos")
+    collection = Collection.open(tmp_path / "deep")
+    search, words = collection.search("discs"), collection.search("words")
+    marks, hits = search.marks(), search.rank()
+    monkeypatch.setattr(passes, "COMMIT_SECONDS", 0)
+    with pytest.raises(StoppedError):
+        collection.index_words(progress=stop_at(5, "Indexing words"))
+
+    words.words, covered = "a red circle", collection.with_words()
+    assert 0 < covered == len(words.rank()) < len(collection)
+    assert f"cover {covered} of {len(collection)}" in words.results().notices()[0]
+    assert search.rank() == hits
+    lacking = set(photos(collection)) - {hit.photo for hit in words.rank()}
+    words.mark((late := lacking.pop()).id, box=DISC)
+    words.export(tmp_path / "coco.json", "coco")
+    assert (words.entries("matches", top=0)[0].photo, words.undo()) == (late, True)
+
+    assert f"{len(collection)} with words" in lcbir("index", collection.directory, "--words").stderr
+    assert (search.marks(), collection.index_words()) == (marks, 0)
+    assert all("disc" in hit.path.name for hit in [*words.rank(limit=3), *search.rank(limit=2)])
+    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.shelf"]
+
+
+@slow
+def test_words_are_the_same_whenever_they_come_and_outlive_new_regions(tmp_path):
+    folder = paint_folder(tmp_path / "photos", 3)
+    lcbir("index", "before", folder, "--words")
+    lcbir("index", "after", folder)
+    before, after = Collection.named("before"), Collection.named("after")
+    assert after.index_words() == 3
+    assert contents(before) == contents(after)
+
+    painting(99, disc=True).save(tmp_path / "outside.png")
+    search = after.search("s")
+    search.mark(tmp_path / "outside.png", box=DISC)
+    search.words = "a red circle"
+    assert after.index_words() == 0
+    unsaved = lcbir("search", "before", "--words", "red", "--like", tmp_path / "outside.png")
+    assert unsaved.stdout.splitlines()[0].endswith("000-disc.png")
+
+    after.redescribe("fine")
+    best = search.rank()[0]
+    assert (after.with_words(), best.path.name) == (3, "000-disc.png")
+    assert (best.box, after.regions(best.photo).max() > 24) == (pytest.approx(DISC, abs=0.1), True)
+    after.redescribe("classic")
+    search.configure(method="il-smil")
+    assert search._saved.settings().words == "a red circle"
+    assert (after.with_words(), search.words, len(search.rank())) == (None, None, 3)
+
+
+@slow
+def test_words_and_new_regions_may_interrupt_each_other(tmp_path, monkeypatch):
+    monkeypatch.setattr(passes, "COMMIT_SECONDS", 0)
+    (collection := Collection.named("c")).add(folder := paint_folder(tmp_path / "photos", 3))
+    regions = contents(collection)[3]
+    collection.search("looks").configure(match="appearance", cut=0.4)
+    with pytest.raises(StoppedError):
+        collection.redescribe(progress=stop_at(2, "Describing"))
+    with pytest.raises(StoppedError):
+        collection.index_words(progress=stop_at(1, "Indexing words"))
+    shutil.rmtree(folder)
+    assert (collection.redescribe().images, collection.with_words()) == (1, 3)
+    assert (contents(collection)[3], collection.search("looks").settings.cut) == (regions, 0.4)
+
+
+@slow
+def test_with_no_model_and_no_network_words_say_so_and_change_nothing(
+    samples, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
+    refused = lcbir_process("index", "samples", "--words")
+    assert_one_sentence(refused, "could not be downloaded", "LCBIR_MODEL_DIR", "without words")
+    assert samples.with_words() is None
+
+
+def test_coarse_descriptors_take_about_two_bits_a_value_and_keep_their_products():
+    rng = np.random.default_rng(0)
+    rows = unit(rng.normal(size=768) + 0.8 * rng.normal(size=(24, 768)))
+    packed, texts = Packed.of(5 * rows, rows[0], coarse=True), unit(rng.normal(size=(100, 768))).T
+    assert len(packed.regions) < 5_500
+    assert np.std(packed.unpack(24)[0] @ texts - rows @ texts) < 0.008
+
+
+@slow
+def test_marks_rank_without_words_until_the_joined_cache_is_built(tmp_path, monkeypatch):
+    monkeypatch.setattr(builder, "SERVING_IMAGES", 3)
+    (collection := Collection.named("c")).add(folder := paint_folder(tmp_path / "photos", 3))
+    (search := collection.search("s")).mark(folder / "000-disc.png")
+    hits = search.rank()
+    collection.index_words()
+    assert search.rank() == hits
+    wait_until(lambda: search.results()._index.space.joining)
+    collection.prepare()
+    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.shelf"]

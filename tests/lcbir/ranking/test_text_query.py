@@ -1,0 +1,189 @@
+"""Searching the sample photos, whose labels are model-labelled, by words."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+from scipy.optimize import minimize
+
+from lcbir import Collection, LcbirError
+from lcbir._core.progress import quiet
+from lcbir._index import builder
+from lcbir._ranking import text_query
+from lcbir._ranking.methods import METHODS
+from segmentation.models import query
+from tests.helpers import assert_one_sentence, lcbir, sample, sample_boxes, share_inside
+
+
+def typed(collection, text):
+    search = collection.search(text[:50])
+    search.words = text
+    return search
+
+
+def matches(search, method="auto"):
+    return {hit.path.name for hit in search.rank(method, None) if hit.is_match}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_words_alone_rank_outline_and_end_the_matches(worded, method):
+    for label in ("windmill", "fish", "bird"):
+        search, truth = typed(worded, label), sample_boxes(label)
+        right = [hit for hit in search.rank(method, 8) if hit.path.name in truth]
+        assert len(right) >= 7
+        if METHODS[method].local:
+            assert np.mean([share_inside(hit.mask(), truth[hit.path.name]) for hit in right]) > 0.7
+            found = matches(search, method)
+            assert 2 * len(found & set(truth)) / (len(found) + len(truth)) > 0.8
+
+
+def test_the_baseline_is_the_image_vector_against_the_text(worded):
+    store = worded._store
+    stored = store.descriptors.read(store.editions.current(), "words", store.images.members())
+    wholes = np.array([one.whole / np.linalg.norm(one.whole) for one in stored])
+    wholes -= wholes.mean(axis=0)
+    cosines = wholes @ query("castle").vector / np.linalg.norm(wholes, axis=1)
+    hits = sorted(typed(worded, "castle").rank("whole-image", None), key=lambda h: h.photo.number)
+    assert np.corrcoef(cosines, [hit.score for hit in hits])[0, 1] > 0.99
+
+
+def test_a_thing_that_is_not_there_gives_no_matches_and_says_so(worded):
+    assert [matches(typed(worded, text)) for text in ("red kayak", "laptop", "pizza")] == [
+        set()
+    ] * 3
+    assert len(matches(typed(worded, "🎻"))) < 5  # it is a little like every photo
+    result = lcbir("search", "samples", "--words", "violin", "--json")
+    assert "No photo clearly shows that" in result.stderr
+    assert not any(row["is_match"] for row in json.loads(result.stdout))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_irrelevant_marks_win_against_the_words(worded, method):
+    search, fish = typed(worded, "fish or windmill"), set(sample_boxes("fish"))
+    mills = sorted(sample_boxes("windmill"))
+    assert set(mills) & {hit.path.name for hit in search.rank(method, 16)}
+    for name in mills[:4]:
+        search.mark(sample(0).with_name(name), False)
+    assert {hit.path.name for hit in search.rank(method, 12)} <= fish
+    # A whole image cannot be denied in part, so the baseline may keep the mill least like those.
+    assert len(matches(search, method) & set(mills)) <= (not METHODS[method].local)
+
+
+def test_what_is_like_the_denied_photos_stops_matching(worded):
+    search = typed(worded, "windmill")
+    alike = {hit.path.name for hit in search.rank(limit=9)}
+    for hit in search.rank(limit=5):
+        search.mark(hit, False)
+    assert not matches(search) & alike
+
+
+@pytest.mark.parametrize(("text", "count"), [("submarine", 1), ("violin", 3), ("bird", 3)])
+def test_relevant_marks_win_against_the_words(worded, text, count):
+    search, mills = typed(worded, text), set(sample_boxes("windmill"))
+    for number in (109, 6, 67)[:count]:
+        search.mark(sample(number))
+    hits, found = search.rank(limit=6), matches(search)
+    assert ({hit.path.name for hit in hits} <= mills, hits[0].score < 1.2) == (True, True)
+    assert len(found & mills) > 2 * len(found - mills)
+    assert "marks count for more" in search.results().notices()[0]
+
+
+def test_a_thing_that_most_photos_show_still_has_an_end(worded):
+    mills = set(sample_boxes("windmill"))
+    others = [
+        hit for hit in typed(worded, "windmill").rank(limit=None) if hit.path.name not in mills
+    ]
+    worded.remove(others[:50] + others[58:])
+    found = matches(worded.search("windmill"))
+    assert (len(worded), len(found - mills), len(found) >= 9) == (20, 0, True)
+
+
+def test_unsaved_outside_examples_rank_as_saved_ones_do(worded, tmp_path):
+    ImageOps.mirror(Image.open(sample(67))).save(tmp_path / "mill.png")
+    asked = ["search", "samples", "--words", "windmill", "--like", tmp_path / "mill.png"]
+    assert lcbir(*asked).stdout == lcbir(*asked, "--save", "s").stdout != ""
+
+
+def test_words_are_saved_cleared_and_undone_in_turn_with_marks(worded):
+    search = typed(worded, " red\n kayak ")
+    search.mark(sample(13))
+    search.words = "red kayak"  # no change, so no step
+    search.configure(cut=0.4)
+    search.words = "   "
+    other = Collection.named("samples").search(search.name)
+    assert (other.words, other.settings.cut) == (None, None)
+    states = []
+    while other.undo():
+        states.append((search.words, len(search.marks())))
+    assert states == [("red kayak", 1), ("red kayak", 0), (None, 0)]
+    with pytest.raises(LcbirError, match="say in words"):
+        search.rank()
+    with pytest.raises(LcbirError, match="give text"):
+        search.words = ["fish"]
+
+
+def test_any_language_is_read_and_long_words_are_cut_with_a_notice(worded):
+    for text in ("Windmühle", "風車", "moulin à vent"):
+        assert {hit.path.name for hit in typed(worded, text).rank(limit=6)} <= set(
+            sample_boxes("windmill")
+        )
+    assert not np.allclose(query("<eos>").vector, query("<pad>").vector)
+    long = "a fish, " * 40
+    with pytest.warns(UserWarning, match="64 tokens"):
+        hits = typed(worded, long).rank(limit=3)
+    assert {hit.path.name for hit in hits} <= set(sample_boxes("fish"))
+    assert np.array_equal(query(long).vector, query(f"{long} windmill").vector)
+    assert "64 tokens" in lcbir("search", "samples", "--words", long).stderr
+
+
+def test_the_command_saves_words_and_takes_them_back_if_it_fails(worded, tmp_path):
+    odd = '=fish 🐟 "<b>" \'; --'
+    assert lcbir("search", "samples", "--words", odd, "--save", "s").returncode == 0
+    failed = lcbir("search", "samples", "--words", "bird", "--save", "s", "--method", "none")
+    assert (failed.returncode, worded.search("s").words) == (1, odd)
+    lcbir("export", "samples", "s", tmp_path / "out.json", "--format", "json", "--top", 3)
+    names = {row["path"][-13:] for row in json.loads((tmp_path / "out.json").read_text())}
+    assert len(names & set(sample_boxes("fish"))) == 3
+
+
+def test_marks_alone_use_the_words_unless_looks_are_meant(worded):
+    joined = [worded._caches.get(match, quiet).space.joining for match in (None, "appearance")]
+    assert [one is not None for one in joined] == [True, False]
+    hits = typed(worded, "fish").rank(limit=5, match="appearance")
+    assert {hit.path.name for hit in hits} <= set(sample_boxes("fish"))
+
+
+def test_the_fast_scan_serves_words(worded, monkeypatch):
+    exact = typed(worded, "bird").rank(limit=8)
+    monkeypatch.setattr(builder, "EXACT_IMAGES", 10)
+    monkeypatch.setattr("lcbir._ranking.scoring.SHORTLIST_REGIONS", 8)
+    reopened = Collection.named("samples")
+    assert reopened._caches.get(None, quiet).codes is not None
+    assert reopened.search("bird").rank(limit=8) == exact
+
+
+def test_words_that_cannot_be_used_get_one_sentence(paintings, tmp_path):
+    Collection.named("plain")
+    for arguments, way_out in (
+        (["search", "paintings", "--words", "disc"], "redescribe"),
+        (["index", "paintings", "--words"], "redescribe"),
+        (["index", "new", sample(1), "--features", "classic", "--words"], "redescribe"),
+        (["search", "plain", "--words", "disc"], "index --words"),
+    ):
+        assert_one_sentence(lcbir(*arguments), way_out)
+    assert Collection.names() == ["paintings", "plain"]
+
+
+def test_yielding_is_the_least_move_that_the_penalty_allows():
+    rng = np.random.default_rng(0)
+    direction, rows = rng.normal(size=5), rng.uniform(size=(9, 5))
+    rows = rows[rows @ direction > 0.1]
+
+    def cost(w):
+        excess = (rows @ w - 0.1).clip(0)
+        return 0.7 * np.sum((w - direction) ** 2) + np.sum(excess**2)
+
+    assert len(rows) > 2
+    expected = minimize(cost, direction, tol=1e-12).x
+    np.testing.assert_allclose(text_query.yielding(direction, rows, 0.1, 0.7), expected, atol=1e-5)
