@@ -9,7 +9,7 @@ from unittest.mock import patch
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
-from lcbir._core.paths import bundled
+from lcbir._core.paths import bundled_path
 from segmentation.models import DINOV2, SIGLIP, SIGLIP_TEXT, why_no_gpu
 
 CLUSTER_PHOTOS, WORKERS, GPU_PHOTOS = 600, 2, 2_500
@@ -30,7 +30,7 @@ def measure(workshop: Workshop) -> Figures:
     ):
         yield "dask_vs_local", local / _adding(photos, scheduler=cluster.scheduler_address)
 
-    photos = [*workshop.photos, *sorted((bundled("sample_images") / "images").iterdir())]
+    photos = [*workshop.photos, *sorted((bundled_path("sample_images") / "images").iterdir())]
     for key, flags in (("gpu_vs_cpu", []), ("gpu_vs_cpu_words", ["--words"])):
         if why_no_gpu() or len(photos) < GPU_PHOTOS:
             yield key, f"needs a GPU and {GPU_PHOTOS:,} photos"

@@ -17,7 +17,7 @@ from PIL import Image
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
-from lcbir._core.threads import cores
+from lcbir._core.threads import count_cores
 from segmentation.models._dinov2 import PATCH, WEIGHTS, Dinov2, patch_grid
 
 PHOTOS, LARGE_PHOTOS, TORCH_BATCH = 600, 120, 16
@@ -61,7 +61,7 @@ def network_rate(photos: list[Path]) -> float:
         inputs.append(
             np.asarray(image.convert("RGB").resize((columns * PATCH, rows * PATCH)))[None]
         )
-    networks = [Dinov2("cpu", 1) for _ in range(cores())]
+    networks = [Dinov2("cpu", 1) for _ in range(count_cores())]
 
     def share(i: int) -> None:
         for pixels in inputs[i :: len(networks)]:

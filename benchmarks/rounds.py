@@ -72,7 +72,7 @@ def marked_search(
     """
     collection.search(str(seed)).delete()
     search, rng = collection.search(str(seed)), np.random.default_rng(seed)
-    numbers = rng.choice(collection._store.images.members(), each + 1, replace=False)
+    numbers = rng.choice(collection._store.images.indexed(), each + 1, replace=False)
     first, *others = collection._store.images.photos(numbers.tolist())
     search.words = words
     search.update([(photo.id, Mark(False)) for photo in others])

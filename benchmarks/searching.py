@@ -11,7 +11,7 @@ from benchmarks.rounds import LARGE, METHODS, WORDS, Review, marked_search, scan
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
-from lcbir._core.paths import bundled
+from lcbir._core.paths import bundled_path
 from lcbir._review.views import PAGE
 
 MILLION = 1_000_000
@@ -94,7 +94,7 @@ def _page_seconds(collection: Collection) -> float:
 
 
 def _opening(workshop: Workshop, large: Collection) -> Figures:
-    both = workshop.real("samples", [bundled("sample_images") / "images"]), large
+    both = workshop.real("samples", [bundled_path("sample_images") / "images"]), large
     for one in both:
         marked_search(one, 0)
     small, big = (np.median([_fresh(one) for _ in range(3)], axis=0) for one in both)
@@ -105,7 +105,7 @@ def _opening(workshop: Workshop, large: Collection) -> Figures:
 
 
 def _prepare_anew(collection: Collection) -> float:
-    collection._caches.delete()
+    collection._indexes.delete()
     return seconds(Collection.open(collection.directory).prepare)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import clicks, hardware, indexing, objects, rounds, searching, words
 from benchmarks.synthetic import Workshop
-from lcbir._core.paths import bundled
+from lcbir._core.paths import bundled_path
 
 PARTS = {
     "indexing": indexing.measure,
@@ -24,7 +24,7 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     beside = Path(__file__).resolve().parents[2] / "shared" / "data" / "photos"
-    default = beside if beside.is_dir() else bundled("sample_images")
+    default = beside if beside.is_dir() else bundled_path("sample_images")
     parser.add_argument("--photos", type=Path, default=default, help="a folder of real JPEGs")
     parser.add_argument("--work", type=Path, help="keep the made collections here, to reuse them")
     parser.add_argument("--images", type=int, default=100_000, help="the largest collection's size")

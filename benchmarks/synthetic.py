@@ -11,14 +11,14 @@ import numpy as np
 from PIL import Image
 
 from lcbir import Collection
-from lcbir._core.files import content_id
-from lcbir._core.types import Place
-from lcbir._ingest.extract import Record
-from lcbir._storage.descriptors import Described, Description, Packed
-from lcbir._storage.fingerprints import miniature
+from lcbir._core.files import hash_content
+from lcbir._core.types import Location
+from lcbir._ingest.extract import ExtractedImage
+from lcbir._storage.descriptors import ImageFeatures, ImageVectors, PackedDescriptor
+from lcbir._storage.fingerprints import compute_fingerprint
 from segmentation.extractors.descriptors import DESCRIPTORS, WORDS
 from segmentation.media import encode
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 Figures = Iterator[tuple[str, object]]
 
@@ -55,8 +55,10 @@ class Workshop:
         Its content and any words come from the regions of four real images.
         """
         store, first = collection._store, len(collection)
-        rng, edition = np.random.default_rng(first), store.editions.current()
-        records, layers = self._parents([name for name in edition.layers if name != "appearance"])
+        rng, edition = np.random.default_rng(first), store.feature_versions.current()
+        records, layers = self._parents(
+            [name for name in edition.descriptors if name != "appearance"]
+        )
         for start in range(first, first + count, 500):
             with store.transaction():
                 for number in range(start, min(start + 500, first + count)):
@@ -64,16 +66,19 @@ class Workshop:
                     regions, record = rng.permutation(REGIONS), records[parents[0]]
                     own = {name: one.child(parents, regions, rng) for name, one in layers.items()}
                     description = replace(
-                        record.description, layers={**record.description.layers, **own}
+                        record.description, layers={**record.description.descriptors, **own}
                     )
                     if first + count > PICTURED:
                         record = _with_speck(record, rng)
                     label = f"made-up/{number // 1000:03}/{number:06}.jpg"
-                    image_id, place = content_id(label.encode()), Place(self.home / label, label)
+                    image_id, place = (
+                        hash_content(label.encode()),
+                        Location(self.home / label, label),
+                    )
                     made = replace(record, description=description)
                     store.files.link(made.insert(store, edition, image_id, place), place)
 
-    def _parents(self, names: list[str]) -> tuple[list[Record], dict[str, "Layer"]]:
+    def _parents(self, names: list[str]) -> tuple[list[ExtractedImage], dict[str, "Layer"]]:
         real = self.real("real", self.photos)
         if WORDS.name in names:
             copy = real.directory.with_name("real-words")
@@ -87,37 +92,39 @@ class Workshop:
             [REGIONS],
         )
         records = [
-            Record(
+            ExtractedImage(
                 (w, h),
                 jpeg,
-                Description(REGIONS, labels, {"appearance": Packed(looks, None)}),
-                miniature=miniature(Image.open(io.BytesIO(jpeg))),
+                ImageFeatures(REGIONS, labels, {"appearance": PackedDescriptor(looks, None)}),
+                miniature=compute_fingerprint(Image.open(io.BytesIO(jpeg))),
             )
             for _, w, h, jpeg, labels, looks in rows
         ]
-        read = partial(real._store.descriptors.read, real._store.editions.current())
+        read = partial(real._store.descriptors.read, real._store.feature_versions.current())
         return records, {name: Layer(name, read(name, (row[0] for row in rows))) for name in names}
 
 
 class Layer:
     """One descriptor of the real images."""
 
-    def __init__(self, name: str, images: list[Described]) -> None:
+    def __init__(self, name: str, images: list[ImageVectors]) -> None:
         bags = np.array([one.regions for one in images])
         nearest = np.argsort(-bags @ bags.transpose(0, 2, 1), axis=2)[..., 1]
-        self._blends = unit(bags + 0.3 * np.take_along_axis(bags, nearest[..., None], axis=1))
+        self._blends = normalize(bags + 0.3 * np.take_along_axis(bags, nearest[..., None], axis=1))
         self._spreads = np.sqrt(((self._blends * bags).sum(axis=2) / COSINE).clip(1) ** 2 - 1)
         self._wholes = np.array([one.whole for one in images])
         self._coarse = DESCRIPTORS[name].coarse
 
-    def child(self, parents: np.ndarray, regions: np.ndarray, rng: np.random.Generator) -> Packed:
+    def child(
+        self, parents: np.ndarray, regions: np.ndarray, rng: np.random.Generator
+    ) -> PackedDescriptor:
         """Blend each region with its nearest in its image, and jitter it to `COSINE`."""
         cells = parents.repeat(REGIONS // PARENTS), regions
-        noise = unit(rng.standard_normal((REGIONS, self._blends.shape[2]), np.float32))
+        noise = normalize(rng.standard_normal((REGIONS, self._blends.shape[2]), np.float32))
         rows = self._blends[cells] + self._spreads[cells][:, None] * noise
-        return Packed.of(rows, self._wholes[parents].mean(axis=0), self._coarse)
+        return PackedDescriptor.of(rows, self._wholes[parents].mean(axis=0), self._coarse)
 
 
-def _with_speck(record: Record, rng: np.random.Generator) -> Record:
+def _with_speck(record: ExtractedImage, rng: np.random.Generator) -> ExtractedImage:
     speck = Image.fromarray(rng.integers(0, 256, (8, 8, 3), np.uint8))
-    return replace(record, thumbnail=encode(speck, "JPEG"), miniature=miniature(speck))
+    return replace(record, thumbnail=encode(speck, "JPEG"), miniature=compute_fingerprint(speck))

@@ -15,7 +15,7 @@ from benchmarks.rounds import WORDS, marked_search
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection, Search
-from lcbir._core.threads import cores
+from lcbir._core.threads import count_cores
 from segmentation.models import SIGLIP, SIGLIP_TEXT
 from segmentation.models._siglip import SIDE, Siglip
 
@@ -72,7 +72,7 @@ def typed(search: Search, words: str) -> float:
 def network_rate(photos: list[Path]) -> float:
     """The image tower alone, on ready pixels, in one single-threaded session for each core."""
     images = [Image.open(photo).convert("RGB").resize((SIDE, SIDE)) for photo in photos]
-    networks = [Siglip("cpu") for _ in range(cores())]
+    networks = [Siglip("cpu") for _ in range(count_cores())]
 
     def share(i: int) -> None:
         for image in images[i :: len(networks)]:
@@ -86,7 +86,7 @@ def stored(collection: Collection) -> np.ndarray:
     """Return the bytes that grow with the images, caches included, and those that do not."""
     collection.prepare()
     collection._store.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-    space = collection._caches.get(None, lambda *_: None).space.to_bytes().size
+    space = collection._indexes.get(None, lambda *_: None).projection.to_bytes().size
     total = sum(path.stat().st_size for path in collection.directory.rglob("*"))
     return np.array([total - space, space])
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lcbir import Collection
-from lcbir._core.errors import NoModelError
+from lcbir._core.errors import ModelError
 from lcbir.ui.collections import manage, sources
 from lcbir.ui.common import activity, pickers, url_state
 from lcbir.ui.common.messages import explained, show_told
@@ -45,7 +45,7 @@ with main:
         query_field.offer_words(collection)
         activity.show_progress(collection.directory)
         activity.show_indexing_outcome(collection.directory)
-        failed = any(isinstance(job.error, NoModelError) for job in jobs.of(collection.directory))
+        failed = any(isinstance(job.error, ModelError) for job in jobs.of(collection.directory))
         if failed and not len(collection) and not DINOV2.folder.exists():
             st.info("Without the model, create a collection with classic features instead.")
         sources.offer_waiting(collection)

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import streamlit as st
 
 from lcbir import Collection
-from lcbir._review.state import Review
+from lcbir._review.state import ReviewState
 from lcbir._review.views import PAGE
 from lcbir.ui.common import activity, components, pickers, url_state
 from lcbir.ui.common.messages import explained, show_told
@@ -69,7 +69,7 @@ with notices:
 
 
 @st.fragment
-def board(review: Review) -> None:
+def board(review: ReviewState) -> None:
     if review.controls_stale or review.is_gone_or_renamed():
         st.rerun()
     with explained():

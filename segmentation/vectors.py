@@ -3,6 +3,6 @@
 import numpy as np
 
 
-def unit(rows: np.ndarray) -> np.ndarray:
+def normalize(rows: np.ndarray) -> np.ndarray:
     """Scale the last axis to length one; zeros stay zeros."""
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12))

@@ -16,7 +16,7 @@ import pytest
 from PIL import ExifTags, Image, ImageDraw
 
 from lcbir._cli import main
-from lcbir._ingest.extract import Sent, describe, edition_of
+from lcbir._ingest.extract import ImageFile, extract_features, make_feature_version
 from segmentation.extractors import EXTRACTORS
 
 ROOT = Path(__file__).parent.parent
@@ -175,7 +175,9 @@ def discs(collection, folder, name="discs"):
 
 
 def described(files, features="classic"):
-    return describe([Sent(data) for data in files], edition_of(EXTRACTORS[features]), 10**6)
+    return extract_features(
+        [ImageFile(data) for data in files], make_feature_version(EXTRACTORS[features]), 10**6
+    )
 
 
 def execute(path, sql):

@@ -9,12 +9,12 @@ import pytest
 from lcbir import Collection
 from lcbir._exchange.export import FORMATS
 from lcbir._exchange.export.formats import Document
-from lcbir._ranking.methods import METHODS, Method, Model
+from lcbir._ranking.methods import METHODS, LinearModel, RankingMethod
 from lcbir._workers import pools
 from segmentation.extractors import Vectors
 from segmentation.extractors.descriptors import DESCRIPTORS, Descriptor
 from segmentation.media import _decoders
-from segmentation.media._decoder import Family
+from segmentation.media._decoder import Decoder
 from segmentation.media._pillow import load_with_pillow
 from tests.helpers import ROOT, lcbir, paint_folder, painting
 from tests.reference import commands
@@ -57,12 +57,14 @@ def test_one_row_adds_a_descriptor_a_method_an_export_or_a_file_format(tmp_path,
         ]
 
     monkeypatch.setitem(DESCRIPTORS, "rgb", Descriptor("rgb", 1, "Mean colour", colours, 2))
-    first = Method("first", "First box", lambda examples: Model(examples.positives[0][0]))
+    first = RankingMethod(
+        "first", "First box", lambda examples: LinearModel(examples.positives[0][0])
+    )
     monkeypatch.setitem(METHODS, "first", first)
     names = Document("names", "Names", ".txt", lambda entries, _: entries[0].name.encode())
     monkeypatch.setitem(FORMATS, "names", names)
-    ppm = Family(rb"P6\s", ["ppm"], lambda *given: load_with_pillow(["PPM"], *given))
-    monkeypatch.setattr(_decoders, "FAMILIES", (*_decoders.FAMILIES, ppm))
+    ppm = Decoder(rb"P6\s", ["ppm"], lambda *given: load_with_pillow(["PPM"], *given))
+    monkeypatch.setattr(_decoders, "DECODERS", (*_decoders.DECODERS, ppm))
     with ThreadPoolExecutor(1) as here:  # another process would not have these rows
         monkeypatch.setattr(pools.LocalWorkers, "submit", lambda _, *given: here.submit(*given))
         folder = paint_folder(tmp_path / "photos", 3)

@@ -11,40 +11,40 @@ from typing import Any, Self, Unpack
 import numpy as np
 
 from lcbir._api.dataset import Dataset
-from lcbir._api.filters import Only, narrowed
+from lcbir._api.filters import FilterOptions, make_filter
 from lcbir._api.results import Results
 from lcbir._api.search import Search
 from lcbir._api.validation import (
     Changes,
     Image,
     changed,
-    checked_name,
+    check_search_name,
     identified,
     prepared,
     reference,
 )
-from lcbir._core.errors import LcbirError, check_choice, choices_like, disk_errors
-from lcbir._core.paths import DATABASE, PathLike, collection_directory, home, typed_path
-from lcbir._core.progress import Progress, quiet
-from lcbir._core.reports import Exported, Redescribed, Report
+from lcbir._core.errors import LcbirError, check_choice, disk_errors, list_choices
+from lcbir._core.paths import DATABASE, PathLike, collection_directory, data_directory, parse_path
+from lcbir._core.progress import Progress, no_progress
+from lcbir._core.reports import AddReport, ExportReport, RedescribeReport
 from lcbir._core.types import Filter, Photo, Settings, Upload
-from lcbir._exchange.archive import Parcel
-from lcbir._exchange.output import target_of
-from lcbir._index.manager import Caches
-from lcbir._ingest.add import Adding
+from lcbir._exchange.archive import SearchArchive
+from lcbir._exchange.output import parse_output
+from lcbir._index.manager import IndexManager
+from lcbir._ingest.add import AddRun
 from lcbir._ingest.dates import fill_dates
-from lcbir._ingest.external import known_number
-from lcbir._ingest.extract import can_describe, edition_of, is_newer
-from lcbir._ingest.redescribe import Redescribing
+from lcbir._ingest.external import find_image_number
+from lcbir._ingest.extract import can_extract, is_newer, make_feature_version
+from lcbir._ingest.redescribe import RedescribeRun
 from lcbir._ingest.remove import remove
-from lcbir._ingest.repair import mend
+from lcbir._ingest.repair import repair_image
 from lcbir._ingest.words import index_words
 from lcbir._objects.embeddings import networks
-from lcbir._objects.interactive import Pointer
+from lcbir._objects.interactive import InteractiveSegmenter
 from lcbir._review.overview import overview
-from lcbir._review.paging import Paging
+from lcbir._review.paging import Paginator
 from lcbir._storage.store import Store
-from lcbir._workers.devices import Hardware, fetch
+from lcbir._workers.devices import WorkerOptions, fetch
 from segmentation.extractors import EXTRACTORS
 from segmentation.models import SIGLIP, SIGLIP_TEXT
 
@@ -53,10 +53,10 @@ class Collection:
     """Get one with `Collection.open` or `Collection.named`. Threads may share it."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._caches, self.directory = store, Caches(store), store.directory
+        self._store, self._indexes, self.directory = store, IndexManager(store), store.directory
         self.id, self.skipped = str(store.database.setting("id")), store.skipped
         # The store must not keep itself open.
-        store.descriptors.mend = partial(mend, weakref.proxy(store))
+        store.descriptors.mend = partial(repair_image, weakref.proxy(store))
 
     @classmethod
     def open(cls, directory: PathLike, features: str | None = None, *, create: bool = True) -> Self:
@@ -71,13 +71,15 @@ class Collection:
         with disk_errors():
             if not (directory / DATABASE).exists():
                 if not create:
-                    known = choices_like(directory.name, cls.names())
+                    known = list_choices(directory.name, cls.names())
                     raise LcbirError(
                         f"There is no collection at {directory}: "
                         f"{f'choose one of {known}' if known else 'check the name'}, or make it "
                         "with `lcbir index`."
                     )
-                Store.create(directory, edition_of(EXTRACTORS[features or next(iter(EXTRACTORS))]))
+                Store.create(
+                    directory, make_feature_version(EXTRACTORS[features or next(iter(EXTRACTORS))])
+                )
             opened = cls(Store(directory))
         if features not in (None, opened.features):
             raise LcbirError(
@@ -94,18 +96,18 @@ class Collection:
     @staticmethod
     def names() -> list[str]:
         """Return the names of the collections in the data directory."""
-        found = (home() / "collections").glob(f"*/{DATABASE}")
+        found = (data_directory() / "collections").glob(f"*/{DATABASE}")
         return sorted((path.parent.name for path in found), key=str.casefold)
 
     def __len__(self) -> int:
-        return len(self._store.images.members())
+        return len(self._store.images.indexed())
 
     def __repr__(self) -> str:
         return f"Collection.open({str(self.directory)!r})"
 
     @property
     def features(self) -> str:
-        return self._store.editions.current().extractor
+        return self._store.feature_versions.current().extractor
 
     @property
     def sources(self) -> list[Path]:
@@ -116,12 +118,12 @@ class Collection:
         self,
         paths: Iterable[PathLike | Upload] | PathLike,
         *,
-        progress: Progress = quiet,
+        progress: Progress = no_progress,
         device: str = "auto",
         scheduler: str | None = None,
         workers: int | None = None,
         within: Sequence[Path] | None = None,
-    ) -> Report:
+    ) -> AddReport:
         """Index the new and changed images among files, folders and zips.
 
         `progress(stage, done, total)` is called often, and may raise to stop; what is in stays in.
@@ -129,17 +131,17 @@ class Collection:
         core, or to the Dask cluster at the address `scheduler`. With `within`, nothing outside
         those folders is read. A collection from an older extractor is described anew first.
         """
-        sources = [one if isinstance(one, Upload) else typed_path(one) for one in _listed(paths)]
-        hardware = Hardware(device, scheduler, workers)
+        sources = [one if isinstance(one, Upload) else parse_path(one) for one in _listed(paths)]
+        hardware = WorkerOptions(device, scheduler, workers)
         with disk_errors(), self._store.indexing(progress):
             renewed = self._renew(hardware, progress)
-            report = Adding(self._store, hardware, progress).run(sources, within)
+            report = AddRun(self._store, hardware, progress).run(sources, within)
         return replace(report, redescribed=renewed)
 
     def index_words(
         self,
         *,
-        progress: Progress = quiet,
+        progress: Progress = no_progress,
         device: str = "auto",
         scheduler: str | None = None,
         workers: int | None = None,
@@ -149,7 +151,7 @@ class Collection:
         It downloads a 1.5 GB model once, and needs no originals. A run that was stopped carries on
         when it is called again, and photos that are added later get words too.
         """
-        hardware = Hardware(device, scheduler, workers)
+        hardware = WorkerOptions(device, scheduler, workers)
         self._check_takes_words()
         with disk_errors():
             fetch([SIGLIP_TEXT] if scheduler else [SIGLIP, SIGLIP_TEXT], progress)
@@ -157,35 +159,35 @@ class Collection:
                 self._check_takes_words()
                 self._renew(hardware, progress)
                 described = index_words(self._store, hardware, progress)
-            self._caches.tidy()
+            self._indexes.tidy()
         return described
 
     def with_words(self) -> int | None:
         """Return how many photos the words cover, or None if words were never indexed."""
-        return self._caches.coverage.members()
+        return self._indexes.coverage.count()
 
     def redescribe(
         self,
         features: str | None = None,
         *,
-        progress: Progress = quiet,
+        progress: Progress = no_progress,
         device: str = "auto",
         scheduler: str | None = None,
         workers: int | None = None,
-    ) -> Redescribed:
+    ) -> RedescribeReport:
         """Cut every image anew, with the collection's own `features` or others; see `add`.
 
         Marks, boxes and searches stay. Searches use the old regions until the last image is done,
         and a run that was stopped carries on when it is called again, with or without `features`.
         """
-        latest = self._store.editions.latest()
+        latest = self._store.feature_versions.latest()
         if features is None and is_newer(latest):
             raise self._too_new()
         check_choice("kind of features", features := features or latest.extractor, EXTRACTORS)
-        hardware = Hardware(device, scheduler, workers)
+        hardware = WorkerOptions(device, scheduler, workers)
         with disk_errors(), self._store.indexing(progress):
-            report = Redescribing(self._store, EXTRACTORS[features]).run(hardware, progress)
-            self._caches.tidy()
+            report = RedescribeRun(self._store, EXTRACTORS[features]).run(hardware, progress)
+            self._indexes.tidy()
         return report
 
     def remove(
@@ -203,48 +205,50 @@ class Collection:
         with disk_errors():
             return remove(self._store, map(reference, _listed(images or ())), folder, missing)
 
-    def prepare(self, *, progress: Progress = quiet) -> None:
+    def prepare(self, *, progress: Progress = no_progress) -> None:
         """Bring the search caches up to date now, so that the next ranking need not."""
         if len(self):
-            self._caches.prepare(progress)
+            self._indexes.prepare(progress)
             fill_dates(self._store, progress=progress)
-            self._store.miniatures.of(self._store.images.members())
+            self._store.fingerprints.of(self._store.images.indexed())
 
     def search(self, name: str, *, create: bool = True) -> Search:
         """Open the search of that name, making it if it is missing and `create` is true."""
-        name = checked_name(name)
+        name = check_search_name(name)
         if (saved := self._store.searches.find(name, create)) is None:
-            known = choices_like(name, self.searches())
+            known = list_choices(name, self.searches())
             way_out = f"choose one of {known}" if known else "start one by marking a photo"
             raise LcbirError(f"There is no search {name!r} in this collection: {way_out}.")
-        return Search(self._store, self._caches, saved, name)
+        return Search(self._store, self._indexes, saved, name)
 
     def search_by_id(self, number: int) -> Search:
         """Open a search whatever it is called now."""
         saved = self._store.searches.numbered(number)
-        return Search(self._store, self._caches, saved, saved.name())
+        return Search(self._store, self._indexes, saved, saved.name())
 
     def load_search(
-        self, file: PathLike, *, name: str | None = None, progress: Progress = quiet
+        self, file: PathLike, *, name: str | None = None, progress: Progress = no_progress
     ) -> Search:
         """Return a new search from a file that `Search.save` wrote; see `Search.copy_to`."""
-        return self.unpack(Parcel.read(typed_path(file)), name, progress)
+        return self.unpack(SearchArchive.read(parse_path(file)), name, progress)
 
-    def unpack(self, parcel: Parcel, name: str | None, progress: Progress) -> Search:
+    def unpack(self, parcel: SearchArchive, name: str | None, progress: Progress) -> Search:
         with disk_errors():
             return self.search_by_id(
-                parcel.unpack(self._store, self._caches, name, progress).number
+                parcel.unpack(self._store, self._indexes, name, progress).number
             )
 
     def searches(self) -> list[str]:
         """Return the names of the saved searches, the newest first."""
         return self._store.searches.names()
 
-    def results(self, marks: Changes, *, progress: Progress = quiet, **settings: Any) -> Results:
+    def results(
+        self, marks: Changes, *, progress: Progress = no_progress, **settings: Any
+    ) -> Results:
         """Learn from marks and any `words`, and save neither a search nor its outside examples."""
-        chosen = changed(self._caches, Settings(), **settings)
+        chosen = changed(self._indexes, Settings(), **settings)
         found = [(image, mark) for image, mark in identified(self._store, marks) if mark]
-        index = prepared(self._store, self._caches, (m for _, m in found), chosen, progress)
+        index = prepared(self._store, self._indexes, (m for _, m in found), chosen, progress)
         numbered, outsiders = {}, {}
         for spare, (image, mark) in enumerate(found, self._store.images.next_number()):
             if not isinstance(image, int):
@@ -262,9 +266,9 @@ class Collection:
         *,
         quick: bool = False,
         overwrite: bool = False,
-        progress: Progress = quiet,
-        **only: Unpack[Only],
-    ) -> Exported:
+        progress: Progress = no_progress,
+        **only: Unpack[FilterOptions],
+    ) -> ExportReport:
         """Write a folder or a .zip that a detector can train on, with a class for each search.
 
         `format` is "coco", "yolo" or "yolo-seg". `which` is "marked", or "matches" to add those.
@@ -275,7 +279,7 @@ class Collection:
         dataset = self.dataset(
             searches, which, where=self.narrowed(**only), quick=quick, progress=progress
         )
-        return dataset.export(target_of(out), format, val, overwrite)
+        return dataset.export(parse_output(out), format, val, overwrite)
 
     def dataset(
         self,
@@ -284,7 +288,7 @@ class Collection:
         *,
         where: Filter | None = None,
         quick: bool = False,
-        progress: Progress = quiet,
+        progress: Progress = no_progress,
     ) -> Dataset:
         """Return what `export_dataset` would write."""
         if searches is None:
@@ -293,21 +297,25 @@ class Collection:
         opened = [self.search(name, create=False) for name in names]
         return Dataset(self._store, opened, which, where, quick, progress)
 
-    def why_quick(self, *, progress: Progress = quiet) -> str | None:
+    def why_quick(self, *, progress: Progress = no_progress) -> str | None:
         """Get the model that outlines objects ready, or return why they stay quick pieces."""
         return networks.lacking(self._store, progress)
 
-    def pointer(self, photo: Photo, results: Results | None, *, quick: bool) -> Pointer:
+    def pointer(
+        self, photo: Photo, results: Results | None, *, quick: bool
+    ) -> InteractiveSegmenter:
         """Return what turns clicks and boxes on a photo into objects."""
-        return Pointer(self._store, photo, quick, results.heat(photo) if results else None)
+        return InteractiveSegmenter(
+            self._store, photo, quick, results.heat(photo) if results else None
+        )
 
     def matches(self) -> list[str]:
         """Return the names of the descriptors that a search can match by, the default first."""
-        return self._caches.matches()
+        return self._indexes.matches()
 
-    def narrowed(self, **only: Unpack[Only]) -> Filter:
+    def narrowed(self, **only: Unpack[FilterOptions]) -> Filter:
         """Return the filter that `Search.rank` would make of these arguments."""
-        return narrowed(self._store, **only)
+        return make_filter(self._store, **only)
 
     def dates(self) -> tuple[str | None, str | None, int]:
         """Return the first and last day on which photos were taken, and how many have a date."""
@@ -319,21 +327,21 @@ class Collection:
         return sum(photo.missing for photo in self.members())
 
     def members(self) -> list[Photo]:
-        return self._store.images.photos(self._store.images.members().tolist())
+        return self._store.images.photos(self._store.images.indexed().tolist())
 
     def folders(self) -> list[str]:
         """Return the folders that hold photos, as they are shown."""
         return self._store.files.folders()
 
-    def overview(self, size: int, *, where: Filter | None = None, seed: int = 0) -> Paging:
+    def overview(self, size: int, *, where: Filter | None = None, seed: int = 0) -> Paginator:
         """Lay out the photos shuffled, starting with varied ones."""
-        numbers = self._store.files.passing(where) if where else self._store.images.members()
+        numbers = self._store.files.matching(where) if where else self._store.images.indexed()
         order = overview(self._store, self.matches()[0], numbers, seed)
-        return Paging(self._store, size, numbers, lambda count: order[:count])
+        return Paginator(self._store, size, numbers, lambda count: order[:count])
 
     def photos(self, images: Iterable[Image]) -> list[Photo]:
         """Return those of the images that are stored here, in the order given."""
-        numbers = (known_number(self._store, reference(image)) for image in images)
+        numbers = (find_image_number(self._store, reference(image)) for image in images)
         return self._store.images.photos(number for number in numbers if number)
 
     def thumbnail(self, photo: Photo) -> bytes:
@@ -342,7 +350,7 @@ class Collection:
 
     def regions(self, photo: Photo) -> np.ndarray:
         """Return the region of each pixel of the reduced, upright image."""
-        return self._store.descriptors.labels(self._store.editions.current(), photo.number)
+        return self._store.descriptors.labels(self._store.feature_versions.current(), photo.number)
 
     def rename(self, name: str) -> None:
         """Give a named collection another name. Programs that have it open must open it again."""
@@ -351,7 +359,7 @@ class Collection:
         if target.exists() and not target.samefile(self.directory):
             raise LcbirError(f"There is already a collection {name!r}: choose another name.")
         with disk_errors():
-            self._caches.release()
+            self._indexes.release()
             self._store.close_idle()
             try:
                 self.directory = self.directory.rename(target)
@@ -361,22 +369,22 @@ class Collection:
     def delete(self) -> None:
         """Delete the index, searches and copied files. Files added by path stay where they are."""
         with disk_errors():
-            self._store.delete(self._caches.delete)
+            self._store.delete(self._indexes.delete)
 
-    def _renew(self, hardware: Hardware, progress: Progress) -> Redescribed | None:
+    def _renew(self, hardware: WorkerOptions, progress: Progress) -> RedescribeReport | None:
         """Describe the images anew if this lcbir cannot make their like."""
-        if is_newer(edition := self._store.editions.current()):
+        if is_newer(edition := self._store.feature_versions.current()):
             raise self._too_new()
-        if can_describe(edition):
+        if can_extract(edition):
             return None
-        return Redescribing(self._store, EXTRACTORS[self.features]).run(hardware, progress)
+        return RedescribeRun(self._store, EXTRACTORS[self.features]).run(hardware, progress)
 
     def _check_takes_words(self) -> None:
-        if not self._caches.coverage.possible():
-            raise self._caches.coverage.lacking()
+        if not self._indexes.coverage.possible():
+            raise self._indexes.coverage.error()
 
     def _too_new(self) -> LcbirError:
-        edition = self._store.editions.current()
+        edition = self._store.feature_versions.current()
         return LcbirError(
             f"{self.directory} was described by a later lcbir (extractor {edition.extractor} "
             f"{edition.version}): upgrade lcbir, or name --features in `lcbir redescribe`."

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Protocol, TypedDict, TypeVar, Unpack
 
-from lcbir._core.errors import LcbirError, check_choice, choices_like
-from lcbir._core.paths import PathLike, readable, typed_path
+from lcbir._core.errors import LcbirError, check_choice, list_choices
+from lcbir._core.paths import PathLike, display_path, parse_path
 from lcbir._core.types import Filter, Photo
 from lcbir._ingest.dates import fill_dates
-from lcbir._ingest.remove import shown_folder
+from lcbir._ingest.remove import resolve_folder
 from lcbir._storage.store import Store
 
 ORDERS = {"score": "Best first", "date": "By date"}
 Day = date | str | None
 
 
-class Only(TypedDict, total=False):
+class FilterOptions(TypedDict, total=False):
     folder: PathLike | None
     since: Day
     until: Day
@@ -31,10 +31,10 @@ class Pictured(Protocol):
 One = TypeVar("One", bound=Pictured)
 
 
-def narrowed(store: Store, **only: Unpack[Only]) -> Filter:
+def make_filter(store: Store, **only: Unpack[FilterOptions]) -> Filter:
     """Check what a caller asks for, and have the dates ready that it needs."""
     for name in only:
-        check_choice("argument", name, Only.__annotations__)
+        check_choice("argument", name, FilterOptions.__annotations__)
     since, until = _day("since", only.get("since")), _day("until", only.get("until"))
     if since and until and since > until:
         raise LcbirError(f"The dates run backwards, from {since} to {until}: swap them.")
@@ -44,7 +44,7 @@ def narrowed(store: Store, **only: Unpack[Only]) -> Filter:
     return Filter(folder, "", since, until, _day("added_since", only.get("added_since")))
 
 
-def ordered(some: Iterable[One], order: str) -> list[One]:
+def sort_photos(some: Iterable[One], order: str) -> list[One]:
     """By date, the oldest come first and those with no date last."""
     check_choice("order", order, ORDERS)
     if order == "score":
@@ -62,12 +62,12 @@ def _day(name: str, given: Day) -> date | None:
 
 
 def _folder(store: Store, folder: PathLike) -> str:
-    if (shown := shown_folder(store, folder)) is not None:
+    if (shown := resolve_folder(store, folder)) is not None:
         return shown
-    path = typed_path(folder)
+    path = parse_path(folder)
     if os.path.isdir(path) and set(store.sources.all()) & set(path.parents):
-        return readable(path)  # it is watched, and merely has no photos yet
-    known = choices_like(readable(path), store.files.folders())
+        return display_path(path)  # it is watched, and merely has no photos yet
+    known = list_choices(display_path(path), store.files.folders())
     raise LcbirError(
-        f"No photo of this collection is under {readable(folder)}: choose one of {known}."
+        f"No photo of this collection is under {display_path(folder)}: choose one of {known}."
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from lcbir._api.notebook import card
 from lcbir._core.types import Box, Object, Photo
-from lcbir._objects.finder import Finder
+from lcbir._objects.finder import ObjectFinder
 
 
 @dataclass(init=False, unsafe_hash=True)
@@ -26,8 +26,13 @@ class Hit:
     is_match: bool
     taken: datetime | None = field(compare=False)
 
-    def __init__(self, photo: Photo, score: float, is_match: bool, finder: Finder) -> None:
-        self.id, self.path, self.score, self.is_match = photo.id, photo.place.path, score, is_match
+    def __init__(self, photo: Photo, score: float, is_match: bool, finder: ObjectFinder) -> None:
+        self.id, self.path, self.score, self.is_match = (
+            photo.id,
+            photo.location.path,
+            score,
+            is_match,
+        )
         self.photo, self._finder, self._highlights = photo, finder, finder.highlights
         self.taken = photo.taken
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lcbir._core.paths import readable
-from segmentation.outlines import path_of, polygons
+from lcbir._core.paths import display_path
+from segmentation.outlines import mask_to_rings, rings_to_path
 
 SHOWN = 48
 CARD = """<figure style="display: inline-block; width: 220px; margin: 4px; vertical-align: top">
@@ -19,11 +19,11 @@ CARD = """<figure style="display: inline-block; width: 220px; margin: 4px; verti
 
 
 def card(jpeg: bytes, mask: np.ndarray, path: Path, score: str) -> str:
-    return outlined_card(jpeg, path_of(polygons(mask)), str(path), score)
+    return outlined_card(jpeg, rings_to_path(mask_to_rings(mask)), str(path), score)
 
 
 def outlined_card(jpeg: bytes, outline: str, name: str, title: str) -> str:
-    texts = (html.escape(readable(text)) for text in (title, name))
+    texts = (html.escape(display_path(text)) for text in (title, name))
     return CARD.format(base64.b64encode(jpeg).decode(), outline, *texts)
 
 

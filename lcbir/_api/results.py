@@ -9,19 +9,19 @@ import numpy as np
 
 from lcbir._api.hit import Hit
 from lcbir._core.errors import LcbirError
-from lcbir._core.reports import counted
+from lcbir._core.reports import pluralize
 from lcbir._core.types import Filter, Mark, Photo, Settings
-from lcbir._index.bursts import one_of_each
+from lcbir._index.bursts import collapse_bursts
 from lcbir._index.index import Index
 from lcbir._ingest.dates import dates_unread, fill_dates
-from lcbir._objects.finder import Finder
-from lcbir._objects.heatmap import Heat
+from lcbir._objects.finder import ObjectFinder
+from lcbir._objects.heatmap import Heatmap
 from lcbir._ranking.highlights import Highlights
 from lcbir._ranking.methods import METHODS
-from lcbir._ranking.scoring import NONE, SHORTLIST_LEAST, Ranking, Scored
-from lcbir._ranking.text_query import Typed
-from lcbir._ranking.training_set import Examples
-from lcbir._review.paging import Paging
+from lcbir._ranking.scoring import NONE, SHORTLIST_LEAST, Scored, Scorer
+from lcbir._ranking.text_query import TextQueryFit
+from lcbir._ranking.training_set import TrainingSet
+from lcbir._review.paging import Paginator
 from lcbir._storage.store import Store
 from segmentation.models import query
 
@@ -45,26 +45,26 @@ class Results:
         self._store, self._index, self._marks, self.settings = store, index, marks, settings
         method = METHODS[settings.method]
         parameters = settings.parameters.get(method.name, {})
-        self._members = store.images.members()
+        self._members = store.images.indexed()
         self._unmarked = index.among(self._members, marks)
         self.words_cut, self._doubted, scale, typed = False, False, None, None
-        taught = one_of_each(store, marks)
+        taught = collapse_bursts(store, marks)
         if settings.words:
             text = query(settings.words)
-            fit = Typed(index, text.vector, taught, method, parameters, self._unmarked)
+            fit = TextQueryFit(index, text.vector, taught, method, parameters, self._unmarked)
             self.words_cut, model, examples, scale = text.cut, fit.model, fit.examples, fit.scale
             self._doubted = fit.doubted and method.local  # whole images say little of that
             typed = scale.anchors if scale else NONE
-        elif len((examples := Examples(index, taught)).relevant):
+        elif len((examples := TrainingSet(index, taught)).relevant):
             model = method.fit(examples, parameters)
         else:
             raise LcbirError("No relevant image is described yet: wait for the indexing to finish.")
-        self._ranking = Ranking(index, model, examples.relevant, examples.irrelevant, scale)
+        self._ranking = Scorer(index, model, examples.relevant, examples.irrelevant, scale)
         self.highlights, self.trace = Highlights(model, examples, typed), model.trace
         # Objects need scores for regions, which the default method gives where this one cannot.
         default = partial(Results, store, index, marks, replace(settings, method=Settings.method))
         local = None if method.local else lambda: default().highlights
-        self._finder = Finder(store, index, self.highlights, local)
+        self._finder = ObjectFinder(store, index, self.highlights, local)
 
     @cached_property
     def cut(self) -> float:
@@ -100,7 +100,7 @@ class Results:
     @property
     def stale(self) -> bool:
         """Whether the images have been described anew since, so that their regions are others."""
-        return self._index.edition != self._store.editions.current().number
+        return self._index.feature_version != self._store.feature_versions.current().number
 
     def notices(self, where: Filter | None = None) -> list[str]:
         """Return what someone who typed words or dates should know of this ranking."""
@@ -109,11 +109,11 @@ class Results:
     def _notices_of_words(self) -> list[str]:
         if not self.settings.words:
             return []
-        members = self._store.images.members()
+        members = self._store.images.indexed()
         covered, notices = int(self._index.has(members).sum()), [TOO_LONG] * self.words_cut
         if covered < len(members):
             notices.append(
-                f"The words cover {covered:,} of {counted(len(members), 'photo')} in this ranking."
+                f"The words cover {covered:,} of {pluralize(len(members), 'photo')} in this ranking."
             )
         if self._doubted:
             notices.append(
@@ -133,7 +133,7 @@ class Results:
         numbers, scores = self._ranking.top(self._candidates(where), None)
         return self._hits(numbers[scores >= self.cut], scores[scores >= self.cut])
 
-    def paging(self, size: int, where: Filter | None = None, *, by_date: bool = False) -> Paging:
+    def paging(self, size: int, where: Filter | None = None, *, by_date: bool = False) -> Paginator:
         """Lay out the unmarked images, the best first, or else with the matches first by date."""
         candidates = self._candidates(where)
         dated = (
@@ -152,7 +152,7 @@ class Results:
         def around(count: int) -> np.ndarray:
             return self._ranking.promising(candidates, count + BURST_ROOM)
 
-        return Paging(self._store, size, candidates, first, heights, None if by_date else around)
+        return Paginator(self._store, size, candidates, first, heights, None if by_date else around)
 
     def count_matches(self, first: list[int], where: Filter | None = None) -> tuple[int, bool]:
         """Return how many match, given the images of the `first` pages, and if that is exact."""
@@ -180,12 +180,12 @@ class Results:
     def resemblances(self, hit: Hit, count: int) -> list[tuple[Photo, np.ndarray, float]]:
         """Return (image, mask, cosine) for the relevant regions most like the hit's best."""
         return [
-            (photo, self._index.layout(number).labels == region, cosine)
+            (photo, self._index.region_map(number).labels == region, cosine)
             for number, region, cosine in self.highlights.resemblances(hit.photo.number)[:count]
             for photo in self._store.images.photos([number])
         ]
 
-    def heat(self, photo: Photo) -> Callable[[], Heat] | None:
+    def heat(self, photo: Photo) -> Callable[[], Heatmap] | None:
         """Return what tells a pointer where the thing is, if the ranking knows the photo."""
         return partial(self._finder.heat, photo) if self._index.has([photo.number]) else None
 
@@ -212,7 +212,7 @@ class Results:
         return self._ranking.scores(np.intersect1d(self._candidates(None), above))
 
     def _candidates(self, where: Filter | None) -> np.ndarray:
-        numbers = self._store.files.passing(where) if where else self._store.images.members()
+        numbers = self._store.files.matching(where) if where else self._store.images.indexed()
         if numbers is self._members:  # one array, until the collection changes
             return self._unmarked
         return self._index.among(numbers, self._marks)

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Unpack
 
 import numpy as np
 
-from lcbir._api.filters import Day, Only, narrowed, ordered
+from lcbir._api.filters import Day, FilterOptions, make_filter, sort_photos
 from lcbir._api.hit import Hit
 from lcbir._api.notebook import Hits
 from lcbir._api.records import Entries
@@ -17,28 +17,28 @@ from lcbir._api.validation import (
     Changes,
     Image,
     changed,
-    checked_name,
+    check_search_name,
     identified,
     prepared,
     reference,
 )
 from lcbir._core.errors import LcbirError, UnwritableError, check_choice, disk_errors
-from lcbir._core.paths import PathLike, typed_path
-from lcbir._core.progress import Progress, quiet
-from lcbir._core.reports import Imported, Tagged
+from lcbir._core.paths import PathLike, parse_path
+from lcbir._core.progress import Progress, no_progress
+from lcbir._core.reports import ImportReport, TagReport
 from lcbir._core.types import Filter, Mark, Object, Photo, Settings
-from lcbir._exchange.archive import Parcel
+from lcbir._exchange.archive import SearchArchive
 from lcbir._exchange.export import FORMATS
-from lcbir._exchange.export.records import Entry
-from lcbir._exchange.import_marks import listed_marks
-from lcbir._exchange.output import check_target, target_of
-from lcbir._exchange.tagging import Tagging
-from lcbir._index.manager import Caches
+from lcbir._exchange.export.records import ExportRecord
+from lcbir._exchange.import_marks import read_marks
+from lcbir._exchange.output import check_output, parse_output
+from lcbir._exchange.tagging import Tagger
+from lcbir._index.manager import IndexManager
 from lcbir._ingest.dates import dates_unread, fill_dates
-from lcbir._ingest.external import known_number
-from lcbir._review.paging import Paging
-from lcbir._review.progress import Tally
-from lcbir._storage.searches import Saved
+from lcbir._ingest.external import find_image_number
+from lcbir._review.paging import Paginator
+from lcbir._review.progress import ReviewProgress
+from lcbir._storage.searches import SavedSearch
 from lcbir._storage.store import Store
 
 SELECTIONS = {
@@ -51,16 +51,16 @@ SELECTIONS = {
 class Destination(Protocol):
     """A collection, as far as a search knows one."""
 
-    def unpack(self, parcel: Parcel, name: str | None, progress: Progress) -> "Search": ...
+    def unpack(self, parcel: SearchArchive, name: str | None, progress: Progress) -> "Search": ...
 
 
 class Search:
     """Get one with `Collection.search`. Every change is on disk when its call returns."""
 
-    def __init__(self, store: Store, caches: Caches, saved: Saved, name: str) -> None:
-        self._store, self._caches, self._saved = store, caches, saved
+    def __init__(self, store: Store, caches: IndexManager, saved: SavedSearch, name: str) -> None:
+        self._store, self._indexes, self._saved = store, caches, saved
         self.name, self.id = name, saved.number
-        self.tally = Tally(store, saved)
+        self.tally = ReviewProgress(store, saved)
 
     def __repr__(self) -> str:
         return f"Collection.open({str(self._store.directory)!r}).search({self.name!r})"
@@ -85,11 +85,11 @@ class Search:
     def unmark(self, image: Image) -> None:
         """Remove an image's mark, if it has one."""
         image = reference(image)
-        number, path = known_number(self._store, image), typed_path(image)
+        number, path = find_image_number(self._store, image), parse_path(image)
         # A file that was edited after it was marked holds another image now.
         marked = self._store.images.photos(self._saved.marks())
         self._saved.change(
-            {p.number: None for p in marked if p.number == number or p.place.path == path}
+            {p.number: None for p in marked if p.number == number or p.location.path == path}
         )
 
     def update(self, changes: Changes) -> None:
@@ -104,12 +104,12 @@ class Search:
                     }
                 )
 
-    def import_marks(self, file: PathLike, *, relevant: bool = True) -> Imported:
+    def import_marks(self, file: PathLike, *, relevant: bool = True) -> ImportReport:
         """Mark the photos in an exported CSV, or in a list of names, as one step for `undo`.
 
         A list's photos are marked as `relevant` says. A mark that only repeats one keeps its boxes.
         """
-        marks, report = listed_marks(self._store, typed_path(file), Mark.checked(relevant).relevant)
+        marks, report = read_marks(self._store, parse_path(file), Mark.checked(relevant).relevant)
         with self._store.transaction():
             had = {
                 n: mark for n, mark in self._saved.marks().items() if n in marks and mark.objects
@@ -126,14 +126,14 @@ class Search:
         """Return the marked images that pass a filter, the oldest mark first."""
         marks = self._saved.marks()
         fill_dates(self._store, marks)
-        passing = set(self._store.files.passing(where).tolist()) if where else marks
+        passing = set(self._store.files.matching(where).tolist()) if where else marks
         return self._store.images.photos(number for number in marks if number in passing)
 
-    def marked_pages(self, size: int, where: Filter, order: str) -> Paging:
+    def marked_pages(self, size: int, where: Filter, order: str) -> Paginator:
         """Lay out the marked images: the relevant ones first, by date or the newest mark first."""
         photos = self.marked(where)[::-1]
         photos = sorted(photos, key=Photo.time) if order == "date" else photos
-        return Paging.of_marks(self._store, size, photos, self._saved.marks())
+        return Paginator.of_marks(self._store, size, photos, self._saved.marks())
 
     def undo(self) -> bool:
         """Take back the last change to the marks or the words; false if there is none left."""
@@ -157,15 +157,15 @@ class Search:
         """How it ranks, as it is saved now."""
         saved = self._saved.settings()
         # What was chosen may have become the default, or gone, with other features.
-        match = saved.match if saved.match in self._caches.matches()[1:] else None
+        match = saved.match if saved.match in self._indexes.matches()[1:] else None
         return replace(
-            saved, match=match, words=saved.words if self._caches.coverage.started() else None
+            saved, match=match, words=saved.words if self._indexes.coverage.started() else None
         )
 
     def configure(self, **changes: Any) -> None:
         """Change some of the saved `settings`. Any change to the scores drops the cut."""
         with self._store.transaction():
-            new = changed(self._caches, self.settings, **changes)
+            new = changed(self._indexes, self.settings, **changes)
             # Words that the present features cannot use are kept for when they can.
             kept = new if "words" in changes else self._saved.settings()
             self._saved.save(replace(new, words=kept.words))
@@ -191,29 +191,33 @@ class Search:
         """
         if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 0):
             raise LcbirError(f"The limit is {limit!r}: give a number of images, or None for all.")
-        where = narrowed(
+        where = make_filter(
             self._store, folder=folder, since=since, until=until, added_since=added_since
         )
-        match = match or (method and self._caches.matches()[0])
+        match = match or (method and self._indexes.matches()[0])
         results = self.results(method=method, match=match)
         for notice in [TOO_LONG] * results.words_cut + dates_unread(self._store, where):
             warnings.warn(notice, stacklevel=2)
-        return Hits(ordered(results.top(limit, where), order))
+        return Hits(sort_photos(results.top(limit, where), order))
 
     def can_rank(self) -> bool:
         if self.words:
-            return bool(self._caches.coverage.members())
-        return any(mark.relevant for mark in self.marks()) and len(self._store.images.members()) > 0
+            return bool(self._indexes.coverage.count())
+        return any(mark.relevant for mark in self.marks()) and len(self._store.images.indexed()) > 0
 
     def results(
-        self, *, method: str | None = None, match: str | None = None, progress: Progress = quiet
+        self,
+        *,
+        method: str | None = None,
+        match: str | None = None,
+        progress: Progress = no_progress,
     ) -> Results:
         """Learn from the marks and words as they are now; see `rank`."""
         saved, marks = self.settings, self._saved.marks()
         settings = changed(
-            self._caches, saved, method=method or saved.method, match=match or saved.match
+            self._indexes, saved, method=method or saved.method, match=match or saved.match
         )
-        index = prepared(self._store, self._caches, marks.values(), settings, progress)
+        index = prepared(self._store, self._indexes, marks.values(), settings, progress)
         return Results(self._store, index, marks, settings)
 
     def export(
@@ -224,11 +228,11 @@ class Search:
         which: str = "matches",
         top: int = 100,
         overwrite: bool = False,
-        progress: Progress = quiet,
+        progress: Progress = no_progress,
         where: Filter | None = None,
         quick: bool = False,
         order: str = "score",
-        **only: Unpack[Only],
+        **only: Unpack[FilterOptions],
     ) -> list[tuple[str, str]]:
         """Write the result, and return (name, reason) for each file that could not be read.
 
@@ -240,11 +244,11 @@ class Search:
         are as for `rank`.
         """
         check_choice("format", format, FORMATS)
-        where = where or narrowed(self._store, **only)
+        where = where or make_filter(self._store, **only)
         entries = self.entries(
             which, top=top, where=where, order=order, quick=quick, progress=progress
         )
-        out = target_of(out)
+        out = parse_output(out)
         return FORMATS[format].export(entries, self.name, out, overwrite, progress).skipped
 
     def entries(
@@ -255,16 +259,16 @@ class Search:
         where: Filter | None = None,
         order: str = "score",
         quick: bool = False,
-        progress: Progress = quiet,
+        progress: Progress = no_progress,
         results: Results | None = None,
-    ) -> list[Entry]:
+    ) -> list[ExportRecord]:
         """Return what `export` would write, by today's marks and any earlier `results`."""
         check_choice("selection", which, SELECTIONS)
         if not (isinstance(top, int | np.integer) and top >= 0):
             raise LcbirError(f"top is {top!r}: give a number of images.")
         self._saved.name()  # raises if the search has been deleted since those results
         marks = self._saved.marks()
-        marked = [one for one in self.marked(where) if not one.outside and one.number in marks]
+        marked = [one for one in self.marked(where) if not one.external and one.number in marks]
         if results is None and (which != "marked" or self.can_rank()):
             try:
                 results = self.results(progress=progress)
@@ -282,7 +286,7 @@ class Search:
         hits = {hit.id: hit for hit in [*(results.hits(marked) if results else []), *found]}
         entry = Entries(self._store, quick, progress).of
         photos = [*marked, *(hit.photo for hit in found)]
-        return ordered((entry(p, marks.get(p.number), hits.get(p.id)) for p in photos), order)
+        return sort_photos((entry(p, marks.get(p.number), hits.get(p.id)) for p in photos), order)
 
     def tag(
         self,
@@ -290,15 +294,15 @@ class Search:
         *,
         short_names: bool = False,
         hierarchies: bool = False,
-        progress: Progress = quiet,
-        **only: Unpack[Only],
-    ) -> Tagged:
+        progress: Progress = no_progress,
+        **only: Unpack[FilterOptions],
+    ) -> TagReport:
         """Write the search's name as a keyword in the XMP sidecars of the photos marked relevant.
 
         With `which="matches"` the matches get it too. A new sidecar is photo.jpg.xmp, or with
         `short_names` photo.xmp. `hierarchies` adds it to a sidecar's hierarchical keywords as well.
         """
-        photos = self.found(which, narrowed(self._store, **only))
+        photos = self.found(which, make_filter(self._store, **only))
         return self.tagging(short_names, hierarchies).run(photos, progress)
 
     def found(self, which: str, where: Filter, results: Results | None = None) -> list[Photo]:
@@ -307,15 +311,17 @@ class Search:
         if which == "matches":
             return [entry.photo for entry in self.entries(which, where=where, results=results)]
         relevant = {mark.image for mark in self.marks() if mark.relevant}
-        return [photo for photo in self.marked(where) if photo.id in relevant and not photo.outside]
+        return [
+            photo for photo in self.marked(where) if photo.id in relevant and not photo.external
+        ]
 
     def tagging(
         self, short: bool, hierarchies: bool, within: Sequence[Path] | None = None
-    ) -> Tagging:
-        return Tagging(self._saved.name(), short, hierarchies, within)
+    ) -> Tagger:
+        return Tagger(self._saved.name(), short, hierarchies, within)
 
     def copy_to(
-        self, collection: Destination, *, name: str | None = None, progress: Progress = quiet
+        self, collection: Destination, *, name: str | None = None, progress: Progress = no_progress
     ) -> "Search":
         """Return a new search there, with these words, marks and boxes.
 
@@ -324,16 +330,18 @@ class Search:
         """
         if not hasattr(collection, "unpack"):
             raise LcbirError(f"{collection!r} is no collection: give Collection.named(name).")
-        return collection.unpack(Parcel.of(self._store, self._saved), name, progress)
+        return collection.unpack(SearchArchive.of(self._store, self._saved), name, progress)
 
-    def save(self, out: PathLike, *, overwrite: bool = False, progress: Progress = quiet) -> None:
+    def save(
+        self, out: PathLike, *, overwrite: bool = False, progress: Progress = no_progress
+    ) -> None:
         """Write the search and its marked photos to one file, for `Collection.load_search`."""
-        with disk_errors(out := target_of(out)):
-            check_target(out, overwrite, one_file=True)
-            Parcel.of(self._store, self._saved).write(out, progress)
+        with disk_errors(out := parse_output(out)):
+            check_output(out, overwrite, one_file=True)
+            SearchArchive.of(self._store, self._saved).write(out, progress)
 
     def rename(self, name: str) -> None:
-        name = checked_name(name)
+        name = check_search_name(name)
         if not self._saved.rename(name):
             raise LcbirError(f"There is already a search {name!r}: choose another name.")
         self.name = name

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from lcbir._bench.plan import digest
-from lcbir._core.files import write_whole
-from lcbir._core.paths import home
+from lcbir._core.files import write_atomically
+from lcbir._core.paths import data_directory
 from lcbir._core.progress import Progress
 
 # Does the folds with those numbers, in any order. It yields None now and then while it waits.
@@ -24,7 +24,7 @@ class Folds:
     progress: Progress
 
     def run(self, count: int, doing: Doing) -> list[Any]:
-        folder = home() / "benchmarks" / "folds" / digest(self.key)
+        folder = data_directory() / "benchmarks" / "folds" / digest(self.key)
         folds = [load_json(folder / f"{i}.json") for i in range(count)]
         if missing := [i for i, fold in enumerate(folds) if fold is None]:
             self.progress(self.stage, count - len(missing), count)
@@ -45,4 +45,4 @@ def load_json(path: Path) -> Any:
 
 
 def save_json(path: Path, value: Any) -> None:
-    write_whole(path, json.dumps(value).encode())
+    write_atomically(path, json.dumps(value).encode())

@@ -14,7 +14,7 @@ from lcbir._bench.plan import SAMPLE_PHOTOS, Plan, digest
 from lcbir._bench.results import Curve, Details, Example, Found, Row
 from lcbir._bench.tasks import index_photos, left_out, make_tasks
 from lcbir._bench.user import RECALLS, ROUNDS, STARTS, Start, User
-from lcbir._core.paths import bundled, typed_path
+from lcbir._core.paths import bundled_path, parse_path
 from lcbir._core.progress import Progress
 from lcbir._exchange.labels import read_labelled_photos
 from lcbir._storage.store import Store
@@ -35,7 +35,7 @@ class PhotoExperiment:
         allowed: Sequence[Path] | None,
     ) -> None:
         self._title, self._plan, self._progress = title, plan, progress
-        path = bundled("sample_images") if name == SAMPLE_PHOTOS else typed_path(name)
+        path = bundled_path("sample_images") if name == SAMPLE_PHOTOS else parse_path(name)
         photos = read_labelled_photos(path)
         for note in (*photos.told(), *["They are model-labelled."] * (name == SAMPLE_PHOTOS)):
             tell(f"{title}: {note}")
@@ -108,6 +108,6 @@ def _examples(
         for image, (outline, caption) in list(found.items())[:EXAMPLES]:
             (photo,) = images.photos([images.number_of(image) or 0])
             card = outlined_card(
-                images.thumbnail(photo.number), outline, photo.place.path.name, caption
+                images.thumbnail(photo.number), outline, photo.location.path.name, caption
             )
             yield Example(setting, right, card)

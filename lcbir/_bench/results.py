@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from lcbir._bench.folds import load_json, save_json
 from lcbir._bench.plan import Plan, digest
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import home
+from lcbir._core.paths import data_directory
 from mil.evaluation import Comparison, Fold
 from mil.evaluation.steps import Accuracy, Measure, Ranking, versions
 
@@ -185,4 +185,4 @@ def _replaced(old: Sequence[Any], new: Sequence[Any]) -> list[Any]:
 
 
 def _runs() -> Path:
-    return home() / "benchmarks" / "runs"
+    return data_directory() / "benchmarks" / "runs"

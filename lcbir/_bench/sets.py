@@ -9,7 +9,7 @@ import numpy as np
 from lcbir._bench.plan import SAMPLE_BAGS, Plan
 from lcbir._bench.tasks import index_photos
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import bundled, readable, typed_path
+from lcbir._core.paths import bundled_path, display_path, parse_path
 from lcbir._core.progress import Progress
 from lcbir._exchange.labels import read_labelled_photos
 from lcbir._storage.store import Store
@@ -28,7 +28,7 @@ def titles(sets: Sequence[str]) -> dict[str, str]:
     """
     found, uses = {}, Counter[str]()
     for name in dict.fromkeys(sets):
-        uses[title := readable(os.path.basename(os.path.abspath(name)))] += 1
+        uses[title := display_path(os.path.basename(os.path.abspath(name)))] += 1
         found[name] = title + f" ({uses[title]})" * (uses[title] > 1)
     return found
 
@@ -61,22 +61,22 @@ def _read(name: str, plan: Plan, progress: Progress) -> BagSet:
             ) from error
     if name in SAMPLE_BAGS:
         return _sample_bags(name, progress)
-    if not typed_path(name).is_file():
+    if not parse_path(name).is_file():
         known = ", ".join([*BENCHMARKS, *SAMPLE_BAGS])
-        way = "--protocol photos takes a folder; else " * typed_path(name).is_dir()
+        way = "--protocol photos takes a folder; else " * parse_path(name).is_dir()
         raise LcbirError(
             f"There is no set or file {name}: {way}name a file of bags, or one of {known}."
         )
-    return read_set(typed_path(name), **plan.reading)
+    return read_set(parse_path(name), **plan.reading)
 
 
 def _sample_bags(name: str, progress: Progress) -> BagSet:
     """Make bags of the sample photos' classic regions, which need no download."""
-    photos = read_labelled_photos(bundled("sample_images"))
+    photos = read_labelled_photos(bundled_path("sample_images"))
     store = Store(index_photos(photos, "classic", progress).directory)
     numbers = store.images.sample()
-    described = store.descriptors.read(store.editions.current(), "appearance", numbers)
-    paths = [photo.place.path for photo in store.images.photos(numbers)]
+    described = store.descriptors.read(store.feature_versions.current(), "appearance", numbers)
+    paths = [photo.location.path for photo in store.images.photos(numbers)]
     y = np.array([path in photos.boxes[SAMPLE_BAGS[name]] for path in paths], dtype=int)
     notes = [f"{name}: the sample photos are model-labelled."]
     return BagSet([one.regions for one in described], y, [path.name for path in paths], notes)

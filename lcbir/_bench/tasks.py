@@ -7,7 +7,7 @@ from pathlib import Path
 from lcbir._api.collection import Collection
 from lcbir._bench.plan import digest
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import home, typed_path
+from lcbir._core.paths import data_directory, parse_path
 from lcbir._core.progress import Progress
 from lcbir._core.types import Box
 from lcbir._exchange.labels import LabelledPhotos
@@ -29,7 +29,7 @@ class Task:
 def benchmark_collection(files: Sequence[Path], features: str, words: bool = False) -> Collection:
     """Return a collection of the benchmark's own, which later runs on those files reuse."""
     name = digest([list(map(str, files)), features + " words" * words])
-    return Collection.open(home() / "benchmarks" / "photos" / name, features)
+    return Collection.open(data_directory() / "benchmarks" / "photos" / name, features)
 
 
 def index_photos(
@@ -51,8 +51,8 @@ def make_tasks(photos: LabelledPhotos, collection: Collection) -> list[Task]:
     # In order of content, so that the draws do not depend on how the photos were indexed.
     indexed = collection.members()
     order = sorted(photo.id for photo in indexed)
-    id_at = {place.path: photo.id for photo in indexed for place in photo.places}
-    ids = {file: id_at.get(typed_path(file)) for file in photos.files}
+    id_at = {place.path: photo.id for photo in indexed for place in photo.locations}
+    ids = {file: id_at.get(parse_path(file)) for file in photos.files}
     tasks = []
     for label, shown in sorted(photos.boxes.items()):
         boxes = {ids[file]: listed for file, listed in shown.items()}
@@ -72,8 +72,8 @@ def make_tasks(photos: LabelledPhotos, collection: Collection) -> list[Task]:
 def left_out(
     photos: LabelledPhotos, collection: Collection, tasks: Sequence[Task]
 ) -> Iterator[str]:
-    indexed = {place.path for photo in collection.members() for place in photo.places}
-    if unread := [file.name for file in photos.files if typed_path(file) not in indexed]:
+    indexed = {place.path for photo in collection.members() for place in photo.locations}
+    if unread := [file.name for file in photos.files if parse_path(file) not in indexed]:
         yield f"Photos that could not be read, left out ({len(unread):,}): {listed(unread)}."
     if rare := sorted({*photos.boxes, *photos.doubtful} - {task.label for task in tasks}):
         yield (

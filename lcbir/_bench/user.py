@@ -11,7 +11,7 @@ from lcbir._api.collection import Collection
 from lcbir._api.hit import Hit
 from lcbir._bench.tasks import Task
 from lcbir._core.types import Box, Mark
-from segmentation.outlines import path_of, polygons
+from segmentation.outlines import mask_to_rings, rings_to_path
 
 MARKS, ROUNDS, PAGE, HIGHLIGHTS = 5, 5, 10, 40
 RECALLS = np.linspace(0, 1, 21)
@@ -97,7 +97,12 @@ class User:
             if right in wanted:
                 wanted.remove(right)
                 what = label if right else f"no {label}" if boxes is None else f"beside the {label}"
-                yield hit.id, right, path_of(polygons(hit.mask())), f"{what}, at rank {place}:"
+                yield (
+                    hit.id,
+                    right,
+                    rings_to_path(mask_to_rings(hit.mask())),
+                    f"{what}, at rank {place}:",
+                )
 
     def _rounds(self) -> Iterator[float]:
         marks = self.first_marks(1)

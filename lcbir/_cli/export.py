@@ -20,7 +20,7 @@ from lcbir._cli.common import (
     say_skipped,
 )
 from lcbir._core.errors import LcbirError, check_choice
-from lcbir._core.reports import Exported
+from lcbir._core.reports import ExportReport
 
 # Finding objects in so many photos takes minutes.
 MANY = 100
@@ -47,7 +47,7 @@ def export(
     order: Order = "score",
 ) -> None:
     """Export a saved search: by default its matches, with the images marked relevant."""
-    from lcbir._exchange.export import FORMATS, target_of
+    from lcbir._exchange.export import FORMATS, parse_output
 
     if marked and top:
         raise LcbirError("--marked and --top choose different images: give one of them.")
@@ -61,7 +61,7 @@ def export(
         )
         if (slow := sum(one.is_slow(FORMATS[kind].masks) for one in entries)) > MANY and not quick:
             say(f"Objects are to be found in {slow:,} photos; --quick would not wait for them.")
-        report = FORMATS[kind].export(entries, saved.name, target_of(out), overwrite, progress)
+        report = FORMATS[kind].export(entries, saved.name, parse_output(out), overwrite, progress)
     _tell(report, f"{out}, as {kind}")
 
 
@@ -137,7 +137,7 @@ def tag(
         raise LcbirError("No photo got the keyword: mark some that are in folders on disk.")
 
 
-def _tell(report: Exported, where: str) -> None:
+def _tell(report: ExportReport, where: str) -> None:
     for _, reason in report.skipped:
         say(f"Left out {reason}")
     for note in report.notes:

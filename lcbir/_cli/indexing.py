@@ -15,7 +15,7 @@ from lcbir._cli.common import (
     say_skipped,
 )
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import DATABASE, typed_path
+from lcbir._core.paths import DATABASE, parse_path
 
 Device = Annotated[str, Option(help="auto, cpu or gpu.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes; by default one a core.")]
@@ -41,7 +41,7 @@ def index(
     """Add photos to a collection, making it if it is new."""
     if not (paths := expanded(paths)) and not words:
         raise LcbirError("Nothing is named: give images, folders or zips, or --words.")
-    if paths and not any(os.path.exists(typed_path(path)) for path in paths):
+    if paths and not any(os.path.exists(parse_path(path)) for path in paths):
         raise LcbirError(f"There is no file or folder {paths[0]}: check the path.")
     new = not (directory_of(collection) / DATABASE).exists()
     opened = open_collection(collection, features, create=bool(paths))

@@ -9,8 +9,8 @@ from typer import Argument, Option
 import lcbir
 from lcbir._cli.common import CollectionName, open_collection, open_search, say
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import readable
-from lcbir._core.reports import counted
+from lcbir._core.paths import display_path
+from lcbir._core.reports import pluralize
 
 if TYPE_CHECKING:
     from lcbir import Collection, Search
@@ -46,8 +46,8 @@ def describe(collection: CollectionName, search: MaybeSearch = None) -> None:
         first, last, dated = opened.dates()
         facts |= {
             "searches": opened.searches(),
-            "directory": readable(opened.directory),
-            "folders": list(map(readable, opened.sources)),
+            "directory": display_path(opened.directory),
+            "folders": list(map(display_path, opened.sources)),
             "missing": opened.missing(),
             "dated": dated,
             "first": first,
@@ -59,7 +59,7 @@ def describe(collection: CollectionName, search: MaybeSearch = None) -> None:
         facts |= {
             "method": saved.settings.method,
             "objects": sum(len(mark.objects) for mark in saved.marks()),
-            "outside": sum(photo.outside for photo in saved.marked()),
+            "outside": sum(photo.external for photo in saved.marked()),
             "unmarked": len(saved.tally.unmarked()),
             "looks": sum(looks for looks, _ in pages),
             "found_by_page": [finds for _, finds in pages],
@@ -96,7 +96,7 @@ def delete(
         what = f"the collection {collection!r}, with its searches and its copies of uploads"
     else:
         doomed = open_search(collection, search)
-        what = f"the search {doomed.name!r}, with {counted(len(doomed.marks()), 'mark')}"
+        what = f"the search {doomed.name!r}, with {pluralize(len(doomed.marks()), 'mark')}"
     if not (yes or sys.stdin.isatty()):
         raise LcbirError(f"This would delete {what}: add --yes to go ahead.")
     if not yes:

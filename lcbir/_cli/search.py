@@ -21,7 +21,7 @@ from lcbir._cli.common import (
     say,
 )
 from lcbir._core.errors import LcbirError, check_choice
-from lcbir._core.paths import readable
+from lcbir._core.paths import display_path
 from lcbir._core.types import Mark
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def search(
     order: Order = "score",
 ) -> None:
     """Rank a collection by words or example photos; --like and --unlike may be repeated."""
-    from lcbir._api.filters import ORDERS, ordered
+    from lcbir._api.filters import ORDERS, sort_photos
 
     check_choice("order", order, ORDERS)
     opened = open_collection(collection)
@@ -63,7 +63,7 @@ def search(
         else:
             with _marked(opened, save, marks, words) as saved:
                 results = saved.results(progress=progress, **given)
-    hits = ordered(results.top(top, where), order)
+    hits = sort_photos(results.top(top, where), order)
     for notice in results.notices(where) + [f"No unmarked photo is {where or 'left'}."] * (
         not hits
     ):
@@ -75,7 +75,7 @@ def search(
         for hit in hits:
             day = f"{hit.taken.date() if hit.taken else '-'!s:10}  " * (order == "date")
             match = "match" if hit.is_match else "-"
-            typer.echo(f"{day}{hit.score:z5.2f}  {match:5}  {readable(hit.path)}")
+            typer.echo(f"{day}{hit.score:z5.2f}  {match:5}  {display_path(hit.path)}")
 
 
 @contextmanager

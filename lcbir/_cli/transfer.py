@@ -15,7 +15,7 @@ from lcbir._cli.common import (
     say_skipped,
 )
 from lcbir._core.errors import LcbirError
-from lcbir._core.reports import counted
+from lcbir._core.reports import pluralize
 
 if TYPE_CHECKING:
     from lcbir import Search
@@ -85,4 +85,4 @@ def _tell(made: "Search") -> None:
 
     if made.lacks_words():
         say(NO_WORDS)
-    say(f"Made the search {made.name!r}, with {counted(len(made.marks()), 'mark')}.")
+    say(f"Made the search {made.name!r}, with {pluralize(len(made.marks()), 'mark')}.")

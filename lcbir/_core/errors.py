@@ -9,7 +9,7 @@ class LcbirError(ValueError):
     """Something that the user can put right; the message names the cause and the way out."""
 
 
-class NoModelError(LcbirError):
+class ModelError(LcbirError):
     """A network could not be downloaded or started."""
 
 
@@ -30,10 +30,10 @@ def check_choice(kind: str, value: str, choices: Collection[str]) -> None:
         raise LcbirError(f"There is no {kind} {value!r}: choose one of {', '.join(choices)}.")
 
 
-def choices_like(typed: str, known: Collection[str]) -> str:
+def list_choices(typed: str, known: Collection[str]) -> str:
     """List what exists, for an error, the nearest to what was typed first.
 
-    >>> choices_like("dgos", ["cats", "dogs"])
+    >>> list_choices("dgos", ["cats", "dogs"])
     "'dogs', 'cats'"
     """
     nearest = get_close_matches(typed, list(known), 10, cutoff=0)

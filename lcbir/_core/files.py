@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import readable
+from lcbir._core.paths import display_path
 
 MAX_FILE_BYTES = 2**30
 # A larger file is handed round by its path, so that no process holds all of it.
-HELD_BYTES = 2**25
+MAX_BYTES_IN_MEMORY = 2**25
 Content = bytes | Path
 
 
@@ -27,49 +27,49 @@ def pixel_limit() -> int:
     raise LcbirError(f"LCBIR_MAX_PIXELS is {text!r}: set it to a number of pixels, such as 1e9.")
 
 
-def content_id(content: Content) -> str:
+def hash_content(content: Content) -> str:
     if isinstance(content, bytes):
         return hashlib.sha256(content).hexdigest()
-    with reading(content), content.open("rb") as file:
+    with read_errors(content), content.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def stamp_of(status: os.stat_result) -> str:
+def file_signature(status: os.stat_result) -> str:
     """Return what changes when a file does."""
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def content_of(path: Path) -> Content:
-    with reading(path):
+def load_content(path: Path) -> Content:
+    with read_errors(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-            raise LcbirError(f"{readable(path)} is not a file of at most 1 GB: name one image.")
-        return path if status.st_size > HELD_BYTES else path.read_bytes()
+            raise LcbirError(f"{display_path(path)} is not a file of at most 1 GB: name one image.")
+        return path if status.st_size > MAX_BYTES_IN_MEMORY else path.read_bytes()
 
 
-def bytes_of(content: Content) -> bytes:
+def read_bytes(content: Content) -> bytes:
     if isinstance(content, bytes):
         return content
-    with reading(content):
+    with read_errors(content):
         return content.read_bytes()
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def read_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise LcbirError(f"{readable(path)}: {why_unreadable(error)}.") from error
+        raise LcbirError(f"{display_path(path)}: {explain_read_error(error)}.") from error
 
 
-def why_unreadable(error: Exception) -> str:
+def explain_read_error(error: Exception) -> str:
     if isinstance(error, FileNotFoundError):
         return "no such file or folder; check the path, and that its drive is connected"
     return f"cannot be read ({getattr(error, 'strerror', None) or error})"
 
 
 @contextmanager
-def whole_file(path: Path, *, durable: bool = False) -> Iterator[Path]:
+def atomic_path(path: Path, *, durable: bool = False) -> Iterator[Path]:
     """Yield a path to write, which then replaces `path`; `durable` waits for the disk first."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
@@ -83,8 +83,8 @@ def whole_file(path: Path, *, durable: bool = False) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, content: Content, *, durable: bool = False) -> None:
-    with whole_file(path, durable=durable) as partial:
+def write_atomically(path: Path, content: Content, *, durable: bool = False) -> None:
+    with atomic_path(path, durable=durable) as partial:
         if isinstance(content, Path):
             shutil.copyfile(content, partial)
         else:

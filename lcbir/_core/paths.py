@@ -19,13 +19,13 @@ DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 LONGEST_EXTENSION = 12
 
 
-def home() -> Path:
+def data_directory() -> Path:
     """Return the user's data directory."""
     chosen = os.environ.get("LCBIR_HOME")
     return (Path(chosen).expanduser() if chosen else user_data_path("lcbir", False)).resolve()
 
 
-def bundled(name: str) -> Path:
+def bundled_path(name: str) -> Path:
     """Find `app.py` or `sample_images`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / name if (package / name).exists() else package.parent / name
@@ -38,10 +38,10 @@ def collection_directory(name: str) -> Path:
             f"{name!r} cannot name a collection: use a short name with no dot at either end "
             'and none of < > : " / \\ | ? *'
         )
-    return home() / "collections" / name
+    return data_directory() / "collections" / name
 
 
-def typed_path(text: PathLike) -> Path:
+def parse_path(text: PathLike) -> Path:
     """Read a path as people type or paste it: with quotes, ~ or spaces around it."""
     if not isinstance(text, str | os.PathLike):
         raise LcbirError(f"A {type(text).__name__} is given for one file: give its path.")
@@ -66,13 +66,13 @@ def is_allowed(path: Path, allowed: Sequence[Path] | None) -> bool:
     if allowed is None:
         return True
     real = Path(os.path.realpath(path))
-    return any(real.is_relative_to(root) for root in (*allowed, bundled("sample_images")))
+    return any(real.is_relative_to(root) for root in (*allowed, bundled_path("sample_images")))
 
 
-def readable(path: PathLike) -> str:
+def display_path(path: PathLike) -> str:
     r"""Return a path as text that can be shown and stored, whatever bytes its name holds.
 
-    >>> readable("cafe\u0301/\udce9.jpg") == "caf\xe9/\ufffd.jpg"
+    >>> display_path("cafe\u0301/\udce9.jpg") == "caf\xe9/\ufffd.jpg"
     True
     """
     text = os.fsencode(path).decode(errors="replace")
@@ -85,7 +85,7 @@ def safe_name(name: str, longest: int = 150) -> str:
     >>> safe_name("../a:b.jpg"), safe_name(".."), safe_name("St. Petersburg 2019")
     ('_a_b.jpg', '_', 'St. Petersburg 2019')
     """
-    name = FORBIDDEN.sub("_", readable(name)).strip(" .") or "_"
+    name = FORBIDDEN.sub("_", display_path(name)).strip(" .") or "_"
     name = f"_{name}" if DEVICE.match(name) else name
     stem, extension = os.path.splitext(name)
     if len(extension) > LONGEST_EXTENSION:

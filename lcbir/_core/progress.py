@@ -12,12 +12,12 @@ Progress = Callable[[str, int, int], None]
 DOWNLOADING = "Downloading the model (MB)"
 
 
-def quiet(stage: str, done: int, total: int) -> None:
+def no_progress(stage: str, done: int, total: int) -> None:
     """The `Progress` that shows nothing."""
 
 
 @contextmanager
-def holding(path: Path, stage: str, progress: Progress) -> Iterator[None]:
+def hold_lock(path: Path, stage: str, progress: Progress) -> Iterator[None]:
     """Hold a lock that other processes respect; `progress` can end the wait for it."""
     lock = FileLock(path)
     while not lock.is_locked:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Redescribed:
+class RedescribeReport:
     """How many images were described, outside examples too, and how many of them without a file."""
 
     images: int = 0
@@ -19,7 +19,7 @@ class Redescribed:
 
 
 @dataclass
-class Exported:
+class ExportReport:
     """What was written, (name, reason) for each photo that was left out, and what else to know.
 
     In a data set, `val` of the photos are held out. Those `unchecked`, as (name, class), match a
@@ -38,17 +38,17 @@ class Exported:
         held = f" ({self.val:,} for validation)" if self.val else ""
         left = f"; {len(self.skipped):,} left out" if self.skipped else ""
         kinds = f" of {', '.join(map(repr, self.classes))}" if self.classes else ""
-        things = counted(self.objects, "object")
-        return f"{counted(self.photos, 'photo')}{held}, {things}{kinds}{left}."
+        things = pluralize(self.objects, "object")
+        return f"{pluralize(self.photos, 'photo')}{held}, {things}{kinds}{left}."
 
 
-def counted(count: int, thing: str) -> str:
+def pluralize(count: int, thing: str) -> str:
     """Return "1 photo", or "2 photos"."""
     return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 @dataclass
-class Report:
+class AddReport:
     """Counts of files, and for each skipped one its name and the reason.
 
     `duplicates` were already in the collection, under that name or another. `unsupported` are
@@ -65,7 +65,7 @@ class Report:
     ignored: int = 0
     missing: int = 0
     removed: int = 0
-    redescribed: Redescribed | None = None
+    redescribed: RedescribeReport | None = None
     paired: int = 0
     sidecars: int = 0
     warnings: list[tuple[str, str]] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Report:
 
 
 @dataclass
-class Tagged:
+class TagReport:
     """Counts of files that got the keyword or had it, and (name, reason) for each other one."""
 
     tagged: int = 0
@@ -96,11 +96,11 @@ class Tagged:
 
     def __str__(self) -> str:
         rest = _others({"had the keyword": self.unchanged, "skipped": len(self.skipped)})
-        return f"{counted(self.tagged, 'photo')} tagged{rest}."
+        return f"{pluralize(self.tagged, 'photo')} tagged{rest}."
 
 
 @dataclass
-class Imported:
+class ImportReport:
     """Counts of marks and of rows with none, and (name, reason) for each row that was not used."""
 
     relevant: int = 0

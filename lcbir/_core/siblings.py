@@ -15,7 +15,7 @@ DEVELOPED = {"jpg", "jpeg", "heic", "heif", "hif"}
 SIDECAR_BYTES = 2**26
 
 
-def kind_of(name: str) -> str:
+def file_extension(name: str) -> str:
     return os.path.splitext(name)[1][1:].lower()
 
 
@@ -34,23 +34,23 @@ class Siblings:
     def namesakes(self, name: str) -> list[str]:
         """Return the other files that differ only in their extension, sidecars aside."""
         alike = self._by_stem.get(os.path.splitext(name)[0], ())
-        return [one for one in alike if one != name and kind_of(one) != "xmp"]
+        return [one for one in alike if one != name and file_extension(one) != "xmp"]
 
     def twins(self, name: str) -> list[str]:
         """Return a RAW's developed files, or a developed file's RAWs."""
-        kind = kind_of(name)
+        kind = file_extension(name)
         wanted = (
             DEVELOPED if kind in RAW_EXTENSIONS else RAW_EXTENSIONS if kind in DEVELOPED else ()
         )
-        return [one for one in self.namesakes(name) if kind_of(one) in wanted]
+        return [one for one in self.namesakes(name) if file_extension(one) in wanted]
 
     def sidecars(self, name: str) -> list[str]:
         """Return photo.jpg.xmp, and photo.xmp unless that is a namesake's, as a RAW's would be."""
-        own = kind_of(name) in RAW_EXTENSIONS or not self.namesakes(name)
+        own = file_extension(name) in RAW_EXTENSIONS or not self.namesakes(name)
         return self.named_xmp(name) + (self.named_xmp(os.path.splitext(name)[0]) if own else [])
 
     def named_xmp(self, stem: str) -> list[str]:
-        return [one for one in self._by_stem.get(stem, ()) if kind_of(one) == "xmp"]
+        return [one for one in self._by_stem.get(stem, ()) if file_extension(one) == "xmp"]
 
 
 def sidecar_orientation(photo: Path) -> int | None:

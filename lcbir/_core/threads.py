@@ -21,7 +21,7 @@ _limit = ExitStack()
 _holders = 0
 
 
-def cores() -> int:
+def count_cores() -> int:
     """Return how many this process may use, which in a container is fewer than the machine has."""
     import loky
 
@@ -29,7 +29,7 @@ def cores() -> int:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
+def single_threaded() -> Iterator[None]:
     """On small problems NumPy's and SciPy's pools fight each other, and vary the last bits.
 
     The limit is the whole process's, so the last thread to leave lifts it.
@@ -48,16 +48,16 @@ def one_thread() -> Iterator[None]:
                 _limit.close()
 
 
-def in_threads(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:
+def map_in_threads(work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:
     """Map items, which this thread draws only as the others become free.
 
-    >>> in_threads(abs, range(-9, 0))
+    >>> map_in_threads(abs, range(-9, 0))
     [9, 8, 7, 6, 5, 4, 3, 2, 1]
     """
-    count = min(cores(), MOST_THREADS)
+    count = min(count_cores(), MOST_THREADS)
     made: list[Made] = []
     begun: deque[Callable[[], Made]] = deque()
-    with one_thread(), ThreadPoolExecutor(count) as pool:
+    with single_threaded(), ThreadPoolExecutor(count) as pool:
         for item in items:
             try:
                 begun.append(pool.submit(work, item).result)

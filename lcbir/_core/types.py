@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import Content, content_id, content_of, pixel_limit, reading, stamp_of
+from lcbir._core.files import (
+    Content,
+    file_signature,
+    hash_content,
+    load_content,
+    pixel_limit,
+    read_errors,
+)
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,14 +24,14 @@ if TYPE_CHECKING:
 
 # (x0, y0, x1, y1), in fractions of the upright image.
 Box = tuple[float, float, float, float]
-Source = Literal["predicted", "confirmed", "drawn"]
+ObjectSource = Literal["predicted", "confirmed", "drawn"]
 IMAGE_ID = "^[0-9a-f]{64}$"
 NUMBER = r"\d{1,4}(\.\d{1,2})?"
 OUTLINE = rf"^(M{NUMBER} {NUMBER}( {NUMBER} {NUMBER}){{2,}}Z)*$"
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """Where a file is, the name to show for it, and its size and time when it was read.
 
     A sidecar's size and time follow in the `stamp`, after a space.
@@ -36,7 +43,7 @@ class Place:
 
     def unchanged(self) -> bool:
         with suppress(OSError):
-            return self.stamp.partition(" ")[0] == stamp_of(os.stat(self.path))
+            return self.stamp.partition(" ")[0] == file_signature(os.stat(self.path))
         return False
 
 
@@ -51,21 +58,21 @@ class Photo:
     number: int
     id: str
     size: tuple[int, int]
-    places: tuple[Place, ...]
-    outside: bool = False
+    locations: tuple[Location, ...]
+    external: bool = False
     taken: datetime | None = field(default=None, compare=False)
     orientation: int | None = None
 
     @property
-    def place(self) -> Place:
+    def location(self) -> Location:
         """The first place where the file still is, unchanged if any is."""
-        if len(self.places) == 1:
-            return self.places[0]
-        return max(self.places, key=lambda p: (p.unchanged(), os.path.exists(p.path)))
+        if len(self.locations) == 1:
+            return self.locations[0]
+        return max(self.locations, key=lambda p: (p.unchanged(), os.path.exists(p.path)))
 
     @property
     def missing(self) -> bool:
-        return not os.path.exists(self.place.path)
+        return not os.path.exists(self.location.path)
 
     def time(self) -> datetime:
         """Return what sorts photos by date, those with none last."""
@@ -74,9 +81,9 @@ class Photo:
     def original(self) -> Content:
         """Return the image's file, from any place that still holds what was indexed."""
         errors = []
-        for place in dict.fromkeys([self.place, *self.places]):
+        for place in dict.fromkeys([self.location, *self.locations]):
             try:
-                if content_id(content := content_of(place.path)) == self.id:
+                if hash_content(content := load_content(place.path)) == self.id:
                     return content
                 raise LcbirError(
                     f"{place.label} has changed since it was indexed: restore it, or rescan and "
@@ -92,14 +99,14 @@ class Photo:
 
         limit = max(pixel_limit(), self.size[0] * self.size[1])  # it was let in under some limit
         try:
-            with reading(self.place.path):
+            with read_errors(self.location.path):
                 # Boxes lie on the picture as it was indexed, even if an earlier lcbir misread it.
                 content, side = self.original(), min(side or limit, max(self.size))
                 found = decode(content, side, limit, self.orientation)
                 crosswise = found.size != self.size == found.size[::-1]
                 return (decode(content, side, limit, 1) if crosswise else found).image
         except UnreadableImageError as error:
-            raise LcbirError(f"{self.place.label}: {error}.") from error
+            raise LcbirError(f"{self.location.label}: {error}.") from error
 
 
 @dataclass(frozen=True)
@@ -131,9 +138,9 @@ class Object:
 
         Give a `shape` of (rows, columns) for another resolution.
         """
-        from segmentation.outlines import filled  # so that `lcbir --help` loads no NumPy
+        from segmentation.outlines import rasterize_path  # so that `lcbir --help` loads no NumPy
 
-        return filled(self.outline, self.box, shape or self.shape)
+        return rasterize_path(self.outline, self.box, shape or self.shape)
 
 
 @dataclass(frozen=True)
@@ -157,12 +164,12 @@ class Mark:
 
 def _checked_object(given: Sequence[float] | Object) -> Object:
     if not isinstance(given, Object):
-        return Object(checked_box(given))
+        return Object(check_box(given))
     source = "drawn" if given.source == "drawn" else "confirmed"
-    return replace(given, box=checked_box(given.box), source=source, score=None)
+    return replace(given, box=check_box(given.box), source=source, score=None)
 
 
-def checked_box(box: Sequence[float]) -> Box:
+def check_box(box: Sequence[float]) -> Box:
     try:
         x0, y0, x1, y1 = map(float, box)
     except (TypeError, ValueError):

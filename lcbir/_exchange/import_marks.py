@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import reading
-from lcbir._core.reports import Imported
+from lcbir._core.files import read_errors
+from lcbir._core.reports import ImportReport
 from lcbir._core.types import IMAGE_ID, Mark, Photo
 from lcbir._storage.store import Store
 from mil.datasets import as_text
@@ -24,9 +24,9 @@ HEADER_LINES = 20
 Row = Mapping[str, str]
 
 
-def listed_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark], Imported]:
+def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark], ImportReport]:
     """Return the marks by image number. Names with no mark beside them are `relevant`."""
-    names, report = Names(store), Imported()
+    names, report = Names(store), ImportReport()
     marks: dict[int, Mark] = {}
     for row in _rows(_text(path)):
         name = next((row[column] for column in (*NAMES, "id") if row.get(column)), "")
@@ -115,7 +115,7 @@ def _mark(row: Row, said: str, photo: Photo) -> Mark:
 
 
 def _text(path: Path) -> str:
-    with reading(path):
+    with read_errors(path):
         data = path.read_bytes()
     if not (text := as_text(data)) and data:
         raise LcbirError(

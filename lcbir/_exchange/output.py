@@ -15,10 +15,10 @@ from typing import IO
 import psutil
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import HELD_BYTES
-from lcbir._core.paths import PathLike, typed_path
-from lcbir._core.siblings import kind_of
-from lcbir._storage.store import is_own
+from lcbir._core.files import MAX_BYTES_IN_MEMORY
+from lcbir._core.paths import PathLike, parse_path
+from lcbir._core.siblings import file_extension
+from lcbir._storage.store import is_collection_file
 from segmentation.media import looks_like_image
 
 STDOUT = Path("-")
@@ -26,8 +26,8 @@ UNFINISHED, FINISHED = ".unfinished-export-", ".finished-export-"
 HOST = f"{zlib.crc32(socket.gethostname().encode()):08x}"
 
 
-def target_of(out: PathLike) -> Path:
-    return STDOUT if out == "-" else typed_path(out)
+def parse_output(out: PathLike) -> Path:
+    return STDOUT if out == "-" else parse_path(out)
 
 
 def is_one_file(out: Path) -> bool:
@@ -35,11 +35,11 @@ def is_one_file(out: Path) -> bool:
     return out.suffix.lower() == ".zip" or _is_stream(out)
 
 
-def check_target(out: Path, overwrite: bool, one_file: bool) -> None:
+def check_output(out: Path, overwrite: bool, one_file: bool) -> None:
     if _is_stream(out):
         return
     real, one_file = Path(os.path.realpath(out)), one_file or is_one_file(out)
-    if is_own(real) or (real.is_file() and _is_precious(real)):
+    if is_collection_file(real) or (real.is_file() and _is_precious(real)):
         raise LcbirError(
             f"{out} is a photo, a sidecar or part of a collection, which no export replaces: name "
             "another."
@@ -61,12 +61,12 @@ def check_target(out: Path, overwrite: bool, one_file: bool) -> None:
 
 
 @contextmanager
-def writing(out: Path) -> Iterator[IO[bytes]]:
+def open_output_file(out: Path) -> Iterator[IO[bytes]]:
     """Yield a file that has no name until it is whole, so that even a kill leaves nothing."""
     real = None if _is_stream(out) else Path(os.path.realpath(out))
     if real:
         real.parent.mkdir(parents=True, exist_ok=True)
-    with SpooledTemporaryFile(HELD_BYTES, dir=str(real.parent) if real else None) as file:
+    with SpooledTemporaryFile(MAX_BYTES_IN_MEMORY, dir=str(real.parent) if real else None) as file:
         yield file
         file.seek(0)
         if real:
@@ -81,7 +81,7 @@ def writing(out: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def filling(out: Path) -> Iterator[Path]:
+def open_output_folder(out: Path) -> Iterator[Path]:
     """Yield a hidden folder, whose contents then become those of `out`."""
     real = Path(os.path.realpath(out))
     # A folder that is there already may be a drive's root, which cannot be replaced.
@@ -143,7 +143,7 @@ def _is_stream(out: Path) -> bool:
 
 
 def _is_precious(path: Path) -> bool:
-    if kind_of(path.name) == "xmp":
+    if file_extension(path.name) == "xmp":
         return True
     with suppress(OSError), path.open("rb") as file:
         return looks_like_image(head := file.read(32)) or head.startswith(b"SQLite format")

@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import bytes_of, content_id, content_of, whole_file
-from lcbir._core.paths import is_allowed, readable
+from lcbir._core.files import atomic_path, hash_content, load_content, read_bytes
+from lcbir._core.paths import display_path, is_allowed
 from lcbir._core.progress import Progress
-from lcbir._core.reports import Tagged
-from lcbir._core.siblings import Siblings, kind_of
-from lcbir._core.types import Photo, Place
+from lcbir._core.reports import TagReport
+from lcbir._core.siblings import Siblings, file_extension
+from lcbir._core.types import Location, Photo
 from lcbir._exchange.xmp import Sidecar
 from segmentation.media import EXTENSIONS
 
@@ -22,7 +22,7 @@ NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 @dataclass
-class Tagging:
+class Tagger:
     """A new sidecar is photo.jpg.xmp, or photo.xmp if `short`. Nothing outside `within` changes."""
 
     keyword: str
@@ -35,11 +35,11 @@ class Tagging:
             raise LcbirError("The search's name holds a control character: rename it first.")
         self._siblings, self._hidden = cache(Siblings.in_folder), 0
 
-    def run(self, photos: Sequence[Photo], progress: Progress) -> Tagged:
-        report = Tagged()
+    def run(self, photos: Sequence[Photo], progress: Progress) -> TagReport:
+        report = TagReport()
         for done, photo in enumerate(photos):
             progress("Writing keywords", done, len(photos))
-            for place in [p for p in photo.places if os.path.exists(p.path)] or [photo.place]:
+            for place in [p for p in photo.locations if os.path.exists(p.path)] or [photo.location]:
                 try:
                     self._check(photo, place)
                     changed = [self._tag(sidecar) for sidecar in self._sidecars(place.path)]
@@ -55,12 +55,12 @@ class Tagging:
             )
         return report
 
-    def _check(self, photo: Photo, place: Place) -> None:
-        if place.label != readable(place.path):
+    def _check(self, photo: Photo, place: Location) -> None:
+        if place.label != display_path(place.path):
             raise LcbirError("it came as an upload or in a zip; add its folder instead")
         if not os.path.exists(place.path):
             raise LcbirError("no such file; check that its drive is connected")
-        if not place.unchanged() and content_id(content_of(place.path)) != photo.id:
+        if not place.unchanged() and hash_content(load_content(place.path)) != photo.id:
             raise LcbirError("it has changed since it was indexed; rescan it")
 
     def _sidecars(self, photo: Path) -> list[Path]:
@@ -71,8 +71,8 @@ class Tagging:
             found = (one for name in names for one in beside.sidecars(name) or [f"{name}.xmp"])
             return list(map(photo.with_name, found))
         others = (one for one in beside.namesakes(photo.name) if one not in names)
-        if other := next((one for one in others if kind_of(one) in EXTENSIONS), None):
-            raise LcbirError(f"{readable(other)} would share its sidecar; use full names")
+        if other := next((one for one in others if file_extension(one) in EXTENSIONS), None):
+            raise LcbirError(f"{display_path(other)} would share its sidecar; use full names")
         full = [one for name in names for one in beside.named_xmp(name)]
         short = beside.named_xmp(photo.stem) or [f"{photo.stem}.xmp"]
         return list(map(photo.with_name, full + short))
@@ -82,18 +82,18 @@ class Tagging:
         try:
             if not is_allowed(real, self.within):
                 raise LcbirError("it is outside the folders that this server may use")
-            sidecar = Sidecar(bytes_of(content_of(real)) if real.exists() else b"")
+            sidecar = Sidecar(read_bytes(load_content(real)) if real.exists() else b"")
             if changed := sidecar.add(self.keyword, self.hierarchies):
                 _write(real, bytes(sidecar))
         except (LcbirError, OSError) as error:
             cause = getattr(error, "strerror", error)
-            raise LcbirError(f"{readable(path.name)} is left as it is: {cause}") from error
+            raise LcbirError(f"{display_path(path.name)} is left as it is: {cause}") from error
         self._hidden += sidecar.hides(self.keyword)
         return changed
 
 
 def _write(path: Path, data: bytes) -> None:
-    with whole_file(path, durable=path.exists()) as partial:
+    with atomic_path(path, durable=path.exists()) as partial:
         partial.write_bytes(data)
         if path.exists():
             if not os.access(path, os.W_OK):

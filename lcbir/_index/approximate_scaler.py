@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lcbir._index.faiss_setup import faiss, inverted_file
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 if TYPE_CHECKING:
     from mil import GraphScaler
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 LISTS, PROBED, PROPOSED = 64, 8, 3
 
 
-class RoughScaler:
+class ApproximateScaler:
     """It takes seconds to make, and is then faster.
 
     It does not know the bags that were fitted on, which would be their own neighbours.
@@ -36,9 +36,9 @@ class RoughScaler:
         cosines, nearest = self._anchors.search(rows, count)
         weights = cosines.clip(0).ravel(), nearest.clip(0).ravel(), count * np.arange(len(rows) + 1)
         pulls = sparse.csr_array(weights, (len(rows), len(scaler.anchors_))) @ scaler.anchors_
-        moved = unit(rows + np.float32(scaler.smoothing / count) * pulls)
+        moved = normalize(rows + np.float32(scaler.smoothing / count) * pulls)
         return np.split(moved, np.cumsum([len(bag) for bag in bags])[:-1])
 
 
 def whitened(scaler: "GraphScaler", rows: np.ndarray) -> np.ndarray:
-    return unit((rows - scaler.mean_) @ scaler.components_)
+    return normalize((rows - scaler.mean_) @ scaler.components_)

@@ -11,18 +11,18 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import content_id
+from lcbir._core.files import hash_content
 from lcbir._core.progress import Progress
-from lcbir._core.threads import in_threads
-from lcbir._index.approximate_scaler import RoughScaler
-from lcbir._index.fusion import side_by_side
+from lcbir._core.threads import map_in_threads
+from lcbir._index.approximate_scaler import ApproximateScaler
+from lcbir._index.fusion import concatenate_descriptors
 from lcbir._index.index import Index
-from lcbir._index.index_files import Shelf
-from lcbir._index.ivf_pq import Codes, regions_in
-from lcbir._index.projection import Space
-from lcbir._index.region_map import Layout
+from lcbir._index.index_files import IndexFiles
+from lcbir._index.ivf_pq import IvfPqIndex, regions_in
+from lcbir._index.projection import Projection
+from lcbir._index.region_map import RegionMap
 from lcbir._index.segment import IMAGE, Segment
-from lcbir._storage.descriptors import Described
+from lcbir._storage.descriptors import ImageVectors
 from lcbir._storage.store import Store
 from segmentation.extractors.descriptors import WORDS, Descriptor
 
@@ -42,7 +42,7 @@ KEPT_LAYOUTS, KEPT_WORDS = 1_000, 128
 
 
 @dataclass(frozen=True)
-class Kind:
+class IndexKind:
     """What an index holds: one descriptor, perhaps `joined` with the words."""
 
     descriptor: Descriptor
@@ -57,17 +57,19 @@ class Kind:
         return f"next-{self.shelf}"
 
 
-class Update:
+class IndexBuilder:
     """One look at the database, and the work that brings a shelf up to it."""
 
-    def __init__(self, store: Store, kind: Kind, shelf: Shelf, progress: Progress) -> None:
+    def __init__(
+        self, store: Store, kind: IndexKind, shelf: IndexFiles, progress: Progress
+    ) -> None:
         self._store, self._progress = store, progress
         self._descriptor, self._joined = kind.descriptor, kind.joined
         self._sample = store.images.sample()
         # Read before what it stands for, so that a change meanwhile is caught next time.
-        self.generation, self.edition = store.generation(), store.editions.current()
+        self.generation, self.feature_version = store.generation(), store.feature_versions.current()
         self._state = [self.generation, len(self._sample)]
-        self._words = partial(store.descriptors.read, self.edition, WORDS.name)
+        self._words = partial(store.descriptors.read, self.feature_version, WORDS.name)
         self._shelf, self._versions = shelf, [VERSION, kind.descriptor.dimensions]
         self._notes = dict(shelf.notes) if shelf.notes.get("versions") == self._versions else {}
         self._segments: list[Segment] = []
@@ -99,13 +101,13 @@ class Update:
     def index(self) -> Index:
         """Catch up in the space that it has."""
         codes, words = self._catch_up(), self._words
-        labels = partial(self._store.descriptors.labels, self.edition)
+        labels = partial(self._store.descriptors.labels, self.feature_version)
         return Index(
             self._descriptor,
-            self.edition.number,
+            self.feature_version.number,
             self._space,
             self._segments,
-            lru_cache(KEPT_LAYOUTS)(lambda number: Layout(labels(number))),
+            lru_cache(KEPT_LAYOUTS)(lambda number: RegionMap(labels(number))),
             lru_cache(KEPT_WORDS)(lambda n: next((one.regions for one in words([n])), None)),
             self._notes["gone"],
             codes,
@@ -118,7 +120,7 @@ class Update:
     @cached_property
     def _key(self) -> str:
         numbers, stamps = self._stamps
-        return content_id(stamps[np.isin(numbers, self._sample)].tobytes())
+        return hash_content(stamps[np.isin(numbers, self._sample)].tobytes())
 
     @property
     def _held(self) -> np.ndarray:
@@ -132,35 +134,39 @@ class Update:
 
     @cached_property
     def _stamps(self) -> tuple[np.ndarray, np.ndarray]:
-        numbers, stamps = self._store.descriptors.stamps(self.edition, self._descriptor.name)
+        numbers, stamps = self._store.descriptors.stamps(
+            self.feature_version, self._descriptor.name
+        )
         if not self._joined:
             return numbers, stamps
-        worded, theirs = self._store.descriptors.stamps(self.edition, WORDS.name)
+        worded, theirs = self._store.descriptors.stamps(self.feature_version, WORDS.name)
         both, i, j = np.intersect1d(numbers, worded, return_indices=True)
         return both, stamps[i] ^ theirs[j]
 
-    def _read(self, numbers: Iterable[int]) -> list[Described]:
-        own = self._store.descriptors.read(self.edition, self._descriptor.name, numbers)
+    def _read(self, numbers: Iterable[int]) -> list[ImageVectors]:
+        own = self._store.descriptors.read(self.feature_version, self._descriptor.name, numbers)
         if not self._joined:
             return own
         words = {one.number: one for one in self._words(one.number for one in own)}
-        return [side_by_side(one, words[one.number]) for one in own if one.number in words]
+        return [
+            concatenate_descriptors(one, words[one.number]) for one in own if one.number in words
+        ]
 
     def _load(self) -> None:
-        self._space = Space.from_bytes(self._shelf.get(self._notes["space"]).bytes)
+        self._space = Projection.from_bytes(self._shelf.get(self._notes["space"]).bytes)
         self._segments = [
             Segment.read(self._space, self._shelf.get(name), count)
             for name, count in self._notes["segments"]
         ]
 
-    def _catch_up(self) -> Codes | None:
+    def _catch_up(self) -> IvfPqIndex | None:
         if not self._is_current:
             self._notes |= {"outgrown": self.outgrown, "state": None}
             lacking = self._lacking
             rough = ~np.isin(lacking, self._space.sample) & (len(lacking) > ROUGH_IMAGES)
             self._extend(lacking[~rough].tolist())
             if rough.any():
-                self._extend(lacking[rough].tolist(), RoughScaler(self._space.scaler))
+                self._extend(lacking[rough].tolist(), ApproximateScaler(self._space.scaler))
             self._notes["gone"] = np.setdiff1d(self._held["number"], self._stamps[0]).tolist()
             self._notes["state"] = self._state
         codes = self._codes() if sum(map(len, self._segments)) > EXACT_IMAGES else None
@@ -174,16 +180,16 @@ class Update:
                 f"No photo has its {self._descriptor.name} described yet: wait for the indexing, "
                 "or run `lcbir redescribe` on the collection."
             )
-        fit = Space.fit_joined if self._joined else Space.fit
+        fit = Projection.fit_joined if self._joined else Projection.fit
         self._space, self._segments = fit(sample, self._descriptor.dimensions), []
         space = self._shelf.put([self._space.to_bytes()]).name
         self._notes = {"versions": self._versions, "key": self._key, "space": space}
         self.outgrown = False
 
-    def _extend(self, numbers: list[int], rough: RoughScaler | None = None) -> None:
+    def _extend(self, numbers: list[int], rough: ApproximateScaler | None = None) -> None:
         for first in range(0, len(numbers), RUN_IMAGES):
             steps = self._steps(numbers, first)
-            parts = in_threads(partial(Segment.prepared, self._space, rough=rough), steps)
+            parts = map_in_threads(partial(Segment.prepared, self._space, rough=rough), steps)
             # Merging like sizes keeps the files few, and copies each image only a few times.
             while (
                 self._segments
@@ -194,17 +200,17 @@ class Update:
                 self._segments.append(Segment.written(self._space, self._shelf, parts))
                 self._commit()
 
-    def _steps(self, numbers: list[int], first: int) -> Iterator[list[Described]]:
+    def _steps(self, numbers: list[int], first: int) -> Iterator[list[ImageVectors]]:
         for start in range(first, min(first + RUN_IMAGES, len(numbers)), STEP_IMAGES):
             self._progress(STAGE, start, len(numbers))
             if described := self._read(numbers[start : start + STEP_IMAGES]):
                 yield described
 
-    def _codes(self) -> Codes:
+    def _codes(self) -> IvfPqIndex:
         codes = (
-            Codes.read(self._shelf, self._notes["codes"])
+            IvfPqIndex.read(self._shelf, self._notes["codes"])
             if "codes" in self._notes
-            else Codes.trained(self._shelf, self._segments)
+            else IvfPqIndex.trained(self._shelf, self._segments)
         )
         while len(codes) < regions_in(self._segments):
             codes = codes.extended(self._shelf, self._segments, self._progress)

@@ -13,10 +13,10 @@ from cachetools import LRUCache, cached
 from PIL import Image
 from scipy.ndimage import maximum_filter, minimum_filter
 
-from lcbir._core.files import content_id
-from lcbir._core.threads import one_thread
+from lcbir._core.files import hash_content
+from lcbir._core.threads import single_threaded
 from lcbir._core.types import Mark
-from lcbir._storage.fingerprints import views
+from lcbir._storage.fingerprints import normalize_frames
 from lcbir._storage.store import Store
 from segmentation.media import decode
 
@@ -31,17 +31,19 @@ SEVERAL = 5
 MOST_FRAMES, LEADERS, BLOCK = 1000, 256, 8192
 
 
-def alike(store: Store, leaders: np.ndarray, among: np.ndarray) -> Iterator[np.ndarray]:
+def propose_burst_frames(
+    store: Store, leaders: np.ndarray, among: np.ndarray
+) -> Iterator[np.ndarray]:
     """Yield, for each leader, the other images `among` that may be of its view."""
-    blocks = np.array_split(store.miniatures.of(among), 1 + len(among) // BLOCK)
+    blocks = np.array_split(store.fingerprints.of(among), 1 + len(among) // BLOCK)
     for some in np.array_split(leaders, 1 + len(leaders) // LEADERS):
-        own = store.miniatures.of(some).astype(np.float32) / 127**2
-        with one_thread():
+        own = store.fingerprints.of(some).astype(np.float32) / 127**2
+        with single_threaded():
             near = np.hstack([own @ block.T.astype(np.float32) > ROUGH_COSINE for block in blocks])
         yield from (among[row & (among != one)] for one, row in zip(some, near, strict=True))
 
 
-def bursts(store: Store, leader: int, proposed: np.ndarray) -> list[list[int]]:
+def split_into_bursts(store: Store, leader: int, proposed: np.ndarray) -> list[list[int]]:
     """Divide a leader, and those of the proposed images that are of its view, into bursts."""
     if not len(proposed):
         return [[leader]]
@@ -50,15 +52,15 @@ def bursts(store: Store, leader: int, proposed: np.ndarray) -> list[list[int]]:
     return [numbers[rows].tolist() for rows in _of_first_view(thumbnails)]
 
 
-@cached(LRUCache(MOST_FRAMES), lambda thumbnails: content_id(b"".join(thumbnails)), Lock())
+@cached(LRUCache(MOST_FRAMES), lambda thumbnails: hash_content(b"".join(thumbnails)), Lock())
 def _of_first_view(thumbnails: list[bytes]) -> list[np.ndarray]:
     """Every round asks about the marked bursts again."""
     frames = np.array([*map(_frame, thumbnails)], np.float32)
-    same = np.flatnonzero(views(frames) @ views(frames[:1])[0] > VIEW_COSINE)
+    same = np.flatnonzero(normalize_frames(frames) @ normalize_frames(frames[:1])[0] > VIEW_COSINE)
     return [same[rows] for rows in divided(frames[same])]
 
 
-def one_of_each(store: Store, marks: Mapping[int, Mark]) -> dict[int, Mark | None]:
+def collapse_bursts(store: Store, marks: Mapping[int, Mark]) -> dict[int, Mark | None]:
     """Let a burst teach as one photo: None replaces its other marks, unless they have objects."""
     taught: dict[int, Mark | None] = dict(marks)
     for side in (True, False):
@@ -71,9 +73,11 @@ def one_of_each(store: Store, marks: Mapping[int, Mark]) -> dict[int, Mark | Non
 
 def _all_bursts(store: Store, numbers: np.ndarray) -> Iterator[list[int]]:
     placed: set[int] = set()
-    for leader, proposed in zip(numbers.tolist(), alike(store, numbers, numbers), strict=True):
+    for leader, proposed in zip(
+        numbers.tolist(), propose_burst_frames(store, numbers, numbers), strict=True
+    ):
         if len(proposed) and leader not in placed:
-            for burst in bursts(store, leader, np.setdiff1d(proposed, list(placed))):
+            for burst in split_into_bursts(store, leader, np.setdiff1d(proposed, list(placed))):
                 placed.update(burst)
                 yield burst
 

@@ -6,23 +6,25 @@ from typing import Self
 
 import numpy as np
 
-from lcbir._storage.descriptors import Described
+from lcbir._storage.descriptors import ImageVectors
 from segmentation.extractors.descriptors import WORDS
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 # The width of the words descriptor, and how many dimensions it adds to a prepared region.
 WIDTH, ADDED = 768, 192
 
 
-def side_by_side(own: Described, words: Described) -> Described:
+def concatenate_descriptors(own: ImageVectors, words: ImageVectors) -> ImageVectors:
     """The stamp changes when either one's does."""
     regions, wholes = np.hstack([own.regions, words.regions]), (own.whole, words.whole)
-    return Described(own.number, own.stamp ^ words.stamp, regions, np.hstack([*map(unit, wholes)]))
+    return ImageVectors(
+        own.number, own.stamp ^ words.stamp, regions, np.hstack([*map(normalize, wholes)])
+    )
 
 
 @dataclass(frozen=True)
-class Joining:
-    """Whitens each half of images that are `side_by_side`, so that both count alike.
+class FeatureFusion:
+    """Whitens each half of images that are `concatenate_descriptors`, so that both count alike.
 
     `reading` maps a text's vector to the direction among prepared regions that gives about the
     same products as it has with their words. It is known only once the sample is prepared.
@@ -35,7 +37,7 @@ class Joining:
     reading: np.ndarray
 
     @classmethod
-    def fit(cls, sample: Sequence[Described], dimensions: int) -> Self:
+    def fit(cls, sample: Sequence[ImageVectors], dimensions: int) -> Self:
         from mil import GraphScaler
 
         regions = np.concatenate([one.regions for one in sample])
@@ -46,15 +48,15 @@ class Joining:
         whole_mean = np.mean([one.whole for one in sample], axis=0)
         return cls(regions.mean(axis=0), whole_mean, own, words, np.empty(0))
 
-    def join(self, image: Described) -> Described:
-        whole = np.hstack([*map(unit, _halves(image.whole - self.whole_mean))])
+    def join(self, image: ImageVectors) -> ImageVectors:
+        whole = np.hstack([*map(normalize, _halves(image.whole - self.whole_mean))])
         return replace(image, regions=self.join_regions(image.regions), whole=whole)
 
     def join_regions(self, regions: np.ndarray) -> np.ndarray:
         own, words = _halves(regions - self.region_mean)
-        return np.hstack([unit(own @ self.own_axes), unit(words @ self.words_axes)])
+        return np.hstack([normalize(own @ self.own_axes), normalize(words @ self.words_axes)])
 
-    def reading_from(self, sample: Sequence[Described], bags: Sequence[np.ndarray]) -> Self:
+    def reading_from(self, sample: Sequence[ImageVectors], bags: Sequence[np.ndarray]) -> Self:
         """Fit `reading` by ridge regression, from the sample and its prepared bags."""
         prepared = np.concatenate(bags)
         _, words = _halves(np.concatenate([one.regions for one in sample]) - self.region_mean)

@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from lcbir._index.fusion import side_by_side
-from lcbir._index.ivf_pq import Codes
-from lcbir._index.projection import Space
-from lcbir._index.region_map import Layout
+from lcbir._index.fusion import concatenate_descriptors
+from lcbir._index.ivf_pq import IvfPqIndex
+from lcbir._index.projection import Projection
+from lcbir._index.region_map import RegionMap
 from lcbir._index.segment import STEPS, Segment
-from lcbir._storage.descriptors import Described, Description, unpack_labels
+from lcbir._storage.descriptors import ImageFeatures, ImageVectors, unpack_labels
 from segmentation.extractors.descriptors import WORDS, Descriptor
 
 BACKGROUND_IMAGES = 128
-Numbers = Sequence[int] | np.ndarray
+ImageNumbers = Sequence[int] | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class Index:
     """
 
     descriptor: Descriptor
-    edition: int
-    space: Space
+    feature_version: int
+    projection: Projection
     segments: Sequence[Segment]
-    layout: Callable[[int], Layout]
+    region_map: Callable[[int], RegionMap]
     words: Callable[[int], np.ndarray | None]
     gone: Sequence[int] = ()
-    codes: Codes | None = None
+    ivf_pq: IvfPqIndex | None = None
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -50,7 +50,7 @@ class Index:
         rows[list(self.gone)] = -1
         return rows
 
-    def has(self, numbers: Numbers) -> np.ndarray:
+    def has(self, numbers: ImageNumbers) -> np.ndarray:
         numbers = np.asarray(numbers, int)
         return np.asarray((numbers < len(self.rows)) & (self.rows.take(numbers, mode="clip") >= 0))
 
@@ -60,22 +60,24 @@ class Index:
         wanted.put(unwanted, False, mode="clip")
         return np.asarray(numbers[wanted.take(numbers, mode="clip")])
 
-    def including(self, outsiders: Mapping[int, Description]) -> "Index":
+    def including(self, outsiders: Mapping[int, ImageFeatures]) -> "Index":
         """Return an index that also holds images which are not stored, under unused numbers."""
         if not outsiders:
             return self
         described = [self._described(number, one) for number, one in outsiders.items()]
-        layouts = {number: Layout(unpack_labels(one.labels)) for number, one in outsiders.items()}
+        layouts = {
+            number: RegionMap(unpack_labels(one.labels)) for number, one in outsiders.items()
+        }
         return replace(
             self,
-            segments=[*self.segments, Segment.prepared(self.space, described)],
-            layout=lambda number: layouts.get(number) or self.layout(number),
+            segments=[*self.segments, Segment.prepared(self.projection, described)],
+            region_map=lambda number: layouts.get(number) or self.region_map(number),
             words=lambda n: (
                 _layer(n, outsiders[n], WORDS.name).regions if n in outsiders else self.words(n)
             ),
         )
 
-    def bags(self, numbers: Numbers) -> list[np.ndarray]:
+    def bags(self, numbers: ImageNumbers) -> list[np.ndarray]:
         found = {
             int(i): segment.bag(row)
             for segment, where, rows in self._locate(numbers)
@@ -83,8 +85,8 @@ class Index:
         }
         return [found[i] for i in range(len(numbers))]
 
-    def wholes(self, numbers: Numbers) -> np.ndarray:
-        wholes = np.empty((len(numbers), len(self.space.whole_mean)), np.float32)
+    def wholes(self, numbers: ImageNumbers) -> np.ndarray:
+        wholes = np.empty((len(numbers), len(self.projection.whole_mean)), np.float32)
         for segment, where, rows in self._locate(numbers):
             wholes[where] = segment.wholes[rows] / STEPS
         return wholes
@@ -97,25 +99,27 @@ class Index:
 
     @cached_property
     def sample(self) -> np.ndarray:
-        return np.asarray(self.space.sample[self.has(self.space.sample)])
+        return np.asarray(self.projection.sample[self.has(self.projection.sample)])
 
-    def best_region_scores(self, direction: np.ndarray, numbers: Numbers) -> np.ndarray:
+    def best_region_scores(self, direction: np.ndarray, numbers: ImageNumbers) -> np.ndarray:
         """Return each image's highest product of a region with `direction`, exactly."""
         scores = np.empty(len(numbers), np.float32)
         for segment, where, rows in self._locate(numbers):
             scores[where] = segment.best_region_scores(direction, rows)
         return scores
 
-    def whole_scores(self, direction: np.ndarray, numbers: Numbers) -> np.ndarray:
+    def whole_scores(self, direction: np.ndarray, numbers: ImageNumbers) -> np.ndarray:
         scores = np.empty(len(numbers), np.float32)
         for segment, where, rows in self._locate(numbers):
             scores[where] = segment.whole_scores(direction, rows)
         return scores
 
-    def rough_best(self, direction: np.ndarray, regions: int) -> tuple[np.ndarray, np.ndarray]:
+    def approximate_best(
+        self, direction: np.ndarray, regions: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the images that hold about the top `regions` regions, and their rough scores."""
-        assert self.codes
-        found, scores = self.codes.best(direction, regions)
+        assert self.ivf_pq
+        found, scores = self.ivf_pq.best(direction, regions)
         owners = self._numbers[np.searchsorted(self._region_ends, found, "right")]
         numbers, first = np.unique(owners, return_index=True)
         return numbers, scores[first]
@@ -132,11 +136,15 @@ class Index:
     def _region_ends(self) -> np.ndarray:
         return np.cumsum(np.concatenate([segment.images["size"] for segment in self.segments]))
 
-    def _described(self, number: int, image: Description) -> Described:
+    def _described(self, number: int, image: ImageFeatures) -> ImageVectors:
         own = _layer(number, image, self.descriptor.name)
-        return side_by_side(own, _layer(number, image, WORDS.name)) if self.space.joining else own
+        return (
+            concatenate_descriptors(own, _layer(number, image, WORDS.name))
+            if self.projection.fusion
+            else own
+        )
 
-    def _locate(self, numbers: Numbers) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
+    def _locate(self, numbers: ImageNumbers) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
         """Yield each segment that has some of the images, which they are, and their rows in it."""
         rows, first = self.rows[np.asarray(numbers, int)], 0
         for segment in self.segments:
@@ -147,5 +155,5 @@ class Index:
             first += len(segment)
 
 
-def _layer(number: int, image: Description, name: str) -> Described:
-    return Described(number, 0, *image.layers[name].unpack(image.count))
+def _layer(number: int, image: ImageFeatures, name: str) -> ImageVectors:
+    return ImageVectors(number, 0, *image.descriptors[name].unpack(image.count))

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from lcbir._core.errors import StaleError
-from lcbir._core.files import whole_file, write_whole
+from lcbir._core.files import atomic_path, write_atomically
 
 # A larger file is trusted while its modification time is unchanged, and is mapped, not read.
 SMALL_BYTES = 8_000_000
@@ -43,7 +43,7 @@ class Blob:
             raise StaleError("The search caches were damaged while in use: rank again.")
 
 
-class Shelf:
+class IndexFiles:
     """`notes` are what was last committed, and are empty if anything on the shelf is damaged."""
 
     def __init__(self, folder: Path) -> None:
@@ -64,7 +64,7 @@ class Shelf:
 
     def put(self, arrays: Iterable[np.ndarray]) -> Blob:
         path, checksum = self._folder / uuid.uuid4().hex, 0
-        with whole_file(path) as partial, partial.open("wb") as file:
+        with atomic_path(path) as partial, partial.open("wb") as file:
             for array in arrays:
                 file.write(data := np.ascontiguousarray(array).data)
                 checksum = zlib.crc32(data, checksum)
@@ -76,7 +76,7 @@ class Shelf:
         self._files = {name: self._files[name] for name in kept}
         body = json.dumps([notes, self._files]).encode()
         if body != self._committed:
-            write_whole(self._manifest, b"%d\n%s" % (zlib.crc32(body), body))
+            write_atomically(self._manifest, b"%d\n%s" % (zlib.crc32(body), body))
             self._committed = body
         for path in self._folder.iterdir():
             if path != self._manifest and path.name not in self._files:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lcbir._core.progress import Progress, holding, quiet
-from lcbir._index.builder import STAGE, Kind, Update
+from lcbir._core.progress import Progress, hold_lock, no_progress
+from lcbir._index.builder import STAGE, IndexBuilder, IndexKind
 from lcbir._index.index import Index
-from lcbir._index.index_files import Shelf
+from lcbir._index.index_files import IndexFiles
 from lcbir._storage.store import LOCKS, Store
 
 EARLIER_CACHES = re.compile(r"(content|appearance)-(1\.json|1\.part|[0-9a-f]{32})")
@@ -25,36 +25,36 @@ class Opened:
     outgrown: bool
 
 
-class Shelves:
+class IndexStore:
     """`cache.lock` guards the shelves in use, and `rebuild.lock`, taken first, the next ones."""
 
     def __init__(self, store: Store, root: Path) -> None:
         self._store, self._root, self._folder = store, root, root / "cache"
 
-    def has(self, kind: Kind) -> bool:
+    def has(self, kind: IndexKind) -> bool:
         return (self._folder / kind.shelf).exists()
 
-    def open(self, kind: Kind, progress: Progress) -> Opened | None:
+    def open(self, kind: IndexKind, progress: Progress) -> Opened | None:
         """Bring a shelf up to date, unless it is worth waiting for a rebuild."""
-        with holding(self._root / "cache.lock", STAGE, progress):
+        with hold_lock(self._root / "cache.lock", STAGE, progress):
             update = self._update(kind, kind.shelf, progress)
             return _opened(update) if update.serves() else None
 
-    def rebuild(self, kind: Kind, progress: Progress) -> Opened:
+    def rebuild(self, kind: IndexKind, progress: Progress) -> Opened:
         """Fit a new space, unless someone just has. A rebuild that was stopped carries on."""
-        with holding(self._root / "rebuild.lock", STAGE, progress):
+        with hold_lock(self._root / "rebuild.lock", STAGE, progress):
             self._delete(EARLIER_CACHES.fullmatch)
-            with holding(self._root / "cache.lock", STAGE, progress):
+            with hold_lock(self._root / "cache.lock", STAGE, progress):
                 if not (update := self._update(kind, kind.shelf, progress)).outgrown:
                     return _opened(update)
             self._update(kind, kind.next_shelf, progress).renew()
-            with holding(self._root / "cache.lock", STAGE, progress):
-                Shelf(self._folder / kind.next_shelf).move_to(self._folder / kind.shelf)
+            with hold_lock(self._root / "cache.lock", STAGE, progress):
+                IndexFiles(self._folder / kind.next_shelf).move_to(self._folder / kind.shelf)
                 return _opened(self._update(kind, kind.shelf, progress))
 
-    def keep(self, kinds: set[Kind]) -> None:
+    def keep(self, kinds: set[IndexKind]) -> None:
         """Delete the other kinds' shelves."""
-        with holding(self._root / "cache.lock", STAGE, quiet):
+        with hold_lock(self._root / "cache.lock", STAGE, no_progress):
             self.delete({name for kind in kinds for name in (kind.shelf, kind.next_shelf)})
 
     def delete(self, kept: Container[str] = ()) -> None:
@@ -70,8 +70,8 @@ class Shelves:
                 (self._root / name).unlink(missing_ok=True)
             self._root.rmdir()
 
-    def _update(self, kind: Kind, name: str, progress: Progress) -> Update:
-        return Update(self._store, kind, Shelf(self._folder / name), progress)
+    def _update(self, kind: IndexKind, name: str, progress: Progress) -> IndexBuilder:
+        return IndexBuilder(self._store, kind, IndexFiles(self._folder / name), progress)
 
     def _delete(self, doomed: Callable[[str], object]) -> None:
         for path in self._folder.glob("*"):
@@ -83,5 +83,5 @@ class Shelves:
             self._folder.rmdir()
 
 
-def _opened(update: Update) -> Opened:
+def _opened(update: IndexBuilder) -> Opened:
     return Opened(update.index(), update.generation, update.outgrown)

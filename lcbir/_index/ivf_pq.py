@@ -9,7 +9,7 @@ import numpy as np
 
 from lcbir._core.progress import Progress
 from lcbir._index.faiss_setup import TRAINING, faiss, inverted_file
-from lcbir._index.index_files import Shelf
+from lcbir._index.index_files import IndexFiles
 from lcbir._index.segment import STEPS, Segment
 
 LISTS = 1024
@@ -22,7 +22,7 @@ _loaded: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
-class Codes:
+class IvfPqIndex:
     """`parts` maps files' names to indexes: an empty, trained one, and then those of the regions.
 
     A region's number is its place among all the segments' regions.
@@ -31,12 +31,12 @@ class Codes:
     parts: dict[str, Any]
 
     @classmethod
-    def read(cls, shelf: Shelf, names: Sequence[str]) -> Self:
+    def read(cls, shelf: IndexFiles, names: Sequence[str]) -> Self:
         """Files that are in use already are not read again."""
         return cls({name: _loaded.get(name) or _load(shelf, name) for name in names})
 
     @classmethod
-    def trained(cls, shelf: Shelf, segments: Sequence[Segment]) -> Self:
+    def trained(cls, shelf: IndexFiles, segments: Sequence[Segment]) -> Self:
         step = max(1, regions_in(segments) // (LISTS * TRAINING))
         some = _floats(np.concatenate([one.regions[::step] for one in segments]))
         return cls(_saved(shelf, inverted_file(some, LISTS)))
@@ -44,7 +44,9 @@ class Codes:
     def __len__(self) -> int:
         return sum(part.ntotal for part in self.parts.values())
 
-    def extended(self, shelf: Shelf, segments: Sequence[Segment], progress: Progress) -> "Codes":
+    def extended(
+        self, shelf: IndexFiles, segments: Sequence[Segment], progress: Progress
+    ) -> "IvfPqIndex":
         """Return codes with one more file's worth of the regions that these lack."""
         total, (empty, *kept) = regions_in(segments), self.parts.items()
         start = len(self)
@@ -55,7 +57,7 @@ class Codes:
         for first, rows in _steps(segments, start, end):
             progress("Preparing the fast scan", first, total)
             part.add_with_ids(_floats(rows), first + np.arange(len(rows)))
-        return Codes(dict([empty, *kept]) | _saved(shelf, part))
+        return IvfPqIndex(dict([empty, *kept]) | _saved(shelf, part))
 
     def best(self, direction: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return about the `count` regions that lie furthest along a direction, and how far."""
@@ -87,11 +89,11 @@ def _floats(rows: np.ndarray) -> np.ndarray:
     return np.asarray(rows * np.float32(1 / STEPS))
 
 
-def _saved(shelf: Shelf, index: Any) -> dict[str, Any]:
+def _saved(shelf: IndexFiles, index: Any) -> dict[str, Any]:
     _loaded[name := shelf.put([faiss().serialize_index(index)]).name] = index
     return {name: index}
 
 
-def _load(shelf: Shelf, name: str) -> Any:
+def _load(shelf: IndexFiles, name: str) -> Any:
     _loaded[name] = index = faiss().deserialize_index(shelf.get(name).bytes)
     return index

@@ -13,27 +13,27 @@ from lcbir._core.errors import LcbirError, check_choice, disk_errors
 from lcbir._core.jobs import Job
 from lcbir._core.progress import Progress
 from lcbir._index import builder
-from lcbir._index.builder import Kind
+from lcbir._index.builder import IndexKind
 from lcbir._index.index import Index
-from lcbir._index.index_store import Opened, Shelves
-from lcbir._index.word_coverage import Coverage
+from lcbir._index.index_store import IndexStore, Opened
+from lcbir._index.word_coverage import WordCoverage
 from lcbir._storage.store import Store
 from segmentation.extractors.descriptors import DESCRIPTORS, matchable
 
 
-class Caches:
+class IndexManager:
     """The indexes are shared by every thread that has the collection."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
-        self.coverage, self._shelves = Coverage(store), Shelves(store, store.directory)
-        self._open: dict[Kind, Opened] = {}
+        self.coverage, self._shelves = WordCoverage(store), IndexStore(store, store.directory)
+        self._open: dict[IndexKind, Opened] = {}
         # Each kind's latest rebuild, and the generation at its start.
-        self._behind: dict[Kind, tuple[Job, str]] = {}
+        self._behind: dict[IndexKind, tuple[Job, str]] = {}
 
     def matches(self) -> list[str]:
         """Return the descriptors that a search can match by, the default first."""
-        layers = self._store.editions.current().layers
+        layers = self._store.feature_versions.current().descriptors
         if not (known := [name for name in matchable() if name in layers]):
             raise LcbirError(
                 f"This lcbir has none of the collection's descriptors ({', '.join(layers)}): "
@@ -58,8 +58,8 @@ class Caches:
 
         Where an earlier one can serve, a better one is built behind it.
         """
-        if typed and not self.coverage.members():
-            raise self.coverage.lacking()
+        if typed and not self.coverage.count():
+            raise self.coverage.error()
         wanted = self._kind(match or self.matches()[0], typed)
         kind = wanted if typed else self._meanwhile(wanted)
         opened = self._opened(kind, progress)
@@ -91,15 +91,17 @@ class Caches:
             self._open = {kind: held for kind, held in self._open.items() if kind in used}
             self._shelves.keep(used)
 
-    def _opened(self, kind: Kind, progress: Progress, renewed: bool = False) -> Opened:
+    def _opened(self, kind: IndexKind, progress: Progress, renewed: bool = False) -> Opened:
         with disk_errors():
             try:
                 return self._from(self._shelves, kind, progress, renewed)
             except OSError:  # a collection on a full or read-only disk can still be searched
-                spare = Shelves(self._store, Path(self._spare.name))
+                spare = IndexStore(self._store, Path(self._spare.name))
                 return self._from(spare, kind, progress, renewed)
 
-    def _from(self, shelves: Shelves, kind: Kind, progress: Progress, renewed: bool) -> Opened:
+    def _from(
+        self, shelves: IndexStore, kind: IndexKind, progress: Progress, renewed: bool
+    ) -> Opened:
         with self._lock:
             held = self._open.get(kind)
             if not (held and held.generation == self._store.generation() and held.index.intact):
@@ -110,7 +112,7 @@ class Caches:
         self._open[kind] = held = shelves.rebuild(kind, progress)
         return held
 
-    def _rebuild_behind(self, kind: Kind) -> None:
+    def _rebuild_behind(self, kind: IndexKind) -> None:
         """One that has failed is tried again when the collection has changed."""
         with self._lock:
             last, then = self._behind.get(kind, (None, ""))
@@ -118,7 +120,7 @@ class Caches:
                 self._behind[kind] = (job := Job.started(partial(self._rebuild, kind))), now
                 atexit.register(job.stop)  # native code must not be running when Python ends
 
-    def _rebuild(self, kind: Kind, progress: Progress) -> None:
+    def _rebuild(self, kind: IndexKind, progress: Progress) -> None:
         """Nobody waits for this, and another program may delete the collection meanwhile."""
 
         def watched(stage: str, done: int, total: int) -> None:
@@ -135,18 +137,18 @@ class Caches:
             if not self._store.database.path.exists():
                 self._shelves.leave()
 
-    def _meanwhile(self, kind: Kind) -> Kind:
+    def _meanwhile(self, kind: IndexKind) -> IndexKind:
         """Return the kind that serves marks until this one is built."""
         plain = replace(kind, joined=False)
         if kind in self._open or self._shelves.has(kind) or not self._shelves.has(plain):
             return kind
-        return plain if len(self._store.images.members()) >= builder.SERVING_IMAGES else kind
+        return plain if len(self._store.images.indexed()) >= builder.SERVING_IMAGES else kind
 
     @cached_property
     def _spare(self) -> TemporaryDirectory[str]:
         return TemporaryDirectory(prefix="lcbir-", ignore_cleanup_errors=True)
 
-    def _kind(self, match: str, typed: bool) -> Kind:
+    def _kind(self, match: str, typed: bool) -> IndexKind:
         """Marks alone gain from words too, once every image has them, unless looks are meant."""
         descriptor = DESCRIPTORS[match]
-        return Kind(descriptor, typed or (descriptor.learned and self.coverage.complete()))
+        return IndexKind(descriptor, typed or (descriptor.learned and self.coverage.complete()))

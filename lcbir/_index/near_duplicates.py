@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from lcbir._storage.store import Store
 from segmentation.extractors.descriptors import CONTENT
 from segmentation.media import decode
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 # Two photos are alike if their pixels at this size, or else their content, have such a cosine.
 # With a little less, distinct aerial views of one kind of place chain into one group.
@@ -19,10 +19,10 @@ SIDE, PIXELS_COSINE, CONTENT_COSINE = 24, 0.95, 0.93
 BLOCK = 1024
 
 
-def alike_groups(store: Store, numbers: Sequence[int]) -> list[list[int]]:
+def group_near_duplicates(store: Store, numbers: Sequence[int]) -> list[list[int]]:
     """Group images with those that they are alike to, keeping their order."""
     links = _links(np.array([_pixels(store.images.thumbnail(n)) for n in numbers]), PIXELS_COSINE)
-    if CONTENT.name in (edition := store.editions.current()).layers:
+    if CONTENT.name in (edition := store.feature_versions.current()).descriptors:
         read = (store.descriptors.read(edition, CONTENT.name, [number]) for number in numbers)
         links += _links(np.array([one.whole for (one,) in read]), CONTENT_COSINE)
     groups = defaultdict(list)
@@ -38,5 +38,5 @@ def _pixels(thumbnail: bytes) -> np.ndarray:
 
 
 def _links(vectors: np.ndarray, cosine: float) -> sparse.csr_array:
-    rows, starts = unit(vectors), range(0, len(vectors), BLOCK)
+    rows, starts = normalize(vectors), range(0, len(vectors), BLOCK)
     return sparse.vstack([sparse.csr_array(rows[i : i + BLOCK] @ rows.T > cosine) for i in starts])

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from lcbir._index.approximate_scaler import RoughScaler, whitened
-from lcbir._index.fusion import ADDED, Joining
-from lcbir._storage.descriptors import Described
-from segmentation.vectors import unit
+from lcbir._index.approximate_scaler import ApproximateScaler, whitened
+from lcbir._index.fusion import ADDED, FeatureFusion
+from lcbir._storage.descriptors import ImageVectors
+from segmentation.vectors import normalize
 
 if TYPE_CHECKING:
     from mil import GraphScaler
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 GRAPH_IMAGES = 200
 SCALER_STATE = ("mean_", "components_", "anchors_", "anchor_bags_")
 OWN_STATE = ("sample", "whole_mean", "smoothness")
-JOINING_STATE = [f"joining.{field.name}" for field in fields(Joining)]
+JOINING_STATE = [f"joining.{field.name}" for field in fields(FeatureFusion)]
 
 
 @dataclass(frozen=True)
-class Space:
+class Projection:
     """`sample` holds the images that it was fitted on, and `smoothness` is X'LX at mean trace 1.
 
     With a `joining`, each image is a descriptor and its words, side by side.
@@ -32,10 +32,10 @@ class Space:
     sample: np.ndarray
     whole_mean: np.ndarray
     smoothness: np.ndarray
-    joining: Joining | None = None
+    fusion: FeatureFusion | None = None
 
     @classmethod
-    def fit(cls, sample: Sequence[Described], dimensions: int) -> Self:
+    def fit(cls, sample: Sequence[ImageVectors], dimensions: int) -> Self:
         from mil import GraphScaler, graph_smoothness
 
         bags = [one.regions for one in sample]
@@ -47,10 +47,10 @@ class Space:
         return cls(scaler, numbers, _wholes(sample).mean(axis=0), smoothness)
 
     @classmethod
-    def fit_joined(cls, sample: Sequence[Described], dimensions: int) -> Self:
-        joining = Joining.fit(sample, dimensions)
+    def fit_joined(cls, sample: Sequence[ImageVectors], dimensions: int) -> Self:
+        joining = FeatureFusion.fit(sample, dimensions)
         space = cls.fit(joined := [joining.join(one) for one in sample], dimensions + ADDED)
-        return replace(space, joining=joining.reading_from(sample, space.embed(joined)[0]))
+        return replace(space, fusion=joining.reading_from(sample, space.embed(joined)[0]))
 
     @classmethod
     def from_bytes(cls, data: np.ndarray) -> Self:
@@ -62,30 +62,30 @@ class Space:
                 setattr(scaler, name, saved[name])
             parts = [saved[name] for name in JOINING_STATE if name in saved]
             space = cls(scaler, *(saved[name] for name in OWN_STATE))
-        return replace(space, joining=Joining(*parts)) if parts else space
+        return replace(space, fusion=FeatureFusion(*parts)) if parts else space
 
     def to_bytes(self) -> np.ndarray:
         state = {name: getattr(self.scaler, name) for name in SCALER_STATE}
         state |= {name: getattr(self, name) for name in OWN_STATE}
-        if self.joining:
-            state |= dict(zip(JOINING_STATE, vars(self.joining).values(), strict=True))
+        if self.fusion:
+            state |= dict(zip(JOINING_STATE, vars(self.fusion).values(), strict=True))
         np.savez(file := io.BytesIO(), **state)
         return np.frombuffer(file.getvalue(), np.uint8)
 
     def embed(
-        self, images: Sequence[Described], rough: RoughScaler | None = None
+        self, images: Sequence[ImageVectors], rough: ApproximateScaler | None = None
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Return the images' prepared bags and centred whole-image vectors, all of unit length."""
-        if self.joining:
-            images = [self.joining.join(one) for one in images]
+        if self.fusion:
+            images = [self.fusion.join(one) for one in images]
         bags = (rough or self.scaler).transform([one.regions for one in images])
-        return bags, unit(_wholes(images) - self.whole_mean)
+        return bags, normalize(_wholes(images) - self.whole_mean)
 
     def whitened(self, regions: np.ndarray) -> np.ndarray:
         """Prepare rows without moving them towards their neighbours, which is slow for many."""
-        rows = self.joining.join_regions(regions) if self.joining else regions
+        rows = self.fusion.join_regions(regions) if self.fusion else regions
         return whitened(self.scaler, rows)
 
 
-def _wholes(images: Sequence[Described]) -> np.ndarray:
-    return unit(np.array([one.whole for one in images]))
+def _wholes(images: Sequence[ImageVectors]) -> np.ndarray:
+    return normalize(np.array([one.whole for one in images]))

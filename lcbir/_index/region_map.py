@@ -13,7 +13,7 @@ LIKENESS_STEP = 0.4
 CENTRE_SPREAD = 0.3
 
 
-class Layout:
+class RegionMap:
     """Where an image's regions lie. It does not depend on the marks, so rounds can share it."""
 
     def __init__(self, labels: np.ndarray) -> None:

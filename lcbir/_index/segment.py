@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from lcbir._index.approximate_scaler import RoughScaler
-from lcbir._index.index_files import Blob, Shelf
-from lcbir._index.projection import Space
-from lcbir._storage.descriptors import Described
+from lcbir._index.approximate_scaler import ApproximateScaler
+from lcbir._index.index_files import Blob, IndexFiles
+from lcbir._index.projection import Projection
+from lcbir._storage.descriptors import ImageVectors
 
 # Each value of a unit vector is stored as a byte.
 STEPS = 127
@@ -30,14 +30,17 @@ class Segment:
 
     @classmethod
     def prepared(
-        cls, space: Space, described: Sequence[Described], rough: RoughScaler | None = None
+        cls,
+        space: Projection,
+        described: Sequence[ImageVectors],
+        rough: ApproximateScaler | None = None,
     ) -> Self:
         bags, wholes = space.embed(described, rough)
         images = np.array([(one.number, one.stamp, len(one.regions)) for one in described], IMAGE)
         return cls(images, _bytes(wholes), _bytes(np.concatenate(bags)))
 
     @classmethod
-    def read(cls, space: Space, blob: Blob, count: int) -> Self:
+    def read(cls, space: Projection, blob: Blob, count: int) -> Self:
         ends = np.cumsum([IMAGE.itemsize, len(space.whole_mean)]) * count
         images, wholes, regions = np.split(blob.bytes, ends)
         return cls(
@@ -48,7 +51,7 @@ class Segment:
         )
 
     @classmethod
-    def written(cls, space: Space, shelf: Shelf, parts: Sequence["Segment"]) -> Self:
+    def written(cls, space: Projection, shelf: IndexFiles, parts: Sequence["Segment"]) -> Self:
         """Join segments, in order, into a new file."""
         arrays = [getattr(one, name) for name in ("images", "wholes", "regions") for one in parts]
         return cls.read(space, shelf.put(arrays), sum(map(len, parts)))

@@ -8,41 +8,41 @@ from functools import partial
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import content_id, pixel_limit
+from lcbir._core.files import hash_content, pixel_limit
 from lcbir._core.progress import Progress
-from lcbir._core.reports import Report
-from lcbir._core.types import Place, Upload
+from lcbir._core.reports import AddReport
+from lcbir._core.types import Location, Upload
 from lcbir._ingest.dates import fill_dates
-from lcbir._ingest.extract import Record, Sent, describe, models_of
+from lcbir._ingest.extract import ExtractedImage, ImageFile, extract_features, required_models
 from lcbir._ingest.file_types import orientation_of, read
 from lcbir._ingest.pairs import Pairs
-from lcbir._ingest.repair import renew, turn_of
+from lcbir._ingest.repair import find_turn, renew
 from lcbir._ingest.rescan import Rescan
-from lcbir._ingest.scan import Finder, by_source, labels_of
-from lcbir._ingest.source_files import Found
-from lcbir._storage.ignored_files import Verdict
+from lcbir._ingest.scan import Scanner, by_source, labels_of
+from lcbir._ingest.source_files import SourceFile
+from lcbir._storage.ignored_files import SkipReason
 from lcbir._storage.store import Store
-from lcbir._workers.devices import Hardware
-from lcbir._workers.passes import Item, Pass, Passing
+from lcbir._workers.devices import WorkerOptions
+from lcbir._workers.passes import ImagePass, TransientReason, WorkItem
 
 
 @dataclass(frozen=True)
 class File:
-    found: Found
+    found: SourceFile
     id: str
-    sent: Sent
+    sent: ImageFile
 
 
-class Adding:
+class AddRun:
     """One run, for which the caller holds the store's indexing lock."""
 
-    def __init__(self, store: Store, hardware: Hardware, progress: Progress) -> None:
+    def __init__(self, store: Store, hardware: WorkerOptions, progress: Progress) -> None:
         self._store, self._hardware, self._progress = store, hardware, progress
-        self._edition, self._report = store.editions.current(), Report()
+        self._edition, self._report = store.feature_versions.current(), AddReport()
         self._rescan = Rescan(store)
         self._pairs = Pairs(store, self._rescan)
 
-    def run(self, sources: Sequence[Path | Upload], within: Sequence[Path] | None) -> Report:
+    def run(self, sources: Sequence[Path | Upload], within: Sequence[Path] | None) -> AddReport:
         try:
             self._add(sources, within)
         except BaseException:  # what was not reached keeps its earlier reasons
@@ -56,7 +56,7 @@ class Adding:
         store, paths = self._store, [source for source in sources if isinstance(source, Path)]
         store.excluded.discard(paths)
         with ExitStack() as archives:
-            finder = Finder(archives, self._report, within, set(store.excluded.all()))
+            finder = Scanner(archives, self._report, within, set(store.excluded.all()))
             changed = self._changed(finder.find(sources))
             store.sources.add(filter(os.path.isdir, paths))
             first, second = self._pairs.by_turn(changed)
@@ -68,7 +68,7 @@ class Adding:
         self._report.missing = self._rescan.finish(paths)
         fill_dates(store, progress=self._progress)
 
-    def _changed(self, files: Iterable[Found]) -> list[Found]:
+    def _changed(self, files: Iterable[SourceFile]) -> list[SourceFile]:
         changed = []
         for count, found in enumerate(files):
             self._progress("Looking for photos", count, 0)
@@ -82,28 +82,28 @@ class Adding:
                 changed.append(found)
         return changed
 
-    def _index(self, files: Sequence[Found]) -> None:
-        work = partial(describe, edition=self._edition, max_pixels=pixel_limit())
-        items, models = map(self._item, files), models_of(self._edition)
-        adding = Pass("Indexing", items, len(files), work, models, self._commit)
+    def _index(self, files: Sequence[SourceFile]) -> None:
+        work = partial(extract_features, edition=self._edition, max_pixels=pixel_limit())
+        items, models = map(self._item, files), required_models(self._edition)
+        adding = ImagePass("Indexing", items, len(files), work, models, self._commit)
         adding.run(self._hardware, self._progress)
 
-    def _item(self, found: Found) -> Item[File] | None:
-        if isinstance(file := self._file(found), Verdict):
+    def _item(self, found: SourceFile) -> WorkItem[File] | None:
+        if isinstance(file := self._file(found), SkipReason):
             self._pass_over(found, file)
             return None
-        return Item(file, file.sent if self._needs_describing(file) else None, file.sent.held)
+        return WorkItem(file, file.sent if self._needs_describing(file) else None, file.sent.held)
 
-    def _file(self, found: Found) -> File | Verdict:
-        if isinstance(content := read(found), Verdict):
+    def _file(self, found: SourceFile) -> File | SkipReason:
+        if isinstance(content := read(found), SkipReason):
             return content
         try:
-            sent = Sent(self._hardware.sendable(content), orientation_of(found))
-            file = File(found, content_id(sent.content), sent)
+            sent = ImageFile(self._hardware.sendable(content), orientation_of(found))
+            file = File(found, hash_content(sent.content), sent)
         except LcbirError as error:
-            return Verdict("skipped", Passing(error))
+            return SkipReason("skipped", TransientReason(error))
         removed = found.path and not found.named and self._store.images.is_excluded(file.id)
-        return Verdict("removed", file.id) if removed else file
+        return SkipReason("removed", file.id) if removed else file
 
     def _needs_describing(self, file: File) -> bool:
         if (number := self._store.images.number_of(file.id)) is None:
@@ -114,24 +114,24 @@ class Adding:
         if not (file.sent.orientation or self._rescan.had_sidecar(file.found)):
             return False
         (photo,) = self._store.images.photos([number])
-        return turn_of(file.sent.content, photo.orientation, file.sent.orientation) != 1
+        return find_turn(file.sent.content, photo.orientation, file.sent.orientation) != 1
 
-    def _pass_over(self, found: Found, verdict: Verdict) -> None:
+    def _pass_over(self, found: SourceFile, verdict: SkipReason) -> None:
         self._count(found, verdict)
-        if not isinstance(verdict.detail, Passing):
+        if not isinstance(verdict.detail, TransientReason):
             self._rescan.remember(found, verdict)
 
-    def _count(self, found: Found, verdict: Verdict) -> None:
+    def _count(self, found: SourceFile, verdict: SkipReason) -> None:
         if verdict.kind == "skipped":
             self._report.skipped.append((found.label, str(verdict.detail)))
         else:
             setattr(self._report, verdict.kind, getattr(self._report, verdict.kind) + 1)
 
-    def _commit(self, finished: list[tuple[File, Record | str | None]]) -> None:
+    def _commit(self, finished: list[tuple[File, ExtractedImage | str | None]]) -> None:
         store, ready = self._store, []
         for file, outcome in finished:
             if isinstance(outcome, str):
-                self._pass_over(file.found, Verdict("skipped", outcome))
+                self._pass_over(file.found, SkipReason("skipped", outcome))
             else:
                 ready.append((file, outcome, self._place(file)))
         with store.transaction():
@@ -145,7 +145,7 @@ class Adding:
                 if joined and record and record.warning:
                     self._report.warnings.append((place.label, record.warning))
 
-    def _stored(self, file: File, record: Record | None, place: Place) -> int:
+    def _stored(self, file: File, record: ExtractedImage | None, place: Location) -> int:
         if (number := self._store.images.number_of(file.id)) is None:
             assert record  # a known image is not freed while the lock is held
             return record.insert(self._store, self._edition, file.id, place)
@@ -154,9 +154,9 @@ class Adding:
             renew(self._store, self._edition, number, record)
         return number
 
-    def _place(self, file: File) -> Place:
+    def _place(self, file: File) -> Location:
         if file.found.path:
-            return Place(file.found.path, file.found.label, file.found.stamp)
+            return Location(file.found.path, file.found.label, file.found.stamp)
         return self._store.originals.keep(file.id, file.sent.content, file.found.label)
 
     def _note(self, sources: Sequence[Path | Upload], tried: Iterable[str]) -> None:

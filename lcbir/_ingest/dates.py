@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import datetime
 
 from lcbir._core.errors import LcbirError, UnwritableError
-from lcbir._core.files import bytes_of
-from lcbir._core.progress import Progress, quiet
-from lcbir._core.reports import counted
+from lcbir._core.files import read_bytes
+from lcbir._core.progress import Progress, no_progress
+from lcbir._core.reports import pluralize
 from lcbir._core.types import Filter, Photo
 from lcbir._storage.store import Store
 from segmentation.media import date_taken
@@ -17,7 +17,7 @@ BATCH = 500
 
 
 def fill_dates(
-    store: Store, among: Iterable[int] | None = None, progress: Progress = quiet
+    store: Store, among: Iterable[int] | None = None, progress: Progress = no_progress
 ) -> None:
     """An image whose file cannot be read now is tried again the next time."""
     undated = store.images.undated(among)
@@ -34,16 +34,16 @@ def fill_dates(
 def dates_unread(store: Store, where: Filter | None) -> list[str]:
     """Return a notice if dates leave photos out only because their files could not be read."""
     asked = where and (where.since or where.until)
-    if not asked or not (unread := store.images.undated(store.images.members())):
+    if not asked or not (unread := store.images.undated(store.images.indexed())):
         return []
     return [
-        f"The dates leave out {counted(len(unread), 'photo')} whose files cannot be read: check "
+        f"The dates leave out {pluralize(len(unread), 'photo')} whose files cannot be read: check "
         "that their drive is connected."
     ]
 
 
 def _read(photo: Photo) -> datetime | None:
-    if not photo.place.unchanged():  # it may hold another image now
-        return date_taken(io.BytesIO(bytes_of(photo.original())))
-    with photo.place.path.open("rb") as file:
+    if not photo.location.unchanged():  # it may hold another image now
+        return date_taken(io.BytesIO(read_bytes(photo.original())))
+    with photo.location.path.open("rb") as file:
         return date_taken(file)

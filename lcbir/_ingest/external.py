@@ -6,33 +6,33 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import Content, content_id, content_of, pixel_limit
-from lcbir._core.paths import PathLike, readable, typed_path
+from lcbir._core.files import Content, hash_content, load_content, pixel_limit
+from lcbir._core.paths import PathLike, display_path, parse_path
 from lcbir._core.siblings import Siblings, sidecar_orientation
 from lcbir._core.types import IMAGE_ID, Upload
-from lcbir._ingest.extract import Record, Sent, can_describe, describe
-from lcbir._storage.feature_versions import Edition
+from lcbir._ingest.extract import ExtractedImage, ImageFile, can_extract, extract_features
+from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.store import Store
 from lcbir._workers.devices import model_errors
 
 
 @dataclass(frozen=True)
-class Example:
+class ExternalImage:
     """An outside file, described but not yet stored."""
 
     id: str
     label: str
     content: Content
-    edition: Edition
-    record: Record
+    feature_version: FeatureVersion
+    record: ExtractedImage
 
     def store(self, store: Store) -> int:
         """Keep it without making it a member, in the transaction that marks it."""
         if (number := store.images.number_of(self.id)) is None:
-            if store.editions.current().number != self.edition.number:
+            if store.feature_versions.current().number != self.feature_version.number:
                 raise LcbirError("The collection has just been described anew: try again.")
             place = store.originals.keep(self.id, self.content, self.label)
-            number = self.record.insert(store, self.edition, self.id, place)
+            number = self.record.insert(store, self.feature_version, self.id, place)
         return number
 
 
@@ -42,7 +42,7 @@ def is_id(image: object) -> bool:
     )
 
 
-def known_number(store: Store, image: PathLike | Upload) -> int | None:
+def find_image_number(store: Store, image: PathLike | Upload) -> int | None:
     """Return the number of the image that an id names or a file holds, if it is stored."""
     if is_id(image):
         if (number := store.images.number_of(str(image))) is None:
@@ -51,34 +51,34 @@ def known_number(store: Store, image: PathLike | Upload) -> int | None:
     path = _file(image)[0]
     if not os.path.exists(path) and (number := store.files.number_at(path)) is not None:
         return number
-    if number := store.images.number_of(content_id(content_of(path))):
+    if number := store.images.number_of(hash_content(load_content(path))):
         return number
     twins = map(path.with_name, Siblings.in_folder(path.parent).twins(path.name))
     return next(filter(None, map(store.files.number_at, twins)), None)
 
 
-def identify(store: Store, image: PathLike | Upload) -> int | Example:
+def resolve_image(store: Store, image: PathLike | Upload) -> int | ExternalImage:
     """Return a stored image's number, or else describe the file."""
-    if (number := known_number(store, image)) is not None:
+    if (number := find_image_number(store, image)) is not None:
         return number
     path, label = _file(image)
-    return described(store, Sent(content_of(path), sidecar_orientation(path)), label)
+    return extract_external(store, ImageFile(load_content(path), sidecar_orientation(path)), label)
 
 
-def described(store: Store, file: Sent, label: str) -> Example:
-    if not can_describe(edition := store.editions.current()):
+def extract_external(store: Store, file: ImageFile, label: str) -> ExternalImage:
+    if not can_extract(edition := store.feature_versions.current()):
         raise LcbirError(
             f"{label} cannot be compared with regions from another version of lcbir: run "
             "`lcbir redescribe` on the collection, which keeps its marks."
         )
     with model_errors():
-        (record,) = describe([file], edition, pixel_limit())
+        (record,) = extract_features([file], edition, pixel_limit())
     if isinstance(record, str):
         raise LcbirError(f"{label} cannot be an example: {record}.")
-    return Example(content_id(file.content), label, file.content, edition, record)
+    return ExternalImage(hash_content(file.content), label, file.content, edition, record)
 
 
 def _file(image: PathLike | Upload) -> tuple[Path, str]:
     if isinstance(image, Upload):
         return image.path, image.name
-    return (path := typed_path(image)), readable(path)
+    return (path := parse_path(image)), display_path(path)

@@ -11,19 +11,19 @@ from PIL import Image
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import Content
 from lcbir._core.types import Mark, Object
-from lcbir._ingest.external import described
-from lcbir._ingest.extract import Record, Sent
-from lcbir._storage.feature_versions import Edition
+from lcbir._ingest.external import extract_external
+from lcbir._ingest.extract import ExtractedImage, ImageFile
+from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.store import Store
-from segmentation.media import own_orientation, turn_between, turned, turned_points
-from segmentation.outlines import path_of, rings_of
+from segmentation.media import own_orientation, turn_between, turn_image, turn_points
+from segmentation.outlines import path_to_rings, rings_to_path
 
 MENDED = "its stored regions were damaged, so it was described again"
 # Levels of grey, by which two thumbnails of one picture may differ.
 DOUBT = 2
 
 
-def turn_of(content: Content, old: int | None, new: int | None) -> int | None:
+def find_turn(content: Content, old: int | None, new: int | None) -> int | None:
     """Return how a file's picture turns from one sidecar to another, if its header tells."""
     if old == new:
         return 1
@@ -32,14 +32,14 @@ def turn_of(content: Content, old: int | None, new: int | None) -> int | None:
     return own and turn_between(old or own, new or own)
 
 
-def renew(store: Store, edition: Edition, number: int, record: Record) -> None:
+def renew(store: Store, edition: FeatureVersion, number: int, record: ExtractedImage) -> None:
     """Store an image as its file and sidecar now show it."""
     if repicture(store, number, record):
         store.descriptors.forget(number)
         store.descriptors.write(edition, number, record.description)
 
 
-def repicture(store: Store, number: int, record: Record) -> bool:
+def repicture(store: Store, number: int, record: ExtractedImage) -> bool:
     """Store the picture, with its boxes and outlines turned along; false if it is as it was."""
     (photo,), old = store.images.photos([number]), store.images.thumbnail(number)
     was = photo.orientation or (1 if _was_unturned(old, record) else record.own)
@@ -48,13 +48,13 @@ def repicture(store: Store, number: int, record: Record) -> bool:
     if (turn, photo.size, old) == (1, record.size, record.thumbnail):
         return False
     store.images.replace_picture(number, record.size, record.thumbnail)
-    store.miniatures.forget(number)
+    store.fingerprints.forget(number)
     if turn != 1:
-        store.searches.redraw(number, lambda mark: turned_mark(mark, turn))
+        store.searches.redraw(number, lambda mark: turn_mark(mark, turn))
     return True
 
 
-def _was_unturned(thumbnail: bytes, record: Record) -> bool:
+def _was_unturned(thumbnail: bytes, record: ExtractedImage) -> bool:
     """Tell whether an earlier lcbir, which made the `thumbnail`, missed the file's orientation."""
     if record.own == 1:
         return False
@@ -62,7 +62,7 @@ def _was_unturned(thumbnail: bytes, record: Record) -> bool:
     shown = record.orientation or record.own
 
     def misfit(was: int) -> tuple[bool, float]:
-        image = turned(old, turn_between(was, shown))
+        image = turn_image(old, turn_between(was, shown))
         small = [np.asarray(one.convert("L").resize((16, 16)), float) for one in (image, new)]
         crosswise = (image.width - image.height) * (new.width - new.height) < 0
         return crosswise, np.abs(np.subtract(*small)).mean() + (DOUBT if was == 1 else 0)
@@ -70,25 +70,25 @@ def _was_unturned(thumbnail: bytes, record: Record) -> bool:
     return misfit(1) < misfit(record.own)
 
 
-def turned_mark(mark: Mark, turn: int) -> Mark:
+def turn_mark(mark: Mark, turn: int) -> Mark:
     def turned_object(one: Object) -> Object:
-        corners = np.sort(turned_points(np.reshape(one.box, (2, 2)), turn), axis=0)
-        outline = one.outline and path_of(
-            turned_points(ring, turn) for ring in rings_of(one.outline, one.box)
+        corners = np.sort(turn_points(np.reshape(one.box, (2, 2)), turn), axis=0)
+        outline = one.outline and rings_to_path(
+            turn_points(ring, turn) for ring in path_to_rings(one.outline, one.box)
         )
         return replace(one, box=tuple(corners.round(12).ravel().tolist()), outline=outline)
 
     return mark if turn == 1 else replace(mark, objects=tuple(map(turned_object, mark.objects)))
 
 
-def mend(store: Store, number: int) -> None:
+def repair_image(store: Store, number: int) -> None:
     (photo,), example = store.images.photos([number]), None
-    label = photo.place.label
+    label = photo.location.label
     with suppress(LcbirError):
-        example = described(store, Sent(photo.original(), photo.orientation), label)
-    example = example or described(store, Sent(store.images.thumbnail(number)), label)
+        example = extract_external(store, ImageFile(photo.original(), photo.orientation), label)
+    example = example or extract_external(store, ImageFile(store.images.thumbnail(number)), label)
     with store.transaction():
         store.descriptors.forget(number)
-        store.descriptors.write(example.edition, number, example.record.description)
+        store.descriptors.write(example.feature_version, number, example.record.description)
         store.skipped.warn([(label, "the collection", MENDED)])
     warnings.warn(f"{label}: {MENDED}.", stacklevel=1)

@@ -9,18 +9,18 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from lcbir._core.files import stamp_of, why_unreadable
-from lcbir._core.paths import DATABASE, PathLike, is_allowed, readable
-from lcbir._core.reports import Report
-from lcbir._core.siblings import Siblings, kind_of
+from lcbir._core.files import explain_read_error, file_signature
+from lcbir._core.paths import DATABASE, PathLike, display_path, is_allowed
+from lcbir._core.reports import AddReport
+from lcbir._core.siblings import Siblings, file_extension
 from lcbir._core.types import Upload
-from lcbir._ingest.source_files import Found, Neighbours, is_clutter, together
+from lcbir._ingest.source_files import Neighbours, SourceFile, is_clutter, together
 from lcbir._ingest.zips import members
-from lcbir._storage.store import is_own
+from lcbir._storage.store import is_collection_file
 
 
 @dataclass
-class Finder:
+class Scanner:
     """Lists files, noting in `report` what it cannot. Zips stay open until `archives` closes.
 
     With `allowed`, nothing outside those folders is read, wherever links point. A folder that
@@ -28,19 +28,19 @@ class Finder:
     """
 
     archives: ExitStack
-    report: Report
+    report: AddReport
     allowed: Sequence[Path] | None = None
     excluded: Container[Path] = ()
     _visited: set[str] = field(default_factory=set)
 
-    def find(self, sources: Sequence[Path | Upload]) -> Iterator[Found]:
+    def find(self, sources: Sequence[Path | Upload]) -> Iterator[SourceFile]:
         around, uploads = cache(lambda f: self._around(f, Siblings.in_folder(f))), []
         for source in sources:
             if isinstance(source, Path) and os.path.isdir(source):
                 yield from self._tree(source)
             elif not (found := self._file(source, named=True)):
                 continue
-            elif found.named and found.local and kind_of(found.label) == "zip":
+            elif found.named and found.local and file_extension(found.label) == "zip":
                 yield from together(members(found.local, found.label, self.archives, self.report))
             elif found.path:
                 yield around(found.path.parent).accompanied(found.path.name, found)
@@ -48,7 +48,7 @@ class Finder:
                 uploads.append(found)
         yield from together(uploads)
 
-    def _tree(self, root: Path) -> Iterator[Found]:
+    def _tree(self, root: Path) -> Iterator[SourceFile]:
         """Links come last, so that a folder reached both ways is listed under its own name."""
         folders, links = [root], deque[Path]()
         while folders or links:
@@ -60,14 +60,14 @@ class Finder:
                 if (path := folder / entry.name) in self.excluded:
                     self.report.removed += 1
                 elif os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
-                    if not is_own(path):
+                    if not is_collection_file(path):
                         (links if entry.is_symlink() else inner).append(path)
                 elif found := self._file(path):
                     yield around.accompanied(entry.name, found)
             folders += reversed(inner)
 
     def _entries(self, folder: Path, named: bool) -> list[os.DirEntry[str]]:
-        with self._noting(readable(folder)):
+        with self._noting(display_path(folder)):
             self._check_allowed(folder)
             real = os.path.realpath(folder)
             if real not in self._visited and (named or not (folder / DATABASE).exists()):
@@ -77,30 +77,30 @@ class Finder:
         return []
 
     def _around(self, folder: Path, siblings: Siblings) -> Neighbours:
-        def get(name: str) -> Found | None:
+        def get(name: str) -> SourceFile | None:
             with suppress(OSError):
                 return self._regular(folder / name)
             return None
 
         return Neighbours(siblings, get)
 
-    def _file(self, source: Path | Upload, named: bool = False) -> Found | None:
+    def _file(self, source: Path | Upload, named: bool = False) -> SourceFile | None:
         with self._noting(source.name if isinstance(source, Upload) else source):
             if (found := self._regular(source, named)) is None and named:
                 raise OSError(0, "not a regular file")
             return found
         return None
 
-    def _regular(self, source: Path | Upload, named: bool = False) -> Found | None:
+    def _regular(self, source: Path | Upload, named: bool = False) -> SourceFile | None:
         if isinstance(source, Upload):
             path, kept, label, named = source.path, None, source.name, "/" not in source.name
         else:
             self._check_allowed(source)
-            path, kept, label = source, source, readable(source)
+            path, kept, label = source, source, display_path(source)
         if not stat.S_ISREG((status := path.stat()).st_mode):
             return None
-        stamp = stamp_of(status)
-        return Found(label, lambda: path.open("rb"), status.st_size, kept, stamp, named, path)
+        stamp = file_signature(status)
+        return SourceFile(label, lambda: path.open("rb"), status.st_size, kept, stamp, named, path)
 
     def _check_allowed(self, path: Path) -> None:
         if not is_allowed(path, self.allowed):
@@ -111,13 +111,13 @@ class Finder:
         try:
             yield
         except OSError as error:
-            self.report.skipped.append((readable(label), why_unreadable(error)))
+            self.report.skipped.append((display_path(label), explain_read_error(error)))
 
 
 def labels_of(sources: Sequence[Path | Upload]) -> Iterator[str]:
     """Yield what the labels of the sources' files are, or begin with."""
     for source in sources:
-        yield (label := source.name if isinstance(source, Upload) else readable(source))
+        yield (label := source.name if isinstance(source, Upload) else display_path(source))
         if label.lower().endswith(".zip"):
             yield PurePosixPath(label).name
 
@@ -126,10 +126,10 @@ def by_source(
     skipped: Sequence[tuple[str, str]], sources: Sequence[Path | Upload]
 ) -> Iterator[tuple[str, str, str]]:
     """Yield (label, source, reason). A single file's source is its folder, or "Uploads"."""
-    folders = {readable(one) for one in sources if isinstance(one, Path) and os.path.isdir(one)}
+    folders = {display_path(one) for one in sources if isinstance(one, Path) and os.path.isdir(one)}
     for label, reason in skipped:
         path = PurePosixPath(label)
         source = next((str(one) for one in path.parents[::-1] if str(one) in folders), None)
         if source is None and not Path(label).is_absolute():
             source = path.parts[0] if len(path.parts) > 1 else "Uploads"
-        yield label, source or str(path.parent), readable(reason)
+        yield label, source or str(path.parent), display_path(reason)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from lcbir._core.siblings import Siblings, kind_of
+from lcbir._core.siblings import Siblings, file_extension
 
 CLUTTER = {"__macosx", "thumbs.db", "@eadir", "desktop.ini", "$recycle.bin", "#recycle"}
 
 
 @dataclass(frozen=True)
-class Found:
+class SourceFile:
     """A file that may be an image. Without a `path` it must be copied into the collection.
 
     `local` is where it can be read meanwhile. Of a RAW and its JPEG, each is the other's `twin`.
@@ -25,28 +25,28 @@ class Found:
     stamp: str = ""
     named: bool = False
     local: Path | None = None
-    sidecar: "Found | None" = None
-    twin: "Found | None" = None
+    sidecar: "SourceFile | None" = None
+    twin: "SourceFile | None" = None
 
 
 class Neighbours:
     """The files of one folder, zip folder or upload; `get(name)` finds one of them."""
 
-    def __init__(self, siblings: Siblings, get: Callable[[str], Found | None]) -> None:
+    def __init__(self, siblings: Siblings, get: Callable[[str], SourceFile | None]) -> None:
         self._siblings, self._get = siblings, get
 
-    def accompanied(self, name: str, found: Found) -> Found:
+    def accompanied(self, name: str, found: SourceFile) -> SourceFile:
         sidecar = next(filter(None, map(self._get, self._siblings.sidecars(name))), None)
         twin = next(filter(None, map(self._get, self._siblings.twins(name))), None)
-        if kind_of(name) == "xmp" or not (sidecar or twin):
+        if file_extension(name) == "xmp" or not (sidecar or twin):
             return found
         stamp = f"{found.stamp} {sidecar.stamp}" if sidecar else found.stamp
         return replace(found, stamp=stamp, sidecar=sidecar, twin=twin)
 
 
-def together(files: Iterable[Found]) -> Iterator[Found]:
+def together(files: Iterable[SourceFile]) -> Iterator[SourceFile]:
     """Give the files of a zip or an upload their sidecars and twins."""
-    folders: dict[str, dict[str, Found]] = defaultdict(dict)
+    folders: dict[str, dict[str, SourceFile]] = defaultdict(dict)
     for found in (files := list(files)):
         folder, _, name = found.label.rpartition("/")
         folders[folder][name] = found

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from lcbir._core.paths import readable
-from lcbir._core.reports import Report
-from lcbir._ingest.source_files import Found, is_clutter
+from lcbir._core.paths import display_path
+from lcbir._core.reports import AddReport
+from lcbir._ingest.source_files import SourceFile, is_clutter
 
 MAX_ZIP_BYTES = 200 * 2**30
 MAX_ZIP_MEMBERS = 500_000
@@ -18,7 +18,7 @@ ENCRYPTED, UTF_8_NAME = 0x1, 0x800
 KNOWN_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA
 
 
-def members(path: Path, label: str, archives: ExitStack, report: Report) -> Iterator[Found]:
+def members(path: Path, label: str, archives: ExitStack, report: AddReport) -> Iterator[SourceFile]:
     """Note in `report` what cannot be read. The zip stays open until `archives` closes."""
     try:
         archive = archives.enter_context(zipfile.ZipFile(path))
@@ -50,7 +50,7 @@ def members(path: Path, label: str, archives: ExitStack, report: Report) -> Iter
             )
             report.skipped.append((where, reason))
         else:
-            yield Found(where, partial(archive.open, member), member.file_size)
+            yield SourceFile(where, partial(archive.open, member), member.file_size)
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:
@@ -61,4 +61,4 @@ def _member_name(member: zipfile.ZipInfo) -> str:
             name = name.encode("cp437").decode()
         except UnicodeError:
             name = member.filename
-    return readable(name).replace("\\", "/")
+    return display_path(name).replace("\\", "/")

@@ -15,14 +15,14 @@ import numpy as np
 from PIL import Image
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.progress import DOWNLOADING, Progress, quiet
+from lcbir._core.progress import DOWNLOADING, Progress, no_progress
 from lcbir._core.types import Box, Photo
 from lcbir._objects.windows import WHOLE
 from lcbir._storage.store import Store
 from segmentation.extractors import EXTRACTORS
 from segmentation.media import decode
 from segmentation.models import DINOV2, SAM, Encoding, ModelUnavailableError, dinov2, sam
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 T = TypeVar("T")
 
@@ -43,9 +43,9 @@ class Networks:
         self._lock, self._tried = threading.Lock(), -np.inf
         self._failure: str | None = "Not tried."
 
-    def lacking(self, store: Store, progress: Progress = quiet) -> str | None:
+    def lacking(self, store: Store, progress: Progress = no_progress) -> str | None:
         """Return why not, or None."""
-        extractor = EXTRACTORS.get(store.editions.current().extractor)
+        extractor = EXTRACTORS.get(store.feature_versions.current().extractor)
         if extractor is None or extractor.model is not DINOV2:
             return CLASSIC
         with self._lock:
@@ -53,7 +53,7 @@ class Networks:
                 self._failure, self._tried = self._load(progress), time.monotonic()
             return self._failure
 
-    def usable(self, store: Store, progress: Progress = quiet) -> bool:
+    def usable(self, store: Store, progress: Progress = no_progress) -> bool:
         """Tell whether they can, with a warning if they should but cannot."""
         if (reason := self.lacking(store, progress)) not in (None, CLASSIC):
             warnings.warn(f"Objects are the quick highlight's pieces. {reason}", stacklevel=4)
@@ -69,7 +69,7 @@ class Networks:
         return None
 
 
-class Sight:
+class ImageEmbeddings:
     """A photo, or a window of one. Each network looks when it is first needed."""
 
     def __init__(self, load: Callable[[], Image.Image]) -> None:
@@ -100,7 +100,7 @@ def _encoded(image: Image.Image) -> list[np.ndarray]:
 
 
 def _embedded(image: Image.Image) -> list[np.ndarray]:
-    return [unit(one).astype("f2") for one in dinov2(*EVERY_CORE).embed([image], PATCHES)[0]]
+    return [normalize(one).astype("f2") for one in dinov2(*EVERY_CORE).embed([image], PATCHES)[0]]
 
 
 def _once(make: Callable[[], T]) -> Callable[[], T]:
@@ -115,15 +115,15 @@ def _once(make: Callable[[], T]) -> Callable[[], T]:
 
 
 networks = Networks()
-_kept: OrderedDict[tuple[str, bool, int | None, Box], Sight] = OrderedDict()
+_kept: OrderedDict[tuple[str, bool, int | None, Box], ImageEmbeddings] = OrderedDict()
 _keeping = threading.Lock()
 
 
-def sight_of(store: Store, photo: Photo, window: Box = WHOLE) -> Sight:
+def sight_of(store: Store, photo: Photo, window: Box = WHOLE) -> ImageEmbeddings:
     key = photo.id, photo.missing, photo.orientation, window
     with _keeping:
         # Read now, as another collection with this photo may ask after this one is deleted.
-        sight = _kept.pop(key, None) or Sight(
+        sight = _kept.pop(key, None) or ImageEmbeddings(
             partial(_cropped, photo, store.images.thumbnail(photo.number), window)
         )
         _kept[key] = sight

@@ -6,20 +6,20 @@ from functools import cache
 
 import numpy as np
 
-from lcbir._core.threads import one_thread
+from lcbir._core.threads import single_threaded
 from lcbir._core.types import Object, Photo
 from lcbir._index.index import Index
 from lcbir._objects import prompts
 from lcbir._objects.embeddings import networks, sight_of
-from lcbir._objects.heatmap import Heat, peaked
-from lcbir._objects.mask_selection import choose
+from lcbir._objects.heatmap import Heatmap, peaked
+from lcbir._objects.mask_selection import select_masks
 from lcbir._objects.windows import outlined
 from lcbir._ranking.highlights import Highlights
 from lcbir._storage.store import Store
-from segmentation.outlines import path_of, tidied, traced
+from segmentation.outlines import clean_logits, rings_to_path, trace_contours
 
 
-class Finder:
+class ObjectFinder:
     """Where the ranking's highlights score no regions, `local()` gives some that do."""
 
     def __init__(
@@ -45,12 +45,14 @@ class Finder:
 
     def pieces(self, photo: Photo) -> list[Object]:
         """Return the pieces of the quick highlight."""
-        heat = peaked(self.highlights.heat(photo.number))[self._index.layout(photo.number).labels]
+        heat = peaked(self.highlights.heat(photo.number))[
+            self._index.region_map(photo.number).labels
+        ]
         best = self._best(self.highlights, photo)
         return [
             Object(
                 box,
-                path_of(traced(piece - 0.5)),
+                rings_to_path(trace_contours(piece - 0.5)),
                 "predicted",
                 quick=True,
                 score=best - abs(best) * (1 - float(heat[piece].max())),
@@ -59,12 +61,12 @@ class Finder:
             for box, piece in self.highlights.pieces(photo.number).items()
         ]
 
-    def heat(self, photo: Photo) -> Heat:
+    def heat(self, photo: Photo) -> Heatmap:
         direction = self._local().direction
         assert direction is not None
-        return Heat(self._index, direction, photo.number, sight_of(self._store, photo))
+        return Heatmap(self._index, direction, photo.number, sight_of(self._store, photo))
 
-    @one_thread()  # or NumPy's idle threads spin on the cores that the networks need
+    @single_threaded()  # or NumPy's idle threads spin on the cores that the networks need
     def _find(self, photo: Photo) -> list[Object]:
         (sight := sight_of(self._store, photo)).look()
         heat = self.heat(photo)
@@ -72,13 +74,13 @@ class Finder:
         answers = [sight.masks(some) for some in asked]
         fields, quality = (np.concatenate(parts) for parts in zip(*answers, strict=True))
         shape, best = (
-            self._index.layout(photo.number).labels.shape,
+            self._index.region_map(photo.number).labels.shape,
             self._best(self._local(), photo),
         )
         return [
             replace(one, source="predicted", score=best - abs(best) * (1 - share), shape=shape)
-            for field, share in choose(fields, quality, heat, wide=len(answers[-1][0]))
-            if (one := outlined(tidied(field)))
+            for field, share in select_masks(fields, quality, heat, wide=len(answers[-1][0]))
+            if (one := outlined(clean_logits(field)))
         ]
 
     def _best(self, highlights: Highlights, photo: Photo) -> float:

@@ -5,9 +5,9 @@ from scipy.special import softmax
 from skimage.filters import threshold_otsu
 
 from lcbir._index.index import Index
-from lcbir._objects.embeddings import Sight
-from segmentation.outlines import resized, shares
-from segmentation.vectors import unit
+from lcbir._objects.embeddings import ImageEmbeddings
+from segmentation.outlines import cell_coverage, resize_grid
+from segmentation.vectors import normalize
 
 # A patch heeds another, or a region, e times as much for each step of this size in their cosine.
 PATCH_STEP, REGION_STEP = 0.06, 0.05
@@ -21,7 +21,7 @@ EDGE_PATCHES = 8
 ASIDE, SUBJECT = 0.3, 0.7
 
 
-class Heat:
+class Heatmap:
     """`map` has a cell for each patch, and a peak of 1. `subject`, from 0 to 1, says how far the
     thing is what the photo is about.
 
@@ -29,14 +29,16 @@ class Heat:
     that it is like, which is nearly as good as another network's pass.
     """
 
-    def __init__(self, index: Index, direction: np.ndarray, number: int, sight: Sight) -> None:
+    def __init__(
+        self, index: Index, direction: np.ndarray, number: int, sight: ImageEmbeddings
+    ) -> None:
         whole, patches = sight.patches()
         self._index, self._direction, self._grid = index, direction, patches.shape[:2]
         self._patches = own = patches.reshape(-1, patches.shape[-1])
-        labels, (self._bag,) = index.layout(number).labels, index.bags([number])
-        self._words = index.words(number) if index.space.joining else None
-        within = shares(np.equal.outer(np.arange(len(self._bag)), labels), self._grid)
-        likeness = own @ unit(within @ own).T / REGION_STEP
+        labels, (self._bag,) = index.region_map(number).labels, index.bags([number])
+        self._words = index.words(number) if index.projection.fusion else None
+        within = cell_coverage(np.equal.outer(np.arange(len(self._bag)), labels), self._grid)
+        likeness = own @ normalize(within @ own).T / REGION_STEP
         self._borrows = softmax(likeness + OWN_REGION * within.T, axis=1)
         scores = [self._score(own, self._borrows), self._borrows @ (self._bag @ direction)]
         alike = own @ own.T
@@ -46,26 +48,26 @@ class Heat:
         along[1:-1, 1:-1] = False
         self._ground = np.sort(alike[:, along.ravel()])[:, -EDGE_PATCHES:].mean(axis=1)
         pair = np.array([self.map.ravel(), own @ whole])
-        ours, its = unit(pair - pair.mean(axis=1, keepdims=True))
+        ours, its = normalize(pair - pair.mean(axis=1, keepdims=True))
         self.subject = float(np.interp(ours @ its, (ASIDE, SUBJECT), (0, 1)))
 
     def figure(self, shape: tuple[int, ...], depth: float = 0) -> np.ndarray:
         """Return the mask of what stands out from the ground; nearer `depth` 1, only its core."""
         level = (1 - depth) * threshold_otsu(self._ground) + depth * self._ground.min()
-        return np.asarray(resized(self._ground.reshape(self._grid), shape) < level)
+        return np.asarray(resize_grid(self._ground.reshape(self._grid), shape) < level)
 
     def scores(self, masks: np.ndarray) -> np.ndarray:
         """Return each mask's score, the best being 1."""
-        weights = shares(masks, self._grid)
+        weights = cell_coverage(masks, self._grid)
         return peaked(self._score(weights @ self._patches, weights @ self._borrows))
 
     def _score(self, content: np.ndarray, borrowed: np.ndarray) -> np.ndarray:
         if not self._index.descriptor.learned:
-            return np.asarray(unit(borrowed @ self._bag) @ self._direction)
-        rows = unit(content)
+            return np.asarray(normalize(borrowed @ self._bag) @ self._direction)
+        rows = normalize(content)
         if self._words is not None:
-            rows = np.hstack([rows, unit(borrowed @ unit(self._words))])
-        return np.asarray(self._index.space.whitened(rows) @ self._direction)
+            rows = np.hstack([rows, normalize(borrowed @ normalize(self._words))])
+        return np.asarray(self._index.projection.whitened(rows) @ self._direction)
 
 
 def peaked(scores: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ chosen first, by their worth, and then each gives way to any mask that is its wh
 
 import numpy as np
 
-from lcbir._objects.heatmap import Heat, peaked
-from segmentation.outlines import bodies, resized
+from lcbir._objects.heatmap import Heatmap, peaked
+from segmentation.outlines import resize_grid, split_touching_objects
 
 # Beside its score, a mask is worth SAM's opinion of it, its share of the heat above HOT, its mean
 # heat, and its agreement: the logarithm of how many masks are the SAME, as a clear object's are.
@@ -31,11 +31,11 @@ HELD, LARGER, MORE_WHOLE = 0.6, 1.15, 0.2
 BODY_SHARE = 0.6
 
 
-class Choice:
+class MaskSelection:
     """A choice among `fields` of logits. Those that are `wide` can be wholes, but not parts."""
 
     def __init__(
-        self, fields: np.ndarray, quality: np.ndarray, wide: np.ndarray, heat: Heat
+        self, fields: np.ndarray, quality: np.ndarray, wide: np.ndarray, heat: Heatmap
     ) -> None:
         self._fields, self._wide, self._heat, masks = fields, wide, heat, fields > 0
         self._flat = masks.reshape(len(masks), -1).astype(np.float32)
@@ -63,13 +63,13 @@ class Choice:
     def _each(self, whole: int) -> list[np.ndarray]:
         """A wide box takes in a whole shoal, whose bodies all score about alike."""
         field = self._fields[whole]
-        found = bodies(field) if self._wide[whole] else []
+        found = split_touching_objects(field) if self._wide[whole] else []
         if len(found) > 1 and self._heat.scores(np.array(found) > 0).min() >= BODY_SHARE:
             return found
         return [field]
 
     def _support(self) -> np.ndarray:
-        cells = resized(self._heat.map, self._fields.shape[1:]).ravel()
+        cells = resize_grid(self._heat.map, self._fields.shape[1:]).ravel()
         in_figure = self._inside / self._areas
         return np.asarray(
             COVER * peaked(self._flat @ (cells - HOT).clip(0))
@@ -107,12 +107,12 @@ class Choice:
         return kept
 
 
-def choose(
-    fields: np.ndarray, quality: np.ndarray, heat: Heat, wide: int = 0
+def select_masks(
+    fields: np.ndarray, quality: np.ndarray, heat: Heatmap, wide: int = 0
 ) -> list[tuple[np.ndarray, float]]:
     """Return the objects among some fields, of which the last so many are `wide`."""
     sound = (fields > 0).sum(axis=(1, 2)) >= SPECK
     last = np.arange(len(fields)) >= len(fields) - wide
     if not (sound & ~last).any():
         return []
-    return Choice(fields[sound], quality[sound], last[sound], heat).objects()
+    return MaskSelection(fields[sound], quality[sound], last[sound], heat).objects()

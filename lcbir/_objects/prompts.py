@@ -3,8 +3,8 @@
 import numpy as np
 
 from lcbir._core.types import Box
-from lcbir._objects.heatmap import Heat, peaked
-from segmentation.outlines import each_piece, resized
+from lcbir._objects.heatmap import Heatmap, peaked
+from segmentation.outlines import resize_grid, split_into_pieces
 
 # So many points are asked about where the heat is above the floor, at best this many patches apart.
 POINTS, FLOOR, APART = 16, 0.55, 8.0
@@ -29,17 +29,17 @@ def points(heat: np.ndarray) -> np.ndarray:
     return np.asarray((np.array(chosen) + 0.5) / heat.shape)[:, ::-1]
 
 
-def boxes(heat: Heat) -> np.ndarray:
-    fine = resized(heat.map, FINE)
+def boxes(heat: Heatmap) -> np.ndarray:
+    fine = resize_grid(heat.map, FINE)
     return np.array(_hottest(peaked(fine) >= BOX_HEAT, fine)[:BOXES])
 
 
-def wide_boxes(heat: Heat) -> np.ndarray:
-    fine = resized(heat.map, FINE)
+def wide_boxes(heat: Heatmap) -> np.ndarray:
+    fine = resize_grid(heat.map, FINE)
     figure, core = (_hottest(heat.figure(FINE, depth), fine) for depth in (0, CORE))
     return np.array([*_hottest(peaked(fine) >= WARM, fine)[:1], *figure[:FIGURE_BOXES], *core[:1]])
 
 
 def _hottest(mask: np.ndarray, heat: np.ndarray) -> list[Box]:
-    found = each_piece(mask)
+    found = split_into_pieces(mask)
     return sorted(found, key=lambda box: -heat[found[box]].max())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lcbir._core.types import Box, Object
-from segmentation.outlines import box_round, path_of, traced
+from segmentation.outlines import bounding_box, rings_to_path, trace_contours
 
 Point = tuple[float, float]
 
@@ -32,7 +32,7 @@ def window_for(wanted: Box, size: tuple[int, int]) -> Box:
 def surroundings(box: Box) -> Box:
     corners = np.reshape(box, (2, 2))
     middle = corners.mean(axis=0)
-    return box_round([middle + SURROUNDINGS * (corners - middle)])
+    return bounding_box([middle + SURROUNDINGS * (corners - middle)])
 
 
 def inside(window: Box, points: Point | Box | np.ndarray) -> np.ndarray:
@@ -44,5 +44,5 @@ def inside(window: Box, points: Point | Box | np.ndarray) -> np.ndarray:
 def outlined(field: np.ndarray, window: Box = WHOLE) -> Object | None:
     """Return the part above 0 of a field over a window of the image, if there is any."""
     corner, extent = np.array(window[:2]), np.subtract(window[2:], window[:2])
-    rings = [(corner + extent * ring).round(5) for ring in traced(field)]
-    return Object(box_round(rings), path_of(rings)) if rings else None
+    rings = [(corner + extent * ring).round(5) for ring in trace_contours(field)]
+    return Object(bounding_box(rings), rings_to_path(rings)) if rings else None

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from lcbir._core.types import Box
-from lcbir._index.index import Numbers
-from lcbir._ranking.methods import Model
-from lcbir._ranking.training_set import Examples
+from lcbir._index.index import ImageNumbers
+from lcbir._ranking.methods import LinearModel
+from lcbir._ranking.training_set import TrainingSet
 from segmentation.extractors import REGIONS
-from segmentation.outlines import each_piece, without_strays
+from segmentation.outlines import remove_small_pieces, split_into_pieces
 
 # A region is lit if it is at least this share as hot as the hottest. Words warm the
 # regions around a thing too, unless the regions are as small as fine features make them.
@@ -23,7 +23,9 @@ AGREEMENT = 0.45
 class Highlights:
     """With words, `typed` holds the images that they chose to score 1, or none if marks do."""
 
-    def __init__(self, model: Model, examples: Examples, typed: Numbers | None = None) -> None:
+    def __init__(
+        self, model: LinearModel, examples: TrainingSet, typed: ImageNumbers | None = None
+    ) -> None:
         self._typed = typed
         self.direction, self._examples, self._index = model.regions, examples, examples.index
 
@@ -33,12 +35,12 @@ class Highlights:
 
     def mask(self, number: int) -> np.ndarray:
         """Return where the hottest regions are."""
-        return self._mask(self._index.layout(number).labels, self.heat(number))
+        return self._mask(self._index.region_map(number).labels, self.heat(number))
 
     def pieces(self, number: int) -> dict[Box, np.ndarray]:
         """Map the box of each piece of the mask to that piece, the hottest first."""
-        labels, heat = self._index.layout(number).labels, self.heat(number)
-        found = each_piece(self._mask(labels, heat)).items()
+        labels, heat = self._index.region_map(number).labels, self.heat(number)
+        found = split_into_pieces(self._mask(labels, heat)).items()
         return dict(sorted(found, key=lambda one: (-heat[labels[one[1]]].max(), -one[1].sum())))
 
     def resemblances(self, number: int) -> list[tuple[int, int, float]]:
@@ -68,11 +70,11 @@ class Highlights:
             return np.asarray(1.0 * np.any([one >= BOX_SHARE * one.max() for one in drawn], axis=0))
         if (scores := self._scores(bag := self._bag(number))) is None:
             return np.ones(len(bag))
-        return self._index.layout(number).spread_heat(bag, scores)
+        return self._index.region_map(number).spread_heat(bag, scores)
 
     def _mask(self, labels: np.ndarray, heat: np.ndarray) -> np.ndarray:
         share = HIGHLIGHT_SHARE if self._typed is None or len(heat) > REGIONS else TYPED_SHARE
-        return without_strays((heat >= min(heat.max(), share * heat.max())).take(labels))
+        return remove_small_pieces((heat >= min(heat.max(), share * heat.max())).take(labels))
 
     def _bag(self, number: int) -> np.ndarray:
         return self._index.bags([number])[0]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcbir._index.index import Index
-from lcbir._ranking.methods import Model
-from lcbir._ranking.threshold import BEST, by_marks, by_words, learn_cut
+from lcbir._ranking.methods import LinearModel
+from lcbir._ranking.threshold import BEST, estimate_threshold, prior_from_marks, prior_from_text
 
 # The fast scan proposes this many regions for each image wanted, and for at least this many images.
 SHORTLIST_REGIONS, SHORTLIST_LEAST = 80, 48
@@ -22,7 +22,7 @@ Scored = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Scale:
+class TextCalibration:
     """What words say of the scores: the `floor` images have 0.
 
     `unit` is where 1 is, and `cut` where the matches end, as multiples of the `anchors`' height.
@@ -34,16 +34,16 @@ class Scale:
     cut: float
 
 
-class Ranking:
+class Scorer:
     """Scores are scaled so that an ordinary image of the collection has 0 and a relevant one 1."""
 
     def __init__(
         self,
         index: Index,
-        model: Model,
+        model: LinearModel,
         relevant: np.ndarray = NONE,
         irrelevant: np.ndarray = NONE,
-        scale: Scale | None = None,
+        scale: TextCalibration | None = None,
     ) -> None:
         self._index, self._model, self._marked = index, model, len(relevant) + len(irrelevant)
         # By image number: a screen asks for the same scores for its order, bursts and count.
@@ -62,9 +62,9 @@ class Ranking:
         """Return the score where the matches seem to end, given the best unmarked images'."""
         collection, relevant, irrelevant = ((one - self._zero) / self._unit for one in self._known)
         if self._said is not None:
-            return learn_cut(collection, relevant, irrelevant, by_words(self._said))
-        expected = by_marks(best[:BEST], collection, max(len(relevant), 1))
-        return learn_cut(collection, relevant, irrelevant, expected)
+            return estimate_threshold(collection, relevant, irrelevant, prior_from_text(self._said))
+        expected = prior_from_marks(best[:BEST], collection, max(len(relevant), 1))
+        return estimate_threshold(collection, relevant, irrelevant, expected)
 
     def scores(self, numbers: np.ndarray) -> np.ndarray:
         return np.asarray((self._raw(numbers).astype(float) - self._zero) / self._unit)
@@ -108,8 +108,8 @@ class Ranking:
         """Yield ever more candidates, ascending, and the rough scores of their best regions."""
         index, direction = self._index, self._model.regions
         count = SHORTLIST_REGIONS * (limit + self._marked) * len(index) // max(len(candidates), 1)
-        while index.codes is not None and direction is not None and count <= 4 * len(candidates):
-            found, best = index.rough_best(direction, count)
+        while index.ivf_pq is not None and direction is not None and count <= 4 * len(candidates):
+            found, best = index.approximate_best(direction, count)
             eligible = candidates.take(np.searchsorted(candidates, found), mode="clip") == found
             if eligible.sum() >= 2 * limit:
                 yield found[eligible], best[eligible]

@@ -12,14 +12,14 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 
-from lcbir._core.threads import one_thread
+from lcbir._core.threads import single_threaded
 from lcbir._core.types import Mark
 from lcbir._index.index import Index
-from lcbir._ranking.methods import Method, Model
-from lcbir._ranking.scoring import NONE, Ranking, Scale
-from lcbir._ranking.text_score import CLEAR, FAINT, MATCH, PLAIN, Evidence
-from lcbir._ranking.training_set import Examples
-from segmentation.vectors import unit
+from lcbir._ranking.methods import LinearModel, RankingMethod
+from lcbir._ranking.scoring import NONE, Scorer, TextCalibration
+from lcbir._ranking.text_score import CLEAR, FAINT, MATCH, PLAIN, TextScore
+from lcbir._ranking.training_set import TrainingSet
+from segmentation.vectors import normalize
 
 # At most this many photos are fed back, none under this share of the best three's score.
 SEEDS, SEED_SHARE = 24, 0.6
@@ -43,7 +43,7 @@ WHOLE_SPREAD = 0.1
 STIFFNESS, WHOLE_STIFFNESS, MOST_CONTRADICTIONS = 1.0, 0.25, 200
 
 
-class Typed:
+class TextQueryFit:
     """`model` is the result, and `scale` says what its scores mean unless the marks do.
 
     The words are `doubted` if the photos marked relevant do not show them.
@@ -54,31 +54,33 @@ class Typed:
         index: Index,
         text: np.ndarray,
         marks: Mapping[int, Mark | None],
-        method: Method,
+        method: RankingMethod,
         parameters: Mapping[str, float],
         candidates: np.ndarray,
     ) -> None:
-        assert index.space.joining
+        assert index.projection.fusion
         self._index, self._text, self._marks = index, text, marks
-        self._joining = index.space.joining
+        self._joining = index.projection.fusion
         self._ordinary = np.array(list(index.background), int)
-        self._shows = Evidence(index, text, self._ordinary[:USUAL_IMAGES])
-        self.scale: Scale | None = None
-        with one_thread():
+        self._shows = TextScore(index, text, self._ordinary[:USUAL_IMAGES])
+        self.scale: TextCalibration | None = None
+        with single_threaded():
             self._said = self._less_denied(named := self._read(method.local))
-            self._ranking = Ranking(index, self._said)
-            self._undenied = None if self._said is named else Ranking(index, named)
+            self._ranking = Scorer(index, self._said)
+            self._undenied = None if self._said is named else Scorer(index, named)
             self._learn(method, parameters, candidates if len(candidates) else self._ordinary)
 
-    def _learn(self, method: Method, parameters: Mapping[str, float], among: np.ndarray) -> None:
+    def _learn(
+        self, method: RankingMethod, parameters: Mapping[str, float], among: np.ndarray
+    ) -> None:
         relevant = self._marked(True)
         count, shown = len(relevant), self._shown(relevant)
         seeds = self._seeds(among, count) if count < ENOUGH_MARKS else NONE
         # A mark or two that do not show the words may be hard cases of a thing that is here.
         trust = shown + (1 - shown) * bool(len(seeds)) / (1 + (count / DOUBTING_MARKS) ** 4)
-        self.model, self.doubted = Model(None).plus(self._said, trust), trust < DOUBTED
+        self.model, self.doubted = LinearModel(None).plus(self._said, trust), trust < DOUBTED
         hint = None if self._said.regions is None else trust**2 * self._said.regions
-        self.examples = Examples(self._index, self._marks, hint)
+        self.examples = TrainingSet(self._index, self._marks, hint)
         if self.doubted:
             self.scale = None
         elif len(seeds) and method.local:
@@ -92,17 +94,19 @@ class Typed:
         numbers = np.array([n for n, m in self._marks.items() if m and m.relevant == relevant], int)
         return np.asarray(numbers[self._index.has(numbers)])
 
-    def _read(self, local: bool) -> Model:
+    def _read(self, local: bool) -> LinearModel:
         """Return the model of the words alone."""
         index, ordinary = self._index, self._ordinary
         whole = self._joining.whole_direction(self._text)
         whole /= max(index.whole_scores(whole, ordinary).std(), 1e-3)
         if not local:
-            return Model(None, WHOLE_SPREAD * whole)
-        regions = unit(self._joining.reading @ self._text)
-        return Model(regions, SCENE * index.best_region_scores(regions, ordinary).std() * whole)
+            return LinearModel(None, WHOLE_SPREAD * whole)
+        regions = normalize(self._joining.reading @ self._text)
+        return LinearModel(
+            regions, SCENE * index.best_region_scores(regions, ordinary).std() * whole
+        )
 
-    def _less_denied(self, model: Model) -> Model:
+    def _less_denied(self, model: LinearModel) -> LinearModel:
         """An irrelevant photo should score no higher than an ordinary one."""
         index, denied = self._index, self._marked(False)
         if not len(denied):
@@ -110,10 +114,14 @@ class Typed:
         if model.regions is not None:
             level = np.median(index.best_region_scores(model.regions, self._ordinary))
             rows = np.vstack(index.bags(denied))
-            return replace(model, regions=yielding(model.regions, rows, level, STIFFNESS))
+            return replace(
+                model, regions=apply_negative_feedback(model.regions, rows, level, STIFFNESS)
+            )
         assert model.whole is not None
         level = np.median(index.whole_scores(model.whole, self._ordinary))
-        return Model(None, yielding(model.whole, index.wholes(denied), level, WHOLE_STIFFNESS))
+        return LinearModel(
+            None, apply_negative_feedback(model.whole, index.wholes(denied), level, WHOLE_STIFFNESS)
+        )
 
     def _shown(self, relevant: np.ndarray) -> float:
         """Return how well the clearer relevant photos show the words, from 0 to 1."""
@@ -133,7 +141,7 @@ class Typed:
             floor, usual = self._floor
             height = max(evidence[anchors].mean() - usual, 0.02)
             clear, cut = (CLEAR - usual) / height, (MATCH - usual) / height
-            self.scale = Scale(floor, best[anchors], max(1, clear), cut)
+            self.scale = TextCalibration(floor, best[anchors], max(1, clear), cut)
         return np.asarray(best[plain])
 
     @cached_property
@@ -154,17 +162,19 @@ class Typed:
         before, after = (one.scores(numbers).clip(1e-6) for one in (self._undenied, self._ranking))
         return np.asarray(evidence * (after / before).clip(max=1))
 
-    def _as_relevant(self, seeds: np.ndarray) -> Examples:
+    def _as_relevant(self, seeds: np.ndarray) -> TrainingSet:
         marks = {n: mark for n, mark in self._marks.items() if not (mark and mark.relevant)}
         marks = dict.fromkeys(seeds.tolist(), Mark(True)) | marks
-        return Examples(self._index, marks, self._said.regions).narrowed(SEED_REGIONS)
+        return TrainingSet(self._index, marks, self._said.regions).narrowed(SEED_REGIONS)
 
 
 def _weight(count: int, half: int) -> float:
     return count / (count + half)
 
 
-def yielding(direction: np.ndarray, rows: np.ndarray, level: float, stiffness: float) -> np.ndarray:
+def apply_negative_feedback(
+    direction: np.ndarray, rows: np.ndarray, level: float, stiffness: float
+) -> np.ndarray:
     """Move a direction as little as will bring rows' products with it down towards `level`.
 
     It minimises stiffness * |move|^2 + the sum of the squared excesses, through its dual.

@@ -14,7 +14,7 @@ UNLIKE = -0.03
 MOST_VAGUENESS = 0.06
 
 
-class Evidence:
+class TextScore:
     """A photo's best region's cosine with the text. `usual` are a few ordinary photos.
 
     It reads the words as they are stored, which is slow for many photos. But the prepared regions

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-CUTS = np.linspace(0.1, 1.1, 101)
+THRESHOLDS = np.linspace(0.1, 1.1, 101)
 # So many of the best unmarked images tell how unseen matches score.
 BEST = 10
 # The scores' density is smoothed over this width, and under this floor counts as simply empty.
@@ -12,7 +12,7 @@ BANDWIDTH, FLOOR = 0.06, 0.005
 
 
 @dataclass(frozen=True)
-class Expected:
+class ThresholdPrior:
     """Where the end should be, give or take `leeway`, and the `cuts` to choose among."""
 
     score: float
@@ -20,26 +20,26 @@ class Expected:
     cuts: np.ndarray
 
 
-def by_words(said: float) -> Expected:
-    return Expected(said, 0.12, CUTS + said - 0.64)
+def prior_from_text(said: float) -> ThresholdPrior:
+    return ThresholdPrior(said, 0.12, THRESHOLDS + said - 0.64)
 
 
-def by_marks(best: np.ndarray, collection: np.ndarray, relevant: int) -> Expected:
+def prior_from_marks(best: np.ndarray, collection: np.ndarray, relevant: int) -> ThresholdPrior:
     """Expect the end below the best unmarked images, the further the more the collection varies.
 
     Marked images score higher than unseen matches do, the more so the fewer they are.
     """
     below = 0.15 + 0.9 * best.sum() / max(len(best), 1) - 1.5 * collection.std() - 0.25 / relevant
-    return Expected(max(below, 0.4 * relevant / (relevant + 1)), 0.16, CUTS)
+    return ThresholdPrior(max(below, 0.4 * relevant / (relevant + 1)), 0.16, THRESHOLDS)
 
 
-def learn_cut(
-    collection: np.ndarray, relevant: np.ndarray, irrelevant: np.ndarray, expected: Expected
+def estimate_threshold(
+    collection: np.ndarray, relevant: np.ndarray, irrelevant: np.ndarray, expected: ThresholdPrior
 ) -> float:
     """Return the score near the expected one where the collection has a gap and the marks agree.
 
     >>> scores = np.repeat([0.0, 0.5], 50)
-    >>> round(learn_cut(scores, np.ones(9), np.zeros(9), Expected(0.5, 0.16, CUTS)), 1)
+    >>> round(estimate_threshold(scores, np.ones(9), np.zeros(9), ThresholdPrior(0.5, 0.16, THRESHOLDS)), 1)
     0.3
     """
     cuts = expected.cuts

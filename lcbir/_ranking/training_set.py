@@ -7,7 +7,7 @@ import numpy as np
 
 from lcbir._core.types import Mark
 from lcbir._index.index import Index
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 # A region is e times as likely to be the thing for each step of this size along the words.
 WORDS_STEP = 0.025
@@ -18,7 +18,7 @@ MOST_BAGS, NEWEST = 48, 12
 GOLDEN = (5**0.5 - 1) / 2
 
 
-class Examples:
+class TrainingSet:
     """`relevant` and `irrelevant` are image numbers, ascending.
 
     A relevant image is one positive bag, or a bag of one instance for each object `drawn` on
@@ -42,7 +42,7 @@ class Examples:
         self.prior: list[np.ndarray] = []
         chosen = self._thinned(numbers[sides])
         for number, bag in zip(chosen, index.bags(chosen), strict=True):
-            boxed = [unit(weights @ bag)[None] for weights in self.drawn(number)]
+            boxed = [normalize(weights @ bag)[None] for weights in self.drawn(number)]
             self.positives += boxed or [bag]
             self.prior += [np.ones(1)] * len(boxed) or [self._prior(number, bag)]
         self.negatives = index.bags(self._thinned(numbers[~sides]))
@@ -50,7 +50,7 @@ class Examples:
 
     def drawn(self, number: int) -> list[np.ndarray]:
         """Return the weights of an image's regions, for each object drawn on it."""
-        return [self.index.layout(number).weights(one) for one in self.boxed.get(number, ())]
+        return [self.index.region_map(number).weights(one) for one in self.boxed.get(number, ())]
 
     def narrowed(self, regions: int) -> Self:
         """Keep only so many of each positive bag's likeliest instances."""
@@ -78,7 +78,7 @@ class Examples:
         return sorted([*newest, *older][:MOST_BAGS])
 
     def _prior(self, number: int, bag: np.ndarray) -> np.ndarray:
-        central = self.index.layout(number).centrality
+        central = self.index.region_map(number).centrality
         if self.said is None:
             return central
         scores = (bag @ self.said).astype(float)

@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 
 from lcbir._core.types import Mark, Photo
-from lcbir._index.bursts import alike, bursts
+from lcbir._index.bursts import propose_burst_frames, split_into_bursts
 from lcbir._storage.store import Store
 
 # A frame that scores this much less than the one on top is another tile.
 SPREAD = 0.25
 
 
-class Paging:
+class Paginator:
     """Each of the images `among` comes once, on the tile of the first frame of its burst.
 
     `first(count)` gives the first so many in order. `heights(numbers)` gives scores, which decide
@@ -71,7 +71,9 @@ class Paging:
     def _next(self) -> list[list[int]]:
         tiles: list[list[int]] = []
         while len(tiles) < self._size and len(leaders := self._unplaced()):
-            near = alike(self._store, leaders, self._around(len(self._placed) + self._size))
+            near = propose_burst_frames(
+                self._store, leaders, self._around(len(self._placed) + self._size)
+            )
             for leader, proposed in zip(leaders.tolist(), near, strict=True):
                 if leader not in self._placed and len(tiles) < self._size:
                     tiles.append(self._tile(leader, proposed))
@@ -85,7 +87,7 @@ class Paging:
     def _tile(self, leader: int, proposed: np.ndarray) -> list[int]:
         if leader not in self._bursts:
             free = np.array([n for n in proposed.tolist() if n not in self._bursts], int)
-            for burst in bursts(self._store, leader, free):
+            for burst in split_into_bursts(self._store, leader, free):
                 self._bursts |= dict.fromkeys(burst, burst)
         others = [n for n in self._bursts[leader] if n != leader and n not in self._placed]
         if not others:

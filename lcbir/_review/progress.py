@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcbir._core.types import Filter, Photo
-from lcbir._storage.searches import Saved
+from lcbir._storage.searches import SavedSearch
 from lcbir._storage.store import Store
 
 # The bound may fail for this share of samples.
 RISK = 0.05
 
 
-def most_left(population: int, sample: int, found: int) -> int:
+def upper_bound_on_missed(population: int, sample: int, found: int) -> int:
     """Return an upper bound, at 95%, on the relevant photos that a random sample did not draw.
 
     It is the most for which so few finds would still have a chance above 5%, by the hypergeometric
     distribution.
 
-    >>> most_left(1000, 100, 0), most_left(100, 100, 7)
+    >>> upper_bound_on_missed(1000, 100, 0), upper_bound_on_missed(100, 100, 7)
     (28, 0)
     """
     from scipy.stats import hypergeom
@@ -34,7 +34,7 @@ def most_left(population: int, sample: int, found: int) -> int:
 
 
 @dataclass(frozen=True)
-class Check:
+class AuditSample:
     """A `sample` of the photos that were `unmarked`, within a `scope`, when it was drawn."""
 
     unmarked: int
@@ -47,31 +47,31 @@ class Check:
     def most_left(self) -> int | None:
         """None until all of the sample is marked, as stopping at will would void the bound."""
         finished = self.marked == len(self.sample)
-        return most_left(self.unmarked, self.marked, self.found) if finished else None
+        return upper_bound_on_missed(self.unmarked, self.marked, self.found) if finished else None
 
 
-class Tally:
-    def __init__(self, store: Store, saved: Saved) -> None:
+class ReviewProgress:
+    def __init__(self, store: Store, saved: SavedSearch) -> None:
         self._store, self._saved = store, saved
-        self.pages, self.turn = saved.looked.pages, saved.looked.turn
+        self.pages, self.turn = saved.history.pages, saved.history.turn
 
     def show(self, tiles: Sequence[Sequence[Photo]]) -> int:
         """Note a page of results, and return the number by which to `turn` it."""
         with self._store.transaction():
             self._saved.name()  # raises if the search has been deleted
-            return self._saved.looked.show([[photo.number for photo in tile] for tile in tiles])
+            return self._saved.history.show([[photo.number for photo in tile] for tile in tiles])
 
     def unmarked(self, where: Filter | None = None) -> np.ndarray:
-        numbers = self._store.files.passing(where) if where else self._store.images.members()
+        numbers = self._store.files.matching(where) if where else self._store.images.indexed()
         return np.setdiff1d(numbers, list(self._saved.marks()))
 
     def draw(self, size: int, where: Filter | None = None, seed: int | None = None) -> None:
         """Start a check on a new sample, in which every unmarked photo is as likely as another."""
         among = self.unmarked(where)
         sample = np.random.default_rng(seed).choice(among, min(size, len(among)), replace=False)
-        self._saved.looked.keep_check(len(among), sample.tolist(), str(where or ""))
+        self._saved.history.keep_check(len(among), sample.tolist(), str(where or ""))
 
-    def resume(self, size: int, where: Filter) -> Check:
+    def resume(self, size: int, where: Filter) -> AuditSample:
         """Return the latest check, or a new one if marks or photos have changed outside it.
 
         One that is half marked outlasts a change of the filter.
@@ -85,11 +85,11 @@ class Tally:
         assert check
         return check
 
-    def check(self) -> Check | None:
-        if (kept := self._saved.looked.check()) is None:
+    def check(self) -> AuditSample | None:
+        if (kept := self._saved.history.check()) is None:
             return None
         (unmarked, drawn, scope), marks = kept, self._saved.marks()
         sample = self._store.images.photos(drawn)
         answers = [marks[photo.number].relevant for photo in sample if photo.number in marks]
         removed = len(drawn) - len(sample)
-        return Check(unmarked - removed, sample, scope, len(answers), sum(answers))
+        return AuditSample(unmarked - removed, sample, scope, len(answers), sum(answers))

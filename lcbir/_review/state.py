@@ -15,12 +15,12 @@ from lcbir._ranking.methods import METHODS
 from lcbir._review.tiles import outline, settings_stamp, tile
 from lcbir._review.views import VIEWS, Asked, Shown
 from lcbir.ui.server import rankings, screens, workspace
-from segmentation.models import call_off
+from segmentation.models import cancel
 
 STRIP_OUTLINES = 30
 
 
-class Review:
+class ReviewState:
     """The view is "browse", "results", "marked", "compare" or "check".
 
     `settings` and `results` are those on the screen, whatever another tab has saved since.
@@ -159,7 +159,7 @@ class Review:
         return screen
 
     def _draw(self) -> dict[str, Any]:
-        call_off()  # objects for the last screen would take the cores
+        cancel()  # objects for the last screen would take the cores
         if self.results is None and self.search.can_rank():
             self._images = len(self.collection)
             self.results = fresh = self.search.results()

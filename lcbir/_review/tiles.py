@@ -10,7 +10,7 @@ from lcbir import Collection, Hit, Search
 from lcbir._api.results import Results
 from lcbir._core.types import Mark, Object, Photo, Settings
 from lcbir._review.region_facts import region_facts
-from segmentation.outlines import polygons
+from segmentation.outlines import mask_to_rings
 
 RESEMBLANCES = 4
 
@@ -18,7 +18,7 @@ RESEMBLANCES = 4
 def tile(photo: Photo) -> dict[str, Any]:
     return {
         "id": photo.id,
-        "label": photo.place.label,
+        "label": photo.location.label,
         "size": photo.size,
         "orientation": photo.orientation or 0,
         "missing": photo.missing,
@@ -33,7 +33,7 @@ def object_tile(one: Object) -> dict[str, Any]:
 def mark_tile(photo: Photo, mark: Mark) -> dict[str, Any]:
     return tile(photo) | {
         "relevant": mark.relevant,
-        "outside": photo.outside,
+        "outside": photo.external,
         "objects": list(map(object_tile, mark.objects)),
     }
 
@@ -68,7 +68,7 @@ def _small_outline(mask: bytes, rows: int) -> str:
 
 def svg_path(mask: np.ndarray) -> str:
     """Return a mask's outline in a 1000 x 1000 frame."""
-    rings = (np.rint(1000 * ring[::2]).astype(int).ravel().tolist() for ring in polygons(mask))
+    rings = (np.rint(1000 * ring[::2]).astype(int).ravel().tolist() for ring in mask_to_rings(mask))
     return "".join(f"M{' '.join(map(str, ring))}Z" for ring in rings)
 
 

@@ -9,7 +9,7 @@ from lcbir import Collection, Hit, Search
 from lcbir._api.results import Results
 from lcbir._core.types import Filter, Photo
 from lcbir._ranking.methods import METHODS
-from lcbir._review.progress import most_left
+from lcbir._review.progress import upper_bound_on_missed
 from lcbir._review.tiles import hit_tile, outline, tile
 from lcbir.ui.server import rankings
 
@@ -125,7 +125,7 @@ class Checked(Shown):
         self._asked.search.tally.show([[photo] for photo in photos])
         tiles = list(map(tile, photos))
         sizes = sorted({min(size, self._unmarked) for size in SAMPLES} - {0})
-        offers = [[size, most_left(self._unmarked, size, 0)] for size in sizes]
+        offers = [[size, upper_bound_on_missed(self._unmarked, size, 0)] for size in sizes]
         pages = max(1, -(-len(self._sample) // PAGE))
         return _screen(tiles, len(self._sample), pages) | {"offers": offers}
 

@@ -14,7 +14,7 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from lcbir._core.errors import GoneError, LcbirError, UnwritableError, disk_errors
-from lcbir._core.files import whole_file
+from lcbir._core.files import atomic_path
 
 APPLICATION_ID = int.from_bytes(b"lcbr")
 # Checking every page of a larger file would slow opening; its damage is reported when it is read.
@@ -58,7 +58,7 @@ class Database:
             if path.exists():
                 return
             with (
-                whole_file(path, durable=True) as partial,
+                atomic_path(path, durable=True) as partial,
                 closing(sqlite3.connect(partial, isolation_level=None)) as connection,
             ):
                 connection.executescript(

@@ -12,17 +12,17 @@ from PIL import Image
 
 from lcbir._core.errors import LcbirError, StaleError
 from lcbir._storage.database import AMONG, Database, among
-from lcbir._storage.feature_versions import Edition
+from lcbir._storage.feature_versions import FeatureVersion
 from segmentation.media import encode
 
-LAYER = "descriptors.edition = ? AND name = ? AND version = ?"
+LAYER = "descriptors.feature_version = ? AND name = ? AND version = ?"
 # Across the 768 values of a words descriptor the errors of a coarse step cancel.
 COARSE_STEP = 0.024
 DAMAGE = ValueError, TypeError, OSError, SyntaxError, zlib.error
 
 
 @dataclass(frozen=True)
-class Packed:
+class PackedDescriptor:
     """One descriptor of one image: a byte for each value of a region, and two for the whole's.
 
     `coarse` regions take about two bits a value: whole steps of `COARSE_STEP`, as their rounded
@@ -47,7 +47,7 @@ class Packed:
     def unpack(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return `count` rows of unit length, and the whole image's vector or else their mean.
 
-        >>> rows, whole = Packed.of(np.array([[3.0, -4.0]]), None).unpack(1)
+        >>> rows, whole = PackedDescriptor.of(np.array([[3.0, -4.0]]), None).unpack(1)
         >>> rows.astype(float).round(2).tolist()
         [[0.6, -0.8]]
         """
@@ -67,16 +67,16 @@ class Packed:
 
 
 @dataclass(frozen=True)
-class Description:
-    """An image's regions in stored form: `labels` is a PNG, and `layers` its descriptors."""
+class ImageFeatures:
+    """An image's regions in stored form: `labels` is a PNG, and `descriptors` its descriptors."""
 
     count: int
     labels: bytes
-    layers: Mapping[str, Packed]
+    descriptors: Mapping[str, PackedDescriptor]
 
 
 @dataclass(frozen=True)
-class Described:
+class ImageVectors:
     """One descriptor of one image, unpacked. `stamp` changes whenever it does."""
 
     number: int
@@ -93,7 +93,7 @@ def unpack_labels(png: bytes) -> np.ndarray:
     return np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]))
 
 
-class Descriptors:
+class DescriptorTable:
     """What is found damaged is read again after `mend(number)`, which describes its image anew."""
 
     def __init__(self, database: Database) -> None:
@@ -103,22 +103,24 @@ class Descriptors:
     def forget(self, number: int) -> None:
         self._database.change("DELETE FROM regions WHERE image = ?", [number])
 
-    def write(self, edition: Edition, number: int, description: Description) -> None:
+    def write(self, edition: FeatureVersion, number: int, description: ImageFeatures) -> None:
         """Store an image's regions and descriptors, unless it has them in that edition."""
         row = [number, edition.number, description.count, description.labels]
         with self._database.transaction():
             if self._database.change("INSERT OR IGNORE INTO regions VALUES (?, ?, ?, ?)", row):
-                for name, packed in description.layers.items():
+                for name, packed in description.descriptors.items():
                     self.write_layer(edition, name, number, packed)
 
-    def write_layer(self, edition: Edition, name: str, number: int, packed: Packed) -> None:
+    def write_layer(
+        self, edition: FeatureVersion, name: str, number: int, packed: PackedDescriptor
+    ) -> None:
         self._database.change(
             "INSERT OR REPLACE INTO descriptors (edition, name, version, image, regions, whole, "
             "coarse) VALUES (?, ?, ?, ?, ?, ?, ?)",
             [*_layer(edition, name), number, packed.regions, packed.whole, packed.coarse],
         )
 
-    def copy(self, source: Edition, target: Edition, number: int) -> None:
+    def copy(self, source: FeatureVersion, target: FeatureVersion, number: int) -> None:
         """Give an image the regions and descriptors that it has in an edition made alike."""
         row, own = [target.number, source.number, number], "WHERE edition = ? AND image = ?"
         same = "image, name, version, whole, regions, coarse"
@@ -132,20 +134,22 @@ class Descriptors:
                 row,
             )
 
-    def pending(self, edition: Edition, name: str) -> list[int]:
+    def pending(self, edition: FeatureVersion, name: str) -> list[int]:
         """Return the images that still lack a descriptor, examples included."""
         done = f"SELECT 1 FROM descriptors WHERE {LAYER} AND image = number"
         sql = f"SELECT number FROM images WHERE NOT EXISTS ({done}) ORDER BY number"
         return self._database.column(sql, _layer(edition, name))
 
-    def stamps(self, edition: Edition, name: str) -> tuple[np.ndarray, np.ndarray]:
+    def stamps(self, edition: FeatureVersion, name: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the images that have a descriptor, ascending, and its stamp for each."""
         sql = f"SELECT group_concat(image), group_concat(stamp) FROM descriptors WHERE {LAYER}"
         (lists,) = self._database.rows(sql, _layer(edition, name))
         numbers, stamps = (np.fromstring(one or "", np.int64, sep=",") for one in lists)
         return numbers[order := np.argsort(numbers, kind="stable")], stamps[order]
 
-    def read(self, edition: Edition, name: str, numbers: Iterable[int]) -> list[Described]:
+    def read(
+        self, edition: FeatureVersion, name: str, numbers: Iterable[int]
+    ) -> list[ImageVectors]:
         """Return a descriptor of those images that have it, in the order given."""
         found = self._read(edition, name, numbers := list(numbers))
         for number in [number for number, one in found.items() if one is None]:
@@ -155,7 +159,7 @@ class Descriptors:
             found[number] = mended
         return [one for number in numbers if (one := found.get(number))]
 
-    def labels(self, edition: Edition, number: int) -> np.ndarray:
+    def labels(self, edition: FeatureVersion, number: int) -> np.ndarray:
         """Return the region of each pixel of the reduced, upright image."""
         count, labels = self._labels(edition, number)
         if labels is None:
@@ -166,19 +170,23 @@ class Descriptors:
                 raise _still_damaged()
         return labels
 
-    def _read(self, edition: Edition, name: str, numbers: list[int]) -> dict[int, Described | None]:
+    def _read(
+        self, edition: FeatureVersion, name: str, numbers: list[int]
+    ) -> dict[int, ImageVectors | None]:
         rows = self._database.rows(
             "SELECT image, stamp, count, descriptors.regions, whole, coarse FROM descriptors "
             f"JOIN regions USING (image, edition) WHERE {LAYER} AND image {AMONG}",
             [*_layer(edition, name), among(numbers)],
         )
-        found: dict[int, Described | None] = dict.fromkeys(row[0] for row in rows)
+        found: dict[int, ImageVectors | None] = dict.fromkeys(row[0] for row in rows)
         for number, stamp, count, *packed in rows:
             with suppress(*DAMAGE):
-                found[number] = Described(number, stamp, *Packed(*packed).unpack(count))
+                found[number] = ImageVectors(
+                    number, stamp, *PackedDescriptor(*packed).unpack(count)
+                )
         return found
 
-    def _labels(self, edition: Edition, number: int) -> tuple[int, np.ndarray | None]:
+    def _labels(self, edition: FeatureVersion, number: int) -> tuple[int, np.ndarray | None]:
         sql = "SELECT count, labels FROM regions WHERE image = ? AND edition = ?"
         for count, png in self._database.rows(sql, [number, edition.number]):
             with suppress(*DAMAGE):
@@ -196,5 +204,5 @@ def _still_damaged() -> LcbirError:
     return LcbirError("A photo's stored regions are damaged: run `lcbir redescribe`.")
 
 
-def _layer(edition: Edition, name: str) -> list[object]:
-    return [edition.number, name, edition.layers[name]]
+def _layer(edition: FeatureVersion, name: str) -> list[object]:
+    return [edition.number, name, edition.descriptors[name]]

@@ -10,34 +10,34 @@ DROP_CUTS = "UPDATE searches SET settings = json_remove(settings, '$.cut')"
 
 
 @dataclass(frozen=True)
-class Edition:
-    """`layers` maps each descriptor's name to its version. Editions made alike are equal."""
+class FeatureVersion:
+    """`descriptors` maps each descriptor's name to its version. Editions made alike are equal."""
 
     extractor: str
     version: int
-    layers: Mapping[str, int]
+    descriptors: Mapping[str, int]
     number: int = field(default=1, compare=False)
 
 
-def statements(edition: Edition) -> list[tuple[str, Sequence[Any]]]:
+def statements(edition: FeatureVersion) -> list[tuple[str, Sequence[Any]]]:
     """Return the SQL that stores an edition, as the latest."""
     layer = "INSERT INTO layers SELECT max(number), ?, ? FROM editions"
     first = "INSERT INTO editions VALUES (NULL, ?, ?)", [edition.extractor, edition.version]
-    return [first, *((layer, pair) for pair in edition.layers.items())]
+    return [first, *((layer, pair) for pair in edition.descriptors.items())]
 
 
-class Editions:
+class FeatureVersionTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def current(self) -> Edition:
+    def current(self) -> FeatureVersion:
         return self._read("SELECT value FROM settings WHERE name = 'edition'")
 
-    def latest(self) -> Edition:
+    def latest(self) -> FeatureVersion:
         """Return the edition that is being made, or else the current one."""
         return self._read("SELECT max(number) FROM editions")
 
-    def begin(self, wanted: Edition) -> Edition:
+    def begin(self, wanted: FeatureVersion) -> FeatureVersion:
         """Return the edition to be made beside the current one: the unfinished one, if alike."""
         with self._database.transaction():
             latest = self.latest()
@@ -57,7 +57,7 @@ class Editions:
         """Forget the cuts of the searches that match in the default way, whose scores changed."""
         self._database.change(f"{DROP_CUTS} WHERE json_extract(settings, '$.match') IS NULL")
 
-    def switch(self, edition: Edition) -> None:
+    def switch(self, edition: FeatureVersion) -> None:
         """Put an edition to use. A cut is a score, so it holds only for regions made alike."""
         with self._database.transaction():
             if edition != self.current():
@@ -75,10 +75,10 @@ class Editions:
                 pass
             self._database.change("DELETE FROM editions WHERE number = ?", [number])
 
-    def _read(self, which: str) -> Edition:
+    def _read(self, which: str) -> FeatureVersion:
         rows = self._database.rows(
             "SELECT number, extractor, editions.version, name, layers.version "
             f"FROM editions JOIN layers ON edition = number WHERE number = ({which})"
         )
         number, extractor, version = rows[0][:3]
-        return Edition(extractor, version, {row[3]: row[4] for row in rows}, number)
+        return FeatureVersion(extractor, version, {row[3]: row[4] for row in rows}, number)

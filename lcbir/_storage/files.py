@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lcbir._core.paths import readable
-from lcbir._core.types import Filter, Place
+from lcbir._core.paths import display_path
+from lcbir._core.types import Filter, Location
 from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.originals import Originals
 
@@ -19,7 +19,7 @@ JOIN = "UPDATE images SET state = 'member', added = datetime('now', 'localtime')
 WITHIN = "date(taken) >= ?", "date(taken) <= ?", "date(added) >= ?"
 
 
-class Files:
+class FileTable:
     def __init__(self, database: Database, originals: Originals) -> None:
         self._database, self._originals = database, originals
 
@@ -43,9 +43,9 @@ class Files:
         sql = "SELECT DISTINCT rtrim(label, replace(label, '/', '')) FROM files"
         return sorted(folder[:-1] for folder in self._database.column(sql) if folder[:-1])
 
-    def passing(self, where: Filter) -> np.ndarray:
+    def matching(self, where: Filter) -> np.ndarray:
         """Return the numbers of the images that have a file which passes, ascending."""
-        name = readable(where.name).casefold()
+        name = display_path(where.name).casefold()
         found = [
             number
             for number, label, _ in self._under(where.folder)
@@ -62,7 +62,7 @@ class Files:
         """Return the files under a folder, given as it is shown."""
         return [self._originals.path(key) for _, _, key in self._under(folder)]
 
-    def link(self, number: int, place: Place) -> bool:
+    def link(self, number: int, place: Location) -> bool:
         """Note that a file holds an image; true if that made it a member."""
         with self._database.transaction():
             if self.number_at(place.path) != number:

@@ -10,25 +10,25 @@ from PIL import Image
 from lcbir._core.errors import StaleError, UnwritableError
 from lcbir._storage.database import AMONG, Database, among
 from segmentation.media import decode
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 SIDE, BATCH = 8, 1000
 LENGTH = SIDE * SIDE * 3
 KEEP = "INSERT OR IGNORE INTO miniatures SELECT number, ? FROM images WHERE number = ?"
 
 
-def miniature(image: Image.Image) -> bytes:
+def compute_fingerprint(image: Image.Image) -> bytes:
     pixels = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BOX), np.float32)
-    return np.asarray(np.rint(127 * views(pixels[None])), np.int8).tobytes()
+    return np.asarray(np.rint(127 * normalize_frames(pixels[None])), np.int8).tobytes()
 
 
-def views(frames: np.ndarray) -> np.ndarray:
+def normalize_frames(frames: np.ndarray) -> np.ndarray:
     """Return a unit row for each frame. A little of the mean stays, so blank ones compare too."""
     rest = frames - 0.9 * frames.mean(axis=(1, 2), keepdims=True) + 2
-    return unit(rest.reshape(len(frames), -1))
+    return normalize(rest.reshape(len(frames), -1))
 
 
-class Miniatures:
+class FingerprintTable:
     """One that is not stored is made from the image's `thumbnail(number)`."""
 
     def __init__(self, database: Database, thumbnail: Callable[[int], bytes]) -> None:
@@ -64,6 +64,6 @@ class Miniatures:
 
     def _made(self, number: int) -> bytes:
         try:
-            return miniature(decode(self._thumbnail(number), 8 * SIDE).image)
+            return compute_fingerprint(decode(self._thumbnail(number), 8 * SIDE).image)
         except StaleError:  # it has just been removed
             return bytes(LENGTH)

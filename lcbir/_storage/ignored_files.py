@@ -7,23 +7,23 @@ from typing import NamedTuple
 from lcbir._storage.database import Database
 
 
-class Verdict(NamedTuple):
+class SkipReason(NamedTuple):
     """`kind` is the count of a report that it goes to; `detail` is a reason, or a removed id."""
 
     kind: str
     detail: str = ""
 
 
-class Passed:
+class IgnoredFileTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self) -> dict[str, tuple[str, Verdict]]:
+    def all(self) -> dict[str, tuple[str, SkipReason]]:
         """Map each path to its stamp and what was found."""
         rows = self._database.rows("SELECT path, stamp, kind, detail FROM passed")
-        return {os.fsdecode(key): (stamp, Verdict(*rest)) for key, stamp, *rest in rows}
+        return {os.fsdecode(key): (stamp, SkipReason(*rest)) for key, stamp, *rest in rows}
 
-    def change(self, found: Mapping[str, tuple[str, Verdict]], gone: Iterable[str]) -> None:
+    def change(self, found: Mapping[str, tuple[str, SkipReason]], gone: Iterable[str]) -> None:
         with self._database.transaction():
             for path in gone:
                 self._database.change("DELETE FROM passed WHERE path = ?", [os.fsencode(path)])

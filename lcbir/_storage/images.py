@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from lcbir._core.errors import StaleError, UnwritableError
-from lcbir._core.types import Photo, Place
+from lcbir._core.types import Location, Photo
 from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.originals import Originals
 
@@ -26,7 +26,7 @@ TAKE_OVER = """
 """
 
 
-class Images:
+class ImageTable:
     def __init__(self, database: Database, originals: Originals) -> None:
         self._database, self._originals = database, originals
         self._members: tuple[str | None, np.ndarray] = (None, np.empty(0, int))
@@ -39,7 +39,7 @@ class Images:
     def next_number(self) -> int:
         return int(self._database.value("SELECT coalesce(max(number), 0) + 1 FROM images"))
 
-    def members(self) -> np.ndarray:
+    def indexed(self) -> np.ndarray:
         """Return the numbers of the images that can be found, ascending."""
         generation = self._database.setting("generation")
         if generation != self._members[0]:
@@ -55,7 +55,7 @@ class Images:
         The draw is random, yet a few more photos do not change it: it is among the members up to a
         saved horizon, which moves on when the collection has outgrown it.
         """
-        members, horizon = self.members(), int(self._database.setting("horizon") or 0)
+        members, horizon = self.indexed(), int(self._database.setting("horizon") or 0)
         within = np.searchsorted(members, horizon, "right")
         if len(members) > within and (len(members) <= SMALL or len(members) > GROWTH * within):
             with suppress(UnwritableError):
@@ -90,15 +90,15 @@ class Images:
     def photos(self, numbers: Iterable[int]) -> list[Photo]:
         """Return the images in the order given, less any that have just been freed."""
         numbers, path = list(numbers), self._originals.path
-        places: dict[int, list[Place]] = {}
+        places: dict[int, list[Location]] = {}
         sql = f"SELECT image, path, label, stamp FROM files WHERE image {AMONG} ORDER BY rowid"
         for number, key, label, stamp in self._database.rows(sql, [among(numbers)]):
-            places.setdefault(number, []).append(Place(path(key), label, stamp))
+            places.setdefault(number, []).append(Location(path(key), label, stamp))
         found = {}
         sql = "SELECT number, id, width, height, path, label, state, taken, orientation FROM images"
         rows = self._database.rows(f"{sql} WHERE number {AMONG}", [among(numbers)])
         for number, image_id, w, h, key, label, state, taken, orientation in rows:
-            seen = tuple(places.get(number) or [Place(path(key), label)])
+            seen = tuple(places.get(number) or [Location(path(key), label)])
             date = datetime.fromisoformat(taken) if taken else None
             outside = state in ("example", "removed")
             found[number] = Photo(number, image_id, (w, h), seen, outside, date, orientation)
@@ -144,7 +144,9 @@ class Images:
         """Return the images that any search has marked."""
         return self._database.column("SELECT DISTINCT image FROM marks")
 
-    def insert(self, image_id: str, size: tuple[int, int], thumbnail: bytes, place: Place) -> int:
+    def insert(
+        self, image_id: str, size: tuple[int, int], thumbnail: bytes, place: Location
+    ) -> int:
         """Store a new image, not yet as a member. It takes over the marks of its stand-ins."""
         row = [image_id, *size, self._originals.key(place.path), place.label]
         with self._database.transaction():

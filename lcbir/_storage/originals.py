@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from lcbir._core.files import Content, content_id, write_whole
+from lcbir._core.files import Content, hash_content, write_atomically
 from lcbir._core.paths import LONGEST_EXTENSION, safe_name
-from lcbir._core.types import Place
+from lcbir._core.types import Location
 from lcbir._storage.database import Database
 
 # A collection may share its directory with the user's own files, so nothing else is ever deleted.
@@ -33,15 +33,15 @@ class Originals:
     def path(self, key: bytes) -> Path:
         return self._directory / os.fsdecode(key)
 
-    def keep(self, image_id: str, content: Content, label: str) -> Place:
+    def keep(self, image_id: str, content: Content, label: str) -> Location:
         """Write a file into the collection, under its hash, so that no name can lead elsewhere."""
         checksum, name = zlib.crc32(label.encode()), label.rpartition("/")[2]
         folder = self._directory / f"originals/{image_id[:2]}/{image_id[2:16]}-{checksum:08x}"
         room = WINDOWS_PATH - len(str(folder)) - LONGEST_EXTENSION - 1
         path = next(folder.glob("[!.]*"), folder / safe_name(name, min(150, max(room, 8))))
-        if not path.exists() or content_id(path) != image_id:
-            write_whole(path, content, durable=True)
-        return Place(path, label)
+        if not path.exists() or hash_content(path) != image_id:
+            write_atomically(path, content, durable=True)
+        return Location(path, label)
 
     def release(self, keys: Iterable[bytes]) -> None:
         """Note the copies among paths that a row no longer names, in that row's transaction."""

@@ -17,7 +17,7 @@ SHOW = """
 """
 
 
-class Looked:
+class ReviewHistory:
     def __init__(self, database: Database, search: int) -> None:
         self._database, self._search = database, search
 

@@ -9,29 +9,29 @@ from typing import Any
 from lcbir._core.errors import GoneError
 from lcbir._core.types import Mark, Object, Settings
 from lcbir._storage.database import Database
-from lcbir._storage.review_history import Looked
+from lcbir._storage.review_history import ReviewHistory
 
 # A mark's relevant, boxes and outlines; `relevant` is None where there is no mark.
 Row = tuple[bool | None, str, str]
 UNMARKED: Row = None, "[]", "[]"
 
 
-class Searches:
+class SearchTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def names(self) -> list[str]:
         return self._database.column("SELECT name FROM searches ORDER BY number DESC")
 
-    def numbered(self, number: int) -> "Saved":
-        return Saved(self._database, number)
+    def numbered(self, number: int) -> "SavedSearch":
+        return SavedSearch(self._database, number)
 
-    def find(self, name: str, create: bool) -> "Saved | None":
+    def find(self, name: str, create: bool) -> "SavedSearch | None":
         lookup = "SELECT number FROM searches WHERE name = ?", [name]
         if create and self._database.value(*lookup) is None:
             self._database.change("INSERT OR IGNORE INTO searches (name) VALUES (?)", [name])
         number = self._database.value(*lookup)
-        return None if number is None else Saved(self._database, number)
+        return None if number is None else SavedSearch(self._database, number)
 
     def redraw(self, image: int, change: Callable[[Mark], Mark]) -> None:
         """Change an image's objects in every search, and in what undo would bring back."""
@@ -44,12 +44,12 @@ class Searches:
                 )
 
 
-class Saved:
+class SavedSearch:
     """One search. Its number is never given to another."""
 
     def __init__(self, database: Database, number: int) -> None:
         self._database, self.number = database, number
-        self.looked = Looked(database, number)
+        self.history = ReviewHistory(database, number)
 
     def name(self) -> str:
         return str(self._own("name"))

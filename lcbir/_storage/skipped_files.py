@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from lcbir._storage.database import Database
 
 
-class Skipped:
+class SkippedFileTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 

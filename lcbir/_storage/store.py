@@ -9,18 +9,18 @@ from filelock import FileLock, Timeout
 
 from lcbir._core.errors import GoneError, LcbirError
 from lcbir._core.paths import DATABASE
-from lcbir._core.progress import Progress, holding
+from lcbir._core.progress import Progress, hold_lock
 from lcbir._storage.database import Database
-from lcbir._storage.descriptors import Descriptors
-from lcbir._storage.feature_versions import Edition, Editions, statements
-from lcbir._storage.files import Files, PathSet
-from lcbir._storage.fingerprints import Miniatures
-from lcbir._storage.ignored_files import Passed
-from lcbir._storage.images import Images
+from lcbir._storage.descriptors import DescriptorTable
+from lcbir._storage.feature_versions import FeatureVersion, FeatureVersionTable, statements
+from lcbir._storage.files import FileTable, PathSet
+from lcbir._storage.fingerprints import FingerprintTable
+from lcbir._storage.ignored_files import IgnoredFileTable
+from lcbir._storage.images import ImageTable
 from lcbir._storage.originals import Originals
-from lcbir._storage.searches import Searches
-from lcbir._storage.skipped_files import Skipped
-from lcbir._storage.splits import Sides
+from lcbir._storage.searches import SearchTable
+from lcbir._storage.skipped_files import SkippedFileTable
+from lcbir._storage.splits import SplitTable
 
 INDEXING = "indexing.lock"
 LOCKS = "collection.lock", "cache.lock", "rebuild.lock"
@@ -32,20 +32,20 @@ class Store:
         self.directory, self.database = directory, Database(directory / DATABASE)
         self.transaction = self.database.transaction
         self.originals = Originals(self.database)
-        self.images = Images(self.database, self.originals)
-        self.files = Files(self.database, self.originals)
+        self.images = ImageTable(self.database, self.originals)
+        self.files = FileTable(self.database, self.originals)
         self.sources = PathSet(self.database, self.originals, "sources")
         self.excluded = PathSet(self.database, self.originals, "excluded")
-        self.editions = Editions(self.database)
-        self.descriptors = Descriptors(self.database)
-        self.searches = Searches(self.database)
-        self.miniatures = Miniatures(self.database, self.images.thumbnail)
-        self.sides = Sides(self.database)
-        self.skipped = Skipped(self.database)
-        self.passed = Passed(self.database)
+        self.feature_versions = FeatureVersionTable(self.database)
+        self.descriptors = DescriptorTable(self.database)
+        self.searches = SearchTable(self.database)
+        self.fingerprints = FingerprintTable(self.database, self.images.thumbnail)
+        self.splits = SplitTable(self.database)
+        self.skipped = SkippedFileTable(self.database)
+        self.ignored_files = IgnoredFileTable(self.database)
 
     @staticmethod
-    def create(directory: Path, edition: Edition) -> None:
+    def create(directory: Path, edition: FeatureVersion) -> None:
         current = "INSERT INTO settings SELECT 'edition', max(number) FROM editions", ()
         Database.create(directory / DATABASE, [*statements(edition), current])
 
@@ -60,7 +60,7 @@ class Store:
     @contextmanager
     def indexing(self, progress: Progress) -> Iterator[None]:
         """Be the only indexer. Nothing is freed meanwhile, so what it has looked up stays."""
-        with holding(self.directory / INDEXING, "Waiting for other indexing to finish", progress):
+        with hold_lock(self.directory / INDEXING, "Waiting for other indexing to finish", progress):
             self.check_there()
             yield
             self._free()
@@ -101,12 +101,12 @@ class Store:
             ) from None
 
     def _free(self) -> None:
-        self.editions.free()
+        self.feature_versions.free()
         self.images.free()
         self.originals.sweep()
 
 
-def is_own(path: Path) -> bool:
+def is_collection_file(path: Path) -> bool:
     """Tell whether a path is among the files that any collection keeps for itself."""
     own = {*OWN_FILES, INDEXING, f"{DATABASE}-journal", "originals", "cache"}
     steps = (one for one in (path, *path.parents) if one.name.casefold() in own)

@@ -7,11 +7,11 @@ from functools import partial
 from numbers import Integral
 from typing import NamedTuple
 
-from lcbir._core.errors import LcbirError, NoModelError, check_choice
-from lcbir._core.files import Content, bytes_of
+from lcbir._core.errors import LcbirError, ModelError, check_choice
+from lcbir._core.files import Content, read_bytes
 from lcbir._core.progress import DOWNLOADING, Progress
 from lcbir._workers import pools
-from segmentation.models import Model, ModelUnavailableError, takes_gpu, ticket
+from segmentation.models import ModelFiles, ModelUnavailableError, ticket, uses_gpu
 
 GPU_BATCH = 8
 
@@ -25,7 +25,7 @@ class Started(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Hardware:
+class WorkerOptions:
     device: str = "auto"
     scheduler: str | None = None
     processes: int | None = None
@@ -39,21 +39,21 @@ class Hardware:
 
     def sendable(self, content: Content) -> Content:
         """A cluster's workers share no disk with this machine."""
-        return bytes_of(content) if self.scheduler else content
+        return read_bytes(content) if self.scheduler else content
 
-    def start(self, models: Sequence[Model], items: int, progress: Progress) -> Started:
+    def start(self, models: Sequence[ModelFiles], items: int, progress: Progress) -> Started:
         """Return workers for so many items."""
         if self.scheduler:  # a cluster's workers fetch the models for themselves
             batch = GPU_BATCH if self.device == "gpu" else 1
             return Started(pools.ClusterWorkers(self.scheduler, progress), batch, self.device)
         with model_errors():
-            on_gpu = (bool(models) or self.device == "gpu") and takes_gpu(self.device)
+            on_gpu = (bool(models) or self.device == "gpu") and uses_gpu(self.device)
         fetch(models, progress)
         pool = pools.LocalWorkers(min(self.processes or pools.usual_count(), items))
         return Started(pool, GPU_BATCH, ticket()) if on_gpu else Started(pool, 1, "cpu")
 
 
-def fetch(models: Sequence[Model], progress: Progress) -> None:
+def fetch(models: Sequence[ModelFiles], progress: Progress) -> None:
     with model_errors():
         for model in models:
             model.prepare(partial(progress, DOWNLOADING))
@@ -64,4 +64,4 @@ def model_errors() -> Iterator[None]:
     try:
         yield
     except ModelUnavailableError as error:
-        raise NoModelError(str(error)) from error
+        raise ModelError(str(error)) from error

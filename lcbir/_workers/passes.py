@@ -14,9 +14,9 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from lcbir._core.progress import Progress
-from lcbir._workers.devices import Hardware, model_errors
+from lcbir._workers.devices import WorkerOptions, model_errors
 from lcbir._workers.pools import WAITING
-from segmentation.models import Model
+from segmentation.models import ModelFiles
 
 Key = TypeVar("Key")
 
@@ -26,12 +26,12 @@ BYTES_IN_FLIGHT = 2**29
 FAULTS_OF_ONE_FILE = (MemoryError, ArithmeticError, IndexError)
 
 
-class Passing(str):
+class TransientReason(str):
     """A reason for having no result that may not hold the next time."""
 
 
 @dataclass(frozen=True)
-class Item(Generic[Key]):
+class WorkItem(Generic[Key]):
     """`key` stays here, and `payload`, of `size` bytes, goes to a worker unless it is None."""
 
     key: Key
@@ -40,7 +40,7 @@ class Item(Generic[Key]):
 
 
 @dataclass(frozen=True)
-class Pass(Generic[Key]):
+class ImagePass(Generic[Key]):
     """`items` yields `total` times, with None for what turned out to need nothing.
 
     `work(payloads, device=)` needs `models`, and returns for each payload a result, or a string
@@ -48,23 +48,23 @@ class Pass(Generic[Key]):
     """
 
     stage: str
-    items: Iterable[Item[Key] | None]
+    items: Iterable[WorkItem[Key] | None]
     total: int
     work: Callable[..., list[Any]]
-    models: Sequence[Model]
+    models: Sequence[ModelFiles]
     commit: Callable[[list[tuple[Key, Any]]], None]
 
-    def run(self, hardware: Hardware, progress: Progress) -> None:
+    def run(self, hardware: WorkerOptions, progress: Progress) -> None:
         if self.total:
             _Run(self, hardware, progress).finish()
 
 
 class _Run:
-    def __init__(self, job: Pass[Any], hardware: Hardware, progress: Progress) -> None:
+    def __init__(self, job: ImagePass[Any], hardware: WorkerOptions, progress: Progress) -> None:
         self._pass, self._progress = job, progress
         self._pool, self._batch, device = hardware.start(job.models, job.total, progress)
         self._work = partial(job.work, device=device)
-        self._flying: deque[tuple[list[Item[Any]], Future[list[Any]]]] = deque()
+        self._flying: deque[tuple[list[WorkItem[Any]], Future[list[Any]]]] = deque()
         self._finished: list[tuple[Any, Any]] = []
         self._done, self._committed_at = 0, time.monotonic()
 
@@ -83,8 +83,8 @@ class _Run:
                 self._commit()
         self._tick()
 
-    def _batches(self) -> Iterator[list[Item[Any]]]:
-        batch: list[Item[Any]] = []
+    def _batches(self) -> Iterator[list[WorkItem[Any]]]:
+        batch: list[WorkItem[Any]] = []
         for item in self._pass.items:
             self._tick()
             if item is None:
@@ -101,7 +101,7 @@ class _Run:
         if batch:
             yield batch
 
-    def _submit(self, items: list[Item[Any]]) -> Future[list[Any]]:
+    def _submit(self, items: list[WorkItem[Any]]) -> Future[list[Any]]:
         return self._pool.submit(self._work, [item.payload for item in items])
 
     def _held(self) -> int:
@@ -120,12 +120,14 @@ class _Run:
         for item, outcome in landed:
             self._take(item, outcome)
 
-    def _alone(self, item: Item[Any]) -> Any:
+    def _alone(self, item: WorkItem[Any]) -> Any:
         try:
             return self._await(self._submit([item]))[0]
         except (self._pool.crash, MemoryError) as error:
             if isinstance(error, MemoryError) or "SIGKILL" in str(error):
-                return Passing("memory ran out, or its worker was killed; try fewer workers")
+                return TransientReason(
+                    "memory ran out, or its worker was killed; try fewer workers"
+                )
             return "it crashed the decoder; save it again from an image editor"
         except FAULTS_OF_ONE_FILE as error:
             return f"it could not be described ({error!r}); save it again, smaller"
@@ -139,7 +141,7 @@ class _Run:
         with model_errors():
             return future.result()
 
-    def _take(self, item: Item[Any], outcome: Any) -> None:
+    def _take(self, item: WorkItem[Any], outcome: Any) -> None:
         self._done += 1
         self._finished.append((item.key, outcome))
         self._tick()

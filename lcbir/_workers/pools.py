@@ -15,7 +15,7 @@ from typing import Any
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import Progress
-from lcbir._core.threads import cores
+from lcbir._core.threads import count_cores
 
 # Maps some items' payloads to their results. It is pickled, to run in another process.
 Work = Callable[[Sequence[Any]], list[Any]]
@@ -33,7 +33,7 @@ LOST = (
 
 
 def usual_count() -> int:
-    return min(cores(), MOST_LOCAL_WORKERS)
+    return min(count_cores(), MOST_LOCAL_WORKERS)
 
 
 class LocalWorkers:

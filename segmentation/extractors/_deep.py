@@ -11,7 +11,7 @@ from scipy.special import softmax
 from segmentation.extractors._regions import REGIONS, Extractor, Regions, Vectors, cluster
 from segmentation.extractors._superpixels import Superpixels, coordinates, means, renumber
 from segmentation.models import DINOV2, dinov2
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 # A patch's vote on a superpixel falls by 1/e at this squared distance, in patches, and at this
 # difference in CIELAB. So an outline moves to a clear edge, but by about one patch at most.
@@ -25,11 +25,11 @@ def _cut(images: Sequence[Image.Image], device: str, patches: int, regions: int)
 
 def _regions(image: Image.Image, whole: np.ndarray, patches: np.ndarray, count: int) -> Regions:
     pieces, grid = Superpixels.of(image), patches.shape[:2]
-    vectors = unit(patches.reshape(-1, patches.shape[-1]))
+    vectors = normalize(patches.reshape(-1, patches.shape[-1]))
     position = (coordinates(grid) * grid).reshape(-1, 2) / np.sqrt(len(vectors))
     group = cluster(np.hstack([vectors, 0.3 * position]), count)
     members = np.equal.outer(np.arange(group.max() + 1), group).astype(np.float32)
-    content = unit(members @ vectors)
+    content = normalize(members @ vectors)
     # Likeness places a border within a patch; membership keeps look-alike regions apart.
     claims = content @ vectors.T + 0.3 * members
     kept, region_of = renumber(_snap(claims.reshape(-1, *grid), pieces))

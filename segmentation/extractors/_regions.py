@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from segmentation.extractors._superpixels import Superpixels
-from segmentation.models import Model
+from segmentation.models import ModelFiles
 
 # Twelve regions lose small objects; at 256 patches, 32 or 48 retrieve no better than 24.
 REGIONS = 24
@@ -43,7 +43,7 @@ class Regions:
 
 
 @dataclass(frozen=True)
-class Outlined:
+class StoredRegions:
     """What a collection keeps of an image: its thumbnail, and `Regions.labels`."""
 
     image: Image.Image
@@ -62,7 +62,7 @@ class Extractor:
     version: int
     title: str
     cut: Callable[[Sequence[Image.Image], str], list[Regions]]
-    model: Model | None = None
+    model: ModelFiles | None = None
     side: int = 360
     tiles: int = 1
 

@@ -3,7 +3,7 @@
 from segmentation.media._decoder import NoMemoryError, UnreadableImageError, fit
 from segmentation.media._decoders import EXTENSIONS, RAW_EXTENSIONS, looks_like_image
 from segmentation.media._header import date_taken, own_orientation, stored_size
-from segmentation.media._orientation import turn_between, turned, turned_points, xmp_orientation
+from segmentation.media._orientation import turn_between, turn_image, turn_points, xmp_orientation
 from segmentation.media._picture import Picture, decode, encode
 
 __all__ = [
@@ -20,7 +20,7 @@ __all__ = [
     "own_orientation",
     "stored_size",
     "turn_between",
-    "turned",
-    "turned_points",
+    "turn_image",
+    "turn_points",
     "xmp_orientation",
 ]

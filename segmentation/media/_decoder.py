@@ -78,7 +78,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Family:
+class Decoder:
     """`signature` is a pattern for the first 32 bytes, which alone decide a file's family.
 
     `load(file, request)` calls `request.check` and `request.reserve` before it decodes.

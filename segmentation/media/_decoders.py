@@ -1,6 +1,6 @@
 """The table of file formats."""
 
-from segmentation.media._decoder import Family
+from segmentation.media._decoder import Decoder
 from segmentation.media._heif import HEIF
 from segmentation.media._jpeg import JPEG
 from segmentation.media._jxl import JXL
@@ -8,13 +8,13 @@ from segmentation.media._raw import RAW
 from segmentation.media._tiff import TIFF
 from segmentation.media._web import WEB
 
-FAMILIES = (JPEG, WEB, HEIF, JXL, RAW, TIFF)
-EXTENSIONS = frozenset(extension for family in FAMILIES for extension in family.extensions)
+DECODERS = (JPEG, WEB, HEIF, JXL, RAW, TIFF)
+EXTENSIONS = frozenset(extension for family in DECODERS for extension in family.extensions)
 RAW_EXTENSIONS = frozenset(RAW.extensions)
 
 
-def family_of(head: bytes) -> Family | None:
-    return next((family for family in FAMILIES if family.claims(head)), None)
+def family_of(head: bytes) -> Decoder | None:
+    return next((family for family in DECODERS if family.claims(head)), None)
 
 
 def looks_like_image(head: bytes) -> bool:

@@ -6,7 +6,7 @@ from typing import IO
 
 import pillow_heif
 
-from segmentation.media._decoder import Family, Frame, Request
+from segmentation.media._decoder import Decoder, Frame, Request
 from segmentation.media._pillow import load_with_pillow
 
 pillow_heif.register_heif_opener()
@@ -21,6 +21,6 @@ def _load(file: IO[bytes], request: Request) -> Frame:
     return frame
 
 
-HEIF = Family(
+HEIF = Decoder(
     rb"....ftyp(avi[fs]|hei[cxms]|hev[cxms]|m[is]f1)", ("avif", "heic", "heif", "hif"), _load
 )

@@ -8,7 +8,7 @@ from typing import IO
 
 from PIL import Image, ImageChops, UnidentifiedImageError
 
-from segmentation.media._decoder import Family, Frame, Request, UnreadableImageError
+from segmentation.media._decoder import Decoder, Frame, Request, UnreadableImageError
 from segmentation.media._pillow import load_with_pillow
 from segmentation.media._tones import picture_of
 
@@ -70,4 +70,4 @@ def _deep(data: bytes, size: tuple[int, ...], request: Request) -> Frame:
     return Frame(image, image.size)
 
 
-JPEG = Family(rb"\xff\xd8\xff", ("jpg", "jpeg", "jpe", "jfif", "mpo"), load_jpeg)
+JPEG = Decoder(rb"\xff\xd8\xff", ("jpg", "jpeg", "jpe", "jfif", "mpo"), load_jpeg)

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from segmentation.media._dates import date_in
-from segmentation.media._decoder import Family, Frame, Request, unknown
+from segmentation.media._decoder import Decoder, Frame, Request, unknown
 from segmentation.media._jpeg import load_jpeg
 from segmentation.media._tones import picture_of
 
@@ -51,4 +51,4 @@ def _size(data: bytes) -> tuple[int, int]:
     raise unknown("JPEG XL of this layout")
 
 
-JXL = Family(rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n", ("jxl",), _load)
+JXL = Decoder(rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n", ("jxl",), _load)

@@ -31,11 +31,11 @@ def turn_between(old: int, new: int) -> int:
     return next(turn for turn, (_, matrix) in TURNS.items() if matrix == wanted)
 
 
-def turned(image: Image.Image, turn: int) -> Image.Image:
+def turn_image(image: Image.Image, turn: int) -> Image.Image:
     return image if (method := TURNS[turn][0]) is None else image.transpose(method)
 
 
-def turned_points(points: np.ndarray, turn: int) -> np.ndarray:
+def turn_points(points: np.ndarray, turn: int) -> np.ndarray:
     """Turn rows of (x, y), in fractions of the picture."""
     return np.asarray((points - 0.5) @ np.transpose(TURNS[turn][1]) + 0.5)
 

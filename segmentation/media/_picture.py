@@ -14,7 +14,7 @@ from segmentation.media._colour import eight_bit, to_srgb
 from segmentation.media._decoder import Frame, NoMemoryError, Request, UnreadableImageError, unknown
 from segmentation.media._decoders import family_of
 from segmentation.media._hdr import coding_in, tone_map
-from segmentation.media._orientation import turn_between, turned
+from segmentation.media._orientation import turn_between, turn_image
 
 # Decoders raise nearly every built-in type, so only their words tell these from damage.
 NO_MEMORY = re.compile("out of memory|(in|un)sufficient memory|allocat(e|ion)|bad_alloc", re.I)
@@ -68,7 +68,7 @@ def encode(image: Image.Image, kind: str, **options: Any) -> bytes:
 def _shown(frame: Frame, request: Request, orientation: int | None) -> Picture:
     turn = turn_between(frame.applied, orientation or frame.orientation)
     size = frame.size[::-1] if turn > 4 else frame.size
-    image = turned(eight_bit(frame.image, request.step(frame.image.size)), turn)
+    image = turn_image(eight_bit(frame.image, request.step(frame.image.size)), turn)
     if image.size != request.wanted(size):
         image = image.resize(request.wanted(size), Image.Resampling.BICUBIC)
     codings = (tone_map(*one) for one in (frame.coding, coding_in(frame.profile)) if one)

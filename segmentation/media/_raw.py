@@ -8,7 +8,7 @@ from typing import IO, Any
 from PIL import Image
 
 from segmentation.media._dates import first_date
-from segmentation.media._decoder import Family, Frame, Request, Size, UnreadableImageError, unknown
+from segmentation.media._decoder import Decoder, Frame, Request, Size, UnreadableImageError, unknown
 from segmentation.media._jpeg import load_jpeg
 
 # For each of LibRaw's flips.
@@ -91,7 +91,7 @@ EXTENSIONS = (
     "srw x3f"
 )
 # The other kinds begin as any TIFF does, and are told from one by their tags.
-RAW = Family(
+RAW = Decoder(
     rb"II\*\0....(CR|IIII)|....ftypcrx |FUJIFILM|IIR[OS]|MMOR|IIU\0|II....HEAPCCDR|\0MRM|FOVb",
     EXTENSIONS.split(),
     load_raw,

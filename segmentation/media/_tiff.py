@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageChops
 
 from segmentation.media._dates import TAGS, first_date
-from segmentation.media._decoder import Family, Frame, Request, UnreadableImageError, unknown
+from segmentation.media._decoder import Decoder, Frame, Request, UnreadableImageError, unknown
 from segmentation.media._orientation import valid_orientation
 from segmentation.media._pillow import load_with_pillow
 from segmentation.media._raw import load_raw
@@ -158,4 +158,4 @@ def _gap(tags: Any) -> float | None:
     return None
 
 
-TIFF = Family(rb"II[*+]\0|MM\0[*+]", ("tif", "tiff"), _load)
+TIFF = Decoder(rb"II[*+]\0|MM\0[*+]", ("tif", "tiff"), _load)

@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from segmentation.media._decoder import Family, Frame, Request
+from segmentation.media._decoder import Decoder, Frame, Request
 from segmentation.media._pillow import frame_of, load_with_pillow
 from segmentation.media._tones import picture_of
 
@@ -48,6 +48,6 @@ def _streamed(file: IO[bytes], webp: bool, step: int) -> np.ndarray:
     return np.atleast_3d(image.numpy().reshape(image.height, image.width, image.bands))
 
 
-WEB = Family(
+WEB = Decoder(
     rb"\x89PNG|RIFF....WEBP|GIF8[79]a|BM.{12}.\0\0\0", ("png", "webp", "gif", "bmp"), _load
 )

@@ -20,7 +20,7 @@ class _CalledOffError(Exception):
 
 
 @dataclass(frozen=True)
-class Yielding:
+class CancellableSession:
     """A session on the processor, whose dispensable runs can be called off."""
 
     session: Any
@@ -35,8 +35,8 @@ class Yielding:
 
 
 @contextmanager
-def dispensable() -> Iterator[None]:
-    """Leave the block, without an error, if `call_off` ends a network's run within it."""
+def cancellable() -> Iterator[None]:
+    """Leave the block, without an error, if `cancel` ends a network's run within it."""
     token = _options.set(options := run_options())
     _running.add(options)
     try:
@@ -47,7 +47,7 @@ def dispensable() -> Iterator[None]:
         _options.reset(token)
 
 
-def call_off() -> None:
+def cancel() -> None:
     """End the dispensable work that has begun, in any thread. What runs on a GPU goes on."""
     for options in list(_running):
         options.terminate = True

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from segmentation.models import _gpu_server, _runtime
-from segmentation.models._cancellable import Yielding
+from segmentation.models._cancellable import CancellableSession
 from segmentation.models._download import ModelUnavailableError
 from segmentation.models._gpu_network import Feeds
 
 
-def takes_gpu(device: str) -> bool:
+def uses_gpu(device: str) -> bool:
     """Tell whether a device is a GPU here. Asking for one where there is none is an error."""
     reason = None if device == "cpu" else _runtime.why_no_gpu()
     if reason and device == "gpu":
@@ -23,15 +23,15 @@ def takes_gpu(device: str) -> bool:
 def session(graph: Path, device: str, threads: int = 1) -> Any:
     """Return what runs a graph, as ONNX Runtime's sessions do."""
     if device not in ("auto", "cpu", "gpu"):
-        return _OnCard(_gpu_server.Borrowed(device), graph)
-    if takes_gpu(device):
-        return _OnCard(_gpu_server.CARD, graph)
-    return Yielding(_runtime.on_cpu(graph, threads))
+        return _OnCard(_gpu_server.GpuClient(device), graph)
+    if uses_gpu(device):
+        return _OnCard(_gpu_server.GPU_SERVER, graph)
+    return CancellableSession(_runtime.on_cpu(graph, threads))
 
 
 @dataclass(frozen=True)
 class _OnCard:
-    card: _gpu_server.Card | _gpu_server.Borrowed
+    card: _gpu_server.GpuServer | _gpu_server.GpuClient
     graph: Path
 
     def run(self, outputs: None, feeds: Feeds) -> list[np.ndarray]:

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from segmentation.models._devices import session
-from segmentation.models._download import Source
-from segmentation.models._model import Model
+from segmentation.models._download import WeightsFile
+from segmentation.models._model import ModelFiles
 
 PATCH = 14
 
@@ -22,7 +22,7 @@ def _build(weights: Path) -> Iterator[bytes]:
     return build(weights)
 
 
-WEIGHTS = Source(
+WEIGHTS = WeightsFile(
     repository="facebook/dinov2-small",
     revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
     file="model.safetensors",
@@ -30,7 +30,7 @@ WEIGHTS = Source(
     megabytes=88,
     without="use classic features, which need no model",
 )
-DINOV2 = Model("dinov2", 1, [WEIGHTS], ["network.onnx", "positions.onnx"], _build)
+DINOV2 = ModelFiles("dinov2", 1, [WEIGHTS], ["network.onnx", "positions.onnx"], _build)
 
 
 def patch_grid(size: tuple[int, int], patches: int) -> tuple[int, int]:

@@ -20,7 +20,7 @@ class ModelUnavailableError(RuntimeError):
 
 
 @dataclass(frozen=True)
-class Source:
+class WeightsFile:
     """One published file. `without` tells a user who cannot get it what to do instead."""
 
     repository: str

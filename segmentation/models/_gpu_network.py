@@ -11,7 +11,7 @@ import numpy as np
 from segmentation.models._download import ModelUnavailableError
 from segmentation.models._model import built
 from segmentation.models._runtime import on_gpu
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 Feeds = Mapping[str, np.ndarray]
 
@@ -84,7 +84,7 @@ class GpuNetwork:
 
 def _agree(rough: np.ndarray, exact: np.ndarray) -> bool:
     with np.errstate(invalid="ignore"):
-        return bool((unit(rough) * unit(exact)).sum(axis=-1).mean() >= AGREEMENT)
+        return bool((normalize(rough) * normalize(exact)).sum(axis=-1).mean() >= AGREEMENT)
 
 
 def _halved(graph: Path) -> Path:

@@ -33,7 +33,7 @@ class _Request:
         )
 
 
-class Card:
+class GpuServer:
     """Requests gather while it is busy. Whoever gets the next turn runs all those like its own."""
 
     def __init__(self) -> None:
@@ -69,7 +69,7 @@ class Card:
         return None
 
 
-class Borrowed:
+class GpuClient:
     """Another process's card, reached with the ticket that it gave out."""
 
     def __init__(self, ticket: str) -> None:
@@ -84,7 +84,7 @@ class Borrowed:
         return list(answer)
 
 
-CARD = Card()
+GPU_SERVER = GpuServer()
 
 
 @cache
@@ -106,6 +106,6 @@ def _serve(line: Connection) -> None:
     with line, suppress(EOFError, OSError):
         while True:
             try:
-                line.send(CARD.run(*line.recv()))
+                line.send(GPU_SERVER.run(*line.recv()))
             except ModelUnavailableError as error:
                 line.send(error)

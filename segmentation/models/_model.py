@@ -9,16 +9,16 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from segmentation.models._download import Progress, Source, checksum
+from segmentation.models._download import Progress, WeightsFile, checksum
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelFiles:
     """`build(*files of the sources)` yields the `parts`. Raise `version` when they change."""
 
     name: str
     version: int
-    sources: Sequence[Source]
+    sources: Sequence[WeightsFile]
     parts: Sequence[str]
     build: Callable[..., Iterable[bytes]]
 

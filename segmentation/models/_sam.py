@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from segmentation.models._devices import session
-from segmentation.models._download import Source
-from segmentation.models._model import Model
+from segmentation.models._download import WeightsFile
+from segmentation.models._model import ModelFiles
 
 INSIDE, CORNERS, PADDING = [1], [2, 3], 4
 
@@ -27,7 +27,7 @@ def _build(weights_file: Path) -> Iterator[bytes]:
     yield positions(weights)
 
 
-WEIGHTS = Source(
+WEIGHTS = WeightsFile(
     repository="facebook/sam2.1-hiera-tiny",
     revision="de431c4043854a71d8101e17995dfe596bf101a5",
     file="model.safetensors",
@@ -35,7 +35,7 @@ WEIGHTS = Source(
     megabytes=156,
     without="make do with the quick highlight",
 )
-SAM = Model("sam2", 2, [WEIGHTS], ["encoder.onnx", "decoder.onnx", "positions.onnx"], _build)
+SAM = ModelFiles("sam2", 2, [WEIGHTS], ["encoder.onnx", "decoder.onnx", "positions.onnx"], _build)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image
 
 from segmentation.models._devices import session
-from segmentation.models._download import Source
-from segmentation.models._model import Model
+from segmentation.models._download import WeightsFile
+from segmentation.models._model import ModelFiles
 
 SIDE, GRID = 224, 14
 
@@ -24,7 +24,7 @@ def _build(weights: Path) -> Iterator[bytes]:
     return image_graphs(weights)
 
 
-WEIGHTS = Source(
+WEIGHTS = WeightsFile(
     repository="google/siglip2-base-patch16-224",
     revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     file="model.safetensors",
@@ -32,7 +32,7 @@ WEIGHTS = Source(
     megabytes=1_501,
     without="search without words, among the photos that are already in",
 )
-SIGLIP = Model("siglip2-image", 1, [WEIGHTS], ["network.onnx", "head.onnx"], _build)
+SIGLIP = ModelFiles("siglip2-image", 1, [WEIGHTS], ["network.onnx", "head.onnx"], _build)
 
 
 class Siglip:

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from segmentation.models._download import Progress
-from segmentation.models._model import Model
+from segmentation.models._model import ModelFiles
 from segmentation.models._runtime import on_cpu
 from segmentation.models._siglip import WEIGHTS
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 
 TOKENS, WIDTH = 64, 768
 PROMPT = "a photo of a {}."
@@ -30,14 +30,14 @@ TOKENIZER = replace(
 
 
 @dataclass(frozen=True, eq=False)
-class Query:
+class TextEmbedding:
     """`vector` has length one. If the words were `cut`, it stands for their beginning."""
 
     vector: np.ndarray
     cut: bool
 
 
-class Reader:
+class TextTower:
     """The tower itself. Only the rows of `table` that a text uses are read from the disk."""
 
     def __init__(self, network: Path | bytes, table: np.ndarray, tokenizer: Path) -> None:
@@ -48,11 +48,11 @@ class Reader:
         self._tokenizer.encode_special_tokens = True  # so that a typed "<eos>" is text
         self._network, self._table = on_cpu(network, threads=0), table.reshape(-1, WIDTH)
 
-    def read(self, words: str) -> Query:
+    def read(self, words: str) -> TextEmbedding:
         tokens = self._tokenizer.encode(PROMPT.format(words.lower()))
         rows = self._table[tokens.ids][None].astype(np.float32)
-        return Query(
-            unit(self._network.run(None, {"tokens": rows})[0][0]), bool(tokens.overflowing)
+        return TextEmbedding(
+            normalize(self._network.run(None, {"tokens": rows})[0][0]), bool(tokens.overflowing)
         )
 
 
@@ -62,29 +62,29 @@ def _build(weights: Path, tokenizer: Path) -> Iterator[bytes]:
     yield (network := text_graph(weights))
     yield (table := token_table(weights))
     yield tokenizer.read_bytes()
-    reader = Reader(network, np.frombuffer(table, "<f2"), tokenizer)
+    reader = TextTower(network, np.frombuffer(table, "<f2"), tokenizer)
     yield np.mean([reader.read(word).vector for word in GENERIC], axis=0).astype("<f4").tobytes()
 
 
 PARTS = ["network.onnx", "table.f2", "tokenizer.json", "generic.f4"]
-SIGLIP_TEXT = Model("siglip2-text", 1, [WEIGHTS, TOKENIZER], PARTS, _build)
+SIGLIP_TEXT = ModelFiles("siglip2-text", 1, [WEIGHTS, TOKENIZER], PARTS, _build)
 _loading = threading.Lock()
-_loaded: list[tuple[Reader, np.ndarray]] = []
+_loaded: list[tuple[TextTower, np.ndarray]] = []
 
 
-def text_tower(progress: Progress = lambda done, total: None) -> tuple[Reader, np.ndarray]:
+def text_tower(progress: Progress = lambda done, total: None) -> tuple[TextTower, np.ndarray]:
     """Return the tower and the generic prompts' mean, which a process loads once."""
     with _loading:
         if not _loaded:
             network, table, tokenizer, generic = SIGLIP_TEXT.prepare(progress)
-            reader = Reader(network, np.memmap(table, "<f2", "r"), tokenizer)
+            reader = TextTower(network, np.memmap(table, "<f2", "r"), tokenizer)
             _loaded.append((reader, np.fromfile(generic, "<f4")))
         return _loaded[0]
 
 
 @lru_cache(maxsize=256)
-def query(words: str) -> Query:
+def query(words: str) -> TextEmbedding:
     """Return what some words name."""
     reader, generic = text_tower()
     read = reader.read(words)
-    return Query(unit(read.vector - generic), read.cut)
+    return TextEmbedding(normalize(read.vector - generic), read.cut)

@@ -1,29 +1,39 @@
 """Masks, their pieces, and their boxes, polygons and paths. Boxes are in fractions of the image."""
 
-from segmentation.outlines._boxes import Box, box_cells, box_of, box_overlap, box_round
-from segmentation.outlines._grids import resized, shares
-from segmentation.outlines._paths import covered, filled, path_of, rings_of
-from segmentation.outlines._pieces import bodies, each_piece, tidied, without_strays
-from segmentation.outlines._polygons import one_ring, polygons, traced, turning
+from segmentation.outlines._boxes import Box, bounding_box, box_cells, box_iou, box_of
+from segmentation.outlines._grids import cell_coverage, resize_grid
+from segmentation.outlines._paths import (
+    path_to_rings,
+    rasterize_path,
+    rasterize_rings,
+    rings_to_path,
+)
+from segmentation.outlines._pieces import (
+    clean_logits,
+    remove_small_pieces,
+    split_into_pieces,
+    split_touching_objects,
+)
+from segmentation.outlines._polygons import mask_to_rings, merge_rings, signed_area, trace_contours
 
 __all__ = [
     "Box",
-    "bodies",
+    "bounding_box",
     "box_cells",
+    "box_iou",
     "box_of",
-    "box_overlap",
-    "box_round",
-    "covered",
-    "each_piece",
-    "filled",
-    "one_ring",
-    "path_of",
-    "polygons",
-    "resized",
-    "rings_of",
-    "shares",
-    "tidied",
-    "traced",
-    "turning",
-    "without_strays",
+    "cell_coverage",
+    "clean_logits",
+    "mask_to_rings",
+    "merge_rings",
+    "path_to_rings",
+    "rasterize_path",
+    "rasterize_rings",
+    "remove_small_pieces",
+    "resize_grid",
+    "rings_to_path",
+    "signed_area",
+    "split_into_pieces",
+    "split_touching_objects",
+    "trace_contours",
 ]

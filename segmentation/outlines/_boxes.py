@@ -26,16 +26,16 @@ def corners(box: Box) -> np.ndarray:
     return np.array(box, float)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
-def box_round(rings: Sequence[np.ndarray]) -> Box:
+def bounding_box(rings: Sequence[np.ndarray]) -> Box:
     points = np.vstack(rings)
     (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     return x0, y0, x1, y1
 
 
-def box_overlap(one: Box, other: Box) -> float:
+def box_iou(one: Box, other: Box) -> float:
     """Return intersection over union.
 
-    >>> box_overlap((0, 0, 1, 0.5), (0.5, 0, 1, 1)), box_overlap((0, 0, 0.1, 0.1), (0.2, 0.2, 1, 1))
+    >>> box_iou((0, 0, 1, 0.5), (0.5, 0, 1, 1)), box_iou((0, 0, 0.1, 0.1), (0.2, 0.2, 1, 1))
     (0.3333333333333333, 0.0)
     """
     shared = (np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2])).clip(0).prod()

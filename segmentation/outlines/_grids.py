@@ -4,15 +4,15 @@ import numpy as np
 from PIL import Image
 
 
-def resized(field: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def resize_grid(field: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     image = Image.fromarray(field.astype(np.float32))
     return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
-def shares(masks: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
+def cell_coverage(masks: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
     """Map (masks, rows, columns) to the share of each cell of a grid that each covers, row by row.
 
-    >>> shares(np.array([[[1, 1, 1, 0], [1, 1, 0, 0]]]), (1, 2)).tolist()
+    >>> cell_coverage(np.array([[[1, 1, 1, 0], [1, 1, 0, 0]]]), (1, 2)).tolist()
     [[1.0, 0.25]]
     """
     down, across = (

@@ -15,35 +15,35 @@ FRAME = 1000
 DRAWN_SIDE = 1000
 
 
-def path_of(rings: Iterable[np.ndarray]) -> str:
+def rings_to_path(rings: Iterable[np.ndarray]) -> str:
     """Write rings of (x, y) in fractions.
 
-    >>> path_of([np.array([[0, 0], [0.5, 0], [1 / 3, 1]])])
+    >>> rings_to_path([np.array([[0, 0], [0.5, 0], [1 / 3, 1]])])
     'M0 0 500 0 333.33 1000Z'
     """
     numbers = ((FRAME * ring).round(2).ravel().tolist() for ring in rings)
     return "".join(f"M{' '.join(f'{value:g}' for value in ring)}Z" for ring in numbers)
 
 
-def rings_of(path: str, box: Box) -> list[np.ndarray]:
+def path_to_rings(path: str, box: Box) -> list[np.ndarray]:
     """Read a path's rings, or give the box's one if it has none."""
     rings = (np.array(ring[1:].split(), float).reshape(-1, 2) for ring in path.split("Z")[:-1])
     return [ring / FRAME for ring in rings] or [corners(box)]
 
 
-def filled(path: str, box: Box, shape: tuple[int, ...]) -> np.ndarray:
+def rasterize_path(path: str, box: Box, shape: tuple[int, ...]) -> np.ndarray:
     """Return the cells that lie mostly within a path; its box's if that leaves none.
 
-    >>> filled("M0 0 1000 0 1000 1000 0 1000ZM250 0 500 0 500 500 250 500Z", (0, 0, 1, 1), (2, 4))
+    >>> rasterize_path("M0 0 1000 0 1000 1000 0 1000ZM250 0 500 0 500 500 250 500Z", (0, 0, 1, 1), (2, 4))
     array([[ True, False,  True,  True],
            [ True,  True,  True,  True]])
     """
-    if not (mask := covered(rings_of(path, box), shape)).any():
+    if not (mask := rasterize_rings(path_to_rings(path, box), shape)).any():
         mask[box_cells(shape, box)] = True
     return mask
 
 
-def covered(rings: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+def rasterize_rings(rings: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
     """Return the cells that lie mostly within some rings, which may pass the image's edge."""
     finer = -(-DRAWN_SIDE // max(shape))
     size = finer * shape[1], finer * shape[0]

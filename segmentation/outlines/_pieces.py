@@ -14,10 +14,10 @@ PINHOLE = 0.02
 NECK, BODY = 0.3, 0.55
 
 
-def without_strays(mask: np.ndarray) -> np.ndarray:
+def remove_small_pieces(mask: np.ndarray) -> np.ndarray:
     """Return a mask less the pieces that are small beside its largest.
 
-    >>> without_strays(np.array([[1, 0, 1, 1, 1, 1, 1, 1, 1]], bool)).astype(int).tolist()
+    >>> remove_small_pieces(np.array([[1, 0, 1, 1, 1, 1, 1, 1, 1]], bool)).astype(int).tolist()
     [[0, 0, 1, 1, 1, 1, 1, 1, 1]]
     """
     parts, count = ndimage.label(mask, np.ones((3, 3)))
@@ -27,14 +27,14 @@ def without_strays(mask: np.ndarray) -> np.ndarray:
     return np.asarray((areas >= SMALLEST_PIECE * areas.max()).take(parts))
 
 
-def each_piece(mask: np.ndarray) -> dict[Box, np.ndarray]:
+def split_into_pieces(mask: np.ndarray) -> dict[Box, np.ndarray]:
     """Map the box of each piece of a mask to that piece alone."""
     parts, _ = ndimage.label(mask, np.ones((3, 3)))
     extents = enumerate(ndimage.find_objects(parts), 1)
     return {box_of(mask.shape, cells): parts == number for number, cells in extents}
 
 
-def tidied(field: np.ndarray) -> np.ndarray:
+def clean_logits(field: np.ndarray) -> np.ndarray:
     """Return a field whose part above 0 has lost its strays and its pinholes."""
     parts, holes = ndimage.label(field > 0, np.ones((3, 3)))[0], ndimage.label(field <= 0)[0]
     areas, gaps = np.bincount(parts.ravel()), np.bincount(holes.ravel())
@@ -44,7 +44,7 @@ def tidied(field: np.ndarray) -> np.ndarray:
     return np.where(stray, -1, np.where(pinhole, 1, field))
 
 
-def bodies(field: np.ndarray) -> list[np.ndarray]:
+def split_touching_objects(field: np.ndarray) -> list[np.ndarray]:
     """Split a field's part above 0 where thick bodies barely touch. Thin limbs stay with theirs."""
     depth = ndimage.distance_transform_edt(np.pad(field > 0, 1))[1:-1, 1:-1]
     cores, _ = ndimage.label(depth > NECK * depth.max(), np.ones((3, 3)))

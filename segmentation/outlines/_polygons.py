@@ -12,14 +12,14 @@ from skimage.measure import approximate_polygon
 TOLERANCE = 0.001
 
 
-def polygons(mask: np.ndarray) -> list[np.ndarray]:
+def mask_to_rings(mask: np.ndarray) -> list[np.ndarray]:
     """Return the mask's smoothed borders as rings of (x, y), in fractions of width and height."""
     field = np.pad(ndimage.uniform_filter(mask.astype(np.float32), 3, mode="nearest"), 1)
     rings = contour_generator(z=field, line_type="Separate").lines(0.5)
     return [((np.asarray(ring) - 0.5) / mask.shape[::-1]).clip(0, 1) for ring in rings]
 
 
-def traced(field: np.ndarray) -> list[np.ndarray]:
+def trace_contours(field: np.ndarray) -> list[np.ndarray]:
     """Return the borders of where a field is above 0, with no more points than they need."""
     lines = contour_generator(z=np.pad(field, 1, constant_values=-1e3), line_type="Separate")
     rings = [np.asarray(ring) - 0.5 for ring in lines.lines(0)]
@@ -30,19 +30,19 @@ def traced(field: np.ndarray) -> list[np.ndarray]:
     return [ring for ring in rings if len(ring) > 2]
 
 
-def turning(ring: np.ndarray) -> float:
+def signed_area(ring: np.ndarray) -> float:
     """Return a ring's area, which is negative for a hole.
 
-    >>> [round(turning(ring), 1) for ring in traced(np.pad(-np.ones((4, 4)), 2, constant_values=1))]
+    >>> [round(signed_area(ring), 1) for ring in trace_contours(np.pad(-np.ones((4, 4)), 2, constant_values=1))]
     [1.0, -0.2]
     """
     (x, y), (u, v) = ring.T, np.roll(ring, -1, axis=0).T
     return float(x @ v - y @ u) / 2
 
 
-def one_ring(rings: Sequence[np.ndarray]) -> np.ndarray:
+def merge_rings(rings: Sequence[np.ndarray]) -> np.ndarray:
     """Join rings by cuts of no width, for formats that know neither holes nor pieces."""
-    joined, *rest = sorted(rings, key=lambda ring: -abs(turning(ring)))
+    joined, *rest = sorted(rings, key=lambda ring: -abs(signed_area(ring)))
     for ring in rest:
         i, j = divmod(int(cdist(joined, ring).argmin()), len(ring))
         joined = np.vstack([joined[: i + 1], ring[j:], ring[: j + 1], joined[i:]])

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from lcbir._bench.tasks import benchmark_collection
-from lcbir._core.progress import quiet
+from lcbir._core.progress import no_progress
 from lcbir._exchange.labels import read_labelled_photos
 from tests.helpers import SAMPLES, paint_folder, write_bags
 
@@ -43,7 +43,7 @@ def test_sample_bags_need_no_network_and_a_cancelled_run_resumes(server, page):
     page.get_by_text("Tune within the training bags").click()
     # While this test holds the samples' indexing lock, the run cannot end before it is cancelled.
     files = read_labelled_photos(SAMPLES.parent).files
-    with benchmark_collection(files, "classic")._store.indexing(quiet):
+    with benchmark_collection(files, "classic")._store.indexing(no_progress):
         page.get_by_role("button", name="Run", exact=True).click()
         page.get_by_role("button", name="Cancel").click()
         page.get_by_role("button", name="Resume this run").wait_for()

@@ -41,7 +41,9 @@ def test_tiles_get_objects_and_one_key_accepts_them(samples, server, page):
     expect(view.node.get_by_text("Still outlining")).to_be_visible()
     wait_for_routes(page, held, 2)
     asked = [route.request.post_data_json for route in held]
-    assert [(samples.photos([one["id"]])[0].place.path.name, one["urgent"]) for one in asked] == [
+    assert [
+        (samples.photos([one["id"]])[0].location.path.name, one["urgent"]) for one in asked
+    ] == [
         (names[0], False),
         (names[4], True),
     ]

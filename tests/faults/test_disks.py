@@ -242,7 +242,7 @@ def test_a_collection_is_deleted_under_its_lock_with_nothing_mapped(
 
         with pytest.raises(LcbirError, match="Waiting for other indexing"):
             other.add(painted, progress=give_up)
-        seen.append(paintings._caches._open)
+        seen.append(paintings._indexes._open)
 
     monkeypatch.setattr(paintings._store.originals, "delete_all", indexer_meanwhile)
     paintings.delete()

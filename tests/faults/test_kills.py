@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from lcbir import Collection, LcbirError
-from lcbir._ingest.extract import describe
+from lcbir._ingest.extract import extract_features
 from tests.helpers import ROOT, contents, execute, lcbir_process, paint_folder, photos, wait_until
 
 INDEX = [sys.executable, "-m", "lcbir", "index"]
@@ -79,7 +79,7 @@ def test_fifty_random_kills_lose_nothing(tmp_path):
         collection.redescribe()
     assert contents(broken) == contents(whole)
     for photo in photos(broken):
-        assert photo.place.path.read_bytes() == (folder / photo.place.path.name).read_bytes()
+        assert photo.location.path.read_bytes() == (folder / photo.location.path.name).read_bytes()
 
 
 @pytest.mark.slow
@@ -110,7 +110,7 @@ def test_a_stopped_command_leaves_no_worker_and_resumes(tmp_path, stop):
 def crash_on_poison(files, **options):
     if files[0].content.endswith(b"poison"):
         os.kill(os.getpid(), signal.SIGSEGV)
-    return describe(files, **options)
+    return extract_features(files, **options)
 
 
 @pytest.mark.slow
@@ -118,7 +118,7 @@ def crash_on_poison(files, **options):
 def test_a_decoder_that_crashes_costs_only_its_file(tmp_path, monkeypatch):
     folder = paint_folder(tmp_path / "photos", 8)
     (folder / "003-disc.png").write_bytes((folder / "003-disc.png").read_bytes() + b"poison")
-    monkeypatch.setattr("lcbir._ingest.add.describe", crash_on_poison)
+    monkeypatch.setattr("lcbir._ingest.add.extract_features", crash_on_poison)
     report = Collection.named("c", "classic").add([folder])
     ((name, reason),) = report.skipped
     assert (report.added, os.path.basename(name)) == (7, "003-disc.png")

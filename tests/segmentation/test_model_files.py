@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from segmentation.models import DINOV2, Model, ModelUnavailableError
+from segmentation.models import DINOV2, ModelFiles, ModelUnavailableError
 from segmentation.models._dinov2 import WEIGHTS
 from segmentation.models._download import checksum
 from tests.helpers import StoppedError, assert_one_sentence, free_port, lcbir, lcbir_process, sample
@@ -37,7 +37,9 @@ def hub(tmp_path, monkeypatch):
 def test_a_damaged_graph_is_rebuilt_from_a_named_folder(source, tmp_path, monkeypatch):
     monkeypatch.setenv("LCBIR_MODEL_DIR", str(tmp_path))
     monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
-    model = Model("m", 1, [source], ["a.onnx", "b.onnx"], lambda file: [file.read_bytes(), b"b"])
+    model = ModelFiles(
+        "m", 1, [source], ["a.onnx", "b.onnx"], lambda file: [file.read_bytes(), b"b"]
+    )
     model.prepare()[0].write_bytes(b"wei")
     assert [path.read_bytes() for path in model.prepare()] == [b"weights", b"b"]
 

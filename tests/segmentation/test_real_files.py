@@ -98,7 +98,7 @@ def test_the_reported_pictures(shared_data, tmp_path):
     assert (report.added, report.duplicates, report.skipped) == (19, 1, [])
     assert [name.rpartition("/")[2] for name, _ in report.warnings] == ["last-percent-lost.JPG"]
     truth = decode(reported / "truth.png").image
-    shown = {photo.place.path.name: photo.picture() for photo in collection.members()}
+    shown = {photo.location.path.name: photo.picture() for photo in collection.members()}
     assert shown.pop("colorchart.dng").size == (1734, 1156)
     assert shown.pop("two-channels.ome.tif").getpixel((158, 26))[0] > 200
     for name, image in shown.items():

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from segmentation.extractors import Outlined
+from segmentation.extractors import StoredRegions
 from segmentation.extractors.descriptors import WORDS
 from segmentation.extractors.descriptors._words import region_means
 from segmentation.models import SIGLIP_TEXT, query, siglip, text_tower
 from segmentation.models._siglip import WEIGHTS
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 from tests.helpers import sample
 
 
@@ -25,9 +25,11 @@ def test_each_region_of_a_batch_is_called_what_is_in_it_also_from_tiles():
     sheet.paste(Image.open(sample(54)).resize((224, 168)), (224, 0))
     sheet.paste(Image.open(sample(13)).resize((224, 168)), (0, 168))
     labels[:72, 96:], labels[72:, :96] = 1, 2
-    images = [Outlined(sheet, labels, 2), Outlined(sheet, (labels + 1) % 3, 1)]
+    images = [StoredRegions(sheet, labels, 2), StoredRegions(sheet, (labels + 1) % 3, 1)]
     texts = np.transpose([query(text).vector for text in ("fish", "windmill")])
-    best = [(unit(one.regions) @ texts).argmax(axis=0) for one in WORDS.describe(images, "cpu")]
+    best = [
+        (normalize(one.regions) @ texts).argmax(axis=0) for one in WORDS.describe(images, "cpu")
+    ]
     assert np.array(best).tolist() == [[1, 2], [2, 0]]
 
 
@@ -63,5 +65,5 @@ def test_the_text_tower_agrees_with_transformers(original, words):
     )
     options = {"padding": "max_length", "max_length": 64, "truncation": True}
     ids = tokenizer([f"a photo of a {words.lower()}."], return_tensors="pt", **options).input_ids
-    expected = unit(original.text_model(ids).pooler_output.detach().numpy()[0])
+    expected = normalize(original.text_model(ids).pooler_output.detach().numpy()[0])
     assert text_tower()[0].read(words).vector @ expected > 0.999

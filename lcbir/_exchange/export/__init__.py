@@ -6,9 +6,9 @@ from lcbir._exchange.export.crops import CROPS
 from lcbir._exchange.export.formats import Format
 from lcbir._exchange.export.tables import CSV, JSON
 from lcbir._exchange.export.yolo import YOLO, YOLO_SEG_SET, YOLO_SET
-from lcbir._exchange.output import target_of
+from lcbir._exchange.output import parse_output
 
-__all__ = ["FORMATS", "LAYOUTS", "target_of"]
+__all__ = ["FORMATS", "LAYOUTS", "parse_output"]
 
 # For one search, and for a data set of several.
 FORMATS: dict[str, Format] = {one.name: one for one in (CSV, JSON, COPIES, CROPS, COCO, YOLO)}

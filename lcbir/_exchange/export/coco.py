@@ -4,25 +4,27 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lcbir._core.paths import readable
+from lcbir._core.paths import display_path
 from lcbir._core.types import Object
 from lcbir._exchange.export.datasets import SIDES, Labelled, Layout
 from lcbir._exchange.export.disk import File
 from lcbir._exchange.export.formats import Document
-from lcbir._exchange.export.records import Entry, provenance, quick_note
-from segmentation.outlines import one_ring, rings_of, turning
+from lcbir._exchange.export.records import ExportRecord, provenance, quick_note
+from segmentation.outlines import merge_rings, path_to_rings, signed_area
 
 # An image's number, entry, file name, and (class, object) pairs.
-Listed = tuple[int, Entry, str, Sequence[tuple[int, Object]]]
+Listed = tuple[int, ExportRecord, str, Sequence[tuple[int, Object]]]
 
 
-def _one_search(entries: Sequence[Entry], label: str) -> bytes:
+def _one_search(entries: Sequence[ExportRecord], label: str) -> bytes:
     taken: set[str] = set()
     listed: list[Listed] = []
     for number, entry in enumerate(entries, 1):
-        path = entry.photo.place.path
+        path = entry.photo.location.path
         name = (
-            readable(path.relative_to(path.anchor)) if entry.relative in taken else entry.relative
+            display_path(path.relative_to(path.anchor))
+            if entry.relative in taken
+            else entry.relative
         )
         taken.add(name)
         listed.append((number, entry, name, [(0, one) for one in entry.outlined]))
@@ -48,7 +50,7 @@ def _document(listed: Sequence[Listed], classes: Sequence[str], title: str) -> d
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for number, entry, name, objects in listed:
-        (width, height), path = entry.photo.size, str(entry.photo.place.path)
+        (width, height), path = entry.photo.size, str(entry.photo.location.path)
         images.append(
             {"id": number, "file_name": name, "width": width, "height": height, "path": path}
         )
@@ -65,11 +67,11 @@ def _document(listed: Sequence[Listed], classes: Sequence[str], title: str) -> d
     }
 
 
-def _annotation(entry: Entry, one: Object) -> dict[str, Any]:
+def _annotation(entry: ExportRecord, one: Object) -> dict[str, Any]:
     x0, y0, x1, y1 = entry.pixels(one.box)
-    rings = [ring * entry.photo.size for ring in rings_of(one.outline, one.box)]
-    areas = [turning(ring) for ring in rings]
-    shapes = rings if min(areas) > 0 else [one_ring(rings)]  # COCO's polygons have no holes
+    rings = [ring * entry.photo.size for ring in path_to_rings(one.outline, one.box)]
+    areas = [signed_area(ring) for ring in rings]
+    shapes = rings if min(areas) > 0 else [merge_rings(rings)]  # COCO's polygons have no holes
     return {
         "bbox": [x0, y0, x1 - x0, y1 - y0],
         "segmentation": [s.clip((x0, y0), (x1, y1)).round(1).ravel().tolist() for s in shapes],

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from lcbir._exchange.export.disk import File
 from lcbir._exchange.export.formats import Folder
-from lcbir._exchange.export.records import Entry, saved
+from lcbir._exchange.export.records import ExportRecord, saved
 
 
-def _files(entry: Entry, stem: str) -> Iterator[File]:
+def _files(entry: ExportRecord, stem: str) -> Iterator[File]:
     if entry.source:
         image = entry.photo.picture()
         for number, one in enumerate(entry.objects, 1):

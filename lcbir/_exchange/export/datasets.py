@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lcbir._core.errors import LcbirError, disk_errors
 from lcbir._core.progress import Progress
-from lcbir._core.reports import Exported
+from lcbir._core.reports import ExportReport
 from lcbir._core.spreadsheet import csv_bytes
 from lcbir._core.types import Object
 from lcbir._exchange.export.disk import File, Stems, write_files
 from lcbir._exchange.export.formats import EXPORTING, remarks
-from lcbir._exchange.export.records import CORNERS, Entry, provenance, quick_note
+from lcbir._exchange.export.records import CORNERS, ExportRecord, provenance, quick_note
 
 SIDES = "train", "val"
 COLUMNS = ["file", "class", "source", "quick", "score", *CORNERS, "path", "id"]
@@ -22,7 +22,7 @@ COLUMNS = ["file", "class", "source", "quick", "score", *CORNERS, "path", "id"]
 class Sample:
     """One photo of a data set, with its entry under the number of each class that has one."""
 
-    entries: Mapping[int, Entry]
+    entries: Mapping[int, ExportRecord]
     held_out: bool
 
 
@@ -30,7 +30,7 @@ class Sample:
 class Labelled:
     """A photo written as `images/{side}/{stem}{suffix}`, and its (class, object) pairs."""
 
-    entry: Entry
+    entry: ExportRecord
     side: str
     stem: str
     suffix: str
@@ -50,7 +50,7 @@ class Layout:
         self,
         samples: Sequence[Sample],
         out: Path,
-        report: Exported,
+        report: ExportReport,
         progress: Progress,
     ) -> None:
         """Write the data set, whose classes are the report's, and complete that."""
@@ -60,7 +60,7 @@ class Layout:
     def _files(
         self,
         samples: Sequence[Sample],
-        report: Exported,
+        report: ExportReport,
         progress: Progress,
     ) -> Iterator[File]:
         photos: list[Labelled] = []
@@ -72,7 +72,7 @@ class Layout:
             try:
                 suffix, image = entry.upright()
             except LcbirError as error:
-                report.skipped.append((entry.photo.place.label, str(error)))
+                report.skipped.append((entry.photo.location.label, str(error)))
                 continue
             objects = [
                 (number, one)
@@ -92,7 +92,7 @@ class Layout:
             yield "unchecked.csv", csv_bytes(rows, ["name", "class"])
 
 
-def _count(photos: Sequence[Labelled], report: Exported) -> None:
+def _count(photos: Sequence[Labelled], report: ExportReport) -> None:
     objects = [one for photo in photos for _, one in photo.objects]
     report.photos, report.objects = len(photos), len(objects)
     report.val = sum(photo.side == "val" for photo in photos)
@@ -110,7 +110,7 @@ def _rows(photos: Sequence[Labelled], classes: Sequence[str]) -> Iterator[dict[s
     for photo in photos:
         own = dict.fromkeys(COLUMNS) | {
             "file": f"images/{photo.side}/{photo.stem}{photo.suffix}",
-            "path": str(photo.entry.photo.place.path),
+            "path": str(photo.entry.photo.location.path),
             "id": photo.entry.photo.id,
         }
         for number, one in photo.objects:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lcbir._core.files import Content
-from lcbir._exchange.output import filling, is_one_file, writing
+from lcbir._exchange.output import is_one_file, open_output_file, open_output_folder
 
 # A name that ends in a slash is an empty folder.
 File = tuple[str, Content]
@@ -16,14 +16,17 @@ File = tuple[str, Content]
 def write_files(out: Path, files: Iterable[File]) -> None:
     """Make a folder, or a zip if the name says so."""
     if is_one_file(out):
-        with writing(out) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+        with (
+            open_output_file(out) as file,
+            zipfile.ZipFile(file, "w", strict_timestamps=False) as archive,
+        ):
             for name, content in files:
                 if isinstance(content, Path):
                     archive.write(content, name)
                 else:
                     archive.writestr(name, content)
         return
-    with filling(out) as folder:
+    with open_output_folder(out) as folder:
         for name, content in files:
             (folder / name.rpartition("/")[0]).mkdir(parents=True, exist_ok=True)
             if isinstance(content, Path):

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lcbir._core.errors import LcbirError, disk_errors
 from lcbir._core.progress import Progress
-from lcbir._core.reports import Exported
+from lcbir._core.reports import ExportReport
 from lcbir._core.spreadsheet import csv_bytes
 from lcbir._core.types import Object
 from lcbir._exchange.export.disk import File, Stems, lines, write_files
-from lcbir._exchange.export.records import COLUMNS, Entry, quick_note
-from lcbir._exchange.output import check_target, writing
+from lcbir._exchange.export.records import COLUMNS, ExportRecord, quick_note
+from lcbir._exchange.output import check_output, open_output_file
 
 EXPORTING = "Exporting"
 
@@ -27,34 +27,39 @@ class Format(ABC):
     masks: bool = field(default=False, kw_only=True)
 
     def export(
-        self, entries: Sequence[Entry], label: str, out: Path, overwrite: bool, progress: Progress
-    ) -> Exported:
+        self,
+        entries: Sequence[ExportRecord],
+        label: str,
+        out: Path,
+        overwrite: bool,
+        progress: Progress,
+    ) -> ExportReport:
         with disk_errors(out):
-            check_target(out, overwrite, one_file=isinstance(self, Document))
+            check_output(out, overwrite, one_file=isinstance(self, Document))
             return self._write(entries, label, out, progress)
 
     @abstractmethod
     def _write(
-        self, entries: Sequence[Entry], label: str, out: Path, progress: Progress
-    ) -> Exported: ...
+        self, entries: Sequence[ExportRecord], label: str, out: Path, progress: Progress
+    ) -> ExportReport: ...
 
 
 @dataclass(frozen=True)
 class Document(Format):
     """`render(entries, label)` gives the one file."""
 
-    render: Callable[[Sequence[Entry], str], bytes]
+    render: Callable[[Sequence[ExportRecord], str], bytes]
 
     def _write(
-        self, entries: Sequence[Entry], label: str, out: Path, progress: Progress
-    ) -> Exported:
+        self, entries: Sequence[ExportRecord], label: str, out: Path, progress: Progress
+    ) -> ExportReport:
         objects: list[Object] = []
         for done, entry in enumerate(entries):
             progress(EXPORTING, done, len(entries))
             objects += entry.outlined if self.masks else entry.objects
-        with writing(out) as file:
+        with open_output_file(out) as file:
             file.write(self.render(entries, label))
-        report = Exported(len(entries), len(objects), notes=quick_note(objects))
+        report = ExportReport(len(entries), len(objects), notes=quick_note(objects))
         if missing := sum(entry.photo.missing for entry in entries):
             report.notes.append(f"Photos that are listed, but missing from disk: {missing:,}.")
         return report
@@ -64,17 +69,17 @@ class Document(Format):
 class Folder(Format):
     """`files(entry, unused stem)` gives an image's files, and `shared(label)` any others."""
 
-    files: Callable[[Entry, str], Iterable[File]]
+    files: Callable[[ExportRecord, str], Iterable[File]]
     shared: Callable[[str], Iterable[File]] = lambda label: ()
 
     def _write(
-        self, entries: Sequence[Entry], label: str, out: Path, progress: Progress
-    ) -> Exported:
-        write_files(out, self._all_files(entries, label, report := Exported(), progress))
+        self, entries: Sequence[ExportRecord], label: str, out: Path, progress: Progress
+    ) -> ExportReport:
+        write_files(out, self._all_files(entries, label, report := ExportReport(), progress))
         return report
 
     def _all_files(
-        self, entries: Sequence[Entry], label: str, report: Exported, progress: Progress
+        self, entries: Sequence[ExportRecord], label: str, report: ExportReport, progress: Progress
     ) -> Iterator[File]:
         """Yield each entry's files, and then a table that says which came from where."""
         rows, stems = [], Stems("index", "skipped", "notes", "irrelevant")
@@ -84,7 +89,7 @@ class Folder(Format):
             try:
                 files = list(self.files(entry, stems.unused(entry.stem)))
             except LcbirError as error:
-                report.skipped.append((entry.photo.place.label, str(error)))
+                report.skipped.append((entry.photo.location.label, str(error)))
                 continue
             yield from files
             rows.append({"file": files[0][0] if files else None} | entry.row())
@@ -95,6 +100,6 @@ class Folder(Format):
         yield from remarks(report)
 
 
-def remarks(report: Exported) -> list[File]:
+def remarks(report: ExportReport) -> list[File]:
     reasons = (reason for _, reason in report.skipped)
     return [*lines("skipped.txt", reasons), *lines("notes.txt", report.notes)]

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from PIL import Image
 
-from lcbir._core.paths import readable, safe_name
+from lcbir._core.paths import display_path, safe_name
 from lcbir._core.types import Box, Mark, Object, Photo
 from segmentation.media import encode
 
@@ -23,7 +23,7 @@ class Scored(Protocol):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ExportRecord:
     """`hit` is None where nothing can be scored yet, or the image still lacks its words.
 
     `relative` names the file from the folder that was added. `predict()` finds the objects, and
@@ -75,8 +75,8 @@ class Entry:
     def facts(self) -> dict[str, Any]:
         boxes = [self.pixels(one.box) for one in self.objects]
         return {
-            "path": str(self.photo.place.path),
-            "name": self.photo.place.label,
+            "path": str(self.photo.location.path),
+            "name": self.photo.location.label,
             "id": self.photo.id,
             "score": self.hit and round(self.hit.score, 4),
             "match": self.mark.relevant if self.mark else bool(self.hit and self.hit.is_match),
@@ -95,7 +95,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return readable(self.photo.place.path.name)
+        return display_path(self.photo.location.path.name)
 
     @property
     def stem(self) -> str:

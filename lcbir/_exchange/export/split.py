@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 BACKGROUND = -1
 
 
-def held_out(
+def assign_splits(
     groups: Sequence[Sequence[int]],
     classes: Mapping[int, Collection[int]],
     earlier: Mapping[int, bool],
@@ -18,7 +18,7 @@ def held_out(
     A group keeps the side that its images had `earlier`; if they had both, it trains. Of the
     others, the first are held out first. An image without `classes` only lends its group a side.
 
-    >>> held_out([[1], [2, 3], [4], [5]], {1: [0], 2: [0], 3: [0], 4: [1], 5: [1]}, {4: True}, 0.3)
+    >>> assign_splits([[1], [2, 3], [4], [5]], {1: [0], 2: [0], 3: [0], 4: [1], 5: [1]}, {4: True}, 0.3)
     {1: True, 2: False, 3: False, 4: True, 5: False}
     """
     holds = [

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from lcbir._core.spreadsheet import csv_bytes
 from lcbir._exchange.export.formats import Document
-from lcbir._exchange.export.records import COLUMNS, Entry, provenance
+from lcbir._exchange.export.records import COLUMNS, ExportRecord, provenance
 
 
-def _csv(entries: Sequence[Entry], label: str) -> bytes:
+def _csv(entries: Sequence[ExportRecord], label: str) -> bytes:
     return csv_bytes((entry.row() for entry in entries), COLUMNS)
 
 
-def _json(entries: Sequence[Entry], label: str) -> bytes:
+def _json(entries: Sequence[ExportRecord], label: str) -> bytes:
     rows = [entry.facts() | {"objects": list(map(provenance, entry.objects))} for entry in entries]
     return json.dumps(rows, indent=1).encode()
 

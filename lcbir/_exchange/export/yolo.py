@@ -9,8 +9,8 @@ from lcbir._core.types import Object
 from lcbir._exchange.export.datasets import SIDES, Labelled, Layout
 from lcbir._exchange.export.disk import File, lines
 from lcbir._exchange.export.formats import Folder
-from lcbir._exchange.export.records import Entry
-from segmentation.outlines import one_ring, rings_of
+from lcbir._exchange.export.records import ExportRecord
+from segmentation.outlines import merge_rings, path_to_rings
 
 Shape = Callable[[Object], Iterable[float]]
 
@@ -21,7 +21,7 @@ def _box(one: Object) -> Iterable[float]:
 
 
 def _polygon(one: Object) -> Iterable[float]:
-    return one_ring(rings_of(one.outline, one.box)).ravel()
+    return merge_rings(path_to_rings(one.outline, one.box)).ravel()
 
 
 def _label(objects: Iterable[tuple[int, Object]], shape: Shape) -> bytes:
@@ -35,7 +35,7 @@ def _description(train: str, val: str, classes: Sequence[str]) -> File:
     return "data.yaml", yaml.safe_dump(data, allow_unicode=True, sort_keys=False).encode()
 
 
-def _files(entry: Entry, stem: str) -> Iterator[File]:
+def _files(entry: ExportRecord, stem: str) -> Iterator[File]:
     name = f"{entry.source or 'irrelevant'}/{stem}"
     suffix, image = entry.upright()
     yield f"images/{name}{suffix}", image

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import reading
+from lcbir._core.files import read_errors
 from lcbir._exchange.labels.coco import read_coco
 from lcbir._exchange.labels.folders import read_class_folders
 from lcbir._exchange.labels.photos import LabelledPhotos
@@ -28,7 +28,7 @@ __all__ = ["LabelledPhotos", "read_labelled_photos"]
 def read_labelled_photos(path: Path) -> LabelledPhotos:
     if not path.exists():
         raise LcbirError(f"There is no file or folder {path}: check the path.")
-    with reading(path):
+    with read_errors(path):
         tree = Tree(path)
         if not tree.photos:
             raise LcbirError(f"There is no photo under {tree.root}: name the data set's root.")

@@ -11,7 +11,7 @@ import numpy as np
 from lcbir._core.errors import LcbirError
 from lcbir._exchange.labels.photos import LabelledPhotos
 from lcbir._exchange.labels.tree import Tree
-from segmentation.media import own_orientation, stored_size, turned_points
+from segmentation.media import own_orientation, stored_size, turn_points
 
 Size = tuple[float, float]
 
@@ -89,7 +89,7 @@ class Gathered:
             box = None
             if len(thing.points):
                 points = np.reshape(thing.points, (-1, 2)) / frame
-                points = turned_points(points, turn) if turn != 1 else points
+                points = turn_points(points, turn) if turn != 1 else points
                 corners = np.append(points.min(axis=0), points.max(axis=0))
                 box = self._photos.clipped(corners.round(12).tolist(), photo)
             self._photos.note(photo, thing.label, box, thing.difficult)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lcbir._core.siblings import kind_of
+from lcbir._core.siblings import file_extension
 from lcbir._ingest.file_types import IMAGE
 from lcbir._ingest.source_files import is_clutter
 from mil.datasets import as_text
@@ -24,14 +24,18 @@ class Tree:
         if self.root.name.casefold() == "annotations":  # which stands beside the photos' folders
             self.root = self.root.parent
         self.files = sorted(_walk(self.root))
-        self.photos = [file for file in self.files if kind_of(file.name) in IMAGE]
+        self.photos = [file for file in self.files if file_extension(file.name) in IMAGE]
         self._folders = {spelling(str(photo.parent)) for photo in self.photos}
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for photo in self.photos:
             self._by_stem[spelling(photo.stem)].append(photo)
 
     def of_kind(self, *kinds: str) -> list[Path]:
-        return [f for f in ([self.named] if self.named else self.files) if kind_of(f.name) in kinds]
+        return [
+            f
+            for f in ([self.named] if self.named else self.files)
+            if file_extension(f.name) in kinds
+        ]
 
     def find(self, name: str, near: Path, any_kind: bool = False) -> Path | None:
         """Return the photo whose path ends most like `name`, which may be another machine's.

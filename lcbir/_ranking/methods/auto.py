@@ -3,7 +3,7 @@
 from functools import partial
 
 from lcbir._ranking.methods import il_smil
-from lcbir._ranking.methods.base import Method
+from lcbir._ranking.methods.base import RankingMethod
 
 PARAMETERS = il_smil.norm(8.0), il_smil.GRAPH, il_smil.SOFTNESS
-AUTO = Method("auto", "Automatic", partial(il_smil.learn, refine=False), PARAMETERS)
+AUTO = RankingMethod("auto", "Automatic", partial(il_smil.learn, refine=False), PARAMETERS)

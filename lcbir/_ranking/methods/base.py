@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcbir._core.threads import one_thread
-from lcbir._ranking.training_set import Examples
+from lcbir._core.threads import single_threaded
+from lcbir._ranking.training_set import TrainingSet
 
 # Other images stand in for irrelevant ones until there are this many.
 NEGATIVE_BAGS = 16
@@ -24,14 +24,14 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Model:
+class LinearModel:
     """An image scores max(region @ `regions`) + whole @ `whole`; either part may be absent."""
 
     regions: np.ndarray | None
     whole: np.ndarray | None = None
     trace: Trace | None = None
 
-    def plus(self, other: "Model", weight: float) -> "Model":
+    def plus(self, other: "LinearModel", weight: float) -> "LinearModel":
         """Return the weighted sum, which has the other's trace."""
 
         def added(ours: np.ndarray | None, theirs: np.ndarray | None) -> np.ndarray | None:
@@ -39,7 +39,7 @@ class Model:
                 return ours
             return np.asarray((0 if ours is None else ours) + weight * theirs, np.float32)
 
-        return Model(
+        return LinearModel(
             added(self.regions, other.regions), added(self.whole, other.whole), other.trace
         )
 
@@ -56,7 +56,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Method:
+class RankingMethod:
     """`learn(examples, **parameters)` fits it. The app can set those `compared` side by side.
 
     One that is not `local` looks at whole images alone.
@@ -64,12 +64,12 @@ class Method:
 
     name: str
     title: str
-    learn: Callable[..., Model]
+    learn: Callable[..., LinearModel]
     parameters: Sequence[Parameter] = ()
     compared: bool = False
     local: bool = True
 
-    def fit(self, examples: Examples, chosen: Mapping[str, float]) -> Model:
+    def fit(self, examples: TrainingSet, chosen: Mapping[str, float]) -> LinearModel:
         values = {one.name: chosen.get(one.name, one.default) for one in self.parameters}
-        with one_thread():
+        with single_threaded():
             return self.learn(examples, **values)

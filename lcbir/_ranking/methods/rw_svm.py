@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from lcbir._ranking.methods import scene
-from lcbir._ranking.methods.base import NEGATIVE_BAGS, Method, Model, Parameter, Trace
-from lcbir._ranking.training_set import Examples
-from segmentation.vectors import unit
+from lcbir._ranking.methods.base import NEGATIVE_BAGS, LinearModel, Parameter, RankingMethod, Trace
+from lcbir._ranking.training_set import TrainingSet
+from segmentation.vectors import normalize
 
 PARAMETERS = (
     Parameter("n_neighbors", "Neighbours", 15, 1, 100),
@@ -17,7 +17,7 @@ PARAMETERS = (
 )
 
 
-def learn(examples: Examples, **parameters: Any) -> Model:
+def learn(examples: TrainingSet, **parameters: Any) -> LinearModel:
     from sklearn.svm import SVC
 
     from mil import RWSVM
@@ -30,8 +30,8 @@ def learn(examples: Examples, **parameters: Any) -> Model:
         *examples.training(NEGATIVE_BAGS), prior=scene.prior(examples)
     )
     svm, axes = learner.classifier_, np.eye(learner.n_features_in_)
-    direction = unit(svm.decision_function(axes) - svm.intercept_).astype(np.float32)
-    return Model(
+    direction = normalize(svm.decision_function(axes) - svm.intercept_).astype(np.float32)
+    return LinearModel(
         direction, scene.direction(examples), _trace(learner.walk_scores_, len(examples.positives))
     )
 
@@ -43,4 +43,4 @@ def _trace(bags: Sequence[np.ndarray], positives: int) -> Trace:
     return Trace("RW-SVM: the walk's score of each region", "Image", "Score", series)
 
 
-RW_SVM = Method("rw-svm", "RW-SVM", learn, PARAMETERS, compared=True)
+RW_SVM = RankingMethod("rw-svm", "RW-SVM", learn, PARAMETERS, compared=True)

@@ -8,7 +8,7 @@ irrelevant image from that place already does.
 import numpy as np
 
 from lcbir._ranking.methods import whole_image
-from lcbir._ranking.training_set import Examples
+from lcbir._ranking.training_set import TrainingSet
 
 # A box says that the thing is meant and not its scene, whose weight falls by this share.
 BOX_DISCOUNT = 0.6
@@ -19,7 +19,7 @@ LOOK_ALIKES, HEED = 6, 120
 USUAL_IMAGES = 40
 
 
-def direction(examples: Examples) -> np.ndarray | None:
+def direction(examples: TrainingSet) -> np.ndarray | None:
     """Return the whole-image part of a model."""
     boxed = len(examples.boxed) / len(examples.relevant)
     weight = examples.index.descriptor.scene * (1 - BOX_DISCOUNT * boxed)
@@ -27,7 +27,7 @@ def direction(examples: Examples) -> np.ndarray | None:
     return weight * whole_image.query(examples) if weight else None
 
 
-def prior(examples: Examples) -> list[np.ndarray]:
+def prior(examples: TrainingSet) -> list[np.ndarray]:
     """Return the examples' prior; from one place, it favours what look-alike images have too."""
     index, excess = examples.index, _likeness(examples) - ONE_PLACE
     others = np.setdiff1d(index.sample, [*examples.relevant, *examples.irrelevant])
@@ -44,7 +44,7 @@ def prior(examples: Examples) -> list[np.ndarray]:
     ]
 
 
-def _likeness(examples: Examples) -> float:
+def _likeness(examples: TrainingSet) -> float:
     """Return how much more alike the whole relevant images are than the nearest irrelevant one.
 
     It is 0 if words or boxes name the thing.

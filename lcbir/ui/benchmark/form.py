@@ -9,8 +9,8 @@ import streamlit as st
 from lcbir._bench.methods import method_names
 from lcbir._bench.plan import PROTOCOLS, SAMPLE_BAGS, Plan, preset
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import write_whole
-from lcbir._core.paths import home, safe_name
+from lcbir._core.files import write_atomically
+from lcbir._core.paths import data_directory, safe_name
 from lcbir._exchange.labels import read_labelled_photos
 from lcbir.ui.common.messages import plain
 from lcbir.ui.server import workspace
@@ -101,7 +101,13 @@ def _layout_of(path: str) -> str:
 
 def _kept(name: str, data: bytes) -> str:
     """Save an upload, so that its run can resume after a restart."""
-    path = home() / "benchmarks" / "files" / hashlib.sha256(data).hexdigest()[:16] / safe_name(name)
+    path = (
+        data_directory()
+        / "benchmarks"
+        / "files"
+        / hashlib.sha256(data).hexdigest()[:16]
+        / safe_name(name)
+    )
     if not path.exists():
-        write_whole(path, data)
+        write_atomically(path, data)
     return str(path)

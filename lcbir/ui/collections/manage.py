@@ -8,7 +8,7 @@ import streamlit as st
 from lcbir import Collection
 from lcbir._core.errors import LcbirError
 from lcbir._core.paths import collection_directory
-from lcbir._core.reports import counted
+from lcbir._core.reports import pluralize
 from lcbir.ui.common import url_state
 from lcbir.ui.common.messages import explained, plain, tell
 from lcbir.ui.common.pickers import words_wanted
@@ -50,7 +50,7 @@ def change_features(collection: Collection) -> None:
 
 @st.dialog("Delete this collection?")
 def confirm_deletion(collection: Collection) -> None:
-    st.text(f"{collection.directory.name}: {counted(len(collection), 'photo')}")
+    st.text(f"{collection.directory.name}: {pluralize(len(collection), 'photo')}")
     st.write(
         "Its index, searches and marks go, and so do its own copies of uploads and zips. "
         "**Your original files are untouched.**"
@@ -76,7 +76,7 @@ def list_collections() -> None:
         features = opened.features + " with words" * (opened.with_words() is not None)
         searches = len(opened.searches())
         facts = (
-            counted(len(opened), "photo"),
+            pluralize(len(opened), "photo"),
             f"{searches:,} search{'es' * (searches != 1)}",
             features,
         )

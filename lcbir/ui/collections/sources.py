@@ -5,8 +5,8 @@ import os
 import streamlit as st
 
 from lcbir import Collection
-from lcbir._core.paths import PathLike, readable
-from lcbir._core.reports import counted
+from lcbir._core.paths import PathLike, display_path
+from lcbir._core.reports import pluralize
 from lcbir.ui.common import components
 from lcbir.ui.common.messages import explained, plain, tell
 from lcbir.ui.server import jobs, uploads, workspace
@@ -35,7 +35,7 @@ def offer_waiting(collection: Collection) -> None:
     """Offer the uploads whose tab was closed, or whose indexing was stopped."""
     waiting = uploads.waiting(workspace.key_of(collection))
     if waiting and not jobs.running(collection.directory):
-        st.warning(f"Uploaded, and perhaps not yet indexed: {counted(len(waiting), 'file')}.")
+        st.warning(f"Uploaded, and perhaps not yet indexed: {pluralize(len(waiting), 'file')}.")
         with st.container(horizontal=True):
             st.button("Index them", on_click=workspace.add, args=[collection, waiting])
             st.button("Discard them", on_click=uploads.discard, args=[waiting])
@@ -49,8 +49,8 @@ def list_folders(collection: Collection) -> None:
     for folder in folders:
         with st.container(horizontal=True, vertical_alignment="center"):
             moved = " is not there. If it has moved, add it again and then remove this."
-            st.text(readable(folder) + moved * (folder not in there), width="stretch")
-            if st.button("Remove", key=f"remove-{collection.id}-{readable(folder)}"):
+            st.text(display_path(folder) + moved * (folder not in there), width="stretch")
+            if st.button("Remove", key=f"remove-{collection.id}-{display_path(folder)}"):
                 _confirm_removal(collection, folder)
     hint = "Look for new, changed and moved files."
     st.button(
@@ -60,7 +60,7 @@ def list_folders(collection: Collection) -> None:
 
 @st.dialog("Remove this folder?")
 def _confirm_removal(collection: Collection, folder: PathLike) -> None:
-    st.text(readable(folder))
+    st.text(display_path(folder))
     st.write(
         "Its photos leave the collection, unless they are in another of its folders too. Their "
         "marks go on teaching. **No file is touched.**"
@@ -68,7 +68,7 @@ def _confirm_removal(collection: Collection, folder: PathLike) -> None:
     if st.button("Remove the folder", type="primary"):
         with explained():
             left = collection.remove(folder=folder)
-            tell(f"The folder is removed, and with it {counted(left, 'photo')}.")
+            tell(f"The folder is removed, and with it {pluralize(left, 'photo')}.")
             st.rerun()
 
 
@@ -81,26 +81,26 @@ def offer_removal(collection: Collection) -> None:
         if st.button("Remove its photos", disabled=not folder) and folder:
             _confirm_removal(collection, folder)
     missing = collection.missing()
-    if st.button(f"Remove {counted(missing, 'missing photo')}", disabled=not missing):
+    if st.button(f"Remove {pluralize(missing, 'missing photo')}", disabled=not missing):
         _confirm_missing(collection, missing)
 
 
 @st.dialog("Remove the missing photos?")
 def _confirm_missing(collection: Collection, count: int) -> None:
     st.write(
-        f"The files of {counted(count, 'photo')} are not where they were. If a drive is not "
+        f"The files of {pluralize(count, 'photo')} are not where they were. If a drive is not "
         "connected, or a folder has moved, see to that first. Their marks go on teaching."
     )
     if st.button("Remove them", type="primary"):
         with explained():
-            tell(f"Removed {counted(collection.remove(missing=True), 'photo')}.")
+            tell(f"Removed {pluralize(collection.remove(missing=True), 'photo')}.")
             st.rerun()
 
 
 def list_skipped(collection: Collection) -> None:
     for warnings, what in ((False, "skipped"), (True, "with a warning")):
         for source, files in collection.skipped.by_source(warnings=warnings).items():
-            title = f"{counted(len(files), 'file')} {what} in {source}"
+            title = f"{pluralize(len(files), 'file')} {what} in {source}"
             with st.expander(plain(title), len(files) < 4):
                 lines = [f"{name}: {reason}." for name, reason in files[:LISTED]]
                 lines += [f"and {len(files) - LISTED:,} more"] * (len(files) > LISTED)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 import streamlit as st
 
 from lcbir._core.jobs import Job
-from lcbir._core.reports import Report
+from lcbir._core.reports import AddReport
 from lcbir.ui.common.messages import plain
 from lcbir.ui.server import jobs
 
@@ -60,7 +60,7 @@ def show_indexing_outcome(key: Hashable) -> None:
     for job in jobs.of(key):
         if isinstance(job.result, str):
             st.success(plain(job.result))
-        elif isinstance(job.result, Report):
+        elif isinstance(job.result, AddReport):
             (st.warning if job.result.skipped else st.success)(str(job.result))
         elif not job.running and not job.error:
             st.info("Stopped. What was done stays, and starting again carries on from there.")

@@ -10,7 +10,7 @@ from lcbir._api.filters import ORDERS
 from lcbir._core.errors import LcbirError
 from lcbir._core.types import Mark
 from lcbir._ranking.methods import METHODS, Parameter
-from lcbir._review.state import Review
+from lcbir._review.state import ReviewState
 from lcbir.ui.common import components
 from lcbir.ui.common.messages import tell
 from lcbir.ui.common.widgets import showing
@@ -21,15 +21,15 @@ from segmentation.extractors.descriptors import DESCRIPTORS
 DAYS = {"since": "Taken from", "until": "Taken up to", "added_since": "Added since"}
 
 
-def current_review(collection: Collection, search: Search) -> Review:
-    held: Review | None = st.session_state.get("review")
+def current_review(collection: Collection, search: Search) -> ReviewState:
+    held: ReviewState | None = st.session_state.get("review")
     if held is None or held.collection is not collection or held.search.id != search.id:
-        held = st.session_state["review"] = Review(collection, search)
+        held = st.session_state["review"] = ReviewState(collection, search)
     held.search, held.controls_stale = search, False  # it may have been renamed
     return held
 
 
-def method_choice(review: Review) -> None:
+def method_choice(review: ReviewState) -> None:
     st.segmented_control(
         "Method",
         list(METHODS),
@@ -41,7 +41,7 @@ def method_choice(review: Review) -> None:
     )
 
 
-def options(review: Review) -> None:
+def options(review: ReviewState) -> None:
     saved, matches = review.settings, review.collection.matches()
     # A new key closes it, which it must for a dialog to be seen.
     opened = st.session_state.setdefault("examples", 0)
@@ -79,7 +79,7 @@ def _ask_for(dialog: str) -> None:
     st.session_state["dialog wanted"] = dialog
 
 
-def _parameter(review: Review, parameter: Parameter) -> None:
+def _parameter(review: ReviewState, parameter: Parameter) -> None:
     method = review.settings.method
 
     def save(value: float) -> None:
@@ -93,7 +93,7 @@ def _parameter(review: Review, parameter: Parameter) -> None:
     st.number_input(parameter.title, parameter.low, parameter.high, value, **shown)
 
 
-def _filter(review: Review) -> None:
+def _filter(review: ReviewState) -> None:
     collection, folder, name = review.collection, review.filter.folder, review.filter.name
     folders = _folders(workspace.key_of(collection), len(collection), collection)
     folders = sorted({*folders, folder}) if folder else folders
@@ -119,7 +119,7 @@ def _filter(review: Review) -> None:
     )
 
 
-def _day(review: Review, field: str, label: str) -> None:
+def _day(review: ReviewState, field: str, label: str) -> None:
     day = getattr(review.filter, field)
     shown = showing(field, day, lambda new: review.narrow(**{field: new}))
     st.date_input(
@@ -141,7 +141,7 @@ def _folders(key: str, images: int, _collection: Collection) -> list[str]:
 
 
 @st.dialog("Search with a photo from elsewhere")
-def _add_example(review: Review) -> None:
+def _add_example(review: ReviewState) -> None:
     st.caption("It is marked relevant for this search, and is not added to the collection.")
     if batch := components.uploader("example", "Drop photos of the thing here"):
         with st.spinner("Looking at them"):

@@ -15,10 +15,10 @@ from lcbir._api.search import SELECTIONS
 from lcbir._core.errors import disk_errors
 from lcbir._core.paths import safe_name
 from lcbir._core.progress import Progress
-from lcbir._core.reports import Exported, counted
+from lcbir._core.reports import ExportReport, pluralize
 from lcbir._exchange.export import FORMATS, LAYOUTS
 from lcbir._ranking.methods import METHODS
-from lcbir._review.state import Review
+from lcbir._review.state import ReviewState
 from lcbir.ui.common import activity
 from lcbir.ui.common.messages import explained, plain
 from lcbir.ui.search import transfer
@@ -37,10 +37,10 @@ class Plan:
 
     file: str
     slow: int
-    write: Callable[[Path, bool, Progress], Exported]
+    write: Callable[[Path, bool, Progress], ExportReport]
 
 
-def export_dialog(review: Review) -> None:
+def export_dialog(review: ReviewState) -> None:
     """Open on the choices, unless an export is still at work."""
     if not jobs.running(_key()):
         _discard()
@@ -48,11 +48,11 @@ def export_dialog(review: Review) -> None:
 
 
 @st.dialog("Export")
-def _dialog(review: Review) -> None:
+def _dialog(review: ReviewState) -> None:
     if jobs.of(_key()):
         _outcome()
         return
-    kinds: dict[str, Callable[[Review], Plan | None]] = {
+    kinds: dict[str, Callable[[ReviewState], Plan | None]] = {
         "This search": _one_search,
         "A data set for training": _dataset,
         "Keywords for a photo manager": lambda review: transfer.tag(review, _run),
@@ -65,14 +65,14 @@ def _dialog(review: Review) -> None:
             slow = plan.slow and review.collection.features != "classic"
             if slow:
                 st.caption(
-                    f"Outlining may take a second for each of {counted(plan.slow, 'photo')}."
+                    f"Outlining may take a second for each of {pluralize(plan.slow, 'photo')}."
                 )
             quick = bool(slow) and st.checkbox(QUICK)
             if st.button("Prepare the download", type="primary"):
                 _start(plan, quick)
 
 
-def _one_search(review: Review) -> Plan | None:
+def _one_search(review: ReviewState) -> Plan | None:
     which = st.radio("What", list(SELECTIONS), format_func=SELECTIONS.__getitem__)
     top = st.number_input("How many", 1, value=100) if which == "top" else 0
     kind = FORMATS[st.radio("As", list(FORMATS), format_func=lambda name: FORMATS[name].title)]
@@ -87,13 +87,13 @@ def _one_search(review: Review) -> Plan | None:
     method = METHODS[review.settings.method].title
     ranked = "as ranked on the page" if review.view == "results" else f"as {method} ranks them"
     ranked += ", in order of date" * (review.order == "date")
-    st.caption(f"{counted(len(entries), 'photo')}{scope}, {ranked}.")
-    if which == "marked" and (outside := sum(photo.outside for photo in search.marked(where))):
-        st.caption(f"That leaves out {counted(outside, 'photo')} from outside the collection.")
+    st.caption(f"{pluralize(len(entries), 'photo')}{scope}, {ranked}.")
+    if which == "marked" and (outside := sum(photo.external for photo in search.marked(where))):
+        st.caption(f"That leaves out {pluralize(outside, 'photo')} from outside the collection.")
     if missing := sum(entry.photo.missing for entry in entries):
         st.warning(f"Of these, missing from disk: {missing:,}.")
 
-    def write(out: Path, quick: bool, progress: Progress) -> Exported:
+    def write(out: Path, quick: bool, progress: Progress) -> ExportReport:
         return kind.export(
             chosen(quick=quick, progress=progress), search.name, out, False, progress
         )
@@ -101,7 +101,7 @@ def _one_search(review: Review) -> Plan | None:
     return Plan(search.name + kind.ending, sum(one.is_slow(kind.masks) for one in entries), write)
 
 
-def _dataset(review: Review) -> Plan | None:
+def _dataset(review: ReviewState) -> Plan | None:
     collection = review.collection
     titles = {collection.search(name, create=False).id: name for name in collection.searches()}
     own = collection.search_by_id(review.search.id).id
@@ -116,27 +116,27 @@ def _dataset(review: Review) -> Plan | None:
         collection.dataset, [*map(collection.search_by_id, ids)], which, where=review.filter
     )
     dataset, scope = chosen(), " under the filter" if review.filter else ""
-    st.caption(f"{counted(dataset.report.photos, 'photo')} of these classes{scope}.")
+    st.caption(f"{pluralize(dataset.report.photos, 'photo')} of these classes{scope}.")
     _remarks(dataset.report)
 
-    def write(out: Path, quick: bool, progress: Progress) -> Exported:
+    def write(out: Path, quick: bool, progress: Progress) -> ExportReport:
         return chosen(quick=quick, progress=progress).export(out, kind, val, False)
 
     return Plan(f"{collection.directory.name} {kind}.zip", dataset.slow(kind), write)
 
 
-def _search_file(review: Review) -> Plan:
+def _search_file(review: ReviewState) -> Plan:
     search = review.search
-    marks = counted(len(search.marks()), "mark")
+    marks = pluralize(len(search.marks()), "mark")
     st.caption(
         f"The file holds the words, {marks} with their boxes, and those photos. It loads under "
         "Options, with Import marks or a search."
     )
 
-    def write(out: Path, quick: bool, progress: Progress) -> Exported:
+    def write(out: Path, quick: bool, progress: Progress) -> ExportReport:
         search.save(out, progress=progress)
         every = search.marks()
-        return Exported(len(every), sum(len(mark.objects) for mark in every))
+        return ExportReport(len(every), sum(len(mark.objects) for mark in every))
 
     return Plan(f"{search.name}.lcbir", 0, write)
 
@@ -156,7 +156,7 @@ def _outcome() -> None:
     (job,) = jobs.of(_key())
     activity.wait_for(job)
     activity.show_failures(_key())
-    if job.result and not isinstance(job.result, Exported):
+    if job.result and not isinstance(job.result, ExportReport):
         transfer.outcome(job.result)
     elif job.result:
         st.success(plain(job.result))
@@ -168,7 +168,7 @@ def _outcome() -> None:
     st.button("Export something else", on_click=_discard)
 
 
-def _remarks(report: Exported) -> None:
+def _remarks(report: ExportReport) -> None:
     for note in report.notes:
         st.warning(plain(note))
     lines = [f"Left out {reason}" for _, reason in report.skipped]

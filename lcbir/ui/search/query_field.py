@@ -6,10 +6,10 @@ from itertools import count
 import streamlit as st
 
 from lcbir import Collection, Search
-from lcbir._api.validation import checked_words
-from lcbir._core.reports import counted
-from lcbir._core.threads import cores
-from lcbir._review.state import Review
+from lcbir._api.validation import normalize_words
+from lcbir._core.reports import pluralize
+from lcbir._core.threads import count_cores
+from lcbir._review.state import ReviewState
 from lcbir.ui.common import url_state
 from lcbir.ui.common.messages import explained
 from lcbir.ui.server import jobs, workspace
@@ -20,7 +20,7 @@ NAME_LETTERS = 60
 VIEW_SECONDS = 0.3
 
 
-def words_field(review: Review) -> None:
+def words_field(review: ReviewState) -> None:
     """Draw the field. Enter starts a search, so that it never spoils the marks of this one."""
     collection, search, words = review.collection, review.search, review.settings.words
     covered = collection.with_words()
@@ -29,7 +29,7 @@ def words_field(review: Review) -> None:
 
     @explained()
     def enter() -> None:
-        typed = checked_words(st.session_state[key])
+        typed = normalize_words(st.session_state[key])
         target = search if typed in (None, words) else _search_for(review, typed)
         if (target.words or "").casefold() != (typed or "").casefold():
             target.words = typed
@@ -57,12 +57,12 @@ def offer_words(collection: Collection) -> None:
     if not (lacking and extractor and extractor.model) or jobs.running(collection.directory):
         return
     views = 1 + extractor.tiles**2 * (extractor.tiles > 1)
-    minutes = math.ceil(lacking * views * VIEW_SECONDS / cores() / 60)
+    minutes = math.ceil(lacking * views * VIEW_SECONDS / count_cores() / 60)
     with st.container(horizontal=True, vertical_alignment="center"):
         label = "Finish the words" if covered else "Turn on words"
         st.button(label, on_click=workspace.index_words, args=[collection])
         first = (
-            f"The words cover {covered:,} of {counted(len(collection), 'photo')}. The rest take"
+            f"The words cover {covered:,} of {pluralize(len(collection), 'photo')}. The rest take"
             if covered
             else "It downloads a 1.5 GB model once, and then takes"
         )
@@ -77,7 +77,7 @@ def _why_not(collection: Collection) -> str:
     return "To search by words, choose Turn on words"
 
 
-def _search_for(review: Review, words: str) -> Search:
+def _search_for(review: ReviewState, words: str) -> Search:
     """Return the search that is named after the words, which may be the present, blank one."""
     collection, stem = review.collection, words[:NAME_LETTERS] + "…" * (len(words) > NAME_LETTERS)
     taken = {name.casefold(): name for name in collection.searches()}

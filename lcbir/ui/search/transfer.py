@@ -9,10 +9,10 @@ import streamlit as st
 from lcbir import Collection, Search
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import Progress
-from lcbir._core.reports import Tagged, counted
+from lcbir._core.reports import TagReport, pluralize
 from lcbir._core.types import Upload
 from lcbir._exchange.archive import NO_WORDS
-from lcbir._review.state import Review
+from lcbir._review.state import ReviewState
 from lcbir.ui.common import components, url_state
 from lcbir.ui.common.messages import plain, tell
 from lcbir.ui.server import uploads, workspace
@@ -24,7 +24,7 @@ NAMES = {False: "photo.jpg.xmp: digiKam, darktable", True: "photo.xmp: Lightroom
 LISTED = 10
 
 
-def tag(review: Review, run: Run) -> None:
+def tag(review: ReviewState, run: Run) -> None:
     which = st.radio("What", list(TAGGED), format_func=TAGGED.__getitem__)
     short = st.radio("Name of a new sidecar", list(NAMES), format_func=NAMES.__getitem__)
     every = st.checkbox("Add it to a sidecar's keyword hierarchy too, which darktable needs", True)
@@ -34,14 +34,14 @@ def tag(review: Review, run: Run) -> None:
     tagging = review.search.tagging(short, every, allowed_folders())
     st.warning(
         f"This writes the keyword “{plain(tagging.keyword)}” into an XMP file beside each of "
-        f"{counted(len(photos), 'photo')}{' under the filter' * bool(review.filter)}, in your own "
+        f"{pluralize(len(photos), 'photo')}{' under the filter' * bool(review.filter)}, in your own "
         "folders. Sidecars keep all else, and no photo is touched. Undo does not take it back."
     )
     if st.button("Write the keywords", type="primary"):
         run(lambda progress: tagging.run(photos, progress))
 
 
-def copy(review: Review, run: Run) -> None:
+def copy(review: ReviewState, run: Run) -> None:
     st.caption("A new search there gets these words, marks and boxes, with the photos as examples.")
     names = [name for name in Collection.names() if name != review.collection.directory.name]
     name = st.selectbox("Copy to", names or [review.collection.directory.name])
@@ -50,8 +50,8 @@ def copy(review: Review, run: Run) -> None:
         run(lambda progress: (target, review.search.copy_to(target, progress=progress)))
 
 
-def outcome(result: Tagged | tuple[Collection, Search]) -> None:
-    if isinstance(result, Tagged):
+def outcome(result: TagReport | tuple[Collection, Search]) -> None:
+    if isinstance(result, TagReport):
         (st.warning if result.skipped else st.success)(str(result))
         for line in [*result.notes, *_reasons(result.skipped)]:
             st.text(line)
@@ -66,7 +66,7 @@ def outcome(result: Tagged | tuple[Collection, Search]) -> None:
 
 
 @st.dialog("Import marks or a search")
-def import_dialog(review: Review) -> None:
+def import_dialog(review: ReviewState) -> None:
     st.caption(
         "A saved search (.lcbir) becomes a new one here. An exported CSV, or a list with one file "
         "name a line, marks photos in this search; Undo takes that back."
@@ -83,7 +83,7 @@ def import_dialog(review: Review) -> None:
         st.rerun()
 
 
-def _import(review: Review, upload: Upload, relevant: bool) -> None:
+def _import(review: ReviewState, upload: Upload, relevant: bool) -> None:
     if upload.name.endswith(".lcbir") or zipfile.is_zipfile(upload.path):
         with st.spinner("Looking at its photos"):
             search = review.collection.load_search(upload.path)

@@ -7,7 +7,7 @@ import webbrowser
 
 from streamlit.web.cli import main
 
-from lcbir._core.paths import bundled
+from lcbir._core.paths import bundled_path
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -18,7 +18,7 @@ def launch(host: str, port: int, browser: bool) -> None:
     flags = [f"--server.address={host}", f"--server.port={port}", "--server.headless=true"]
     flags += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
     threading.Thread(target=_announce, args=[host, port, browser], daemon=True).start()
-    main(["run", str(bundled("app.py")), *flags], prog_name="streamlit")
+    main(["run", str(bundled_path("app.py")), *flags], prog_name="streamlit")
 
 
 def _announce(host: str, port: int, browser: bool) -> None:

@@ -4,11 +4,11 @@ import threading
 from typing import Any
 
 from lcbir import Collection, Hit
-from lcbir._core.types import Object, checked_box
+from lcbir._core.types import Object, check_box
 from lcbir._review.tiles import object_tile
 from lcbir.ui.server import jobs, rankings, workspace
 from lcbir.ui.server.schemas import ObjectsBody, PointBody
-from segmentation.models import dispensable
+from segmentation.models import cancellable
 
 MODEL = "the outlining model"
 # Starting the networks takes about this long. A download is not waited for.
@@ -30,7 +30,7 @@ def objects(body: ObjectsBody) -> dict[str, Any]:
         return {"objects": None, "notice": notice}
     if body.urgent or notice:  # with a notice they are the quick pieces, which need no network
         return _found(hits[0], notice)
-    with dispensable(), _worker:
+    with cancellable(), _worker:
         return _found(hits[0], notice)
     return {"objects": None, "notice": ""}  # a new screen was asked for
 
@@ -45,7 +45,7 @@ def point(body: PointBody) -> dict[str, Any]:
     (photo,) = collection.photos([body.id])
     quick = bool(_readiness(collection)[1])
     pointer = collection.pointer(photo, rankings.named(body.ranking), quick=quick)
-    thing, box = body.thing.value() if body.thing else None, checked_box(body.box)
+    thing, box = body.thing.value() if body.thing else None, check_box(body.box)
     made: Object | None
     if thing:
         made = (

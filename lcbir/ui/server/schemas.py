@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, StringConstraints
 
-from lcbir._core.types import IMAGE_ID, OUTLINE, Box, Mark, Object, Source, checked_box
+from lcbir._core.types import IMAGE_ID, OUTLINE, Box, Mark, Object, ObjectSource, check_box
 
 ImageId = Annotated[str, StringConstraints(pattern=IMAGE_ID)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -56,11 +56,11 @@ class ScreenBody(BaseModel):
 class SentObject(BaseModel):
     box: Box
     outline: Annotated[str, StringConstraints(pattern=OUTLINE)] = ""
-    source: Source = "drawn"
+    source: ObjectSource = "drawn"
     quick: bool = False
 
     def value(self) -> Object:
-        return Object(checked_box(self.box), self.outline, self.source, self.quick)
+        return Object(check_box(self.box), self.outline, self.source, self.quick)
 
 
 class PointBody(PhotoBody):

@@ -11,7 +11,7 @@ from pathlib import Path
 import anyio
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import collection_directory, home
+from lcbir._core.paths import collection_directory, data_directory
 from lcbir._core.types import Upload
 
 MAX_UPLOAD_BYTES = 50 * 2**30
@@ -28,7 +28,7 @@ _arriving: dict[str, float] = {}
 
 
 def folder(batch: str) -> Path:
-    return home() / "scratch" / uuid.UUID(batch).hex
+    return data_directory() / "scratch" / uuid.UUID(batch).hex
 
 
 async def receive(
@@ -78,7 +78,7 @@ def received(batch: str) -> list[Upload]:
 def waiting(target: str) -> list[Upload]:
     """Return the files that reached the server for a collection, and that nothing is indexing."""
     found: list[Upload] = []
-    for note in sorted((home() / "scratch").glob(f"*/{TARGET}")):
+    for note in sorted((data_directory() / "scratch").glob(f"*/{TARGET}")):
         with suppress(FileNotFoundError):  # its indexing has just finished
             silent = _arriving.get(note.parent.name, 0) < time.monotonic()
             if silent and note.read_bytes() == target.encode():

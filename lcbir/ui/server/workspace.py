@@ -7,9 +7,9 @@ from pathlib import Path
 
 from lcbir import Collection, Search
 from lcbir._core.errors import GoneError, LcbirError
-from lcbir._core.paths import DATABASE, bundled, collection_directory, is_allowed, typed_path
+from lcbir._core.paths import DATABASE, bundled_path, collection_directory, is_allowed, parse_path
 from lcbir._core.progress import Progress
-from lcbir._core.reports import Report
+from lcbir._core.reports import AddReport
 from lcbir._core.types import Upload
 from lcbir.ui.server import jobs, uploads
 from lcbir.ui.server.access import allowed_folders
@@ -71,7 +71,7 @@ def delete(doomed: Collection) -> None:
 
 def readable_path(typed: str) -> Path:
     """Return a path typed on a page, if it exists and this server may read it."""
-    path, allowed = typed_path(typed), allowed_folders()
+    path, allowed = parse_path(typed), allowed_folders()
     if not is_allowed(path, allowed):
         roots = ", ".join(map(str, allowed or ())) or "none"
         raise LcbirError(
@@ -87,7 +87,7 @@ def add(target: Collection, sources: Sequence[Path | Upload], *, words: bool = F
     """Index in the background. Uploads stay in their batch until that has finished."""
     allowed = allowed_folders()
 
-    def work(progress: Progress) -> Report:
+    def work(progress: Progress) -> AddReport:
         with uploads.taking([one for one in sources if isinstance(one, Upload)]):
             report = target.add(sources, progress=progress, within=allowed)
         if words:
@@ -121,12 +121,12 @@ def open_samples(features: str, words: bool) -> Collection:
     name = SAMPLES if features == "deep" else f"{SAMPLES} (classic)"
     if not (collection_directory(name) / DATABASE).exists():
         create(name, features)
-    add(collection(name), [bundled("sample_images") / "images"], words=words)
+    add(collection(name), [bundled_path("sample_images") / "images"], words=words)
     return collection(name)
 
 
 def is_samples(opened: Collection) -> bool:
-    return bundled("sample_images") / "images" in opened.sources
+    return bundled_path("sample_images") / "images" in opened.sources
 
 
 def wants_example(samples: Collection) -> bool:
@@ -140,5 +140,5 @@ def example_search(samples: Collection) -> Search:
         search.words = EXAMPLE_WORDS
         return search
     for number, relevant in EXAMPLE_MARKS.items():
-        search.mark(bundled("sample_images") / "images" / f"photo_{number:03}.jpg", relevant)
+        search.mark(bundled_path("sample_images") / "images" / f"photo_{number:03}.jpg", relevant)
     return search

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from segmentation.extractors._regions import Vectors
-from segmentation.models import Model
+from segmentation.models import ModelFiles
 
 
 @dataclass(frozen=True)
@@ -28,4 +28,4 @@ class Descriptor:
     scene: float = 0.0
     learned: bool = False
     coarse: bool = False
-    model: Model | None = None
+    model: ModelFiles | None = None

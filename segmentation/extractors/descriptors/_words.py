@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 from PIL import Image
 
-from segmentation.extractors._regions import Outlined, Vectors
+from segmentation.extractors._regions import StoredRegions, Vectors
 from segmentation.extractors.descriptors._descriptor import Descriptor
 from segmentation.models import SIGLIP, siglip
 
 
-def _describe(images: Sequence[Outlined], device: str) -> list[Vectors]:
+def _describe(images: Sequence[StoredRegions], device: str) -> list[Vectors]:
     network, views = siglip(device), [_views(one) for one in images]
     mixed, values = network.values([view for own in views for view in own])
     described, first = [], 0
@@ -26,7 +26,7 @@ def _describe(images: Sequence[Outlined], device: str) -> list[Vectors]:
     return described
 
 
-def _views(one: Outlined) -> list[Image.Image]:
+def _views(one: StoredRegions) -> list[Image.Image]:
     """Return the whole image, and then its tiles row by row if it has several."""
     if one.tiles == 1:
         return [one.image]

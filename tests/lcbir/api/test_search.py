@@ -57,7 +57,7 @@ def test_three_fish_bring_most_of_the_others_above_the_cut(samples):
 @pytest.mark.parametrize("collection", ["samples", "worded"])
 def test_no_method_loses_to_the_baseline_on_the_samples(request, collection):
     collection, rng, found = request.getfixturevalue(collection), np.random.default_rng(7), []
-    ids = {photo.place.path.name: photo.id for photo in photos(collection)}
+    ids = {photo.location.path.name: photo.id for photo in photos(collection)}
     for label in ["windmill", "fish", "bird", "castle", "dome", "tower", "hoofed animal"] * 3:
         truth = set(sample_boxes(label))
         drawn = [*rng.choice(sorted(truth), 3, False), *rng.choice(sorted(ids.keys() - truth), 2)]

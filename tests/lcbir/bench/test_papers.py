@@ -11,7 +11,7 @@ from lcbir._bench import code, engine, published
 from lcbir._bench.folds import save_json
 from lcbir._bench.plan import Plan
 from lcbir._bench.results import Results
-from lcbir._core.progress import quiet
+from lcbir._core.progress import no_progress
 from mil.evaluation import compare
 from tests.helpers import assert_one_sentence, lcbir, lcbir_process, write_bags
 
@@ -116,7 +116,7 @@ def test_a_researchers_own_estimator_from_the_terminal(plan, tmp_path):
     rule.write_text("says = lambda *_: print('so is this') or True")
     assert json.loads(bench("--json").stdout)["rows"][0]["score"] == 50
     with pytest.raises(LcbirError, match="runs no code of yours"):
-        engine.run(Results.all()[0].plan, quiet)
+        engine.run(Results.all()[0].plan, no_progress)
 
 
 def test_any_change_to_the_learners_changes_the_key(tmp_path, monkeypatch):
@@ -130,11 +130,11 @@ def test_any_change_to_the_learners_changes_the_key(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_run_equals_the_library_and_a_failure_costs_nothing_else(plan, tmp_path):
     plan = replace(plan, sets=("musk1", *plan.sets), data_folder=str(tmp_path))
-    first = engine.run(plan, quiet)
+    first = engine.run(plan, no_progress)
     assert first.comparison().folds == compare(plan.methods, plan.sets[1:], repeats=1).folds
     assert (first.finished, len(first.errors), len(first.rows)) == (False, 1, 1)
     (tmp_path / "planted.csv").unlink()
-    again = engine.run(plan, quiet)
+    again = engine.run(plan, no_progress)
     assert (again.rows, len(again.errors), Results.all()) == (first.rows, 2, [again])
     again.meet("planted.csv", "other data")
     assert (again.rows, again.comparison()) == ([], None)
@@ -147,7 +147,7 @@ def test_cancelling_one_run_leaves_another(plan):
             raise KeyboardInterrupt
 
     with ThreadPoolExecutor() as threads:
-        other = threads.submit(engine.run, replace(plan, seed=1, repeats=5), quiet)
+        other = threads.submit(engine.run, replace(plan, seed=1, repeats=5), no_progress)
         with pytest.raises(KeyboardInterrupt):
             engine.run(plan, stop)
     assert other.result().finished
@@ -157,7 +157,7 @@ def test_cancelling_one_run_leaves_another(plan):
 def test_the_curves_pass_through_the_tables_figure(plan):
     noisy = {"SIL": {"classifier__gamma": [1e3]}}
     plan = replace(plan, protocol="auc", methods=("SIL",), repeats=3, marks=4, grids=noisy)
-    results = engine.run(replace(plan, curves=True), quiet)
+    results = engine.run(replace(plan, curves=True), no_progress)
     (row,), (_, by_marks, by_others) = results.rows, results.curves
     assert row.figures["spread"] > 0
     for curve, at in ((by_marks, by_marks.x.index(4)), (by_others, -1)):

@@ -8,7 +8,7 @@ from lcbir import LcbirError
 from lcbir._bench.results import Results
 from lcbir._bench.tasks import index_photos, make_tasks
 from lcbir._bench.user import User
-from lcbir._core.progress import quiet
+from lcbir._core.progress import no_progress
 from lcbir._exchange.labels import read_labelled_photos
 from tests.helpers import DISC, lcbir, paint_folder, put
 
@@ -53,7 +53,7 @@ def test_a_bad_row_is_named(labelled, row, message):
 
 def test_average_precision_agrees_with_scikit_learn(labelled):
     photos = read_labelled_photos(labelled)
-    collection = index_photos(photos, "classic", quiet)
+    collection = index_photos(photos, "classic", no_progress)
     user = User(collection, "whole-image", make_tasks(photos, collection)[0], [0])
     hits = user.rank(user.first_marks())
     expected = average_precision_score(

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageOps
 from pycocotools.coco import COCO
 
 from lcbir import Collection, LcbirError
-from lcbir._exchange.export.split import held_out
+from lcbir._exchange.export.split import assign_splits
 from tests.helpers import (
     DISC,
     StoppedError,
@@ -159,7 +159,7 @@ def test_near_duplicates_stay_on_one_side(samples, folder, tmp_path):
 def test_every_class_with_two_groups_is_on_both_sides(seed):
     rng = np.random.default_rng(seed)
     classes = {n: [int(c)] for n, c in enumerate(rng.choice(4, 14, p=[0.6, 0.2, 0.1, 0.1]))}
-    held = held_out([[n] for n in classes], classes, {}, rng.uniform(0.01, 0.9))
+    held = assign_splits([[n] for n in classes], classes, {}, rng.uniform(0.01, 0.9))
     for one in range(4):
         own = [held[n] for n in classes if classes[n] == [one]]
         assert set(own) == set([False, True][: len(own)])

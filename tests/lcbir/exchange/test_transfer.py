@@ -50,7 +50,7 @@ def test_a_search_arrives_whole_and_needs_nothing_it_left(
     paintings.delete()
     hits = Collection.named("later").search("discs").rank(None, None)
     assert ["disc" in hit.path.name for hit in hits] == [True] * 4 + [False] * 8
-    assert (len(later), [one.outside for one in made.marked()].count(False)) == (13, 1)
+    assert (len(later), [one.external for one in made.marked()].count(False)) == (13, 1)
     assert made.copy_to(later).name == "discs (2)"
     with pytest.raises(LcbirError, match="already a search 'discs'"):
         made.copy_to(later, name="discs")
@@ -102,7 +102,7 @@ def test_the_commands(search, later, tmp_path):
 
 def marked(search):
     pairs = zip(search.marked(), search.marks(), strict=True)
-    return {photo.place.path.name: mark.relevant for photo, mark in pairs}
+    return {photo.location.path.name: mark.relevant for photo, mark in pairs}
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_a_list_of_names(tmp_path, encoding):
     (tmp_path / "list.txt").write_text(listed, encoding)
     report = (search := collection.search("listed")).import_marks(tmp_path / "list.txt")
     assert marked(search) == dict.fromkeys(["ÉTÉ.png", "one, two.png", "same.png"], True)
-    assert search.marked()[-1].place.path.parent.name == "b"
+    assert search.marked()[-1].location.path.parent.name == "b"
     assert [reason[:12] for _, reason in report.skipped] == ["2 photos hav", "it is not in"]
 
 
@@ -185,5 +185,5 @@ def test_a_large_photo_takes_its_mark_back_from_its_reduced_copy(paintings, late
     assert there.marked()[0].size == (1024, 768)
     assert there.copy_to(paintings).marked() == search.marked()
     later.add(large)
-    assert (there.marked()[0].place.path, there.marks()) == (large, search.marks())
+    assert (there.marked()[0].location.path, there.marks()) == (large, search.marks())
     assert len(there.rank(limit=None)) == 13

@@ -11,7 +11,7 @@ from tests.helpers import discs, sample
 
 def names(paging):
     pages = [paging.page(number) for number in range(paging.pages)]
-    return [[photo.place.path.name for photo in tile] for page in pages for tile in page]
+    return [[photo.location.path.name for photo in tile] for page in pages for tile in page]
 
 
 def test_the_empty_frames_are_one_tile_and_the_animal_another(trap, trap_folder):

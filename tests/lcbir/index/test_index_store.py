@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from lcbir import Collection, LcbirError
-from lcbir._core.progress import quiet
+from lcbir._core.progress import no_progress
 from lcbir._index import builder, index_files
-from lcbir._index.projection import Space
+from lcbir._index.projection import Projection
 from lcbir._storage import images
 from tests.helpers import StoppedError, discs, execute, paint_folder, painting, stop_at, wait_until
 
@@ -76,7 +76,9 @@ def test_a_half_done_layer_is_searchable(size, paintings, painted):
     search, store = discs(paintings, painted), paintings._store
     search.rank()
     execute(paintings.directory / "collection.db", "DELETE FROM descriptors WHERE image > 15")
-    assert store.descriptors.pending(store.editions.current(), "appearance") == list(range(16, 31))
+    assert store.descriptors.pending(store.feature_versions.current(), "appearance") == list(
+        range(16, 31)
+    )
     hits = search.rank()
     assert len(hits) == 11
     assert {hit.path.name for hit in hits[:2]} == {"009-disc.png", "012-disc.png"}
@@ -111,11 +113,11 @@ def test_a_damaged_file_is_rebuilt(paintings, painted, damage):
 def test_any_change_to_the_manifest_means_a_rebuild(paintings):
     (manifest,) = paintings.directory.glob("cache/*/manifest")
     data = manifest.read_bytes()
-    assert index_files.Shelf(manifest.parent).notes
+    assert index_files.IndexFiles(manifest.parent).notes
     flipped = (data[:i] + bytes([data[i] ^ 1]) + data[i + 1 :] for i in range(len(data)))
     for damaged in (b"", b"{}", b"[]", b"null", *flipped):
         manifest.write_bytes(damaged)
-        assert not index_files.Shelf(manifest.parent).notes
+        assert not index_files.IndexFiles(manifest.parent).notes
 
 
 def test_truncating_a_mapped_file_kills_nothing(paintings, painted, monkeypatch):
@@ -135,13 +137,15 @@ def test_a_few_more_photos_extend_the_caches_and_rewrite_no_file(
 ):
     paintings.prepare()
     before = {path: path.read_bytes() for path in cache_files(paintings) if path.name != "manifest"}
-    embedded, embed = [], Space.embed
-    monkeypatch.setattr(Space, "embed", lambda *a: embedded.extend(a[1]) or embed(*a))
+    embedded, embed = [], Projection.embed
+    monkeypatch.setattr(Projection, "embed", lambda *a: embedded.extend(a[1]) or embed(*a))
     paintings.add([paint_folder(tmp_path / "few", 2, first=100)])
-    index = Collection.named("paintings")._caches.get(None, quiet)
+    index = Collection.named("paintings")._indexes.get(None, no_progress)
     assert [one.number for one in embedded] == [31, 32]
-    assert len(index.codes) == sum(len(segment.regions) for segment in index.segments)
-    np.testing.assert_allclose(index.bags([32])[0], embed(index.space, embedded)[0][1], atol=0.01)
+    assert len(index.ivf_pq) == sum(len(segment.regions) for segment in index.segments)
+    np.testing.assert_allclose(
+        index.bags([32])[0], embed(index.projection, embedded)[0][1], atol=0.01
+    )
     kept = before.keys() & cache_files(paintings)
     assert len(kept) > 1
     assert all(path.read_bytes() == before[path] for path in kept)
@@ -156,9 +160,9 @@ def test_a_few_more_photos_extend_the_caches_and_rewrite_no_file(
 @pytest.fixture
 def gate(monkeypatch):
     """Hold back every fit of a space until it is set."""
-    opened, fit = threading.Event(), Space.fit
+    opened, fit = threading.Event(), Projection.fit
     monkeypatch.setattr(builder, "SERVING_IMAGES", 20)
-    monkeypatch.setattr(Space, "fit", lambda *given: opened.wait(60) and fit(*given))
+    monkeypatch.setattr(Projection, "fit", lambda *given: opened.wait(60) and fit(*given))
     yield opened
     opened.set()
 
@@ -171,10 +175,10 @@ def test_an_outgrown_cache_serves_while_the_next_is_built(paintings, painted, tm
     for one in (search, Collection.named("paintings").search("discs")):
         assert len(hits := one.rank(limit=None)) == 42 - len(search.marks())
         assert all("disc" in hit.path.name for hit in hits[:10])
-    assert len(search.results()._index.space.sample) == 30
+    assert len(search.results()._index.projection.sample) == 30
     gate.set()
-    wait_until(lambda: len(search.results()._index.space.sample) == 42)
-    for caches in (paintings._caches, one._caches):
+    wait_until(lambda: len(search.results()._index.projection.sample) == 42)
+    for caches in (paintings._indexes, one._indexes):
         caches.release()
     assert hits[0].mask().any()
     assert [path.name for path in paintings.directory.glob("cache/*")] == ["appearance.shelf"]
@@ -198,13 +202,13 @@ def test_a_program_that_ends_during_a_rebuild_ends_quietly(paintings, painted):
     program = """
 import sys, threading, lcbir
 from lcbir._index import builder
-builder.SERVING_IMAGES, read, begun = 20, builder.Update._read, threading.Event()
+builder.SERVING_IMAGES, read, begun = 20, builder.IndexBuilder._read, threading.Event()
 def late(self, numbers):
     if self._notes:
         begun.set()
         threading.main_thread().join()
     return read(self, numbers)
-builder.Update._read = late
+builder.IndexBuilder._read = late
 lcbir.Collection.open(sys.argv[1]).search("discs").rank()
 assert begun.wait(60)
 """
@@ -221,7 +225,7 @@ def test_a_rebuild_leaves_nothing_where_another_deleted_the_collection(
     gate.clear()
     paintings.remove(painted / "029.png")
     search.rank()
-    ((job, _),) = paintings._caches._behind.values()
+    ((job, _),) = paintings._indexes._behind.values()
     wait_until(lambda: job.total)
     Collection.open(paintings.directory).delete()
     gate.set()
@@ -238,7 +242,7 @@ def test_a_failed_rebuild_is_told_and_the_old_caches_serve(
 
     gate.set()
     (search := discs(paintings, painted)).rank()
-    monkeypatch.setattr(index_files.Shelf, "move_to", full)
+    monkeypatch.setattr(index_files.IndexFiles, "move_to", full)
     paintings.remove(painted / "029.png")
     hits = search.rank()
     wait_until(lambda: "The old search caches stay in use" in caplog.text)

@@ -14,16 +14,16 @@ from benchmarks import hardware
 from benchmarks.synthetic import Workshop
 from lcbir import Collection, LcbirError
 from lcbir._api import results
-from lcbir._core.progress import quiet
+from lcbir._core.progress import no_progress
 from lcbir._index import builder, index_files, ivf_pq
-from lcbir._index.bursts import alike
+from lcbir._index.bursts import propose_burst_frames
 from lcbir._index.segment import Segment
 from lcbir._ranking import scoring, training_set
-from lcbir._ranking.methods import Model
+from lcbir._ranking.methods import LinearModel
 from lcbir._review import paging
-from lcbir._storage.images import Images
+from lcbir._storage.images import ImageTable
 from lcbir._workers import passes, pools
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 from tests.helpers import contents, discs, free_port, paint_folder, sample, wait_until, windmills
 
 
@@ -50,8 +50,8 @@ def test_the_fast_scan_widens_where_whole_images_decide(samples, monkeypatch):
     index, among = results._index, results._unmarked
 
     def agrees():
-        model = Model(results.highlights.direction, 5 * index.wholes(among[:1])[0])
-        rough, exact = (scoring.Ranking(index, model).top(among, n)[0][:6] for n in (6, None))
+        model = LinearModel(results.highlights.direction, 5 * index.wholes(among[:1])[0])
+        rough, exact = (scoring.Scorer(index, model).top(among, n)[0][:6] for n in (6, None))
         return rough.tolist() == exact.tolist()
 
     assert agrees()
@@ -60,9 +60,9 @@ def test_the_fast_scan_widens_where_whole_images_decide(samples, monkeypatch):
 
 
 def test_a_ranking_scans_an_image_once_for_all_its_pages(samples, monkeypatch):
-    results, scanned, scan = windmills(samples).results(), [], scoring.Ranking._scan
+    results, scanned, scan = windmills(samples).results(), [], scoring.Scorer._scan
     results._ranking._scored[:] = False
-    monkeypatch.setattr(scoring.Ranking, "_scan", lambda r, n: scanned.extend(n) or scan(r, n))
+    monkeypatch.setattr(scoring.Scorer, "_scan", lambda r, n: scanned.extend(n) or scan(r, n))
     pages = results.paging(10)
     shown = [photo.number for page in range(3) for tile in pages.page(page) for photo in tile]
     results.count_matches(shown)
@@ -75,7 +75,7 @@ def test_a_ranking_scans_an_image_once_for_all_its_pages(samples, monkeypatch):
 def test_a_large_collection_finds_bursts_near_the_top(paintings, painted, tmp_path, monkeypatch):
     def tiles():
         page = search.results().paging(3).page(0)
-        return [sorted(photo.place.path.name for photo in tile) for tile in page]
+        return [sorted(photo.location.path.name for photo in tile) for tile in page]
 
     search = discs(paintings, painted)
     best = Image.open(search.rank()[0].path)
@@ -89,9 +89,11 @@ def test_a_large_collection_finds_bursts_near_the_top(paintings, painted, tmp_pa
     monkeypatch.setattr(scoring, "SHORTLIST_REGIONS", 4)
     monkeypatch.setattr(scoring, "SHORTLIST_LEAST", 1)
     monkeypatch.setattr(results, "BURST_ROOM", 3)
-    paintings._caches.delete()
+    paintings._indexes.delete()
     looked = []
-    monkeypatch.setattr(paging, "alike", lambda *a: looked.append(len(a[2])) or alike(*a))
+    monkeypatch.setattr(
+        paging, "alike", lambda *a: looked.append(len(a[2])) or propose_burst_frames(*a)
+    )
     assert tiles() == exact
     assert looked[0] < 20
 
@@ -228,19 +230,21 @@ def test_codes_in_several_files_find_the_best_regions(tmp_path, monkeypatch):
     monkeypatch.setattr(ivf_pq, "STEP_REGIONS", 700)
     rng = np.random.default_rng(0)
     centres, clusters = rng.standard_normal((50, 32)), rng.integers(50, size=9300)
-    rows = unit(centres[clusters] + 0.5 * rng.standard_normal((9300, 32)))
+    rows = normalize(centres[clusters] + 0.5 * rng.standard_normal((9300, 32)))
     parts = np.split(np.round(127 * rows).astype(np.int8), [2500, 9000, 9100, 9200])
-    segments, files = [Segment(None, None, one) for one in parts], index_files.Shelf(tmp_path)
-    coded = ivf_pq.Codes.trained(files, segments[:2])
+    segments, files = [Segment(None, None, one) for one in parts], index_files.IndexFiles(tmp_path)
+    coded = ivf_pq.IvfPqIndex.trained(files, segments[:2])
     for count in range(2, 6):
         while len(coded) < ivf_pq.regions_in(segments[:count]):
-            coded = coded.extended(files, segments[:count], quiet)
+            coded = coded.extended(files, segments[:count], no_progress)
     assert [one.ntotal for one in coded.parts.values()] == [0, 4000, 4000, 1000, 200, 100]
-    assert ivf_pq.Codes.read(files, list(coded.parts)) == coded
+    assert ivf_pq.IvfPqIndex.read(files, list(coded.parts)) == coded
     ivf_pq._loaded.clear()
-    again = ivf_pq.Codes.read(files, list(coded.parts))
+    again = ivf_pq.IvfPqIndex.read(files, list(coded.parts))
     monkeypatch.setattr(ivf_pq, "FILE_REGIONS", 10_000)
-    single = ivf_pq.Codes(dict([*coded.parts.items()][:1])).extended(files, segments, quiet)
+    single = ivf_pq.IvfPqIndex(dict([*coded.parts.items()][:1])).extended(
+        files, segments, no_progress
+    )
     for row in (0, 2499, 2500, 4000, 8999, 9150, 9299):
         found, rough = again.best(direction := rows[row].astype(np.float32), 30)
         assert row in found
@@ -250,15 +254,15 @@ def test_codes_in_several_files_find_the_best_regions(tmp_path, monkeypatch):
 
 def test_many_photos_are_prepared_roughly_to_nearly_the_same(samples, monkeypatch):
     def bags():
-        samples._caches.delete()
-        index = samples._caches.get(None, quiet)
-        return np.vstack(index.bags(np.setdiff1d(samples._store.images.members(), sample)))
+        samples._indexes.delete()
+        index = samples._indexes.get(None, no_progress)
+        return np.vstack(index.bags(np.setdiff1d(samples._store.images.indexed(), sample)))
 
     sample = samples._store.images.sample()[:90]
-    monkeypatch.setattr(Images, "sample", lambda images: sample)
+    monkeypatch.setattr(ImageTable, "sample", lambda images: sample)
     exact = bags()
     monkeypatch.setattr(builder, "ROUGH_IMAGES", 10)
-    assert 0.98 < (unit(exact) * unit(bags())).sum(axis=1).mean() < 0.99999
+    assert 0.98 < (normalize(exact) * normalize(bags())).sum(axis=1).mean() < 0.99999
 
 
 def test_preparing_shares_one_rough_search_and_leaves_the_process_as_it_was(samples):
@@ -278,7 +282,7 @@ lcbir.Collection.open(sys.argv[1]).prepare()
 print([threads for _, threads in seen])
 multiprocessing.set_start_method("spawn")
 """
-    samples._caches.delete()
+    samples._indexes.delete()
     command = [sys.executable, "-c", program, samples.directory]
     assert subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": "4"}).split() == [
         b"[1]"

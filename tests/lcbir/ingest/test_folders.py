@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lcbir import Collection
-from lcbir._core.files import content_id
+from lcbir._core.files import hash_content
 from tests.helpers import described, encoded, paint_folder, painting, photos, put, zipped
 from tests.pictures import STORED, oriented
 
@@ -34,7 +34,7 @@ def test_an_untidy_folder_goes_in_whole(collection, tmp_path):
     report = collection.add([folder])
     assert str(report) == "9 added, 1 unsupported (video), 1 sidecars, 1 not images."
     expected = {folder / name for name in [*names, "linked/far.png"]}
-    assert {photo.place.path for photo in photos(collection)} == expected
+    assert {photo.location.path for photo in photos(collection)} == expected
     assert collection.add([folder]).duplicates == 9
 
 
@@ -60,7 +60,7 @@ def test_skipped_files_shift_no_descriptors(collection, tmp_path, monkeypatch):
         _, alone = described([cut, photo.original()])
         sql = "SELECT regions FROM descriptors WHERE image = ?"
         stored = collection._store.database.value(sql, [photo.number])
-        assert stored == alone.description.layers["appearance"].regions
+        assert stored == alone.description.descriptors["appearance"].regions
 
 
 def test_all_orientations_give_the_same_regions():
@@ -86,12 +86,14 @@ def test_a_rescan_reads_only_what_changed_and_loses_no_mark(collection, tmp_path
     (folder / "1.png").unlink()
     put(folder, {"2.png": 22})
     read = []
-    monkeypatch.setattr("lcbir._ingest.add.content_id", lambda d: read.append(d) or content_id(d))
+    monkeypatch.setattr(
+        "lcbir._ingest.add.hash_content", lambda d: read.append(d) or hash_content(d)
+    )
 
     assert str(collection.add([folder])) == "1 added, 3 already there, 1 missing from disk."
     assert len(read) == 2
     assert search.marks() == marks
-    missing = {photo.place.path.name: photo.missing for photo in photos(collection)}
+    missing = {photo.location.path.name: photo.missing for photo in photos(collection)}
     assert missing == {
         "moved.png": False,
         "1.png": True,
@@ -136,7 +138,7 @@ def test_unflagged_zip_names_keep_their_accents(collection, tmp_path, encoding):
     archive = zipped(tmp_path / "a.zip", {"#" * len(raw) + ".png": 0})
     archive.write_bytes(archive.read_bytes().replace(b"#" * len(raw), raw))
     collection.add([archive])
-    assert photos(collection)[0].place.label == "a.zip/café.png"
+    assert photos(collection)[0].location.label == "a.zip/café.png"
 
 
 def test_only_a_member_with_a_password_is_said_to_have_one(collection, tmp_path):

@@ -51,7 +51,10 @@ def test_a_removed_photo_is_known_by_its_content_and_not_its_name(collection, fo
     collection.remove(folder / "001.png")
     (folder / "001.png").rename(folder / "renamed.png")
     painting(77).save(folder / "001.png")
-    report, names = collection.add(folder), {photo.place.path.name for photo in photos(collection)}
+    report, names = (
+        collection.add(folder),
+        {photo.location.path.name for photo in photos(collection)},
+    )
     assert (report.added, report.removed) == (1, 1)
     assert names & {"001.png", "renamed.png"} == {"001.png"}
 
@@ -87,7 +90,7 @@ def test_a_removed_source_is_forgotten_but_a_photo_also_kept_elsewhere_stays(
     collection.remove(folder / "002.png")
     assert collection.remove(folder=folder) == 14
     assert collection.sources == [other]
-    assert [photo.place.path for photo in photos(collection)] == [other / "001.png"]
+    assert [photo.location.path for photo in photos(collection)] == [other / "001.png"]
     assert collection.add(folder).added == 14
 
 
@@ -118,7 +121,7 @@ def test_copies_are_freed_when_nothing_needs_them(collection, tmp_path):
     collection.add(zipped(tmp_path / "more.zip", {"a.png": 50, "b.png": 51, "in/c.png": 52}))
     painting(99, disc=True).save(tmp_path / "outside.png")
     first, second = collection.search("first"), collection.search("second")
-    first.mark(next(photo.id for photo in photos(collection) if "a.png" in photo.place.label))
+    first.mark(next(photo.id for photo in photos(collection) if "a.png" in photo.location.label))
     for search in (first, second):
         search.mark(tmp_path / "outside.png")
     assert collection.remove(folder=tmp_path / "more.zip") == 3

@@ -25,7 +25,7 @@ def collection(tmp_path):
 
 
 def names(collection):
-    return sorted(photo.place.path.name for photo in collection.members())
+    return sorted(photo.location.path.name for photo in collection.members())
 
 
 def test_a_rescan_reads_no_failure_again_until_it_or_the_limit_changes(
@@ -89,7 +89,7 @@ def test_an_export_takes_whichever_copy_is_unchanged(collection, tmp_path):
 
 def test_adding_a_zip_again_repairs_a_damaged_copy(collection, tmp_path):
     collection.add(archive := zipped(tmp_path / "a.zip", {"a.png": 0}))
-    (path := collection.members()[0].place.path).write_bytes(bytes(path.stat().st_size))
+    (path := collection.members()[0].location.path).write_bytes(bytes(path.stat().st_size))
     collection.add(archive)
     assert path.read_bytes() == encoded(painting(0))
 
@@ -275,8 +275,8 @@ def test_a_tiff_whose_orientation_was_once_lost_is_turned_with_its_box(
     collection.add(folder := put(tmp_path / "photos", {"a.TIF": tiff(stored)}))
     put(folder, {"a.TIF": (data := tiff(stored, [(274, "H", 1, orientation)]))})
     change = collection._store.database.change  # as if that file had been read as the first was
-    change("UPDATE images SET id = ?", [files.content_id(data)])
-    change("UPDATE files SET stamp = ?", [files.stamp_of((folder / "a.TIF").stat())])
+    change("UPDATE images SET id = ?", [files.hash_content(data)])
+    change("UPDATE files SET stamp = ?", [files.file_signature((folder / "a.TIF").stat())])
     x0, y0, x1, y1 = DISC
     box = (y0, 1 - x1, y1, 1 - x0) if orientation == 6 else (1 - x1, 1 - y1, 1 - x0, 1 - y0)
     (search := collection.search("s")).mark(folder / "a.TIF", box=box)

@@ -5,9 +5,9 @@ import pytest
 
 from lcbir import Collection
 from lcbir._index import builder
-from lcbir._storage.descriptors import Packed
+from lcbir._storage.descriptors import PackedDescriptor
 from lcbir._workers import passes
-from segmentation.vectors import unit
+from segmentation.vectors import normalize
 from tests.helpers import (
     DISC,
     ROOT,
@@ -108,8 +108,11 @@ def test_with_no_model_and_no_network_words_say_so_and_change_nothing(
 
 def test_coarse_descriptors_take_about_two_bits_a_value_and_keep_their_products():
     rng = np.random.default_rng(0)
-    rows = unit(rng.normal(size=768) + 0.8 * rng.normal(size=(24, 768)))
-    packed, texts = Packed.of(5 * rows, rows[0], coarse=True), unit(rng.normal(size=(100, 768))).T
+    rows = normalize(rng.normal(size=768) + 0.8 * rng.normal(size=(24, 768)))
+    packed, texts = (
+        PackedDescriptor.of(5 * rows, rows[0], coarse=True),
+        normalize(rng.normal(size=(100, 768))).T,
+    )
     assert len(packed.regions) < 5_500
     assert np.std(packed.unpack(24)[0] @ texts - rows @ texts) < 0.008
 
@@ -122,6 +125,6 @@ def test_marks_rank_without_words_until_the_joined_cache_is_built(tmp_path, monk
     hits = search.rank()
     collection.index_words()
     assert search.rank() == hits
-    wait_until(lambda: search.results()._index.space.joining)
+    wait_until(lambda: search.results()._index.projection.fusion)
     collection.prepare()
     assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.shelf"]

@@ -10,14 +10,14 @@ from PIL import Image
 
 from lcbir import Collection, LcbirError
 from lcbir._core.types import Object
-from lcbir._index.region_map import Layout
+from lcbir._index.region_map import RegionMap
 from lcbir._objects import embeddings
 from lcbir._ranking.highlights import Highlights
-from lcbir._review.state import Review
+from lcbir._review.state import ReviewState
 from lcbir._review.tiles import object_tile
 from lcbir.ui.server import outlining
 from lcbir.ui.server.schemas import ObjectsBody
-from segmentation.models import Model, ModelUnavailableError, _sam, call_off, dispensable
+from segmentation.models import ModelFiles, ModelUnavailableError, _sam, cancel, cancellable
 from tests.helpers import DISC, discs, iou, sample, sample_boxes, shapes, windmills
 
 
@@ -77,10 +77,10 @@ def test_every_method_finds_objects_and_the_photo_is_looked_at_once(samples, mon
 
 
 def test_objects_give_way_to_a_new_screen_unless_their_photo_is_open(samples, monkeypatch):
-    review, encode = Review(samples, windmills(samples)), _sam.Sam.encode
+    review, encode = ReviewState(samples, windmills(samples)), _sam.Sam.encode
     screen = review.data()
     first, second = (tile["id"] for tile in screen["sections"][0]["tiles"][:2])
-    another_tab = Review(samples, review.search)
+    another_tab = ReviewState(samples, review.search)
 
     def ask(image_id, urgent):
         named = {"collection": screen["collection"], "ranking": screen["ranking"]}
@@ -104,10 +104,10 @@ def test_objects_give_way_to_a_new_screen_unless_their_photo_is_open(samples, mo
 
 def test_dispensable_work_hides_no_error_of_its_own():
     def fail():
-        call_off()
+        cancel()
         raise KeyError
 
-    with pytest.raises(KeyError), dispensable():
+    with pytest.raises(KeyError), cancellable():
         fail()
 
 
@@ -135,7 +135,7 @@ def test_a_missing_original_is_outlined_from_its_thumbnail(samples, tmp_path):
 
 
 def test_a_highlights_pieces_come_the_hottest_first():
-    index = SimpleNamespace(layout=lambda _: Layout(np.array([[0, 1, 1, 2]])))
+    index = SimpleNamespace(region_map=lambda _: RegionMap(np.array([[0, 1, 1, 2]])))
     highlights = Highlights(SimpleNamespace(regions=None), SimpleNamespace(index=index))
     highlights.heat = lambda _: np.array([0.9, 0.1, 1.0])
     assert highlights.mask(1).tolist() == [[True, False, False, True]]
@@ -158,7 +158,7 @@ def test_without_the_model_objects_are_pieces_and_exports_say_so(samples, monkey
 
     search = windmills(samples)
     hit = search.rank(limit=1)[0]
-    monkeypatch.setattr(Model, "prepare", refuse)
+    monkeypatch.setattr(ModelFiles, "prepare", refuse)
     for name, value in vars(embeddings.Networks()).items():
         monkeypatch.setattr(embeddings.networks, name, value)
     with pytest.warns(UserWarning, match="quick highlight.*could not be downloaded"):

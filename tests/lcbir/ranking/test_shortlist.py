@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lcbir._ranking import scoring
-from lcbir._ranking.methods import Model
+from lcbir._ranking.methods import LinearModel
 
 IMAGES, LIMIT = 200_000, 48
 EVERY = np.arange(IMAGES)
@@ -29,12 +29,12 @@ class Noisy:
     def whole_scores(self, _, numbers):
         return self.wholes[numbers]
 
-    def rough_best(self, _, count):
+    def approximate_best(self, _, count):
         found = np.sort(np.argsort(-self.rough)[:count])
         return found, self.rough[found]
 
     def ranked(self):
-        return scoring.Ranking(self, Model(np.ones(1), np.ones(1)))
+        return scoring.Scorer(self, LinearModel(np.ones(1), np.ones(1)))
 
     def agreement(self, among=EVERY):
         exact = among[np.argsort(-(self.regions + self.wholes)[among])[:LIMIT]]

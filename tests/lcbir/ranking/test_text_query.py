@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 from scipy.optimize import minimize
 
 from lcbir import Collection, LcbirError
-from lcbir._core.progress import quiet
+from lcbir._core.progress import no_progress
 from lcbir._index import builder
 from lcbir._ranking import text_query
 from lcbir._ranking.methods import METHODS
@@ -40,7 +40,9 @@ def test_words_alone_rank_outline_and_end_the_matches(worded, method):
 
 def test_the_baseline_is_the_image_vector_against_the_text(worded):
     store = worded._store
-    stored = store.descriptors.read(store.editions.current(), "words", store.images.members())
+    stored = store.descriptors.read(
+        store.feature_versions.current(), "words", store.images.indexed()
+    )
     wholes = np.array([one.whole / np.linalg.norm(one.whole) for one in stored])
     wholes -= wholes.mean(axis=0)
     cosines = wholes @ query("castle").vector / np.linalg.norm(wholes, axis=1)
@@ -148,7 +150,9 @@ def test_the_command_saves_words_and_takes_them_back_if_it_fails(worded, tmp_pat
 
 
 def test_marks_alone_use_the_words_unless_looks_are_meant(worded):
-    joined = [worded._caches.get(match, quiet).space.joining for match in (None, "appearance")]
+    joined = [
+        worded._indexes.get(match, no_progress).projection.fusion for match in (None, "appearance")
+    ]
     assert [one is not None for one in joined] == [True, False]
     hits = typed(worded, "fish").rank(limit=5, match="appearance")
     assert {hit.path.name for hit in hits} <= set(sample_boxes("fish"))
@@ -159,7 +163,7 @@ def test_the_fast_scan_serves_words(worded, monkeypatch):
     monkeypatch.setattr(builder, "EXACT_IMAGES", 10)
     monkeypatch.setattr("lcbir._ranking.scoring.SHORTLIST_REGIONS", 8)
     reopened = Collection.named("samples")
-    assert reopened._caches.get(None, quiet).codes is not None
+    assert reopened._indexes.get(None, no_progress).ivf_pq is not None
     assert reopened.search("bird").rank(limit=8) == exact
 
 
@@ -186,4 +190,6 @@ def test_yielding_is_the_least_move_that_the_penalty_allows():
 
     assert len(rows) > 2
     expected = minimize(cost, direction, tol=1e-12).x
-    np.testing.assert_allclose(text_query.yielding(direction, rows, 0.1, 0.7), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        text_query.apply_negative_feedback(direction, rows, 0.1, 0.7), expected, atol=1e-5
+    )

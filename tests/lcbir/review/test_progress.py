@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lcbir._core.types import Filter, Mark
-from lcbir._review.progress import most_left
+from lcbir._review.progress import upper_bound_on_missed
 from tests.helpers import discs
 
 
@@ -18,7 +18,9 @@ def chance(population, relevant, sample, found):
 
 @pytest.mark.parametrize(("population", "sample"), [(1, 1), (9, 8), (37, 11), (150, 72), (301, 36)])
 def test_the_bound_covers_every_truth_and_no_smaller_one_would(population, sample):
-    bounds = [found + most_left(population, sample, found) for found in range(sample + 1)]
+    bounds = [
+        found + upper_bound_on_missed(population, sample, found) for found in range(sample + 1)
+    ]
 
     def failing(truth, bounds):
         short = [found for found, bound in enumerate(bounds) if bound < truth]
@@ -31,7 +33,7 @@ def test_the_bound_covers_every_truth_and_no_smaller_one_would(population, sampl
 
 
 def test_a_million_photos_give_the_rule_of_three():
-    assert most_left(10**6, 1000, 0) == pytest.approx(3000, rel=0.01)
+    assert upper_bound_on_missed(10**6, 1000, 0) == pytest.approx(3000, rel=0.01)
 
 
 def test_real_samples_are_even_and_their_bound_holds(paintings, painted):
@@ -40,9 +42,9 @@ def test_real_samples_are_even_and_their_bound_holds(paintings, painted):
     for seed in range(400):
         tally.draw(13, seed=seed)
         check = tally.check()
-        found = sum("disc" in photo.place.label.rpartition("/")[2] for photo in check.sample)
+        found = sum("disc" in photo.location.label.rpartition("/")[2] for photo in check.sample)
         drawn += [photo.number for photo in check.sample]
-        held.append(7 - found <= most_left(check.unmarked, len(check.sample), found))
+        held.append(7 - found <= upper_bound_on_missed(check.unmarked, len(check.sample), found))
     numbers, counts = np.unique(drawn, return_counts=True)
     assert numbers.tolist() == tally.unmarked().tolist()
     assert np.abs(counts - 200).max() < 40
@@ -57,7 +59,11 @@ def test_a_check_gives_no_bound_until_all_of_it_is_marked(paintings, painted):
     assert search.tally.check().most_left is None
     search.mark(last.id)
     check = paintings.search("discs").tally.check()
-    assert (check.unmarked, check.found, check.most_left) == (26, 1, most_left(26, 10, 1))
+    assert (check.unmarked, check.found, check.most_left) == (
+        26,
+        1,
+        upper_bound_on_missed(26, 10, 1),
+    )
     search.tally.draw(99, Filter(name="disc"))
     assert len(search.tally.check().sample) == len(search.tally.unmarked(Filter(name="disc"))) < 8
 

@@ -57,8 +57,10 @@ def test_a_collection_in_format_1_opens_whole(unpacked, features):
     # Today's extractor must still describe a photo as the stored one did.
     (record,) = described([hits[0].path.read_bytes()], features)
     store, fresh = collection._store, record.description
-    for name, packed in fresh.layers.items():
-        (stored,) = store.descriptors.read(store.editions.current(), name, [hits[0].photo.number])
+    for name, packed in fresh.descriptors.items():
+        (stored,) = store.descriptors.read(
+            store.feature_versions.current(), name, [hits[0].photo.number]
+        )
         assert (stored.regions @ packed.unpack(fresh.count)[0].T).max(axis=1).mean() > 0.97
     assert search.undo()
 
@@ -149,7 +151,7 @@ def test_outlines_the_divider_the_split_and_skipped_files_survive(unpacked):
     assert (confirmed.source, drawn.box) == ("confirmed", (0, 0, 0.2, 0.2))
     assert confirmed.mask().mean() == pytest.approx(np.pi / 4 * 0.3 * 0.4, rel=0.1)
     assert sum(hit.is_match for hit in search.rank(None)) == 3
-    assert sorted(collection._store.sides.held_out(0.5).values()) == [False, True]
+    assert sorted(collection._store.splits.read(0.5).values()) == [False, True]
     assert collection.skipped.by_source() == {"sent": [("sent/a.jpg", "the file is empty")]}
     assert (search.undo(), search.marks()[-1].objects) == (True, (confirmed,))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lcbir import Collection, LcbirError
-from lcbir._core.progress import quiet
+from lcbir._core.progress import no_progress
 from lcbir._workers import passes
 from segmentation.models import (
     DINOV2,
@@ -47,11 +47,11 @@ def card(monkeypatch):
             with np.errstate(over="ignore"):  # the processor computes in full whatever the graph
                 return [one.astype("f2").astype("f4") for one in exact] if self._half else exact
 
-    card = _gpu_server.Card()
+    card = _gpu_server.GpuServer()
     card.runs, card.room, card.go = [], 1000, threading.Event()
     card.no_half = False
     card.go.set()
-    monkeypatch.setattr(_gpu_server, "CARD", card)
+    monkeypatch.setattr(_gpu_server, "GPU_SERVER", card)
     monkeypatch.setattr(_gpu_network, "on_gpu", Session)
     monkeypatch.setattr(_gpu_network, "TRIALS", 1)
     monkeypatch.setattr(runtime, "why_no_gpu", lambda: None)
@@ -88,7 +88,7 @@ def test_a_full_card_shrinks_the_batch_and_at_last_says_so(card, doubling):
     assert {rows for _, rows in card.runs} == {2}
     card.room = 0
     with pytest.raises(ModelUnavailableError, match="no memory for even one"):
-        _gpu_server.Borrowed(_gpu_server.ticket()).run(doubling, {"x": ROWS})
+        _gpu_server.GpuClient(_gpu_server.ticket()).run(doubling, {"x": ROWS})
 
 
 @pytest.mark.parametrize("scales", [(1e6, 1), (1, 1e6)], ids=["on trial", "later"])
@@ -113,10 +113,10 @@ def test_large_files_go_to_the_card_in_smaller_batches(monkeypatch):
         return [len(payloads)] * len(payloads)
 
     monkeypatch.setattr(passes, "BYTES_IN_FLIGHT", 400)
-    items, done = [passes.Item(size, "", size) for size in [1] * 8 + [60] * 8], []
+    items, done = [passes.WorkItem(size, "", size) for size in [1] * 8 + [60] * 8], []
     with Pool(2) as pool:
         hardware = SimpleNamespace(start=lambda *_: (pool, 8, "gpu"))
-        passes.Pass("", items, 16, work, [], done.extend).run(hardware, quiet)
+        passes.ImagePass("", items, 16, work, [], done.extend).run(hardware, no_progress)
     assert done == [(1, 8)] * 8 + [(60, 2)] * 8
 
 
@@ -134,7 +134,7 @@ def test_workers_share_the_card_and_describe_as_the_processor_does(card, tmp_pat
     assert all(card._network(graph)._half for graph in (DINOV2.prepare()[0], *SIGLIP.prepare()))
     for name in ("content", "words"):
         first, second = (
-            one._store.descriptors.read(one._store.editions.current(), name, range(1, 4))
+            one._store.descriptors.read(one._store.feature_versions.current(), name, range(1, 4))
             for one in (plain, carded)
         )
         for alone, together in zip(first, second, strict=True):
