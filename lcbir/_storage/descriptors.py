@@ -15,7 +15,7 @@ from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.feature_versions import FeatureVersion
 from segmentation.media import encode
 
-LAYER = "descriptors.feature_version = ? AND name = ? AND version = ?"
+LAYER = "descriptors.edition = ? AND name = ? AND version = ?"
 # Across the 768 values of a words descriptor the errors of a coarse step cancel.
 COARSE_STEP = 0.024
 DAMAGE = ValueError, TypeError, OSError, SyntaxError, zlib.error
