@@ -1,54 +1,66 @@
-"""The objects of one ranking's photos."""
+"""Finding the objects in one ranking's photos."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
 from lcbir._core.threads import single_threaded
-from lcbir._core.types import Object, Photo
-from lcbir._index.index import Index
+from lcbir._core.types import Object, Photo, Settings
 from lcbir._objects import prompts
-from lcbir._objects.embeddings import networks, sight_of
+from lcbir._objects.embeddings import can_outline, embed_photo
 from lcbir._objects.heatmap import Heatmap, peaked
 from lcbir._objects.mask_selection import select_masks
 from lcbir._objects.windows import outlined
+from lcbir._ranking.fit import fit_query
 from lcbir._ranking.highlights import Highlights
+from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
+from segmentation.models import Inference
 from segmentation.outlines import clean_logits, rings_to_path, trace_contours
 
 
 class ObjectFinder:
-    """Where the ranking's highlights score no regions, `local()` gives some that do."""
+    """Finds the objects that a ranking is about, and caches them for each photo."""
 
-    def __init__(
-        self,
-        store: Store,
-        index: Index,
-        highlights: Highlights,
-        local: Callable[[], Highlights] | None,
-    ) -> None:
-        self._store, self._index, self.highlights = store, index, highlights
-        self._local: Callable[[], Highlights] = cache(local) if local else lambda: highlights
-        self._found: dict[int, list[Object]] = {}
+    def __init__(self, store: Store, inference: Inference, ranking: Ranking) -> None:
+        self._store = store
+        self._inference = inference
+        self._ranking = ranking
+        self._cache: dict[int, list[Object]] = {}
 
-    def objects(self, photo: Photo) -> list[Object]:
-        if not networks.usable(self._store):
-            return self.pieces(photo)
-        if photo.number not in self._found:
-            self._found[photo.number] = self._find(photo) or self.pieces(photo)
-        return list(self._found[photo.number])
+    def find_objects(self, photo: Photo, *, quick: bool = False) -> list[Object]:
+        """Return a photo's objects, the best first.
 
-    def thumbnail(self, photo: Photo) -> bytes:
-        return self._store.images.thumbnail(photo.number)
+        If `quick`, or without the networks, they are the pieces of its highlight.
+        """
+        if quick or not can_outline(self._store, self._inference):
+            return self._find_pieces(photo)
+        if photo.number not in self._cache:
+            self._cache[photo.number] = self._segment(photo) or self._find_pieces(photo)
+        return list(self._cache[photo.number])
 
-    def pieces(self, photo: Photo) -> list[Object]:
-        """Return the pieces of the quick highlight."""
-        heat = peaked(self.highlights.heat(photo.number))[
-            self._index.region_map(photo.number).labels
-        ]
-        best = self._best(self.highlights, photo)
+    def compute_heatmap(self, photo: Photo) -> Heatmap:
+        """Return how much each patch of a photo looks like the thing."""
+        direction = self._region_highlights.direction
+        assert direction is not None
+        embeddings = embed_photo(self._store, self._inference, photo)
+        return Heatmap(self._ranking.index, direction, photo.number, embeddings)
+
+    @cached_property
+    def _region_highlights(self) -> Highlights:
+        """The ranking's highlights, or the default method's if its own scores no regions."""
+        ranking = self._ranking
+        if ranking.query.method.uses_regions:
+            return ranking.fit.highlights
+        settings = replace(ranking.query.settings, method=Settings.method)
+        query = replace(ranking.query, settings=settings)
+        return fit_query(ranking.index, query, ranking.unmarked).highlights
+
+    def _find_pieces(self, photo: Photo) -> list[Object]:
+        highlights = self._ranking.fit.highlights
+        heat = peaked(highlights.compute_heat(photo.number))[self._get_labels(photo)]
+        best = _score_best_region(highlights, photo)
         return [
             Object(
                 box,
@@ -58,31 +70,29 @@ class ObjectFinder:
                 score=best - abs(best) * (1 - float(heat[piece].max())),
                 shape=piece.shape,
             )
-            for box, piece in self.highlights.pieces(photo.number).items()
+            for box, piece in highlights.find_pieces(photo.number).items()
         ]
-
-    def heat(self, photo: Photo) -> Heatmap:
-        direction = self._local().direction
-        assert direction is not None
-        return Heatmap(self._index, direction, photo.number, sight_of(self._store, photo))
 
     @single_threaded()  # or NumPy's idle threads spin on the cores that the networks need
-    def _find(self, photo: Photo) -> list[Object]:
-        (sight := sight_of(self._store, photo)).look()
-        heat = self.heat(photo)
-        asked = prompts.points(heat.map), prompts.boxes(heat), prompts.wide_boxes(heat)
-        answers = [sight.masks(some) for some in asked]
-        fields, quality = (np.concatenate(parts) for parts in zip(*answers, strict=True))
-        shape, best = (
-            self._index.region_map(photo.number).labels.shape,
-            self._best(self._local(), photo),
-        )
+    def _segment(self, photo: Photo) -> list[Object]:
+        embeddings = embed_photo(self._store, self._inference, photo)
+        embeddings.compute()
+        heatmap = self.compute_heatmap(photo)
+        batches = prompts.points(heatmap.map), prompts.boxes(heatmap), prompts.wide_boxes(heatmap)
+        answers = [embeddings.predict_masks(batch) for batch in batches]
+        logits, quality = (np.concatenate(parts) for parts in zip(*answers, strict=True))
+        shape = self._get_labels(photo).shape
+        best = _score_best_region(self._region_highlights, photo)
         return [
-            replace(one, source="predicted", score=best - abs(best) * (1 - share), shape=shape)
-            for field, share in select_masks(fields, quality, heat, wide=len(answers[-1][0]))
-            if (one := outlined(clean_logits(field)))
+            replace(thing, source="predicted", score=best - abs(best) * (1 - share), shape=shape)
+            for mask, share in select_masks(logits, quality, heatmap, wide=len(answers[-1][0]))
+            if (thing := outlined(clean_logits(mask)))
         ]
 
-    def _best(self, highlights: Highlights, photo: Photo) -> float:
-        scores = highlights.region_scores(photo.number)
-        return 0.0 if scores is None else float(scores.max())
+    def _get_labels(self, photo: Photo) -> np.ndarray:
+        return self._ranking.index.region_map(photo.number).labels
+
+
+def _score_best_region(highlights: Highlights, photo: Photo) -> float:
+    scores = highlights.score_regions(photo.number)
+    return 0.0 if scores is None else float(scores.max())

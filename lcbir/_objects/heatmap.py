@@ -5,7 +5,7 @@ from scipy.special import softmax
 from skimage.filters import threshold_otsu
 
 from lcbir._index.index import Index
-from lcbir._objects.embeddings import ImageEmbeddings
+from segmentation.models import ImageEmbeddings
 from segmentation.outlines import cell_coverage, resize_grid
 from segmentation.vectors import normalize
 
@@ -32,7 +32,7 @@ class Heatmap:
     def __init__(
         self, index: Index, direction: np.ndarray, number: int, sight: ImageEmbeddings
     ) -> None:
-        whole, patches = sight.patches()
+        whole, patches = sight.get_patches()
         self._index, self._direction, self._grid = index, direction, patches.shape[:2]
         self._patches = own = patches.reshape(-1, patches.shape[-1])
         labels, (self._bag,) = index.region_map(number).labels, index.bags([number])

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from lcbir._core.types import Box, Object, Photo
 from lcbir._index.region_map import RegionMap
-from lcbir._objects.embeddings import sight_of
+from lcbir._objects.embeddings import embed_photo
 from lcbir._objects.heatmap import Heatmap
 from lcbir._objects.mask_selection import select_masks
 from lcbir._objects.windows import (
@@ -22,6 +22,7 @@ from lcbir._objects.windows import (
 )
 from lcbir._ranking.highlights import BOX_SHARE
 from lcbir._storage.store import Store
+from segmentation.models import Inference
 from segmentation.outlines import (
     bounding_box,
     box_cells,
@@ -51,6 +52,7 @@ class InteractiveSegmenter:
     """If `quick`, regions stand in for SAM's masks. `heat()` says what a click probably means."""
 
     store: Store
+    inference: Inference
     photo: Photo
     quick: bool
     heat: Callable[[], Heatmap] | None = None
@@ -125,7 +127,9 @@ class InteractiveSegmenter:
         return fields[holds], quality[holds]
 
     def _sight(self, window: Box, prompts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        fields, quality = sight_of(self.store, self.photo, window).masks(prompts)
+        fields, quality = embed_photo(self.store, self.inference, self.photo, window).predict_masks(
+            prompts
+        )
         return np.array([clean_logits(field) for field in fields]), quality
 
     def _object(self, field: np.ndarray, window: Box) -> Object | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from numbers import Integral
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from lcbir._core.errors import LcbirError, ModelError, check_choice
 from lcbir._core.files import Content, read_bytes
 from lcbir._core.progress import DOWNLOADING, Progress
 from lcbir._workers import pools
-from segmentation.models import ModelFiles, ModelUnavailableError, ticket, uses_gpu
+from segmentation.models import DEVICES, Inference, ModelFiles, ModelUnavailableError, uses_gpu
 
 GPU_BATCH = 8
 
@@ -26,12 +26,13 @@ class Started(NamedTuple):
 
 @dataclass(frozen=True)
 class WorkerOptions:
+    inference: Inference
     device: str = "auto"
     scheduler: str | None = None
     processes: int | None = None
 
     def __post_init__(self) -> None:
-        check_choice("device", self.device, ("auto", "cpu", "gpu"))
+        check_choice("device", self.device, DEVICES)
         if self.processes is not None and not (
             isinstance(self.processes, Integral) and self.processes >= 0
         ):
@@ -48,15 +49,25 @@ class WorkerOptions:
             return Started(pools.ClusterWorkers(self.scheduler, progress), batch, self.device)
         with model_errors():
             on_gpu = (bool(models) or self.device == "gpu") and uses_gpu(self.device)
-        fetch(models, progress)
+        download_models(self.inference, models, progress)
         pool = pools.LocalWorkers(min(self.processes or pools.usual_count(), items))
-        return Started(pool, GPU_BATCH, ticket()) if on_gpu else Started(pool, 1, "cpu")
+        return (
+            Started(pool, GPU_BATCH, self.inference.gpu_server.address)
+            if on_gpu
+            else Started(pool, 1, "cpu")
+        )
 
 
-def fetch(models: Sequence[ModelFiles], progress: Progress) -> None:
+@cache
+def get_worker_inference(device: str) -> Inference:
+    """Return the networks of this worker process, which stay loaded from one task to the next."""
+    return Inference(device, threads=1)
+
+
+def download_models(inference: Inference, models: Sequence[ModelFiles], progress: Progress) -> None:
+    """Put the models on this machine's disk, unless they are there."""
     with model_errors():
-        for model in models:
-            model.prepare(partial(progress, DOWNLOADING))
+        inference.download(models, partial(progress, DOWNLOADING))
 
 
 @contextmanager

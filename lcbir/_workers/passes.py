@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from lcbir._core.progress import Progress
-from lcbir._workers.devices import WorkerOptions, model_errors
+from lcbir._workers.devices import WorkerOptions, get_worker_inference, model_errors
 from lcbir._workers.pools import WAITING
 from segmentation.models import ModelFiles
 
@@ -43,7 +43,7 @@ class WorkItem(Generic[Key]):
 class ImagePass(Generic[Key]):
     """`items` yields `total` times, with None for what turned out to need nothing.
 
-    `work(payloads, device=)` needs `models`, and returns for each payload a result, or a string
+    `work(payloads, inference=)` needs `models`, and returns for each payload a result, or a string
     that says why there is none. `commit` gets (key, that) in order, or (key, None) with no payload.
     """
 
@@ -59,11 +59,15 @@ class ImagePass(Generic[Key]):
             _Run(self, hardware, progress).finish()
 
 
+def _run_in_worker(work: Callable[..., list[Any]], device: str, payloads: list[Any]) -> list[Any]:
+    return work(payloads, inference=get_worker_inference(device))
+
+
 class _Run:
     def __init__(self, job: ImagePass[Any], hardware: WorkerOptions, progress: Progress) -> None:
         self._pass, self._progress = job, progress
         self._pool, self._batch, device = hardware.start(job.models, job.total, progress)
-        self._work = partial(job.work, device=device)
+        self._work = partial(_run_in_worker, job.work, device)
         self._flying: deque[tuple[list[WorkItem[Any]], Future[list[Any]]]] = deque()
         self._finished: list[tuple[Any, Any]] = []
         self._done, self._committed_at = 0, time.monotonic()

@@ -8,9 +8,10 @@ from PIL import Image
 from segmentation.extractors._histograms import roots
 from segmentation.extractors._regions import Extractor, Regions, cluster
 from segmentation.extractors._superpixels import Superpixels, means
+from segmentation.models import Inference
 
 
-def _cut(images: Sequence[Image.Image], device: str) -> list[Regions]:
+def _cut(images: Sequence[Image.Image], inference: Inference) -> list[Regions]:
     return [_regions(image) for image in images]
 
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from segmentation.extractors._regions import REGIONS, Extractor, Regions, Vectors, cluster
 from segmentation.extractors._superpixels import Superpixels, coordinates, means, renumber
-from segmentation.models import DINOV2, dinov2
+from segmentation.models import DINOV2, Inference
 from segmentation.vectors import normalize
 
 # A patch's vote on a superpixel falls by 1/e at this squared distance, in patches, and at this
@@ -18,8 +18,10 @@ from segmentation.vectors import normalize
 SNAP_REACH, SNAP_COLOUR = 0.6, 10.0
 
 
-def _cut(images: Sequence[Image.Image], device: str, patches: int, regions: int) -> list[Regions]:
-    seen = dinov2(device).embed(images, patches)
+def _cut(
+    images: Sequence[Image.Image], inference: Inference, patches: int, regions: int
+) -> list[Regions]:
+    seen = inference.dinov2().embed(images, patches)
     return [_regions(image, *one, regions) for image, one in zip(images, seen, strict=True)]
 
 

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from segmentation.extractors._superpixels import Superpixels
-from segmentation.models import ModelFiles
+from segmentation.models import Inference, ModelFiles
 
 # Twelve regions lose small objects; at 256 patches, 32 or 48 retrieve no better than 24.
 REGIONS = 24
@@ -53,7 +53,7 @@ class StoredRegions:
 
 @dataclass(frozen=True)
 class Extractor:
-    """`cut(images, device)` finds each image's regions. Raise `version` when they change.
+    """`segment(images, inference)` finds each image's regions. Raise `version` when they change.
 
     Descriptors that come later see a thumbnail `side` pixels long, also as `tiles` x `tiles` parts.
     """
@@ -61,7 +61,7 @@ class Extractor:
     name: str
     version: int
     title: str
-    cut: Callable[[Sequence[Image.Image], str], list[Regions]]
+    segment: Callable[[Sequence[Image.Image], Inference], list[Regions]]
     model: ModelFiles | None = None
     side: int = 360
     tiles: int = 1

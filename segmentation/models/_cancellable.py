@@ -12,10 +12,9 @@ from segmentation.models._gpu_network import Feeds
 from segmentation.models._runtime import run_options
 
 _options: ContextVar[Any] = ContextVar("options", default=None)
-_running: set[Any] = set()
 
 
-class _CalledOffError(Exception):
+class _CancelledRunError(Exception):
     pass
 
 
@@ -30,24 +29,30 @@ class CancellableSession:
             return list(self.session.run(outputs, feeds, options := _options.get()))
         except Exception:  # ONNX Runtime's errors have no narrower base
             if options and options.terminate:
-                raise _CalledOffError from None
+                raise _CancelledRunError from None
             raise
 
 
-@contextmanager
-def cancellable() -> Iterator[None]:
-    """Leave the block, without an error, if `cancel` ends a network's run within it."""
-    token = _options.set(options := run_options())
-    _running.add(options)
-    try:
-        with suppress(_CalledOffError):
-            yield
-    finally:
-        _running.remove(options)
-        _options.reset(token)
+class Cancellation:
+    """Lets one owner, such as a browser tab, stop the network runs that it started."""
 
+    def __init__(self) -> None:
+        self._running: set[Any] = set()
 
-def cancel() -> None:
-    """End the dispensable work that has begun, in any thread. What runs on a GPU goes on."""
-    for options in list(_running):
-        options.terminate = True
+    @contextmanager
+    def cancellable(self) -> Iterator[None]:
+        """Leave the block, without an error, if `cancel` ends a network's run within it."""
+        options = run_options()
+        token = _options.set(options)
+        self._running.add(options)
+        try:
+            with suppress(_CancelledRunError):
+                yield
+        finally:
+            self._running.remove(options)
+            _options.reset(token)
+
+    def cancel(self) -> None:
+        """End the cancellable blocks that have begun, in any thread. Runs on a GPU go on."""
+        for options in list(self._running):
+            options.terminate = True

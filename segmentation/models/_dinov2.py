@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from segmentation.models._devices import session
-from segmentation.models._download import WeightsFile
+from segmentation.models._devices import SessionFactory
+from segmentation.models._download import Progress, WeightsFile
 from segmentation.models._model import ModelFiles
+from segmentation.models._runtime import on_cpu
 
 PATCH = 14
 
@@ -45,9 +46,9 @@ def patch_grid(size: tuple[int, int], patches: int) -> tuple[int, int]:
 
 
 class Dinov2:
-    def __init__(self, device: str, threads: int) -> None:
-        network, positions = DINOV2.prepare()
-        self._session, self._resizer = session(network, device, threads), session(positions, "cpu")
+    def __init__(self, open_session: SessionFactory, progress: Progress) -> None:
+        network, positions = DINOV2.prepare(progress)
+        self._session, self._resizer = open_session(network), on_cpu(positions)
         self._positions = lru_cache(maxsize=32)(self._resize_positions)
 
     def _resize_positions(self, grid: tuple[int, int]) -> Any:
@@ -72,9 +73,3 @@ class Dinov2:
             for i, tokens in zip(members, self.tokens(pixels), strict=True):
                 results[i] = tokens[0], tokens[1:].reshape(rows, columns, -1)
         return [results[i] for i in range(len(images))]
-
-
-@cache
-def dinov2(device: str, threads: int = 1) -> Dinov2:
-    """Return this process's copy of the network."""
-    return Dinov2(device, threads)

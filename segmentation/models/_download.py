@@ -15,6 +15,10 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
 
 
+def ignore_progress(done: int, total: int) -> None:
+    """Show no progress."""
+
+
 class ModelUnavailableError(RuntimeError):
     """The network cannot be had; the message names the ways out."""
 
@@ -30,7 +34,7 @@ class WeightsFile:
     megabytes: int
     without: str
 
-    def fetch(self, progress: Progress = lambda done, total: None) -> Path:
+    def fetch(self, progress: Progress = ignore_progress) -> Path:
         """Return the file, checked."""
         if folder := os.environ.get("LCBIR_MODEL_DIR"):
             return self._find(Path(folder).expanduser())

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
@@ -56,6 +56,27 @@ class GpuServer:
                 self._waiting.remove(request)
         return request.answer.result()
 
+    @cached_property
+    def address(self) -> str:
+        """The device by which other processes on this machine reach this server."""
+        key = os.urandom(16).hex()
+        listener = Listener(backlog=64, authkey=key.encode())
+        threading.Thread(target=self._accept_clients, args=[listener], daemon=True).start()
+        return f"{key} {listener.address}"
+
+    def _accept_clients(self, listener: Listener) -> None:
+        while True:
+            with suppress(EOFError, ConnectionError, AuthenticationError):
+                threading.Thread(target=self._serve, args=[listener.accept()], daemon=True).start()
+
+    def _serve(self, connection: Connection) -> None:
+        with connection, suppress(EOFError, OSError):
+            while True:
+                try:
+                    connection.send(self.run(*connection.recv()))
+                except ModelUnavailableError as error:
+                    connection.send(error)
+
     def _run_those_like(self, own: _Request) -> None:
         name = (network := self._network(own.graph)).batched
         alike = [r for r in self._waiting[:] if not r.answer.done() and r.goes_with(own, name)]
@@ -82,30 +103,3 @@ class GpuClient:
             if isinstance(answer := self._line.recv(), Exception):
                 raise answer
         return list(answer)
-
-
-GPU_SERVER = GpuServer()
-
-
-@cache
-def ticket() -> str:
-    """Return a device that is this process's card, for other processes on this machine."""
-    key = os.urandom(16).hex()
-    listener = Listener(backlog=64, authkey=key.encode())
-
-    def admit() -> None:
-        while True:
-            with suppress(EOFError, ConnectionError, AuthenticationError):
-                threading.Thread(target=_serve, args=[listener.accept()], daemon=True).start()
-
-    threading.Thread(target=admit, daemon=True).start()
-    return f"{key} {listener.address}"
-
-
-def _serve(line: Connection) -> None:
-    with line, suppress(EOFError, OSError):
-        while True:
-            try:
-                line.send(GPU_SERVER.run(*line.recv()))
-            except ModelUnavailableError as error:
-                line.send(error)

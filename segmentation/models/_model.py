@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from segmentation.models._download import Progress, WeightsFile, checksum
+from segmentation.models._download import Progress, WeightsFile, checksum, ignore_progress
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class ModelFiles:
         home = Path(os.environ.get("LCBIR_CACHE") or user_cache_path("lcbir", appauthor=False))
         return home / f"{self.name}-{self.sources[0].sha256[:12]}-{self.version}"
 
-    def prepare(self, progress: Progress = lambda done, total: None) -> list[Path]:
+    def prepare(self, progress: Progress = ignore_progress) -> list[Path]:
         """Return the parts' files, building them if one is not whole."""
         if found := _whole(folder := self.folder, self.parts):
             return found

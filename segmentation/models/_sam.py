@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from segmentation.models._devices import session
-from segmentation.models._download import WeightsFile
+from segmentation.models._devices import SessionFactory
+from segmentation.models._download import Progress, WeightsFile
 from segmentation.models._model import ModelFiles
+from segmentation.models._runtime import on_cpu
 
 INSIDE, CORNERS, PADDING = [1], [2, 3], 4
 
@@ -48,10 +49,10 @@ class Encoding:
 
 
 class Sam:
-    def __init__(self, device: str, threads: int) -> None:
-        *networks, positions = SAM.prepare()
-        self._encoder, self._decoder = (session(part, device, threads) for part in networks)
-        placer = session(positions, "cpu")
+    def __init__(self, open_session: SessionFactory, progress: Progress) -> None:
+        *networks, positions = SAM.prepare(progress)
+        self._encoder, self._decoder = (open_session(part) for part in networks)
+        placer = on_cpu(positions)
         self._positions = cache(lambda *grid: placer.run(None, {"grid": np.array(grid, "i8")})[0])
 
     def encode(self, image: Image.Image, size: tuple[int, int]) -> Encoding:
@@ -77,9 +78,3 @@ class Sam:
         }
         logits, quality = self._decoder.run(None, given | vars(seen))
         return logits.reshape(*quality.shape, *seen.fine.shape[:2]), quality
-
-
-@cache
-def sam(device: str, threads: int = 1) -> Sam:
-    """Return this process's copy of the network."""
-    return Sam(device, threads)

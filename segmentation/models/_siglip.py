@@ -5,14 +5,13 @@ TextRegion, arXiv 2505.23769). So one run describes every region.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from segmentation.models._devices import session
-from segmentation.models._download import WeightsFile
+from segmentation.models._devices import SessionFactory
+from segmentation.models._download import Progress, WeightsFile
 from segmentation.models._model import ModelFiles
 
 SIDE, GRID = 224, 14
@@ -36,8 +35,8 @@ SIGLIP = ModelFiles("siglip2-image", 1, [WEIGHTS], ["network.onnx", "head.onnx"]
 
 
 class Siglip:
-    def __init__(self, device: str) -> None:
-        self._network, self._head = (session(part, device) for part in SIGLIP.prepare())
+    def __init__(self, open_session: SessionFactory, progress: Progress) -> None:
+        self._network, self._head = (open_session(part) for part in SIGLIP.prepare(progress))
 
     def values(self, images: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray]:
         """Return the network's own mix of values (images, 768), and the (images, 14, 14, 768)."""
@@ -48,9 +47,3 @@ class Siglip:
     def vectors(self, mixes: np.ndarray) -> np.ndarray:
         """Map mixes of values to vectors. The network's own mix gives its image vector."""
         return np.asarray(self._head.run(None, {"values": mixes.astype(np.float32)})[0])
-
-
-@cache
-def siglip(device: str) -> Siglip:
-    """Return this process's copy of the network."""
-    return Siglip(device)

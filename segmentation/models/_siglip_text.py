@@ -1,6 +1,5 @@
 """SigLIP 2's text tower, which turns words into a direction among the image tower's vectors."""
 
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from segmentation.models._devices import SessionFactory
 from segmentation.models._download import Progress
 from segmentation.models._model import ModelFiles
 from segmentation.models._runtime import on_cpu
@@ -15,6 +15,8 @@ from segmentation.models._siglip import WEIGHTS
 from segmentation.vectors import normalize
 
 TOKENS, WIDTH = 64, 768
+# Every round of a search embeds its text again.
+CACHED_TEXTS = 256
 PROMPT = "a photo of a {}."
 # Every prompt has much in common with every other. Less the mean of these, it says what it names.
 GENERIC = (
@@ -31,10 +33,10 @@ TOKENIZER = replace(
 
 @dataclass(frozen=True, eq=False)
 class TextEmbedding:
-    """`vector` has length one. If the words were `cut`, it stands for their beginning."""
+    """`vector` has length one. If the words were `truncated`, it stands for their beginning."""
 
     vector: np.ndarray
-    cut: bool
+    truncated: bool
 
 
 class TextTower:
@@ -68,23 +70,17 @@ def _build(weights: Path, tokenizer: Path) -> Iterator[bytes]:
 
 PARTS = ["network.onnx", "table.f2", "tokenizer.json", "generic.f4"]
 SIGLIP_TEXT = ModelFiles("siglip2-text", 1, [WEIGHTS, TOKENIZER], PARTS, _build)
-_loading = threading.Lock()
-_loaded: list[tuple[TextTower, np.ndarray]] = []
 
 
-def text_tower(progress: Progress = lambda done, total: None) -> tuple[TextTower, np.ndarray]:
-    """Return the tower and the generic prompts' mean, which a process loads once."""
-    with _loading:
-        if not _loaded:
-            network, table, tokenizer, generic = SIGLIP_TEXT.prepare(progress)
-            reader = TextTower(network, np.memmap(table, "<f2", "r"), tokenizer)
-            _loaded.append((reader, np.fromfile(generic, "<f4")))
-        return _loaded[0]
+class TextEncoder:
+    """Turns text into a direction among the image tower's vectors. It runs on the processor."""
 
+    def __init__(self, open_session: SessionFactory, progress: Progress) -> None:
+        network, table, tokenizer, generic = SIGLIP_TEXT.prepare(progress)
+        self.tower = TextTower(network, np.memmap(table, "<f2", "r"), tokenizer)
+        self._generic = np.fromfile(generic, "<f4")
+        self.embed = lru_cache(maxsize=CACHED_TEXTS)(self._embed)
 
-@lru_cache(maxsize=256)
-def query(words: str) -> TextEmbedding:
-    """Return what some words name."""
-    reader, generic = text_tower()
-    read = reader.read(words)
-    return TextEmbedding(normalize(read.vector - generic), read.cut)
+    def _embed(self, text: str) -> TextEmbedding:
+        embedding = self.tower.read(text)
+        return replace(embedding, vector=normalize(embedding.vector - self._generic))

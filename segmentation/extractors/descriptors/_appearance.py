@@ -9,9 +9,10 @@ from segmentation.extractors._histograms import colour_counts, roots
 from segmentation.extractors._regions import Regions, Vectors
 from segmentation.extractors._superpixels import coordinates, means
 from segmentation.extractors.descriptors._descriptor import Descriptor
+from segmentation.models import Inference
 
 
-def _describe(images: Sequence[Regions], device: str) -> list[Vectors]:
+def _describe(images: Sequence[Regions], inference: Inference) -> list[Vectors]:
     return [Vectors(_appearance(regions)) for regions in images]
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from segmentation.extractors._regions import Regions, Vectors
 from segmentation.extractors.descriptors._descriptor import Descriptor
+from segmentation.models import Inference
 
 
-def _describe(images: Sequence[Regions], device: str) -> list[Vectors]:
+def _describe(images: Sequence[Regions], inference: Inference) -> list[Vectors]:
     return [regions.learned for regions in images if regions.learned]
 
 

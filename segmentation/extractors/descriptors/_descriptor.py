@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from segmentation.extractors._regions import Vectors
-from segmentation.models import ModelFiles
+from segmentation.models import Inference, ModelFiles
 
 
 @dataclass(frozen=True)
 class Descriptor:
-    """`describe(images, device)` gives each image's vectors. Raise `version` when they change.
+    """`extract(images, inference)` gives each image's vectors. Raise `version` when they change.
 
     Only a vector's direction counts. Searches keep `dimensions` of it, an even number. `scene` is
     the weight of the whole image's likeness beside its best region's. A `learned` descriptor needs
@@ -23,7 +23,7 @@ class Descriptor:
     name: str
     version: int
     title: str
-    describe: Callable[[Sequence[Any], str], list[Vectors]]
+    extract: Callable[[Sequence[Any], Inference], list[Vectors]]
     dimensions: int
     scene: float = 0.0
     learned: bool = False

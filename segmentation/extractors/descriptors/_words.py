@@ -8,11 +8,11 @@ from PIL import Image
 
 from segmentation.extractors._regions import StoredRegions, Vectors
 from segmentation.extractors.descriptors._descriptor import Descriptor
-from segmentation.models import SIGLIP, siglip
+from segmentation.models import SIGLIP, Inference
 
 
-def _describe(images: Sequence[StoredRegions], device: str) -> list[Vectors]:
-    network, views = siglip(device), [_views(one) for one in images]
+def _describe(images: Sequence[StoredRegions], inference: Inference) -> list[Vectors]:
+    network, views = inference.siglip(), [_views(one) for one in images]
     mixed, values = network.values([view for own in views for view in own])
     described, first = [], 0
     for one, own in zip(images, views, strict=True):
