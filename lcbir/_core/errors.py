@@ -21,8 +21,16 @@ class StaleError(LcbirError):
     """What a ranking was made from has gone; ranking again mends it."""
 
 
+class DamagedFeaturesError(StaleError):
+    """An image's stored features cannot be read. The next ranking repairs them."""
+
+
 class UnwritableError(LcbirError):
     """The disk is full or read-only, so what need not be saved can go on without."""
+
+
+class RankingWarning(UserWarning):
+    """Part of what a ranking was asked for could not be done. `Hits.notices` repeats it."""
 
 
 def check_choice(kind: str, value: str, choices: Collection[str]) -> None:

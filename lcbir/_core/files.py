@@ -69,10 +69,12 @@ def explain_read_error(error: Exception) -> str:
 
 
 @contextmanager
-def atomic_path(path: Path, *, durable: bool = False) -> Iterator[Path]:
+def atomic_path(
+    path: Path, *, durable: bool = False, temporary_name: str | None = None
+) -> Iterator[Path]:
     """Yield a path to write, which then replaces `path`; `durable` waits for the disk first."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    partial = path.with_name(temporary_name or f".{uuid.uuid4().hex[:12]}.part")
     try:
         yield partial
         if durable:

@@ -41,6 +41,12 @@ def collection_directory(name: str) -> Path:
     return data_directory() / "collections" / name
 
 
+def list_collections() -> list[str]:
+    """Return the names of the collections in the data directory, in alphabetical order."""
+    databases = (data_directory() / "collections").glob(f"*/{DATABASE}")
+    return sorted((path.parent.name for path in databases), key=str.casefold)
+
+
 def parse_path(text: PathLike) -> Path:
     """Read a path as people type or paste it: with quotes, ~ or spaces around it."""
     if not isinstance(text, str | os.PathLike):

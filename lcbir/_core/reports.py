@@ -1,61 +1,61 @@
-"""What long work says of itself when it is done."""
+"""The reports that long work returns, and the summaries of a collection and of a search."""
 
 from dataclasses import dataclass, field
+from datetime import date
 
 
 @dataclass
 class RedescribeReport:
-    """How many images were described, outside examples too, and how many of them without a file."""
+    """What `Collection.redescribe` did. `str` gives it as a sentence.
+
+    Attributes
+    ----------
+    images : int
+        How many images got new features, external examples included.
+    without_originals : int
+        How many of those got them from what the collection holds, as their files cannot be read.
+    """
 
     images: int = 0
     without_originals: int = 0
 
     def __str__(self) -> str:
-        lacking = (
-            f", {self.without_originals:,} of them from what the collection holds, as their files "
-            "cannot be read; redescribe again when they can"
+        if not self.without_originals:
+            return f"{self.images:,} described anew."
+        return (
+            f"{self.images:,} described anew, {self.without_originals:,} of them from what the "
+            "collection holds, as their files cannot be read; redescribe again when they can."
         )
-        return f"{self.images:,} described anew{lacking if self.without_originals else ''}."
-
-
-@dataclass
-class ExportReport:
-    """What was written, (name, reason) for each photo that was left out, and what else to know.
-
-    In a data set, `val` of the photos are held out. Those `unchecked`, as (name, class), match a
-    class that they were not marked for, so a detector would learn from them to miss it.
-    """
-
-    photos: int = 0
-    objects: int = 0
-    skipped: list[tuple[str, str]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    classes: list[str] = field(default_factory=list)
-    val: int = 0
-    unchecked: list[tuple[str, str]] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        held = f" ({self.val:,} for validation)" if self.val else ""
-        left = f"; {len(self.skipped):,} left out" if self.skipped else ""
-        kinds = f" of {', '.join(map(repr, self.classes))}" if self.classes else ""
-        things = pluralize(self.objects, "object")
-        return f"{pluralize(self.photos, 'photo')}{held}, {things}{kinds}{left}."
-
-
-def pluralize(count: int, thing: str) -> str:
-    """Return "1 photo", or "2 photos"."""
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 @dataclass
 class AddReport:
-    """Counts of files, and for each skipped one its name and the reason.
+    """What `Collection.add` did with each file. `str` gives it as a sentence.
 
-    `duplicates` were already in the collection, under that name or another. `unsupported` are
-    videos, `ignored` are other files that are no images, and `missing` are images whose files have
-    gone from the added folders. `removed` files and folders were passed over, because the user had
-    taken them out. Of a RAW and its JPEG, one is only `paired`. `warnings` tell of files that went
-    in though part is lost, and `redescribed` of an older collection's new regions.
+    Attributes
+    ----------
+    added : int
+        New images.
+    duplicates : int
+        Images that were in the collection already, under that name or another.
+    skipped : list of (str, str)
+        The name of each file that could not be added, and the reason.
+    unsupported : int
+        Videos.
+    ignored : int
+        Other files that are not images.
+    missing : int
+        Images whose files have gone from the added folders.
+    removed : int
+        Files and folders that were passed over, because they had been removed.
+    redescribed : RedescribeReport or None
+        What was done first, if the collection's features were from an older extractor.
+    paired : int
+        Files that count as one photo with their twin, as a RAW and its JPEG do.
+    sidecars : int
+        XMP sidecars.
+    warnings : list of (str, str)
+        The name of each file that was added though part of it is lost, and the reason.
     """
 
     added: int = 0
@@ -82,12 +82,59 @@ class AddReport:
             "missing from disk": self.missing,
             "files or folders left out as removed (add one by itself to get it back)": self.removed,
         }
-        return f"{self.added:,} added{_others(counts)}. {self.redescribed or ''}".rstrip()
+        return f"{self.added:,} added{_list_counts(counts)}. {self.redescribed or ''}".rstrip()
+
+
+@dataclass
+class ExportReport:
+    """What an export wrote. `str` gives it as a sentence.
+
+    Attributes
+    ----------
+    photos, objects : int
+        How many photos and objects were written.
+    skipped : list of (str, str)
+        The name of each photo that was left out, and the reason.
+    notes : list of str
+        Sentences on what else to know, such as that some objects are only predicted.
+    classes : list of str
+        The names of the searches, in the order of their labels.
+    val : int
+        How many photos of a data set are held out for validation.
+    unchecked : list of (str, str)
+        Each photo of a data set that matches a class which it was not marked for, and that class.
+        A detector would learn from it to miss the class.
+    """
+
+    photos: int = 0
+    objects: int = 0
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    classes: list[str] = field(default_factory=list)
+    val: int = 0
+    unchecked: list[tuple[str, str]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        photos, objects = pluralize(self.photos, "photo"), pluralize(self.objects, "object")
+        held_out = f" ({self.val:,} for validation)" if self.val else ""
+        classes = f" of {', '.join(map(repr, self.classes))}" if self.classes else ""
+        left_out = f"; {len(self.skipped):,} left out" if self.skipped else ""
+        return f"{photos}{held_out}, {objects}{classes}{left_out}."
 
 
 @dataclass
 class TagReport:
-    """Counts of files that got the keyword or had it, and (name, reason) for each other one."""
+    """What `Search.tag` did. `str` gives it as a sentence.
+
+    Attributes
+    ----------
+    tagged, unchanged : int
+        How many files got the keyword, and how many had it already.
+    skipped : list of (str, str)
+        The name of each file that could not get it, and the reason.
+    notes : list of str
+        Sentences on what else to know.
+    """
 
     tagged: int = 0
     unchanged: int = 0
@@ -95,13 +142,23 @@ class TagReport:
     notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        rest = _others({"had the keyword": self.unchanged, "skipped": len(self.skipped)})
-        return f"{pluralize(self.tagged, 'photo')} tagged{rest}."
+        others = _list_counts({"had the keyword": self.unchanged, "skipped": len(self.skipped)})
+        return f"{pluralize(self.tagged, 'photo')} tagged{others}."
 
 
 @dataclass
 class ImportReport:
-    """Counts of marks and of rows with none, and (name, reason) for each row that was not used."""
+    """What `Search.import_marks` did. `str` gives it as a sentence.
+
+    Attributes
+    ----------
+    relevant, irrelevant : int
+        How many marks of each kind were set.
+    unmarked : int
+        How many rows named a photo but gave no mark.
+    skipped : list of (str, str)
+        The name in each row that could not be used, and the reason.
+    """
 
     relevant: int = 0
     irrelevant: int = 0
@@ -109,9 +166,91 @@ class ImportReport:
     skipped: list[tuple[str, str]] = field(default_factory=list)
 
     def __str__(self) -> str:
-        rest = _others({"listed with no mark": self.unmarked, "skipped": len(self.skipped)})
-        return f"{self.relevant:,} marked relevant and {self.irrelevant:,} irrelevant{rest}."
+        others = _list_counts({"listed with no mark": self.unmarked, "skipped": len(self.skipped)})
+        return f"{self.relevant:,} marked relevant and {self.irrelevant:,} irrelevant{others}."
 
 
-def _others(counts: dict[str, int]) -> str:
+@dataclass(frozen=True)
+class CollectionSummary:
+    """What a collection holds, as `Collection.summary` returns it.
+
+    Attributes
+    ----------
+    name : str
+        The name of its directory.
+    photos : int
+        How many photos can be found.
+    features : str
+        "deep", "fine" or "classic".
+    with_words : int or None
+        How many photos can be found by words, or None if words were never indexed.
+    searches : list of str
+        The names of its searches, the newest first.
+    dated : int
+        How many photos have a date.
+    first_day, last_day : date or None
+        When the first and the last of those were taken.
+    """
+
+    name: str
+    photos: int
+    features: str
+    with_words: int | None
+    searches: list[str]
+    dated: int
+    first_day: date | None
+    last_day: date | None
+
+
+@dataclass(frozen=True)
+class SearchSummary:
+    """How far a search has come, as `Search.summary` returns it.
+
+    Attributes
+    ----------
+    name : str
+        The search's name.
+    words : str or None
+        Its words.
+    has_unused_words : bool
+        Whether it keeps words that count only once its collection has words indexed.
+    method : str
+        Its saved ranking method.
+    relevant, irrelevant : int
+        How many marks of each kind it has.
+    objects : int
+        How many objects are drawn or confirmed on them.
+    external : int
+        How many of the marked photos are not in the collection.
+    unmarked : int
+        How many photos of the collection have no mark.
+    reviewed : int
+        How many results were marked or paged past in the app. A burst counts once.
+    found_by_page : list of int
+        How many photos were marked relevant on each page of results.
+    """
+
+    name: str
+    words: str | None
+    has_unused_words: bool
+    method: str
+    relevant: int
+    irrelevant: int
+    objects: int
+    external: int
+    unmarked: int
+    reviewed: int
+    found_by_page: list[int]
+
+
+def pluralize(count: int, noun: str, plural: str | None = None) -> str:
+    """Return a count with its noun.
+
+    >>> pluralize(1, "photo"), pluralize(2000, "photo"), pluralize(0, "search", "searches")
+    ('1 photo', '2,000 photos', '0 searches')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural or f'{noun}s'}"
+
+
+def _list_counts(counts: dict[str, int]) -> str:
     return "".join(f", {count:,} {what}" for what, count in counts.items() if count)

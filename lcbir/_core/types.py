@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -183,56 +183,58 @@ def check_box(box: Sequence[float]) -> Box:
 
 
 @dataclass(frozen=True)
+class Threshold:
+    """Where the user has said that a search's matches end.
+
+    Scores change with every mark, so the threshold also records which images lay on each side
+    of it. All images that are not listed here, and are older than `first_new_image`, were below.
+
+    Attributes
+    ----------
+    score : float
+        The score at which it was placed.
+    above : sequence of int or None
+        The unmarked images that reached it. With None, the threshold stays at `score`.
+    marked : sequence of int
+        The images that were marked at the time, and so were on neither side.
+    first_new_image : int
+        The number of the first image that was added afterwards.
+    """
+
+    score: float
+    above: Sequence[int] | None = None
+    marked: Sequence[int] = ()
+    first_new_image: int = 0
+
+
+@dataclass(frozen=True)
 class Settings:
     """How a search ranks.
 
-    `match` names a descriptor, or is None for the collection's first. `parameters` holds, for each
-    method, those that differ from its defaults. `cut` is the score where the user has said that the
-    matches end. So that this holds when the scores change, it is also kept as images: those `above`
-    it, those that were `marked`, and the number of the first that came `later`. All others were
-    below it. `words` say what is wanted.
+    Attributes
+    ----------
+    method : str
+        The name of the ranking method.
+    match : str or None
+        The descriptor to match by; None is the collection's default.
+    parameters : mapping
+        For each method, the parameters that differ from its defaults.
+    words : str or None
+        The text query.
+    threshold : Threshold or None
+        The user's threshold; with None it is estimated from the marks and words.
     """
 
     method: str = "auto"
     match: str | None = None
     parameters: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    cut: float | None = None
     words: str | None = None
-    above: Sequence[int] | None = None
-    marked: Sequence[int] | None = None
-    later: int = 0
+    threshold: Threshold | None = None
 
     def scores_like(self, other: "Settings") -> bool:
-        """Tell whether both give the same scores, so that a cut of one holds for the other."""
+        """Tell whether both give the same scores, so that one's threshold holds for the other."""
         ours, theirs = (
-            (one.words, one.method, one.match, one.parameters.get(one.method, {}))
-            for one in (self, other)
+            (each.words, each.method, each.match, each.parameters.get(each.method, {}))
+            for each in (self, other)
         )
         return ours == theirs
-
-
-@dataclass(frozen=True)
-class Filter:
-    """Keeps the images with a file under `folder`, as it is shown, whose name contains `name`.
-
-    They were taken from `since` to `until`, and came in on or after `added_since`.
-    """
-
-    folder: str | None = None
-    name: str = ""
-    since: date | None = None
-    until: date | None = None
-    added_since: date | None = None
-
-    def __bool__(self) -> bool:
-        return any(vars(self).values())
-
-    def __str__(self) -> str:
-        """Say it as it would follow "photos".
-
-        >>> print(Filter("trap 1", until=date(2024, 5, 1)))
-        in trap 1, taken up to 2024-05-01
-        """
-        phrases = "in {}", "named “{}”", "taken from {}", "taken up to {}", "added since {}"
-        pairs = zip(phrases, vars(self).values(), strict=True)
-        return ", ".join(phrase.format(value) for phrase, value in pairs if value)

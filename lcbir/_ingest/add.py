@@ -12,7 +12,6 @@ from lcbir._core.files import hash_content, pixel_limit
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Location, Upload
-from lcbir._ingest.dates import fill_dates
 from lcbir._ingest.extract import ExtractedImage, ImageFile, extract_features, required_models
 from lcbir._ingest.file_types import orientation_of, read
 from lcbir._ingest.pairs import Pairs
@@ -66,7 +65,6 @@ class AddRun:
             self._report.paired = len(second) - len(instead)
         self._pairs.unite()
         self._report.missing = self._rescan.finish(paths)
-        fill_dates(store, progress=self._progress)
 
     def _changed(self, files: Iterable[SourceFile]) -> list[SourceFile]:
         changed = []

@@ -14,6 +14,7 @@ from lcbir._ingest.extract import ExtractedImage, ImageFile, can_extract, extrac
 from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.store import Store
 from lcbir._workers.devices import model_errors
+from segmentation.models import Inference
 
 
 @dataclass(frozen=True)
@@ -57,22 +58,28 @@ def find_image_number(store: Store, image: PathLike | Upload) -> int | None:
     return next(filter(None, map(store.files.number_at, twins)), None)
 
 
-def resolve_image(store: Store, image: PathLike | Upload) -> int | ExternalImage:
+def resolve_image(
+    store: Store, inference: Inference, image: PathLike | Upload
+) -> int | ExternalImage:
     """Return a stored image's number, or else describe the file."""
     if (number := find_image_number(store, image)) is not None:
         return number
     path, label = _file(image)
-    return extract_external(store, ImageFile(load_content(path), sidecar_orientation(path)), label)
+    return extract_external(
+        store, inference, ImageFile(load_content(path), sidecar_orientation(path)), label
+    )
 
 
-def extract_external(store: Store, file: ImageFile, label: str) -> ExternalImage:
+def extract_external(
+    store: Store, inference: Inference, file: ImageFile, label: str
+) -> ExternalImage:
     if not can_extract(edition := store.feature_versions.current()):
         raise LcbirError(
             f"{label} cannot be compared with regions from another version of lcbir: run "
             "`lcbir redescribe` on the collection, which keeps its marks."
         )
     with model_errors():
-        (record,) = extract_features([file], edition, pixel_limit())
+        (record,) = extract_features([file], edition, pixel_limit(), inference)
     if isinstance(record, str):
         raise LcbirError(f"{label} cannot be an example: {record}.")
     return ExternalImage(hash_content(file.content), label, file.content, edition, record)

@@ -19,7 +19,7 @@ from lcbir._workers.passes import TransientReason
 from segmentation.extractors import EXTRACTORS, Extractor, Regions, StoredRegions
 from segmentation.extractors.descriptors import DESCRIPTORS, descriptors_for
 from segmentation.media import NoMemoryError, Picture, UnreadableImageError, decode, encode
-from segmentation.models import ModelFiles
+from segmentation.models import Inference, ModelFiles
 
 # Enough for the network, and small enough that a 12-megapixel JPEG decodes at an eighth.
 WORKING_SIDE = 448
@@ -90,12 +90,12 @@ def required_models(edition: FeatureVersion) -> list[ModelFiles]:
 
 
 def extract_features(
-    files: Sequence[ImageFile], edition: FeatureVersion, max_pixels: int, device: str = "cpu"
+    files: Sequence[ImageFile], edition: FeatureVersion, max_pixels: int, inference: Inference
 ) -> list[ExtractedImage | str]:
     """Return each file's record, or the reason that it has none, in the order given."""
     outcomes = [_decoded(file, max_pixels) for file in files]
     pictures = [outcome for outcome in outcomes if isinstance(outcome, Picture)]
-    records = iter(_records(pictures, edition, device) if pictures else [])
+    records = iter(_records(pictures, edition, inference) if pictures else [])
     return [
         outcome
         if isinstance(outcome, str)
@@ -116,7 +116,7 @@ def _decoded(file: ImageFile, max_pixels: int) -> Picture | str:
 
 
 def extract_from_thumbnails(
-    kept: Sequence[tuple[bytes, bytes]], edition: FeatureVersion, name: str, device: str = "cpu"
+    kept: Sequence[tuple[bytes, bytes]], edition: FeatureVersion, name: str, inference: Inference
 ) -> list[PackedDescriptor]:
     """Return a descriptor that needs only each image's stored thumbnail and labels."""
     tiles = EXTRACTORS[edition.extractor].tiles
@@ -124,20 +124,20 @@ def extract_from_thumbnails(
         StoredRegions(Image.open(io.BytesIO(jpeg)), unpack_labels(png), tiles) for jpeg, png in kept
     ]
     with single_threaded():
-        return _packed(name, images, device)
+        return _packed(name, images, inference)
 
 
 def _records(
-    pictures: Sequence[Picture], edition: FeatureVersion, device: str
+    pictures: Sequence[Picture], edition: FeatureVersion, inference: Inference
 ) -> list[ExtractedImage]:
     extractor = EXTRACTORS[edition.extractor]
     with single_threaded():
-        cuts = extractor.cut([picture.image for picture in pictures], device)
+        cuts = extractor.segment([picture.image for picture in pictures], inference)
         kept = [_kept(regions, extractor.side) for regions in cuts]
         layers = {
-            name: extract_from_thumbnails(kept, edition, name, device)
+            name: extract_from_thumbnails(kept, edition, name, inference)
             if DESCRIPTORS[name].model
-            else _packed(name, cuts, device)
+            else _packed(name, cuts, inference)
             for name in edition.descriptors
         }
     records = []
@@ -152,9 +152,9 @@ def _records(
 
 
 def _packed(
-    name: str, images: Sequence[Regions | StoredRegions], device: str
+    name: str, images: Sequence[Regions | StoredRegions], inference: Inference
 ) -> list[PackedDescriptor]:
-    described = DESCRIPTORS[name].describe(images, device)
+    described = DESCRIPTORS[name].extract(images, inference)
     return [
         PackedDescriptor.of(one.regions, one.whole, DESCRIPTORS[name].coarse) for one in described
     ]

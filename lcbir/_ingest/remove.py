@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 
 from lcbir._core.errors import LcbirError
+from lcbir._core.filters import Filter
 from lcbir._core.paths import PathLike, display_path, parse_path
-from lcbir._core.types import Filter
 from lcbir._ingest.external import find_image_number, is_id
 from lcbir._storage.store import Store
 

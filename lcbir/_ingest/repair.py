@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from lcbir._core.errors import LcbirError
+from lcbir._core.errors import DamagedFeaturesError, LcbirError
 from lcbir._core.files import Content
 from lcbir._core.types import Mark, Object
 from lcbir._ingest.external import extract_external
@@ -16,6 +16,7 @@ from lcbir._ingest.extract import ExtractedImage, ImageFile
 from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.store import Store
 from segmentation.media import own_orientation, turn_between, turn_image, turn_points
+from segmentation.models import Inference
 from segmentation.outlines import path_to_rings, rings_to_path
 
 MENDED = "its stored regions were damaged, so it was described again"
@@ -81,14 +82,30 @@ def turn_mark(mark: Mark, turn: int) -> Mark:
     return mark if turn == 1 else replace(mark, objects=tuple(map(turned_object, mark.objects)))
 
 
-def repair_image(store: Store, number: int) -> None:
+def repair_image(store: Store, inference: Inference, number: int) -> None:
     (photo,), example = store.images.photos([number]), None
     label = photo.location.label
     with suppress(LcbirError):
-        example = extract_external(store, ImageFile(photo.original(), photo.orientation), label)
-    example = example or extract_external(store, ImageFile(store.images.thumbnail(number)), label)
+        example = extract_external(
+            store, inference, ImageFile(photo.original(), photo.orientation), label
+        )
+    example = example or extract_external(
+        store, inference, ImageFile(store.images.thumbnail(number)), label
+    )
     with store.transaction():
         store.descriptors.forget(number)
         store.descriptors.write(example.feature_version, number, example.record.description)
         store.skipped.warn([(label, "the collection", MENDED)])
+    _check_repaired(store, example.feature_version, number)
     warnings.warn(f"{label}: {MENDED}.", stacklevel=1)
+
+
+def _check_repaired(store: Store, version: FeatureVersion, number: int) -> None:
+    """Raise an error that no further repair answers, so that repairing always ends."""
+    try:
+        store.descriptors.labels(version, number)
+        for name in version.descriptors:
+            store.descriptors.read(version, name, [number])
+    except DamagedFeaturesError:
+        store.descriptors.take_damaged()
+        raise LcbirError("A photo's stored regions are damaged: run `lcbir redescribe`.") from None

@@ -31,6 +31,7 @@ def index_words(store: Store, hardware: WorkerOptions, progress: Progress) -> in
                     store.descriptors.write_layer(edition, WORDS.name, number, outcome)
 
     # Searches meanwhile need the marked images, and start afresh whenever the sample gains one.
+    store.images.advance_sample()
     first = {*store.images.marked(), *store.images.sample()}
     pending = sorted(store.descriptors.pending(edition, WORDS.name), key=lambda n: n not in first)
     work = partial(extract_from_thumbnails, edition=edition, name=WORDS.name)

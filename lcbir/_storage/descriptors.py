@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from lcbir._core.errors import LcbirError, StaleError
+from lcbir._core.errors import DamagedFeaturesError, StaleError
 from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.feature_versions import FeatureVersion
 from segmentation.media import encode
@@ -94,11 +94,21 @@ def unpack_labels(png: bytes) -> np.ndarray:
 
 
 class DescriptorTable:
-    """What is found damaged is read again after `mend(number)`, which describes its image anew."""
+    """The stored regions and descriptors. Reading notes what is damaged, for a repair to take."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.mend: Callable[[int], None] = lambda number: None
+        self._damaged: set[int] = set()
+
+    @property
+    def has_damage(self) -> bool:
+        """Whether a read has met damage that no repair has taken yet."""
+        return bool(self._damaged)
+
+    def take_damaged(self) -> list[int]:
+        """Return the images that were found damaged since the last call."""
+        damaged, self._damaged = self._damaged, set()
+        return sorted(damaged)
 
     def forget(self, number: int) -> None:
         self._database.change("DELETE FROM regions WHERE image = ?", [number])
@@ -152,23 +162,32 @@ class DescriptorTable:
     ) -> list[ImageVectors]:
         """Return a descriptor of those images that have it, in the order given."""
         found = self._read(edition, name, numbers := list(numbers))
-        for number in [number for number, one in found.items() if one is None]:
-            self.mend(number)
-            if not (mended := self._read(edition, name, [number]).get(number)):
-                raise _still_damaged()
-            found[number] = mended
+        if damaged := [number for number, vectors in found.items() if vectors is None]:
+            raise self._report_damage(damaged)
         return [one for number in numbers if (one := found.get(number))]
 
     def labels(self, edition: FeatureVersion, number: int) -> np.ndarray:
         """Return the region of each pixel of the reduced, upright image."""
-        count, labels = self._labels(edition, number)
+        _, labels = self._labels(edition, number)
         if labels is None:
-            self.mend(number)
-            if (mended := self._labels(edition, number))[0] != count:
-                raise _stale()
-            if (labels := mended[1]) is None:
-                raise _still_damaged()
+            raise self._report_damage([number])
         return labels
+
+    def check_labels(self, edition: FeatureVersion, numbers: Iterable[int]) -> None:
+        """Raise if the region map of any of these images fails its checksum. It decodes none."""
+        sql = f"SELECT image, labels FROM regions WHERE edition = ? AND image {AMONG}"
+        for number, png in self._database.rows(sql, [edition.number, among(numbers)]):
+            try:
+                Image.open(io.BytesIO(png), formats=["PNG"]).verify()
+            except DAMAGE:
+                raise self._report_damage([number]) from None
+
+    def _report_damage(self, numbers: Iterable[int]) -> DamagedFeaturesError:
+        self._damaged.update(numbers)
+        return DamagedFeaturesError(
+            "A photo's stored regions are damaged: rank again to repair them, or run "
+            "`lcbir redescribe`."
+        )
 
     def _read(
         self, edition: FeatureVersion, name: str, numbers: list[int]
@@ -198,10 +217,6 @@ class DescriptorTable:
 
 def _stale() -> StaleError:
     return StaleError("That image has been removed or described anew since: rank again.")
-
-
-def _still_damaged() -> LcbirError:
-    return LcbirError("A photo's stored regions are damaged: run `lcbir redescribe`.")
 
 
 def _layer(edition: FeatureVersion, name: str) -> list[object]:

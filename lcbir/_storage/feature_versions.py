@@ -6,7 +6,7 @@ from typing import Any
 
 from lcbir._storage.database import Database
 
-DROP_CUTS = "UPDATE searches SET settings = json_remove(settings, '$.cut')"
+DROP_CUTS = "UPDATE searches SET settings = json_remove(settings, '$.threshold')"
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lcbir._core.filters import Filter
 from lcbir._core.paths import display_path
-from lcbir._core.types import Filter, Location
+from lcbir._core.types import Location
 from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.originals import Originals
 

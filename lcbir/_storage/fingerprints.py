@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 from PIL import Image
 
-from lcbir._core.errors import StaleError, UnwritableError
+from lcbir._core.errors import StaleError
 from lcbir._storage.database import AMONG, Database, among
 from segmentation.media import decode
 from segmentation.vectors import normalize
@@ -48,6 +47,16 @@ class FingerprintTable:
     def keep(self, number: int, pixels: bytes) -> None:
         self._database.change(KEEP, [pixels, number])
 
+    def store_missing(self) -> None:
+        """Compute and store the fingerprints of the images that have none."""
+        sql = "SELECT number FROM images WHERE number NOT IN (SELECT image FROM miniatures)"
+        missing = self._database.column(sql)
+        for start in range(0, len(missing), BATCH):
+            computed = {number: self._made(number) for number in missing[start : start + BATCH]}
+            with self._database.transaction():
+                for number, pixels in computed.items():
+                    self.keep(number, pixels)
+
     def forget(self, number: int) -> None:
         self._database.change("DELETE FROM miniatures WHERE image = ?", [number])
         self._read[number : number + 1] = False
@@ -55,10 +64,7 @@ class FingerprintTable:
     def _load(self, numbers: list[int]) -> None:
         sql = f"SELECT image, pixels FROM miniatures WHERE image {AMONG}"
         stored = dict(self._database.rows(sql, [among(numbers)]))
-        if made := {number: self._made(number) for number in numbers if number not in stored}:
-            with suppress(UnwritableError), self._database.transaction():
-                for number, pixels in made.items():
-                    self.keep(number, pixels)
+        made = {number: self._made(number) for number in numbers if number not in stored}
         for number, pixels in (stored | made).items():
             self._rows[number], self._read[number] = np.frombuffer(pixels, np.int8), True
 

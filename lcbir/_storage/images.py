@@ -1,12 +1,11 @@
 """The images: which there are, and which of them can be found."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
 
-from lcbir._core.errors import StaleError, UnwritableError
+from lcbir._core.errors import StaleError
 from lcbir._core.types import Location, Photo
 from lcbir._storage.database import AMONG, Database, among
 from lcbir._storage.originals import Originals
@@ -55,14 +54,22 @@ class ImageTable:
         The draw is random, yet a few more photos do not change it: it is among the members up to a
         saved horizon, which moves on when the collection has outgrown it.
         """
+        # The plus signs have SQLite walk the index of ids, and not sort every member.
+        sql = "SELECT number FROM images WHERE +state = 'member' AND +number <= ? ORDER BY id"
+        return self._database.column(f"{sql} LIMIT ?", [self._find_horizon(), SAMPLE_IMAGES])
+
+    def advance_sample(self) -> None:
+        """Save the sample's horizon, so that the next few photos do not change the sample."""
+        horizon = self._find_horizon()
+        if horizon != int(self._database.setting("horizon") or 0):
+            self._database.set("horizon", horizon)
+
+    def _find_horizon(self) -> int:
         members, horizon = self.indexed(), int(self._database.setting("horizon") or 0)
         within = np.searchsorted(members, horizon, "right")
         if len(members) > within and (len(members) <= SMALL or len(members) > GROWTH * within):
-            with suppress(UnwritableError):
-                self._database.set("horizon", horizon := int(members[-1]))
-        # The plus signs have SQLite walk the index of ids, and not sort every member.
-        sql = "SELECT number FROM images WHERE +state = 'member' AND +number <= ? ORDER BY id"
-        return self._database.column(f"{sql} LIMIT ?", [horizon, SAMPLE_IMAGES])
+            return int(members[-1])
+        return horizon
 
     def replaced(self) -> list[int]:
         """Return the images whose files have since been edited."""

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from lcbir._core.errors import GoneError
-from lcbir._core.types import Mark, Object, Settings
+from lcbir._core.types import Mark, Object, Settings, Threshold
 from lcbir._storage.database import Database
 from lcbir._storage.review_history import ReviewHistory
 
@@ -65,7 +65,9 @@ class SavedSearch:
         self._database.change("DELETE FROM searches WHERE number = ?", [self.number])
 
     def settings(self) -> Settings:
-        return Settings(**json.loads(self._own("settings")))
+        fields = json.loads(self._own("settings"))
+        threshold = fields.pop("threshold", None)
+        return Settings(**fields, threshold=Threshold(**threshold) if threshold else None)
 
     def save(self, settings: Settings) -> None:
         """Save the settings. A change of words is a step that can be undone."""
@@ -107,7 +109,7 @@ class SavedSearch:
                 self._put(row[0], row[1:])
             words = self._database.value("SELECT words FROM steps WHERE number = ?", [step])
             if words is not None:
-                self._write(replace(self.settings(), words=words or None, cut=None))
+                self._write(replace(self.settings(), words=words or None, threshold=None))
             return bool(self._database.change("DELETE FROM steps WHERE number = ?", [step]))
 
     def _step(self, words: str | None) -> int:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from lcbir._core.errors import GoneError, LcbirError
+from lcbir._core.filters import Filter
 from lcbir._core.paths import DATABASE
 from lcbir._core.progress import Progress, hold_lock
 from lcbir._storage.database import Database
@@ -52,6 +54,10 @@ class Store:
     def generation(self) -> str:
         """Return a token that changes whenever the members or their descriptors do."""
         return str(self.database.setting("generation"))
+
+    def find_images(self, where: Filter) -> np.ndarray:
+        """Return the numbers of the indexed images that pass a filter, ascending."""
+        return self.files.matching(where) if where else self.images.indexed()
 
     def check_there(self) -> None:
         if not self.database.path.exists():

@@ -1,0 +1,29 @@
+"""Normalising the text that users type: the words of a query, and the name of a search."""
+
+import unicodedata
+
+from lcbir._core.errors import LcbirError
+
+MAX_SEARCH_NAME = 200
+
+
+def normalize_words(words: str | None) -> str | None:
+    """Return a text query with single spaces, or None if it is blank."""
+    if words is not None and not isinstance(words, str):
+        raise LcbirError(f"The words are {words!r}: give text, or None to clear them.")
+    return " ".join(_normalize(words or "").split()) or None
+
+
+def check_search_name(name: str) -> str:
+    """Return a search's name as it is stored, or raise if it is blank or too long."""
+    name = _normalize(name).strip()
+    if not 0 < len(name) <= MAX_SEARCH_NAME:
+        raise LcbirError(
+            f"A search needs a name of 1 to {MAX_SEARCH_NAME} characters: give it one."
+        )
+    return name
+
+
+def _normalize(text: str) -> str:
+    # A command's argument may hold lone surrogates, which SQLite refuses.
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())

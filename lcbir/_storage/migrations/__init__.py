@@ -1,0 +1,1 @@
+"""All that knows of earlier collection formats. N.sql makes format N from the one before."""
