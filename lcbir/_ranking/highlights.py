@@ -1,6 +1,7 @@
 """Why an image scores as it does: which of its regions, and like which of the marked ones."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,84 +12,124 @@ from lcbir._ranking.training_set import TrainingSet
 from segmentation.extractors import REGIONS
 from segmentation.outlines import remove_small_pieces, split_into_pieces
 
-# A region is lit if it is at least this share as hot as the hottest. Words warm the
-# regions around a thing too, unless the regions are as small as fine features make them.
-HIGHLIGHT_SHARE, TYPED_SHARE = 0.8, 0.85
+# A region is highlighted if it has at least this share of the hottest region's heat.
+HIGHLIGHT_SHARE = 0.8
+# Text warms the regions around a thing too, unless they are as small as fine features make them.
+TEXT_HIGHLIGHT_SHARE = 0.85
 # A drawn box selects the regions that weigh at least this share of its heaviest.
 BOX_SHARE = 0.15
 # Below this mean cosine, the witnesses of the relevant images are probably different things.
-AGREEMENT = 0.45
+MIN_AGREEMENT = 0.45
+# Fewer witnesses than this cannot tell the thing from what happens to be beside it.
+MIN_WITNESSES = 3
+
+
+class SimilarRegion(NamedTuple):
+    """A region of a relevant image, and its cosine with the best region of another image."""
+
+    image: int
+    region: int
+    cosine: float
 
 
 class Highlights:
-    """With words, `typed` holds the images that they chose to score 1, or none if marks do."""
+    """The regions that give each image its score.
+
+    Parameters
+    ----------
+    model : LinearModel
+        The fitted model.
+    training_set : TrainingSet
+        What it was fitted to.
+    text_anchors : sequence of int, optional
+        For a text query, the images whose best regions score 1. If it is empty or None, the
+        relevant images' do.
+    """
 
     def __init__(
-        self, model: LinearModel, examples: TrainingSet, typed: ImageNumbers | None = None
+        self,
+        model: LinearModel,
+        training_set: TrainingSet,
+        text_anchors: ImageNumbers | None = None,
     ) -> None:
-        self._typed = typed
-        self.direction, self._examples, self._index = model.regions, examples, examples.index
+        self.direction = model.regions
+        self._training_set = training_set
+        self._index = training_set.index
+        self._text_anchors = text_anchors
 
-    def region_scores(self, number: int) -> np.ndarray | None:
-        """Return each region's score: 0 for an average region, 1 for the relevant images' best."""
-        return self._scores(self._bag(number))
+    def score_regions(self, number: int) -> np.ndarray | None:
+        """Return each region's score, or None if the model looks at whole images alone.
 
-    def mask(self, number: int) -> np.ndarray:
-        """Return where the hottest regions are."""
-        return self._mask(self._index.region_map(number).labels, self.heat(number))
+        An average region has 0, and the relevant images' best regions have 1.
+        """
+        return self._score_bag(self._get_bag(number))
 
-    def pieces(self, number: int) -> dict[Box, np.ndarray]:
-        """Map the box of each piece of the mask to that piece, the hottest first."""
-        labels, heat = self._index.region_map(number).labels, self.heat(number)
-        found = split_into_pieces(self._mask(labels, heat)).items()
-        return dict(sorted(found, key=lambda one: (-heat[labels[one[1]]].max(), -one[1].sum())))
-
-    def resemblances(self, number: int) -> list[tuple[int, int, float]]:
-        """Return (image, region, cosine) for the relevant regions most like this image's best."""
-        if (scores := self.region_scores(number)) is None:
-            return []
-        best, relevant = self._bag(number)[scores.argmax()], self._examples.relevant
-        others = relevant[relevant != number]
-        cosines = [bag @ best for bag in self._index.bags(others)]
-        found = [
-            (int(n), int(c.argmax()), float(c.max())) for n, c in zip(others, cosines, strict=True)
-        ]
-        return sorted(found, key=lambda row: -row[2])
-
-    def witnesses_disagree(self) -> bool:
-        """Tell whether a box would help, as the relevant images are few or disagree."""
-        boxed = len(self._examples.boxed) == len(self._examples.relevant)
-        if self.direction is None or self._typed is not None or boxed:
-            return False
-        best = self._witnesses
-        pairs = (best @ best.T)[np.triu_indices(len(best), 1)]
-        return len(best) < 3 or bool(pairs.mean() < AGREEMENT)
-
-    def heat(self, number: int) -> np.ndarray:
-        """Weigh the regions by what made the image score, or by what its drawn boxes selected."""
-        if drawn := self._examples.drawn(number):
-            return np.asarray(1.0 * np.any([one >= BOX_SHARE * one.max() for one in drawn], axis=0))
-        if (scores := self._scores(bag := self._bag(number))) is None:
+    def compute_heat(self, number: int) -> np.ndarray:
+        """Weigh the regions by what made the image score, or by what its objects cover."""
+        if objects := self._training_set.weigh_objects(number):
+            covered = [weights >= BOX_SHARE * weights.max() for weights in objects]
+            return np.asarray(np.any(covered, axis=0), float)
+        bag = self._get_bag(number)
+        scores = self._score_bag(bag)
+        if scores is None:
             return np.ones(len(bag))
         return self._index.region_map(number).spread_heat(bag, scores)
 
-    def _mask(self, labels: np.ndarray, heat: np.ndarray) -> np.ndarray:
-        share = HIGHLIGHT_SHARE if self._typed is None or len(heat) > REGIONS else TYPED_SHARE
+    def compute_mask(self, number: int) -> np.ndarray:
+        """Return the highlight: a 2-D boolean array of where the hottest regions are."""
+        return self._mask_hottest(self._index.region_map(number).labels, self.compute_heat(number))
+
+    def find_pieces(self, number: int) -> dict[Box, np.ndarray]:
+        """Map the box of each connected piece of the highlight to its mask, the hottest first."""
+        labels = self._index.region_map(number).labels
+        heat = self.compute_heat(number)
+        pieces = split_into_pieces(self._mask_hottest(labels, heat))
+        order = sorted(
+            pieces, key=lambda box: (-heat[labels[pieces[box]]].max(), -pieces[box].sum())
+        )
+        return {box: pieces[box] for box in order}
+
+    def find_similar_regions(self, number: int) -> list[SimilarRegion]:
+        """Return each relevant image's region that is most like this image's best, in order."""
+        scores = self.score_regions(number)
+        if scores is None:
+            return []
+        best_region = self._get_bag(number)[scores.argmax()]
+        relevant = self._training_set.relevant
+        others = relevant[relevant != number]
+        similar = []
+        for other, bag in zip(others.tolist(), self._index.bags(others), strict=True):
+            cosines = bag @ best_region
+            similar.append(SimilarRegion(other, int(cosines.argmax()), float(cosines.max())))
+        return sorted(similar, key=lambda region: -region.cosine)
+
+    def needs_box(self) -> bool:
+        """Tell whether a box would help, because the relevant images are few or disagree."""
+        all_boxed = len(self._training_set.objects) == len(self._training_set.relevant)
+        if self.direction is None or self._text_anchors is not None or all_boxed:
+            return False
+        witnesses = self._witnesses
+        cosines = (witnesses @ witnesses.T)[np.triu_indices(len(witnesses), 1)]
+        return len(witnesses) < MIN_WITNESSES or bool(cosines.mean() < MIN_AGREEMENT)
+
+    def _mask_hottest(self, labels: np.ndarray, heat: np.ndarray) -> np.ndarray:
+        text_spreads = self._text_anchors is not None and len(heat) <= REGIONS
+        share = TEXT_HIGHLIGHT_SHARE if text_spreads else HIGHLIGHT_SHARE
         return remove_small_pieces((heat >= min(heat.max(), share * heat.max())).take(labels))
 
-    def _bag(self, number: int) -> np.ndarray:
+    def _get_bag(self, number: int) -> np.ndarray:
         return self._index.bags([number])[0]
 
-    def _scores(self, bag: np.ndarray) -> np.ndarray | None:
+    def _score_bag(self, bag: np.ndarray) -> np.ndarray | None:
         if self.direction is None:
             return None
         return np.asarray(bag @ self.direction / self._witness_score)
 
     @cached_property
     def _witnesses(self) -> np.ndarray:
-        bags = (
-            self._index.bags([] if self._typed is None else self._typed) or self._examples.positives
-        )
+        """The best region of each image that scores 1."""
+        anchors = [] if self._text_anchors is None else self._text_anchors
+        bags = self._index.bags(anchors) or self._training_set.positives
         return np.array([bag[(bag @ self.direction).argmax()] for bag in bags])
 
     @cached_property

@@ -9,77 +9,127 @@ from lcbir._core.types import Mark
 from lcbir._index.index import Index
 from segmentation.vectors import normalize
 
-# A region is e times as likely to be the thing for each step of this size along the words.
-WORDS_STEP = 0.025
-# What words find and is irrelevant is a near miss. Alone, those would teach against the thing.
-STAND_INS = 32
-# More bags of a kind than these teach no more, and cost as their square. The newest always teach.
-MOST_BAGS, NEWEST = 48, 12
-GOLDEN = (5**0.5 - 1) / 2
+# A region is e times as likely to be the thing for each step of this size along the text's vector.
+TEXT_TEMPERATURE = 0.025
+# What a text query finds and the user rejects is a near miss. Alone, those would teach against
+# the thing, so ordinary images make up this many negative bags.
+MIN_TEXT_NEGATIVES = 32
+# More positive or negative bags than these teach no more, and cost as their square.
+MAX_BAGS = 48
+# The newest marks are always among them, so that the user sees each mark take effect.
+NEWEST_MARKS = 12
+# Multiples of this spread evenly over the unit interval, whichever numbers they are of.
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class TrainingSet:
-    """`relevant` and `irrelevant` are image numbers, ascending.
+    """The bags of a query's marked images. A bag is an image's regions, one in each row.
 
-    A relevant image is one positive bag, or a bag of one instance for each object `drawn` on
-    it. `prior` says how likely each positive instance is to be the thing: those near the middle
-    are, and those that lie in the direction `said` by any words. An image whose mark is None
-    neither teaches nor stands for the collection. Of many `marks`, the oldest first, only some
-    give bags.
+    Parameters
+    ----------
+    index : Index
+        The collection's regions.
+    marks : mapping
+        Each marked image's number and its mark, the oldest first. An image whose mark is None is
+        neither learned from nor part of the background.
+    text_direction : ndarray, optional
+        The direction among the regions that a text query names.
+
+    Attributes
+    ----------
+    relevant, irrelevant : ndarray
+        The numbers of the marked images, ascending.
+    objects : dict
+        The objects on each relevant image that has some.
+    positives, negatives : list of ndarray
+        The bags of at most `MAX_BAGS` images each. A relevant image with objects gives a bag of one
+        instance for each object.
+    prior : list of ndarray
+        How likely each positive instance is to be the thing. Those near the middle of their image
+        are, and those that lie along `text_direction`.
+    background : list of ndarray
+        The bags of a fixed sample of unmarked images.
     """
 
     def __init__(
-        self, index: Index, marks: Mapping[int, Mark | None], said: np.ndarray | None = None
+        self,
+        index: Index,
+        marks: Mapping[int, Mark | None],
+        text_direction: np.ndarray | None = None,
     ) -> None:
-        self.index, self.said = index, said
-        taught = {number: mark for number, mark in marks.items() if mark}
-        numbers = np.fromiter(taught, int)
+        self.index = index
+        self.text_direction = text_direction
+        used = {number: mark for number, mark in marks.items() if mark}
+        numbers = np.fromiter(used, int)
         numbers = numbers[index.has(numbers)]
-        sides = np.array([taught[number].relevant for number in numbers.tolist()], dtype=bool)
-        self.relevant, self.irrelevant = np.sort(numbers[sides]), np.sort(numbers[~sides])
-        self.boxed = {n: taught[n].objects for n in self.relevant.tolist() if taught[n].objects}
+        is_relevant = np.array([used[number].relevant for number in numbers.tolist()], dtype=bool)
+        self.relevant = np.sort(numbers[is_relevant])
+        self.irrelevant = np.sort(numbers[~is_relevant])
+        self.objects = {
+            number: used[number].objects
+            for number in self.relevant.tolist()
+            if used[number].objects
+        }
         self.positives: list[np.ndarray] = []
         self.prior: list[np.ndarray] = []
-        chosen = self._thinned(numbers[sides])
+        chosen = self._subsample(numbers[is_relevant])
         for number, bag in zip(chosen, index.bags(chosen), strict=True):
-            boxed = [normalize(weights @ bag)[None] for weights in self.drawn(number)]
-            self.positives += boxed or [bag]
-            self.prior += [np.ones(1)] * len(boxed) or [self._prior(number, bag)]
-        self.negatives = index.bags(self._thinned(numbers[~sides]))
-        self.background = [bag for n, bag in index.background.items() if n not in marks]
+            self._add_positive(number, bag)
+        self.negatives = index.bags(self._subsample(numbers[~is_relevant]))
+        self.background = [bag for number, bag in index.background.items() if number not in marks]
 
-    def drawn(self, number: int) -> list[np.ndarray]:
-        """Return the weights of an image's regions, for each object drawn on it."""
-        return [self.index.region_map(number).weights(one) for one in self.boxed.get(number, ())]
+    @property
+    def mark_count(self) -> int:
+        """How many marked images the index has."""
+        return len(self.relevant) + len(self.irrelevant)
 
-    def narrowed(self, regions: int) -> Self:
-        """Keep only so many of each positive bag's likeliest instances."""
-        kept = [np.argsort(-weights)[:regions] for weights in self.prior]
+    def weigh_objects(self, number: int) -> list[np.ndarray]:
+        """Return the weights of an image's regions, for each object that is marked on it."""
+        objects = self.objects.get(number, ())
+        return [self.index.region_map(number).weights(thing) for thing in objects]
+
+    def keep_likeliest(self, count: int) -> Self:
+        """Reduce each positive bag to its `count` likeliest instances, in place."""
+        kept = [np.argsort(-weights)[:count] for weights in self.prior]
         self.positives = [bag[rows] for bag, rows in zip(self.positives, kept, strict=True)]
         self.prior = [weights[rows] for weights, rows in zip(self.prior, kept, strict=True)]
         return self
 
-    def training(self, negatives: int) -> tuple[list[np.ndarray], list[int | None]]:
-        """Return all bags and their labels; background images make up that many negatives."""
+    def label_bags(self, min_negatives: int) -> tuple[list[np.ndarray], list[int | None]]:
+        """Return all bags and their labels: 1, 0, or None for the background.
+
+        Background images are labelled 0 as far as it takes to have `min_negatives` negative bags.
+        """
+        if self.text_direction is not None:
+            min_negatives = max(min_negatives, MIN_TEXT_NEGATIVES)
         bags = [*self.positives, *self.negatives, *self.background]
-        labels: list[int | None] = [1] * len(self.positives)
-        labels += [0] * max(len(self.negatives), negatives, 0 if self.said is None else STAND_INS)
         if len(bags) == len(self.positives):  # nothing else is known, but the mean is the origin
             bags.append(np.zeros_like(bags[0][:1]))
+        labels: list[int | None] = [1] * len(self.positives)
+        labels += [0] * max(len(self.negatives), min_negatives)
         return bags, (labels + [None] * len(bags))[: len(bags)]
 
-    def _thinned(self, numbers: np.ndarray) -> list[int]:
-        """Keep the newest, then the boxed, then an even draw that a further mark hardly changes.
+    def _add_positive(self, number: int, bag: np.ndarray) -> None:
+        if number in self.objects:
+            for weights in self.weigh_objects(number):
+                self.positives.append(normalize(weights @ bag)[None])
+                self.prior.append(np.ones(1))
+        else:
+            self.positives.append(bag)
+            self.prior.append(self._compute_prior(number, bag))
 
-        The hardest ones would teach worse: they are mostly near misses and mistakes.
+    def _subsample(self, numbers: np.ndarray) -> list[int]:
+        """Keep the newest, then those with objects, then an even draw that a mark hardly changes.
+
+        The hardest examples would teach worse: they are mostly near misses and mistakes.
         """
-        older, newest = numbers[:-NEWEST].tolist(), numbers[-NEWEST:].tolist()
-        older.sort(key=lambda number: (number not in self.boxed, number * GOLDEN % 1))
-        return sorted([*newest, *older][:MOST_BAGS])
+        older, newest = numbers[:-NEWEST_MARKS].tolist(), numbers[-NEWEST_MARKS:].tolist()
+        older.sort(key=lambda number: (number not in self.objects, number * GOLDEN_RATIO % 1))
+        return sorted([*newest, *older][:MAX_BAGS])
 
-    def _prior(self, number: int, bag: np.ndarray) -> np.ndarray:
-        central = self.index.region_map(number).centrality
-        if self.said is None:
-            return central
-        scores = (bag @ self.said).astype(float)
-        return np.asarray(central * np.exp((scores - scores.max()) / WORDS_STEP))
+    def _compute_prior(self, number: int, bag: np.ndarray) -> np.ndarray:
+        centrality = self.index.region_map(number).centrality
+        if self.text_direction is None:
+            return centrality
+        scores = (bag @ self.text_direction).astype(float)
+        return np.asarray(centrality * np.exp((scores - scores.max()) / TEXT_TEMPERATURE))

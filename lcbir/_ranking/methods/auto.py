@@ -1,9 +1,10 @@
-"""The default: one step of IL-SMIL from soft witnesses."""
+"""The default method: one step of IL-SMIL, from soft witnesses."""
 
 from functools import partial
 
 from lcbir._ranking.methods import il_smil
 from lcbir._ranking.methods.base import RankingMethod
 
-PARAMETERS = il_smil.norm(8.0), il_smil.GRAPH, il_smil.SOFTNESS
+PARAMETERS = il_smil.make_norm_weight(8.0), il_smil.GRAPH_WEIGHT, il_smil.TEMPERATURE
+
 AUTO = RankingMethod("auto", "Automatic", partial(il_smil.learn, refine=False), PARAMETERS)

@@ -1,4 +1,4 @@
-"""What a method is, and what it learns."""
+"""What a ranking method is, and what it learns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,45 +8,47 @@ import numpy as np
 from lcbir._core.threads import single_threaded
 from lcbir._ranking.training_set import TrainingSet
 
-# Other images stand in for irrelevant ones until there are this many.
-NEGATIVE_BAGS = 16
+# Unmarked images stand in for irrelevant ones until there are this many negative bags.
+MIN_NEGATIVES = 16
 
 
 @dataclass(frozen=True)
-class Trace:
-    """A plot of how a learner got there: each series is (x, y), drawn `joined` or as dots."""
+class TrainingPlot:
+    """A plot of how a learner reached its result. Each series is (x, y), as dots or as a line."""
 
     title: str
     x_title: str
     y_title: str
     series: Mapping[str, tuple[Sequence[float], Sequence[float]]]
-    joined: bool = False
+    is_line: bool = False
 
 
 @dataclass(frozen=True)
 class LinearModel:
-    """An image scores max(region @ `regions`) + whole @ `whole`; either part may be absent."""
+    """Weights by which an image scores max(region @ `regions`) + whole image @ `whole`.
+
+    Either part may be absent.
+    """
 
     regions: np.ndarray | None
     whole: np.ndarray | None = None
-    trace: Trace | None = None
+    plot: TrainingPlot | None = None
 
-    def plus(self, other: "LinearModel", weight: float) -> "LinearModel":
-        """Return the weighted sum, which has the other's trace."""
+    def add(self, other: "LinearModel", weight: float) -> "LinearModel":
+        """Return this model plus `weight` times another, with the other's plot."""
 
-        def added(ours: np.ndarray | None, theirs: np.ndarray | None) -> np.ndarray | None:
+        def add_part(ours: np.ndarray | None, theirs: np.ndarray | None) -> np.ndarray | None:
             if theirs is None:
                 return ours
             return np.asarray((0 if ours is None else ours) + weight * theirs, np.float32)
 
-        return LinearModel(
-            added(self.regions, other.regions), added(self.whole, other.whole), other.trace
-        )
+        regions, whole = add_part(self.regions, other.regions), add_part(self.whole, other.whole)
+        return LinearModel(regions, whole, other.plot)
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A number that users may set. Whole numbers, if the default is one."""
+    """A number that users may set. It takes whole numbers if its default is one."""
 
     name: str
     title: str
@@ -57,19 +59,34 @@ class Parameter:
 
 @dataclass(frozen=True)
 class RankingMethod:
-    """`learn(examples, **parameters)` fits it. The app can set those `compared` side by side.
+    """A way to learn a `LinearModel` from marks.
 
-    One that is not `local` looks at whole images alone.
+    Attributes
+    ----------
+    name, title : str
+        What the API and the command line call it, and what the app does.
+    learn : callable
+        `learn(training_set, **parameters)` returns the model.
+    parameters : sequence of Parameter
+        What users may set.
+    is_compared : bool
+        Whether the app's Compare view shows it.
+    uses_regions : bool
+        False if it looks at whole images alone.
     """
 
     name: str
     title: str
     learn: Callable[..., LinearModel]
     parameters: Sequence[Parameter] = ()
-    compared: bool = False
-    local: bool = True
+    is_compared: bool = False
+    uses_regions: bool = True
 
-    def fit(self, examples: TrainingSet, chosen: Mapping[str, float]) -> LinearModel:
-        values = {one.name: chosen.get(one.name, one.default) for one in self.parameters}
+    def fit(self, training_set: TrainingSet, overrides: Mapping[str, float]) -> LinearModel:
+        """Learn a model, with `overrides` in place of some parameters' defaults."""
+        values = {
+            parameter.name: overrides.get(parameter.name, parameter.default)
+            for parameter in self.parameters
+        }
         with single_threaded():
-            return self.learn(examples, **values)
+            return self.learn(training_set, **values)

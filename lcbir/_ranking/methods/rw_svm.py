@@ -1,4 +1,4 @@
-"""RW-SVM: the paper's walk, restarting from the consensus witnesses, and a linear SVM."""
+"""RW-SVM: the paper's random walk, restarting from the consensus witnesses, and a linear SVM."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from lcbir._ranking.methods import scene
-from lcbir._ranking.methods.base import NEGATIVE_BAGS, LinearModel, Parameter, RankingMethod, Trace
+from lcbir._ranking.methods.base import (
+    MIN_NEGATIVES,
+    LinearModel,
+    Parameter,
+    RankingMethod,
+    TrainingPlot,
+)
 from lcbir._ranking.training_set import TrainingSet
 from segmentation.vectors import normalize
 
@@ -17,30 +23,33 @@ PARAMETERS = (
 )
 
 
-def learn(examples: TrainingSet, **parameters: Any) -> LinearModel:
+def learn(training_set: TrainingSet, **parameters: Any) -> LinearModel:
+    """Fit `mil.RWSVM`, and read the direction off its SVM."""
     from sklearn.svm import SVC
 
     from mil import RWSVM
 
-    # Its own linear kernel takes each product singly, and many times as long.
+    # SVC's own linear kernel takes each product singly, and many times as long.
     classifier = SVC(kernel=lambda rows, columns: rows @ columns.T, class_weight="balanced")
     learner = RWSVM(sigma=0.5, classifier=classifier, affinity="cosine", init="consensus")
     # Without negative bags the walk would be 1 everywhere.
-    learner.set_params(**parameters).fit(
-        *examples.training(NEGATIVE_BAGS), prior=scene.prior(examples)
-    )
-    svm, axes = learner.classifier_, np.eye(learner.n_features_in_)
-    direction = normalize(svm.decision_function(axes) - svm.intercept_).astype(np.float32)
+    bags, labels = training_set.label_bags(MIN_NEGATIVES)
+    learner.set_params(**parameters).fit(bags, labels, prior=scene.adjust_prior(training_set))
+    svm = learner.classifier_
+    weights = svm.decision_function(np.eye(learner.n_features_in_)) - svm.intercept_
     return LinearModel(
-        direction, scene.direction(examples), _trace(learner.walk_scores_, len(examples.positives))
+        normalize(weights).astype(np.float32),
+        scene.learn_direction(training_set),
+        _plot_walk(learner.walk_scores_, len(training_set.positives)),
     )
 
 
-def _trace(bags: Sequence[np.ndarray], positives: int) -> Trace:
-    x, y = np.repeat(1 + np.arange(len(bags)), [len(bag) for bag in bags]), np.concatenate(bags)
-    sides = {"relevant": x <= positives, "irrelevant, or assumed so": x > positives}
-    series = {name: (x[side].tolist(), y[side].tolist()) for name, side in sides.items()}
-    return Trace("RW-SVM: the walk's score of each region", "Image", "Score", series)
+def _plot_walk(bag_scores: Sequence[np.ndarray], positives: int) -> TrainingPlot:
+    bag = np.repeat(1 + np.arange(len(bag_scores)), [len(scores) for scores in bag_scores])
+    score = np.concatenate(bag_scores)
+    groups = {"relevant": bag <= positives, "irrelevant, or assumed so": bag > positives}
+    series = {name: (bag[rows].tolist(), score[rows].tolist()) for name, rows in groups.items()}
+    return TrainingPlot("RW-SVM: the walk's score of each region", "Image", "Score", series)
 
 
-RW_SVM = RankingMethod("rw-svm", "RW-SVM", learn, PARAMETERS, compared=True)
+RW_SVM = RankingMethod("rw-svm", "RW-SVM", learn, PARAMETERS, is_compared=True)

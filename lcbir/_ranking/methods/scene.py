@@ -12,51 +12,63 @@ from lcbir._ranking.training_set import TrainingSet
 
 # A box says that the thing is meant and not its scene, whose weight falls by this share.
 BOX_DISCOUNT = 0.6
-# Unrelated scenes that show one thing are about this alike, and from here on they are one place.
-UNRELATED, ONE_PLACE = 0.125, 0.35
-# So many look-alike images from elsewhere are asked which regions they share, and heeded so much.
-LOOK_ALIKES, HEED = 6, 120
-USUAL_IMAGES = 40
+# Unrelated scenes that show one thing are about this similar.
+UNRELATED_SIMILARITY = 0.125
+# From this similarity on, they are of one place.
+SAME_PLACE_SIMILARITY = 0.35
+# This many similar images from elsewhere show which regions they share with the relevant ones.
+SIMILAR_IMAGES = 6
+# How sharply the prior favours those regions.
+SHARED_REGION_WEIGHT = 120
+# This many ordinary images show which regions any image would share.
+ORDINARY_IMAGES = 40
 
 
-def direction(examples: TrainingSet) -> np.ndarray | None:
+def learn_direction(training_set: TrainingSet) -> np.ndarray | None:
     """Return the whole-image part of a model."""
-    boxed = len(examples.boxed) / len(examples.relevant)
-    weight = examples.index.descriptor.scene * (1 - BOX_DISCOUNT * boxed)
-    weight *= max(1, _likeness(examples) / UNRELATED)
-    return weight * whole_image.query(examples) if weight else None
+    boxed_share = len(training_set.objects) / len(training_set.relevant)
+    weight = training_set.index.descriptor.scene * (1 - BOX_DISCOUNT * boxed_share)
+    weight *= max(1, _measure_similarity(training_set) / UNRELATED_SIMILARITY)
+    return weight * whole_image.compute_rocchio(training_set) if weight else None
 
 
-def prior(examples: TrainingSet) -> list[np.ndarray]:
-    """Return the examples' prior; from one place, it favours what look-alike images have too."""
-    index, excess = examples.index, _likeness(examples) - ONE_PLACE
-    others = np.setdiff1d(index.sample, [*examples.relevant, *examples.irrelevant])
-    if excess <= 0 or not index.descriptor.scene or len(others) < USUAL_IMAGES:
-        return examples.prior
-    scores = index.whole_scores(whole_image.query(examples), others)
-    alike, usual = index.bags(others[np.argsort(-scores)[:LOOK_ALIKES]]), examples.background
-    regions = np.vstack(examples.positives)
-    shared = _best_match(regions, alike) - _best_match(regions, usual[:USUAL_IMAGES])
-    each = np.split(shared, np.cumsum([len(bag) for bag in examples.positives])[:-1])
+def adjust_prior(training_set: TrainingSet) -> list[np.ndarray]:
+    """Return the prior of the positive instances.
+
+    If the relevant images are from one place, it favours what similar images have too.
+    """
+    index = training_set.index
+    excess = _measure_similarity(training_set) - SAME_PLACE_SIMILARITY
+    others = np.setdiff1d(index.sample, [*training_set.relevant, *training_set.irrelevant])
+    if excess <= 0 or not index.descriptor.scene or len(others) < ORDINARY_IMAGES:
+        return training_set.prior
+    scores = index.whole_scores(whole_image.compute_rocchio(training_set), others)
+    similar = index.bags(others[np.argsort(-scores)[:SIMILAR_IMAGES]])
+    ordinary = training_set.background[:ORDINARY_IMAGES]
+    regions = np.vstack(training_set.positives)
+    sharing = _match_regions(regions, similar) - _match_regions(regions, ordinary)
+    by_bag = np.split(sharing, np.cumsum([len(bag) for bag in training_set.positives])[:-1])
     return [
-        weights * np.exp(HEED * excess * (own - own.max()))
-        for weights, own in zip(examples.prior, each, strict=True)
+        weights * np.exp(SHARED_REGION_WEIGHT * excess * (shared - shared.max()))
+        for weights, shared in zip(training_set.prior, by_bag, strict=True)
     ]
 
 
-def _likeness(examples: TrainingSet) -> float:
+def _measure_similarity(training_set: TrainingSet) -> float:
     """Return how much more alike the whole relevant images are than the nearest irrelevant one.
 
     It is 0 if words or boxes name the thing.
     """
-    count, wholes = len(examples.relevant), examples.index.wholes
-    if count < 2 or examples.said is not None:
+    count = len(training_set.relevant)
+    if count < 2 or training_set.text_direction is not None:
         return 0
-    mean = wholes(examples.relevant).mean(axis=0)
-    among = (count * mean @ mean - 1) / (count - 1)
-    lead = among - (wholes(examples.irrelevant) @ mean).max(initial=0)
-    return float(lead * (1 - len(examples.boxed) / count))
+    index = training_set.index
+    mean = index.wholes(training_set.relevant).mean(axis=0)
+    mean_cosine = (count * mean @ mean - 1) / (count - 1)
+    lead = mean_cosine - (index.wholes(training_set.irrelevant) @ mean).max(initial=0)
+    return float(lead * (1 - len(training_set.objects) / count))
 
 
-def _best_match(regions: np.ndarray, bags: list[np.ndarray]) -> np.ndarray:
+def _match_regions(regions: np.ndarray, bags: list[np.ndarray]) -> np.ndarray:
+    """Return each region's cosine with its best match in a bag, as a mean over the bags."""
     return np.asarray(np.mean([(regions @ bag.T).max(axis=1) for bag in bags], axis=0), float)

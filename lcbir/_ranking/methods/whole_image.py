@@ -1,4 +1,4 @@
-"""What other tools do: one vector for each image, moved by Rocchio feedback."""
+"""The baseline that other tools use: one vector for each image, moved by Rocchio feedback."""
 
 import numpy as np
 
@@ -6,16 +6,22 @@ from lcbir._ranking.methods.base import LinearModel, RankingMethod
 from lcbir._ranking.training_set import TrainingSet
 from segmentation.vectors import normalize
 
+# Rocchio's weight of the irrelevant images, beside 1 for the relevant ones.
 IRRELEVANT_WEIGHT = 0.5
 
 
-def query(examples: TrainingSet) -> np.ndarray:
-    wanted = examples.index.wholes(examples.relevant).mean(axis=0)
-    if len(examples.irrelevant):
-        wanted -= IRRELEVANT_WEIGHT * examples.index.wholes(examples.irrelevant).mean(axis=0)
-    return normalize(wanted)
+def compute_rocchio(training_set: TrainingSet) -> np.ndarray:
+    """Return the unit direction towards the relevant whole images, and away from the others."""
+    index = training_set.index
+    direction = index.wholes(training_set.relevant).mean(axis=0)
+    if len(training_set.irrelevant):
+        direction -= IRRELEVANT_WEIGHT * index.wholes(training_set.irrelevant).mean(axis=0)
+    return normalize(direction)
 
 
-WHOLE_IMAGE = RankingMethod(
-    "whole-image", "Whole image", lambda examples: LinearModel(None, query(examples)), local=False
-)
+def learn(training_set: TrainingSet) -> LinearModel:
+    """Return a model of whole images alone."""
+    return LinearModel(None, compute_rocchio(training_set))
+
+
+WHOLE_IMAGE = RankingMethod("whole-image", "Whole image", learn, uses_regions=False)

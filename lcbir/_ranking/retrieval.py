@@ -1,0 +1,98 @@
+"""The third and fourth stages of a ranking: retrieving a shortlist, and re-ranking it exactly."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lcbir._ranking.scoring import Scorer
+
+# The approximate index is asked for this many regions for each image that is wanted.
+REGIONS_PER_IMAGE = 80
+# A shortlist serves at least this many images, so that the first pages share one.
+MIN_LIMIT = 48
+# At first, this many proposals are scored exactly for each image that is wanted.
+SCORED_PER_IMAGE = 4
+# The proposals suffice once their worse half holds no more than this share of the best images.
+MAX_LATE_PROPOSED = 0.05
+# Enough of them are scored once the later half of those holds no more than this share.
+MAX_LATE_SCORED = 0.025
+
+
+class ScoredImages(NamedTuple):
+    """Images' numbers, and a score for each."""
+
+    numbers: np.ndarray
+    scores: np.ndarray
+
+
+class Shortlist(NamedTuple):
+    """The images that the approximate index `proposed`, ascending, and the `best` of those."""
+
+    proposed: np.ndarray
+    best: np.ndarray
+
+
+def retrieve(scorer: Scorer, candidates: np.ndarray, limit: int, marks: int = 0) -> Shortlist:
+    """Return a shortlist that should hold the best `limit` of the candidates, which are ascending.
+
+    The approximate index errs, and knows nothing of whole images. How far down its list the best
+    images lie depends on the search, so exact scores decide the length; they cannot tell of lists
+    that were not probed. Its proposals include the images of the search's `marks`, which are no
+    candidates. Where it would not pay, the shortlist is all the candidates.
+    """
+    limit = max(limit, MIN_LIMIT)
+    whole = scorer.model.whole
+    for proposed, region_scores in _propose(scorer, candidates, limit, marks):
+        estimates = region_scores
+        if whole is not None:
+            estimates = region_scores + scorer.index.whole_scores(whole, proposed)
+        order = np.argsort(-estimates)
+        count, best = _score_until_settled(scorer, proposed[order], limit)
+        if np.mean(region_scores[order[best]] < np.median(region_scores)) <= MAX_LATE_PROPOSED:
+            return Shortlist(proposed, proposed[order[:count]])
+    return Shortlist(candidates, candidates)
+
+
+def rerank(scorer: Scorer, numbers: np.ndarray, limit: int | None) -> ScoredImages:
+    """Return the best `limit` images by exact score, in order. The lower number wins a tie."""
+    scores = scorer.score(numbers)
+    if limit and limit < len(scores):  # sorting them all would cost more than scoring them
+        is_best = scores >= np.partition(scores, -limit)[-limit]
+        numbers, scores = numbers[is_best], scores[is_best]
+    order = np.lexsort((numbers, -scores))[:limit]
+    return ScoredImages(numbers[order], scores[order])
+
+
+def find_best(
+    scorer: Scorer, candidates: np.ndarray, limit: int | None, marks: int = 0
+) -> ScoredImages:
+    """Retrieve and re-rank. With no limit, every candidate is scored exactly."""
+    shortlist = retrieve(scorer, candidates, limit, marks).best if limit else candidates
+    return rerank(scorer, shortlist, limit)
+
+
+def _propose(
+    scorer: Scorer, candidates: np.ndarray, limit: int, marks: int
+) -> Iterator[ScoredImages]:
+    """Yield ever more candidates, ascending, with the approximate scores of their best regions."""
+    index, direction = scorer.index, scorer.model.regions
+    if index.ivf_pq is None or direction is None:
+        return
+    regions = REGIONS_PER_IMAGE * (limit + marks) * len(index) // max(len(candidates), 1)
+    while regions <= 4 * len(candidates):
+        numbers, scores = index.approximate_best(direction, regions)
+        is_candidate = candidates.take(np.searchsorted(candidates, numbers), mode="clip") == numbers
+        if is_candidate.sum() >= 2 * limit:
+            yield ScoredImages(numbers[is_candidate], scores[is_candidate])
+        regions *= 4
+
+
+def _score_until_settled(scorer: Scorer, numbers: np.ndarray, limit: int) -> tuple[int, np.ndarray]:
+    """Score ever more of a list. Return how many that took, and the positions of the best."""
+    count = SCORED_PER_IMAGE * limit
+    while True:
+        best = np.argsort(-scorer.score_raw(numbers[:count]), kind="stable")[:limit]
+        if count >= len(numbers) or np.mean(best >= count / 2) <= MAX_LATE_SCORED:
+            return min(count, len(numbers)), best
+        count *= 2
