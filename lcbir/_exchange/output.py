@@ -1,4 +1,4 @@
-"""Where an export may go, and getting it there whole or not at all."""
+"""Where an export may be written, and getting it there whole or not at all."""
 
 import os
 import shutil
@@ -15,18 +15,23 @@ from typing import IO
 import psutil
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import MAX_BYTES_IN_MEMORY
+from lcbir._core.files import MAX_BYTES_IN_MEMORY, atomic_path
 from lcbir._core.paths import PathLike, parse_path
 from lcbir._core.siblings import file_extension
 from lcbir._storage.store import is_collection_file
 from segmentation.media import looks_like_image
 
 STDOUT = Path("-")
-UNFINISHED, FINISHED = ".unfinished-export-", ".finished-export-"
+# An export is staged under a hidden name. Its prefix tells a later export what a killed one left:
+# something to delete, or a whole folder whose files only have to be moved into place.
+UNFINISHED = ".unfinished-export-"
+FINISHED = ".finished-export-"
+# The name also holds the machine and the process, since a folder may be on a shared drive.
 HOST = f"{zlib.crc32(socket.gethostname().encode()):08x}"
 
 
 def parse_output(out: PathLike) -> Path:
+    """Return the path to write to, or `STDOUT` for "-"."""
     return STDOUT if out == "-" else parse_path(out)
 
 
@@ -36,24 +41,26 @@ def is_one_file(out: Path) -> bool:
 
 
 def check_output(out: Path, overwrite: bool, one_file: bool) -> None:
+    """Raise unless an export may be written there. It clears up after killed exports first."""
     if _is_stream(out):
         return
-    real, one_file = Path(os.path.realpath(out)), one_file or is_one_file(out)
-    if is_collection_file(real) or (real.is_file() and _is_precious(real)):
+    real = Path(os.path.realpath(out))
+    one_file = one_file or is_one_file(out)
+    if is_collection_file(real) or (real.is_file() and _is_irreplaceable(real)):
         raise LcbirError(
             f"{out} is a photo, a sidecar or part of a collection, which no export replaces: name "
             "another."
         )
     for folder in (real, real.parent):
-        _tidy(folder)
-    occupied = real.is_dir() and any(not one.name.startswith(UNFINISHED) for one in real.iterdir())
-    if real.is_dir() and one_file and not occupied:
-        raise LcbirError(f"{out} is a folder: name a file to write.")
-    # Not even when asked: a folder may hold originals, or labels that contradict these.
-    if occupied:
-        raise LcbirError(
-            f"{out} exists already and is not empty: name a new folder, as none is replaced."
-        )
+        _recover_killed_exports(folder)
+    if real.is_dir():
+        # Not even with `overwrite`: a folder may hold originals, or labels that contradict these.
+        if any(not path.name.startswith(UNFINISHED) for path in real.iterdir()):
+            raise LcbirError(
+                f"{out} exists already and is not empty: name a new folder, as none is replaced."
+            )
+        if one_file:
+            raise LcbirError(f"{out} is a folder: name a file to write.")
     if real.is_file() and not one_file:
         raise LcbirError(f"{out} exists already and is a file: name a new folder, or a .zip.")
     if real.is_file() and not overwrite:
@@ -70,7 +77,11 @@ def open_output_file(out: Path) -> Iterator[IO[bytes]]:
         yield file
         file.seek(0)
         if real:
-            _replace(real, file)
+            with (
+                atomic_path(real, durable=True, temporary_name=_make_staging_name()) as staged,
+                staged.open("wb") as copy,
+            ):
+                shutil.copyfileobj(file, copy)
         elif out == STDOUT:
             sys.stdout.flush()
             shutil.copyfileobj(file, sys.stdout.buffer)
@@ -85,49 +96,40 @@ def open_output_folder(out: Path) -> Iterator[Path]:
     """Yield a hidden folder, whose contents then become those of `out`."""
     real = Path(os.path.realpath(out))
     # A folder that is there already may be a drive's root, which cannot be replaced.
-    staged = _staged(real if real.is_dir() else real.parent)
+    staged = (real if real.is_dir() else real.parent) / _make_staging_name()
     try:
         staged.mkdir(parents=True)
         yield staged
         if staged.parent == real:
-            _move_up(staged.rename(real / staged.name.replace(UNFINISHED, FINISHED)))
+            _move_contents_up(staged.rename(real / staged.name.replace(UNFINISHED, FINISHED)))
         else:
             staged.rename(real)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
 
 
-def _replace(path: Path, source: IO[bytes]) -> None:
-    staged = _staged(path.parent)
-    try:
-        with staged.open("wb") as file:
-            shutil.copyfileobj(source, file)
-            file.flush()
-            os.fsync(file.fileno())
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
+def _make_staging_name() -> str:
+    return f"{UNFINISHED}{HOST}-{uuid.uuid4().hex[:8]}-{os.getpid()}"
 
 
-def _staged(folder: Path) -> Path:
-    return folder / f"{UNFINISHED}{HOST}-{uuid.uuid4().hex[:8]}-{os.getpid()}"
-
-
-def _tidy(folder: Path) -> None:
+def _recover_killed_exports(folder: Path) -> None:
     """Delete or complete what this machine's killed exports left."""
     with suppress(OSError, ValueError):
         for path in folder.glob(f".*finished-export-{HOST}-*"):
             if psutil.pid_exists(int(path.name.rpartition("-")[2])):
                 continue
             if path.name.startswith(FINISHED):
-                _move_up(path)
+                _move_contents_up(path)
+            elif path.is_dir():
+                shutil.rmtree(path)
             else:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+                path.unlink()
 
 
-def _move_up(folder: Path) -> None:
+def _move_contents_up(folder: Path) -> None:
+    """Move a folder's files to its parent, or unhide it if one of their names is taken there."""
     paths = list(folder.iterdir())
-    if any(os.path.lexists(folder.parent / path.name) for path in paths):  # saved meanwhile
+    if any(os.path.lexists(folder.parent / path.name) for path in paths):
         folder.rename(folder.with_name(folder.name.replace(FINISHED, "export-")))
         return
     for path in paths:
@@ -142,9 +144,11 @@ def _is_stream(out: Path) -> bool:
     return out.is_fifo() or out.is_char_device()
 
 
-def _is_precious(path: Path) -> bool:
+def _is_irreplaceable(path: Path) -> bool:
+    """Tell whether a file is a photo, a sidecar or a database."""
     if file_extension(path.name) == "xmp":
         return True
     with suppress(OSError), path.open("rb") as file:
-        return looks_like_image(head := file.read(32)) or head.startswith(b"SQLite format")
+        head = file.read(32)
+        return looks_like_image(head) or head.startswith(b"SQLite format")
     return False

@@ -1,4 +1,4 @@
-"""Tagging photos by the sidecars that lie beside them. No photo is opened for writing."""
+"""Tagging photos through the XMP sidecars that lie beside them. No photo is opened for writing."""
 
 import os
 import re
@@ -18,84 +18,106 @@ from lcbir._core.types import Location, Photo
 from lcbir._exchange.xmp import Sidecar
 from segmentation.media import EXTENSIONS
 
-NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+# The characters that XML cannot hold, or that no keyword should.
+CONTROL_CHARACTERS = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 @dataclass
 class Tagger:
-    """A new sidecar is photo.jpg.xmp, or photo.xmp if `short`. Nothing outside `within` changes."""
+    """Writes one keyword into the sidecars of photos.
+
+    Attributes
+    ----------
+    keyword : str
+        The keyword.
+    short_names : bool
+        Whether a new sidecar is photo.xmp, and not photo.jpg.xmp.
+    hierarchies : bool
+        Whether to add the keyword to a sidecar's hierarchical keywords too.
+    allowed : sequence of Path or None
+        The only folders that may be written to, if there is such a limit.
+    """
 
     keyword: str
-    short: bool
+    short_names: bool
     hierarchies: bool
-    within: Sequence[Path] | None
+    allowed: Sequence[Path] | None
 
     def __post_init__(self) -> None:
-        if NOT_XML.search(self.keyword):
+        if CONTROL_CHARACTERS.search(self.keyword):
             raise LcbirError("The search's name holds a control character: rename it first.")
-        self._siblings, self._hidden = cache(Siblings.in_folder), 0
+        self._list_folder = cache(Siblings.in_folder)
+        self._hidden_count = 0
 
     def run(self, photos: Sequence[Photo], progress: Progress) -> TagReport:
+        """Tag every file of these photos. One that fails is reported, and stops nothing."""
         report = TagReport()
         for done, photo in enumerate(photos):
             progress("Writing keywords", done, len(photos))
-            for place in [p for p in photo.locations if os.path.exists(p.path)] or [photo.location]:
+            existing = [location for location in photo.locations if os.path.exists(location.path)]
+            for location in existing or [photo.location]:
                 try:
-                    self._check(photo, place)
-                    changed = [self._tag(sidecar) for sidecar in self._sidecars(place.path)]
+                    _check_taggable(photo, location)
+                    changes = [self._tag(path) for path in self._find_sidecars(location.path)]
                 except (LcbirError, OSError) as error:
-                    report.skipped.append((place.label, str(getattr(error, "strerror", error))))
+                    report.skipped.append((location.label, str(getattr(error, "strerror", error))))
                     continue
-                report.tagged += any(changed)
-                report.unchanged += not any(changed)
-        if self._hidden:
+                report.tagged += any(changes)
+                report.unchanged += not any(changes)
+        if self._hidden_count:
             report.notes.append(
                 "Sidecars whose keyword hierarchy a photo manager may read instead, unless you "
-                f"tag the hierarchies too: {self._hidden:,}."
+                f"tag the hierarchies too: {self._hidden_count:,}."
             )
         return report
 
-    def _check(self, photo: Photo, place: Location) -> None:
-        if place.label != display_path(place.path):
-            raise LcbirError("it came as an upload or in a zip; add its folder instead")
-        if not os.path.exists(place.path):
-            raise LcbirError("no such file; check that its drive is connected")
-        if not place.unchanged() and hash_content(load_content(place.path)) != photo.id:
-            raise LcbirError("it has changed since it was indexed; rescan it")
-
-    def _sidecars(self, photo: Path) -> list[Path]:
-        """Return the sidecars that it and its twins have, or else those to make."""
-        beside = self._siblings(photo.parent)
-        names = [photo.name, *beside.twins(photo.name)]
-        if not self.short:
-            found = (one for name in names for one in beside.sidecars(name) or [f"{name}.xmp"])
-            return list(map(photo.with_name, found))
-        others = (one for one in beside.namesakes(photo.name) if one not in names)
-        if other := next((one for one in others if file_extension(one) in EXTENSIONS), None):
-            raise LcbirError(f"{display_path(other)} would share its sidecar; use full names")
-        full = [one for name in names for one in beside.named_xmp(name)]
-        short = beside.named_xmp(photo.stem) or [f"{photo.stem}.xmp"]
-        return list(map(photo.with_name, full + short))
+    def _find_sidecars(self, photo: Path) -> list[Path]:
+        """Return the sidecars that a photo and its twins have, or else those to make."""
+        siblings = self._list_folder(photo.parent)
+        names = [photo.name, *siblings.twins(photo.name)]
+        if not self.short_names:
+            return [
+                photo.with_name(sidecar)
+                for name in names
+                for sidecar in siblings.sidecars(name) or [f"{name}.xmp"]
+            ]
+        for other in siblings.namesakes(photo.name):
+            if other not in names and file_extension(other) in EXTENSIONS:
+                raise LcbirError(f"{display_path(other)} would share its sidecar; use full names")
+        full = [sidecar for name in names for sidecar in siblings.named_xmp(name)]
+        short = siblings.named_xmp(photo.stem) or [f"{photo.stem}.xmp"]
+        return [photo.with_name(sidecar) for sidecar in full + short]
 
     def _tag(self, path: Path) -> bool:
+        """Add the keyword to one sidecar, and return whether that changed it."""
         real = Path(os.path.realpath(path))
         try:
-            if not is_allowed(real, self.within):
+            if not is_allowed(real, self.allowed):
                 raise LcbirError("it is outside the folders that this server may use")
             sidecar = Sidecar(read_bytes(load_content(real)) if real.exists() else b"")
-            if changed := sidecar.add(self.keyword, self.hierarchies):
-                _write(real, bytes(sidecar))
+            changed = sidecar.add_keyword(self.keyword, self.hierarchies)
+            if changed:
+                _write_sidecar(real, bytes(sidecar))
         except (LcbirError, OSError) as error:
             cause = getattr(error, "strerror", error)
             raise LcbirError(f"{display_path(path.name)} is left as it is: {cause}") from error
-        self._hidden += sidecar.hides(self.keyword)
+        self._hidden_count += sidecar.hides(self.keyword)
         return changed
 
 
-def _write(path: Path, data: bytes) -> None:
-    with atomic_path(path, durable=path.exists()) as partial:
-        partial.write_bytes(data)
+def _check_taggable(photo: Photo, location: Location) -> None:
+    if location.label != display_path(location.path):
+        raise LcbirError("it came as an upload or in a zip; add its folder instead")
+    if not os.path.exists(location.path):
+        raise LcbirError("no such file; check that its drive is connected")
+    if not location.unchanged() and hash_content(load_content(location.path)) != photo.id:
+        raise LcbirError("it has changed since it was indexed; rescan it")
+
+
+def _write_sidecar(path: Path, data: bytes) -> None:
+    with atomic_path(path, durable=path.exists()) as staged:
+        staged.write_bytes(data)
         if path.exists():
             if not os.access(path, os.W_OK):
                 raise LcbirError("it is read-only")
-            shutil.copymode(path, partial)
+            shutil.copymode(path, staged)

@@ -10,11 +10,11 @@ from lcbir._core.errors import LcbirError
 RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 DUBLIN_CORE = "http://purl.org/dc/elements/1.1/"
 SUBJECT = f"{{{DUBLIN_CORE}}}subject"
-# Photo managers that find one of these read it in place of dc:subject.
-HIERARCHIES = (
-    "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject",
-    "{http://www.digikam.org/ns/1.0/}TagsList",
-)
+# Photo managers that find one of these read it in place of dc:subject. Each has its separator.
+HIERARCHIES = {
+    "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
+    "{http://www.digikam.org/ns/1.0/}TagsList": "/",
+}
 EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="{RDF[1:-1]}">
   <rdf:Description rdf:about=""/>
@@ -23,7 +23,7 @@ EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
 
 
 class Sidecar:
-    """No bytes make a new one."""
+    """An XMP sidecar. Pass its bytes to edit one, or no bytes to start a new one."""
 
     def __init__(self, data: bytes) -> None:
         parser = etree.XMLParser(resolve_entities=False, huge_tree=True, strip_cdata=False)
@@ -35,50 +35,59 @@ class Sidecar:
         if self._rdf is None:
             raise LcbirError("it holds no XMP; move it away")
 
-    def add(self, keyword: str, hierarchies: bool) -> bool:
-        """Return whether that changed anything."""
-        lists = [self._subject(), *(self._properties(*HIERARCHIES) if hierarchies else ())]
-        lacking = [one for one in lists if not _holds(one, keyword)]
-        for one in lacking:
-            etree.SubElement(_container(one), f"{RDF}li").text = keyword
+    def add_keyword(self, keyword: str, hierarchies: bool) -> bool:
+        """Add a keyword, to any `hierarchies` too if asked. Return whether anything changed."""
+        properties = [self._find_or_add_subject()]
+        if hierarchies:
+            properties += self._find_properties(*HIERARCHIES)
+        lacking = [keywords for keywords in properties if not _has_keyword(keywords, keyword)]
+        for keywords in lacking:
+            etree.SubElement(_find_or_add_list(keywords), f"{RDF}li").text = keyword
         return bool(lacking)
 
     def hides(self, keyword: str) -> bool:
         """Tell whether a hierarchy that lacks the keyword would be read instead."""
-        return not all(_holds(one, keyword) for one in self._properties(*HIERARCHIES))
+        hierarchies = self._find_properties(*HIERARCHIES)
+        return not all(_has_keyword(keywords, keyword) for keywords in hierarchies)
 
     def __bytes__(self) -> bytes:
         declared = self._tree.docinfo.standalone is not None
         return bytes(etree.tostring(self._tree, encoding="UTF-8", xml_declaration=declared)) + b"\n"
 
-    def _properties(self, *tags: str) -> list[Any]:
-        """Return the photo's own, and none from a structure such as its history."""
-        return [one for about in self._rdf.iterchildren("*") for one in about.iterchildren(*tags)]
+    def _find_properties(self, *tags: str) -> list[Any]:
+        """Return the photo's own properties, and none from a structure such as its history."""
+        descriptions = self._rdf.iterchildren("*")
+        return [child for description in descriptions for child in description.iterchildren(*tags)]
 
-    def _subject(self) -> Any:
-        if found := self._properties(SUBJECT):
-            return found[0]
-        every = list(self._rdf.iterchildren("*")) or [
+    def _find_or_add_subject(self) -> Any:
+        if subjects := self._find_properties(SUBJECT):
+            return subjects[0]
+        descriptions = list(self._rdf.iterchildren("*")) or [
             etree.SubElement(self._rdf, f"{RDF}Description", {f"{RDF}about": ""})
         ]
-        about = next((one for one in every if SUBJECT in one.attrib), every[0])
-        subject = etree.SubElement(about, SUBJECT, nsmap={"dc": DUBLIN_CORE})
-        subject.text = about.attrib.pop(SUBJECT, None)
+        # A lone keyword may be written as an attribute, which then moves into the property.
+        parent = next((each for each in descriptions if SUBJECT in each.attrib), descriptions[0])
+        subject = etree.SubElement(parent, SUBJECT, nsmap={"dc": DUBLIN_CORE})
+        subject.text = parent.attrib.pop(SUBJECT, None)
         return subject
 
 
-def _holds(keywords: Any, keyword: str) -> bool:
-    """In a hierarchy, a keyword counts wherever it is a leaf."""
-    separator = dict(zip(HIERARCHIES, "|/", strict=True)).get(keywords.tag)
+def _has_keyword(keywords: Any, keyword: str) -> bool:
+    """Tell whether a property has a keyword. In a hierarchy, it counts wherever it is a leaf."""
+    separator = HIERARCHIES.get(keywords.tag)
     texts = (unicodedata.normalize("NFC", text.strip()) for text in keywords.itertext("*"))
-    return any(t == keyword or (separator and t.endswith(separator + keyword)) for t in texts)
+    return any(
+        text == keyword or (separator and text.endswith(separator + keyword)) for text in texts
+    )
 
 
-def _container(keywords: Any) -> Any:
-    """Return a property's list; a lone keyword, as some programs write it, becomes one."""
-    if (found := next(keywords.iterchildren("*"), None)) is not None:
-        return found
-    bag, lone = etree.SubElement(keywords, f"{RDF}Bag"), (keywords.text or "").strip()
-    if lone:
-        etree.SubElement(bag, f"{RDF}li").text, keywords.text = lone, None
+def _find_or_add_list(keywords: Any) -> Any:
+    """Return a property's list. A lone keyword, as some programs write it, becomes one."""
+    existing = next(keywords.iterchildren("*"), None)
+    if existing is not None:
+        return existing
+    bag = etree.SubElement(keywords, f"{RDF}Bag")
+    if lone_keyword := (keywords.text or "").strip():
+        etree.SubElement(bag, f"{RDF}li").text = lone_keyword
+        keywords.text = None
     return bag

@@ -1,15 +1,34 @@
-"""Leaving with the result. A format is one module here, and one row of a table."""
+"""Exporting searches. Every export selects photos, and writes them in one of `formats/`.
 
-from lcbir._exchange.export.coco import COCO, COCO_SET
-from lcbir._exchange.export.copies import COPIES
-from lcbir._exchange.export.crops import CROPS
-from lcbir._exchange.export.formats import Format
-from lcbir._exchange.export.tables import CSV, JSON
-from lcbir._exchange.export.yolo import YOLO, YOLO_SEG_SET, YOLO_SET
-from lcbir._exchange.output import parse_output
+selection  which photos go in, for one class or several
+records    what is known of each selected photo
+items      each photo as it is written, with its objects
+writer     the one loop that writes them, and its report
+split      which photos of a data set are held out for validation
+files      the files' names, and writing them as a folder or a zip
+"""
 
-__all__ = ["FORMATS", "LAYOUTS", "parse_output"]
+from lcbir._exchange.export.formats import FORMATS, ExportFormat, get_format, list_formats
+from lcbir._exchange.export.selection import (
+    DATASET_SELECTIONS,
+    SELECTIONS,
+    ExportClass,
+    Selection,
+    SelectionOptions,
+    select_photos,
+)
+from lcbir._exchange.export.writer import write_export
 
-# For one search, and for a data set of several.
-FORMATS: dict[str, Format] = {one.name: one for one in (CSV, JSON, COPIES, CROPS, COCO, YOLO)}
-LAYOUTS = {one.name: one for one in (COCO_SET, YOLO_SET, YOLO_SEG_SET)}
+__all__ = [
+    "DATASET_SELECTIONS",
+    "FORMATS",
+    "SELECTIONS",
+    "ExportClass",
+    "ExportFormat",
+    "Selection",
+    "SelectionOptions",
+    "get_format",
+    "list_formats",
+    "select_photos",
+    "write_export",
+]

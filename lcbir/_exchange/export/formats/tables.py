@@ -1,0 +1,60 @@
+"""Tables with a row for each photo, as CSV or JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from lcbir._core.spreadsheet import csv_bytes
+from lcbir._exchange.export.files import OutputFile
+from lcbir._exchange.export.formats.base import ExportFormat
+from lcbir._exchange.export.formats.common import CORNERS, describe_origin
+from lcbir._exchange.export.items import ExportItem
+
+COLUMNS = "path name id score match mark box_source x0 y0 x1 y1 width height taken".split()
+
+
+def make_index(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
+    """Return the table that says which photo each file of a folder came from."""
+    rows = ({"file": item.file} | _make_row(item) for item in items)
+    return [OutputFile("index.csv", csv_bytes(rows, ["file", *COLUMNS]))]
+
+
+def _make_csv(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
+    return [OutputFile("photos.csv", csv_bytes(map(_make_row, items), COLUMNS))]
+
+
+def _make_json(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
+    rows = [
+        _describe_photo(item) | {"objects": [describe_origin(thing) for _, thing in item.objects]}
+        for item in items
+    ]
+    return [OutputFile("photos.json", json.dumps(rows, indent=1).encode())]
+
+
+def _make_row(item: ExportItem) -> dict[str, Any]:
+    fields = _describe_photo(item)
+    return fields | dict(zip(CORNERS, fields["box"] or [None] * 4, strict=True))
+
+
+def _describe_photo(item: ExportItem) -> dict[str, Any]:
+    photo, annotation = item.photo, item.record.annotation
+    mark = annotation.mark
+    boxes = [item.to_pixels(thing.box) for _, thing in item.objects]
+    return {
+        "path": str(photo.location.path),
+        "name": photo.location.label,
+        "id": photo.id,
+        "score": None if annotation.score is None else round(annotation.score, 4),
+        "match": mark.relevant if mark else annotation.is_match,
+        "mark": mark and ("relevant" if mark.relevant else "irrelevant"),
+        "box_source": annotation.source,
+        "box": boxes[0] if boxes else None,
+        "boxes": boxes,
+        "width": photo.size[0],
+        "height": photo.size[1],
+        "taken": photo.taken and str(photo.taken),
+    }
+
+
+CSV = ExportFormat("csv", "Table (CSV)", "file", ".csv", _make_csv)
+JSON = ExportFormat("json", "Table (JSON)", "file", ".json", _make_json)

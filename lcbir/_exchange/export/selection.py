@@ -1,0 +1,202 @@
+"""Choosing the photos of an export, for one class or several."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lcbir._core.errors import LcbirError, check_choice
+from lcbir._core.filters import NO_FILTER, ORDERS, Filter
+from lcbir._core.paths import display_path
+from lcbir._core.types import Mark
+from lcbir._exchange.export.records import Annotation, ExportRecord
+from lcbir._objects.finder import ObjectFinder
+from lcbir._ranking.result import Ranking
+from lcbir._storage.store import Store
+
+SELECTIONS = {
+    "matches": "Matches, with the photos marked relevant",
+    "marked": "Marked photos",
+    "top": "The top of the ranking",
+}
+DATASET_SELECTIONS = {"marked": "Marked photos", "matches": "Marked photos and matches"}
+# A note names this many photos, which is enough to go and look at some.
+NAMED_PHOTOS = 5
+
+
+@dataclass(frozen=True)
+class ExportClass:
+    """One search, as a class of an export.
+
+    Its `marks` are today's, though its `ranking` may be older. One that cannot rank has neither
+    a ranking nor a `finder`.
+    """
+
+    name: str
+    marks: Mapping[int, Mark]
+    ranking: Ranking | None = None
+    finder: ObjectFinder | None = None
+
+
+@dataclass(frozen=True)
+class SelectionOptions:
+    """Which photos to export.
+
+    Attributes
+    ----------
+    which : str
+        A key of `SELECTIONS`.
+    top : int
+        How many photos "top" takes.
+    where : Filter
+        The filter that they must pass.
+    order : str
+        A key of `ORDERS`.
+    for_training : bool
+        Whether they make a data set. Irrelevant photos then come along as backgrounds, and photos
+        that cannot be labelled are left out.
+    """
+
+    which: str
+    top: int = 0
+    where: Filter = NO_FILTER
+    order: str = "score"
+    for_training: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("selection", self.which, SELECTIONS)
+        check_choice("order", self.order, ORDERS)
+        if not (isinstance(self.top, int | np.integer) and self.top >= 0):
+            raise LcbirError(f"top is {self.top!r}: give a number of images.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The photos of an export, and what its report can say before anything is written."""
+
+    classes: list[str]
+    records: list[ExportRecord]
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    unchecked: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def count_slow(self, with_outlines: bool) -> int:
+        """Return how many photos the networks would have to look at."""
+        return sum(record.needs_networks(with_outlines) for record in self.records)
+
+
+def select_photos(
+    store: Store, classes: Sequence[ExportClass], options: SelectionOptions
+) -> Selection:
+    """Return the photos that any of the classes selects, each once."""
+    annotations: dict[int, dict[int, Annotation]] = {}
+    for index, export_class in enumerate(classes):
+        numbers = _select_images(store, export_class, options)
+        for number, annotation in _annotate(export_class, numbers).items():
+            annotations.setdefault(number, {})[index] = annotation
+    photos = store.images.photos(sorted(annotations) if options.for_training else annotations)
+    if options.order == "date":
+        photos.sort(key=lambda photo: photo.time())
+    records = [ExportRecord(p, annotations[p.number]) for p in photos if not p.external]
+    if options.for_training:
+        return _select_for_training(classes, records, options)
+    return Selection([export_class.name for export_class in classes], records)
+
+
+def _select_images(store: Store, export_class: ExportClass, options: SelectionOptions) -> list[int]:
+    """Return one class's images: the marked ones, the oldest mark first, and then the best."""
+    marks, ranking = export_class.marks, export_class.ranking
+    images = store.find_images(options.where)
+    # Without a filter, a marked photo counts even if its file has been edited since.
+    marked = np.fromiter(marks, int)
+    marked = marked[np.isin(marked, images)] if options.where else marked
+    if ranking is None or options.which == "marked":
+        return list(marked.tolist())
+    candidates = ranking.select_unmarked(images)
+    if options.which == "top":
+        best = ranking.find_best(candidates, options.top + len(marks)).numbers.tolist()
+        return [number for number in best if number not in marks][: options.top]
+    matches = ranking.find_matches(candidates).numbers.tolist()
+    return [
+        *(number for number in marked.tolist() if options.for_training or marks[number].relevant),
+        *(number for number in matches if number not in marks),
+    ]
+
+
+def _annotate(export_class: ExportClass, numbers: Sequence[int]) -> dict[int, Annotation]:
+    marks, ranking = export_class.marks, export_class.ranking
+    annotations = {number: Annotation(marks.get(number)) for number in numbers}
+    if ranking:
+        scored, scores = ranking.score(np.array(numbers, int))
+        for number, score in zip(scored.tolist(), scores.tolist(), strict=True):
+            is_match = score >= ranking.threshold
+            annotations[number] = Annotation(
+                marks.get(number), score, is_match, export_class.finder
+            )
+    return annotations
+
+
+def _select_for_training(
+    classes: Sequence[ExportClass], records: Sequence[ExportRecord], options: SelectionOptions
+) -> Selection:
+    """Keep the photos that a detector can learn from, and say which were left out."""
+    selection = Selection(_name_classes(classes), [])
+    half_checked = []
+    for record in records:
+        if not record.positive_classes and len(record.annotations) < len(classes):
+            half_checked.append(record.photo.location.path.name)
+        elif reason := _explain_unusable(record):
+            selection.skipped.append((record.photo.location.label, reason))
+        else:
+            selection.records.append(record)
+    if selection.skipped and not selection.records:
+        raise LcbirError(f"No photo of the data set can be read. {selection.skipped[0][1]}")
+    if not any(record.positive_classes for record in selection.records):
+        raise LcbirError(
+            f"No photo {options.where or 'of the collection'} is marked relevant in these "
+            "searches: mark some, or export the matches too."
+        )
+    if half_checked:
+        named = display_path(", ".join(half_checked[:NAMED_PHOTOS]))
+        more = ", …" if len(half_checked) > NAMED_PHOTOS else ""
+        selection.notes.append(
+            "Photos left out as irrelevant to one class, unchecked for another: "
+            f"{len(half_checked):,} ({named}{more})."
+        )
+    selection.unchecked.extend(_find_unchecked(classes, selection.records))
+    if count := len({name for name, _ in selection.unchecked}):
+        selection.notes.append(
+            "Photos that match a class they were not checked for, and would teach a detector "
+            f"to miss it: {count:,}."
+        )
+    return selection
+
+
+def _name_classes(classes: Sequence[ExportClass]) -> list[str]:
+    """Return the classes' names, each on one line, as the label files need them."""
+    names = [" ".join(export_class.name.split()) for export_class in classes]
+    if not names:
+        raise LcbirError("A data set needs searches: give one for each class.")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise LcbirError(f"Each class must be named once: drop or rename one {repeated[0]!r}.")
+    return names
+
+
+def _explain_unusable(record: ExportRecord) -> str | None:
+    label = record.photo.location.label
+    if record.photo.missing:
+        return f"{label}: no such file; check that its drive is connected."
+    if any(each.source == "predicted" and not each.finder for each in record.annotations.values()):
+        return f"{label} has no words yet: finish indexing them, or draw its objects."
+    return None
+
+
+def _find_unchecked(
+    classes: Sequence[ExportClass], records: Sequence[ExportRecord]
+) -> Iterator[tuple[str, str]]:
+    """Yield (photo, class) where a photo matches a class that has no annotation of it."""
+    for index, export_class in enumerate(classes):
+        photos = {r.photo.number: r.photo for r in records if index not in r.annotations}
+        for number, annotation in _annotate(export_class, list(photos)).items():
+            if annotation.is_match:
+                yield photos[number].location.label, export_class.name

@@ -1,0 +1,140 @@
+"""Writing a selection in a format. This is the one loop of every export, and makes its report."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from lcbir._core.errors import DamagedFeaturesError, LcbirError, disk_errors
+from lcbir._core.paths import safe_name
+from lcbir._core.progress import Progress
+from lcbir._core.reports import ExportReport
+from lcbir._core.spreadsheet import csv_bytes
+from lcbir._exchange.export.files import (
+    OutputFile,
+    UniqueStems,
+    make_text_file,
+    write_folder,
+    write_single_file,
+)
+from lcbir._exchange.export.formats import ExportFormat
+from lcbir._exchange.export.formats.common import note_quick_objects
+from lcbir._exchange.export.items import ExportContext, ExportItem
+from lcbir._exchange.export.selection import Selection
+from lcbir._exchange.export.split import SPLITS, VALIDATION_SHARE, split_records
+from lcbir._exchange.output import check_output
+from lcbir._storage.store import Store
+from segmentation.models import Inference
+
+STAGE = "Exporting"
+# Finding the objects in more photos than this takes minutes, so the progress says what is slow.
+MANY_SLOW_PHOTOS = 100
+# The files and folders that lie beside the photos in a folder that is no data set.
+RESERVED_STEMS = "index", "skipped", "notes", "irrelevant"
+
+
+def write_export(
+    store: Store,
+    inference: Inference,
+    selection: Selection,
+    export_format: ExportFormat,
+    out: Path,
+    *,
+    val: float = VALIDATION_SHARE,
+    quick: bool = False,
+    overwrite: bool = False,
+    progress: Progress,
+) -> ExportReport:
+    """Write an export, whole or not at all. A data set holds out about the share `val`."""
+    report = ExportReport(
+        classes=list(selection.classes),
+        skipped=list(selection.skipped),
+        unchecked=list(selection.unchecked),
+        notes=list(selection.notes),
+    )
+    context = ExportContext(store, inference, quick, export_format.has_outlines, progress)
+    write = write_single_file if export_format.kind == "file" else write_folder
+    with disk_errors(out):
+        check_output(out, overwrite, one_file=export_format.kind == "file")
+        is_val: Mapping[int, bool] = {}
+        if export_format.kind == "dataset":
+            progress("Looking for near-duplicates", 0, 0)
+            is_val, notes = split_records(store, selection.records, val)
+            report.notes += notes
+        write(out, _generate_files(context, selection, export_format, is_val, report))
+    if is_val:
+        with suppress(LcbirError):  # a collection that cannot be written can still be exported
+            store.splits.save(val, is_val)
+    return report
+
+
+def _generate_files(
+    context: ExportContext,
+    selection: Selection,
+    export_format: ExportFormat,
+    is_val: Mapping[int, bool],
+    report: ExportReport,
+) -> Iterator[OutputFile]:
+    """Yield each photo's files, and then those about them all. It completes the report."""
+    stage = _name_stage(context, selection)
+    stems = UniqueStems(RESERVED_STEMS if export_format.kind == "folder" else ())
+    items: list[ExportItem] = []
+    for done, record in enumerate(selection.records):
+        context.progress(stage, done, len(selection.records))
+        stem = stems.claim(PurePosixPath(safe_name(record.photo.location.path.name)).stem)
+        item = ExportItem(context, record, stem, SPLITS[is_val.get(record.photo.number, False)])
+        try:
+            files = list(export_format.make_photo_files(item))
+        except DamagedFeaturesError:
+            raise
+        except LcbirError as error:
+            report.skipped.append((record.photo.location.label, str(error)))
+            continue
+        yield from files
+        item.file = files[0].name if files else None
+        items.append(item)
+        report.objects += len(item.objects)
+    _complete_report(report, items, export_format)
+    yield from export_format.make_summary_files(items, selection.classes)
+    if export_format.kind != "file":
+        yield from _make_report_files(report)
+
+
+def _name_stage(context: ExportContext, selection: Selection) -> str:
+    slow = 0 if context.quick else selection.count_slow(context.with_outlines)
+    if slow <= MANY_SLOW_PHOTOS:
+        return STAGE
+    return f"{STAGE}, and finding objects in {slow:,} photos; a quick export would not wait"
+
+
+def _complete_report(
+    report: ExportReport, items: Sequence[ExportItem], export_format: ExportFormat
+) -> None:
+    report.photos = len(items)
+    report.val = sum(item.split == "val" for item in items)
+    report.notes += note_quick_objects(items)
+    if export_format.kind == "dataset":
+        if not items:
+            raise LcbirError(f"No photo of the data set can be read. {report.skipped[0][1]}")
+        report.notes += _note_weaknesses(items, report.classes)
+    elif export_format.kind == "file" and (missing := sum(item.photo.missing for item in items)):
+        report.notes.append(f"Photos that are listed, but missing from disk: {missing:,}.")
+
+
+def _note_weaknesses(items: Sequence[ExportItem], classes: Sequence[str]) -> Iterator[str]:
+    """Yield what someone who trains on a data set should know of it."""
+    sources = Counter(thing.source for item in items for _, thing in item.objects)
+    if sources["predicted"]:
+        yield f"Objects that are predicted, and nobody confirmed: {sources['predicted']:,}."
+    for split in SPLITS:
+        present = {index for item in items if item.split == split for index, _ in item.objects}
+        if absent := [repr(name) for index, name in enumerate(classes) if index not in present]:
+            yield f"There is no {' or '.join(absent)} in {split}."
+
+
+def _make_report_files(report: ExportReport) -> Iterator[OutputFile]:
+    yield from make_text_file("skipped.txt", (reason for _, reason in report.skipped))
+    yield from make_text_file("notes.txt", report.notes)
+    if report.unchecked:
+        rows = ({"name": name, "class": class_name} for name, class_name in report.unchecked)
+        yield OutputFile("unchecked.csv", csv_bytes(rows, ["name", "class"]))
