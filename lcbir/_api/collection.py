@@ -1,142 +1,159 @@
 """A collection: an indexed set of images, kept in one directory."""
 
-import os
-import weakref
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Self
 
-import numpy as np
-
-from lcbir._api.dataset import Dataset
-from lcbir._api.filters import FilterOptions, make_filter
-from lcbir._api.results import Results
+from lcbir._api.collection_backend import CollectionBackend
+from lcbir._api.hit import Hits, ImageReference, list_hits, to_path_or_id
 from lcbir._api.search import Search
-from lcbir._api.validation import (
-    Changes,
-    Image,
-    changed,
-    check_search_name,
-    identified,
-    prepared,
-    reference,
-)
-from lcbir._core.errors import LcbirError, check_choice, disk_errors, list_choices
-from lcbir._core.paths import DATABASE, PathLike, collection_directory, data_directory, parse_path
+from lcbir._api.search_backend import SearchBackend
+from lcbir._api.validation import Day, as_list, check_limit, parse_filter
+from lcbir._core.errors import LcbirError, check_choice, disk_errors
+from lcbir._core.filters import ORDERS
+from lcbir._core.paths import PathLike, collection_directory, list_collections, parse_path
 from lcbir._core.progress import Progress, no_progress
-from lcbir._core.reports import AddReport, ExportReport, RedescribeReport
-from lcbir._core.types import Filter, Photo, Settings, Upload
-from lcbir._exchange.archive import SearchArchive
+from lcbir._core.reports import AddReport, CollectionSummary, ExportReport, RedescribeReport
+from lcbir._core.types import Mark, Settings
+from lcbir._exchange.archive import read_archive
+from lcbir._exchange.export import (
+    DATASET_SELECTIONS,
+    SelectionOptions,
+    get_format,
+    select_photos,
+    write_export,
+)
 from lcbir._exchange.output import parse_output
-from lcbir._index.manager import IndexManager
-from lcbir._ingest.add import AddRun
-from lcbir._ingest.dates import fill_dates
-from lcbir._ingest.external import find_image_number
-from lcbir._ingest.extract import can_extract, is_newer, make_feature_version
-from lcbir._ingest.redescribe import RedescribeRun
 from lcbir._ingest.remove import remove
-from lcbir._ingest.repair import repair_image
-from lcbir._ingest.words import index_words
-from lcbir._objects.embeddings import networks
-from lcbir._objects.interactive import InteractiveSegmenter
-from lcbir._review.overview import overview
-from lcbir._review.paging import Paginator
-from lcbir._storage.store import Store
-from lcbir._workers.devices import WorkerOptions, fetch
-from segmentation.extractors import EXTRACTORS
-from segmentation.models import SIGLIP, SIGLIP_TEXT
+from lcbir._workers.devices import WorkerOptions
+from segmentation.models import default_inference
 
 
 class Collection:
-    """Get one with `Collection.open` or `Collection.named`. Threads may share it."""
+    """An indexed set of images, with its saved searches. `len` counts the images.
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._indexes, self.directory = store, IndexManager(store), store.directory
-        self.id, self.skipped = str(store.database.setting("id")), store.skipped
-        # The store must not keep itself open.
-        store.descriptors.mend = partial(repair_image, weakref.proxy(store))
+    Get one from `Collection.named` or `Collection.open`. Threads may share it.
 
-    @classmethod
-    def open(cls, directory: PathLike, features: str | None = None, *, create: bool = True) -> Self:
-        """Open the collection in a directory, making it if it is missing and `create` is true.
+    Examples
+    --------
+    .. code-block:: python
 
-        `features` is "deep", "fine" or "classic"; left out, it is the collection's own, and "deep"
-        for a new one.
-        """
-        if features is not None:
-            check_choice("kind of features", features, EXTRACTORS)
-        directory = Path(directory).expanduser().resolve()
-        with disk_errors():
-            if not (directory / DATABASE).exists():
-                if not create:
-                    known = list_choices(directory.name, cls.names())
-                    raise LcbirError(
-                        f"There is no collection at {directory}: "
-                        f"{f'choose one of {known}' if known else 'check the name'}, or make it "
-                        "with `lcbir index`."
-                    )
-                Store.create(
-                    directory, make_feature_version(EXTRACTORS[features or next(iter(EXTRACTORS))])
-                )
-            opened = cls(Store(directory))
-        if features not in (None, opened.features):
-            raise LcbirError(
-                f"{directory} has {opened.features} features, not {features}: leave the features "
-                "out, or change them with `lcbir redescribe`."
-            )
-        return opened
+        collection = Collection.named("birds")
+        print(collection.add(["photos/", "more.zip"]))
+        collection.index_words()
+        search = collection.search("kingfishers")
+        search.words = "a kingfisher"
+        hits = search.rank(limit=10)
+    """
 
-    @classmethod
-    def named(cls, name: str, features: str | None = None, *, create: bool = True) -> Self:
-        """Open a collection by the name that the app and the command line show."""
-        return cls.open(collection_directory(name), features, create=create)
-
-    @staticmethod
-    def names() -> list[str]:
-        """Return the names of the collections in the data directory."""
-        found = (data_directory() / "collections").glob(f"*/{DATABASE}")
-        return sorted((path.parent.name for path in found), key=str.casefold)
+    def __init__(self, backend: CollectionBackend) -> None:
+        self._backend = backend
 
     def __len__(self) -> int:
-        return len(self._store.images.indexed())
+        return len(self._backend.store.images.indexed())
 
     def __repr__(self) -> str:
         return f"Collection.open({str(self.directory)!r})"
 
+    @classmethod
+    def open(cls, directory: PathLike, features: str | None = None, *, create: bool = True) -> Self:
+        """Open the collection in a directory.
+
+        Parameters
+        ----------
+        directory : path
+            Where the collection keeps its index and its searches.
+        features : {"deep", "fine", "classic"}, optional
+            How images are split into regions and described. By default it is the collection's
+            own, and "deep" for a new one. Naming others than its own is an error.
+        create : bool
+            Whether to make the collection if it is missing.
+
+        Returns
+        -------
+        Collection
+        """
+        directory = Path(directory).expanduser().resolve()
+        return cls(CollectionBackend.open(directory, default_inference(), features, create=create))
+
+    @classmethod
+    def named(cls, name: str, features: str | None = None, *, create: bool = True) -> Self:
+        """Open a collection in the data directory, by the name that the app and commands show.
+
+        Parameters
+        ----------
+        name : str
+            The collection's name.
+        features, create
+            See `open`.
+
+        Returns
+        -------
+        Collection
+        """
+        return cls.open(collection_directory(name), features, create=create)
+
+    @staticmethod
+    def names() -> list[str]:
+        """Return the names of the collections in the data directory.
+
+        Returns
+        -------
+        list of str
+            The names, in alphabetical order.
+        """
+        return list_collections()
+
+    @property
+    def directory(self) -> Path:
+        """The directory that holds the collection's index and searches."""
+        return self._backend.store.directory
+
     @property
     def features(self) -> str:
-        return self._store.feature_versions.current().extractor
+        """The kind of features in use: "deep", "fine" or "classic"."""
+        return self._backend.features
 
     @property
     def sources(self) -> list[Path]:
-        """The folders that were added, and that a rescan adds again."""
-        return self._store.sources.all()
+        """The folders that were added. Adding them again rescans them."""
+        return self._backend.store.sources.all()
 
     def add(
         self,
-        paths: Iterable[PathLike | Upload] | PathLike,
+        paths: Iterable[PathLike] | PathLike,
         *,
         progress: Progress = no_progress,
         device: str = "auto",
         scheduler: str | None = None,
         workers: int | None = None,
-        within: Sequence[Path] | None = None,
     ) -> AddReport:
-        """Index the new and changed images among files, folders and zips.
+        """Index the new and changed images among some files, folders and zips.
 
-        `progress(stage, done, total)` is called often, and may raise to stop; what is in stays in.
-        `device` is "auto", "cpu" or "gpu". The work goes to `workers` processes, by default one a
-        core, or to the Dask cluster at the address `scheduler`. With `within`, nothing outside
-        those folders is read. A collection from an older extractor is described anew first.
+        A collection from an older extractor gets new features first, as by `redescribe`.
+
+        Parameters
+        ----------
+        paths : path or iterable of path
+            Image files, folders and zips. Folders are read in place, with their subfolders.
+        progress : callable, optional
+            Called often as `progress(stage, done, total)`, where `total` is 0 while unknown. It
+            may raise to stop the work; what is finished stays.
+        device : {"auto", "cpu", "gpu"}
+            Where the networks run. "auto" takes a GPU if there is one that works.
+        scheduler : str, optional
+            The address of a Dask scheduler, whose workers then do the work.
+        workers : int, optional
+            How many local processes do the work. By default there is one for each core.
+
+        Returns
+        -------
+        AddReport
+            How many files were added, and which were skipped and why.
         """
-        sources = [one if isinstance(one, Upload) else parse_path(one) for one in _listed(paths)]
-        hardware = WorkerOptions(device, scheduler, workers)
-        with disk_errors(), self._store.indexing(progress):
-            renewed = self._renew(hardware, progress)
-            report = AddRun(self._store, hardware, progress).run(sources, within)
-        return replace(report, redescribed=renewed)
+        options = WorkerOptions(self._backend.inference, device, scheduler, workers)
+        return self._backend.add([parse_path(path) for path in as_list(paths)], options, progress)
 
     def index_words(
         self,
@@ -146,25 +163,23 @@ class Collection:
         scheduler: str | None = None,
         workers: int | None = None,
     ) -> int:
-        """Let searches start from words, and return how many images that described; see `add`.
+        """Let searches start from words.
 
-        It downloads a 1.5 GB model once, and needs no originals. A run that was stopped carries on
-        when it is called again, and photos that are added later get words too.
+        It downloads a 1.5 GB model once, and needs no original files. A run that was stopped
+        carries on when it is called again, and photos that are added later get words too.
+
+        Parameters
+        ----------
+        progress, device, scheduler, workers
+            See `add`.
+
+        Returns
+        -------
+        int
+            How many images it indexed.
         """
-        hardware = WorkerOptions(device, scheduler, workers)
-        self._check_takes_words()
-        with disk_errors():
-            fetch([SIGLIP_TEXT] if scheduler else [SIGLIP, SIGLIP_TEXT], progress)
-            with self._store.indexing(progress):
-                self._check_takes_words()
-                self._renew(hardware, progress)
-                described = index_words(self._store, hardware, progress)
-            self._indexes.tidy()
-        return described
-
-    def with_words(self) -> int | None:
-        """Return how many photos the words cover, or None if words were never indexed."""
-        return self._indexes.coverage.count()
+        options = WorkerOptions(self._backend.inference, device, scheduler, workers)
+        return self._backend.index_words(options, progress)
 
     def redescribe(
         self,
@@ -175,86 +190,164 @@ class Collection:
         scheduler: str | None = None,
         workers: int | None = None,
     ) -> RedescribeReport:
-        """Cut every image anew, with the collection's own `features` or others; see `add`.
+        """Extract every image's regions and descriptors again. Marks, boxes and searches stay.
 
-        Marks, boxes and searches stay. Searches use the old regions until the last image is done,
-        and a run that was stopped carries on when it is called again, with or without `features`.
+        Searches use the old features until the last image is done. A run that was stopped carries
+        on when it is called again, with or without `features`.
+
+        Parameters
+        ----------
+        features : {"deep", "fine", "classic"}, optional
+            By default, the collection's own.
+        progress, device, scheduler, workers
+            See `add`.
+
+        Returns
+        -------
+        RedescribeReport
+            How many images were done.
         """
-        latest = self._store.feature_versions.latest()
-        if features is None and is_newer(latest):
-            raise self._too_new()
-        check_choice("kind of features", features := features or latest.extractor, EXTRACTORS)
-        hardware = WorkerOptions(device, scheduler, workers)
-        with disk_errors(), self._store.indexing(progress):
-            report = RedescribeRun(self._store, EXTRACTORS[features]).run(hardware, progress)
-            self._indexes.tidy()
-        return report
+        options = WorkerOptions(self._backend.inference, device, scheduler, workers)
+        return self._backend.redescribe(features, options, progress)
 
     def remove(
         self,
-        images: Iterable[Image] | Image | None = None,
+        images: Iterable[ImageReference] | ImageReference | None = None,
         *,
         folder: PathLike | None = None,
         missing: bool = False,
     ) -> int:
-        """Take photos out of rankings and exports, and return how many. No file is touched.
+        """Take photos out of rankings and exports. No file is touched, and their marks still count.
 
-        They are the `images`, those under `folder`, and those whose files are `missing`. Their
-        marks go on teaching. A rescan leaves out what was named, until it is added by itself.
+        A rescan leaves out what was named here, until it is added by itself.
+
+        Parameters
+        ----------
+        images : path, Hit or str, or an iterable of them, optional
+            Photos, each by its path, its hit or its id.
+        folder : path, optional
+            Remove all photos under this folder, or from this zip or upload.
+        missing : bool
+            Remove the photos whose files are gone. Connect all drives first.
+
+        Returns
+        -------
+        int
+            How many photos were removed.
         """
+        references = map(to_path_or_id, as_list(images or ()))
         with disk_errors():
-            return remove(self._store, map(reference, _listed(images or ())), folder, missing)
+            return remove(self._backend.store, references, folder, missing)
 
     def prepare(self, *, progress: Progress = no_progress) -> None:
-        """Bring the search caches up to date now, so that the next ranking need not."""
+        """Bring the search index up to date now, so that the next ranking need not.
+
+        It first repairs what was found damaged, and completes an upgrade from an older format.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            See `add`.
+        """
         if len(self):
-            self._indexes.prepare(progress)
-            fill_dates(self._store, progress=progress)
-            self._store.fingerprints.of(self._store.images.indexed())
+            self._backend.maintain(progress)
+            self._backend.run_maintained(lambda: self._backend.indexes.prepare(progress), progress)
 
     def search(self, name: str, *, create: bool = True) -> Search:
-        """Open the search of that name, making it if it is missing and `create` is true."""
-        name = check_search_name(name)
-        if (saved := self._store.searches.find(name, create)) is None:
-            known = list_choices(name, self.searches())
-            way_out = f"choose one of {known}" if known else "start one by marking a photo"
-            raise LcbirError(f"There is no search {name!r} in this collection: {way_out}.")
-        return Search(self._store, self._indexes, saved, name)
+        """Open a saved search.
 
-    def search_by_id(self, number: int) -> Search:
-        """Open a search whatever it is called now."""
-        saved = self._store.searches.numbered(number)
-        return Search(self._store, self._indexes, saved, saved.name())
+        Parameters
+        ----------
+        name : str
+            The search's name, of 1 to 200 characters.
+        create : bool
+            Whether to make the search if it is missing.
+
+        Returns
+        -------
+        Search
+        """
+        return Search(SearchBackend.open(self._backend, name, create=create))
+
+    def searches(self) -> list[str]:
+        """Return the names of the saved searches.
+
+        Returns
+        -------
+        list of str
+            The names, the newest search first.
+        """
+        return self._backend.store.searches.names()
 
     def load_search(
         self, file: PathLike, *, name: str | None = None, progress: Progress = no_progress
     ) -> Search:
-        """Return a new search from a file that `Search.save` wrote; see `Search.copy_to`."""
-        return self.unpack(SearchArchive.read(parse_path(file)), name, progress)
+        """Make a new search from a file that `Search.save` wrote.
 
-    def unpack(self, parcel: SearchArchive, name: str | None, progress: Progress) -> Search:
-        with disk_errors():
-            return self.search_by_id(
-                parcel.unpack(self._store, self._indexes, name, progress).number
-            )
+        Parameters
+        ----------
+        file : path
+            The .lcbir file.
+        name, progress
+            See `Search.copy_to`.
 
-    def searches(self) -> list[str]:
-        """Return the names of the saved searches, the newest first."""
-        return self._store.searches.names()
+        Returns
+        -------
+        Search
+            The new search.
+        """
+        archive = read_archive(parse_path(file))
+        return Search(SearchBackend.unpack(self._backend, archive, name, progress))
 
-    def results(
-        self, marks: Changes, *, progress: Progress = no_progress, **settings: Any
-    ) -> Results:
-        """Learn from marks and any `words`, and save neither a search nor its outside examples."""
-        chosen = changed(self._indexes, Settings(), **settings)
-        found = [(image, mark) for image, mark in identified(self._store, marks) if mark]
-        index = prepared(self._store, self._indexes, (m for _, m in found), chosen, progress)
-        numbered, outsiders = {}, {}
-        for spare, (image, mark) in enumerate(found, self._store.images.next_number()):
-            if not isinstance(image, int):
-                outsiders[spare] = image.record.description
-            numbered[image if isinstance(image, int) else spare] = mark
-        return Results(self._store, index.including(outsiders), numbered, chosen)
+    def rank(
+        self,
+        words: str | None = None,
+        relevant: Iterable[ImageReference] = (),
+        irrelevant: Iterable[ImageReference] = (),
+        *,
+        method: str | None = None,
+        limit: int | None = 48,
+        match: str | None = None,
+        folder: PathLike | None = None,
+        since: Day = None,
+        until: Day = None,
+        added_since: Day = None,
+        order: str = "score",
+        progress: Progress = no_progress,
+    ) -> Hits:
+        """Rank the images once, and save neither a search nor its examples.
+
+        Parameters
+        ----------
+        words : str, optional
+            What is wanted; see `Search.words`.
+        relevant, irrelevant : iterable of path, Hit or str
+            Images that show the thing, and images that do not. They may be outside the collection.
+        method : str, optional
+            See `Search.rank`. By default it is "auto".
+        limit, match, folder, since, until, added_since, order, progress
+            See `Search.rank`.
+
+        Returns
+        -------
+        Hits
+            A list of `Hit`, the best first, without the images that were given.
+        """
+        check_limit(limit)
+        check_choice("order", order, ORDERS)
+        backend = self._backend
+        where = parse_filter(backend.store, folder, since, until, added_since)
+        settings = backend.change_settings(
+            Settings(), words=words, method=method or Settings.method, match=match
+        )
+        marks = [(to_path_or_id(image), Mark(True)) for image in as_list(relevant)]
+        marks += [(to_path_or_id(image), Mark(False)) for image in as_list(irrelevant)]
+
+        def find_hits() -> Hits:
+            ranking = backend.rank_unsaved(marks, settings, progress)
+            return list_hits(backend, ranking, limit, where, order)
+
+        return backend.run_maintained(find_hits, progress, where)
 
     def export_dataset(
         self,
@@ -266,131 +359,128 @@ class Collection:
         *,
         quick: bool = False,
         overwrite: bool = False,
+        folder: PathLike | None = None,
+        since: Day = None,
+        until: Day = None,
+        added_since: Day = None,
         progress: Progress = no_progress,
-        **only: Unpack[FilterOptions],
     ) -> ExportReport:
-        """Write a folder or a .zip that a detector can train on, with a class for each search.
+        """Write a data set that a detector can train on, with a class for each search.
 
-        `format` is "coco", "yolo" or "yolo-seg". `which` is "marked", or "matches" to add those.
-        About the share `val` of each class is held out, and photos keep their side in later
-        exports. Without `searches` it takes all that can rank, the oldest first. `folder`
-        and the dates are as for `Search.rank`.
+        Parameters
+        ----------
+        out : path
+            The new folder, or the .zip, to write.
+        format : {"coco", "yolo", "yolo-seg"}
+            The layout of the labels.
+        searches : iterable of str or Search, optional
+            The classes, in order. By default, all searches that can rank, the oldest first.
+        which : {"marked", "matches"}
+            The marked photos, or those and the unmarked matches.
+        val : float
+            About this share of each class is held out for validation. Photos keep their split in
+            later exports, and near-duplicates stay together.
+        quick, overwrite
+            See `Search.export`.
+        folder, since, until, added_since
+            See `Search.rank`.
+        progress : callable, optional
+            See `add`.
+
+        Returns
+        -------
+        ExportReport
+            What was written, and what to check before training on it.
         """
-        dataset = self.dataset(
-            searches, which, where=self.narrowed(**only), quick=quick, progress=progress
+        backend, export_format = self._backend, get_format(format, datasets_only=True)
+        check_choice("selection", which, DATASET_SELECTIONS)
+        where = parse_filter(backend.store, folder, since, until, added_since)
+        options = SelectionOptions(which, where=where, for_training=True)
+        classes = self._open_classes(searches)
+
+        def export() -> ExportReport:
+            export_classes = [
+                search.make_export_class(
+                    needs_ranking=which == "matches" and search.can_rank(), progress=progress
+                )
+                for search in classes
+            ]
+            return write_export(
+                backend.store,
+                backend.inference,
+                select_photos(backend.store, export_classes, options),
+                export_format,
+                parse_output(out),
+                val=val,
+                quick=quick,
+                overwrite=overwrite,
+                progress=progress,
+            )
+
+        return backend.run_maintained(export, progress, where)
+
+    def summary(self) -> CollectionSummary:
+        """Return what the collection holds.
+
+        Returns
+        -------
+        CollectionSummary
+            Its counts of photos and searches, and the range of its photos' dates.
+        """
+        first_day, last_day, dated = self._backend.store.images.dates()
+        return CollectionSummary(
+            name=self.directory.name,
+            photos=len(self),
+            features=self.features,
+            with_words=self._backend.indexes.coverage.count(),
+            searches=self.searches(),
+            dated=dated,
+            first_day=date.fromisoformat(first_day) if first_day else None,
+            last_day=date.fromisoformat(last_day) if last_day else None,
         )
-        return dataset.export(parse_output(out), format, val, overwrite)
 
-    def dataset(
-        self,
-        searches: Iterable[str | Search] | str | None,
-        which: str,
-        *,
-        where: Filter | None = None,
-        quick: bool = False,
-        progress: Progress = no_progress,
-    ) -> Dataset:
-        """Return what `export_dataset` would write."""
-        if searches is None:
-            searches = [name for name in self.searches()[::-1] if self.search(name).can_rank()]
-        names = (one.name if isinstance(one, Search) else one for one in _listed(searches))
-        opened = [self.search(name, create=False) for name in names]
-        return Dataset(self._store, opened, which, where, quick, progress)
+    def missing(self) -> list[Path]:
+        """Look for the photos whose files are gone, which `remove(missing=True)` would take out.
 
-    def why_quick(self, *, progress: Progress = no_progress) -> str | None:
-        """Get the model that outlines objects ready, or return why they stay quick pieces."""
-        return networks.lacking(self._store, progress)
-
-    def pointer(
-        self, photo: Photo, results: Results | None, *, quick: bool
-    ) -> InteractiveSegmenter:
-        """Return what turns clicks and boxes on a photo into objects."""
-        return InteractiveSegmenter(
-            self._store, photo, quick, results.heat(photo) if results else None
-        )
-
-    def matches(self) -> list[str]:
-        """Return the names of the descriptors that a search can match by, the default first."""
-        return self._indexes.matches()
-
-    def narrowed(self, **only: Unpack[FilterOptions]) -> Filter:
-        """Return the filter that `Search.rank` would make of these arguments."""
-        return make_filter(self._store, **only)
-
-    def dates(self) -> tuple[str | None, str | None, int]:
-        """Return the first and last day on which photos were taken, and how many have a date."""
-        fill_dates(self._store)
-        return self._store.images.dates()
-
-    def missing(self) -> int:
-        """Return how many photos have no file any more."""
-        return sum(photo.missing for photo in self.members())
-
-    def members(self) -> list[Photo]:
-        return self._store.images.photos(self._store.images.indexed().tolist())
-
-    def folders(self) -> list[str]:
-        """Return the folders that hold photos, as they are shown."""
-        return self._store.files.folders()
-
-    def overview(self, size: int, *, where: Filter | None = None, seed: int = 0) -> Paginator:
-        """Lay out the photos shuffled, starting with varied ones."""
-        numbers = self._store.files.matching(where) if where else self._store.images.indexed()
-        order = overview(self._store, self.matches()[0], numbers, seed)
-        return Paginator(self._store, size, numbers, lambda count: order[:count])
-
-    def photos(self, images: Iterable[Image]) -> list[Photo]:
-        """Return those of the images that are stored here, in the order given."""
-        numbers = (find_image_number(self._store, reference(image)) for image in images)
-        return self._store.images.photos(number for number in numbers if number)
-
-    def thumbnail(self, photo: Photo) -> bytes:
-        """Return a small JPEG of the upright image."""
-        return self._store.images.thumbnail(photo.number)
-
-    def regions(self, photo: Photo) -> np.ndarray:
-        """Return the region of each pixel of the reduced, upright image."""
-        return self._store.descriptors.labels(self._store.feature_versions.current(), photo.number)
+        Returns
+        -------
+        list of Path
+            Where each was last seen.
+        """
+        images = self._backend.store.images
+        photos = images.photos(images.indexed().tolist())
+        return [photo.location.path for photo in photos if photo.missing]
 
     def rename(self, name: str) -> None:
-        """Give a named collection another name. Programs that have it open must open it again."""
-        if self.directory.parent != (target := collection_directory(name)).parent:
+        """Give a collection in the data directory another name.
+
+        Other programs that have it open must open it again.
+
+        Parameters
+        ----------
+        name : str
+            A name that no other collection has, and that can name a folder on any system.
+        """
+        target = collection_directory(name)
+        if self.directory.parent != target.parent:
             raise LcbirError(f"{self.directory} is known by its path: rename that folder instead.")
         if target.exists() and not target.samefile(self.directory):
             raise LcbirError(f"There is already a collection {name!r}: choose another name.")
-        with disk_errors():
-            self._indexes.release()
-            self._store.close_idle()
-            try:
-                self.directory = self.directory.rename(target)
-            finally:
-                Collection.__init__(self, Store(self.directory))
+        self._backend.move(target)
 
     def delete(self) -> None:
-        """Delete the index, searches and copied files. Files added by path stay where they are."""
+        """Delete the index, the searches and the copies of uploads and zips.
+
+        Files that were added by their paths stay where they are.
+        """
         with disk_errors():
-            self._store.delete(self._indexes.delete)
+            self._backend.store.delete(self._backend.indexes.delete)
 
-    def _renew(self, hardware: WorkerOptions, progress: Progress) -> RedescribeReport | None:
-        """Describe the images anew if this lcbir cannot make their like."""
-        if is_newer(edition := self._store.feature_versions.current()):
-            raise self._too_new()
-        if can_extract(edition):
-            return None
-        return RedescribeRun(self._store, EXTRACTORS[self.features]).run(hardware, progress)
-
-    def _check_takes_words(self) -> None:
-        if not self._indexes.coverage.possible():
-            raise self._indexes.coverage.error()
-
-    def _too_new(self) -> LcbirError:
-        edition = self._store.feature_versions.current()
-        return LcbirError(
-            f"{self.directory} was described by a later lcbir (extractor {edition.extractor} "
-            f"{edition.version}): upgrade lcbir, or name --features in `lcbir redescribe`."
-        )
-
-
-def _listed(given: Any) -> list[Any]:
-    one = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
-    return [given] if one else list(given)
+    def _open_classes(self, searches: Iterable[str | Search] | str | None) -> list[SearchBackend]:
+        """Open the named searches, or else all that can rank, the oldest first."""
+        if searches is None:
+            names = self.searches()[::-1]
+        else:
+            names = [each.name if isinstance(each, Search) else each for each in as_list(searches)]
+        opened = [SearchBackend.open(self._backend, name, create=False) for name in names]
+        return [search for search in opened if searches is not None or search.can_rank()]

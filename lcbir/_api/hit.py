@@ -1,23 +1,52 @@
-"""One ranked image."""
+"""One ranked image, and a list of them."""
 
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lcbir._api.notebook import card
+from lcbir._api.collection_backend import CollectionBackend
+from lcbir._api.notebook import render_card
+from lcbir._api.notices import list_notices, list_warnings
+from lcbir._core.errors import RankingWarning
+from lcbir._core.filters import Filter
+from lcbir._core.paths import PathLike
 from lcbir._core.types import Box, Object, Photo
 from lcbir._objects.finder import ObjectFinder
+from lcbir._ranking.result import Ranking
+from lcbir._storage.store import Store
+from segmentation.outlines import mask_to_rings, rings_to_path
+
+# A notebook shows this many hits of a list, which is about a page.
+NOTEBOOK_HITS = 48
+# The stored regions of this many first hits are checked, so that a ranking can repair them before
+# they are looked at. Checking every hit of a long list would cost more than the ranking.
+CHECKED_HITS = 100
 
 
 @dataclass(init=False, unsafe_hash=True)
 class Hit:
-    """`id` is the content hash. `score` is near 0 for an ordinary image and 1 for a relevant one.
+    """One ranked image, as `Search.rank` returns it.
 
-    Boxes are (x0, y0, x1, y1) in fractions of the upright image. `path` is where the file is, or
-    was last seen. `taken` is the date in its EXIF, by the camera's clock.
+    A box is (x0, y0, x1, y1), in fractions of the width and height of the upright image.
+
+    Attributes
+    ----------
+    id : str
+        The SHA-256 of the image's file.
+    path : Path
+        Where the file is, or was last seen.
+    score : float
+        Near 0 for an ordinary image, and near 1 for a relevant one.
+    is_match : bool
+        Whether the score reaches the search's threshold.
+    taken : datetime or None
+        When the photo was taken, by the camera's clock.
     """
 
     id: str
@@ -26,38 +55,111 @@ class Hit:
     is_match: bool
     taken: datetime | None = field(compare=False)
 
-    def __init__(self, photo: Photo, score: float, is_match: bool, finder: ObjectFinder) -> None:
-        self.id, self.path, self.score, self.is_match = (
-            photo.id,
-            photo.location.path,
-            score,
-            is_match,
-        )
-        self.photo, self._finder, self._highlights = photo, finder, finder.highlights
+    def __init__(
+        self, photo: Photo, score: float, store: Store, ranking: Ranking, finder: ObjectFinder
+    ) -> None:
+        self.id = photo.id
+        self.path = photo.location.path
+        self.score = score
+        self.is_match = score >= ranking.threshold
         self.taken = photo.taken
-
-    def _repr_html_(self) -> str:
-        picture = self._finder.thumbnail(self.photo)
-        return card(picture, self.mask(), self.path, f"{self.score:z.2f}{' match' * self.is_match}")
+        self._photo = photo
+        self._store = store
+        self._highlights = ranking.fit.highlights
+        self._finder = finder
 
     @property
     def box(self) -> Box:
-        """The box of the best highlighted piece."""
+        """The box of the highlight's best piece."""
         return self.boxes[0]
 
     @cached_property
     def boxes(self) -> list[Box]:
-        """The box of every highlighted piece, the best first."""
-        return list(self._highlights.pieces(self.photo.number))
+        """The box of each connected piece of the highlight, the best first."""
+        return list(self._highlights.find_pieces(self._photo.number))
 
     def mask(self) -> np.ndarray:
-        """Return the highlight as a 2-D boolean array that spans the upright image."""
-        return self._highlights.mask(self.photo.number)
+        """Return the highlight: the regions that made the image match.
+
+        Returns
+        -------
+        ndarray of bool, shape (rows, columns)
+            It spans the upright image, at a reduced size.
+        """
+        return self._highlights.compute_mask(self._photo.number)
 
     def objects(self, *, quick: bool = False) -> list[Object]:
-        """Return each whole instance of the thing, the best first. It takes a second or so.
+        """Return each whole instance of the thing in the image, which takes a second or so.
 
-        A model downloads on first use. Without it, with classic features, or if `quick`, the
-        objects are the highlight's pieces.
+        A model is downloaded on first use. If it cannot be had, this warns and returns the pieces
+        of the highlight, as it does with classic features.
+
+        Parameters
+        ----------
+        quick : bool
+            Return the pieces of the highlight, which is instant.
+
+        Returns
+        -------
+        list of Object
+            The objects, the best first.
         """
-        return self._finder.pieces(self.photo) if quick else self._finder.objects(self.photo)
+        return self._finder.find_objects(self._photo, quick=quick)
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.score:z.2f} match" if self.is_match else f"{self.score:z.2f}"
+        outline = rings_to_path(mask_to_rings(self.mask()))
+        thumbnail = self._store.images.thumbnail(self._photo.number)
+        return render_card(thumbnail, outline, str(self.path), caption)
+
+
+class Hits(list[Hit]):
+    """A list of hits. A notebook shows it, and any slice of it, as pictures.
+
+    Attributes
+    ----------
+    notices : list of str
+        Sentences about the ranking, such as that no photo clearly shows the words.
+    """
+
+    def __init__(self, hits: Iterable[Hit] = (), notices: Iterable[str] = ()) -> None:
+        super().__init__(hits)
+        self.notices = list(notices)
+
+    def __getitem__(self, index: Any) -> Any:
+        part = super().__getitem__(index)
+        return Hits(part, self.notices) if isinstance(index, slice) else part
+
+    def _repr_html_(self) -> str:
+        cards = "".join(Hit._repr_html_(hit) for hit in self[:NOTEBOOK_HITS])
+        if len(self) > NOTEBOOK_HITS:
+            return f"{cards}<p>and {len(self) - NOTEBOOK_HITS:,} more</p>"
+        return cards or "<p>No hits.</p>"
+
+
+ImageReference = PathLike | Hit
+
+
+def to_path_or_id(image: ImageReference) -> PathLike:
+    """Return how the back end names an image: a hit's id, or the path or id as it is."""
+    return image.id if isinstance(image, Hit) else image
+
+
+def list_hits(
+    backend: CollectionBackend, ranking: Ranking, limit: int | None, where: Filter, order: str
+) -> Hits:
+    """Return a ranking's best unmarked images that pass a filter."""
+    store = backend.store
+    numbers, scores = ranking.find_best(ranking.select_unmarked(store.find_images(where)), limit)
+    store.descriptors.check_labels(store.feature_versions.current(), numbers[:CHECKED_HITS])
+    score_of = dict(zip(numbers.tolist(), scores.tolist(), strict=True))
+    photos = store.images.photos(score_of)
+    if order == "date":
+        photos.sort(key=Photo.time)
+    for warning in list_warnings(store, ranking, where):
+        warnings.warn(warning, RankingWarning, stacklevel=5)
+    notices = list_notices(store, ranking, where)
+    if limit != 0 and not photos:
+        notices.append(f"No unmarked photo is {where or 'left'}.")
+    finder = backend.make_finder(ranking)
+    return Hits((Hit(p, score_of[p.number], store, ranking, finder) for p in photos), notices)

@@ -1,178 +1,189 @@
-"""A search: a named, saved set of marks, and perhaps words, on a collection."""
+"""A search: a named, saved set of words and marks on a collection."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, Protocol, Unpack
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lcbir._api.filters import Day, FilterOptions, make_filter, sort_photos
-from lcbir._api.hit import Hit
-from lcbir._api.notebook import Hits
-from lcbir._api.records import Entries
-from lcbir._api.results import TOO_LONG, Results
-from lcbir._api.validation import (
-    Changes,
-    Image,
-    changed,
-    check_search_name,
-    identified,
-    prepared,
-    reference,
-)
-from lcbir._core.errors import LcbirError, UnwritableError, check_choice, disk_errors
+from lcbir._api.collection_backend import CollectionBackend
+from lcbir._api.hit import Hits, ImageReference, list_hits, to_path_or_id
+from lcbir._api.search_backend import SearchBackend
+from lcbir._api.validation import Day, as_list, check_limit, parse_filter
+from lcbir._core.errors import LcbirError, check_choice, disk_errors
+from lcbir._core.filters import ORDERS
 from lcbir._core.paths import PathLike, parse_path
 from lcbir._core.progress import Progress, no_progress
-from lcbir._core.reports import ImportReport, TagReport
-from lcbir._core.types import Filter, Mark, Object, Photo, Settings
-from lcbir._exchange.archive import SearchArchive
-from lcbir._exchange.export import FORMATS
-from lcbir._exchange.export.records import ExportRecord
+from lcbir._core.reports import ExportReport, ImportReport, SearchSummary, TagReport
+from lcbir._core.text import check_search_name
+from lcbir._core.types import Mark, Object
+from lcbir._exchange.archive import write_archive
+from lcbir._exchange.export import SelectionOptions, get_format, select_photos, write_export
 from lcbir._exchange.import_marks import read_marks
 from lcbir._exchange.output import check_output, parse_output
-from lcbir._exchange.tagging import Tagger
-from lcbir._index.manager import IndexManager
-from lcbir._ingest.dates import dates_unread, fill_dates
+from lcbir._exchange.transfer import pack_search
 from lcbir._ingest.external import find_image_number
-from lcbir._review.paging import Paginator
-from lcbir._review.progress import ReviewProgress
-from lcbir._storage.searches import SavedSearch
-from lcbir._storage.store import Store
 
-SELECTIONS = {
-    "matches": "Matches, with the photos marked relevant",
-    "marked": "Marked photos",
-    "top": "The top of the ranking",
-}
-
-
-class Destination(Protocol):
-    """A collection, as far as a search knows one."""
-
-    def unpack(self, parcel: SearchArchive, name: str | None, progress: Progress) -> "Search": ...
+if TYPE_CHECKING:
+    from lcbir._api.collection import Collection
 
 
 class Search:
-    """Get one with `Collection.search`. Every change is on disk when its call returns."""
+    """A saved search: its words, and the images marked relevant or irrelevant.
 
-    def __init__(self, store: Store, caches: IndexManager, saved: SavedSearch, name: str) -> None:
-        self._store, self._indexes, self._saved = store, caches, saved
-        self.name, self.id = name, saved.number
-        self.tally = ReviewProgress(store, saved)
+    Get one from `Collection.search`. Every change is on disk when its call returns.
+
+    Examples
+    --------
+    .. code-block:: python
+
+        search = collection.search("kingfishers")
+        search.mark("photos/a.jpg", box=(0.4, 0.2, 0.7, 0.6))
+        search.mark("photos/b.jpg", relevant=False)
+        for hit in search.rank(limit=10):
+            print(hit.path, hit.score, hit.is_match, hit.box)
+    """
+
+    def __init__(self, backend: SearchBackend) -> None:
+        self._backend = backend
+        self._collection = backend.collection
+        self._saved = backend.saved
+        self._name = backend.saved.name()
 
     def __repr__(self) -> str:
-        return f"Collection.open({str(self._store.directory)!r}).search({self.name!r})"
+        return f"Collection.open({str(self._collection.store.directory)!r}).search({self.name!r})"
+
+    @property
+    def name(self) -> str:
+        """The name that the search was opened by, or last renamed to."""
+        return self._name
+
+    @property
+    def words(self) -> str | None:
+        """What is wanted, in any language. Setting it saves it; None or blank text clears it.
+
+        The collection needs `Collection.index_words` first.
+        """
+        return self._backend.read_settings().words
+
+    @words.setter
+    def words(self, words: str | None) -> None:
+        self._backend.change_settings(words=words)
 
     def mark(
         self,
-        image: Image,
+        image: ImageReference,
         relevant: bool = True,
         box: Sequence[float] | None = None,
         *,
         boxes: Sequence[Sequence[float] | Object] | None = None,
     ) -> None:
-        """Mark an image, given by its path, a hit or a hit's id.
+        """Mark an image as relevant or irrelevant.
 
-        `box` is (x0, y0, x1, y1) round the thing, in fractions of the upright image, and `boxes`
-        are several. They may be a hit's `objects()`, which confirms them with their outlines. A
-        file from outside the collection becomes an example, and is not added.
+        Parameters
+        ----------
+        image : path, Hit or str
+            The image's path, its hit or its id. A file from outside the collection becomes an
+            example, and is not added.
+        relevant : bool
+            Whether it shows the thing.
+        box : sequence of float, optional
+            (x0, y0, x1, y1) round the thing, in fractions of the upright image. It counts only on
+            a relevant mark.
+        boxes : sequence, optional
+            Several boxes. They may be a hit's objects, which confirms them with their outlines.
         """
-        every = [*([] if box is None else [box]), *([] if boxes is None else boxes)]
-        self.update([(image, Mark.checked(relevant, every))])
+        all_boxes = [*([] if box is None else [box]), *([] if boxes is None else boxes)]
+        self._backend.change_marks([(to_path_or_id(image), Mark.checked(relevant, all_boxes))])
 
-    def unmark(self, image: Image) -> None:
-        """Remove an image's mark, if it has one."""
-        image = reference(image)
-        number, path = find_image_number(self._store, image), parse_path(image)
-        # A file that was edited after it was marked holds another image now.
-        marked = self._store.images.photos(self._saved.marks())
+    def mark_all(
+        self, relevant: Iterable[ImageReference] = (), irrelevant: Iterable[ImageReference] = ()
+    ) -> None:
+        """Mark several images, all or none, as one step for `undo`.
+
+        An image that has that mark already keeps its boxes.
+
+        Parameters
+        ----------
+        relevant, irrelevant : iterable of path, Hit or str
+            The images that show the thing, and those that do not; see `mark`.
+        """
+        saved, changes = self._saved.marks(), []
+        for images, is_relevant in ((relevant, True), (irrelevant, False)):
+            for image in map(to_path_or_id, as_list(images)):
+                earlier = saved.get(find_image_number(self._collection.store, image) or 0)
+                is_repeat = earlier is not None and earlier.relevant == is_relevant
+                changes.append((image, earlier if is_repeat else Mark(is_relevant)))
+        self._backend.change_marks(changes)
+
+    def unmark(self, image: ImageReference) -> None:
+        """Remove an image's mark, if it has one.
+
+        Parameters
+        ----------
+        image : path, Hit or str
+            The image's path, its hit or its id.
+        """
+        store, image = self._collection.store, to_path_or_id(image)
+        number, path = find_image_number(store, image), parse_path(image)
+        # A file that was edited after it was marked holds another image now, so paths count too.
         self._saved.change(
-            {p.number: None for p in marked if p.number == number or p.location.path == path}
-        )
-
-    def update(self, changes: Changes) -> None:
-        """Set several marks, or remove those given as None, as one step for `undo`."""
-        with disk_errors():
-            found = identified(self._store, changes)
-            with self._store.transaction():
-                self._saved.change(
-                    {
-                        image if isinstance(image, int) else image.store(self._store): mark
-                        for image, mark in found
-                    }
-                )
-
-    def import_marks(self, file: PathLike, *, relevant: bool = True) -> ImportReport:
-        """Mark the photos in an exported CSV, or in a list of names, as one step for `undo`.
-
-        A list's photos are marked as `relevant` says. A mark that only repeats one keeps its boxes.
-        """
-        marks, report = read_marks(self._store, parse_path(file), Mark.checked(relevant).relevant)
-        with self._store.transaction():
-            had = {
-                n: mark for n, mark in self._saved.marks().items() if n in marks and mark.objects
+            {
+                photo.number: None
+                for photo in store.images.photos(self._saved.marks())
+                if photo.number == number or photo.location.path == path
             }
-            kept = {n: replace(mark, relevant=marks[n].relevant) for n, mark in had.items()}
-            self._saved.change(marks | kept)
-        return report
+        )
 
     def marks(self) -> list[Mark]:
-        """Return the marks, the oldest first, each with its `image`, `relevant` and `boxes`."""
+        """Return the marks.
+
+        Returns
+        -------
+        list of Mark
+            The marks, the oldest first.
+        """
         return list(self._saved.marks().values())
 
-    def marked(self, where: Filter | None = None) -> list[Photo]:
-        """Return the marked images that pass a filter, the oldest mark first."""
-        marks = self._saved.marks()
-        fill_dates(self._store, marks)
-        passing = set(self._store.files.matching(where).tolist()) if where else marks
-        return self._store.images.photos(number for number in marks if number in passing)
+    def import_marks(self, file: PathLike, *, relevant: bool = True) -> ImportReport:
+        """Mark the photos that a file lists, as one step for `undo`.
 
-    def marked_pages(self, size: int, where: Filter, order: str) -> Paginator:
-        """Lay out the marked images: the relevant ones first, by date or the newest mark first."""
-        photos = self.marked(where)[::-1]
-        photos = sorted(photos, key=Photo.time) if order == "date" else photos
-        return Paginator.of_marks(self._store, size, photos, self._saved.marks())
+        A photo that has boxes already keeps them.
+
+        Parameters
+        ----------
+        file : path
+            A CSV, such as `export` writes, or a list with one file name on each line.
+        relevant : bool
+            The mark of the names that have none beside them.
+
+        Returns
+        -------
+        ImportReport
+            How many marks were set, and which rows were not used.
+        """
+        store = self._collection.store
+        marks, report = read_marks(store, parse_path(file), Mark.checked(relevant).relevant)
+        with store.transaction():
+            for number, earlier in self._saved.marks().items():
+                if number in marks and earlier.objects:
+                    marks[number] = replace(earlier, relevant=marks[number].relevant)
+            self._saved.change(marks)
+        return report
 
     def undo(self) -> bool:
-        """Take back the last change to the marks or the words; false if there is none left."""
+        """Take back the last change to the marks or the words.
+
+        Returns
+        -------
+        bool
+            False if there was nothing to take back.
+        """
         return self._saved.undo()
-
-    @property
-    def words(self) -> str | None:
-        """What is wanted, in any language. Setting them saves them; None or blank clears them."""
-        return self.settings.words
-
-    @words.setter
-    def words(self, words: str | None) -> None:
-        self.configure(words=words)
-
-    def lacks_words(self) -> bool:
-        """Tell whether it keeps words that its collection cannot use yet."""
-        return self._saved.settings().words != self.words
-
-    @property
-    def settings(self) -> Settings:
-        """How it ranks, as it is saved now."""
-        saved = self._saved.settings()
-        # What was chosen may have become the default, or gone, with other features.
-        match = saved.match if saved.match in self._indexes.matches()[1:] else None
-        return replace(
-            saved, match=match, words=saved.words if self._indexes.coverage.started() else None
-        )
-
-    def configure(self, **changes: Any) -> None:
-        """Change some of the saved `settings`. Any change to the scores drops the cut."""
-        with self._store.transaction():
-            new = changed(self._indexes, self.settings, **changes)
-            # Words that the present features cannot use are kept for when they can.
-            kept = new if "words" in changes else self._saved.settings()
-            self._saved.save(replace(new, words=kept.words))
 
     def rank(
         self,
-        method: str | None = "auto",
+        method: str | None = None,
         limit: int | None = 48,
         *,
         match: str | None = None,
@@ -181,44 +192,53 @@ class Search:
         until: Day = None,
         added_since: Day = None,
         order: str = "score",
-    ) -> list[Hit]:
-        """Return the unmarked images, the best first; `limit=None` returns them all.
-
-        `method` is "auto", "il-smil", "rw-svm" or "whole-image". `match` is "content", the default
-        where the collection has it, or "appearance". With `method=None` both are as saved with the
-        search. `folder` keeps to the images under one, `since` and `until` to those taken on and
-        between those days, and `added_since` to newcomers. `order="date"` sorts what is returned.
-        """
-        if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 0):
-            raise LcbirError(f"The limit is {limit!r}: give a number of images, or None for all.")
-        where = make_filter(
-            self._store, folder=folder, since=since, until=until, added_since=added_since
-        )
-        match = match or (method and self._indexes.matches()[0])
-        results = self.results(method=method, match=match)
-        for notice in [TOO_LONG] * results.words_cut + dates_unread(self._store, where):
-            warnings.warn(notice, stacklevel=2)
-        return Hits(sort_photos(results.top(limit, where), order))
-
-    def can_rank(self) -> bool:
-        if self.words:
-            return bool(self._indexes.coverage.count())
-        return any(mark.relevant for mark in self.marks()) and len(self._store.images.indexed()) > 0
-
-    def results(
-        self,
-        *,
-        method: str | None = None,
-        match: str | None = None,
         progress: Progress = no_progress,
-    ) -> Results:
-        """Learn from the marks and words as they are now; see `rank`."""
-        saved, marks = self.settings, self._saved.marks()
-        settings = changed(
-            self._indexes, saved, method=method or saved.method, match=match or saved.match
-        )
-        index = prepared(self._store, self._indexes, marks.values(), settings, progress)
-        return Results(self._store, index, marks, settings)
+    ) -> Hits:
+        """Rank the unmarked images by the words and marks. It needs words or a relevant mark.
+
+        Parameters
+        ----------
+        method : {"auto", "il-smil", "rw-svm", "whole-image"}, optional
+            By default, the method that is saved with the search, which at first is "auto".
+        limit : int or None
+            How many hits to return; None for all. In a collection of more than 8,000 images, a
+            limited ranking is approximate and may miss a few.
+        match : {"content", "appearance"}, optional
+            The descriptor to match by. By default it is the saved one, or the collection's first
+            if a `method` is given.
+        folder : path, optional
+            Keep to the images under this folder. One that the collection lacks is an error.
+        since, until : date or str, optional
+            Keep to the images taken on and between these days, such as "2024-05-31".
+        added_since : date or str, optional
+            Keep to the images that were added on or after this day.
+        order : {"score", "date"}
+            With "date", the hits that are returned are sorted with the oldest first.
+        progress : callable, optional
+            See `Collection.add`. The first ranking may have to build the search index.
+
+        Returns
+        -------
+        Hits
+            A list of `Hit`, the best first.
+
+        Warns
+        -----
+        RankingWarning
+            If the words are too long for the model, or some photos' dates cannot be read.
+        """
+        check_limit(limit)
+        check_choice("order", order, ORDERS)
+        collection = self._collection
+        where = parse_filter(collection.store, folder, since, until, added_since)
+        if method and not match:
+            match = collection.indexes.matches()[0]
+
+        def find_hits() -> Hits:
+            ranking = self._backend.rank(method, match, progress)
+            return list_hits(collection, ranking, limit, where, order)
+
+        return collection.run_maintained(find_hits, progress, where)
 
     def export(
         self,
@@ -228,65 +248,62 @@ class Search:
         which: str = "matches",
         top: int = 100,
         overwrite: bool = False,
-        progress: Progress = no_progress,
-        where: Filter | None = None,
         quick: bool = False,
+        folder: PathLike | None = None,
+        since: Day = None,
+        until: Day = None,
+        added_since: Day = None,
         order: str = "score",
-        **only: Unpack[FilterOptions],
-    ) -> list[tuple[str, str]]:
-        """Write the result, and return (name, reason) for each file that could not be read.
+        progress: Progress = no_progress,
+    ) -> ExportReport:
+        """Write the search's photos and their objects, as `rank` ranks them by default.
 
-        `format` is "csv", "json" or "coco", which make one file, or "yolo", "crops" or "copies",
-        which make a folder, or a zip if `out` ends in .zip; "-" is standard output. `which` is
-        "matches" (with the images marked relevant), "marked", or "top" for the `top` best unmarked
-        images. The ranking is the one that `rank(None)` gives. Predicted objects take a second or
-        so a photo, unless the `quick` highlight's pieces will do. `order`, `folder` and the dates
-        are as for `rank`.
+        Parameters
+        ----------
+        out : path
+            The file or the new folder to write. A name that ends in ".zip" makes a zip in place of
+            a folder, and "-" is standard output.
+        format : {"csv", "json", "coco", "copies", "crops", "yolo", "yolo-seg"}
+            The first three make one file, and the others a folder. The last two make a data set
+            with one class, as `Collection.export_dataset` does.
+        which : {"matches", "marked", "top"}
+            The matches with the photos marked relevant, the marked photos, or the best unmarked.
+        top : int
+            How many photos "top" takes.
+        overwrite : bool
+            Whether a file may be replaced. A folder that holds anything never is.
+        quick : bool
+            Predict objects by the pieces of the highlight, which saves a second or so a photo.
+        folder, since, until, added_since, order
+            See `rank`.
+        progress : callable, optional
+            See `Collection.add`.
+
+        Returns
+        -------
+        ExportReport
+            What was written, and which photos were left out.
         """
-        check_choice("format", format, FORMATS)
-        where = where or make_filter(self._store, **only)
-        entries = self.entries(
-            which, top=top, where=where, order=order, quick=quick, progress=progress
-        )
-        out = parse_output(out)
-        return FORMATS[format].export(entries, self.name, out, overwrite, progress).skipped
+        collection, export_format = self._collection, get_format(format)
+        where = parse_filter(collection.store, folder, since, until, added_since)
+        options = SelectionOptions(which, top, where, order, export_format.kind == "dataset")
 
-    def entries(
-        self,
-        which: str,
-        *,
-        top: int = 0,
-        where: Filter | None = None,
-        order: str = "score",
-        quick: bool = False,
-        progress: Progress = no_progress,
-        results: Results | None = None,
-    ) -> list[ExportRecord]:
-        """Return what `export` would write, by today's marks and any earlier `results`."""
-        check_choice("selection", which, SELECTIONS)
-        if not (isinstance(top, int | np.integer) and top >= 0):
-            raise LcbirError(f"top is {top!r}: give a number of images.")
-        self._saved.name()  # raises if the search has been deleted since those results
-        marks = self._saved.marks()
-        marked = [one for one in self.marked(where) if not one.external and one.number in marks]
-        if results is None and (which != "marked" or self.can_rank()):
-            try:
-                results = self.results(progress=progress)
-            except UnwritableError as error:
-                if which != "marked":
-                    raise
-                warnings.warn(f"The marks go without scores or predictions. {error}", stacklevel=3)
-        found: list[Hit] = []
-        if results and which == "top":
-            best = results.top(top + len(marks), where)
-            marked, found = [], [hit for hit in best if hit.photo.number not in marks][:top]
-        elif results and which == "matches":
-            marked = [photo for photo in marked if marks[photo.number].relevant]
-            found = [hit for hit in results.matches(where) if hit.photo.number not in marks]
-        hits = {hit.id: hit for hit in [*(results.hits(marked) if results else []), *found]}
-        entry = Entries(self._store, quick, progress).of
-        photos = [*marked, *(hit.photo for hit in found)]
-        return sort_photos((entry(p, marks.get(p.number), hits.get(p.id)) for p in photos), order)
+        def export() -> ExportReport:
+            export_class = self._backend.make_export_class(
+                needs_ranking=which != "marked", progress=progress
+            )
+            return write_export(
+                collection.store,
+                collection.inference,
+                select_photos(collection.store, [export_class], options),
+                export_format,
+                parse_output(out),
+                quick=quick,
+                overwrite=overwrite,
+                progress=progress,
+            )
+
+        return collection.run_maintained(export, progress, where)
 
     def tag(
         self,
@@ -294,60 +311,137 @@ class Search:
         *,
         short_names: bool = False,
         hierarchies: bool = False,
+        folder: PathLike | None = None,
+        since: Day = None,
+        until: Day = None,
+        added_since: Day = None,
         progress: Progress = no_progress,
-        **only: Unpack[FilterOptions],
     ) -> TagReport:
-        """Write the search's name as a keyword in the XMP sidecars of the photos marked relevant.
+        """Write the search's name as a keyword into XMP sidecars, for a photo manager to read.
 
-        With `which="matches"` the matches get it too. A new sidecar is photo.jpg.xmp, or with
-        `short_names` photo.xmp. `hierarchies` adds it to a sidecar's hierarchical keywords as well.
+        No photo's own file is changed.
+
+        Parameters
+        ----------
+        which : {"marked", "matches"}
+            The photos marked relevant, or those and the matches.
+        short_names : bool
+            Name a new sidecar photo.xmp, and not photo.jpg.xmp.
+        hierarchies : bool
+            Add the keyword to a sidecar's hierarchical keywords too.
+        folder, since, until, added_since
+            See `rank`.
+        progress : callable, optional
+            See `Collection.add`.
+
+        Returns
+        -------
+        TagReport
+            How many photos got the keyword, and which could not.
         """
-        photos = self.found(which, make_filter(self._store, **only))
-        return self.tagging(short_names, hierarchies).run(photos, progress)
-
-    def found(self, which: str, where: Filter, results: Results | None = None) -> list[Photo]:
-        """Return the photos that `tag` would tag."""
-        check_choice("selection", which, ("marked", "matches"))
-        if which == "matches":
-            return [entry.photo for entry in self.entries(which, where=where, results=results)]
-        relevant = {mark.image for mark in self.marks() if mark.relevant}
-        return [
-            photo for photo in self.marked(where) if photo.id in relevant and not photo.external
-        ]
-
-    def tagging(
-        self, short: bool, hierarchies: bool, within: Sequence[Path] | None = None
-    ) -> Tagger:
-        return Tagger(self._saved.name(), short, hierarchies, within)
+        where = parse_filter(self._collection.store, folder, since, until, added_since)
+        photos = self._collection.run_maintained(
+            lambda: self._backend.select_for_tagging(which, where), progress, where
+        )
+        return self._backend.tag(
+            photos, short_names=short_names, hierarchies=hierarchies, progress=progress
+        )
 
     def copy_to(
-        self, collection: Destination, *, name: str | None = None, progress: Progress = no_progress
+        self, collection: "Collection", *, name: str | None = None, progress: Progress = no_progress
     ) -> "Search":
-        """Return a new search there, with these words, marks and boxes.
+        """Copy the words, marks and boxes to a new search in another collection.
 
-        A marked photo that the collection lacks becomes an outside example. Without a `name` it
-        keeps its own, with a number if that is taken.
+        A marked photo that the collection lacks becomes an example there.
+
+        Parameters
+        ----------
+        collection : Collection
+            Where to copy it.
+        name : str, optional
+            The new search's name. By default it is this one's, with a number if that is taken.
+        progress : callable, optional
+            See `Collection.add`.
+
+        Returns
+        -------
+        Search
+            The new search.
         """
-        if not hasattr(collection, "unpack"):
+        target = getattr(collection, "_backend", None)
+        if not isinstance(target, CollectionBackend):
             raise LcbirError(f"{collection!r} is no collection: give Collection.named(name).")
-        return collection.unpack(SearchArchive.of(self._store, self._saved), name, progress)
+        archive = pack_search(self._collection.store, self._saved)
+        return Search(SearchBackend.unpack(target, archive, name, progress))
 
     def save(
         self, out: PathLike, *, overwrite: bool = False, progress: Progress = no_progress
-    ) -> None:
-        """Write the search and its marked photos to one file, for `Collection.load_search`."""
-        with disk_errors(out := parse_output(out)):
+    ) -> ExportReport:
+        """Write the search and its marked photos to one file, for `Collection.load_search`.
+
+        Parameters
+        ----------
+        out : path
+            The file to write, such as "dogs.lcbir".
+        overwrite : bool
+            Whether a file may be replaced.
+        progress : callable, optional
+            See `Collection.add`.
+
+        Returns
+        -------
+        ExportReport
+            How many marked photos and objects the file holds.
+        """
+        out = parse_output(out)
+        with disk_errors(out):
             check_output(out, overwrite, one_file=True)
-            SearchArchive.of(self._store, self._saved).write(out, progress)
+            archive = pack_search(self._collection.store, self._saved)
+            write_archive(archive, out, progress)
+        marks = archive.contents.marks
+        return ExportReport(photos=len(marks), objects=sum(len(mark.objects) for mark in marks))
+
+    def summary(self) -> SearchSummary:
+        """Return how far the search has come.
+
+        Returns
+        -------
+        SearchSummary
+            Its settings, and its counts of marks and of reviewed photos.
+        """
+        store, marks = self._collection.store, self._saved.marks()
+        settings = self._backend.read_settings()
+        pages = self._saved.history.pages()
+        relevant = sum(mark.relevant for mark in marks.values())
+        return SearchSummary(
+            name=self.name,
+            words=settings.words,
+            has_unused_words=self._backend.has_unused_words(),
+            method=settings.method,
+            relevant=relevant,
+            irrelevant=len(marks) - relevant,
+            objects=sum(len(mark.objects) for mark in marks.values()),
+            external=sum(photo.external for photo in store.images.photos(marks)),
+            unmarked=int(np.isin(store.images.indexed(), list(marks), invert=True).sum()),
+            reviewed=sum(reviewed for reviewed, _ in pages),
+            found_by_page=[found for _, found in pages],
+        )
 
     def rename(self, name: str) -> None:
+        """Give the search another name.
+
+        Parameters
+        ----------
+        name : str
+            A name of 1 to 200 characters that no other search of the collection has.
+        """
         name = check_search_name(name)
         if not self._saved.rename(name):
             raise LcbirError(f"There is already a search {name!r}: choose another name.")
-        self.name = name
+        self._name = name
 
     def delete(self) -> None:
-        """Delete the search, its marks and its copies of outside examples."""
+        """Delete the search, its marks, and the collection's copies of its external examples."""
         self._saved.delete()
         with disk_errors():
-            self._store.free()
+            self._collection.store.free()

@@ -1,87 +1,69 @@
-"""Checking what a caller asks for: images, marks, settings, words and names."""
+"""Checking the arguments of the public API, once, so that the code behind it can trust them."""
 
-import unicodedata
+import os
 from collections.abc import Iterable
-from dataclasses import replace
-from functools import partial
+from datetime import date, datetime
 from typing import Any
 
-from lcbir._api.hit import Hit
-from lcbir._core.errors import LcbirError, check_choice, disk_errors
-from lcbir._core.paths import PathLike
-from lcbir._core.progress import DOWNLOADING, Progress
-from lcbir._core.types import Mark, Settings, Upload
-from lcbir._index.index import Index
-from lcbir._index.manager import IndexManager
-from lcbir._ingest.external import ExternalImage, resolve_image
-from lcbir._ranking.methods import METHODS
+import numpy as np
+
+from lcbir._core.errors import LcbirError, list_choices
+from lcbir._core.filters import Filter
+from lcbir._core.paths import PathLike, display_path, parse_path
+from lcbir._ingest.remove import resolve_folder
 from lcbir._storage.store import Store
-from lcbir._workers.devices import model_errors
-from segmentation.models import text_tower
 
-Image = PathLike | Hit
-Changes = Iterable[tuple[Image | Upload, Mark | None]]
+Day = date | str | None
 
 
-def reference(image: Image) -> PathLike:
-    return image.id if isinstance(image, Hit) else image
+def as_list(items: Any) -> list[Any]:
+    """Return an argument that may be one item or several as a list."""
+    is_single = isinstance(items, str | os.PathLike) or not isinstance(items, Iterable)
+    return [items] if is_single else list(items)
 
 
-def identified(store: Store, changes: Changes) -> list[tuple[int | ExternalImage, Mark | None]]:
-    """Look up or describe each image, and refuse one that is marked in two ways."""
-    found: dict[object, tuple[int | ExternalImage, Mark | None]] = {}
-    for given, mark in changes:
-        image = resolve_image(store, given if isinstance(given, Upload) else reference(given))
-        key = image if isinstance(image, int) else image.id
-        if found.setdefault(key, (image, mark))[1] != mark:
-            raise LcbirError(f"{given} is given as both relevant and irrelevant: choose one.")
-    return list(found.values())
+def check_limit(limit: int | None) -> None:
+    """Raise unless it is a number of images, or None."""
+    if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 0):
+        raise LcbirError(f"The limit is {limit!r}: give a number of images, or None for all.")
 
 
-def changed(caches: IndexManager, settings: Settings, **changes: Any) -> Settings:
-    """Return settings with checked changes, and without a cut that belongs to other scores."""
-    new = replace(settings, **changes)
-    check_choice("method", new.method, METHODS)
-    new = replace(new, match=caches.checked(new.match), words=normalize_words(new.words))
-    if new.words and not caches.coverage.started():
-        raise caches.coverage.error()
-    if new.scores_like(settings) and "cut" not in changes:
-        return new
-    return replace(
-        new, cut=changes.get("cut"), above=changes.get("above"), marked=changes.get("marked")
+def parse_filter(
+    store: Store,
+    folder: PathLike | None = None,
+    since: Day = None,
+    until: Day = None,
+    added_since: Day = None,
+) -> Filter:
+    """Return the filter that these arguments describe."""
+    first_day, last_day = _parse_day("since", since), _parse_day("until", until)
+    if first_day and last_day and first_day > last_day:
+        raise LcbirError(f"The dates run backwards, from {first_day} to {last_day}: swap them.")
+    return Filter(
+        folder=None if folder is None else _parse_folder(store, folder),
+        since=first_day,
+        until=last_day,
+        added_since=_parse_day("added_since", added_since),
     )
 
 
-def prepared(
-    store: Store,
-    caches: IndexManager,
-    marks: Iterable[Mark],
-    settings: Settings,
-    progress: Progress,
-) -> Index:
-    """Return the index to rank on, with any model that the words need at hand."""
-    if not settings.words and not any(mark.relevant for mark in marks):
-        raise LcbirError("No image is marked relevant: mark one, or say in words what you want.")
-    if not len(store.images.indexed()):
-        raise LcbirError("The collection is empty: add some photos to it first.")
-    if settings.words:
-        with disk_errors(), model_errors():
-            text_tower(partial(progress, DOWNLOADING))
-    return caches.get(settings.match, progress, typed=bool(settings.words))
+def _parse_day(name: str, day: Day) -> date | None:
+    if day is None:
+        return None
+    try:
+        return datetime.fromisoformat(str(day).strip()).date()
+    except ValueError:
+        raise LcbirError(f"{name} is {day!r}: give a date, such as 2024-05-31.") from None
 
 
-def normalize_words(words: str | None) -> str | None:
-    if words is not None and not isinstance(words, str):
-        raise LcbirError(f"The words are {words!r}: give text, or None to clear them.")
-    return " ".join(_text(words or "").split()) or None
-
-
-def _text(text: str) -> str:
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
-
-
-def check_search_name(name: str) -> str:
-    name = _text(name).strip()
-    if not 0 < len(name) <= 200:
-        raise LcbirError("A search needs a name of 1 to 200 characters: give it one.")
-    return name
+def _parse_folder(store: Store, folder: PathLike) -> str:
+    displayed = resolve_folder(store, folder)
+    if displayed is not None:
+        return displayed
+    path = parse_path(folder)
+    if os.path.isdir(path) and set(store.sources.all()) & set(path.parents):
+        return display_path(path)  # it is under an added folder, and merely has no photos yet
+    known = list_choices(display_path(path), store.files.folders())
+    raise LcbirError(
+        f"No photo of this collection is under {display_path(folder)}: choose one of {known}."
+    )

@@ -1,4 +1,7 @@
-"""The command line. Commands import what they need late, so that `--help` is instant."""
+"""The command line.
+
+Each command calls the documented API. They import what they need late, so that `--help` is instant.
+"""
 
 import io
 import os
@@ -13,7 +16,7 @@ import typer
 
 from lcbir._cli.bench import bench
 from lcbir._cli.export import dataset, export, tag
-from lcbir._cli.help import Command
+from lcbir._cli.help import CommandWithChoices
 from lcbir._cli.indexing import index, redescribe, remove
 from lcbir._cli.manage import delete, describe, list_, rename
 from lcbir._cli.search import search
@@ -22,7 +25,6 @@ from lcbir._cli.transfer import copy, import_, load, save
 from lcbir._core.errors import LcbirError, disk_errors
 
 app = typer.Typer(
-    help="Find the photos that contain a thing, and outline it. With no command: serve.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -31,28 +33,29 @@ for command in (
     *(serve, index, search, export, dataset, tag, copy, save, load, import_),
     *(list_, describe, rename, delete, remove, redescribe, bench),
 ):
-    app.command(command.__name__.rstrip("_"), cls=Command)(command)
+    app.command(command.__name__.rstrip("_"), cls=CommandWithChoices)(command)
 
 
-def _version(asked: bool) -> None:
-    if asked:
+def _print_version(show_version: bool) -> None:
+    if show_version:
         typer.echo(f"lcbir {version('lcbir')}")
         raise typer.Exit
 
 
 @app.callback()
-def _options(
-    asked: Annotated[
+def _add_global_options(
+    show_version: Annotated[
         bool,
         typer.Option(
-            "--version", callback=_version, is_eager=True, help="Print the version and exit."
+            "--version", callback=_print_version, is_eager=True, help="Print the version and exit."
         ),
     ] = False,
 ) -> None:
-    pass
+    """Find the photos that contain a thing, and outline it. With no command: serve."""
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run a command, by default the one in `sys.argv`. A mistake exits with one sentence."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or (
         arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")
@@ -64,7 +67,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     try:
-        with disk_errors(), _output():
+        with disk_errors(), _flush_output():
             app(arguments, prog_name="lcbir")
     except LcbirError as error:
         print(str(error).encode(errors="replace").decode(), file=sys.stderr)
@@ -74,7 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 @contextmanager
-def _output() -> Iterator[None]:
+def _flush_output() -> Iterator[None]:
     """Let a standard output that takes no more fail here, and not again as Python exits."""
     try:
         yield

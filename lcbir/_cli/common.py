@@ -1,4 +1,4 @@
-"""What the commands share: naming a collection, and showing progress."""
+"""What the commands share: their usual arguments, opening a collection, and showing progress."""
 
 import glob
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
 
 import lcbir
 from lcbir._core.paths import collection_directory
@@ -19,45 +20,53 @@ if TYPE_CHECKING:
     from lcbir import Collection, Search
 
 CollectionName = Annotated[
-    str, typer.Argument(metavar="COLLECTION", help="A name, or a path if it holds a separator.")
+    str, Argument(metavar="COLLECTION", help="A name, or a path if it holds a separator.")
 ]
-SearchName = Annotated[str, typer.Argument(metavar="SEARCH", help="The name of a saved search.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")]
-Folder = Annotated[str | None, typer.Option(help="Only photos under this folder.")]
-Since = Annotated[
-    str | None, typer.Option(metavar="DATE", help="Only photos taken from YYYY-MM-DD.")
-]
-Until = Annotated[
-    str | None, typer.Option(metavar="DATE", help="Only photos taken up to that day.")
-]
-AddedSince = Annotated[
-    str | None, typer.Option(metavar="DATE", help="Only photos added from then.")
-]
-Order = Annotated[str, typer.Option(help="score, or date for the oldest first.")]
+SearchName = Annotated[str, Argument(metavar="SEARCH", help="The name of a saved search.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing file.")]
+Folder = Annotated[str | None, Option(metavar="PATH", help="Only photos under this folder.")]
+Since = Annotated[str | None, Option(metavar="DATE", help="Only photos taken from YYYY-MM-DD.")]
+Until = Annotated[str | None, Option(metavar="DATE", help="Only photos taken up to that day.")]
+AddedSince = Annotated[str | None, Option(metavar="DATE", help="Only photos added from that day.")]
+Order = Annotated[str, Option(metavar="ORDER", help="score, or date for the oldest first.")]
 
 
-def directory_of(name: str) -> Path:
+def find_directory(name: str) -> Path:
+    """Return the directory of a collection that is given by its name or its path."""
     return Path(name).expanduser() if "/" in name or os.sep in name else collection_directory(name)
 
 
 def open_collection(name: str, features: str | None = None, create: bool = False) -> "Collection":
-    return lcbir.Collection.open(directory_of(name), features, create=create)
+    """Open a collection by its name or its path."""
+    return lcbir.Collection.open(find_directory(name), features, create=create)
 
 
 def open_search(collection: str, name: str) -> "Search":
+    """Open a search that exists."""
     return open_collection(collection).search(name, create=False)
 
 
-def expanded(paths: Iterable[str] | None) -> list[str]:
-    """Expand `*.jpg`, which the shells of Windows leave to the program."""
-    matches = (
-        [path] if os.path.lexists(path) else _matches(path) or [path] for path in paths or ()
-    )
-    return [one for found in matches for one in found]
+@contextmanager
+def open_or_create_search(collection: "Collection", name: str) -> Iterator["Search"]:
+    """Yield a search. If it is new and the block fails, it is deleted again."""
+    existing = collection.searches()
+    search = collection.search(name)
+    try:
+        yield search
+    except lcbir.LcbirError:
+        if search.name not in existing:
+            search.delete()
+        raise
 
 
-def _matches(pattern: str) -> list[str]:
-    return sorted(glob.glob(os.path.expanduser(pattern).replace("[", "[[]")))
+def expand_patterns(paths: Iterable[str] | None) -> list[str]:
+    """Expand patterns such as `*.jpg`, which the shells of Windows leave to the program."""
+    expanded: list[str] = []
+    for path in paths or ():
+        pattern = os.path.expanduser(path).replace("[", "[[]")
+        matches = [] if os.path.lexists(path) else sorted(glob.glob(pattern))
+        expanded += matches or [path]
+    return expanded
 
 
 def say(message: object) -> None:
@@ -66,12 +75,14 @@ def say(message: object) -> None:
 
 
 def say_skipped(skipped: Iterable[tuple[str, str]]) -> None:
+    """Name each file that was skipped, with the reason."""
     for name, reason in skipped:
         say(f"Skipped {name}: {reason}.")
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    """Yield a callback that draws a bar in a terminal, and otherwise names each stage."""
     from rich import progress as rich
     from rich.console import Console
 
@@ -85,23 +96,23 @@ def progress_bar() -> Iterator[Progress]:
         transient=True,
         disable=not console.is_terminal,
     )
-    current: dict[str, rich.TaskID] = {}
+    tasks: dict[str, rich.TaskID] = {}
 
     def show(stage: str, done: int, total: int) -> None:
-        if stage not in current:
-            while current:
-                bars.remove_task(current.popitem()[1])
-            current[stage] = bars.add_task(stage, total=None)
+        if stage not in tasks:
+            while tasks:
+                bars.remove_task(tasks.popitem()[1])
+            tasks[stage] = bars.add_task(stage, total=None)
             if bars.disable:
                 say(f"{stage}...")
-        bars.update(current[stage], completed=done, total=total or None)
+        bars.update(tasks[stage], completed=done, total=total or None)
 
     # Work that is told to end cleans up, as it does after Ctrl-C.
-    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    earlier_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     bars.start()
     try:
         yield show
     finally:
-        signal.signal(signal.SIGTERM, earlier)
+        signal.signal(signal.SIGTERM, earlier_handler)
         if not bars.disable:
             bars.stop()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from lcbir import ExportReport, LcbirError
 from lcbir._cli.common import (
     AddedSince,
     CollectionName,
@@ -19,14 +20,11 @@ from lcbir._cli.common import (
     say,
     say_skipped,
 )
-from lcbir._core.errors import LcbirError, check_choice
-from lcbir._core.reports import ExportReport
 
-# Finding objects in so many photos takes minutes.
-MANY = 100
 Quick = Annotated[
     bool, Option("--quick", help="Predict with the quick highlight: instant, but in fragments.")
 ]
+WithMatches = Annotated[bool, Option("--matches", help="The unmarked matches too.")]
 
 
 def export(
@@ -35,9 +33,11 @@ def export(
     out: Annotated[
         str, Argument(metavar="OUT", help="The file, folder or .zip to write; - prints it.")
     ],
-    kind: Annotated[str, Option("--format", help="{formats}.")] = "csv",
+    export_format: Annotated[str, Option("--format", metavar="NAME", help="{formats}.")] = "csv",
     marked: Annotated[bool, Option("--marked", help="The marked images, not the matches.")] = False,
-    top: Annotated[int | None, Option(min=1, help="The best N unmarked images instead.")] = None,
+    top: Annotated[
+        int | None, Option(min=1, metavar="N", help="The best N unmarked images instead.")
+    ] = None,
     quick: Quick = False,
     overwrite: Overwrite = False,
     folder: Folder = None,
@@ -47,22 +47,24 @@ def export(
     order: Order = "score",
 ) -> None:
     """Export a saved search: by default its matches, with the images marked relevant."""
-    from lcbir._exchange.export import FORMATS, parse_output
-
     if marked and top:
         raise LcbirError("--marked and --top choose different images: give one of them.")
-    check_choice("format", kind, FORMATS)
-    saved = (opened := open_collection(collection)).search(search, create=False)
-    where = opened.narrowed(folder=folder, since=since, until=until, added_since=added_since)
-    which = "marked" if marked else "top" if top else "matches"
     with progress_bar() as progress:
-        entries = saved.entries(
-            which, top=top or 0, where=where, order=order, quick=quick, progress=progress
+        report = open_search(collection, search).export(
+            out,
+            export_format,
+            which="marked" if marked else "top" if top else "matches",
+            top=top or 0,
+            quick=quick,
+            overwrite=overwrite,
+            folder=folder,
+            since=since,
+            until=until,
+            added_since=added_since,
+            order=order,
+            progress=progress,
         )
-        if (slow := sum(one.is_slow(FORMATS[kind].masks) for one in entries)) > MANY and not quick:
-            say(f"Objects are to be found in {slow:,} photos; --quick would not wait for them.")
-        report = FORMATS[kind].export(entries, saved.name, parse_output(out), overwrite, progress)
-    _tell(report, f"{out}, as {kind}")
+    _say_report(report, out, export_format)
 
 
 def dataset(
@@ -71,9 +73,13 @@ def dataset(
     search: Annotated[
         list[str] | None, Option(metavar="NAME", help="A class; by default every search.")
     ] = None,
-    kind: Annotated[str, Option("--format", help="{layouts}.")] = "coco",
-    matches: Annotated[bool, Option("--matches", help="The unmarked matches too.")] = False,
-    val: Annotated[float, Option(help="The share of photos held out for validation.")] = 0.2,
+    export_format: Annotated[
+        str, Option("--format", metavar="NAME", help="{dataset_formats}.")
+    ] = "coco",
+    matches: WithMatches = False,
+    val: Annotated[
+        float, Option(metavar="SHARE", help="The share of photos held out for validation.")
+    ] = 0.2,
     quick: Quick = False,
     overwrite: Overwrite = False,
     folder: Folder = None,
@@ -82,13 +88,12 @@ def dataset(
     added_since: AddedSince = None,
 ) -> None:
     """Export the marked photos of several searches for training; --search may be repeated."""
-    opened, which = open_collection(collection), "matches" if matches else "marked"
     with progress_bar() as progress:
-        report = opened.export_dataset(
+        report = open_collection(collection).export_dataset(
             out,
-            kind,
+            export_format,
             search or None,
-            which,
+            "matches" if matches else "marked",
             val,
             quick=quick,
             overwrite=overwrite,
@@ -98,15 +103,13 @@ def dataset(
             until=until,
             added_since=added_since,
         )
-    for name, lacking in report.unchecked:
-        say(f"Not checked for {lacking}, which it matches: {name}")
-    _tell(report, f"{out}, as {kind}")
+    _say_report(report, out, export_format)
 
 
 def tag(
     collection: CollectionName,
     search: SearchName,
-    matches: Annotated[bool, Option("--matches", help="The unmarked matches too.")] = False,
+    matches: WithMatches = False,
     short_names: Annotated[
         bool, Option("--short-names", help="Make photo.xmp, not photo.jpg.xmp.")
     ] = False,
@@ -137,9 +140,11 @@ def tag(
         raise LcbirError("No photo got the keyword: mark some that are in folders on disk.")
 
 
-def _tell(report: ExportReport, where: str) -> None:
+def _say_report(report: ExportReport, out: str, export_format: str) -> None:
+    for name, class_name in report.unchecked:
+        say(f"Not checked for {class_name}, which it matches: {name}")
     for _, reason in report.skipped:
         say(f"Left out {reason}")
     for note in report.notes:
         say(note)
-    say(f"Wrote {where}: {report}")
+    say(f"Wrote {out}, as {export_format}: {report}")

@@ -1,28 +1,29 @@
-"""Help that lists what the tables hold. They load only when a command's help is shown."""
+"""Help that lists the available features, methods and formats. They load only when it is shown."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from typer.core import TyperCommand
 
 
-class Command(TyperCommand):
-    """Fills `{features}`, `{methods}` and the like into its options' help."""
+class CommandWithChoices(TyperCommand):
+    """A command that fills `{features}`, `{methods}` and the like into its options' help."""
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        from lcbir._exchange.export import FORMATS, LAYOUTS
+        from lcbir._exchange.export import list_formats
         from lcbir._ranking.methods import METHODS
         from segmentation.extractors import EXTRACTORS
         from segmentation.extractors.descriptors import matchable
 
-        tables: dict[str, Any] = {
+        tables: dict[str, Iterable[str]] = {
             "features": EXTRACTORS,
             "methods": METHODS,
-            "matches": matchable(),
-            "formats": FORMATS,
-            "layouts": LAYOUTS,
+            "descriptors": matchable(),
+            "formats": list_formats(),
+            "dataset_formats": list_formats(datasets_only=True),
         }
-        listed = {name: ", ".join(table) for name, table in tables.items()}
+        choices = {name: ", ".join(table) for name, table in tables.items()}
         options: list[Any] = self.params
         for option in options:
-            option.help = option.help and option.help.format_map(listed)
+            option.help = option.help and option.help.format_map(choices)
         super().format_help(ctx, formatter)

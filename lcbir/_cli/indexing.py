@@ -5,20 +5,22 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from lcbir import LcbirError
 from lcbir._cli.common import (
     CollectionName,
-    directory_of,
-    expanded,
+    expand_patterns,
+    find_directory,
     open_collection,
     progress_bar,
     say,
     say_skipped,
 )
-from lcbir._core.errors import LcbirError
 from lcbir._core.paths import DATABASE, parse_path
 
-Device = Annotated[str, Option(help="auto, cpu or gpu.")]
-Workers = Annotated[int | None, Option(min=1, help="Processes; by default one a core.")]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or gpu.")]
+Workers = Annotated[
+    int | None, Option(min=1, metavar="N", help="Processes; by default one a core.")
+]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")]
 
 
@@ -28,7 +30,8 @@ def index(
         list[str] | None, Argument(metavar="PATH...", help="Images, folders and zips.")
     ] = None,
     features: Annotated[
-        str | None, Option(help="For a new collection: {features}; by default the first.")
+        str | None,
+        Option(metavar="NAME", help="For a new collection: {features}; by default the first."),
     ] = None,
     words: Annotated[
         bool,
@@ -39,29 +42,32 @@ def index(
     scheduler: Scheduler = None,
 ) -> None:
     """Add photos to a collection, making it if it is new."""
-    if not (paths := expanded(paths)) and not words:
+    paths = expand_patterns(paths)
+    if not paths and not words:
         raise LcbirError("Nothing is named: give images, folders or zips, or --words.")
     if paths and not any(os.path.exists(parse_path(path)) for path in paths):
         raise LcbirError(f"There is no file or folder {paths[0]}: check the path.")
-    new = not (directory_of(collection) / DATABASE).exists()
+    is_new = not (find_directory(collection) / DATABASE).exists()
     opened = open_collection(collection, features, create=bool(paths))
     _say_device(opened.features, device, scheduler)
     with progress_bar() as progress:
-        how: dict[str, Any] = {"device": device, "scheduler": scheduler, "workers": workers}
+        options: dict[str, Any] = {"device": device, "scheduler": scheduler, "workers": workers}
         try:
             if words:
-                opened.index_words(progress=progress, **how)
-            report = opened.add(paths, progress=progress, **how) if paths else None
+                opened.index_words(progress=progress, **options)
+            report = opened.add(paths, progress=progress, **options) if paths else None
         except (LcbirError, KeyboardInterrupt):
-            if new and not len(opened):  # or it would be in the way of one with other features
+            if is_new and not len(opened):  # or it would be in the way of one with other features
                 opened.delete()
             raise
-        say_skipped(report.skipped if report else ())
-        for name, warning in report.warnings if report else ():
-            say(f"Added {name}, but {warning}.")
+        if report:
+            say_skipped(report.skipped)
+            for name, warning in report.warnings:
+                say(f"Added {name}, but {warning}.")
         opened.prepare(progress=progress)
-    worded = "" if (count := opened.with_words()) is None else f", {count:,} with words"
-    say(f"{report or ''} The collection has {len(opened):,} images{worded}.".lstrip())
+    summary = opened.summary()
+    with_words = "" if summary.with_words is None else f", {summary.with_words:,} with words"
+    say(f"{report or ''} The collection has {summary.photos:,} images{with_words}.".lstrip())
     if report and not report.added + report.duplicates + report.removed + report.paired:
         raise LcbirError("No image could be read there: name JPEG, PNG or other ordinary images.")
 
@@ -72,31 +78,33 @@ def remove(
         list[str] | None, Argument(metavar="[IMAGE]...", help="Paths or ids of photos.")
     ] = None,
     folder: Annotated[
-        str | None, Option(help="All photos under this folder, or from this zip or upload.")
+        str | None,
+        Option(metavar="PATH", help="All photos under this folder, or from this zip or upload."),
     ] = None,
     missing: Annotated[
         bool,
         Option("--missing", help="Photos whose files are gone; connect all drives first."),
     ] = False,
 ) -> None:
-    """Take photos out of a collection. Their files are not touched, and their marks still teach."""
+    """Take photos out of a collection. Their files are not touched, and their marks still count."""
     if not (images or folder or missing):
         raise LcbirError("Nothing is named: give photos, --folder FOLDER or --missing.")
     opened = open_collection(collection)
-    count = opened.remove(expanded(images), folder=folder, missing=missing)
+    count = opened.remove(expand_patterns(images), folder=folder, missing=missing)
     say(f"{count:,} removed. The collection has {len(opened):,} images.")
 
 
 def redescribe(
     collection: CollectionName,
     features: Annotated[
-        str | None, Option(help="{features}; by default its own, or a stopped run's.")
+        str | None,
+        Option(metavar="NAME", help="{features}; by default its own, or a stopped run's."),
     ] = None,
     device: Device = "auto",
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Cut every photo into regions anew, keeping marks and searches. A stopped run resumes."""
+    """Extract all features again, keeping marks and searches. A stopped run resumes."""
     opened = open_collection(collection)
     _say_device(features or opened.features, device, scheduler)
     with progress_bar() as progress:

@@ -1,24 +1,24 @@
 """The commands that list, describe, rename and delete collections and searches."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 import lcbir
+from lcbir import CollectionSummary, LcbirError, SearchSummary
 from lcbir._cli.common import CollectionName, open_collection, open_search, say
-from lcbir._core.errors import LcbirError
 from lcbir._core.paths import display_path
 from lcbir._core.reports import pluralize
 
 if TYPE_CHECKING:
     from lcbir import Collection, Search
 
-MaybeSearch = Annotated[
+OptionalSearch = Annotated[
     str | None, Argument(metavar="[SEARCH]", help="One of its searches, in place of all of it.")
 ]
-Facts = dict[str, Any]
+Fields = dict[str, object]
 
 
 def list_(
@@ -28,43 +28,24 @@ def list_(
 ) -> None:
     """List the collections, or the searches of one. Like any command, it upgrades older ones."""
     if collection is None:
-        rows = [_listed(name) for name in lcbir.Collection.names()]
+        rows = {name: _summarize_by_name(name) for name in lcbir.Collection.names()}
     else:
         opened = open_collection(collection)
-        rows = [_of_search(opened.search(name, create=False)) for name in opened.searches()]
-    for row in rows:
-        name = row.pop("name")
-        typer.echo(f"{name}\t{', '.join(_lines(row))}")
+        summaries = (opened.search(name, create=False).summary() for name in opened.searches())
+        rows = {summary.name: _summarize_search(summary) for summary in summaries}
+    for name, fields in rows.items():
+        typer.echo(f"{name}\t{', '.join(_format_fields(fields))}")
     if not rows:
         say(f"There are no {'collections' if collection is None else 'searches'} yet.")
 
 
-def describe(collection: CollectionName, search: MaybeSearch = None) -> None:
+def describe(collection: CollectionName, search: OptionalSearch = None) -> None:
     """Say what a collection holds, or how far a search has come."""
     if search is None:
-        facts = _of_collection(opened := open_collection(collection))
-        first, last, dated = opened.dates()
-        facts |= {
-            "searches": opened.searches(),
-            "directory": display_path(opened.directory),
-            "folders": list(map(display_path, opened.sources)),
-            "missing": opened.missing(),
-            "dated": dated,
-            "first": first,
-            "last": last,
-        }
+        fields = _describe_collection(open_collection(collection))
     else:
-        facts = _of_search(saved := open_search(collection, search))
-        pages = saved.tally.pages()
-        facts |= {
-            "method": saved.settings.method,
-            "objects": sum(len(mark.objects) for mark in saved.marks()),
-            "outside": sum(photo.external for photo in saved.marked()),
-            "unmarked": len(saved.tally.unmarked()),
-            "looks": sum(looks for looks, _ in pages),
-            "found_by_page": [finds for _, finds in pages],
-        }
-    typer.echo("\n".join(_lines(facts)))
+        fields = _describe_search(open_search(collection, search).summary())
+    typer.echo("\n".join(_format_fields(fields)))
 
 
 def rename(
@@ -86,51 +67,77 @@ def rename(
 
 def delete(
     collection: CollectionName,
-    search: MaybeSearch = None,
+    search: OptionalSearch = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Delete a collection, or one of its searches. No file that was added by path is touched."""
-    doomed: Collection | Search
+    target: Collection | Search
     if search is None:
-        doomed = open_collection(collection)
-        what = f"the collection {collection!r}, with its searches and its copies of uploads"
+        target = open_collection(collection)
+        description = f"the collection {collection!r}, with its searches and its copies of uploads"
     else:
-        doomed = open_search(collection, search)
-        what = f"the search {doomed.name!r}, with {pluralize(len(doomed.marks()), 'mark')}"
+        target = open_search(collection, search)
+        description = f"the search {target.name!r}, with {pluralize(len(target.marks()), 'mark')}"
     if not (yes or sys.stdin.isatty()):
-        raise LcbirError(f"This would delete {what}: add --yes to go ahead.")
+        raise LcbirError(f"This would delete {description}: add --yes to go ahead.")
     if not yes:
-        typer.confirm(f"Delete {what}?", abort=True, err=True)
-    doomed.delete()
-    say(f"Deleted {what}.")
+        typer.confirm(f"Delete {description}?", abort=True, err=True)
+    target.delete()
+    say(f"Deleted {description}.")
 
 
-def _listed(name: str) -> Facts:
+def _summarize_by_name(name: str) -> Fields:
     try:
-        return _of_collection(open_collection(name))
+        return _summarize_collection(open_collection(name).summary())
     except LcbirError as error:
-        return {"name": name, "error": str(error)}
+        return {"error": str(error)}
 
 
-def _of_collection(opened: "Collection") -> Facts:
+def _summarize_collection(summary: CollectionSummary) -> Fields:
     return {
-        "name": opened.directory.name,
-        "photos": len(opened),
-        "features": opened.features,
-        "with_words": opened.with_words(),
-        "searches": len(opened.searches()),
+        "photos": summary.photos,
+        "features": summary.features,
+        "with words": summary.with_words,
+        "searches": len(summary.searches),
     }
 
 
-def _of_search(search: "Search") -> Facts:
-    sides = [mark.relevant for mark in search.marks()]
-    counts = {"relevant": sides.count(True), "irrelevant": sides.count(False)}
-    return {"name": search.name, "words": search.words} | counts
+def _describe_collection(collection: "Collection") -> Fields:
+    summary = collection.summary()
+    return {
+        "name": summary.name,
+        **_summarize_collection(summary),
+        "searches": summary.searches,
+        "directory": display_path(collection.directory),
+        "folders": list(map(display_path, collection.sources)),
+        "missing": len(collection.missing()),
+        "dated": summary.dated,
+        "first": summary.first_day,
+        "last": summary.last_day,
+    }
 
 
-def _lines(facts: Facts) -> list[str]:
-    told = {key: value for key, value in facts.items() if value not in (None, [])}
+def _summarize_search(summary: SearchSummary) -> Fields:
+    return {"words": summary.words, "relevant": summary.relevant, "irrelevant": summary.irrelevant}
+
+
+def _describe_search(summary: SearchSummary) -> Fields:
+    return {
+        "name": summary.name,
+        **_summarize_search(summary),
+        "method": summary.method,
+        "objects": summary.objects,
+        "external": summary.external,
+        "unmarked": summary.unmarked,
+        "reviewed": summary.reviewed,
+        "found by page": summary.found_by_page,
+    }
+
+
+def _format_fields(fields: Fields) -> list[str]:
+    """Return "label: value" for each field that has a value."""
     return [
-        f"{key.replace('_', ' ')}: {', '.join(map(str, one)) if isinstance(one, list) else one}"
-        for key, one in told.items()
+        f"{label}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        for label, value in fields.items()
+        if value not in (None, [])
     ]

@@ -9,31 +9,33 @@ from lcbir._cli.common import (
     Overwrite,
     SearchName,
     open_collection,
+    open_or_create_search,
     open_search,
     progress_bar,
     say,
     say_skipped,
 )
-from lcbir._core.errors import LcbirError
 from lcbir._core.reports import pluralize
 
 if TYPE_CHECKING:
     from lcbir import Search
 
-Name = Annotated[str | None, Option(help="For the new search; by default its own.")]
+NewName = Annotated[
+    str | None, Option(metavar="SEARCH", help="For the new search; by default its own.")
+]
 
 
 def copy(
     collection: CollectionName,
     search: SearchName,
     target: Annotated[str, Argument(metavar="TARGET", help="The collection to copy it to.")],
-    name: Name = None,
+    name: NewName = None,
 ) -> None:
     """Copy a search's words, marks and boxes to another collection, with its photos as examples."""
-    saved, there = open_search(collection, search), open_collection(target)
+    saved, destination = open_search(collection, search), open_collection(target)
     with progress_bar() as progress:
-        made = saved.copy_to(there, name=name, progress=progress)
-    _tell(made)
+        new_search = saved.copy_to(destination, name=name, progress=progress)
+    _say_new_search(new_search)
 
 
 def save(
@@ -51,12 +53,12 @@ def save(
 def load(
     collection: CollectionName,
     file: Annotated[str, Argument(metavar="FILE", help="What `lcbir save` wrote.")],
-    name: Name = None,
+    name: NewName = None,
 ) -> None:
     """Load a saved search into a collection, as a new one."""
     with progress_bar() as progress:
-        made = open_collection(collection).load_search(file, name=name, progress=progress)
-    _tell(made)
+        new_search = open_collection(collection).load_search(file, name=name, progress=progress)
+    _say_new_search(new_search)
 
 
 def import_(
@@ -68,21 +70,17 @@ def import_(
     ] = False,
 ) -> None:
     """Mark the photos that a file lists."""
-    earlier = (opened := open_collection(collection)).searches()
-    saved = opened.search(search)
-    try:
+    opened = open_collection(collection)
+    existing = opened.searches()
+    with open_or_create_search(opened, search) as saved:
         report = saved.import_marks(file, relevant=not irrelevant)
-    except LcbirError:
-        if saved.name not in earlier:
-            saved.delete()
-        raise
     say_skipped(report.skipped)
-    say(f"{report}{f' The search {saved.name!r} is new.' * (saved.name not in earlier)}")
+    say(report if saved.name in existing else f"{report} The search {saved.name!r} is new.")
 
 
-def _tell(made: "Search") -> None:
-    from lcbir._exchange.archive import NO_WORDS
-
-    if made.lacks_words():
-        say(NO_WORDS)
-    say(f"Made the search {made.name!r}, with {pluralize(len(made.marks()), 'mark')}.")
+def _say_new_search(search: "Search") -> None:
+    summary = search.summary()
+    if summary.has_unused_words:
+        say("The words are kept, but count only once the collection has words: index them.")
+    marks = pluralize(summary.relevant + summary.irrelevant, "mark")
+    say(f"Made the search {search.name!r}, with {marks}.")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcbir._core.types import Filter, Photo
+from lcbir._core.filters import Filter
+from lcbir._core.types import Photo
 from lcbir._storage.searches import SavedSearch
 from lcbir._storage.store import Store
 

@@ -10,7 +10,8 @@ from typing import Any
 from lcbir import Collection, Search
 from lcbir._api.results import Results
 from lcbir._core.errors import GoneError, LcbirError, StaleError
-from lcbir._core.types import IMAGE_ID, Filter
+from lcbir._core.filters import Filter
+from lcbir._core.types import IMAGE_ID
 from lcbir._ranking.methods import METHODS
 from lcbir._review.tiles import outline, settings_stamp, tile
 from lcbir._review.views import VIEWS, Asked, Shown

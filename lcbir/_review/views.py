@@ -7,7 +7,8 @@ from typing import Any
 
 from lcbir import Collection, Hit, Search
 from lcbir._api.results import Results
-from lcbir._core.types import Filter, Photo
+from lcbir._core.filters import Filter
+from lcbir._core.types import Photo
 from lcbir._ranking.methods import METHODS
 from lcbir._review.progress import upper_bound_on_missed
 from lcbir._review.tiles import hit_tile, outline, tile

@@ -1,0 +1,259 @@
+"""An open collection's parts, and the steps that tie them together."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from lcbir._core.errors import (
+    DamagedFeaturesError,
+    LcbirError,
+    check_choice,
+    disk_errors,
+    list_choices,
+)
+from lcbir._core.filters import NO_FILTER, Filter
+from lcbir._core.paths import DATABASE, PathLike, list_collections
+from lcbir._core.progress import DOWNLOADING, Progress, no_progress
+from lcbir._core.reports import AddReport, RedescribeReport
+from lcbir._core.text import normalize_words
+from lcbir._core.types import Mark, Settings, Upload
+from lcbir._index.index import Index
+from lcbir._index.manager import IndexManager
+from lcbir._ingest.add import AddRun
+from lcbir._ingest.external import ExternalImage, resolve_image
+from lcbir._ingest.extract import can_extract, is_newer, make_feature_version
+from lcbir._ingest.maintenance import run_maintenance
+from lcbir._ingest.redescribe import RedescribeRun
+from lcbir._ingest.words import index_words
+from lcbir._objects.finder import ObjectFinder
+from lcbir._ranking import pipeline
+from lcbir._ranking.methods import METHODS
+from lcbir._ranking.query import build_query
+from lcbir._ranking.result import Ranking
+from lcbir._storage.descriptors import ImageFeatures
+from lcbir._storage.store import Store
+from lcbir._workers.devices import WorkerOptions, download_models, model_errors
+from segmentation.extractors import EXTRACTORS
+from segmentation.models import SIGLIP, SIGLIP_TEXT, Inference
+
+Result = TypeVar("Result")
+# Images, each by its path, its id or as an upload, with its new mark or None to remove one.
+MarkChanges = Iterable[tuple[PathLike | Upload, Mark | None]]
+
+
+class CollectionBackend:
+    """A collection's store, its search indexes and the networks. Threads may share it."""
+
+    def __init__(self, store: Store, inference: Inference) -> None:
+        self.inference = inference
+        self._use_store(store)
+
+    @classmethod
+    def open(
+        cls, directory: Path, inference: Inference, features: str | None = None, *, create: bool
+    ) -> Self:
+        """Open the collection in a directory, making it if it is missing and `create` is true."""
+        if features is not None:
+            check_choice("kind of features", features, EXTRACTORS)
+        with disk_errors():
+            if not (directory / DATABASE).exists():
+                if not create:
+                    raise _make_missing_error(directory)
+                extractor = EXTRACTORS[features or next(iter(EXTRACTORS))]
+                Store.create(directory, make_feature_version(extractor))
+            backend = cls(Store(directory), inference)
+        if features not in (None, backend.features):
+            raise LcbirError(
+                f"{directory} has {backend.features} features, not {features}: leave the features "
+                "out, or change them with `lcbir redescribe`."
+            )
+        return backend
+
+    @property
+    def features(self) -> str:
+        """The name of the extractor whose regions are in use."""
+        return self.store.feature_versions.current().extractor
+
+    def add(
+        self,
+        sources: Sequence[Path | Upload],
+        options: WorkerOptions,
+        progress: Progress,
+        allowed: Sequence[Path] | None = None,
+    ) -> AddReport:
+        """Index files, folders, zips and uploads. Nothing outside `allowed` folders is read."""
+        with disk_errors(), self.store.indexing(progress):
+            redescribed = self._update_features(options, progress)
+            report = AddRun(self.store, options, progress).run(sources, allowed)
+            self.maintain(progress)
+        return replace(report, redescribed=redescribed)
+
+    def index_words(self, options: WorkerOptions, progress: Progress) -> int:
+        """Give every image its text descriptor, and return how many lacked it."""
+        self._check_words_possible()
+        # A cluster's workers fetch the image encoder for themselves.
+        models = [SIGLIP_TEXT] if options.scheduler else [SIGLIP, SIGLIP_TEXT]
+        with disk_errors():
+            download_models(self.inference, models, progress)
+            with self.store.indexing(progress):
+                self._check_words_possible()  # the features may have changed while it waited
+                self._update_features(options, progress)
+                work = partial(index_words, self.store, options, progress)
+                count = self.run_maintained(work, progress)
+            self.indexes.tidy()
+        return count
+
+    def redescribe(
+        self, features: str | None, options: WorkerOptions, progress: Progress
+    ) -> RedescribeReport:
+        """Extract every image's features again, by default with the latest extractor used."""
+        latest = self.store.feature_versions.latest()
+        if features is None and is_newer(latest):
+            raise self._make_too_new_error()
+        features = features or latest.extractor
+        check_choice("kind of features", features, EXTRACTORS)
+        with disk_errors(), self.store.indexing(progress):
+            report = RedescribeRun(self.store, EXTRACTORS[features]).run(options, progress)
+            self.indexes.tidy()
+        return report
+
+    def move(self, directory: Path) -> None:
+        """Move the collection's directory, and open it there."""
+        opened = self.store.directory
+        with disk_errors():
+            self.indexes.release()
+            self.store.close_idle()
+            try:
+                opened = opened.rename(directory)
+            finally:
+                self._use_store(Store(opened))
+
+    def maintain(self, progress: Progress = no_progress) -> None:
+        """Repair and back-fill what is stored. It is the one step that does, since no read may."""
+        with disk_errors():
+            run_maintenance(self.store, self.inference, progress)
+        self._maintained_generation = self.store.generation()
+
+    def run_maintained(
+        self,
+        work: Callable[[], Result],
+        progress: Progress = no_progress,
+        where: Filter = NO_FILTER,
+    ) -> Result:
+        """Do any maintenance that is due, and then some work. If that meets damage, start again.
+
+        A filter by date makes it due, as files whose dates were lacking may be readable now.
+        """
+        while True:
+            has_changed = self._maintained_generation != self.store.generation()
+            if has_changed or where.needs_dates or self.store.descriptors.has_damage:
+                self.maintain(progress)
+            try:
+                return work()
+            except DamagedFeaturesError:
+                continue
+
+    def change_settings(self, settings: Settings, **changes: Any) -> Settings:
+        """Return settings with checked changes, less a threshold that belongs to other scores."""
+        changed = replace(settings, **changes)
+        check_choice("method", changed.method, METHODS)
+        changed = replace(
+            changed, match=self.indexes.checked(changed.match), words=normalize_words(changed.words)
+        )
+        if changed.words and not self.indexes.coverage.started():
+            raise self.indexes.coverage.error()
+        if changed.scores_like(settings) or "threshold" in changes:
+            return changed
+        return replace(changed, threshold=None)
+
+    def resolve_marks(self, changes: MarkChanges) -> list[tuple[int | ExternalImage, Mark | None]]:
+        """Look up each image, or extract an external one's features. None may have two marks."""
+        resolved: dict[int | str, tuple[int | ExternalImage, Mark | None]] = {}
+        for reference, mark in changes:
+            image = resolve_image(self.store, self.inference, reference)
+            key = image if isinstance(image, int) else image.id
+            if resolved.setdefault(key, (image, mark))[1] != mark:
+                raise LcbirError(
+                    f"{reference} is given as both relevant and irrelevant: choose one."
+                )
+        return list(resolved.values())
+
+    def rank(
+        self,
+        marks: Mapping[int, Mark],
+        settings: Settings,
+        progress: Progress = no_progress,
+        unsaved: Mapping[int, ImageFeatures] | None = None,
+    ) -> Ranking:
+        """Rank the collection. `unsaved` images take part under numbers that no stored one has."""
+
+        def run_stages() -> Ranking:
+            index = self._open_index(settings, progress).including(unsaved or {})
+            query = build_query(self.store, self.inference, marks, settings)
+            return pipeline.rank(index, query, self.store.images.indexed())
+
+        if not settings.words and not any(mark.relevant for mark in marks.values()):
+            raise LcbirError(
+                "No image is marked relevant: mark one, or say in words what you want."
+            )
+        if not len(self.store.images.indexed()):
+            raise LcbirError("The collection is empty: add some photos to it first.")
+        return self.run_maintained(run_stages, progress)
+
+    def rank_unsaved(self, changes: MarkChanges, settings: Settings, progress: Progress) -> Ranking:
+        """Rank by marks that are in no search, and store none of their external images."""
+        marks: dict[int, Mark] = {}
+        unsaved: dict[int, ImageFeatures] = {}
+        resolved = [(image, mark) for image, mark in self.resolve_marks(changes) if mark]
+        for spare_number, (image, mark) in enumerate(resolved, self.store.images.next_number()):
+            if isinstance(image, ExternalImage):
+                unsaved[spare_number] = image.record.description
+            marks[image if isinstance(image, int) else spare_number] = mark
+        return self.rank(marks, settings, progress, unsaved)
+
+    def make_finder(self, ranking: Ranking) -> ObjectFinder:
+        """Return what finds the objects of a ranking."""
+        return ObjectFinder(self.store, self.inference, ranking)
+
+    def _use_store(self, store: Store) -> None:
+        self.store = store
+        self.indexes = IndexManager(store)
+        self._maintained_generation = ""
+
+    def _open_index(self, settings: Settings, progress: Progress) -> Index:
+        if settings.words:
+            with disk_errors(), model_errors():
+                self.inference.text_encoder(partial(progress, DOWNLOADING))
+        return self.indexes.get(settings.match, progress, typed=bool(settings.words))
+
+    def _update_features(
+        self, options: WorkerOptions, progress: Progress
+    ) -> RedescribeReport | None:
+        """Extract all features again if this lcbir could not give new images their like."""
+        version = self.store.feature_versions.current()
+        if is_newer(version):
+            raise self._make_too_new_error()
+        if can_extract(version):
+            return None
+        return RedescribeRun(self.store, EXTRACTORS[self.features]).run(options, progress)
+
+    def _check_words_possible(self) -> None:
+        if not self.indexes.coverage.possible():
+            raise self.indexes.coverage.error()
+
+    def _make_too_new_error(self) -> LcbirError:
+        version = self.store.feature_versions.current()
+        return LcbirError(
+            f"{self.store.directory} was indexed by a later lcbir (extractor {version.extractor} "
+            f"{version.version}): upgrade lcbir, or name --features in `lcbir redescribe`."
+        )
+
+
+def _make_missing_error(directory: Path) -> LcbirError:
+    known = list_choices(directory.name, list_collections())
+    way_out = f"choose one of {known}" if known else "check the name"
+    return LcbirError(
+        f"There is no collection at {directory}: {way_out}, or make it with `lcbir index`."
+    )

@@ -1,0 +1,146 @@
+"""A saved search within its open collection."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from lcbir._api.collection_backend import CollectionBackend, MarkChanges
+from lcbir._core.errors import LcbirError, UnwritableError, check_choice, disk_errors, list_choices
+from lcbir._core.filters import Filter
+from lcbir._core.progress import Progress, no_progress
+from lcbir._core.reports import TagReport
+from lcbir._core.text import check_search_name
+from lcbir._core.types import Photo, Settings
+from lcbir._exchange.archive import SearchArchive
+from lcbir._exchange.export import ExportClass, SelectionOptions, select_photos
+from lcbir._exchange.tagging import Tagger
+from lcbir._exchange.transfer import unpack_search
+from lcbir._ranking.result import Ranking
+from lcbir._storage.searches import SavedSearch
+
+
+class SearchBackend:
+    """A search's stored row, `saved`, and the `collection` that it ranks."""
+
+    def __init__(self, collection: CollectionBackend, saved: SavedSearch) -> None:
+        self.collection = collection
+        self.saved = saved
+
+    @classmethod
+    def open(cls, collection: CollectionBackend, name: str, *, create: bool) -> Self:
+        """Open the search of that name, making it if it is missing and `create` is true."""
+        name = check_search_name(name)
+        saved = collection.store.searches.find(name, create)
+        if saved is None:
+            known = list_choices(name, collection.store.searches.names())
+            way_out = f"choose one of {known}" if known else "start one by marking a photo"
+            raise LcbirError(f"There is no search {name!r} in this collection: {way_out}.")
+        return cls(collection, saved)
+
+    @classmethod
+    def unpack(
+        cls,
+        collection: CollectionBackend,
+        archive: SearchArchive,
+        name: str | None,
+        progress: Progress,
+    ) -> Self:
+        """Make a new search of an archive."""
+        others = collection.indexes.matches()[1:]
+        with disk_errors():
+            saved = unpack_search(
+                collection.store, collection.inference, archive, name, others, progress
+            )
+        return cls(collection, saved)
+
+    def read_settings(self) -> Settings:
+        """Return the saved settings, as far as the collection's present features can use them."""
+        saved, indexes = self.saved.settings(), self.collection.indexes
+        # The descriptor that was chosen may have become the default, or gone, with other features.
+        match = saved.match if saved.match in indexes.matches()[1:] else None
+        return replace(
+            saved, match=match, words=saved.words if indexes.coverage.started() else None
+        )
+
+    def change_settings(self, **changes: Any) -> None:
+        """Change some of the saved settings. Any change to the scores drops the threshold."""
+        with self.collection.store.transaction():
+            settings = self.collection.change_settings(self.read_settings(), **changes)
+            if "words" not in changes:  # words that cannot be used now are kept for when they can
+                settings = replace(settings, words=self.saved.settings().words)
+            self.saved.save(settings)
+
+    def change_marks(self, changes: MarkChanges) -> None:
+        """Set several marks, or remove those given as None, as one step for undo."""
+        store = self.collection.store
+        with disk_errors():
+            resolved = self.collection.resolve_marks(changes)
+            with store.transaction():
+                self.saved.change(
+                    {
+                        image if isinstance(image, int) else image.store(store): mark
+                        for image, mark in resolved
+                    }
+                )
+
+    def has_unused_words(self) -> bool:
+        """Tell whether it keeps words that its collection cannot use yet."""
+        return self.saved.settings().words != self.read_settings().words
+
+    def can_rank(self) -> bool:
+        """Tell whether it has words or a relevant mark, and photos to rank by them."""
+        if self.read_settings().words:
+            return bool(self.collection.indexes.coverage.count())
+        has_relevant = any(mark.relevant for mark in self.saved.marks().values())
+        return has_relevant and len(self.collection.store.images.indexed()) > 0
+
+    def rank(
+        self, method: str | None = None, match: str | None = None, progress: Progress = no_progress
+    ) -> Ranking:
+        """Rank by the marks and settings as they are now, perhaps by another method or match."""
+        saved = self.read_settings()
+        settings = self.collection.change_settings(
+            saved, method=method or saved.method, match=match or saved.match
+        )
+        return self.collection.rank(self.saved.marks(), settings, progress)
+
+    def make_export_class(
+        self, *, needs_ranking: bool, progress: Progress = no_progress
+    ) -> ExportClass:
+        """Return the search as a class of an export. Marks alone can do without a ranking."""
+        name, marks = self.saved.name(), self.saved.marks()
+        if not (needs_ranking or self.can_rank()):
+            return ExportClass(name, marks)
+        try:
+            ranking = self.rank(progress=progress)
+        except UnwritableError as error:
+            if needs_ranking:
+                raise
+            warnings.warn(f"The marks go without scores or predictions. {error}", stacklevel=3)
+            return ExportClass(name, marks)
+        return ExportClass(name, marks, ranking, self.collection.make_finder(ranking))
+
+    def select_for_tagging(
+        self, which: str, where: Filter, ranking: Ranking | None = None
+    ) -> list[Photo]:
+        """Return the photos marked relevant, and with "matches" those of a ranking too."""
+        check_choice("selection", which, ("marked", "matches"))
+        ranking = (ranking or self.rank()) if which == "matches" else None
+        export_class = ExportClass(self.saved.name(), self.saved.marks(), ranking)
+        options = SelectionOptions(which, where=where)
+        records = select_photos(self.collection.store, [export_class], options).records
+        return [record.photo for record in records if record.positive_classes]
+
+    def tag(
+        self,
+        photos: Sequence[Photo],
+        *,
+        short_names: bool,
+        hierarchies: bool,
+        progress: Progress,
+        allowed: Sequence[Path] | None = None,
+    ) -> TagReport:
+        """Write the search's name as a keyword. Nothing outside `allowed` folders is written."""
+        return Tagger(self.saved.name(), short_names, hierarchies, allowed).run(photos, progress)
