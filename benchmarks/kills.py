@@ -51,7 +51,7 @@ class Trial:
             collection.add([folder, *[zipped] * (kind == "removing")])
             for photo in collection.members()[::2]:
                 collection.search("discs").mark(photo.id, box=(0.1, 0.1, 0.6, 0.6))
-            collection._store.database.close()
+            collection._backend.store.database.close()
 
     def reset(self, kind: str) -> None:
         for folder in (self.live, self.out):
@@ -61,16 +61,16 @@ class Trial:
     def finish(self, kind: str) -> tuple[object, ...]:
         """Do the work, or the rest of it, and return all that should then be the same."""
         collection = Collection.open(self.live, create=False)
-        assert collection._store.database.rows("PRAGMA integrity_check") == [("ok",)]
-        assert collection._store.database.rows("PRAGMA foreign_key_check") == []
+        assert collection._backend.store.database.rows("PRAGMA integrity_check") == [("ok",)]
+        assert collection._backend.store.database.rows("PRAGMA foreign_key_check") == []
         if "victim" in collection.searches():
             collection.search("victim").delete()
         if not self._exported() and (kind != "removing" or len(collection) > PHOTOS):
             self.jobs[kind](collection)
-        collection._store.free()
+        collection._backend.store.free()
         search = collection.search("discs", create=False)
         state = search.marks(), len(search.rank()), self._exported(), contents(collection)
-        collection._store.database.close()
+        collection._backend.store.database.close()
         return state
 
     def kill(self, kind: str, after: float | None) -> tuple[set[str], float | None]:
@@ -138,7 +138,7 @@ def kills(work: Path, count: int, features: str) -> dict[str, object]:
             acknowledged += len(marked)
             collection = Collection.open(trial.live, create=False)
             assert marked <= {mark.image for mark in collection.search("victim").marks()}, kind
-            collection._store.database.close()
+            collection._backend.store.database.close()
             assert trial.finish(kind) == expected[kind], kind
     return {"kills_during": landed, "marks_acknowledged_and_kept": acknowledged}
 

@@ -23,9 +23,9 @@ def measure(workshop: Workshop) -> Figures:
         yield "objects_vs_index", statistics.median(seconds(hit.objects) for hit in hits) / indexing
         search.mark(photos[1], relevant=False)
         results = search.results()
-        again = results.hits(hit.photo for hit in hits)
+        again = results.hits(hit._photo for hit in hits)
         times = [seconds(hit.objects) for hit in again]
         yield "objects_again_vs_index", statistics.median(times) / indexing
-        pointers = (collection.pointer(hit.photo, results, quick=False) for hit in hits)
+        pointers = (collection.pointer(hit._photo, results, quick=False) for hit in hits)
         times = [seconds(partial(pointer.at, (0.5, 0.5))) for pointer in pointers]
         yield "click_vs_index", statistics.median(times) / indexing

@@ -105,7 +105,7 @@ def _opening(workshop: Workshop, large: Collection) -> Figures:
 
 
 def _prepare_anew(collection: Collection) -> float:
-    collection._indexes.delete()
+    collection._backend.indexes.delete()
     return seconds(Collection.open(collection.directory).prepare)
 
 

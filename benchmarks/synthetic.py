@@ -54,7 +54,7 @@ class Workshop:
 
         Its content and any words come from the regions of four real images.
         """
-        store, first = collection._store, len(collection)
+        store, first = collection._backend.store, len(collection)
         rng, edition = np.random.default_rng(first), store.feature_versions.current()
         records, layers = self._parents(
             [name for name in edition.descriptors if name != "appearance"]
@@ -66,7 +66,7 @@ class Workshop:
                     regions, record = rng.permutation(REGIONS), records[parents[0]]
                     own = {name: one.child(parents, regions, rng) for name, one in layers.items()}
                     description = replace(
-                        record.description, layers={**record.description.descriptors, **own}
+                        record.description, descriptors={**record.description.descriptors, **own}
                     )
                     if first + count > PICTURED:
                         record = _with_speck(record, rng)
@@ -84,7 +84,7 @@ class Workshop:
             copy = real.directory.with_name("real-words")
             real = Collection.open(copy if copy.exists() else shutil.copytree(real.directory, copy))
             real.index_words()
-        rows = real._store.database.rows(
+        rows = real._backend.store.database.rows(
             "SELECT number, width, height, jpeg, labels, descriptors.regions FROM images "
             "JOIN thumbnails ON thumbnails.image = number JOIN regions ON regions.image = number "
             "JOIN descriptors ON descriptors.image = number "
@@ -100,7 +100,9 @@ class Workshop:
             )
             for _, w, h, jpeg, labels, looks in rows
         ]
-        read = partial(real._store.descriptors.read, real._store.feature_versions.current())
+        read = partial(
+            real._backend.store.descriptors.read, real._backend.store.feature_versions.current()
+        )
         return records, {name: Layer(name, read(name, (row[0] for row in rows))) for name in names}
 
 

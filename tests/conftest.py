@@ -1,24 +1,32 @@
+"""Fixtures for all tests.
+
+A test that is not marked `slow` gets fake networks and workers in its own process, so it needs no
+download, no browser and no shared data. Only `./run test --all` runs the others.
+"""
+
 import os
 import shutil
 
 import pytest
 from filelock import FileLock
 from PIL import Image
-from playwright.sync_api import expect
 
 from lcbir import Collection
 from lcbir._workers import pools
-from tests.browser.server import CHROMIUM, Server, chromium
+from segmentation.models import default_inference
+from tests.fakes import use_fake_networks
 from tests.helpers import ROOT, SAMPLES, paint_folder, sample, trap_frame
 
 # Tests run side by side, and so do their child processes.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+SLOW_FIXTURES = {"browser", "server", "samples", "worded", "shared_data"}
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"browser", "server", "worded"}.intersection(getattr(item, "fixturenames", ())):
+        if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
             item.add_marker("slow")
 
 
@@ -71,10 +79,15 @@ def warm_workers():
 
 
 @pytest.fixture(autouse=True)
-def shared_workers(request, warm_workers, monkeypatch):
-    """Starting workers takes longer than most tests' indexing; `own_workers` opts out."""
+def inference(request, monkeypatch):
+    """The networks that the test's collections use: the real ones only if it is slow."""
+    if not request.node.get_closest_marker("slow"):
+        return use_fake_networks(monkeypatch)
+    # Starting workers takes longer than most tests' indexing.
     if not request.node.get_closest_marker("own_workers"):
+        warm_workers = request.getfixturevalue("warm_workers")
         monkeypatch.setattr(pools, "LocalWorkers", lambda count: warm_workers)
+    return default_inference()
 
 
 @pytest.fixture(scope="session")
@@ -86,13 +99,13 @@ def indexed(once):
             collection = Collection.open(directory, features)
             collection.add([folder])
             collection.prepare()
-            collection._store.database.close()
+            collection._backend.store.database.close()
 
         def add_words(directory):
             collection = Collection.open(shutil.copytree(once(name, make), directory))
             collection.index_words()
             collection.prepare()
-            collection._store.database.close()
+            collection._backend.store.database.close()
 
         made = once(f"{name} with words", add_words) if words else once(name, make)
         shutil.copytree(made, f"{os.environ['LCBIR_HOME']}/collections/{name}")
@@ -131,6 +144,13 @@ def trap(indexed, trap_folder):
 
 
 @pytest.fixture
+def worded_paintings(indexed, painted, request):
+    """The paintings with deep features and words, from the fake networks. The discs are "red"."""
+    assert not request.node.get_closest_marker("slow")
+    return indexed("worded paintings", "deep", painted, words=True)
+
+
+@pytest.fixture
 def samples(indexed):
     return indexed("samples", "deep", SAMPLES)
 
@@ -138,44 +158,3 @@ def samples(indexed):
 @pytest.fixture
 def worded(indexed):
     return indexed("samples", "deep", SAMPLES, words=True)
-
-
-@pytest.fixture(scope="session")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("The browser tests need Chromium on the PATH.")
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser, request):
-    """A page that must end with no traceback or script error; its picture goes to screenshots/."""
-    options = getattr(request, "param", {})
-    context = browser.new_context(viewport={"width": 1366, "height": 850}, **options)
-    context.set_default_timeout(120_000)
-    expect.set_options(timeout=120_000)
-    opened, errors = context.new_page(), []
-    opened.on("pageerror", lambda error: errors.append(error))
-    yield opened
-    opened.screenshot(path=ROOT / "screenshots" / f"{request.node.name}.png")
-    errors += opened.get_by_test_id("stException").all_inner_texts()
-    context.close()
-    assert not errors
-
-
-@pytest.fixture(scope="session")
-def shared_server(tmp_path_factory):
-    link = tmp_path_factory.mktemp("server") / "home"
-    with Server(env=os.environ | {"LCBIR_HOME": str(link)}) as running:
-        yield running, link
-
-
-@pytest.fixture
-def server(shared_server, home):
-    """One server for many tests: its data directory is a link to the present test's."""
-    running, link = shared_server
-    home.mkdir(exist_ok=True)
-    link.unlink(missing_ok=True)
-    link.symlink_to(home)
-    return running

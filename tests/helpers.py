@@ -1,6 +1,7 @@
 """Small made-up data, and ways to run the product."""
 
 import io
+import json
 import random
 import socket
 import sqlite3
@@ -16,8 +17,10 @@ import pytest
 from PIL import ExifTags, Image, ImageDraw
 
 from lcbir._cli import main
+from lcbir._ingest.external import find_image_number
 from lcbir._ingest.extract import ImageFile, extract_features, make_feature_version
 from segmentation.extractors import EXTRACTORS
+from segmentation.models import default_inference
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images" / "images"
@@ -158,12 +161,38 @@ def contents(collection):
     columns["images"] = "number, id, state, width, height, path, label, taken"
     columns["regions"] = "image, count, labels"
     columns["descriptors"] = "image, name, version, regions, whole"
-    rows = collection._store.database.rows
+    rows = collection._backend.store.database.rows
     return [sorted(rows(f"SELECT {which} FROM {table}")) for table, which in columns.items()]
 
 
 def photos(collection):
-    return collection.members()
+    images = collection._backend.store.images
+    return images.photos(images.indexed().tolist())
+
+
+def find_photo(collection, image):
+    """Return the stored photo that a path or an id names."""
+    store = collection._backend.store
+    return store.images.photos([find_image_number(store, image)])[0]
+
+
+def marked_photos(search):
+    return search._collection.store.images.photos(search._saved.marks())
+
+
+def configure(search, **changes):
+    """Change a search's saved settings, as the app does."""
+    search._backend.change_settings(**changes)
+
+
+def read_settings(search):
+    return search._backend.read_settings()
+
+
+def exported_rows(search, folder, which="marked"):
+    """Return the rows of the search's JSON export."""
+    search.export(folder / "rows.json", "json", which=which, overwrite=True, quick=True)
+    return json.loads((folder / "rows.json").read_text())
 
 
 def discs(collection, folder, name="discs"):
@@ -174,9 +203,12 @@ def discs(collection, folder, name="discs"):
     return search
 
 
-def described(files, features="classic"):
+def described(files, features="classic", inference=None):
     return extract_features(
-        [ImageFile(data) for data in files], make_feature_version(EXTRACTORS[features]), 10**6
+        [ImageFile(data) for data in files],
+        make_feature_version(EXTRACTORS[features]),
+        10**6,
+        inference or default_inference(),
     )
 
 

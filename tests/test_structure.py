@@ -16,7 +16,7 @@ from segmentation.extractors.descriptors import DESCRIPTORS, Descriptor
 from segmentation.media import _decoders
 from segmentation.media._decoder import Decoder
 from segmentation.media._pillow import load_with_pillow
-from tests.helpers import ROOT, lcbir, paint_folder, painting
+from tests.helpers import ROOT, configure, lcbir, paint_folder, painting
 from tests.reference import commands
 
 SOURCE = [path for top in ("lcbir", "pages") for path in (ROOT / top).rglob("*.py")]
@@ -72,7 +72,7 @@ def test_one_row_adds_a_descriptor_a_method_an_export_or_a_file_format(tmp_path,
         lcbir("index", "c", folder, "--features", "classic")
     search = Collection.named("c").search("s")
     search.mark(folder / "000-disc.png", box=(0.7, 0.3, 0.8, 0.5))
-    search.configure(method="first", match="rgb")
+    configure(search, method="first", match="rgb")
     lcbir("export", "c", "s", tmp_path / "best.txt", "--format", "names", "--top", 1)
     assert (tmp_path / "best.txt").read_text() == "disc.ppm"
     assert {"first.", "rgb."} <= set(lcbir("search", "--help").stdout.split())

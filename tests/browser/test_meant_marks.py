@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from lcbir import Collection
 from tests.browser.board import Board, View
 from tests.browser.server import Server
-from tests.helpers import discs, photos
+from tests.helpers import configure, discs, photos
 
 
 def states(board, count):
@@ -210,12 +210,12 @@ def test_a_filter_shows_holds_for_marked_and_outlives_a_rename(board, page):
 def test_options_show_what_is_in_use(samples, server, page):
     search = samples.search("s")
     search.mark(photos(samples)[0].id)
-    search.configure(method="rw-svm", match="appearance", parameters={"rw-svm": {"restart": 0.3}})
+    configure(search, method="rw-svm", match="appearance", parameters={"rw-svm": {"restart": 0.3}})
     page.goto(server.url)
     (board := Board(page)).tiles.first.wait_for()
     board.method("Whole image")
     expect(page.locator(".hint")).not_to_contain_text("click it")
-    search.configure(match="content")
+    configure(search, match="content")
     board.method("RW-SVM")
     with board.options():
         expect(page.get_by_role("radio", name="What it is")).to_be_checked()

@@ -166,7 +166,7 @@ def test_marks_are_exported_from_a_disk_that_takes_no_byte(search, paintings, tm
         shutil.unpack_archive(ROOT / "tests/fixtures/format-1-history.zip", tmp_path)
     else:
         if state == "closed":
-            paintings._store.database.close()
+            paintings._backend.store.database.close()
         shutil.copytree(
             paintings.directory, directory, ignore=shutil.ignore_patterns("*-shm", "cache")
         )
@@ -215,7 +215,7 @@ def test_creating_a_collection_on_a_full_disk_gets_a_message(painted):
 def test_damaged_regions_are_named_and_described_again(search, paintings, damage):
     best, before = search.rank()[0], contents(paintings)
     execute(
-        paintings.directory / "collection.db", f"UPDATE {damage} WHERE image = {best.photo.number}"
+        paintings.directory / "collection.db", f"UPDATE {damage} WHERE image = {best._photo.number}"
     )
     with pytest.warns(UserWarning, match=f"{best.path.name}: its stored regions were damaged"):
         assert Collection.named("paintings").search("discs").rank()[0].box == best.box
@@ -242,15 +242,15 @@ def test_a_collection_is_deleted_under_its_lock_with_nothing_mapped(
 
         with pytest.raises(LcbirError, match="Waiting for other indexing"):
             other.add(painted, progress=give_up)
-        seen.append(paintings._indexes._open)
+        seen.append(paintings._backend.indexes._open)
 
-    monkeypatch.setattr(paintings._store.originals, "delete_all", indexer_meanwhile)
+    monkeypatch.setattr(paintings._backend.store.originals, "delete_all", indexer_meanwhile)
     paintings.delete()
     assert (seen, paintings.directory.exists()) == ([{}], False)
 
 
 def test_what_macos_needs(paintings, monkeypatch):
-    assert paintings._store.database.value("PRAGMA fullfsync") == 1
+    assert paintings._backend.store.database.value("PRAGMA fullfsync") == 1
     faiss, asked = faiss_setup.faiss(), []
     monkeypatch.setattr(faiss, "omp_set_num_threads", asked.append)
     monkeypatch.setattr(sys, "platform", "darwin")

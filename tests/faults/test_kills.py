@@ -40,7 +40,7 @@ for line in sys.stdin:
     work = [lambda: collection.add(sys.argv[2]), collection.redescribe][int(line) % 3 == 2]
     threading.Thread(target=work).start()
     search = collection.search(line)
-    for photo in collection._store.images.photos(range(1, len(collection) + 1)):
+    for photo in collection._backend.store.images.photos(range(1, len(collection) + 1)):
         search.mark(photo.id)
         os.write(1, photo.id.encode() + b"\\n")
     threading.Event().wait()
@@ -173,7 +173,7 @@ def test_two_indexers_and_two_markers_do_not_collide(paintings, painted, tmp_pat
     ],
 )
 def test_a_database_that_cannot_be_trusted_is_refused_and_left_untouched(paintings, spoil, message):
-    paintings._store.database.close()
+    paintings._backend.store.database.close()
     spoil(path := paintings.directory / "collection.db")
     before = path.read_bytes()
     with pytest.raises(LcbirError, match=message):

@@ -12,7 +12,7 @@ from PIL.ExifTags import Base
 from lcbir import Collection, LcbirError
 from lcbir._core.types import Mark
 from segmentation.media import date_taken
-from tests.helpers import assert_one_sentence, dated, encoded, execute, lcbir, painting
+from tests.helpers import assert_one_sentence, dated, encoded, execute, lcbir, painting, photos
 
 DAYS = {
     "a/eve": "2024:04:30 23:59:59",
@@ -68,7 +68,7 @@ def test_every_format_gives_its_date_when_added_and_when_read_later(kind, tag, t
     collection = Collection.named("one", "classic")
     collection.add(path)
     with path.open("rb") as file:
-        assert collection.members()[0].taken == date_taken(file) == datetime(2021, 3, 4, 5, 6, 7)
+        assert photos(collection)[0].taken == date_taken(file) == datetime(2021, 3, 4, 5, 6, 7)
     assert date_taken(io.BytesIO(encoded(painting(0), kind))) is None
 
 
@@ -82,7 +82,7 @@ def test_both_ends_count_and_a_photo_with_no_date_is_in_no_range(search):
 
 
 def test_an_old_collection_gets_its_dates_as_its_files_can_be_read(search, tmp_path):
-    execute(search._store.directory / "collection.db", "UPDATE images SET taken = NULL")
+    execute(search._collection.store.directory / "collection.db", "UPDATE images SET taken = NULL")
     shutil.move(tmp_path / "photos" / "b", tmp_path / "unplugged")
     with pytest.warns(match="photos whose files cannot be read"):
         assert stems(search.rank(**MAY)) == ["first"]
@@ -91,7 +91,7 @@ def test_an_old_collection_gets_its_dates_as_its_files_can_be_read(search, tmp_p
 
 
 def test_added_since_keeps_to_newcomers(search, tmp_path):
-    database = search._store.directory / "collection.db"
+    database = search._collection.store.directory / "collection.db"
     execute(database, "UPDATE images SET added = iif(number = 1, NULL, '2020-01-01 10:00:00')")
     painting(20).save(tmp_path / "photos" / "new.png")
     Collection.named("dated").add(tmp_path / "photos")
@@ -114,7 +114,7 @@ def test_every_export_takes_the_filter_and_the_order(search, tmp_path):
         written = " ".join(path.name for path in (tmp_path / kind).rglob("*"))
         assert [name for name in BY_DATE if name in written] == ["middle", "last"]
 
-    search.update((hit, Mark(True)) for hit in search.rank())
+    search.mark_all(search.rank())
     Collection.named("dated").export_dataset(tmp_path / "set", "yolo", **MAY)
     assert len(list((tmp_path / "set" / "images").rglob("*.jpg"))) == 3
 

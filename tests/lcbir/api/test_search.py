@@ -12,12 +12,14 @@ from tests.helpers import (
     DISC,
     SAMPLES,
     WINDMILL_MARKS,
+    configure,
     contents,
     discs,
     lcbir,
     paint_folder,
     painting,
     photos,
+    read_settings,
     sample,
     sample_boxes,
     share_inside,
@@ -162,7 +164,7 @@ def test_each_of_several_boxes_is_a_witness(paintings, painted):
     search.mark(painted / "000-disc.png", boxes=[corner, DISC])
     (mark,) = search.marks()
     assert (mark.relevant, mark.boxes) == (True, (corner, DISC))
-    (hit,) = search.results().hits(paintings.photos([mark.image]))
+    (hit,) = search._backend.rank().hits(paintings.photos([mark.image]))
     np.testing.assert_allclose(sorted(hit.boxes), [corner, DISC], atol=0.06)
     search.mark(hit, False)
     assert search.undo()
@@ -171,8 +173,8 @@ def test_each_of_several_boxes_is_a_witness(paintings, painted):
 
 def test_saved_settings_hold_however_the_ranking_is_asked_for(paintings, painted, tmp_path):
     search = discs(paintings, painted)
-    search.configure(method="il-smil", parameters={"il-smil": {"gamma_a": 2.0}})
-    search.configure(cut=search.rank(None)[3].score)
+    configure(search, method="il-smil", parameters={"il-smil": {"gamma_a": 2.0}})
+    configure(search, cut=search.rank(None)[3].score)
     hits = search.rank(None, 10)
     assert sum(hit.is_match for hit in hits) == 4
     other = Collection.named("paintings").search("discs")
@@ -188,9 +190,12 @@ def test_saved_settings_hold_however_the_ranking_is_asked_for(paintings, painted
 
     assert sum(hit.is_match for hit in search.rank("rw-svm")) == 7  # the cut is not its own
     assert search.rank() == search.rank("auto") != search.rank(None)
-    other.configure(method="rw-svm")
-    other.configure(method="il-smil")
-    assert (search.settings.cut, search.settings.parameters) == (None, {"il-smil": {"gamma_a": 2}})
+    configure(other, method="rw-svm")
+    configure(other, method="il-smil")
+    assert (read_settings(search).threshold, read_settings(search).parameters) == (
+        None,
+        {"il-smil": {"gamma_a": 2}},
+    )
 
 
 def test_unsaved_marks_rank_like_saved_ones_and_leave_nothing(paintings, tmp_path, painted):
@@ -240,9 +245,9 @@ def test_mistakes_get_a_sentence(paintings, painted, mistake, message):
 
 def test_a_placed_cut_is_kept_as_photos_and_lets_later_ones_in(paintings, painted, tmp_path):
     search = discs(paintings, painted)
-    results = search.results()
+    results = search._backend.rank()
     above = results.top(9)
-    search.configure(**results.end_matches(above[-1].score))
+    configure(search, **results.end_matches(above[-1].score))
     assert [hit.id for hit in search.rank(None) if hit.is_match] == [hit.id for hit in above]
     search.mark(results.top(None)[-1])  # lifts the photos like it past the old score
     Image.open(above[0].path).save(later := tmp_path / "later.bmp")
@@ -255,9 +260,9 @@ def test_a_placed_cut_is_kept_as_photos_and_lets_later_ones_in(paintings, painte
 def test_a_placed_cut_outlives_an_unmarking_and_having_nothing_below(paintings, painted, tmp_path):
     search = discs(paintings, painted)
     search.mark(best := search.rank(limit=1)[0], False)
-    results = search.results()
+    results = search._backend.rank()
     above = results.top(6)
-    search.configure(**results.end_matches(above[-1].score))
+    configure(search, **results.end_matches(above[-1].score))
     search.unmark(best)
     assert {hit.id for hit in search.rank(None) if hit.is_match} >= {hit.id for hit in above}
     for hit in results.top(None)[6:]:

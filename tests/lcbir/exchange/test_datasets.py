@@ -213,7 +213,7 @@ def test_what_cannot_be_a_data_set_gets_a_message(labelled, folder, tmp_path):
 def test_old_formats_predict_with_objects_unless_asked_to_be_quick(samples, tmp_path):
     search = windmills(samples)
     (hit,) = search.rank(limit=1)
-    size = hit.photo.size * 2
+    size = hit._photo.size * 2
     for quick, box in ((False, hit.objects()[0].box), (True, hit.box)):
         search.export(out := tmp_path / f"{quick}.json", "json", which="top", top=1, quick=quick)
         (row,) = json.loads(out.read_text())

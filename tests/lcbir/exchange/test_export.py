@@ -127,7 +127,7 @@ def test_the_command_overwrites_nothing_unasked(search, tmp_path):
 
 
 def test_a_deleted_search_exports_nothing_from_its_last_results(search):
-    results = search.results()
+    results = search._backend.rank()
     search.delete()
     with pytest.raises(LcbirError, match="deleted"):
         search.entries("matches", results=results)

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from lcbir import Collection, LcbirError
-from tests.helpers import assert_one_sentence, discs, encoded, lcbir, paint_folder, painting
+from tests.helpers import assert_one_sentence, discs, encoded, lcbir, paint_folder, painting, photos
 
 SUBJECTS = ".//{http://purl.org/dc/elements/1.1/}subject//{*}li"
 EDITED = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
@@ -99,7 +99,7 @@ def test_the_command_says_why_a_zip_gets_none(search, folder, tmp_path):
     with zipfile.ZipFile(tmp_path / "sent.zip", "w") as archive:
         archive.writestr("a.png", encoded(painting(60)))
     Collection.named("own").add(tmp_path / "sent.zip")
-    (sent := Collection.named("own").search("sent")).mark(Collection.named("own").members()[-1].id)
+    (sent := Collection.named("own").search("sent")).mark(photos(Collection.named("own"))[-1].id)
     result = lcbir("tag", "own", "sent")
     assert_one_sentence(result, "No photo got the keyword")
     assert "add its folder" in result.stderr

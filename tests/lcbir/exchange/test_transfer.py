@@ -8,7 +8,17 @@ import pytest
 
 from lcbir import Collection, LcbirError
 from lcbir._core.types import Mark
-from tests.helpers import DISC, assert_one_sentence, discs, lcbir, paint_folder, painting
+from tests.helpers import (
+    DISC,
+    assert_one_sentence,
+    configure,
+    discs,
+    lcbir,
+    marked_photos,
+    paint_folder,
+    painting,
+    read_settings,
+)
 
 CORNER = (0.0, 0.0, 0.25, 0.5)
 
@@ -19,7 +29,7 @@ def search(paintings, painted, tmp_path):
     search.mark(painted / "003-disc.png", boxes=[DISC, CORNER])
     painting(99, disc=True).save(tmp_path / "outside.png")
     search.mark(tmp_path / "outside.png", box=DISC)
-    search.configure(method="il-smil", parameters={"il-smil": {"gamma_a": 2.0}})
+    configure(search, method="il-smil", parameters={"il-smil": {"gamma_a": 2.0}})
     (tmp_path / "outside.png").unlink()
     return search
 
@@ -46,11 +56,11 @@ def test_a_search_arrives_whole_and_needs_nothing_it_left(
     search, later, carry, paintings, tmp_path
 ):
     made, marks = carry(search, later, tmp_path), search.marks()
-    assert (made.name, made.marks(), made.settings) == ("discs", marks, search.settings)
+    assert (made.name, made.marks(), read_settings(made)) == ("discs", marks, read_settings(search))
     paintings.delete()
     hits = Collection.named("later").search("discs").rank(None, None)
     assert ["disc" in hit.path.name for hit in hits] == [True] * 4 + [False] * 8
-    assert (len(later), [one.external for one in made.marked()].count(False)) == (13, 1)
+    assert (len(later), [one.external for one in marked_photos(made)].count(False)) == (13, 1)
     assert made.copy_to(later).name == "discs (2)"
     with pytest.raises(LcbirError, match="already a search 'discs'"):
         made.copy_to(later, name="discs")
@@ -59,7 +69,7 @@ def test_a_search_arrives_whole_and_needs_nothing_it_left(
 def test_words_travel_and_wait_for_a_collection_that_has_them(worded, later):
     (search := worded.search("mills")).words = "a windmill"
     there = search.copy_to(later)
-    assert (there.words, there.lacks_words()) == (None, True)
+    assert (there.words, there.summary().has_unused_words) == (None, True)
     assert there.copy_to(worded).rank(limit=5) == search.rank(limit=5)
 
 
@@ -101,7 +111,7 @@ def test_the_commands(search, later, tmp_path):
 
 
 def marked(search):
-    pairs = zip(search.marked(), search.marks(), strict=True)
+    pairs = zip(marked_photos(search), search.marks(), strict=True)
     return {photo.location.path.name: mark.relevant for photo, mark in pairs}
 
 
@@ -135,7 +145,7 @@ def test_a_list_of_names(tmp_path, encoding):
     (tmp_path / "list.txt").write_text(listed, encoding)
     report = (search := collection.search("listed")).import_marks(tmp_path / "list.txt")
     assert marked(search) == dict.fromkeys(["ÉTÉ.png", "one, two.png", "same.png"], True)
-    assert search.marked()[-1].location.path.parent.name == "b"
+    assert marked_photos(search)[-1].location.path.parent.name == "b"
     assert [reason[:12] for _, reason in report.skipped] == ["2 photos hav", "it is not in"]
 
 
@@ -182,8 +192,8 @@ def test_a_large_photo_takes_its_mark_back_from_its_reduced_copy(paintings, late
     paintings.add(large)
     (search := paintings.search("large")).mark(large, box=DISC)
     there = carry(search, later, tmp_path)
-    assert there.marked()[0].size == (1024, 768)
-    assert there.copy_to(paintings).marked() == search.marked()
+    assert marked_photos(there)[0].size == (1024, 768)
+    assert marked_photos(there.copy_to(paintings)) == marked_photos(search)
     later.add(large)
-    assert (there.marked()[0].location.path, there.marks()) == (large, search.marks())
+    assert (marked_photos(there)[0].location.path, there.marks()) == (large, search.marks())
     assert len(there.rank(limit=None)) == 13

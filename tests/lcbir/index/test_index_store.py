@@ -63,17 +63,17 @@ def test_changed_descriptors_change_the_ranking(size, paintings, painted):
     search = discs(paintings, painted)
     best, *_, worst = search.rank(limit=None)
     for table, columns in (("regions", "count, labels"), ("descriptors", "regions")):
-        others = f"SELECT {columns} FROM {table} WHERE image = {worst.photo.number}"
+        others = f"SELECT {columns} FROM {table} WHERE image = {worst._photo.number}"
         execute(
             paintings.directory / "collection.db",
-            f"UPDATE {table} SET ({columns}) = ({others}) WHERE image = {best.photo.number}",
+            f"UPDATE {table} SET ({columns}) = ({others}) WHERE image = {best._photo.number}",
         )
     assert best.id not in [hit.id for hit in search.rank(limit=6)]
     assert_as_without_caches(paintings, search)
 
 
 def test_a_half_done_layer_is_searchable(size, paintings, painted):
-    search, store = discs(paintings, painted), paintings._store
+    search, store = discs(paintings, painted), paintings._backend.store
     search.rank()
     execute(paintings.directory / "collection.db", "DELETE FROM descriptors WHERE image > 15")
     assert store.descriptors.pending(store.feature_versions.current(), "appearance") == list(
@@ -91,7 +91,7 @@ def test_a_restored_backup_does_not_use_later_caches(size, paintings, painted, t
     execute(database, f"VACUUM INTO '{tmp_path / 'backup.db'}'")
     paintings.add(paint_folder(tmp_path / "lost", 1, first=99))
     paintings.prepare()
-    paintings._store.database.close()
+    paintings._backend.store.database.close()
     shutil.copy(tmp_path / "backup.db", database)
     restored = Collection.named("paintings")
     restored.add(paint_folder(tmp_path / "other", 1, first=100))
@@ -140,7 +140,7 @@ def test_a_few_more_photos_extend_the_caches_and_rewrite_no_file(
     embedded, embed = [], Projection.embed
     monkeypatch.setattr(Projection, "embed", lambda *a: embedded.extend(a[1]) or embed(*a))
     paintings.add([paint_folder(tmp_path / "few", 2, first=100)])
-    index = Collection.named("paintings")._indexes.get(None, no_progress)
+    index = Collection.named("paintings")._backend.indexes.get(None, no_progress)
     assert [one.number for one in embedded] == [31, 32]
     assert len(index.ivf_pq) == sum(len(segment.regions) for segment in index.segments)
     np.testing.assert_allclose(
@@ -175,10 +175,10 @@ def test_an_outgrown_cache_serves_while_the_next_is_built(paintings, painted, tm
     for one in (search, Collection.named("paintings").search("discs")):
         assert len(hits := one.rank(limit=None)) == 42 - len(search.marks())
         assert all("disc" in hit.path.name for hit in hits[:10])
-    assert len(search.results()._index.projection.sample) == 30
+    assert len(search._backend.rank().index.projection.sample) == 30
     gate.set()
-    wait_until(lambda: len(search.results()._index.projection.sample) == 42)
-    for caches in (paintings._indexes, one._indexes):
+    wait_until(lambda: len(search._backend.rank().index.projection.sample) == 42)
+    for caches in (paintings._backend.indexes, one._backend.indexes):
         caches.release()
     assert hits[0].mask().any()
     assert [path.name for path in paintings.directory.glob("cache/*")] == ["appearance.shelf"]
@@ -225,7 +225,7 @@ def test_a_rebuild_leaves_nothing_where_another_deleted_the_collection(
     gate.clear()
     paintings.remove(painted / "029.png")
     search.rank()
-    ((job, _),) = paintings._indexes._behind.values()
+    ((job, _),) = paintings._backend.indexes._behind.values()
     wait_until(lambda: job.total)
     Collection.open(paintings.directory).delete()
     gate.set()

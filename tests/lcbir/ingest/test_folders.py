@@ -59,7 +59,7 @@ def test_skipped_files_shift_no_descriptors(collection, tmp_path, monkeypatch):
     for photo in photos(collection):
         _, alone = described([cut, photo.original()])
         sql = "SELECT regions FROM descriptors WHERE image = ?"
-        stored = collection._store.database.value(sql, [photo.number])
+        stored = collection._backend.store.database.value(sql, [photo.number])
         assert stored == alone.description.descriptors["appearance"].regions
 
 
@@ -127,7 +127,7 @@ def test_zip_members_land_inside_a_collection_that_can_move(collection, tmp_path
     assert collection.add([archive]).added == 6
     assert all(path.is_relative_to(collection.directory) for path in tmp_path.rglob("*.png"))
     assert not (tmp_path.parent / "out.png").exists()
-    collection._store.database.close()
+    collection._backend.store.database.close()
     moved = Collection.open(shutil.move(collection.directory, tmp_path / "moved"))
     assert not any(photo.missing for photo in photos(moved))
 

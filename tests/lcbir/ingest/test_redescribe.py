@@ -1,16 +1,19 @@
 import pytest
 
 from lcbir import Collection, LcbirError
+from lcbir._core.types import Threshold
 from lcbir._workers import passes
 from tests.helpers import (
     DISC,
     StoppedError,
+    configure,
     contents,
     discs,
     execute,
     lcbir,
     paint_folder,
     painting,
+    read_settings,
     stop_at,
 )
 
@@ -31,7 +34,7 @@ def test_other_features_keep_every_mark_box_and_search(collection, folder, tmp_p
     search = discs(collection, folder)
     painting(99, disc=True).save(tmp_path / "outside.png")
     search.mark(tmp_path / "outside.png", box=DISC)
-    search.configure(method="rw-svm", cut=0.123)
+    configure(search, method="rw-svm", threshold=Threshold(0.123))
     marks, (earlier, *_) = search.marks(), search.rank()
     (tmp_path / "outside.png").unlink()
     (folder / "009-disc.png").unlink()
@@ -39,16 +42,16 @@ def test_other_features_keep_every_mark_box_and_search(collection, folder, tmp_p
 
     result = lcbir("redescribe", "c", "--features", "deep")
     assert "13 described anew, 2 of them from what the collection holds" in result.stderr
-    assert (collection.features, search.marks(), search.settings.method) == (
+    assert (collection.features, search.marks(), read_settings(search).method) == (
         "deep",
         marks,
         "rw-svm",
     )
     best = search.rank(match="content")[0]
     assert (best.path.name, best.box) == ("009-disc.png", pytest.approx(DISC, abs=0.1))
-    assert (best.score != earlier.score, search.settings.cut) == (True, None)
+    assert (best.score != earlier.score, read_settings(search).threshold) == (True, None)
     assert search.undo()
-    assert collection._store.database.value("SELECT count(*) FROM regions") == 13
+    assert collection._backend.store.database.value("SELECT count(*) FROM regions") == 13
 
 
 def test_a_stopped_run_leaves_the_old_regions_and_resumes(collection, folder, monkeypatch):

@@ -131,7 +131,7 @@ def test_copies_are_freed_when_nothing_needs_them(collection, tmp_path):
     second.delete()
     assert not (collection.directory / "originals").exists()
     for table in ("images", "thumbnails", "regions", "descriptors"):
-        assert collection._store.database.value(f"SELECT count(*) FROM {table}") == 16
+        assert collection._backend.store.database.value(f"SELECT count(*) FROM {table}") == 16
 
 
 def test_a_mistake_removes_nothing(collection, folder):

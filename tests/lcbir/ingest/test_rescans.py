@@ -12,7 +12,18 @@ from lcbir import Collection, LcbirError
 from lcbir._core import files
 from lcbir._core.types import Object, Upload
 from lcbir._ingest import add, file_types
-from tests.helpers import DISC, ROOT, encoded, lcbir, paint_folder, painting, put, zipped
+from tests.helpers import (
+    DISC,
+    ROOT,
+    encoded,
+    lcbir,
+    marked_photos,
+    paint_folder,
+    painting,
+    photos,
+    put,
+    zipped,
+)
 from tests.pictures import RGB, STORED, difference, dng, oriented, sidecar, tiff
 
 JPEG = encoded(Image.fromarray(RGB), "JPEG")
@@ -25,7 +36,7 @@ def collection(tmp_path):
 
 
 def names(collection):
-    return sorted(photo.location.path.name for photo in collection.members())
+    return sorted(photo.location.path.name for photo in photos(collection))
 
 
 def test_a_rescan_reads_no_failure_again_until_it_or_the_limit_changes(
@@ -42,12 +53,12 @@ def test_a_rescan_reads_no_failure_again_until_it_or_the_limit_changes(
     )
     assert (collection.add(folder), read) == (first, [])
     assert (len(first.skipped), first.ignored, first.unsupported, first.removed) == (2, 1, 1, 1)
-    assert len(collection.skipped.by_source()[str(folder)]) == 2
+    assert len(collection._backend.store.skipped.by_source()[str(folder)]) == 2
 
     put(folder, {"cut.jpg": JPEG})
     assert (collection.add(folder).added, len(read)) == (1, 1)
     monkeypatch.setenv("LCBIR_MAX_PIXELS", "1e9")
-    assert (collection.add(folder).added, collection.skipped.by_source()) == (1, {})
+    assert (collection.add(folder).added, collection._backend.store.skipped.by_source()) == (1, {})
 
 
 @pytest.mark.parametrize("text", ["many", "-5", "0", "inf", "nan"])
@@ -89,7 +100,7 @@ def test_an_export_takes_whichever_copy_is_unchanged(collection, tmp_path):
 
 def test_adding_a_zip_again_repairs_a_damaged_copy(collection, tmp_path):
     collection.add(archive := zipped(tmp_path / "a.zip", {"a.png": 0}))
-    (path := collection.members()[0].location.path).write_bytes(bytes(path.stat().st_size))
+    (path := photos(collection)[0].location.path).write_bytes(bytes(path.stat().st_size))
     collection.add(archive)
     assert path.read_bytes() == encoded(painting(0))
 
@@ -166,9 +177,9 @@ def test_a_sidecar_turns_its_photo_however_that_comes_in(collection, tmp_path, w
     assert collection.add(sources.get(way, [])).skipped == []
     (search := collection.search("s")).mark(folder / "a.png")
     collection.redescribe()
-    (photo,) = search.marked()
+    (photo,) = marked_photos(search)
     assert (photo.size, difference(photo.picture(), RGB)) == ((160, 120), 0)
-    (copy,) = search.copy_to(Collection.named("other", "classic")).marked()
+    (copy,) = marked_photos(search.copy_to(Collection.named("other", "classic")))
     assert difference(copy.picture(), RGB) < 4
 
 
@@ -185,8 +196,8 @@ def test_a_sidecar_that_changes_turns_the_photo_and_its_objects(collection, tmp_
     collection.add(put(folder, {"a.png.xmp": sidecar(6)}))
     (thing,) = search.marks()[0].objects
     assert (thing.box, thing.outline) == (DISC, "M900 200 900 600 600 600Z")
-    assert (search.marked()[0].size, search.rank()[0].path.name) == ((160, 120), before)
-    assert np.subtract(*collection.regions(search.marked()[0]).shape) < 0
+    assert (marked_photos(search)[0].size, search.rank()[0].path.name) == ((160, 120), before)
+    assert np.subtract(*collection.regions(marked_photos(search)[0]).shape) < 0
 
     (other := Collection.named("other", "classic")).add(put(tmp_path / "bare", {"a.png": SIDEWAYS}))
     assert search.copy_to(other).marks()[0].boxes == (pytest.approx(box),)
@@ -203,7 +214,7 @@ def test_a_sidecar_that_repeats_the_files_orientation_costs_no_describing(
     collection.add(folder := put(tmp_path / "photos", {"a.jpg": oriented(RGB, 6, "JPEG")}))
     monkeypatch.setattr(add, "describe", print)
     report = collection.add(put(folder, {"a.jpg.xmp": sidecar(6)}))
-    assert (str(report), collection.members()[0].size) == (
+    assert (str(report), photos(collection)[0].size) == (
         "0 added, 1 already there, 1 sidecars.",
         (160, 120),
     )
@@ -214,7 +225,7 @@ def test_a_cut_jpeg_is_told_of_and_the_warning_is_kept(tmp_path):
     result = lcbir("index", "c", folder, "--features", "classic")
     assert "trap.jpg, but the file is cut short" in result.stderr
     (collection := Collection.named("c")).add(folder)
-    assert list(collection.skipped.by_source(warnings=True)) == [str(folder)]
+    assert list(collection._backend.store.skipped.by_source(warnings=True)) == [str(folder)]
 
 
 def test_a_large_file_goes_by_its_path(collection, tmp_path, monkeypatch):
@@ -274,17 +285,19 @@ def test_a_tiff_whose_orientation_was_once_lost_is_turned_with_its_box(
     stored = STORED[orientation](RGB)
     collection.add(folder := put(tmp_path / "photos", {"a.TIF": tiff(stored)}))
     put(folder, {"a.TIF": (data := tiff(stored, [(274, "H", 1, orientation)]))})
-    change = collection._store.database.change  # as if that file had been read as the first was
+    change = (
+        collection._backend.store.database.change
+    )  # as if that file had been read as the first was
     change("UPDATE images SET id = ?", [files.hash_content(data)])
     change("UPDATE files SET stamp = ?", [files.file_signature((folder / "a.TIF").stat())])
     x0, y0, x1, y1 = DISC
     box = (y0, 1 - x1, y1, 1 - x0) if orientation == 6 else (1 - x1, 1 - y1, 1 - x0, 1 - y0)
     (search := collection.search("s")).mark(folder / "a.TIF", box=box)
-    assert search.marked()[0].picture().size == stored.shape[1::-1]
+    assert marked_photos(search)[0].picture().size == stored.shape[1::-1]
 
     migration = (ROOT / "lcbir/_storage/migrations/5.sql").read_text()
     change(migration[migration.index("UPDATE files") :])
     for _ in range(2):
         mend(collection, folder)
         assert search.marks()[0].boxes == (pytest.approx(DISC),)
-        assert search.marked()[0].size == (160, 120)
+        assert marked_photos(search)[0].size == (160, 120)

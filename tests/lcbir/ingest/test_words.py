@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lcbir import Collection
+from lcbir._core.types import Threshold
 from lcbir._index import builder
 from lcbir._storage.descriptors import PackedDescriptor
 from lcbir._workers import passes
@@ -13,12 +14,14 @@ from tests.helpers import (
     ROOT,
     StoppedError,
     assert_one_sentence,
+    configure,
     contents,
     lcbir,
     lcbir_process,
     paint_folder,
     painting,
     photos,
+    read_settings,
     stop_at,
     wait_until,
 )
@@ -37,14 +40,14 @@ def test_a_collection_of_the_first_release_gains_words_with_no_originals(tmp_pat
     with pytest.raises(StoppedError):
         collection.index_words(progress=stop_at(5, "Indexing words"))
 
-    words.words, covered = "a red circle", collection.with_words()
+    words.words, covered = "a red circle", collection.summary().with_words
     assert 0 < covered == len(words.rank()) < len(collection)
-    assert f"cover {covered} of {len(collection)}" in words.results().notices()[0]
+    assert f"cover {covered} of {len(collection)}" in words._backend.rank().notices()[0]
     assert search.rank() == hits
-    lacking = set(photos(collection)) - {hit.photo for hit in words.rank()}
+    lacking = set(photos(collection)) - {hit._photo for hit in words.rank()}
     words.mark((late := lacking.pop()).id, box=DISC)
     words.export(tmp_path / "coco.json", "coco")
-    assert (words.entries("matches", top=0)[0].photo, words.undo()) == (late, True)
+    assert (words.entries("matches", top=0)[0]._photo, words.undo()) == (late, True)
 
     assert f"{len(collection)} with words" in lcbir("index", collection.directory, "--words").stderr
     assert (search.marks(), collection.index_words()) == (marks, 0)
@@ -71,12 +74,12 @@ def test_words_are_the_same_whenever_they_come_and_outlive_new_regions(tmp_path)
 
     after.redescribe("fine")
     best = search.rank()[0]
-    assert (after.with_words(), best.path.name) == (3, "000-disc.png")
-    assert (best.box, after.regions(best.photo).max() > 24) == (pytest.approx(DISC, abs=0.1), True)
+    assert (after.summary().with_words, best.path.name) == (3, "000-disc.png")
+    assert (best.box, after.regions(best._photo).max() > 24) == (pytest.approx(DISC, abs=0.1), True)
     after.redescribe("classic")
-    search.configure(method="il-smil")
+    configure(search, method="il-smil")
     assert search._saved.settings().words == "a red circle"
-    assert (after.with_words(), search.words, len(search.rank())) == (None, None, 3)
+    assert (after.summary().with_words, search.words, len(search.rank())) == (None, None, 3)
 
 
 @slow
@@ -84,14 +87,17 @@ def test_words_and_new_regions_may_interrupt_each_other(tmp_path, monkeypatch):
     monkeypatch.setattr(passes, "COMMIT_SECONDS", 0)
     (collection := Collection.named("c")).add(folder := paint_folder(tmp_path / "photos", 3))
     regions = contents(collection)[3]
-    collection.search("looks").configure(match="appearance", cut=0.4)
+    configure(collection.search("looks"), match="appearance", threshold=Threshold(0.4))
     with pytest.raises(StoppedError):
         collection.redescribe(progress=stop_at(2, "Describing"))
     with pytest.raises(StoppedError):
         collection.index_words(progress=stop_at(1, "Indexing words"))
     shutil.rmtree(folder)
-    assert (collection.redescribe().images, collection.with_words()) == (1, 3)
-    assert (contents(collection)[3], collection.search("looks").settings.cut) == (regions, 0.4)
+    assert (collection.redescribe().images, collection.summary().with_words) == (1, 3)
+    assert (contents(collection)[3], read_settings(collection.search("looks")).threshold) == (
+        regions,
+        0.4,
+    )
 
 
 @slow
@@ -103,7 +109,7 @@ def test_with_no_model_and_no_network_words_say_so_and_change_nothing(
     monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
     refused = lcbir_process("index", "samples", "--words")
     assert_one_sentence(refused, "could not be downloaded", "LCBIR_MODEL_DIR", "without words")
-    assert samples.with_words() is None
+    assert samples.summary().with_words is None
 
 
 def test_coarse_descriptors_take_about_two_bits_a_value_and_keep_their_products():
@@ -125,6 +131,6 @@ def test_marks_rank_without_words_until_the_joined_cache_is_built(tmp_path, monk
     hits = search.rank()
     collection.index_words()
     assert search.rank() == hits
-    wait_until(lambda: search.results()._index.projection.fusion)
+    wait_until(lambda: search._backend.rank().index.projection.fusion)
     collection.prepare()
     assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.shelf"]

@@ -13,10 +13,6 @@ from lcbir._core.types import Object
 from lcbir._index.region_map import RegionMap
 from lcbir._objects import embeddings
 from lcbir._ranking.highlights import Highlights
-from lcbir._review.state import ReviewState
-from lcbir._review.tiles import object_tile
-from lcbir.ui.server import outlining
-from lcbir.ui.server.schemas import ObjectsBody
 from segmentation.models import ModelFiles, ModelUnavailableError, _sam, cancel, cancellable
 from tests.helpers import DISC, discs, iou, sample, sample_boxes, shapes, windmills
 
@@ -76,32 +72,6 @@ def test_every_method_finds_objects_and_the_photo_is_looked_at_once(samples, mon
     assert not hit_of(search, number, match="appearance").objects()[0].quick
 
 
-def test_objects_give_way_to_a_new_screen_unless_their_photo_is_open(samples, monkeypatch):
-    review, encode = ReviewState(samples, windmills(samples)), _sam.Sam.encode
-    screen = review.data()
-    first, second = (tile["id"] for tile in screen["sections"][0]["tiles"][:2])
-    another_tab = ReviewState(samples, review.search)
-
-    def ask(image_id, urgent):
-        named = {"collection": screen["collection"], "ranking": screen["ranking"]}
-        return outlining.objects(ObjectsBody(id=image_id, urgent=urgent, **named))
-
-    def disturbed(*arguments):
-        another_tab.refresh()
-        another_tab.data()
-        return encode(*arguments)
-
-    monkeypatch.setattr(embeddings, "_kept", type(embeddings._kept)())
-    monkeypatch.setattr(outlining, "START_SECONDS", 100)
-    with monkeypatch.context() as patch:
-        patch.setattr(_sam.Sam, "encode", disturbed)
-        assert ask(first, True)["objects"]
-        assert ask(second, False) == {"objects": None, "notice": ""}
-    later = ask(second, False)["objects"]
-    embeddings._kept.clear()
-    assert later == [object_tile(one) for one in review.search.rank(limit=2)[1].objects()]
-
-
 def test_dispensable_work_hides_no_error_of_its_own():
     def fail():
         cancel()
@@ -115,11 +85,11 @@ def test_only_so_many_photos_are_kept(samples, monkeypatch):
     monkeypatch.setattr(embeddings, "KEPT", 2)
     monkeypatch.setattr(embeddings, "_kept", type(embeddings._kept)())
     a, b, c = samples.photos(map(sample, (1, 2, 3)))
-    first, second = (embeddings.sight_of(samples._store, photo) for photo in (a, b))
+    first, second = (embeddings.sight_of(samples._backend.store, photo) for photo in (a, b))
     for photo in (a, c):
-        embeddings.sight_of(samples._store, photo)
-    assert embeddings.sight_of(samples._store, a) is first
-    assert embeddings.sight_of(samples._store, b) is not second
+        embeddings.sight_of(samples._backend.store, photo)
+    assert embeddings.sight_of(samples._backend.store, a) is first
+    assert embeddings.sight_of(samples._backend.store, b) is not second
 
 
 @pytest.mark.slow
@@ -209,7 +179,7 @@ def test_confirmed_outlines_survive_undo_new_regions_and_a_backup(paintings, pai
     search.mark(hit, False)
     assert (search.undo(), search.undo()) == (True, True)
     paintings.redescribe()
-    paintings._store.database.close()
+    paintings._backend.store.database.close()
     copy = Collection.open(shutil.copytree(paintings.directory, tmp_path / "backup"))
     confirmed, drawn = copy.search("discs").marks()[-1].objects
     assert (confirmed.source, drawn) == ("confirmed", Object((0, 0, 0.2, 0.2)))

@@ -9,11 +9,20 @@ from scipy.optimize import minimize
 
 from lcbir import Collection, LcbirError
 from lcbir._core.progress import no_progress
+from lcbir._core.types import Threshold
 from lcbir._index import builder
 from lcbir._ranking import text_query
 from lcbir._ranking.methods import METHODS
-from segmentation.models import query
-from tests.helpers import assert_one_sentence, lcbir, sample, sample_boxes, share_inside
+
+from tests.helpers import (
+    assert_one_sentence,
+    configure,
+    lcbir,
+    read_settings,
+    sample,
+    sample_boxes,
+    share_inside,
+)
 
 
 def typed(collection, text):
@@ -39,14 +48,14 @@ def test_words_alone_rank_outline_and_end_the_matches(worded, method):
 
 
 def test_the_baseline_is_the_image_vector_against_the_text(worded):
-    store = worded._store
+    store = worded._backend.store
     stored = store.descriptors.read(
         store.feature_versions.current(), "words", store.images.indexed()
     )
     wholes = np.array([one.whole / np.linalg.norm(one.whole) for one in stored])
     wholes -= wholes.mean(axis=0)
-    cosines = wholes @ query("castle").vector / np.linalg.norm(wholes, axis=1)
-    hits = sorted(typed(worded, "castle").rank("whole-image", None), key=lambda h: h.photo.number)
+    cosines = wholes @ inference.text_encoder().embed("castle").vector / np.linalg.norm(wholes, axis=1)
+    hits = sorted(typed(worded, "castle").rank("whole-image", None), key=lambda h: h._photo.number)
     assert np.corrcoef(cosines, [hit.score for hit in hits])[0, 1] > 0.99
 
 
@@ -88,7 +97,7 @@ def test_relevant_marks_win_against_the_words(worded, text, count):
     hits, found = search.rank(limit=6), matches(search)
     assert ({hit.path.name for hit in hits} <= mills, hits[0].score < 1.2) == (True, True)
     assert len(found & mills) > 2 * len(found - mills)
-    assert "marks count for more" in search.results().notices()[0]
+    assert "marks count for more" in search._backend.rank().notices()[0]
 
 
 def test_a_thing_that_most_photos_show_still_has_an_end(worded):
@@ -111,10 +120,10 @@ def test_words_are_saved_cleared_and_undone_in_turn_with_marks(worded):
     search = typed(worded, " red\n kayak ")
     search.mark(sample(13))
     search.words = "red kayak"  # no change, so no step
-    search.configure(cut=0.4)
+    configure(search, threshold=Threshold(0.4))
     search.words = "   "
     other = Collection.named("samples").search(search.name)
-    assert (other.words, other.settings.cut) == (None, None)
+    assert (other.words, read_settings(other).threshold) == (None, None)
     states = []
     while other.undo():
         states.append((search.words, len(search.marks())))
@@ -130,12 +139,12 @@ def test_any_language_is_read_and_long_words_are_cut_with_a_notice(worded):
         assert {hit.path.name for hit in typed(worded, text).rank(limit=6)} <= set(
             sample_boxes("windmill")
         )
-    assert not np.allclose(query("<eos>").vector, query("<pad>").vector)
+    assert not np.allclose(inference.text_encoder().embed("<eos>").vector, inference.text_encoder().embed("<pad>").vector)
     long = "a fish, " * 40
     with pytest.warns(UserWarning, match="64 tokens"):
         hits = typed(worded, long).rank(limit=3)
     assert {hit.path.name for hit in hits} <= set(sample_boxes("fish"))
-    assert np.array_equal(query(long).vector, query(f"{long} windmill").vector)
+    assert np.array_equal(inference.text_encoder().embed(long).vector, inference.text_encoder().embed(f"{long} windmill").vector)
     assert "64 tokens" in lcbir("search", "samples", "--words", long).stderr
 
 
@@ -151,7 +160,8 @@ def test_the_command_saves_words_and_takes_them_back_if_it_fails(worded, tmp_pat
 
 def test_marks_alone_use_the_words_unless_looks_are_meant(worded):
     joined = [
-        worded._indexes.get(match, no_progress).projection.fusion for match in (None, "appearance")
+        worded._backend.indexes.get(match, no_progress).projection.fusion
+        for match in (None, "appearance")
     ]
     assert [one is not None for one in joined] == [True, False]
     hits = typed(worded, "fish").rank(limit=5, match="appearance")
@@ -163,7 +173,7 @@ def test_the_fast_scan_serves_words(worded, monkeypatch):
     monkeypatch.setattr(builder, "EXACT_IMAGES", 10)
     monkeypatch.setattr("lcbir._ranking.scoring.SHORTLIST_REGIONS", 8)
     reopened = Collection.named("samples")
-    assert reopened._indexes.get(None, no_progress).ivf_pq is not None
+    assert reopened._backend.indexes.get(None, no_progress).ivf_pq is not None
     assert reopened.search("bird").rank(limit=8) == exact
 
 

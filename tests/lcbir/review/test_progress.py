@@ -6,7 +6,8 @@ from math import comb
 import numpy as np
 import pytest
 
-from lcbir._core.types import Filter, Mark
+from lcbir._core.filters import Filter
+from lcbir._core.types import Mark
 from lcbir._review.progress import upper_bound_on_missed
 from tests.helpers import discs
 
@@ -70,7 +71,7 @@ def test_a_check_gives_no_bound_until_all_of_it_is_marked(paintings, painted):
 
 def test_a_page_counts_what_was_marked_on_it_or_passed(paintings, painted):
     search = discs(paintings, painted)
-    tally, paging = search.tally, search.results().paging(10)
+    tally, paging = search.tally, search._backend.rank().paging(10)
     first = tally.show(page := paging.page(0))
     assert tally.pages() == []
     search.update([(page[0][0].id, Mark(True)), (page[1][0].id, Mark(False))])
@@ -89,5 +90,5 @@ def test_a_check_is_resumed_until_something_changes_outside_it(paintings, painte
     sample = search.tally.resume(10, Filter()).sample
     search.mark(sample[0].id, False)
     assert search.tally.resume(10, Filter()).sample == sample
-    search.mark(next(hit for hit in search.rank() if hit.photo not in sample))
+    search.mark(next(hit for hit in search.rank() if hit._photo not in sample))
     assert search.tally.resume(10, Filter()).unmarked == 24

@@ -14,7 +14,7 @@ from lcbir import Collection
 from lcbir._core.types import Mark, Settings
 from lcbir._ranking.methods import scene
 from lcbir._storage import database
-from tests.helpers import DISC, ROOT, described, painting
+from tests.helpers import DISC, ROOT, described, marked_photos, painting, read_settings
 
 FEATURES = pytest.mark.parametrize("features", ["deep", "classic"])
 # Kills itself after so many of SQLite's steps of the migration.
@@ -50,16 +50,16 @@ def test_a_collection_in_format_1_opens_whole(unpacked, features):
     search = collection.search("discs", create=False)
     assert (len(collection), collection.features) == (9, features)
     assert search.marks() == [Mark.checked(True, [DISC]), Mark(False), Mark(True)]
-    assert search.settings.method == "rw-svm"
+    assert read_settings(search).method == "rw-svm"
     hits = search.rank(None)
     assert {hit.path.name for hit in hits[:2]} == {"003-disc.png", "006-disc.png"}
     assert all(hit.path.exists() for hit in hits)
     # Today's extractor must still describe a photo as the stored one did.
     (record,) = described([hits[0].path.read_bytes()], features)
-    store, fresh = collection._store, record.description
+    store, fresh = collection._backend.store, record.description
     for name, packed in fresh.descriptors.items():
         (stored,) = store.descriptors.read(
-            store.feature_versions.current(), name, [hits[0].photo.number]
+            store.feature_versions.current(), name, [hits[0]._photo.number]
         )
         assert (stored.regions @ packed.unpack(fresh.count)[0].T).max(axis=1).mean() > 0.97
     assert search.undo()
@@ -79,7 +79,7 @@ def test_settings_rankings_and_every_undo_step_survive(
         ["empty", "discs"],
         [directory / "photos"],
     )
-    assert search.settings == Settings("il-smil", None, {"il-smil": {"gamma_a": 2.0}}, 0.9)
+    assert read_settings(search) == Settings("il-smil", None, {"il-smil": {"gamma_a": 2.0}}, 0.9)
     ids, scores, matches = zip(*json.loads((directory / "expected.json").read_text()), strict=True)
     hits = search.rank(None)
     assert [(hit.id, hit.is_match) for hit in hits] == list(zip(ids, matches, strict=True))
@@ -103,7 +103,7 @@ def test_settings_rankings_and_every_undo_step_survive(
 
     painting(200).save(tmp_path / "new.png")
     assert collection.add(tmp_path / "new.png").added == 1
-    assert collection._store.database.rows("PRAGMA foreign_key_check") == []
+    assert collection._backend.store.database.rows("PRAGMA foreign_key_check") == []
 
 
 @pytest.mark.slow
@@ -122,7 +122,7 @@ def test_a_migration_is_applied_whole_or_not_at_all(unpacked, monkeypatch):
         Collection.open(directory)
     monkeypatch.setattr(database, "MIGRATIONS", (*steps, "CREATE TABLE later (x)"))
     collection = Collection.open(directory)
-    assert collection._store.database.rows("SELECT * FROM later") == []
+    assert collection._backend.store.database.rows("SELECT * FROM later") == []
     assert len(collection.search("discs").marks()) == 3
 
 
@@ -139,7 +139,7 @@ def test_the_caches_of_format_1_are_cleared_away(unpacked):
 def test_words_and_their_undo_survive(unpacked):
     collection = Collection.open(unpacked("format-2", "words"))
     search = collection.search("empty")
-    assert (collection.with_words(), search.words) == (len(collection), "a red circle")
+    assert (collection.summary().with_words, search.words) == (len(collection), "a red circle")
     assert all("disc" in hit.path.name for hit in search.rank(limit=3))
     assert (search.undo(), search.words) == (True, "red")
 
@@ -151,8 +151,10 @@ def test_outlines_the_divider_the_split_and_skipped_files_survive(unpacked):
     assert (confirmed.source, drawn.box) == ("confirmed", (0, 0, 0.2, 0.2))
     assert confirmed.mask().mean() == pytest.approx(np.pi / 4 * 0.3 * 0.4, rel=0.1)
     assert sum(hit.is_match for hit in search.rank(None)) == 3
-    assert sorted(collection._store.splits.read(0.5).values()) == [False, True]
-    assert collection.skipped.by_source() == {"sent": [("sent/a.jpg", "the file is empty")]}
+    assert sorted(collection._backend.store.splits.read(0.5).values()) == [False, True]
+    assert collection._backend.store.skipped.by_source() == {
+        "sent": [("sent/a.jpg", "the file is empty")]
+    }
     assert (search.undo(), search.marks()[-1].objects) == (True, (confirmed,))
 
 
@@ -162,14 +164,17 @@ def test_dates_progress_stand_ins_and_a_saved_search_survive(unpacked, tmp_path)
     assert collection.dates() == ("2024-05-20", "2024-05-20", 1)
     assert (search.tally.pages(), len(search.tally.check().sample)) == ([(4, 1)], 3)
     loaded = collection.load_search(directory.parent / "carried.lcbir")
-    assert (loaded.marks(), loaded.settings.method) == ([Mark.checked(True, [DISC])], "rw-svm")
-    assert [photo.size for photo in loaded.marked()] == [(1024, 768)]
-    assert list(collection._store.images.stand_ins()) == [search.marked()[0].number]
+    assert (loaded.marks(), read_settings(loaded).method) == (
+        [Mark.checked(True, [DISC])],
+        "rw-svm",
+    )
+    assert [photo.size for photo in marked_photos(loaded)] == [(1024, 768)]
+    assert list(collection._backend.store.images.stand_ins()) == [marked_photos(search)[0].number]
 
 
 def test_a_sidecars_orientation_and_warnings_survive(unpacked):
     collection = Collection.open(unpacked("format-5", "classic"))
-    (photo,) = collection.search("turned", create=False).marked()
+    (photo,) = marked_photos(collection.search("turned", create=False))
     assert (photo.size, photo.picture().size) == ((160, 120), (160, 120))
-    ((_, warning),) = collection.skipped.by_source(warnings=True)["sent"]
+    ((_, warning),) = collection._backend.store.skipped.by_source(warnings=True)["sent"]
     assert "cut short" in warning

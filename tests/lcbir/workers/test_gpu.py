@@ -134,7 +134,9 @@ def test_workers_share_the_card_and_describe_as_the_processor_does(card, tmp_pat
     assert all(card._network(graph)._half for graph in (DINOV2.prepare()[0], *SIGLIP.prepare()))
     for name in ("content", "words"):
         first, second = (
-            one._store.descriptors.read(one._store.feature_versions.current(), name, range(1, 4))
+            one._backend.store.descriptors.read(
+                one._backend.store.feature_versions.current(), name, range(1, 4)
+            )
             for one in (plain, carded)
         )
         for alone, together in zip(first, second, strict=True):

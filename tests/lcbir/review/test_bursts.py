@@ -16,7 +16,7 @@ def names(paging):
 
 def test_the_empty_frames_are_one_tile_and_the_animal_another(trap, trap_folder):
     search = discs(trap, trap_folder)
-    for paging, photos in ((trap.overview(36), 230), (search.results().paging(36), 226)):
+    for paging, photos in ((trap.overview(36), 230), (search._backend.rank().paging(36), 226)):
         tiles = names(paging)
         assert ["animal.jpg"] in tiles
         assert [len(tile) for tile in tiles if len(tile) > 1] == [199]
