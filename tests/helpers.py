@@ -120,6 +120,10 @@ def lcbir_process(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
 
+def uv(*arguments, **options):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True, **options)
+
+
 def assert_one_sentence(result, *words):
     assert result.returncode != 0
     assert "Traceback" not in result.stderr

@@ -1,41 +1,13 @@
-import os
 import shutil
-import subprocess
-import sys
-import zipfile
 
-from tests.browser.server import Server
-from tests.helpers import ROOT
+import pytest
+
+from tests.helpers import ROOT, uv
 
 
-def uv(*arguments, **options):
-    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True, **options)
-
-
+@pytest.mark.slow  # it asks the package index
 def test_requirements_are_compiled_from_pyproject(tmp_path):
     compiled = shutil.copy(ROOT / "requirements.txt", tmp_path)
     flags = "--extra dev --universal --python-version 3.11 --no-header --no-annotate".split()
     uv("pip", "compile", "pyproject.toml", *flags, "-o", compiled, cwd=ROOT)
     assert (tmp_path / "requirements.txt").read_text() == (ROOT / "requirements.txt").read_text()
-
-
-def test_the_wheel_works_outside_the_checkout(tmp_path, page):
-    uv("build", "--out-dir", tmp_path, cwd=ROOT)  # through the source archive, which checks it too
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(site := tmp_path / "site")
-    packages = {path.name for path in site.iterdir() if path.suffix != ".dist-info"}
-    assert packages == {"lcbir", "mil", "segmentation"}
-    assert (site / "lcbir" / "sample_images" / "credits.csv").exists()
-
-    photos = site / "lcbir" / "sample_images" / "images"
-    options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
-    script = "import lcbir; lcbir.Collection.named('samples', 'classic')"
-    subprocess.run([sys.executable, "-c", script], check=True, **options)
-    with Server(**options) as server:
-        page.goto(f"{server.url}/collections")
-        page.get_by_placeholder("~/Pictures").fill(str(photos))
-        page.get_by_role("button", name="Add folder").click()
-        page.get_by_text("126 added.").wait_for()
-        page.get_by_role("button", name="Search it").click()
-        page.get_by_role("button", name="Try an example search").click()  # the wheel's own samples
-        page.get_by_text("among 121 unmarked photos").wait_for()

@@ -27,7 +27,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask schedul
 def index(
     collection: CollectionName,
     paths: Annotated[
-        list[str] | None, Argument(metavar="PATH...", help="Images, folders and zips.")
+        list[str] | None, Argument(metavar="PATH", help="Images, folders and zips.")
     ] = None,
     features: Annotated[
         str | None,
@@ -75,7 +75,7 @@ def index(
 def remove(
     collection: CollectionName,
     images: Annotated[
-        list[str] | None, Argument(metavar="[IMAGE]...", help="Paths or ids of photos.")
+        list[str] | None, Argument(metavar="IMAGE", help="Paths or ids of photos.")
     ] = None,
     folder: Annotated[
         str | None,

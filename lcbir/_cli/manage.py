@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from lcbir import Collection, Search
 
 OptionalSearch = Annotated[
-    str | None, Argument(metavar="[SEARCH]", help="One of its searches, in place of all of it.")
+    str | None, Argument(metavar="SEARCH", help="One of its searches, in place of all of it.")
 ]
 Fields = dict[str, object]
 
 
 def list_(
     collection: Annotated[
-        str | None, Argument(metavar="[COLLECTION]", help="List its searches instead.")
+        str | None, Argument(metavar="COLLECTION", help="List its searches instead.")
     ] = None,
 ) -> None:
     """List the collections, or the searches of one. Like any command, it upgrades older ones."""

@@ -10,7 +10,6 @@ import pytest
 from PIL.ExifTags import Base
 
 from lcbir import Collection, LcbirError
-from lcbir._core.types import Mark
 from segmentation.media import date_taken
 from tests.helpers import assert_one_sentence, dated, encoded, execute, lcbir, painting, photos
 

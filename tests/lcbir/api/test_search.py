@@ -1,12 +1,14 @@
 import hashlib
 import json
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
 from lcbir import Collection, LcbirError
-from lcbir._core.types import Mark
+from lcbir._core.types import Threshold
 from lcbir._ranking.methods import METHODS
 from tests.helpers import (
     DISC,
@@ -15,8 +17,8 @@ from tests.helpers import (
     configure,
     contents,
     discs,
+    find_photo,
     lcbir,
-    paint_folder,
     painting,
     photos,
     read_settings,
@@ -40,17 +42,19 @@ def test_windmills_rank_first_with_the_mill_outlined(samples, method):
 
 @pytest.mark.parametrize("method", REGION_METHODS)
 def test_examples_from_one_place_teach_the_thing_and_not_the_place(samples, method):
-    marks = [(sample(number), Mark(number > 100)) for number in (109, 114, 115, 26, 74)]
-    hits, mills = samples.results(marks, method=method).top(8), sample_boxes("windmill")
+    relevant, irrelevant = map(sample, (109, 114, 115)), map(sample, (26, 74))
+    hits = samples.rank(relevant=relevant, irrelevant=irrelevant, method=method, limit=8)
+    mills = sample_boxes("windmill")
     assert {hit.path.name for hit in hits} <= set(mills)
     assert np.mean([share_inside(hit.mask(), mills[hit.path.name]) for hit in hits]) > 0.7
 
 
-def test_three_fish_bring_most_of_the_others_above_the_cut(samples):
+def test_three_fish_bring_most_of_the_others_above_the_threshold(samples):
     fish, rng, shares = sorted(sample_boxes("fish")), np.random.default_rng(0), []
     for _ in range(8):
-        marks = [(SAMPLES / name, Mark(True)) for name in rng.choice(fish, 3, replace=False)]
-        found = [hit.path.name in fish for hit in samples.results(marks).matches()]
+        relevant = [SAMPLES / name for name in rng.choice(fish, 3, replace=False)]
+        hits = samples.rank(relevant=relevant, limit=None)
+        found = [hit.path.name in fish for hit in hits if hit.is_match]
         shares.append([np.mean(found), sum(found) / (len(fish) - 3)])
     assert np.mean(shares, axis=0).min() > 0.85
 
@@ -63,8 +67,8 @@ def test_no_method_loses_to_the_baseline_on_the_samples(request, collection):
     for label in ["windmill", "fish", "bird", "castle", "dome", "tower", "hoofed animal"] * 3:
         truth = set(sample_boxes(label))
         drawn = [*rng.choice(sorted(truth), 3, False), *rng.choice(sorted(ids.keys() - truth), 2)]
-        marks = [(ids[name], Mark(name in truth)) for name in drawn]
-        tops = [collection.results(marks, method=method).top(8) for method in METHODS]
+        marked = [ids[name] for name in drawn]
+        tops = [collection.rank(None, marked[:3], marked[3:], method=m, limit=8) for m in METHODS]
         found.append([sum(hit.path.name in truth for hit in hits) for hits in tops])
     totals = dict(zip(METHODS, np.sum(found, axis=0), strict=True))
     assert all(total >= totals["whole-image"] for total in totals.values()), totals
@@ -123,7 +127,7 @@ def test_a_box_fixes_the_witness(paintings, painted, method):
     assert not any(top_hits_point_at_the_disc((0, 0, 0.25, 0.33)))
 
 
-def test_an_outside_example_is_kept_but_not_added(paintings, tmp_path):
+def test_an_external_example_is_kept_but_not_added(paintings, tmp_path):
     painting(99, disc=True).save(outside := tmp_path / "outside.png")
     search = paintings.search("s")
     search.mark(outside, relevant=True, box=DISC)
@@ -142,6 +146,7 @@ def test_a_search_picks_up_photos_added_later(paintings, painted, tmp_path):
     assert [hit.path for hit in search.rank(folder=tmp_path)] == [later]
 
 
+@pytest.mark.slow
 def test_matching_by_appearance_follows_colour_not_kind(tmp_path):
     """Of a windmill in false colours and a jumble in its true ones, each way picks its own."""
     mill, folder = Image.open(sample(115)).convert("RGB"), tmp_path / "photos"
@@ -164,9 +169,10 @@ def test_each_of_several_boxes_is_a_witness(paintings, painted):
     search.mark(painted / "000-disc.png", boxes=[corner, DISC])
     (mark,) = search.marks()
     assert (mark.relevant, mark.boxes) == (True, (corner, DISC))
-    (hit,) = search._backend.rank().hits(paintings.photos([mark.image]))
-    np.testing.assert_allclose(sorted(hit.boxes), [corner, DISC], atol=0.06)
-    search.mark(hit, False)
+    highlights = search._backend.rank().fit.highlights
+    pieces = highlights.find_pieces(find_photo(paintings, mark.image).number)
+    np.testing.assert_allclose(sorted(pieces), [corner, DISC], atol=0.06)
+    search.mark(mark.image, False)
     assert search.undo()
     assert search.marks() == [mark]
 
@@ -174,22 +180,20 @@ def test_each_of_several_boxes_is_a_witness(paintings, painted):
 def test_saved_settings_hold_however_the_ranking_is_asked_for(paintings, painted, tmp_path):
     search = discs(paintings, painted)
     configure(search, method="il-smil", parameters={"il-smil": {"gamma_a": 2.0}})
-    configure(search, cut=search.rank(None)[3].score)
+    configure(search, threshold=Threshold(search.rank()[3].score))
     hits = search.rank(None, 10)
     assert sum(hit.is_match for hit in hits) == 4
     other = Collection.named("paintings").search("discs")
     assert other.rank("il-smil", 10, match="appearance") == hits
-    printed = json.loads(
-        lcbir("search", "paintings", "--save", "discs", "--json", "--method", "il-smil").stdout
-    )
+    printed = json.loads(lcbir("search", "paintings", "--save", "discs", "--json").stdout)
     assert [(row["id"], row["is_match"]) for row in printed[:10]] == [
         (h.id, h.is_match) for h in hits
     ]
     search.export(tmp_path / "out.json", "json")
     assert len(json.loads((tmp_path / "out.json").read_text())) == 3 + 4
 
-    assert sum(hit.is_match for hit in search.rank("rw-svm")) == 7  # the cut is not its own
-    assert search.rank() == search.rank("auto") != search.rank(None)
+    assert sum(hit.is_match for hit in search.rank("rw-svm")) == 7  # the threshold is not its own
+    assert search.rank() == search.rank("il-smil") != search.rank("auto")
     configure(other, method="rw-svm")
     configure(other, method="il-smil")
     assert (read_settings(search).threshold, read_settings(search).parameters) == (
@@ -201,12 +205,42 @@ def test_saved_settings_hold_however_the_ranking_is_asked_for(paintings, painted
 def test_unsaved_marks_rank_like_saved_ones_and_leave_nothing(paintings, tmp_path, painted):
     painting(99, disc=True).save(outside := tmp_path / "outside.png")
     before = contents(paintings)
-    marks = [(outside, Mark.checked(True, [DISC])), (painted / "001.png", Mark(False))]
-    hits = paintings.results(marks).top(None)
+    marks = {"relevant": [outside], "irrelevant": [painted / "001.png"]}
+    hits = paintings.rank(**marks, limit=None)
     assert (contents(paintings), paintings.searches()) == (before, [])
     assert not (paintings.directory / "originals").exists()
-    paintings.search("s").update(marks)
+    paintings.search("s").mark_all(**marks)
     assert paintings.search("s").rank(limit=None) == hits
+
+
+def test_marking_many_is_one_step_that_keeps_boxes_and_is_all_or_nothing(paintings, painted):
+    search, boxed, plain = paintings.search("s"), painted / "000-disc.png", painted / "001.png"
+    search.mark(boxed, box=DISC)
+    before = search.marks()
+    with pytest.raises(LcbirError, match="both relevant and irrelevant"):
+        search.mark_all([painted / "003-disc.png", plain], [plain])
+    assert search.marks() == before
+    search.mark_all([boxed, painted / "003-disc.png"], plain)
+    marks = [(mark.relevant, mark.boxes) for mark in search.marks()]
+    assert marks == [(True, (DISC,)), (True, ()), (False, ())]
+    assert (search.undo(), search.marks()) == (True, before)
+
+
+def test_reading_a_prepared_collection_writes_nothing(paintings, painted, tmp_path):
+    search = discs(paintings, painted)
+    search.rank()
+    with closing(sqlite3.connect(paintings.directory / "collection.db")) as observer:
+        before = observer.execute("PRAGMA data_version").fetchone()
+        reopened = Collection.named("paintings")
+        for hit in reopened.search("discs").rank(limit=None, order="date"):
+            assert hit.mask().any()
+            assert hit.objects()
+        assert reopened.search("discs").rank(since="2000-01-01") == []
+        assert reopened.search("discs").export(tmp_path / "out.csv", "csv").photos == 10
+        assert (reopened.summary().photos, search.summary().unmarked) == (30, 26)
+        assert observer.execute("PRAGMA data_version").fetchone() == before
+        search.undo()
+        assert observer.execute("PRAGMA data_version").fetchone() != before
 
 
 def test_searches_are_listed_renamed_and_deleted(paintings, painted):
@@ -241,31 +275,3 @@ def test_searches_are_listed_renamed_and_deleted(paintings, painted):
 def test_mistakes_get_a_sentence(paintings, painted, mistake, message):
     with pytest.raises(LcbirError, match=message):
         mistake(paintings.search("s"), painted / "001.png")
-
-
-def test_a_placed_cut_is_kept_as_photos_and_lets_later_ones_in(paintings, painted, tmp_path):
-    search = discs(paintings, painted)
-    results = search._backend.rank()
-    above = results.top(9)
-    configure(search, **results.end_matches(above[-1].score))
-    assert [hit.id for hit in search.rank(None) if hit.is_match] == [hit.id for hit in above]
-    search.mark(results.top(None)[-1])  # lifts the photos like it past the old score
-    Image.open(above[0].path).save(later := tmp_path / "later.bmp")
-    paintings.add(later)
-    hits, allowed = search.rank(None), {later, *(hit.path for hit in above)}
-    assert {hit.path for hit in hits if hit.score >= above[-1].score} - allowed
-    assert later in {hit.path for hit in hits if hit.is_match} <= allowed
-
-
-def test_a_placed_cut_outlives_an_unmarking_and_having_nothing_below(paintings, painted, tmp_path):
-    search = discs(paintings, painted)
-    search.mark(best := search.rank(limit=1)[0], False)
-    results = search._backend.rank()
-    above = results.top(6)
-    configure(search, **results.end_matches(above[-1].score))
-    search.unmark(best)
-    assert {hit.id for hit in search.rank(None) if hit.is_match} >= {hit.id for hit in above}
-    for hit in results.top(None)[6:]:
-        search.mark(hit, False)
-    paintings.add(paint_folder(tmp_path / "later", 2, first=100))
-    assert [hit.is_match for hit in search.rank(None)] == [True] * 7 + [False] * 2

@@ -18,7 +18,7 @@ def test_index_then_search(tmp_path):
     likes = ["--like", folder / "000-disc.png", "--like", folder / "003-disc.png"]
     found = lcbir("search", "mine", *likes, "--top", 2, "--json", "--save", "discs")
     hits = json.loads(found.stdout)
-    assert list(hits[0]) == ["id", "path", "score", "is_match", "box", "boxes"]
+    assert list(hits[0]) == ["id", "path", "score", "is_match", "box", "boxes", "taken"]
     assert {hit["path"] for hit in hits} == {str(folder / f"00{i}-disc.png") for i in (6, 9)}
     assert lcbir("search", "mine", "--save", "discs").stdout.split()[2] == hits[0]["path"]
 

@@ -128,7 +128,7 @@ def test_class_names_survive_and_a_zip_holds_the_same(labelled, tmp_path):
         assert sum(name.endswith(".jpg") for name in archive.namelist()) == 18
 
 
-def test_photos_keep_their_side_as_more_come(labelled, folder, tmp_path):
+def test_photos_keep_their_split_as_more_come(labelled, folder, tmp_path):
     earlier = {}
     for round_, first in enumerate((18, 24, 30, 36)):
         labelled.export_dataset(out := tmp_path / f"{round_}", "yolo")
@@ -140,7 +140,7 @@ def test_photos_keep_their_side_as_more_come(labelled, folder, tmp_path):
 
 
 @pytest.mark.slow
-def test_near_duplicates_stay_on_one_side(samples, folder, tmp_path):
+def test_near_duplicates_stay_in_one_split(samples, folder, tmp_path):
     search, truth = samples.search("mills"), sample_boxes("windmill")
     for number, name in enumerate(list(truth)[:6]):
         image = Image.open(sample(int(name[6:9])))
@@ -156,7 +156,7 @@ def test_near_duplicates_stay_on_one_side(samples, folder, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_every_class_with_two_groups_is_on_both_sides(seed):
+def test_every_class_with_two_groups_is_in_both_splits(seed):
     rng = np.random.default_rng(seed)
     classes = {n: [int(c)] for n, c in enumerate(rng.choice(4, 14, p=[0.6, 0.2, 0.1, 0.1]))}
     held = assign_splits([[n] for n in classes], classes, {}, rng.uniform(0.01, 0.9))
@@ -210,7 +210,7 @@ def test_what_cannot_be_a_data_set_gets_a_message(labelled, folder, tmp_path):
 
 
 @pytest.mark.slow
-def test_old_formats_predict_with_objects_unless_asked_to_be_quick(samples, tmp_path):
+def test_one_searchs_formats_predict_with_objects_unless_asked_to_be_quick(samples, tmp_path):
     search = windmills(samples)
     (hit,) = search.rank(limit=1)
     size = hit._photo.size * 2

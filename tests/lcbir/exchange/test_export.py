@@ -4,6 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
+import yaml
 from PIL import Image
 from pycocotools.coco import COCO
 
@@ -36,6 +37,11 @@ def search(folder):
     search.mark(folder / "003-disc.png")
     search.mark(folder / "001.png", relevant=False)
     return search
+
+
+def read_zip(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def table(path):
@@ -91,14 +97,29 @@ def test_coco_names_files_from_their_folder_and_keeps_the_path(search, folder, t
     assert (paths[str(alone)[1:]], "sent.zip/day 1/a.png" in paths) == (str(alone), True)
 
 
-def test_yolo_has_an_image_and_a_label_file_for_each_mark(search, tmp_path):
-    search.export(tmp_path / "yolo.zip", "yolo", which="marked")
-    with zipfile.ZipFile(tmp_path / "yolo.zip") as archive:
-        assert (
-            archive.read("labels/drawn/000-disc.txt") == b"0 0.750000 0.400000 0.300000 0.400000\n"
-        )
-        assert archive.read("labels/irrelevant/001.txt") == b""
-        assert {"images/predicted/003-disc.jpg", "data.yaml"} <= set(archive.namelist())
+@pytest.mark.parametrize("export_format", ["yolo", "yolo-seg"])
+def test_one_searchs_yolo_is_its_data_set(search, tmp_path, export_format):
+    report = search.export(tmp_path / "search.zip", export_format, which="marked")
+    assert report == Collection.named("c").export_dataset(tmp_path / "set.zip", export_format)
+    ours, theirs = (read_zip(tmp_path / name) for name in ("search.zip", "set.zip"))
+    assert ours == theirs
+    description = yaml.safe_load(ours["data.yaml"])
+    assert (description["train"], description["val"]) == ("images/train", "images/val")
+    assert (report.photos, report.val) == (3, 1)
+
+
+def test_yolo_has_a_label_file_for_each_mark(search, tmp_path):
+    search.export(tmp_path / "yolo", "yolo", which="marked")
+    labels = {path.stem: path.read_bytes() for path in tmp_path.glob("yolo/labels/*/*.txt")}
+    assert (labels["000-disc"], labels["001"]) == (b"0 0.750000 0.400000 0.300000 0.400000\n", b"")
+    assert {path.stem for path in tmp_path.glob("yolo/images/*/*.jpg")} == labels.keys()
+
+
+def test_an_export_reports_what_it_wrote(search, tmp_path):
+    report = search.export(tmp_path / "out.json", "json")
+    rows = json.loads((tmp_path / "out.json").read_text())
+    objects = sum(len(row["boxes"]) for row in rows)
+    assert (report.photos, report.objects, report.classes) == (len(rows), objects, ["discs"])
 
 
 def test_crops_show_the_thing(search, tmp_path):
@@ -110,7 +131,7 @@ def test_crops_show_the_thing(search, tmp_path):
 
 def test_copies_of_one_name_both_arrive_and_stay_text_in_the_table(search, folder, tmp_path):
     (folder / "006-disc.png").unlink()
-    ((name, _),) = search.export(out := tmp_path / "copies", "copies")
+    ((name, _),) = search.export(out := tmp_path / "copies", "copies").skipped
     assert name.endswith("006-disc.png")
     assert {p.read_bytes() for p in out.glob("=*")} == {p.read_bytes() for p in folder.rglob("=*")}
     files = {row["file"] for row in table(out / "index.csv")}
@@ -126,11 +147,10 @@ def test_the_command_overwrites_nothing_unasked(search, tmp_path):
     assert len(table(out)) == 3
 
 
-def test_a_deleted_search_exports_nothing_from_its_last_results(search):
-    results = search._backend.rank()
+def test_a_deleted_search_exports_nothing(search, tmp_path):
     search.delete()
     with pytest.raises(LcbirError, match="deleted"):
-        search.entries("matches", results=results)
+        search.export(tmp_path / "out.csv", "csv")
 
 
 def test_a_folder_of_originals_is_never_written_over(search, folder):
@@ -141,7 +161,7 @@ def test_a_folder_of_originals_is_never_written_over(search, folder):
 def test_a_mark_on_a_file_edited_since_is_exported_and_can_be_removed(search, folder, tmp_path):
     painting(77).save(folder / "001.png")
     Collection.named("c").add([folder], workers=1)
-    ((name, reason),) = search.export(tmp_path / "out", "copies", which="marked")
+    ((name, reason),) = search.export(tmp_path / "out", "copies", which="marked").skipped
     assert (name, "has changed" in reason) == (str(folder / "001.png"), True)
     search.unmark(folder / "001.png")
     assert len(search.marks()) == 2
