@@ -7,10 +7,10 @@ from pathlib import Path
 import chardet
 
 from mil._bags import Array, Matrix
-from mil.datasets._formats import read_arff, read_c45, read_svm
 from mil.datasets._instances import BagSet, FormatError, Instances
 from mil.datasets._matlab import read_mat
 from mil.datasets._table import read_table
+from mil.datasets._text_formats import read_arff, read_c45, read_svm
 
 # A wider choice misreads short files.
 ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"

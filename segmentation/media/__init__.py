@@ -1,10 +1,10 @@
 """Any ordinary image file to upright, 8-bit sRGB pixels."""
 
-from segmentation.media._decoder import NoMemoryError, UnreadableImageError, fit
-from segmentation.media._decoders import EXTENSIONS, RAW_EXTENSIONS, looks_like_image
 from segmentation.media._header import date_taken, own_orientation, stored_size
 from segmentation.media._orientation import turn_between, turn_image, turn_points, xmp_orientation
 from segmentation.media._picture import Picture, decode, encode
+from segmentation.media.decoders import EXTENSIONS, RAW_EXTENSIONS, looks_like_image
+from segmentation.media.decoders.base import NoMemoryError, UnreadableImageError, fit
 
 __all__ = [
     "EXTENSIONS",

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageCms, ImageStat
 
-from segmentation.media._tones import BAND_PIXELS, toned
+from segmentation.media._bit_depth import BAND_PIXELS, toned
 
 
 def eight_bit(image: Image.Image, step: int = 1) -> Image.Image:

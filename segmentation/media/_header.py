@@ -7,8 +7,8 @@ from typing import IO
 from PIL import Image
 
 from segmentation.media._dates import date_in
-from segmentation.media._decoders import looks_like_image
-from segmentation.media._pillow import exif_of, orientation_of
+from segmentation.media.decoders import looks_like_image
+from segmentation.media.decoders.pillow import exif_of, orientation_of
 
 
 def date_taken(file: IO[bytes]) -> datetime | None:

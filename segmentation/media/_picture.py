@@ -11,10 +11,16 @@ from typing import IO, Any
 from PIL import Image, UnidentifiedImageError
 
 from segmentation.media._colour import eight_bit, to_srgb
-from segmentation.media._decoder import Frame, NoMemoryError, Request, UnreadableImageError, unknown
-from segmentation.media._decoders import family_of
 from segmentation.media._hdr import coding_in, tone_map
 from segmentation.media._orientation import turn_between, turn_image
+from segmentation.media.decoders import family_of
+from segmentation.media.decoders.base import (
+    Frame,
+    NoMemoryError,
+    Request,
+    UnreadableImageError,
+    unknown,
+)
 
 # Decoders raise nearly every built-in type, so only their words tell these from damage.
 NO_MEMORY = re.compile("out of memory|(in|un)sufficient memory|allocat(e|ion)|bad_alloc", re.I)

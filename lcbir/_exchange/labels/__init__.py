@@ -5,12 +5,12 @@ from pathlib import Path
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import read_errors
+from lcbir._exchange.labels.class_folders import read_class_folders
 from lcbir._exchange.labels.coco import read_coco
-from lcbir._exchange.labels.folders import read_class_folders
+from lcbir._exchange.labels.dataset_files import Tree
+from lcbir._exchange.labels.objects_csv import read_objects
 from lcbir._exchange.labels.photos import LabelledPhotos
-from lcbir._exchange.labels.table import read_objects
-from lcbir._exchange.labels.tree import Tree
-from lcbir._exchange.labels.xml import read_xml
+from lcbir._exchange.labels.voc_cvat import read_xml
 from lcbir._exchange.labels.yolo import read_yolo
 
 # The first that finds its labels in a tree reads it.

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from lcbir._core.errors import LcbirError
+from lcbir._exchange.labels.annotations import Gathered, Thing, numbers
+from lcbir._exchange.labels.dataset_files import Tree, text_of
 from lcbir._exchange.labels.photos import LabelledPhotos
-from lcbir._exchange.labels.pixels import Gathered, Thing, numbers
-from lcbir._exchange.labels.tree import Tree, text_of
 
 PARTS = "images", "categories", "annotations"
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
+from lcbir._exchange.labels.annotations import numbers
+from lcbir._exchange.labels.dataset_files import Tree, text_of
 from lcbir._exchange.labels.photos import LabelledPhotos
-from lcbir._exchange.labels.pixels import numbers
-from lcbir._exchange.labels.tree import Tree, text_of
 
 # Beyond this a line holds pixels, or is no YOLO at all.
 FARTHEST = 2

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lcbir._core.errors import LcbirError
+from lcbir._exchange.labels.dataset_files import Tree
 from lcbir._exchange.labels.photos import LabelledPhotos
-from lcbir._exchange.labels.tree import Tree
 from segmentation.media import own_orientation, stored_size, turn_points
 
 Size = tuple[float, float]

@@ -8,10 +8,10 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
+from segmentation.media._bit_depth import picture_of
 from segmentation.media._dates import date_in
-from segmentation.media._decoder import Decoder, Frame, Request, unknown
-from segmentation.media._jpeg import load_jpeg
-from segmentation.media._tones import picture_of
+from segmentation.media.decoders.base import Decoder, Frame, Request, unknown
+from segmentation.media.decoders.jpeg import load_jpeg
 
 # libjxl keeps floating-point planes beside its result.
 BYTES_A_PIXEL = 16

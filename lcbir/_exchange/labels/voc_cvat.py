@@ -6,9 +6,9 @@ from typing import Any
 
 from lxml import etree
 
+from lcbir._exchange.labels.annotations import Gathered, Thing, numbers
+from lcbir._exchange.labels.dataset_files import Tree, text_of
 from lcbir._exchange.labels.photos import LabelledPhotos
-from lcbir._exchange.labels.pixels import Gathered, Thing, numbers
-from lcbir._exchange.labels.tree import Tree, text_of
 
 
 def read_xml(tree: Tree) -> LabelledPhotos | None:

@@ -8,12 +8,12 @@ from typing import IO, Any
 import numpy as np
 from PIL import Image, ImageChops
 
+from segmentation.media._bit_depth import TINTS, composite, full_range, opacity, scaled, toned
 from segmentation.media._dates import TAGS, first_date
-from segmentation.media._decoder import Decoder, Frame, Request, UnreadableImageError, unknown
 from segmentation.media._orientation import valid_orientation
-from segmentation.media._pillow import load_with_pillow
-from segmentation.media._raw import load_raw
-from segmentation.media._tones import TINTS, composite, full_range, opacity, scaled, toned
+from segmentation.media.decoders.base import Decoder, Frame, Request, UnreadableImageError, unknown
+from segmentation.media.decoders.pillow import load_with_pillow
+from segmentation.media.decoders.raw import load_raw
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 

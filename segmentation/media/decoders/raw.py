@@ -8,8 +8,15 @@ from typing import IO, Any
 from PIL import Image
 
 from segmentation.media._dates import first_date
-from segmentation.media._decoder import Decoder, Frame, Request, Size, UnreadableImageError, unknown
-from segmentation.media._jpeg import load_jpeg
+from segmentation.media.decoders.base import (
+    Decoder,
+    Frame,
+    Request,
+    Size,
+    UnreadableImageError,
+    unknown,
+)
+from segmentation.media.decoders.jpeg import load_jpeg
 
 # For each of LibRaw's flips.
 ORIENTATIONS = 1, 2, 4, 3, 5, 8, 6, 7

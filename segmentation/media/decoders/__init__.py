@@ -1,12 +1,12 @@
 """The table of file formats."""
 
-from segmentation.media._decoder import Decoder
-from segmentation.media._heif import HEIF
-from segmentation.media._jpeg import JPEG
-from segmentation.media._jxl import JXL
-from segmentation.media._raw import RAW
-from segmentation.media._tiff import TIFF
-from segmentation.media._web import WEB
+from segmentation.media.decoders.base import Decoder
+from segmentation.media.decoders.heif import HEIF
+from segmentation.media.decoders.jpeg import JPEG
+from segmentation.media.decoders.jxl import JXL
+from segmentation.media.decoders.raw import RAW
+from segmentation.media.decoders.tiff import TIFF
+from segmentation.media.decoders.web import WEB
 
 DECODERS = (JPEG, WEB, HEIF, JXL, RAW, TIFF)
 EXTENSIONS = frozenset(extension for family in DECODERS for extension in family.extensions)

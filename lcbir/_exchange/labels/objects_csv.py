@@ -7,8 +7,8 @@ from pathlib import Path
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.types import Box
+from lcbir._exchange.labels.dataset_files import Tree, spelling, text_of
 from lcbir._exchange.labels.photos import LabelledPhotos
-from lcbir._exchange.labels.tree import Tree, spelling, text_of
 
 CORNERS = "x0", "y0", "x1", "y1"
 NOT_TABLES = "json", "xml", "yaml", "yml", "names", "data"

@@ -6,8 +6,8 @@ from typing import IO
 
 import pillow_heif
 
-from segmentation.media._decoder import Decoder, Frame, Request
-from segmentation.media._pillow import load_with_pillow
+from segmentation.media.decoders.base import Decoder, Frame, Request
+from segmentation.media.decoders.pillow import load_with_pillow
 
 pillow_heif.register_heif_opener()
 

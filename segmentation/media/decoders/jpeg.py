@@ -8,9 +8,9 @@ from typing import IO
 
 from PIL import Image, ImageChops, UnidentifiedImageError
 
-from segmentation.media._decoder import Decoder, Frame, Request, UnreadableImageError
-from segmentation.media._pillow import load_with_pillow
-from segmentation.media._tones import picture_of
+from segmentation.media._bit_depth import picture_of
+from segmentation.media.decoders.base import Decoder, Frame, Request, UnreadableImageError
+from segmentation.media.decoders.pillow import load_with_pillow
 
 END = b"\xff\xd9"
 # A picture that has lost more than this is no longer the photo.

@@ -9,8 +9,8 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from segmentation.media._dates import date_in
-from segmentation.media._decoder import Frame, Request, Size
 from segmentation.media._orientation import valid_orientation
+from segmentation.media.decoders.base import Frame, Request, Size
 
 # Pillow's own limit refuses 200-megapixel phone photos; `Request.check` takes its place.
 Image.MAX_IMAGE_PIXELS = None

@@ -6,9 +6,9 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from segmentation.media._decoder import Decoder, Frame, Request
-from segmentation.media._pillow import frame_of, load_with_pillow
-from segmentation.media._tones import picture_of
+from segmentation.media._bit_depth import picture_of
+from segmentation.media.decoders.base import Decoder, Frame, Request
+from segmentation.media.decoders.pillow import frame_of, load_with_pillow
 
 logging.getLogger("pyvips").addHandler(logging.NullHandler())
 

@@ -14,7 +14,8 @@ import tifffile
 from PIL import Image
 from skimage.color import rgb2lab
 
-from segmentation.media import NoMemoryError, UnreadableImageError, _decoder, _picture, decode
+from segmentation.media import NoMemoryError, UnreadableImageError, _picture, decode
+from segmentation.media.decoders import base
 from tests.helpers import dated, encoded
 from tests.pictures import GREY, RGB, STORED, difference, dng, hdr, of_every_kind, oriented, tiff
 
@@ -229,7 +230,7 @@ def test_only_damage_is_called_damage(monkeypatch):
 def test_a_huge_file_is_reduced_first_and_looks_the_same(name, monkeypatch):
     data = of_every_kind()[name]
     whole = decode(data, 8)
-    monkeypatch.setattr(_decoder, "HUGE_BYTES", 0)
+    monkeypatch.setattr(base, "HUGE_BYTES", 0)
     assert decode(data, 8).size == whole.size
     assert off(data, whole.image, max_side=8) < (60 if name == "fax.tif" else 12)
 
@@ -245,7 +246,7 @@ def test_huge_files_are_decoded_one_at_a_time(monkeypatch):
         return image
 
     monkeypatch.setattr(_picture, "eight_bit", waiting)
-    monkeypatch.setattr(_decoder, "HUGE_BYTES", 0)
+    monkeypatch.setattr(base, "HUGE_BYTES", 0)
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(decode, [tiff(RGB)] * 2))
     assert met == [False, False]

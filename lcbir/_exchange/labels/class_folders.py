@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from lcbir._exchange.labels.dataset_files import Tree, spelling
 from lcbir._exchange.labels.photos import LabelledPhotos
-from lcbir._exchange.labels.tree import Tree, spelling
 
 SPLIT = re.compile(
     r"(seg_)?(train(ing|val)?|val(id(ation)?)?|test(ing)?|dev|eval|pred|holdout|unlabell?ed)"
