@@ -8,33 +8,41 @@ from datetime import datetime
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-# Editors overwrite the last, but some cameras write no other.
-TAGS = Base.DateTimeOriginal, Base.DateTimeDigitized, Base.DateTime
-WRITTEN = re.compile(r"\s*(\d{4})[-:/.](\d\d?)[-:/.](\d\d?)(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?)?")
-FIRST_PHOTOGRAPH = 1826
+# In order of preference. Editors overwrite the last, but some cameras write no other.
+DATE_TAGS = (Base.DateTimeOriginal, Base.DateTimeDigitized, Base.DateTime)
+DATE_PATTERN = re.compile(
+    r"\s*(\d{4})[-:/.](\d\d?)[-:/.](\d\d?)"  # the year, month and day
+    r"(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?)?"  # and perhaps the time
+)
+YEAR_OF_FIRST_PHOTOGRAPH = 1826
 
 
-def date_in(exif: Image.Exif) -> datetime | None:
+def read_exif_date(exif: Image.Exif) -> datetime | None:
+    """Return the date of the first of `DATE_TAGS` that holds a valid one."""
     with suppress(Exception):  # a viewer shows a photo whose metadata is damaged
-        blocks = exif.get_ifd(IFD.Exif), exif
-        return first_date(one.get(tag) for tag in TAGS for one in blocks)
+        directories = (exif.get_ifd(IFD.Exif), exif)
+        return parse_first_date(tags.get(tag) for tag in DATE_TAGS for tags in directories)
     return None
 
 
-def first_date(values: Iterable[object]) -> datetime | None:
-    return next(filter(None, map(_parsed, values)), None)
+def parse_first_date(values: Iterable[object]) -> datetime | None:
+    """Return the first of some metadata values that is a valid date."""
+    return next(filter(None, map(_parse_date, values)), None)
 
 
-def _parsed(value: object) -> datetime | None:
-    """Read a date as cameras write it; one whose clock was never set writes zeros.
+def _parse_date(value: object) -> datetime | None:
+    """Parse a date as cameras write it. A camera whose clock was never set writes zeros.
 
-    >>> print(_parsed("2021:03:04 05:06:07"), _parsed("0000:00:00 00:00:00"))
+    >>> print(_parse_date("2021:03:04 05:06:07"), _parse_date("0000:00:00 00:00:00"))
     2021-03-04 05:06:07 None
     """
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    if not (found := WRITTEN.match(text)) or int(found[1]) < FIRST_PHOTOGRAPH:
+    match = DATE_PATTERN.match(text)
+    if not match:
         return None
-    year, month, day, hour, minute, second = map(int, found.groups("0"))
+    year, month, day, hour, minute, second = map(int, match.groups("0"))
+    if year < YEAR_OF_FIRST_PHOTOGRAPH:
+        return None
     try:
         return datetime(year, month, day, hour % 24, min(minute, 59), min(second, 59))
     except ValueError:

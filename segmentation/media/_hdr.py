@@ -1,49 +1,104 @@
-"""Showing high dynamic range, PQ or HLG, on an ordinary screen (ITU-R BT.2100 and BT.2408)."""
+"""Tone mapping of high dynamic range, PQ or HLG, to sRGB (ITU-R BT.2100 and BT.2408)."""
 
 import re
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import ImageFilter
 
-PQ, HLG, P3 = 16, 18, 12
-# Paper white, in cd/m². Light above `KNEE` of it is compressed into what is left.
-WHITE, KNEE = 203, 0.8
-FROM_2020 = [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
-FROM_P3 = [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]
-TO_SRGB = {1: np.eye(3).tolist(), P3: FROM_P3}
-LUMINANCE_2020 = 0.2627, 0.6780, 0.0593
-POINTS = 65
+# Codes of ITU-T H.273.
+TRANSFER_PQ = 16
+TRANSFER_HLG = 18
+PRIMARIES_SRGB = 1
+PRIMARIES_P3 = 12
+
+# The luminance of white paper in BT.2408, in cd/m². It is shown as sRGB's white.
+REFERENCE_WHITE = 203
+# Light above this share of the reference white is compressed into the range that is left.
+KNEE = 0.8
+# The points on each axis of the look-up table, which is the most that Pillow allows.
+TABLE_SIZE = 65
+
+# Matrices between linear RGB spaces.
+BT2020_TO_SRGB = (
+    (1.6605, -0.5876, -0.0728),
+    (-0.1246, 1.1329, -0.0083),
+    (-0.0182, -0.1006, 1.1187),
+)
+P3_TO_SRGB = (
+    (1.2249, -0.2249, 0.0),
+    (-0.0421, 1.0421, 0.0),
+    (-0.0196, -0.0786, 1.0983),
+)
+BT2020_LUMINANCE_WEIGHTS = (0.2627, 0.6780, 0.0593)
+
+# The constants of the two transfer curves, under the names that BT.2100 gives them.
+PQ_M1 = 0.1593017578125
+PQ_M2 = 78.84375
+PQ_C1 = 0.8359375
+PQ_C2 = 18.8515625
+PQ_C3 = 18.6875
+HLG_A = 0.17883277
+HLG_B = 0.28466892
+HLG_C = 0.55991073
 
 
-def coding_in(profile: bytes | None) -> tuple[int, int] | None:
-    """Return the primaries and the transfer curve, if an ICC profile names them."""
-    found = isinstance(profile, bytes) and re.search(rb"cicp\0{4}(..)", profile, re.DOTALL)
-    return (found[1][0], found[1][1]) if found else None
+class ColourCoding(NamedTuple):
+    """An image's colour primaries and transfer curve, as ITU-T H.273 numbers them."""
+
+    primaries: int
+    transfer: int
+
+
+def read_colour_coding(profile: bytes | None) -> ColourCoding | None:
+    """Return the coding in an ICC profile's `cicp` tag, if it has one."""
+    if not isinstance(profile, bytes):
+        return None
+    match = re.search(rb"cicp\0{4}(..)", profile, re.DOTALL)
+    return ColourCoding(*match[1]) if match else None
+
+
+def is_hdr(coding: ColourCoding) -> bool:
+    """Tell whether the transfer curve is one of high dynamic range."""
+    return coding.transfer in (TRANSFER_PQ, TRANSFER_HLG)
 
 
 @cache
-def tone_map(primaries: int, transfer: int) -> ImageFilter.Color3DLUT | None:
-    """Return what turns such a signal into sRGB, or None if it is not HDR."""
-    if transfer not in (PQ, HLG):
-        return None
-    signal = np.indices([POINTS] * 3).reshape(3, -1)[::-1].T / (POINTS - 1)
-    light = (_from_pq(signal) if transfer == PQ else _from_hlg(signal)) / WHITE
-    light = (light @ np.transpose(TO_SRGB.get(primaries, FROM_2020))).clip(0)
-    peak = light.max(axis=1, keepdims=True).clip(KNEE)
-    light *= (KNEE + (1 - KNEE) * np.tanh((peak - KNEE) / (1 - KNEE))) / peak
-    shown = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-    return ImageFilter.Color3DLUT(POINTS, shown.astype("f4"))
+def make_tone_map(coding: ColourCoding) -> ImageFilter.Color3DLUT:
+    """Return the look-up table that converts an HDR signal to sRGB."""
+    # Every colour of the table, with red changing fastest.
+    signal = np.indices([TABLE_SIZE] * 3).reshape(3, -1)[::-1].T / (TABLE_SIZE - 1)
+    decode_signal = _decode_pq if coding.transfer == TRANSFER_PQ else _decode_hlg
+    light = decode_signal(signal) / REFERENCE_WHITE
+    light = (light @ _get_matrix_to_srgb(coding.primaries).T).clip(0)
+    brightest = light.max(axis=1, keepdims=True).clip(KNEE)
+    light *= (KNEE + (1 - KNEE) * np.tanh((brightest - KNEE) / (1 - KNEE))) / brightest
+    return ImageFilter.Color3DLUT(TABLE_SIZE, _encode_srgb(light).astype("f4"))
 
 
-def _from_pq(signal: np.ndarray) -> np.ndarray:
-    root = signal ** (1 / 78.84375)
-    ratio = (root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)
-    return np.asarray(10_000 * ratio ** (1 / 0.1593017578125))
+def _get_matrix_to_srgb(primaries: int) -> np.ndarray:
+    if primaries == PRIMARIES_SRGB:
+        return np.eye(3)
+    return np.array(P3_TO_SRGB if primaries == PRIMARIES_P3 else BT2020_TO_SRGB)
 
 
-def _from_hlg(signal: np.ndarray) -> np.ndarray:
-    """Return the light of a display whose peak is 1,000 cd/m²."""
-    upper = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-    scene = np.where(signal <= 0.5, signal**2 / 3, upper)
-    return np.asarray(1000 * scene * (scene @ LUMINANCE_2020)[:, None] ** 0.2)
+def _decode_pq(signal: np.ndarray) -> np.ndarray:
+    """Return the light of a PQ signal, in cd/m²."""
+    root = signal ** (1 / PQ_M2)
+    ratio = (root - PQ_C1).clip(0) / (PQ_C2 - PQ_C3 * root)
+    return np.asarray(10_000 * ratio ** (1 / PQ_M1))
+
+
+def _decode_hlg(signal: np.ndarray) -> np.ndarray:
+    """Return the light of an HLG signal, in cd/m², on a display whose peak is 1,000 cd/m²."""
+    highlights = (np.exp((signal - HLG_C) / HLG_A) + HLG_B) / 12
+    scene = np.where(signal <= 0.5, signal**2 / 3, highlights)
+    # Such a display has a system gamma of 1.2.
+    return np.asarray(1000 * scene * (scene @ BT2020_LUMINANCE_WEIGHTS)[:, None] ** 0.2)
+
+
+def _encode_srgb(light: np.ndarray) -> np.ndarray:
+    """Apply sRGB's transfer curve to linear light from 0 to 1."""
+    curved = 1.055 * light ** (1 / 2.4) - 0.055
+    return np.asarray(np.where(light < 0.0031308, 12.92 * light, curved))

@@ -1,4 +1,4 @@
-"""What a file says of itself, read without decoding it."""
+"""Metadata that is read from a file's header, without decoding its pixels."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -6,32 +6,36 @@ from typing import IO
 
 from PIL import Image
 
-from segmentation.media._dates import date_in
-from segmentation.media.decoders import looks_like_image
-from segmentation.media.decoders.pillow import exif_of, orientation_of
+from segmentation.media._dates import read_exif_date
+from segmentation.media._orientation import swaps_axes
+from segmentation.media.decoders import SIGNATURE_BYTES, looks_like_image
+from segmentation.media.decoders.pillow import AUTO_ROTATED_FORMATS, read_exif, read_orientation
 
 
 def date_taken(file: IO[bytes]) -> datetime | None:
-    header = _header(file)
-    return date_in(exif_of(header)) if header else None
+    """Return when the photo was taken, if its header says."""
+    header = _open_header(file)
+    return read_exif_date(read_exif(header)) if header else None
 
 
 def own_orientation(file: IO[bytes]) -> int | None:
-    """Return None where only decoding would tell."""
-    header = _header(file)
-    return orientation_of(header) if header else None
+    """Return the file's EXIF orientation, or None where only decoding would tell."""
+    header = _open_header(file)
+    return read_orientation(header) if header else None
 
 
 def stored_size(file: IO[bytes]) -> tuple[int, int] | None:
-    """Return the width and height before the file's orientation turns them."""
-    if (header := _header(file)) is None:
+    """Return the width and height before the file's orientation is applied, if its header says."""
+    header = _open_header(file)
+    if header is None:
         return None
-    upright = header.format in ("HEIF", "TIFF") and orientation_of(header) > 4
-    return header.size[::-1] if upright else header.size
+    is_swapped = header.format in AUTO_ROTATED_FORMATS and swaps_axes(read_orientation(header))
+    return header.size[::-1] if is_swapped else header.size
 
 
-def _header(file: IO[bytes]) -> Image.Image | None:
-    if looks_like_image(file.read(32)):
+def _open_header(file: IO[bytes]) -> Image.Image | None:
+    """Open a file lazily with Pillow, or return None if Pillow cannot."""
+    if looks_like_image(file.read(SIGNATURE_BYTES)):
         with suppress(Exception):
             return Image.open(file)
     return None

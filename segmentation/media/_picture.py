@@ -1,37 +1,38 @@
-"""A file as a viewer shows it, and back."""
+"""Decoding a file to the picture that a viewer shows, and encoding a picture."""
 
 import io
-import re
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
-from segmentation.media._colour import eight_bit, to_srgb
-from segmentation.media._hdr import coding_in, tone_map
-from segmentation.media._orientation import turn_between, turn_image
-from segmentation.media.decoders import family_of
-from segmentation.media.decoders.base import (
-    Frame,
-    NoMemoryError,
-    Request,
-    UnreadableImageError,
-    unknown,
-)
-
-# Decoders raise nearly every built-in type, so only their words tell these from damage.
-NO_MEMORY = re.compile("out of memory|(in|un)sufficient memory|allocat(e|ion)|bad_alloc", re.I)
-UNKNOWN = re.compile("unsupported|not (supported|implemented|available)|no decod|requires", re.I)
+from segmentation.media._colour import convert_to_8_bit, convert_to_srgb
+from segmentation.media._errors import UnreadableImageError, translate_error
+from segmentation.media._hdr import is_hdr, make_tone_map, read_colour_coding
+from segmentation.media._orientation import swaps_axes, turn_between, turn_image
+from segmentation.media.decoders import SIGNATURE_BYTES, find_decoder
+from segmentation.media.decoders.base import DecodeRequest, Frame
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`image` is RGB and perhaps reduced; `size` is the upright original's (width, height).
+    """A decoded image and its metadata.
 
-    `orientation` is what the file itself says, and `warning` what of the picture is not as it was.
+    Attributes
+    ----------
+    image : PIL.Image.Image
+        The upright RGB pixels, perhaps reduced.
+    size : tuple of int
+        The width and height of the upright original.
+    taken : datetime or None
+        When the photo was taken, by its camera's clock.
+    orientation : int
+        The EXIF orientation that the file itself gives.
+    warning : str or None
+        What part of the picture is missing or degraded.
     """
 
     image: Image.Image
@@ -47,50 +48,67 @@ def decode(
     max_pixels: int = 2**28,
     orientation: int | None = None,
 ) -> Picture:
-    """Decode the first frame as a viewer shows it, reduced to at most `max_side` pixels a side.
+    """Decode a file's first frame as a viewer shows it.
 
-    An `orientation`, as from a sidecar, takes the place of the file's own.
+    Parameters
+    ----------
+    source : bytes or Path
+        The file. Its first bytes decide its format, whatever its name.
+    max_side : int, optional
+        Reduce the image to at most this many pixels a side.
+    max_pixels : int
+        Refuse a file whose header gives more pixels than this.
+    orientation : int, optional
+        An EXIF orientation, as from a sidecar, that takes the place of the file's own.
+
+    Returns
+    -------
+    picture : Picture
+
+    Raises
+    ------
+    UnreadableImageError
+        If the file is damaged, too large or of an unsupported kind. `NoMemoryError` is the
+        subclass for a failure that may not recur.
     """
     file: IO[bytes] = source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
-    with file, ExitStack() as holds:
-        if (family := family_of(file.read(32))) is None:
+    with file, ExitStack() as locks:
+        decoder = find_decoder(file.read(SIGNATURE_BYTES))
+        if decoder is None:
             raise UnreadableImageError("not an image; save it as JPEG or PNG")
         file.seek(0)
+        request = DecodeRequest(max_side, max_pixels, locks)
         try:
-            request = Request(max_side, max_pixels, holds)
-            return _shown(family.load(file, request), request, orientation)
+            return _render(decoder.load(file, request), request, orientation)
         except UnreadableImageError:
             raise
-        except Exception as error:
-            raise _explained(error) from error
+        except Exception as error:  # the libraries raise nearly every built-in type
+            raise translate_error(error) from error
 
 
-def encode(image: Image.Image, kind: str, **options: Any) -> bytes:
+def encode(image: Image.Image, file_format: str, **options: Any) -> bytes:
+    """Return an image as the bytes of a file. The format and the options are Pillow's."""
     buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
+    image.save(buffer, file_format, **options)
     return buffer.getvalue()
 
 
-def _shown(frame: Frame, request: Request, orientation: int | None) -> Picture:
-    turn = turn_between(frame.applied, orientation or frame.orientation)
-    size = frame.size[::-1] if turn > 4 else frame.size
-    image = turn_image(eight_bit(frame.image, request.step(frame.image.size)), turn)
-    if image.size != request.wanted(size):
-        image = image.resize(request.wanted(size), Image.Resampling.BICUBIC)
-    codings = (tone_map(*one) for one in (frame.coding, coding_in(frame.profile)) if one)
-    if (hdr := next(filter(None, codings), None)) is None:
-        image = to_srgb(image, frame.profile)
-    else:
-        image = to_srgb(image.convert("RGBA").filter(hdr), None)
+def _render(frame: Frame, request: DecodeRequest, orientation: int | None) -> Picture:
+    """Make a decoder's frame upright, reduce it, and convert it to sRGB."""
+    turn = turn_between(frame.applied_orientation, orientation or frame.orientation)
+    size = frame.size[::-1] if swaps_axes(turn) else frame.size
+    image = convert_to_8_bit(frame.image, request.compute_reduction(frame.image.size))
+    image = turn_image(image, turn)
+    target_size = request.compute_target_size(size)
+    if image.size != target_size:
+        image = image.resize(target_size, Image.Resampling.BICUBIC)
+    image = _convert_colours(image, frame)
     return Picture(image, size, frame.taken, frame.orientation, frame.warning)
 
 
-def _explained(error: Exception) -> UnreadableImageError:
-    cause = " ".join(str(error).split())[:120] or type(error).__name__
-    if isinstance(error, MemoryError) or NO_MEMORY.search(cause):
-        return NoMemoryError("there was too little memory to decode it; close other programs")
-    if isinstance(error, UnidentifiedImageError):
-        return UnreadableImageError("its header cannot be understood; save it as JPEG or PNG")
-    if isinstance(error, NotImplementedError | ImportError) or UNKNOWN.search(cause):
-        return unknown(cause)
-    return UnreadableImageError(f"damaged or cut off ({cause}); restore the file")
+def _convert_colours(image: Image.Image, frame: Frame) -> Image.Image:
+    """Convert to sRGB: by tone mapping if the frame is HDR, and else by its colour profile."""
+    for coding in (frame.colour_coding, read_colour_coding(frame.profile)):
+        if coding and is_hdr(coding):
+            return convert_to_srgb(image.convert("RGBA").filter(make_tone_map(coding)), None)
+    return convert_to_srgb(image, frame.profile)

@@ -1,4 +1,8 @@
-"""Masks, their pieces, and their boxes, polygons and paths. Boxes are in fractions of the image."""
+"""Masks and their outlines: connected pieces, boxes, polygons and SVG paths.
+
+A box is (x0, y0, x1, y1), and a ring is a closed polygon as rows of (x, y). Both are in fractions
+of the image's width and height. Logits are a grid of scores whose mask is the part above 0.
+"""
 
 from segmentation.outlines._boxes import Box, bounding_box, box_cells, box_iou, box_of
 from segmentation.outlines._grids import cell_coverage, resize_grid

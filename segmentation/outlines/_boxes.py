@@ -1,4 +1,4 @@
-"""Between a box and the cells of a mask."""
+"""Boxes, and their conversion to and from the cells of a mask."""
 
 from collections.abc import Sequence
 
@@ -8,35 +8,44 @@ Box = tuple[float, float, float, float]
 
 
 def box_cells(shape: tuple[int, ...], box: Box) -> tuple[slice, slice]:
-    """Return the rows and columns that a box covers, at least one of each."""
+    """Return the rows and columns of a grid that a box covers, at least one of each."""
     height, width = shape
-    x0, y0 = min(round(box[0] * width), width - 1), min(round(box[1] * height), height - 1)
-    x1, y1 = max(round(box[2] * width), x0 + 1), max(round(box[3] * height), y0 + 1)
-    return slice(y0, y1), slice(x0, x1)
+    x0, y0, x1, y1 = box
+    left = min(round(x0 * width), width - 1)
+    top = min(round(y0 * height), height - 1)
+    right = max(round(x1 * width), left + 1)
+    bottom = max(round(y1 * height), top + 1)
+    return slice(top, bottom), slice(left, right)
 
 
 def box_of(shape: tuple[int, ...], cells: tuple[slice, ...]) -> Box:
-    """Return the box of some rows and columns."""
-    (height, width), (y, x) = shape, cells
-    return x.start / width, y.start / height, x.stop / width, y.stop / height
+    """Return the box that covers some rows and columns of a grid."""
+    height, width = shape
+    rows, columns = cells
+    return columns.start / width, rows.start / height, columns.stop / width, rows.stop / height
 
 
-def corners(box: Box) -> np.ndarray:
-    """Return a box as a ring of (x, y)."""
-    return np.array(box, float)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+def box_to_ring(box: Box) -> np.ndarray:
+    """Return a box's four corners as a ring."""
+    x0, y0, x1, y1 = box
+    return np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float)
 
 
 def bounding_box(rings: Sequence[np.ndarray]) -> Box:
+    """Return the smallest box that holds all the rings."""
     points = np.vstack(rings)
-    (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    x0, y0 = points.min(axis=0).tolist()
+    x1, y1 = points.max(axis=0).tolist()
     return x0, y0, x1, y1
 
 
-def box_iou(one: Box, other: Box) -> float:
-    """Return intersection over union.
+def box_iou(first: Box, second: Box) -> float:
+    """Return the intersection over union of two boxes.
 
     >>> box_iou((0, 0, 1, 0.5), (0.5, 0, 1, 1)), box_iou((0, 0, 0.1, 0.1), (0.2, 0.2, 1, 1))
     (0.3333333333333333, 0.0)
     """
-    shared = (np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2])).clip(0).prod()
-    return float(shared / (sum((b[2] - b[0]) * (b[3] - b[1]) for b in (one, other)) - shared))
+    overlap_sides = np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])
+    intersection = overlap_sides.clip(0).prod()
+    total_area = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in (first, second))
+    return float(intersection / (total_area - intersection))

@@ -6,51 +6,66 @@ from skimage.segmentation import watershed
 
 from segmentation.outlines._boxes import Box, box_of
 
-# Smaller pieces, as a share of the largest, are strays.
-SMALLEST_PIECE = 0.15
-# Smaller holes, as a share of the largest piece, are noise.
-PINHOLE = 0.02
-# Bodies meet in a neck, and are each at least so thick, as shares of the thickest.
-NECK, BODY = 0.3, 0.55
+# Pieces with a smaller area, as a share of the largest piece's, are strays.
+MIN_PIECE_SHARE = 0.15
+# Holes with a smaller area, as a share of the largest piece's, are noise.
+MIN_HOLE_SHARE = 0.02
+# Two objects may meet in a neck that is at most this thick, as a share of the thickest part.
+MAX_NECK_THICKNESS = 0.3
+# Each of them must be at least this thick somewhere, by the same measure.
+MIN_BODY_THICKNESS = 0.55
 
 
 def remove_small_pieces(mask: np.ndarray) -> np.ndarray:
-    """Return a mask less the pieces that are small beside its largest.
+    """Return a mask without the pieces that are small beside its largest.
 
     >>> remove_small_pieces(np.array([[1, 0, 1, 1, 1, 1, 1, 1, 1]], bool)).astype(int).tolist()
     [[0, 0, 1, 1, 1, 1, 1, 1, 1]]
     """
-    parts, count = ndimage.label(mask, np.ones((3, 3)))
-    if count < 2:
+    pieces, n_pieces = _label_pieces(mask)
+    if n_pieces < 2:
         return mask
-    areas = np.bincount(parts[mask])
-    return np.asarray((areas >= SMALLEST_PIECE * areas.max()).take(parts))
+    areas = np.bincount(pieces[mask])
+    is_large = areas >= MIN_PIECE_SHARE * areas.max()
+    return np.asarray(is_large.take(pieces))
 
 
 def split_into_pieces(mask: np.ndarray) -> dict[Box, np.ndarray]:
-    """Map the box of each piece of a mask to that piece alone."""
-    parts, _ = ndimage.label(mask, np.ones((3, 3)))
-    extents = enumerate(ndimage.find_objects(parts), 1)
-    return {box_of(mask.shape, cells): parts == number for number, cells in extents}
+    """Map the box of each piece of a mask to a mask of that piece alone."""
+    pieces, _ = _label_pieces(mask)
+    extents = enumerate(ndimage.find_objects(pieces), 1)
+    return {box_of(mask.shape, cells): pieces == label for label, cells in extents}
 
 
-def clean_logits(field: np.ndarray) -> np.ndarray:
-    """Return a field whose part above 0 has lost its strays and its pinholes."""
-    parts, holes = ndimage.label(field > 0, np.ones((3, 3)))[0], ndimage.label(field <= 0)[0]
-    areas, gaps = np.bincount(parts.ravel()), np.bincount(holes.ravel())
-    largest = areas[1:].max(initial=0)
-    stray = (parts > 0) & (areas[parts] < SMALLEST_PIECE * largest)
-    pinhole = (holes > 0) & (gaps[holes] < PINHOLE * largest)
-    return np.where(stray, -1, np.where(pinhole, 1, field))
+def clean_logits(logits: np.ndarray) -> np.ndarray:
+    """Return logits whose mask has lost its stray pieces and its small holes."""
+    pieces, _ = _label_pieces(logits > 0)
+    holes, _ = ndimage.label(logits <= 0)
+    piece_areas = np.bincount(pieces.ravel())
+    hole_areas = np.bincount(holes.ravel())
+    largest_area = piece_areas[1:].max(initial=0)
+    is_stray = (pieces > 0) & (piece_areas[pieces] < MIN_PIECE_SHARE * largest_area)
+    is_small_hole = (holes > 0) & (hole_areas[holes] < MIN_HOLE_SHARE * largest_area)
+    return np.where(is_stray, -1, np.where(is_small_hole, 1, logits))
 
 
-def split_touching_objects(field: np.ndarray) -> list[np.ndarray]:
-    """Split a field's part above 0 where thick bodies barely touch. Thin limbs stay with theirs."""
-    depth = ndimage.distance_transform_edt(np.pad(field > 0, 1))[1:-1, 1:-1]
-    cores, _ = ndimage.label(depth > NECK * depth.max(), np.ones((3, 3)))
-    thick = np.unique(cores[depth >= BODY * depth.max()])
-    if len(thick) < 2:
-        return [field]
-    parts = watershed(-depth, cores * np.isin(cores, thick), mask=field > 0, connectivity=2)
-    ordered = sorted(thick, key=lambda number: -np.sum(parts == number))
-    return [np.where(parts == number, field, -np.abs(field)) for number in ordered]
+def split_touching_objects(logits: np.ndarray) -> list[np.ndarray]:
+    """Return the logits of each object in a mask, the largest first.
+
+    The mask is split where thick bodies barely touch. Thin limbs stay with their body.
+    """
+    distance = ndimage.distance_transform_edt(np.pad(logits > 0, 1))[1:-1, 1:-1]
+    cores, _ = _label_pieces(distance > MAX_NECK_THICKNESS * distance.max())
+    body_labels = np.unique(cores[distance >= MIN_BODY_THICKNESS * distance.max()])
+    if len(body_labels) < 2:
+        return [logits]
+    markers = cores * np.isin(cores, body_labels)
+    objects = watershed(-distance, markers, mask=logits > 0, connectivity=2)
+    largest_first = sorted(body_labels, key=lambda label: -np.sum(objects == label))
+    return [np.where(objects == label, logits, -np.abs(logits)) for label in largest_first]
+
+
+def _label_pieces(mask: np.ndarray) -> tuple[np.ndarray, int]:
+    """Number a mask's pieces from 1, and count them. Cells that touch at a corner are connected."""
+    labels, n_pieces = ndimage.label(mask, np.ones((3, 3)))
+    return labels, n_pieces

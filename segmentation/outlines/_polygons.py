@@ -1,4 +1,4 @@
-"""A mask's borders."""
+"""A mask's borders as polygons."""
 
 from collections.abc import Sequence
 
@@ -8,42 +8,57 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 from skimage.measure import approximate_polygon
 
-# A traced border may stray by this share of the image.
-TOLERANCE = 0.001
+# A simplified border may stray from the traced one by this share of the image.
+SIMPLIFICATION_TOLERANCE = 0.001
+# Logits are padded with this, so that a piece at the image's edge has a closed border.
+PADDING_LOGIT = -1e3
 
 
 def mask_to_rings(mask: np.ndarray) -> list[np.ndarray]:
-    """Return the mask's smoothed borders as rings of (x, y), in fractions of width and height."""
-    field = np.pad(ndimage.uniform_filter(mask.astype(np.float32), 3, mode="nearest"), 1)
-    rings = contour_generator(z=field, line_type="Separate").lines(0.5)
-    return [((np.asarray(ring) - 0.5) / mask.shape[::-1]).clip(0, 1) for ring in rings]
+    """Return a mask's smoothed borders as rings."""
+    smoothed = ndimage.uniform_filter(mask.astype(np.float32), 3, mode="nearest")
+    contours = _find_contours(np.pad(smoothed, 1), level=0.5)
+    return [(contour / mask.shape[::-1]).clip(0, 1) for contour in contours]
 
 
-def trace_contours(field: np.ndarray) -> list[np.ndarray]:
-    """Return the borders of where a field is above 0, with no more points than they need."""
-    lines = contour_generator(z=np.pad(field, 1, constant_values=-1e3), line_type="Separate")
-    rings = [np.asarray(ring) - 0.5 for ring in lines.lines(0)]
-    # The padding is so low that a border along the edge runs through the last cells' middles.
-    size = np.array(field.shape[::-1])
-    rings = [np.where(r < 0.5, 0, np.where(r > size - 0.5, size, r)) for r in rings]
-    rings = [approximate_polygon(ring / size, TOLERANCE)[:-1] for ring in rings]
-    return [ring for ring in rings if len(ring) > 2]
+def trace_contours(logits: np.ndarray) -> list[np.ndarray]:
+    """Return the borders of where logits are above 0, as rings with no needless points."""
+    size = np.array(logits.shape[::-1])
+    rings = []
+    for contour in _find_contours(np.pad(logits, 1, constant_values=PADDING_LOGIT), level=0):
+        # The padding is so low that a border along the edge runs through the middles of the last
+        # cells. Move it out to the edge itself.
+        snapped = np.where(contour < 0.5, 0, np.where(contour > size - 0.5, size, contour))
+        # A contour's last point repeats its first.
+        ring = approximate_polygon(snapped / size, SIMPLIFICATION_TOLERANCE)[:-1]
+        if len(ring) > 2:
+            rings.append(ring)
+    return rings
 
 
 def signed_area(ring: np.ndarray) -> float:
     """Return a ring's area, which is negative for a hole.
 
-    >>> [round(signed_area(ring), 1) for ring in trace_contours(np.pad(-np.ones((4, 4)), 2, constant_values=1))]
+    >>> square_with_hole = np.pad(-np.ones((4, 4)), 2, constant_values=1)
+    >>> [round(signed_area(ring), 1) for ring in trace_contours(square_with_hole)]
     [1.0, -0.2]
     """
-    (x, y), (u, v) = ring.T, np.roll(ring, -1, axis=0).T
-    return float(x @ v - y @ u) / 2
+    x, y = ring.T
+    next_x, next_y = np.roll(ring, -1, axis=0).T
+    return float(x @ next_y - y @ next_x) / 2
 
 
 def merge_rings(rings: Sequence[np.ndarray]) -> np.ndarray:
-    """Join rings by cuts of no width, for formats that know neither holes nor pieces."""
-    joined, *rest = sorted(rings, key=lambda ring: -abs(signed_area(ring)))
-    for ring in rest:
-        i, j = divmod(int(cdist(joined, ring).argmin()), len(ring))
-        joined = np.vstack([joined[: i + 1], ring[j:], ring[: j + 1], joined[i:]])
-    return joined
+    """Join rings into one by bridges of no width, for formats without holes or pieces."""
+    merged, *smaller_rings = sorted(rings, key=lambda ring: -abs(signed_area(ring)))
+    for ring in smaller_rings:
+        # The bridge joins the two nearest points.
+        i, j = divmod(int(cdist(merged, ring).argmin()), len(ring))
+        merged = np.vstack([merged[: i + 1], ring[j:], ring[: j + 1], merged[i:]])
+    return merged
+
+
+def _find_contours(padded: np.ndarray, level: float) -> list[np.ndarray]:
+    """Return the contours of a grid padded by one cell, in cells from the image's corner."""
+    contours = contour_generator(z=padded, line_type="Separate").lines(level)
+    return [np.asarray(contour) - 0.5 for contour in contours]

@@ -1,4 +1,7 @@
-"""The table of file formats."""
+"""One decoder for each type of image file.
+
+To read another type, write a module that defines a `Decoder`, and add it to `DECODERS`.
+"""
 
 from segmentation.media.decoders.base import Decoder
 from segmentation.media.decoders.heif import HEIF
@@ -8,15 +11,21 @@ from segmentation.media.decoders.raw import RAW
 from segmentation.media.decoders.tiff import TIFF
 from segmentation.media.decoders.web import WEB
 
+# The first whose signature matches reads a file. RAW precedes TIFF, since some RAW files begin as a
+# TIFF does.
 DECODERS = (JPEG, WEB, HEIF, JXL, RAW, TIFF)
-EXTENSIONS = frozenset(extension for family in DECODERS for extension in family.extensions)
+
+EXTENSIONS = frozenset(extension for decoder in DECODERS for extension in decoder.extensions)
 RAW_EXTENSIONS = frozenset(RAW.extensions)
+# Every signature lies within this many bytes of a file's start.
+SIGNATURE_BYTES = 32
 
 
-def family_of(head: bytes) -> Decoder | None:
-    return next((family for family in DECODERS if family.claims(head)), None)
+def find_decoder(head: bytes) -> Decoder | None:
+    """Return the decoder for a file that starts with `head`, if there is one."""
+    return next((decoder for decoder in DECODERS if decoder.matches(head)), None)
 
 
 def looks_like_image(head: bytes) -> bool:
-    """Tell from a file's first 32 bytes, without running any decoder."""
-    return family_of(head) is not None
+    """Tell from a file's first 32 bytes whether it is an image, without running any decoder."""
+    return find_decoder(head) is not None

@@ -8,66 +8,93 @@ from typing import IO
 
 from PIL import Image, ImageChops, UnidentifiedImageError
 
-from segmentation.media._bit_depth import picture_of
-from segmentation.media.decoders.base import Decoder, Frame, Request, UnreadableImageError
+from segmentation.media._bit_depth import convert_to_image
+from segmentation.media._errors import UnreadableImageError
+from segmentation.media.decoders.base import Decoder, DecodeRequest, Frame, Size
 from segmentation.media.decoders.pillow import load_with_pillow
 
-END = b"\xff\xd9"
-# A picture that has lost more than this is no longer the photo.
-MOST_LOST = 0.2
-DEEP_FRAME = re.compile(rb"\xff[\xc1-\xc3]\0[\x0b\x11][\x09-\x10](....)", re.DOTALL)
-# A progressive scan that brings the last bit of the finest detail.
+START_OF_SCAN = b"\xff\xda"
+END_OF_IMAGE = b"\xff\xd9"
+# A frame header with 9 to 16 bits a sample. The group is the height and the width.
+HIGH_DEPTH_FRAME = re.compile(rb"\xff[\xc1-\xc3]\0[\x0b\x11][\x09-\x10](....)", re.DOTALL)
+# The header of the progressive scan that brings the last bit of the finest detail.
 FINAL_SCAN = re.compile(rb"\xff\xda\0\x08\x01...\x3f[\0\x10]", re.DOTALL)
+# A truncated picture that has lost a greater share of its rows is no longer the photo.
+MAX_LOST_SHARE = 0.2
+# A progressive one may lose up to this share, since those rows are only less sharp.
+MAX_BLURRED_SHARE = 0.5
+# The lost rows are located in a draft of at least this size.
+COMPARISON_SIZE = (1024, 1024)
+# Three samples of 16 bits.
+HIGH_DEPTH_BYTES_PER_PIXEL = 6
 
 
-def load_jpeg(file: IO[bytes], request: Request) -> Frame:
-    # A card that lost power holds zeros in place of the file's end.
+def load_jpeg(file: IO[bytes], request: DecodeRequest) -> Frame:
+    """Load a JPEG. One that has lost a little of its end is loaded with a warning."""
+    # A memory card that lost power holds zeros in place of the file's end.
     data = file.read().rstrip(b"\0")
-    data += b"\0" * data.endswith(b"\xff")  # or that byte would begin a marker
+    if data.endswith(b"\xff"):
+        data += b"\0"  # or that byte would begin a marker
     try:
         return load_with_pillow(["JPEG"], io.BytesIO(data), request)
     except UnidentifiedImageError:
-        if not (found := DEEP_FRAME.search(data)):
+        frame_header = HIGH_DEPTH_FRAME.search(data)
+        if not frame_header:
             raise
-        return _deep(data, struct.unpack(">HH", found[1])[::-1], request)
+        height, width = struct.unpack(">HH", frame_header[1])
+        return _load_high_depth(data, (width, height), request)
     except OSError as error:
+        # Pillow raises a plain OSError for truncation and for other damage alike.
         if "truncated" not in str(error):
             raise
-        warning = _loss(data)
-        return replace(load_with_pillow(["JPEG"], io.BytesIO(data + END), request), warning=warning)
+        warning = _describe_truncation(data)
+        frame = load_with_pillow(["JPEG"], io.BytesIO(data + END_OF_IMAGE), request)
+        return replace(frame, warning=warning)
 
 
-def _loss(data: bytes) -> str | None:
-    """Say what is lost, which starts where the bytes that might follow would change the picture."""
-    progressive = Image.open(io.BytesIO(data)).info.get("progressive")  # the header must be whole
-    first, second = (_grey(data + ending) for ending in (END, bytes(range(1, 255)) + END))
-    changed = ImageChops.difference(first, second).getbbox()
-    if progressive and not FINAL_SCAN.match(data, data.rfind(b"\xff\xda")):
+def _describe_truncation(data: bytes) -> str | None:
+    """Return a warning about what a truncated file has lost, or raise if that is too much."""
+    # This also raises if the header itself is incomplete.
+    is_progressive = Image.open(io.BytesIO(data)).info.get("progressive")
+    lost_share = _measure_lost_share(data)
+    if is_progressive and not FINAL_SCAN.match(data, data.rfind(START_OF_SCAN)):
         raise UnreadableImageError("cut off before its detail; restore the file")
-    if not changed:
+    if not lost_share:
         return None
-    lost = 1 - changed[1] / first.height
-    if lost > MOST_LOST and not (progressive and lost < 0.5):
-        raise UnreadableImageError(f"cut off, with {lost:.0%} of it lost; restore the file")
-    what = "is less sharp" if progressive else "is blank"
-    return f"the file is cut short, so the last {max(lost, 0.01):.0%} of the picture {what}"
+    is_usable = lost_share < MAX_BLURRED_SHARE if is_progressive else lost_share <= MAX_LOST_SHARE
+    if not is_usable:
+        raise UnreadableImageError(f"cut off, with {lost_share:.0%} of it lost; restore the file")
+    effect = "is less sharp" if is_progressive else "is blank"
+    return f"the file is cut short, so the last {max(lost_share, 0.01):.0%} of the picture {effect}"
 
 
-def _grey(data: bytes) -> Image.Image:
+def _measure_lost_share(data: bytes) -> float:
+    """Return the share of rows that depend on the missing bytes, by trying two endings."""
+    ended_at_once = _decode_grey_draft(data + END_OF_IMAGE)
+    ended_with_noise = _decode_grey_draft(data + bytes(range(1, 255)) + END_OF_IMAGE)
+    changed_box = ImageChops.difference(ended_at_once, ended_with_noise).getbbox()
+    return 1 - changed_box[1] / ended_at_once.height if changed_box else 0.0
+
+
+def _decode_grey_draft(data: bytes) -> Image.Image:
     image = Image.open(io.BytesIO(data))
-    image.draft("L", (1024, 1024))
+    image.draft("L", COMPARISON_SIZE)
     return image.convert("L")
 
 
-def _deep(data: bytes, size: tuple[int, ...], request: Request) -> Frame:
-    """Read more than 8 bits a sample, which Pillow does not."""
+def _load_high_depth(data: bytes, size: Size, request: DecodeRequest) -> Frame:
+    """Load a JPEG with more than 8 bits a sample, which Pillow does not."""
     import imagecodecs
 
-    request.check(size := (size[0], size[1]))
-    request.reserve(size, 6)
+    request.check_size(size)
+    request.reserve_memory(size, HIGH_DEPTH_BYTES_PER_PIXEL)
     values = imagecodecs.jpeg8_decode(data)
-    image = picture_of(values.reshape(*values.shape[:2], -1))
+    image = convert_to_image(values.reshape(*values.shape[:2], -1))
     return Frame(image, image.size)
 
 
-JPEG = Decoder(rb"\xff\xd8\xff", ("jpg", "jpeg", "jpe", "jfif", "mpo"), load_jpeg)
+JPEG = Decoder(
+    signature=rb"\xff\xd8\xff",
+    extensions=("jpg", "jpeg", "jpe", "jfif", "mpo"),
+    load=load_jpeg,
+)

@@ -1,4 +1,4 @@
-"""Camera RAW: the embedded preview where it will do, and else developed by LibRaw."""
+"""Camera RAW: the embedded preview where it is good enough, and else the developed sensor data."""
 
 import io
 from contextlib import suppress
@@ -7,99 +7,134 @@ from typing import IO, Any
 
 from PIL import Image
 
-from segmentation.media._dates import first_date
-from segmentation.media.decoders.base import (
-    Decoder,
-    Frame,
-    Request,
-    Size,
-    UnreadableImageError,
-    unknown,
-)
+from segmentation.media._dates import parse_first_date
+from segmentation.media._errors import UnreadableImageError, make_unsupported_error
+from segmentation.media.decoders.base import Decoder, DecodeRequest, Frame, Size
 from segmentation.media.decoders.jpeg import load_jpeg
 
-# For each of LibRaw's flips.
-ORIENTATIONS = 1, 2, 4, 3, 5, 8, 6, 7
-# Previews leave out the sensor's margins. One that is smaller than `LEAST_SIDE` is a thumbnail.
-MARGIN, LEAST_SIDE = 0.04, 640
-BYTES_A_PIXEL = 16
+# An open file of rawpy, the binding of LibRaw.
+RawFile = Any
+
+# The EXIF orientation for each of LibRaw's flips, 0 to 7.
+ORIENTATION_BY_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
+# Previews leave out the sensor's margins, so their size and shape may be off by this share.
+PREVIEW_TOLERANCE = 0.04
+# A preview with a shorter long side is a thumbnail, and cannot stand for the photo.
+MIN_PREVIEW_SIDE = 640
+# The memory that is reserved for developing at full size.
+BYTES_PER_PIXEL = 16
+# The share of pixels that automatic brightening may clip to white.
+CLIPPED_SHARE = 0.001
+# The power and the toe slope of sRGB's transfer curve.
+SRGB_GAMMA = (2.4, 12.92)
 
 
-def load_raw(file: IO[bytes], request: Request) -> Frame:
+def load_raw(file: IO[bytes], request: DecodeRequest) -> Frame:
+    """Load a camera RAW file with LibRaw."""
     import rawpy
 
     file.seek(0)
     try:
         with rawpy.imread(file) as raw:
             sizes = raw.sizes
-            request.check((sizes.raw_width, sizes.raw_height))
-            size = round(sizes.width * sizes.pixel_aspect), sizes.height
-            orientation = ORIENTATIONS[sizes.flip % 8]
-            frame = _picture(raw, size, request)
-            taken = frame.taken or first_date([_timestamp(raw)])
+            request.check_size((sizes.raw_width, sizes.raw_height))
+            size = (round(sizes.width * sizes.pixel_aspect), sizes.height)
+            orientation = ORIENTATION_BY_FLIP[sizes.flip % 8]
+            frame = _load_pixels(raw, size, request)
+            taken = frame.taken or parse_first_date([_read_timestamp(raw)])
             return replace(frame, orientation=orientation, taken=taken)
     except rawpy.LibRawFileUnsupportedError:
-        raise unknown("camera RAW that LibRaw does not know, or that is cut short") from None
+        raise make_unsupported_error(
+            "camera RAW that LibRaw does not know, or that is cut short"
+        ) from None
     except rawpy.LibRawUnsufficientMemoryError as error:
         raise MemoryError from error
 
 
-def _picture(raw: Any, size: Size, request: Request) -> Frame:
+def _load_pixels(raw: RawFile, size: Size, request: DecodeRequest) -> Frame:
+    """Return the preview if it is large enough or the sensor data fails, and else develop that."""
     import rawpy
 
-    preview, wanted = _preview(raw, request), request.wanted(size)
-    if preview and _stands_for(preview.size, size, wanted):
+    preview = _load_preview(raw, request)
+    target_side = max(request.compute_target_size(size))
+    if (
+        preview
+        and _has_same_shape(preview.size, size)
+        and max(preview.size) >= (1 - PREVIEW_TOLERANCE) * target_side
+    ):
         return replace(preview, size=size)
-    half = 2 * max(wanted) <= max(size)
-    request.reserve(size, BYTES_A_PIXEL // (4 if half else 1))
+
+    half_size = 2 * target_side <= max(size)
+    request.reserve_memory(size, BYTES_PER_PIXEL // 4 if half_size else BYTES_PER_PIXEL)
     try:
-        pixels = raw.postprocess(
-            half_size=half,
-            use_camera_wb=True,
-            user_flip=0,
-            auto_bright_thr=0.001,
-            gamma=(2.4, 12.92),
-        )
+        return Frame(_develop(raw, half_size), size)
     except (rawpy.LibRawFileUnsupportedError, rawpy.LibRawDataError, rawpy.LibRawIOError):
-        if not preview or max(preview.size) < LEAST_SIDE:
+        if not preview or max(preview.size) < MIN_PREVIEW_SIDE:
             raise
-        warning = "its sensor data cannot be developed, so its preview stands for it"
-        alike = _stands_for(preview.size, size, (1, 1))
-        return replace(preview, size=size if alike else preview.size, warning=warning)
-    return Frame(Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels), size)
+        return replace(
+            preview,
+            size=size if _has_same_shape(preview.size, size) else preview.size,
+            warning="its sensor data cannot be developed, so its preview stands for it",
+        )
 
 
-def _preview(raw: Any, request: Request) -> Frame | None:
+def _develop(raw: RawFile, half_size: bool) -> Image.Image:
+    """Return the sensor data as an 8-bit image, with the camera's white balance and no rotation."""
+    pixels = raw.postprocess(
+        half_size=half_size,
+        use_camera_wb=True,
+        user_flip=0,
+        auto_bright_thr=CLIPPED_SHARE,
+        gamma=SRGB_GAMMA,
+    )
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+def _load_preview(raw: RawFile, request: DecodeRequest) -> Frame | None:
+    """Return the embedded preview, or None if it is missing or damaged."""
     import rawpy
 
     with suppress(rawpy.LibRawError, NotImplementedError, OSError, UnreadableImageError):
-        kind, data = raw.extract_thumb()
-        if kind != rawpy.ThumbFormat.JPEG:
-            return Frame(image := Image.fromarray(data), image.size)
+        preview_format, data = raw.extract_thumb()
+        if preview_format != rawpy.ThumbFormat.JPEG:
+            image = Image.fromarray(data)
+            return Frame(image, image.size)
         preview = load_jpeg(io.BytesIO(data), request)
         return None if preview.warning else preview
     return None
 
 
-def _stands_for(preview: Size, size: Size, wanted: Size) -> bool:
-    """One of another shape is cropped or has bars, so its boxes would not fit the full picture."""
-    alike = abs(preview[0] * size[1] / (preview[1] * size[0]) - 1) < MARGIN
-    return alike and max(preview) >= (1 - MARGIN) * max(wanted)
+def _has_same_shape(preview_size: Size, size: Size) -> bool:
+    """Tell whether a preview has the photo's aspect ratio.
+
+    If not, it is cropped or has bars, and boxes drawn on it would not fit the full picture.
+    """
+    ratio = preview_size[0] * size[1] / (preview_size[1] * size[0])
+    return abs(ratio - 1) < PREVIEW_TOLERANCE
 
 
-def _timestamp(raw: Any) -> object:
+def _read_timestamp(raw: RawFile) -> object:
+    """Return LibRaw's date for the photo, or None."""
     with suppress(Exception):  # early builds of rawpy lack it, and LibRaw gives 1970 for none
         return raw.other.timestamp if raw.other.timestamp.year > 1970 else None
     return None
 
 
-EXTENSIONS = (
-    "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf "
-    "srw x3f"
-)
-# The other kinds begin as any TIFF does, and are told from one by their tags.
 RAW = Decoder(
-    rb"II\*\0....(CR|IIII)|....ftypcrx |FUJIFILM|IIR[OS]|MMOR|IIU\0|II....HEAPCCDR|\0MRM|FOVb",
-    EXTENSIONS.split(),
-    load_raw,
+    # The other kinds begin as any TIFF does. The TIFF decoder knows them by their tags.
+    signature=(
+        rb"II\*\0....(CR|IIII)"  # Canon CR2, Phase One
+        rb"|....ftypcrx "  # Canon CR3
+        rb"|II....HEAPCCDR"  # Canon CRW
+        rb"|FUJIFILM"
+        rb"|IIR[OS]|MMOR"  # Olympus
+        rb"|IIU\0"  # Panasonic
+        rb"|\0MRM"  # Minolta
+        rb"|FOVb"  # Sigma
+    ),
+    extensions=(
+        "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 "
+        "srf srw x3f"
+    ).split(),
+    load=load_raw,
 )
