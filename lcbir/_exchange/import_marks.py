@@ -1,150 +1,205 @@
-"""Reading marks from lcbir's CSV, however a spreadsheet has saved it, or from a list of names."""
+"""Reading marks from a CSV table, however a spreadsheet has saved it, or from a list of names."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import read_errors
 from lcbir._core.reports import ImportReport
 from lcbir._core.types import IMAGE_ID, Mark, Photo
 from lcbir._storage.store import Store
-from mil.datasets import as_text
+from mil.datasets import CsvRow, CsvTable, FormatError, read_csv
 
-NAMES = "path", "name", "file", "filename", "file name", "file_name", "image", "photo"
-MARKS = "mark", "relevant"
-SIDES = dict.fromkeys("relevant yes y true 1 1.0".split(), True)
-SIDES |= dict.fromkeys("irrelevant no n false 0 0.0".split(), False)
-HEADER_LINES = 20
-Row = Mapping[str, str]
+# The columns that may name a photo's file, in order of preference.
+NAME_COLUMNS = ("path", "name", "file", "filename", "file name", "file_name", "image", "photo")
+PHOTO_COLUMNS = (*NAME_COLUMNS, "id")
+MARK_COLUMNS = ("mark", "relevant")
+BOX_COLUMNS = ("x0", "y0", "x1", "y1")
+RELEVANT_WORDS = frozenset({"relevant", "yes", "y", "true", "1", "1.0"})
+IRRELEVANT_WORDS = frozenset({"irrelevant", "no", "n", "false", "0", "0.0"})
+
+# A row's cells, by the lower-case name of their column.
+Record = Mapping[str, str]
 
 
 def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark], ImportReport]:
-    """Return the marks by image number. Names with no mark beside them are `relevant`."""
-    names, report = Names(store), ImportReport()
+    """Return a file's marks by image number, and a report of what was and was not read.
+
+    If the file has no column of marks, every photo that it names is marked as `relevant` says.
+    """
+    resolver = PhotoResolver(store)
+    report = ImportReport()
     marks: dict[int, Mark] = {}
-    for row in _rows(_text(path)):
-        name = next((row[column] for column in (*NAMES, "id") if row.get(column)), "")
-        said = next((row[column] for column in MARKS if column in row), str(relevant)).lower()
-        if not (name and said):
-            report.unmarked += bool(name)
+    for record in _read_records(path):
+        name = next((record[column] for column in PHOTO_COLUMNS if record.get(column)), "")
+        word = next((record[column] for column in MARK_COLUMNS if column in record), str(relevant))
+        if not name:
+            continue
+        if not word:
+            report.unmarked += 1
             continue
         try:
-            photo = names.photo(row)
-            mark = _mark(row, said, photo)
+            photo = resolver.resolve(record)
+            mark = _parse_mark(word, record, photo)
         except LcbirError as error:
             report.skipped.append((name, str(error)))
             continue
         if marks.setdefault(photo.number, mark).relevant != mark.relevant:
             raise LcbirError(f"{name} is listed as both relevant and irrelevant: choose one.")
+
     if not marks:
-        first = " ({}: {})".format(*report.skipped[0]) if report.skipped else ""
+        example = " ({}: {})".format(*report.skipped[0]) if report.skipped else ""
         raise LcbirError(
-            f"That file marks no photo of this collection{first}: give a CSV with the columns name "
-            "and mark, or one file name a line."
+            f"That file marks no photo of this collection{example}: give a CSV with the columns "
+            "name and mark, or one file name a line."
         )
     report.relevant = sum(mark.relevant for mark in marks.values())
     report.irrelevant = len(marks) - report.relevant
     return marks, report
 
 
-class Names:
-    """Finds a member by its id, or else by as much of its path as tells it from the others."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._files: dict[str, list[tuple[tuple[str, ...], int]]] = defaultdict(list)
-        for label, number in store.files.labels():
-            *folders, name = _parts(label)
-            for known in {name, PurePosixPath(name).stem}:
-                self._files[known].append((tuple(folders), number))
-
-    def photo(self, row: Row) -> Photo:
-        if re.fullmatch(IMAGE_ID, image_id := row.get("id", "").lower()):
-            numbers = {self._store.images.number_of(image_id) or 0} - {0}
-        else:
-            given = [row[column] for column in NAMES if row.get(column)] or [row["id"]]
-            # Another folder may well have other photos so named.
-            exact = [name for name in given if len(_parts(name)) > 1] or given
-            numbers = next(filter(None, map(self._named, exact)), set())
-        if len(numbers) > 1:
-            raise LcbirError(f"{len(numbers)} photos have that name; give its folder too")
-        if not numbers:
-            raise LcbirError("it is not in this collection")
-        return self._store.images.photos(numbers)[0]
-
-    def _named(self, text: str) -> set[int]:
-        if re.fullmatch(IMAGE_ID, text) and (number := self._store.images.number_of(text)):
-            return {number}
-        *folders, name = _parts(text) or [""]
-        files = self._files.get(name) or self._files.get(name.removeprefix("'"), [])
-        shared = [(_shared(own, tuple(folders)), number) for own, number in files]
-        # A folder that is named must agree, though those above it may have moved.
-        most = max((count for count, _ in shared), default=0)
-        return {number for count, number in shared if count == most and (most or not folders)}
-
-
-def _parts(text: str) -> list[str]:
-    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", text).casefold())
-    return [part for part in parts if part not in ("", ".")]
-
-
-def _shared(own: tuple[str, ...], named: tuple[str, ...]) -> int:
-    pairs = list(zip(own[::-1], named[::-1], strict=False))
-    return next((i for i, (a, b) in enumerate(pairs) if a != b), len(pairs) if own else 1)
-
-
-def _mark(row: Row, said: str, photo: Photo) -> Mark:
-    if said not in SIDES:
-        raise LcbirError(f"its mark is {said!r}; write relevant or irrelevant")
-    if row.get("box_source", "").lower() not in ("drawn", "confirmed"):
-        return Mark(SIDES[said])
+def _read_records(path: Path) -> list[Record]:
+    """Return the rows under the file's header, or else each of its lines as a name."""
+    with read_errors(path):
+        data = path.read_bytes()
     try:
-        corners = [float(row[corner]) for corner in ("x0", "y0", "x1", "y1")]
-        box = [value / side for value, side in zip(corners, photo.size * 2, strict=True)]
-        return Mark.checked(SIDES[said], [box])
+        table = read_csv(data, is_header=_is_header_with_marks)
+        if not table.columns:
+            return _read_names(data, table.rows)
+    except FormatError as error:
+        raise LcbirError(f"That file is no table of marks or list of names: {error}") from None
+    return _make_records(table)
+
+
+def _is_header_with_marks(row: CsvRow) -> bool:
+    return _has_photo_column(row) and any(cell in MARK_COLUMNS for cell in row.cells)
+
+
+def _has_photo_column(row: CsvRow) -> bool:
+    return any(cell in PHOTO_COLUMNS for cell in row.cells)
+
+
+def _read_names(data: bytes, lines: Sequence[CsvRow]) -> list[Record]:
+    """Read a file that has no column of marks. `lines` are its lines, as rows of one cell."""
+    if not lines:
+        return []
+    # Only the first line can be such a header, since further down a photo may be called "photo".
+    table = read_csv(data, lambda row: row.line == lines[0].line and _has_photo_column(row))
+    other_columns = set(table.columns) - {*PHOTO_COLUMNS, ""}
+    if other_columns:
+        raise LcbirError(
+            f"The table has a column {min(other_columns)!r} but none called mark: add one that "
+            "says relevant or irrelevant, or keep only the names."
+        )
+    if table.columns:
+        return _make_records(table)
+    names = [line.cells[0] for line in lines]
+    if names[0].lower() in PHOTO_COLUMNS:
+        names = names[1:]
+    return [{"name": name} for name in names]
+
+
+def _make_records(table: CsvTable) -> list[Record]:
+    return [table.cells_by_column(row) for row in table.rows]
+
+
+def _parse_mark(word: str, record: Record, photo: Photo) -> Mark:
+    """Return the mark that `word` stands for, with the row's box if a person drew or chose it."""
+    word = word.lower()
+    if word not in RELEVANT_WORDS | IRRELEVANT_WORDS:
+        raise LcbirError(f"its mark is {word!r}; write relevant or irrelevant")
+    relevant = word in RELEVANT_WORDS
+    if record.get("box_source", "").lower() not in ("drawn", "confirmed"):
+        return Mark(relevant)
+    width, height = photo.size
+    try:
+        x0, y0, x1, y1 = (float(record[column]) for column in BOX_COLUMNS)
+        return Mark.checked(relevant, [(x0 / width, y0 / height, x1 / width, y1 / height)])
     except (KeyError, ValueError):
         raise LcbirError(
             "its box is not in the photo; give whole pixels, or no box_source"
         ) from None
 
 
-def _text(path: Path) -> str:
-    with read_errors(path):
-        data = path.read_bytes()
-    if not (text := as_text(data)) and data:
-        raise LcbirError(
-            "That file is not text: give a CSV or a list of names, or load a saved search."
-        )
-    return text
+class NamedImage(NamedTuple):
+    """An indexed image that has a given file name: the folders above it, and its number."""
+
+    folders: list[str]
+    number: int
 
 
-def _rows(text: str) -> Iterator[Row]:
-    """Yield the rows under a header, or else each line as a name."""
-    lines = [line.strip().strip('"') for line in text.strip().splitlines()] or [""]
-    for delimiter in ",;\t":
-        with suppress(csv.Error):
-            file = io.StringIO(text.strip("\r\n"), None)
-            reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
-            rows = [[cell.strip() for cell in row] for row in reader]
-            for start, row in enumerate(rows[:HEADER_LINES]):
-                if len(row) > 1 and _is_header(header := [cell.lower() for cell in row], start):
-                    padded = (cells + [""] * len(header) for cells in rows[start + 1 :])
-                    return (dict(zip(header, cells, strict=False)) for cells in padded)
-    return ({"name": line} for line in lines[lines[0].lower() in (*NAMES, "id") :])
+class PhotoResolver:
+    """Finds the indexed photo that a row means: by its id, or else by the end of its path."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._images_by_name: dict[str, list[NamedImage]] = defaultdict(list)
+        for path, number in store.files.labels():
+            *folders, name = _split_path(path)
+            for key in {name, PurePosixPath(name).stem}:  # the extension may be left out
+                self._images_by_name[key].append(NamedImage(folders, number))
+
+    def resolve(self, record: Record) -> Photo:
+        """Return the one photo that a row names, or raise `LcbirError` with the reason."""
+        image_id = record.get("id", "").lower()
+        if re.fullmatch(IMAGE_ID, image_id):
+            numbers = self._find_by_id(image_id)
+        else:
+            names = [record[column] for column in NAME_COLUMNS if record.get(column)]
+            numbers = self._find_by_any_name(names or [record["id"]])
+        if len(numbers) > 1:
+            raise LcbirError(f"{len(numbers)} photos have that name; give its folder too")
+        if not numbers:
+            raise LcbirError("it is not in this collection")
+        return self._store.images.photos(numbers)[0]
+
+    def _find_by_id(self, image_id: str) -> set[int]:
+        number = self._store.images.number_of(image_id)
+        return {number} if number else set()
+
+    def _find_by_any_name(self, names: Sequence[str]) -> set[int]:
+        """Return the images that the first name to fit any stands for."""
+        # Where a row gives a folder, its bare name is not tried: another folder may well hold a
+        # different photo of that name.
+        paths = [name for name in names if len(_split_path(name)) > 1]
+        for name in paths or names:
+            numbers = self._find_by_id(name) if re.fullmatch(IMAGE_ID, name) else set()
+            numbers = numbers or self._find_by_path(name)
+            if numbers:
+                return numbers
+        return set()
+
+    def _find_by_path(self, path: str) -> set[int]:
+        """Return the images of that file name whose folders agree best with those in `path`."""
+        *folders, name = _split_path(path) or [""]
+        # An exported name that a spreadsheet could take for a formula starts with an apostrophe.
+        unguarded = name.removeprefix("'")
+        images = self._images_by_name.get(name) or self._images_by_name.get(unguarded, [])
+        counts = [_count_common_folders(image.folders, folders) for image in images]
+        best = max(counts, default=0)
+        # A folder that is named must agree, though those above it may have moved.
+        if folders and not best:
+            return set()
+        return {image.number for image, count in zip(images, counts, strict=True) if count == best}
 
 
-def _is_header(cells: list[str], line: int) -> bool:
-    """Below the first line it takes a column of marks, for a photo may be called "photo"."""
-    named, marked = {*NAMES, "id"} & set(cells), set(MARKS) & set(cells)
-    if named and not marked and not line and (others := set(cells) - {*NAMES, "id", ""}):
-        raise LcbirError(
-            f"The table has a column {min(others)!r} but none called mark: add one that says "
-            "relevant or irrelevant, or keep only the names."
-        )
-    return bool(named and (marked or not line))
+def _split_path(path: str) -> list[str]:
+    """Return the parts of a path from any operating system, in lower case."""
+    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", path).casefold())
+    return [part for part in parts if part not in ("", ".")]
+
+
+def _count_common_folders(indexed: Sequence[str], listed: Sequence[str]) -> int:
+    """Return how many folders agree, from the file upwards."""
+    if not indexed:
+        return 1  # an image that was indexed with no folder contradicts none
+    count = 0
+    for indexed_folder, listed_folder in zip(indexed[::-1], listed[::-1], strict=False):
+        if indexed_folder != listed_folder:
+            break
+        count += 1
+    return count

@@ -1,15 +1,22 @@
-"""Reading bags from files, and the twelve benchmark sets of the two papers."""
+"""Readers for files of bags, and the twelve benchmark sets of the two papers."""
 
 from mil.datasets._benchmarks import BENCHMARKS, benchmark_file, load_benchmark
+from mil.datasets._csv import CsvRow, CsvTable, read_csv
+from mil.datasets._errors import FormatError
 from mil.datasets._instances import BagSet
-from mil.datasets._read import as_text, read_bags, read_set
+from mil.datasets._read import read_bags, read_set
+from mil.datasets._text import decode_text
 
 __all__ = [
     "BENCHMARKS",
     "BagSet",
-    "as_text",
+    "CsvRow",
+    "CsvTable",
+    "FormatError",
     "benchmark_file",
+    "decode_text",
     "load_benchmark",
     "read_bags",
+    "read_csv",
     "read_set",
 ]

@@ -1,162 +1,249 @@
-"""Which columns of a table are the bag, the label and the features."""
+"""Which columns of a table are the bag, the label and the features.
+
+Column names are compared in the form that `normalize_name` gives them.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
+from typing import NamedTuple
 
-from mil.datasets._instances import FormatError, normal_label
-from mil.datasets._numbers import Row, is_number
+from mil.datasets._csv import CsvRow
+from mil.datasets._errors import FormatError
+from mil.datasets._labels import normalize_label
+from mil.datasets._numbers import is_number
 
-LABEL_NAMES = {"label", "labels", "baglabel", "baglabels", "bagclass", "class", "target"}
-BAG_NAMES = {"bag", "bags", "bagid", "bagids", "bagname", "molecule", "moleculename"}
-INSTANCE_LABEL = re.compile(r"(inst(ance)?|patch)(label|class|target)s?|yinst(ance)?")
+BAG_LABEL_NAMES = frozenset({"baglabel", "baglabels", "bagclass"})
+LABEL_NAMES = BAG_LABEL_NAMES | {"label", "labels", "class", "target"}
+INSTANCE_LABEL_NAME = re.compile(r"(inst(ance)?|patch)(label|class|target)s?|yinst(ance)?")
+BAG_NAMES = frozenset({"bag", "bags", "bagid", "bagids", "bagname", "molecule", "moleculename"})
 # These would give the answer away, or say only how the set was once split.
-NO_FEATURE = re.compile(
+LABEL_OR_SPLIT_NAME = re.compile(
     r".*labels?|(cv|k|test)?folds?(id|\d+)?|split|subset|partition|is(train|test)"
 )
-ROW_NAMES = {"id", "unnamed0", "instance", "instanceid", "instancename", "conformationname"}
+INSTANCE_ID_NAMES = frozenset(
+    {"id", "unnamed0", "instance", "instanceid", "instancename", "conformationname"}
+)
 # These number the rows in some files, and are measurements in others.
-COUNTERS = {"index", "row"}
-WITH_UNIT = re.compile(r"\W{0,2}\d[\d.,]*\s*[^\d_]+[23]?")
+ROW_NUMBER_NAMES = frozenset({"index", "row"})
+# These are read as features, with a note, since they may only group the bags.
+GROUP_NAMES = frozenset({"patientid", "subjectid", "group"})
+NUMBER_WITH_UNIT = re.compile(r"\W{0,2}\d[\d.,]*\s*[^\d_]+[23]?")
 
 
-class Columns:
+class KeyColumns(NamedTuple):
+    """The positions of the label column and the bag column."""
+
+    label: int
+    bag: int
+
+
+class ColumnRoles:
+    """The role of each column of a table, inferred from its name or else from its values.
+
+    `label_column` and `bag_column` are the user's choices, as a name or a position, or None.
+
+    Attributes
+    ----------
+    labels, bag_ids : sequence of str
+        The label and the bag of each row.
+    has_instance_labels : bool
+        Whether each label is that of its instance, and not of its bag.
+    feature_columns : list of int
+        The positions of the features.
+    """
+
     def __init__(
         self,
         header: Sequence[str] | None,
-        rows: Sequence[Row],
-        label: str | int | None,
-        bag: str | int | None,
+        rows: Sequence[CsvRow],
+        label_column: str | int | None,
+        bag_column: str | int | None,
     ) -> None:
-        self._header, self._names = header, [key_of(name) for name in header or ()]
-        self._cells = cells = list(zip(*(row for _, row in rows), strict=True))
-        usable = [i for i in range(len(cells)) if not self._is_aside(i) and not self._may_count(i)]
-        label_at, bag_at = _roles(cells, usable, self._label(label), self._bag(bag), rows[0][0])
-        self.labels, self.bags = cells[label_at], cells[bag_at]
-        self.own_labels = bool(INSTANCE_LABEL.fullmatch(self._name(label_at)))
-        others = [i for i in range(len(cells)) if i not in (label_at, bag_at)]
-        self.features = [i for i in others if self._is_feature(i)]
-        self._left_out = sorted(set(others) - set(self.features))
+        self._header = header or ()
+        self._names = [normalize_name(name) for name in self._header]
+        self._columns = list(zip(*(row.cells for row in rows), strict=True))
 
-    def title(self, column: int) -> str:
-        return (
-            repr(self._header[column]) if self._name(column) and self._header else str(column + 1)
+        keys = self._infer_key_columns(
+            self._find_label_column(label_column), self._find_bag_column(bag_column), rows[0].line
         )
+        self.labels = self._columns[keys.label]
+        self.bag_ids = self._columns[keys.bag]
+        self.has_instance_labels = bool(INSTANCE_LABEL_NAME.fullmatch(self._get_name(keys.label)))
 
-    def notes(self) -> Iterator[str]:
-        if self._left_out:
-            titles = ", ".join(f"column {self.title(one)}" for one in self._left_out)
+        others = [column for column in range(len(self._columns)) if column not in keys]
+        self.feature_columns = [column for column in others if self._is_feature(column)]
+        self._ignored_columns = sorted(set(others) - set(self.feature_columns))
+
+    def format_title(self, column: int) -> str:
+        """Return what messages call a column: its quoted name, or else its number from 1."""
+        return repr(self._header[column]) if self._get_name(column) else str(column + 1)
+
+    def make_notes(self) -> Iterator[str]:
+        """Yield a note on the columns that were left out, and on each doubtful feature."""
+        if self._ignored_columns:
+            titles = ", ".join(
+                f"column {self.format_title(column)}" for column in self._ignored_columns
+            )
             yield f"these look like names, labels or folds, and are no features: {titles}."
-        for column in self.features:
-            if self._may_count(column) or self._name(column) in ("patientid", "subjectid", "group"):
-                yield f"column {self.title(column)} is read as a feature: remove it if it is none."
+        for column in self.feature_columns:
+            if self._may_be_row_numbers(column) or self._get_name(column) in GROUP_NAMES:
+                title = self.format_title(column)
+                yield f"column {title} is read as a feature: remove it if it is none."
 
-    def _name(self, column: int) -> str:
+    def _get_name(self, column: int) -> str:
         return self._names[column] if self._names else ""
 
-    def _label(self, wanted: str | int | None) -> int | None:
-        of_bags = {name for name in LABEL_NAMES if name.startswith("bag")}
-        of_instances = set(filter(INSTANCE_LABEL.fullmatch, self._names))
-        others = {name for name in self._names if name.endswith("label") or name == "y"}
-        others = {name for name in others - of_instances if self._has_two_values(name)}
-        usual = next(
-            (n for n in (of_bags, LABEL_NAMES, others) if n & {*self._names}), of_instances
+    def _find_label_column(self, chosen: str | int | None) -> int | None:
+        """Return the column that the user chose, or that the header calls the label."""
+        if chosen is not None:
+            return self._find_chosen_column(chosen)
+        instance_label_names = set(filter(INSTANCE_LABEL_NAME.fullmatch, self._names))
+        other_label_names = {
+            name
+            for name in set(self._names) - instance_label_names
+            if (name.endswith("label") or name == "y") and self._has_two_values(name)
+        }
+        for names in (BAG_LABEL_NAMES, LABEL_NAMES, other_label_names, instance_label_names):
+            column = self._find_named_column(names)
+            if column is not None:
+                return column
+        return None
+
+    def _find_bag_column(self, chosen: str | int | None) -> int | None:
+        """Return the column that the user chose, or that the header calls the bag."""
+        if chosen is not None:
+            return self._find_chosen_column(chosen)
+        column = self._find_named_column(BAG_NAMES)
+        if column is None and "id" in self._names:
+            # Ids that repeat are those of bags, not of instances.
+            id_column = self._names.index("id")
+            return None if _are_distinct(self._columns[id_column]) else id_column
+        return column
+
+    def _find_named_column(self, names: Set[str]) -> int | None:
+        """Return the only column that has one of `names`, if there is one."""
+        columns = [column for column, name in enumerate(self._names) if name in names]
+        if len(columns) > 1:
+            rivals = " or ".join(self._names[column] for column in columns)
+            raise FormatError(f"the header leaves open which column is meant, {rivals}: name it.")
+        return columns[0] if columns else None
+
+    def _find_chosen_column(self, chosen: str | int) -> int:
+        """Return the column that a name or a position stands for."""
+        width = len(self._columns)
+        if isinstance(chosen, str) and normalize_name(chosen) in self._names:
+            return self._names.index(normalize_name(chosen))
+        if re.fullmatch(r"-?\d+", str(chosen)) and -width <= int(chosen) < width:
+            return int(chosen) % width
+        raise FormatError(
+            f"there is no column {chosen!r}: use a name from the header, or a position from 0 to "
+            f"{width - 1}."
         )
-        return _column(wanted, self._names, usual, len(self._cells))
+
+    def _infer_key_columns(self, label: int | None, bag: int | None, line: int) -> KeyColumns:
+        """Fill in whichever of the two columns is unknown, by trying the usual layouts."""
+        free = [
+            column
+            for column in range(len(self._columns))
+            if column not in (label, bag)
+            and not self._is_metadata(column)
+            and not self._may_be_row_numbers(column)
+        ]
+        n_unknown = [label, bag].count(None)
+        if (label is not None and label == bag) or len(free) <= n_unknown:
+            raise FormatError("expected a label, a bag and features, each in a column of its own.")
+        if label is not None:
+            return KeyColumns(label, free[0] if bag is None else bag)
+
+        if bag is None:
+            layouts = [
+                KeyColumns(label=free[0], bag=free[1]),
+                KeyColumns(label=free[1], bag=free[0]),
+                KeyColumns(label=free[-1], bag=free[0]),
+            ]
+        else:
+            layouts = [KeyColumns(free[0], bag), KeyColumns(free[-1], bag)]
+        consistent = [layout for layout in layouts if self._is_consistent(layout)]
+        if not consistent:
+            # Something is wrong; the likeliest layout gives the most useful message about it.
+            likely = (keys for keys in layouts if len(set(self._columns[keys.label])) in (2, 3))
+            return next(likely, layouts[0])
+        is_commonest_layout = bag is None and consistent[0] == layouts[0]
+        if len(consistent) > 1 and not is_commonest_layout:
+            raise FormatError(
+                f"line {line}: the label may be in column {consistent[0].label + 1} or "
+                f"{consistent[1].label + 1}: add a header, or name the label column."
+            )
+        return consistent[0]
+
+    def _is_consistent(self, keys: KeyColumns) -> bool:
+        """Tell whether these columns give two labels, and only one to each bag."""
+        labels = [normalize_label(cell) for cell in self._columns[keys.label]]
+        bag_ids = self._columns[keys.bag]
+        pairs = set(zip(labels, bag_ids, strict=True))
+        return len(set(labels)) == 2 and len(pairs) == len(set(bag_ids))
 
     def _has_two_values(self, name: str) -> bool:
-        return len(set(map(normal_label, self._cells[self._names.index(name)]))) == 2
+        cells = self._columns[self._names.index(name)]
+        return len(set(map(normalize_label, cells))) == 2
 
-    def _bag(self, wanted: str | int | None) -> int | None:
-        found = _column(wanted, self._names, BAG_NAMES, len(self._cells))
-        if found is None and "id" in self._names:
-            ids = self._cells[at := self._names.index("id")]
-            return at if len(set(ids)) < len(ids) else None
-        return found
+    def _is_metadata(self, column: int) -> bool:
+        """Tell whether a column's name says that it holds ids, labels or folds."""
+        name = self._get_name(column)
+        is_unnamed_index = bool(self._header) and column == 0 and not name
+        return bool(
+            is_unnamed_index
+            or name in INSTANCE_ID_NAMES
+            or name in LABEL_NAMES
+            or INSTANCE_LABEL_NAME.fullmatch(name)
+            or LABEL_OR_SPLIT_NAME.fullmatch(name)
+        )
 
-    def _is_aside(self, column: int) -> bool:
-        name = self._name(column)
-        unnamed_first = bool(self._header) and column == 0 and not name
-        leaks = name in LABEL_NAMES or INSTANCE_LABEL.fullmatch(name) or NO_FEATURE.fullmatch(name)
-        return unnamed_first or name in ROW_NAMES or bool(leaks)
-
-    def _may_count(self, column: int) -> bool:
-        return self._name(column) in COUNTERS and not {"col", "column"} & set(self._names)
+    def _may_be_row_numbers(self, column: int) -> bool:
+        """Tell by a column's name. Beside one called "column", "row" is a coordinate."""
+        has_coordinates = "col" in self._names or "column" in self._names
+        return self._get_name(column) in ROW_NUMBER_NAMES and not has_coordinates
 
     def _is_feature(self, column: int) -> bool:
-        cells = self._cells[column]
-        counts = self._may_count(column) and _counts(cells, self.bags)
-        return not (self._is_aside(column) or counts or _are_names(cells))
+        cells = self._columns[column]
+        if self._may_be_row_numbers(column) and _are_row_numbers(cells, self.bag_ids):
+            return False
+        return not self._is_metadata(column) and not _are_instance_names(cells)
 
 
-def key_of(name: str) -> str:
+def normalize_name(name: str) -> str:
+    """Return a column's name in lower case, with only its letters and digits.
+
+    >>> normalize_name("Bag_ID ")
+    'bagid'
+    """
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _counts(cells: Sequence[str], bags: Sequence[str]) -> bool:
+def _are_row_numbers(cells: Sequence[str], bag_ids: Sequence[str]) -> bool:
     """Tell whether a column numbers the file's rows, or each bag's."""
     if not all(cell.isdecimal() for cell in cells):
         return False
-    sizes, pairs = Counter(bags), set(zip(bags, map(int, cells), strict=True))
-    within = len(pairs) == len(cells) and all(number <= sizes[bag] for bag, number in pairs)
-    steps = pairwise(map(int, cells))  # joined tables start again
-    runs = len(set(cells)) > 2 and all(b in (0, 1, a + 1) for a, b in steps)
-    return within or runs or len(set(cells)) == len(cells)
-
-
-def _are_names(cells: Sequence[str]) -> bool:
-    """Tell a column of instance names: all different, and none a number, with a unit or not."""
-    worded = all(re.search(r"[^\W\d]", cell) and not is_number(cell) for cell in cells)
-    return worded and len(set(cells)) == len(cells) and not all(map(WITH_UNIT.fullmatch, cells))
-
-
-def _column(wanted: str | int | None, names: list[str], usual: set[str], width: int) -> int | None:
-    if wanted is None:
-        found = [i for i, name in enumerate(names) if name in usual]
-        if len(found) > 1:
-            rivals = " or ".join(names[i] for i in found)
-            raise FormatError(f"the header leaves open which column is meant, {rivals}: name it.")
-        return found[0] if found else None
-    if isinstance(wanted, str) and key_of(wanted) in names:
-        return names.index(key_of(wanted))
-    if re.fullmatch(r"-?\d+", str(wanted)) and -width <= int(wanted) < width:
-        return int(wanted) % width
-    raise FormatError(
-        f"there is no column {wanted!r}: use a name from the header, or a position from 0 to "
-        f"{width - 1}."
+    numbers = [int(cell) for cell in cells]
+    bag_sizes = Counter(bag_ids)
+    pairs = set(zip(bag_ids, numbers, strict=True))
+    counts_within_bags = len(pairs) == len(cells) and all(
+        number <= bag_sizes[bag_id] for bag_id, number in pairs
     )
+    # The numbers of tables that were joined start again at 0 or 1.
+    counts_up = len(set(cells)) > 2 and all(
+        number in (0, 1, previous + 1) for previous, number in pairwise(numbers)
+    )
+    return counts_within_bags or counts_up or _are_distinct(cells)
 
 
-def _roles(
-    columns: Sequence[Sequence[str]],
-    usable: list[int],
-    label: int | None,
-    bag: int | None,
-    line: int,
-) -> tuple[int, int]:
-    """Fill in the label and bag columns from the usual layouts, by their values."""
-    free = [i for i in usable if i not in (label, bag)]
-    if label == bag is not None or len(free) < 1 + (label is None) + (bag is None):
-        raise FormatError("expected a label, a bag and features, each in a column of its own.")
-    if label is not None:
-        return label, free[0] if bag is None else bag
-    if bag is None:
-        layouts = [(free[0], free[1]), (free[1], free[0]), (free[-1], free[0])]
-    else:
-        layouts = [(i, bag) for i in dict.fromkeys((free[0], free[-1]))]
+def _are_instance_names(cells: Sequence[str]) -> bool:
+    """Tell whether cells are all different, and none is a number, with a unit or without."""
+    are_words = all(re.search(r"[^\W\d]", cell) and not is_number(cell) for cell in cells)
+    return are_words and _are_distinct(cells) and not all(map(NUMBER_WITH_UNIT.fullmatch, cells))
 
-    def fits(layout: tuple[int, int]) -> bool:
-        labels, bags = [normal_label(cell) for cell in columns[layout[0]]], columns[layout[1]]
-        return len(set(labels)) == 2 and len(set(zip(labels, bags, strict=True))) == len(set(bags))
 
-    fitting = [layout for layout in layouts if fits(layout)]
-    if len(fitting) > 1 and not (bag is None and fitting[0] == layouts[0]):
-        raise FormatError(
-            f"line {line}: the label may be in column {fitting[0][0] + 1} or {fitting[1][0] + 1}: "
-            "add a header, or name the label column."
-        )
-    if fitting:
-        return fitting[0]
-    # Something is wrong; the likeliest layout gives the most useful message about it.
-    return next((one for one in layouts if len(set(columns[one[0]])) in (2, 3)), layouts[0])
+def _are_distinct(cells: Sequence[str]) -> bool:
+    return len(set(cells)) == len(cells)

@@ -3,109 +3,147 @@
 import pickle
 import subprocess
 import sys
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from mil._bags import Array, dense
-from mil.datasets._instances import DENSE_COLUMNS, FormatError, Instances
+from mil._bags import Matrix, dense
+from mil.datasets._errors import FormatError
+from mil.datasets._instances import Instances, is_wide_and_sparse
 
-# In another process, because some damaged files crash scipy's reader outright.
-LOADER = """
+# Runs in another process, because some damaged files crash SciPy's reader outright. It writes the
+# file's variables, or else the message of the error.
+LOADER_SCRIPT = """
 import io, pickle, sys
 from scipy.io import loadmat
 try:
-    found = loadmat(io.BytesIO(sys.stdin.buffer.read()), struct_as_record=False)
+    result = loadmat(io.BytesIO(sys.stdin.buffer.read()), struct_as_record=False)
 except Exception as error:
-    found = str(error)
-pickle.dump(found, sys.stdout.buffer)
+    result = str(error)
+pickle.dump(result, sys.stdout.buffer)
 """
-LABEL_NAMES = "baglabels", "baglabel", "labels", "label", "y"
+# The variables that may hold the labels of a cell array of bags, in order of preference.
+LABEL_VARIABLES = ("baglabels", "baglabel", "labels", "label", "y")
+
+
+class MatlabArrays(NamedTuple):
+    """A file's arrays, with one entry for each instance. They have not been checked yet."""
+
+    features: Matrix
+    bag_ids: Matrix
+    labels: Matrix
+    notes: Sequence[str] = ()
 
 
 def read_mat(data: bytes) -> Instances:
+    """Read the instances of a .mat file in any of the three layouts."""
     try:
-        features, bags, labels, notes = _parts(_variables(data))
-        for part in (features, bags, labels):
-            if sparse.issparse(part):
-                part.check_format(full_check=True)
-        bags, labels = ([str(v).strip() for v in dense(part).ravel()] for part in (bags, labels))
-        if not features.shape[0] == len(bags) == len(labels):
-            raise ValueError("its variables differ in length")
-        wide = sparse.issparse(features) and features.shape[1] > DENSE_COLUMNS
-        features = (sparse.csr_matrix(features) if wide else dense(features)).astype(float)
+        return _convert_arrays(_find_arrays(_load_variables(data)))
     except Exception as error:  # a damaged file's variables may be anything
         raise FormatError(
             f"no bags could be read ({error}): with MATLAB's -v7, save a cell array of bags and "
             "their labels; or features, bag_ids and labels; or a PRTools MIL data set."
         ) from None
-    return Instances(features, bags, labels, range(1, len(bags) + 1), "row", notes)
 
 
-def _variables(data: bytes) -> dict[str, Any]:
-    command = [sys.executable, "-P", "-c", LOADER]
-    done = subprocess.run(command, input=data, capture_output=True, check=False)
-    found = "it is damaged" if done.returncode else pickle.loads(done.stdout)
-    if isinstance(found, str):
-        raise ValueError(found)
-    return {name: value for name, value in found.items() if not name.startswith("__")}
+def _load_variables(data: bytes) -> dict[str, Any]:
+    """Return the file's variables by name."""
+    command = [sys.executable, "-P", "-c", LOADER_SCRIPT]
+    process = subprocess.run(command, input=data, capture_output=True, check=False)
+    if process.returncode:
+        raise ValueError("it is damaged")
+    result = pickle.loads(process.stdout)
+    if isinstance(result, str):
+        raise ValueError(result)
+    return {name: value for name, value in result.items() if not name.startswith("__")}
 
 
-def _parts(variables: Mapping[str, Any]) -> tuple[Any, Any, Any, list[str]]:
-    """Return the features, and each row's bag and label, and notes."""
+def _find_arrays(variables: Mapping[str, Any]) -> MatlabArrays:
+    """Recognise the file's layout, and return its arrays."""
     if {"features", "bag_ids", "labels"} <= variables.keys():
-        return variables["features"], variables["bag_ids"], variables["labels"], []
+        return MatlabArrays(variables["features"], variables["bag_ids"], variables["labels"])
     for value in variables.values():
-        if isinstance(value, np.ndarray) and value.size == 1 and hasattr(value.item(), "nlab"):
-            dataset = value.item()
-            labels = np.ravel(dataset.lablist.flat[0])[dataset.nlab[:, 0].astype(int) - 1]
-            return dataset.data, dataset.ident.item().milbag, labels, []
-    holding = [name for name, value in variables.items() if _holds_bags(value)]
-    if len(holding) != 1:
-        raise ValueError(
-            f"{' and '.join(holding)} may each be the bags"
-            if holding
-            else "it has none of the expected variables"
-        )
-    return _cells(holding[0], variables)
+        if _is_prtools_dataset(value):
+            return _read_prtools_dataset(value.item())
+    names = [name for name, value in variables.items() if _is_cell_array_of_bags(value)]
+    if not names:
+        raise ValueError("it has none of the expected variables")
+    if len(names) > 1:
+        raise ValueError(f"{' and '.join(names)} may each be the bags")
+    return _read_cell_array(names[0], variables)
 
 
-def _holds_bags(value: Any) -> bool:
+def _convert_arrays(arrays: MatlabArrays) -> Instances:
+    """Check the arrays, and convert the features to floats and the rest to text."""
+    for array in (arrays.features, arrays.bag_ids, arrays.labels):
+        if sparse.issparse(array):
+            array.check_format(full_check=True)
+    bag_ids = [str(value).strip() for value in dense(arrays.bag_ids).ravel()]
+    labels = [str(value).strip() for value in dense(arrays.labels).ravel()]
+    if not arrays.features.shape[0] == len(bag_ids) == len(labels):
+        raise ValueError("its variables differ in length")
+    if is_wide_and_sparse(arrays.features):
+        features = sparse.csr_matrix(arrays.features)
+    else:
+        features = dense(arrays.features)
+    row_numbers = range(1, len(bag_ids) + 1)
+    return Instances(features.astype(float), bag_ids, labels, row_numbers, "row", arrays.notes)
+
+
+def _is_prtools_dataset(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.size == 1 and hasattr(value.item(), "nlab")
+
+
+def _read_prtools_dataset(dataset: Any) -> MatlabArrays:
+    """Read a PRTools data set, whose `nlab` counts from 1 into the label names in `lablist`."""
+    labels = np.ravel(dataset.lablist.flat[0])[dataset.nlab[:, 0].astype(int) - 1]
+    return MatlabArrays(dataset.data, dataset.ident.item().milbag, labels)
+
+
+def _is_cell_array_of_bags(value: Any) -> bool:
+    """Tell whether a variable is a cell array that holds a matrix, and not only vectors."""
     if not isinstance(value, np.ndarray) or value.dtype != object:
         return False
-    shapes = [cell.shape for cell in value.flat if getattr(cell, "ndim", 0) == 2]
-    return any(min(shape) > 1 for shape in shapes)
+    return any(getattr(cell, "ndim", 0) == 2 and min(cell.shape) > 1 for cell in value.flat)
 
 
-def _cells(name: str, variables: Mapping[str, Any]) -> tuple[Any, Any, Any, list[str]]:
-    """The labels are a variable of their own, or the second of the array's columns."""
-    cells, notes = variables[name], []
-    by_key = {key.casefold().replace("_", ""): value for key, value in variables.items()}
-    if 1 not in cells.shape:
-        bags, labels = list(cells[:, 0]), cells[:, 1]
-        notes += [f"only the first two columns of {name} are read."] * (cells.shape[1] > 2)
-    elif key := next((key for key in LABEL_NAMES if key in by_key), None):
-        bags, labels = list(cells.flat), dense(by_key[key]).ravel()
+def _read_cell_array(name: str, variables: Mapping[str, Any]) -> MatlabArrays:
+    """Read a cell array of bags. The labels are its second column, or a variable of their own."""
+    cells = variables[name]
+    notes = []
+    if 1 in cells.shape:
+        bags = list(cells.flat)
+        labels = _find_label_variable(variables, name)
     else:
-        raise ValueError(f"there is no variable named labels beside {name}")
+        bags = list(cells[:, 0])
+        labels = cells[:, 1]
+        if cells.shape[1] > 2:
+            notes.append(f"only the first two columns of {name} are read.")
     if len(labels) != len(bags):
         raise ValueError(f"there are {len(bags)} bags and {len(labels)} labels")
-    if empty := [i for i, bag in enumerate(bags, 1) if 0 in bag.shape]:
-        raise ValueError(f"bag {empty[0]} is empty")
-    heights, widths = ({bag.shape[axis] for bag in bags} for axis in (0, 1))
-    if len(widths) > 1:
-        if len(heights) > 1:
+    for number, bag in enumerate(bags, 1):
+        if 0 in bag.shape:
+            raise ValueError(f"bag {number} is empty")
+    if len({bag.shape[1] for bag in bags}) > 1:
+        if len({bag.shape[0] for bag in bags}) > 1:
             raise ValueError("its bags differ in their numbers of features")
         bags = [bag.T for bag in bags]
         notes.append("the bags differ in their columns alone, so each column is an instance.")
+
     sizes = [bag.shape[0] for bag in bags]
     features = sparse.vstack(bags, "csr") if sparse.issparse(bags[0]) else np.vstack(bags)
-    numbers = np.repeat(np.arange(1, len(bags) + 1), sizes)
-    return features, numbers, np.repeat([*map(_label, labels)], sizes), notes
+    bag_ids = np.repeat(np.arange(1, len(bags) + 1), sizes)
+    # A cell of instance labels gives its bag the greatest of them.
+    bag_labels = [max(np.ravel(cell).tolist()) for cell in labels]
+    return MatlabArrays(features, bag_ids, np.repeat(bag_labels, sizes), notes)
 
 
-def _label(cell: Array) -> Any:
-    """A cell of instance labels gives the greatest."""
-    return max(np.ravel(cell).tolist())
+def _find_label_variable(variables: Mapping[str, Any], bags_name: str) -> Matrix:
+    """Return the labels that are stored beside the variable `bags_name`."""
+    by_plain_name = {name.casefold().replace("_", ""): value for name, value in variables.items()}
+    for name in LABEL_VARIABLES:
+        if name in by_plain_name:
+            return dense(by_plain_name[name]).ravel()
+    raise ValueError(f"there is no variable named labels beside {bags_name}")

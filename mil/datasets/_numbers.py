@@ -6,57 +6,68 @@ from collections.abc import Sequence
 import numpy as np
 
 from mil._bags import Array
-from mil.datasets._instances import FormatError
+from mil.datasets._csv import CsvRow
+from mil.datasets._errors import FormatError
 
-Row = tuple[int, list[str]]  # a line's number and its cells
+# Replaces the typographic minus sign, and drops the spaces and apostrophes that group thousands.
+TYPOGRAPHY = str.maketrans({"\u2212": "-", **dict.fromkeys(" \u00a0\u202f'\u2019")})
 
-TIDY = str.maketrans({"\u2212": "-", **dict.fromkeys(" \u00a0\u202f'\u2019")})
-FORMS = {
-    mark: re.compile(
-        rf"[+-]?(([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)([eE][+-]?\d+)?"
-    )
-    for mark, group in (".,", ",.")
+
+def _compile_number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"([1-9]\d{{0,2}}(\{thousands}\d{{3}})+|\d+)"
+    return re.compile(rf"[+-]?({whole}(\{decimal}\d*)?|\{decimal}\d+)([eE][+-]?\d+)?")
+
+
+# By decimal mark.
+NUMBER_PATTERNS = {
+    ".": _compile_number_pattern(decimal=".", thousands=","),
+    ",": _compile_number_pattern(decimal=",", thousands="."),
 }
 
 
 def is_number(cell: str) -> bool:
-    return any(form.fullmatch(cell.translate(TIDY)) for form in FORMS.values())
+    """Tell whether a cell is a number with either decimal mark."""
+    text = cell.translate(TYPOGRAPHY)
+    return any(pattern.fullmatch(text) for pattern in NUMBER_PATTERNS.values())
 
 
 def parse_numbers(
-    rows: Sequence[Row], names: Sequence[str], decimal: str | None, delimiter: str
+    rows: Sequence[CsvRow], titles: Sequence[str], decimal: str | None, delimiter: str | None
 ) -> Array:
-    if decimal not in (None, *FORMS):
+    """Return the rows' cells as a matrix. `titles` name the columns in messages."""
+    if decimal is not None and decimal not in NUMBER_PATTERNS:
         raise FormatError(f"decimal is {decimal!r}: use '.' or ','.")
-    mark = decimal or _decimal_mark(rows, delimiter)
-    plain = str.maketrans({".": None, ",": None} | {mark: "."})
-    values = np.empty((len(rows), len(names)))
-    for out, (line, cells) in zip(values, rows, strict=True):
-        tidy = [cell.translate(TIDY) for cell in cells]
-        for name, cell, text in zip(names, cells, tidy, strict=True):
-            if not FORMS[mark].fullmatch(text):
+    decimal = decimal or _infer_decimal_mark(rows, delimiter)
+    to_python_syntax = str.maketrans({".": None, ",": None} | {decimal: "."})
+    values = np.empty((len(rows), len(titles)))
+    for index, row in enumerate(rows):
+        texts = [cell.translate(TYPOGRAPHY) for cell in row.cells]
+        for title, cell, text in zip(titles, row.cells, texts, strict=True):
+            if not NUMBER_PATTERNS[decimal].fullmatch(text):
                 raise FormatError(
-                    f"line {line}: {cell!r} in column {name} is not a number with the decimal "
-                    f"mark {mark!r}: correct it, or drop that row or column."
+                    f"line {row.line}: {cell!r} in column {title} is not a number with the decimal "
+                    f"mark {decimal!r}: correct it, or drop that row or column."
                 )
-        out[:] = [float(text.translate(plain)) for text in tidy]
+        values[index] = [float(text.translate(to_python_syntax)) for text in texts]
     return values
 
 
-def _decimal_mark(rows: Sequence[Row], delimiter: str) -> str:
-    """Let the first number that can be read only one way decide for the file."""
-    doubtful = None
-    for line, cells in rows:
-        for cell in (cell for cell in cells if "." in cell or "," in cell):
-            marks = [mark for mark, form in FORMS.items() if form.fullmatch(cell.translate(TIDY))]
+def _infer_decimal_mark(rows: Sequence[CsvRow], delimiter: str | None) -> str:
+    """Return the decimal mark of the first number that can be read only one way."""
+    first_ambiguity = None
+    for row in rows:
+        for cell in row.cells:
+            if "." not in cell and "," not in cell:
+                continue
+            text = cell.translate(TYPOGRAPHY)
+            marks = [mark for mark, pattern in NUMBER_PATTERNS.items() if pattern.fullmatch(text)]
             if len(marks) == 1:
                 return marks[0]
-            # Only where semicolons part the columns might a point be grouping thousands.
-            if marks and ("," in cell or delimiter == ";"):
-                doubtful = doubtful or (line, cell)
-    if doubtful:
+            # Only where semicolons separate the columns might a point be grouping thousands.
+            if marks and ("," in cell or delimiter == ";") and first_ambiguity is None:
+                first_ambiguity = f"line {row.line}: {cell!r}"
+    if first_ambiguity:
         raise FormatError(
-            f"line {doubtful[0]}: {doubtful[1]!r} may have decimals or thousands: name the "
-            "decimal mark as `decimal`."
+            f"{first_ambiguity} may have decimals or thousands: name the decimal mark as `decimal`."
         )
     return "."

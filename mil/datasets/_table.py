@@ -1,104 +1,146 @@
-"""Flat CSV, one instance a row, as people and spreadsheets save it."""
+"""Bags from a CSV table with one instance a row."""
 
-import csv
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from mil.datasets._columns import LABEL_NAMES, Columns, key_of
-from mil.datasets._instances import FormatError, Instances
-from mil.datasets._numbers import Row, is_number, parse_numbers
+from mil.datasets._columns import LABEL_NAMES, ColumnRoles, normalize_name
+from mil.datasets._csv import CsvRow, CsvTable, make_open_quote_error, read_csv
+from mil.datasets._errors import FormatError
+from mil.datasets._instances import Instances
+from mil.datasets._numbers import is_number, parse_numbers
+
+# A label, a bag and one feature.
+MIN_COLUMNS = 3
+# A note quotes this many characters of a title or a footnote.
+MAX_QUOTED_LENGTH = 60
 
 
 def read_table(
-    lines: Sequence[str], label: str | int | None, bag: str | int | None, decimal: str | None
+    data: bytes, label_column: str | int | None, bag_column: str | int | None, decimal: str | None
 ) -> Instances:
-    delimiter, rows, remarks = _rows(lines)
-    header = rows.pop(0)[1] if _has_header(rows) else None
-    rows = [row for row in rows if row[1] != header]  # joined files repeat it
+    """Read a CSV file's instances. The header is optional."""
+    table = read_csv(data)
+    _check_no_rows_are_quoted(table)
+    rows, captions = _split_off_captions(table.rows)
+    header, rows = _split_off_header(_drop_empty_columns(rows))
+    roles = ColumnRoles(header, rows, label_column, bag_column)
+    feature_rows = [_select_columns(row, roles.feature_columns) for row in rows]
+    titles = [roles.format_title(column) for column in roles.feature_columns]
+    return Instances(
+        parse_numbers(feature_rows, titles, decimal, table.delimiter),
+        roles.bag_ids,
+        roles.labels,
+        [row.line for row in rows],
+        notes=[*map(_describe_caption, captions), *roles.make_notes()],
+        has_instance_labels=roles.has_instance_labels,
+    )
+
+
+def _check_no_rows_are_quoted(table: CsvTable) -> None:
+    """Refuse a cell that holds whole rows, as two stray quotes on different lines make one."""
+    for row in table.rows:
+        if row.has_line_break and any(
+            cell.count(str(table.delimiter)) >= MIN_COLUMNS for cell in row.cells
+        ):
+            raise make_open_quote_error(row.line)
+
+
+def _split_off_captions(rows: Sequence[CsvRow]) -> tuple[list[CsvRow], list[CsvRow]]:
+    """Return the rows of the table itself, and the titles and footnotes around it."""
+    widths = Counter(_count_filled(row) for row in rows if any(map(is_number, row.cells)))
+    usual_width = widths.most_common(1)[0][0] if widths else 0
+    if usual_width < MIN_COLUMNS:
+        raise FormatError("expected rows of a label, a bag and numbers: check the delimiter.")
+    body = list(rows)
+    captions = []
+    for end in (0, -1):
+        while _is_caption(body[end], usual_width) and not _shares_a_cell(body[end], body):
+            captions.append(body.pop(end))
+    return body, sorted(captions, key=lambda row: row.line)
+
+
+def _is_caption(row: CsvRow, usual_width: int) -> bool:
+    """Tell a title or a footnote from a row that has lost some cells."""
+    filled = [cell for cell in row.cells if cell]
+    max_numbers = 1 if len(filled) == 2 else 0  # as in "Total, 476"
+    return (
+        len(filled) < usual_width - 1
+        and not is_number(filled[0])
+        and sum(map(is_number, filled)) <= max_numbers
+    )
+
+
+def _shares_a_cell(row: CsvRow, rows: Sequence[CsvRow]) -> bool:
+    """Tell whether a row may have a bag and a label, one of which another row has too."""
+    filled = {(column, cell) for column, cell in enumerate(row.cells) if cell}
+    others = (other for other in rows if other is not row)
+    return len(filled) > 1 and any(filled & set(enumerate(other.cells)) for other in others)
+
+
+def _describe_caption(row: CsvRow) -> str:
+    text = " ".join(filter(None, row.cells))[:MAX_QUOTED_LENGTH]
+    return f"line {row.line} is read as a title or a footnote, and left out: {text!r}."
+
+
+def _drop_empty_columns(rows: Sequence[CsvRow]) -> list[CsvRow]:
+    """Return rows of equal length, without the columns that hold nothing."""
+    width = max(len(row.cells) for row in rows)
+    padded = [replace(row, cells=row.cells + [""] * (width - len(row.cells))) for row in rows]
+    # Without a header, a column that a single row fills is that row's mistake.
+    min_filled = 2 if len(rows) > 2 and not _has_header(padded) else 1
+    columns = [
+        column
+        for column in range(width)
+        if sum(bool(row.cells[column]) for row in padded) >= min_filled
+    ]
+    trimmed = [_select_columns(row, columns) for row in padded]
+    for before, after in zip(padded, trimmed, strict=True):
+        if _count_filled(after) < _count_filled(before):
+            raise FormatError(
+                f"line {before.line}: it has more cells than the other rows: remove them."
+            )
+    return trimmed
+
+
+def _split_off_header(rows: list[CsvRow]) -> tuple[list[str] | None, list[CsvRow]]:
+    """Return the header's cells, if there is a header, and the rows of instances."""
+    if not _has_header(rows):
+        return None, rows
+    header = rows[0].cells
+    rows = [row for row in rows if row.cells != header]  # joined files repeat it
     if not rows:
         raise FormatError("there is a header but no instance: add one row for each.")
-    if header and not header[-1] and all(row[0] == str(i) for i, (_, row) in enumerate(rows, 1)):
+    is_numbered = all(row.cells[0] == str(number) for number, row in enumerate(rows, 1))
+    if is_numbered and not header[-1]:
         header = ["", *header[:-1]]  # R's write.table gives its row numbers no title
-    columns = Columns(header, rows, label, bag)
-    cells = [(line, [row[i] for i in columns.features]) for line, row in rows]
-    features = parse_numbers(cells, [*map(columns.title, columns.features)], decimal, delimiter)
-    notes = [f"line {line} is read as a remark, and left out: {text!r}." for line, text in remarks]
-    return Instances(
-        features,
-        columns.bags,
-        columns.labels,
-        [line for line, _ in rows],
-        notes=[*notes, *columns.notes()],
-        own_labels=columns.own_labels,
-    )
+    return header, rows
 
 
-def _rows(lines: Sequence[str]) -> tuple[str, list[Row], list[tuple[int, str]]]:
-    """Return the delimiter, the table less its empty rows and columns, and the lines round it."""
-    filled = [line for line in lines if line.strip()][:200]
-    # A comma is tried late, because it may be the decimal mark.
-    delimiter = next(
-        (d for d in "\t;|," if 2 * sum(line.count(d) >= 2 for line in filled) >= len(filled)), " "
-    )
-    reader = csv.reader(
-        (line.strip() if delimiter == " " else line for line in lines),
-        delimiter=delimiter,
-        skipinitialspace=True,
-    )
-    rows: list[Row] = [(0, [])]
-    try:
-        for cells in reader:
-            first = rows[-1][0] + 1
-            if reader.line_num > first and any(cell.count(delimiter) > 2 for cell in cells):
-                raise csv.Error("a quote is left open, and takes in the next rows")
-            rows.append((reader.line_num, [cell.strip() for cell in cells]))
-    except csv.Error as error:
-        raise FormatError(f"line {rows[-1][0] + 1}: {error}: check its quotes.") from None
-    rows = [(line, cells) for line, cells in rows if any(cells)]
-    counts = Counter(sum(map(bool, cells)) for _, cells in rows if any(map(is_number, cells)))
-    usual = counts.most_common(1)[0][0] if counts else 0
-    if usual < 3:
-        raise FormatError("expected rows of a label, a bag and numbers: check the delimiter.")
-    remarks = []
-    for end in (0, -1):
-        while _is_note(rows[end][1], usual) and not _is_like(rows[end], rows):
-            line, cells = rows.pop(end)
-            remarks.append((line, " ".join(filter(None, cells))[:60]))
-    width = max(len(cells) for _, cells in rows)
-    padded = [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-    needed = 1 + (len(rows) > 2 and not _has_header(padded))
-    used = [i for i in range(width) if sum(bool(cells[i]) for _, cells in padded) >= needed]
-    for line, cells in padded:
-        if sum(bool(cells[i]) for i in used) < sum(map(bool, cells)):
-            raise FormatError(f"line {line}: it has more cells than the other rows: remove them.")
-    return delimiter, [(line, [cells[i] for i in used]) for line, cells in padded], sorted(remarks)
-
-
-def _is_note(cells: list[str], usual: int) -> bool:
-    """Tell a title or a footnote from a row that has lost some cells."""
-    filled = [cell for cell in cells if cell]
-    return (
-        len(filled) < usual - 1
-        and not is_number(filled[0])
-        and sum(map(is_number, filled)) <= (len(filled) == 2)
-    )
-
-
-def _is_like(row: Row, rows: Sequence[Row]) -> bool:
-    """Tell whether a row has a bag and a label, one of which others have too."""
-    own = {(i, cell) for i, cell in enumerate(row[1]) if cell}
-    return len(own) > 1 and any(own & set(enumerate(one[1])) for one in rows if one is not row)
-
-
-def _has_header(rows: Sequence[Row]) -> bool:
-    first, second = rows[0][1], rows[min(1, len(rows) - 1)][1]
-    # "target" may name the column, or be one of the labels in it.
-    titles = (i for i, cell in enumerate(first) if key_of(cell) in LABEL_NAMES)
-    if any(len({row[i] for _, row in rows}) > 2 for i in titles) or not any(map(is_number, first)):
+def _has_header(rows: Sequence[CsvRow]) -> bool:
+    """Tell whether the first of some rows of equal length names the columns."""
+    first = rows[0].cells
+    second = rows[min(1, len(rows) - 1)].cells
+    if not any(map(is_number, first)):
         return True
-    named = [cell for cell in first if cell]
-    counting = named == [str(i) for i in range(len(named))]  # what pandas writes for no names
-    words = sum(
-        bool(a) and not is_number(a) and is_number(b) for a, b in zip(first, second, strict=True)
+    # "target" may name the column, or be one of the two labels in it.
+    for column, cell in enumerate(first):
+        if normalize_name(cell) in LABEL_NAMES and len({row.cells[column] for row in rows}) > 2:
+            return True
+    # pandas writes 0, 1, 2, ... above columns that have no names.
+    filled = [cell for cell in first if cell]
+    if len(filled) > MIN_COLUMNS and filled == [str(number) for number in range(len(filled))]:
+        return True
+    n_words_above_numbers = sum(
+        bool(upper) and not is_number(upper) and is_number(lower)
+        for upper, lower in zip(first, second, strict=True)
     )
-    return (counting and len(named) > 3) or words > 1
+    return n_words_above_numbers > 1
+
+
+def _select_columns(row: CsvRow, columns: Sequence[int]) -> CsvRow:
+    return replace(row, cells=[row.cells[column] for column in columns])
+
+
+def _count_filled(row: CsvRow) -> int:
+    return sum(map(bool, row.cells))

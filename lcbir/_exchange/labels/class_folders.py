@@ -2,56 +2,99 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from lcbir._exchange.labels.dataset_files import Tree, spelling
+from lcbir._exchange.labels.dataset_files import DatasetFiles, normalize_name
 from lcbir._exchange.labels.photos import LabelledPhotos
 
-SPLIT = re.compile(
+SPLIT_NAME = re.compile(
     r"(seg_)?(train(ing|val)?|val(id(ation)?)?|test(ing)?|dev|eval|pred|holdout|unlabell?ed)"
     r"[-_ ]?(\d*|set|data|images|imgs|split)"
 )
-NO_CLASS = {"images", "jpegimages", "imgs", "img", "data", "labels", "annotations", "dcim"}
+# Folders with these names are never classes.
+CONTAINER_NAMES = frozenset(
+    {"images", "jpegimages", "imgs", "img", "data", "labels", "annotations", "dcim"}
+)
 
 
-def read_class_folders(tree: Tree) -> LabelledPhotos | None:
-    if tree.named:
+class FolderLabel(NamedTuple):
+    """What a photo's place says about it.
+
+    A photo that lies beside the classes' folders has no `label`: it shows none of the classes. One
+    in a folder without classes, such as an unlabelled split, is not labelled at all.
+    """
+
+    photo: Path
+    label: str | None
+    is_labelled: bool = True
+
+
+def read_class_folders(dataset: DatasetFiles) -> LabelledPhotos | None:
+    """Label each photo with the name of its folder, or return None if no folder is a class."""
+    if dataset.label_file:
         return None
-    photos, spelt = LabelledPhotos(tree.source, "a folder for each class", []), dict[str, str]()
-    for photo, label in _classes(tree.root, tree.photos, top=True):
-        if label is None:
-            photos.remarks["Photos in no class's folder, left out"] += [photo.name]
+    labelled = LabelledPhotos(dataset.source, "a folder for each class", [])
+    first_spellings: dict[str, str] = {}
+    for photo, label, is_labelled in _label_photos(dataset.root, dataset.photos, is_top=True):
+        if not is_labelled:
+            labelled.add_note("Photos in no class's folder, left out", photo.name)
             continue
-        photos.files.append(photo)
+        labelled.files.append(photo)
         if label:
-            photos.note(photo, spelt.setdefault(spelling(label), label))
-    photos.files.sort()
-    return photos if photos.boxes else None
+            labelled.add_label(photo, first_spellings.setdefault(normalize_name(label), label))
+    labelled.files.sort()
+    return labelled if labelled.boxes else None
 
 
-def _classes(folder: Path, photos: Sequence[Path], top: bool) -> Iterator[tuple[Path, str | None]]:
-    """Give "" to a photo that lies beside the classes' folders, and None to one with no label."""
-    inner: dict[str, list[Path]] = defaultdict(list)
+def _label_photos(folder: Path, photos: Sequence[Path], is_top: bool) -> Iterator[FolderLabel]:
+    """Label the photos under `folder`, descending through splits and other containers.
+
+    `is_top` is true of the root, and of a folder that the root only wraps.
+    """
+    loose_photos = []
+    subfolders: dict[str, list[Path]] = defaultdict(list)
     for photo in photos:
-        inner["" if photo.parent == folder else photo.relative_to(folder).parts[0]].append(photo)
-    loose = inner.pop("", [])
-    if NO_CLASS & set(map(str.casefold, inner)):  # beside the images, these are no photos
-        inner.pop("masks", None)
-    splits = [name for name in inner if SPLIT.fullmatch(name.casefold())]
-    below = {
-        name: {photo.relative_to(folder).parts[1] for photo in own if photo.parent != folder / name}
-        for name, own in inner.items()
-    }
-    # One folder named "train" among others holds trains.
-    outer = len(splits) > 1 or (len(inner) == 1 and not loose and (top or bool(splits)))
-    outer |= bool(splits) and any(
-        below[splits[0]] & below[name] for name in inner if name != splits[0]
-    )
-    holders = [name for name in inner if outer or name.casefold() in NO_CLASS]
-    yield from ((photo, "" if len(holders) < len(inner) else None) for photo in loose)
-    for name, own in inner.items():
-        if name in holders:
-            yield from _classes(folder / name, own, top and len(inner) == 1 and not splits)
+        if photo.parent == folder:
+            loose_photos.append(photo)
         else:
-            yield from ((photo, name) for photo in own)
+            subfolders[photo.relative_to(folder).parts[0]].append(photo)
+    if any(name.casefold() in CONTAINER_NAMES for name in subfolders):
+        subfolders.pop("masks", None)  # beside a folder of images, these are not photos
+
+    splits = [name for name in subfolders if SPLIT_NAME.fullmatch(name.casefold())]
+    is_wrapper = len(subfolders) == 1 and not loose_photos and (is_top or bool(splits))
+    if is_wrapper or _are_splits(folder, subfolders, splits):
+        containers = set(subfolders)
+    else:
+        containers = {name for name in subfolders if name.casefold() in CONTAINER_NAMES}
+
+    has_classes = len(containers) < len(subfolders)
+    for photo in loose_photos:
+        yield FolderLabel(photo, None, is_labelled=has_classes)
+    only_wraps = is_top and len(subfolders) == 1 and not splits
+    for name, inner_photos in subfolders.items():
+        if name in containers:
+            yield from _label_photos(folder / name, inner_photos, is_top=only_wraps)
+        else:
+            yield from (FolderLabel(photo, name) for photo in inner_photos)
+
+
+def _are_splits(
+    folder: Path, subfolders: Mapping[str, Sequence[Path]], splits: Sequence[str]
+) -> bool:
+    """Tell whether the subfolders are splits, given that those in `splits` are named like one.
+
+    One folder named "train" among others holds trains, unless they have subfolders in common.
+    """
+    if len(splits) != 1:
+        return len(splits) > 1
+    inner_names = {
+        name: {
+            photo.relative_to(folder).parts[1] for photo in photos if photo.parent != folder / name
+        }
+        for name, photos in subfolders.items()
+    }
+    names_in_split = inner_names.pop(splits[0])
+    return any(names_in_split & names for names in inner_names.values())

@@ -1,66 +1,80 @@
 """objects.csv: a row for each object, with its photo, its label and perhaps its box."""
 
-import csv
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.types import Box
-from lcbir._exchange.labels.dataset_files import Tree, spelling, text_of
+from lcbir._exchange.labels.dataset_files import DatasetFiles, normalize_name
 from lcbir._exchange.labels.photos import LabelledPhotos
+from mil.datasets import CsvTable, FormatError, read_csv
 
-CORNERS = "x0", "y0", "x1", "y1"
-NOT_TABLES = "json", "xml", "yaml", "yml", "names", "data"
+BOX_COLUMNS = ("x0", "y0", "x1", "y1")
+TRUE_WORDS = frozenset({"1", "1.0", "true", "yes"})
+# A label file that the user names is read as a table, unless it has one of these extensions.
+OTHER_FORMATS = ("json", "xml", "yaml", "yml", "names", "data")
+# Labelling tools let a box pass its photo's edge, by up to this share.
+MAX_OVERSHOOT = 0.05
 
 
-def read_objects(tree: Tree) -> LabelledPhotos | None:
-    own = (file for file in tree.files if file.parent == tree.root)
-    path = tree.named or next((file for file in own if file.name.lower() == "objects.csv"), None)
-    if path is None or (tree.named and tree.of_kind(*NOT_TABLES)):
+def read_objects_csv(dataset: DatasetFiles) -> LabelledPhotos | None:
+    """Read the table that the user named, or else objects.csv in the data set's root."""
+    path = _find_table(dataset)
+    if path is None:
         return None
-    photos = LabelledPhotos(path, "objects.csv", tree.photos)
-    for line, row in _rows(path):
-        where = f"{path.name}, line {line}"
-        if not (file := tree.find(row.get("file", ""), path)) or not row.get("label"):
+    labelled = LabelledPhotos(path, "objects.csv", dataset.photos)
+    table = _read_table(path)
+    for row in table.rows:
+        location = f"{path.name}, line {row.line}"
+        if row.has_line_break:  # no file name, label or number has one
+            raise LcbirError(f"{location}: a quote is left open: close it.")
+        cells = table.cells_by_column(row)
+        photo = dataset.find_photo(cells["file"], path)
+        if not photo or not cells["label"]:
             raise LcbirError(
-                f"{where}: {row.get('file')!r} needs a label, and must name exactly one photo "
-                f"under {tree.root}: correct or remove the line."
+                f"{location}: {cells['file']!r} needs a label, and must name exactly one photo "
+                f"under {dataset.root}: correct or remove the line."
             )
-        difficult = row.get("difficult", "").lower() in ("1", "1.0", "true", "yes")
-        box = _box([row.get(corner, "") for corner in CORNERS], where)
-        photos.note(file, spelling(row["label"]).rstrip("."), box, difficult)
-    return photos
+        labelled.add_label(
+            photo,
+            normalize_name(cells["label"]).rstrip("."),
+            _parse_box([cells.get(column, "") for column in BOX_COLUMNS], location),
+            difficult=cells.get("difficult", "").lower() in TRUE_WORDS,
+        )
+    return labelled
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    columns, delimiter = list[str](), ","
-    for number, line in enumerate(text_of(path).splitlines(), 1):
-        if is_header := {"file", "label"} <= set(re.split(r"\W+", line.lower())) and not columns:
-            delimiter = max(",;\t|", key=line.count)
-        elif not columns:
-            continue
-        # A line at a time, so that an open quote cannot take in the next ones.
-        reader = csv.reader([f"{line}\n"], delimiter=delimiter, skipinitialspace=True)
-        if "\n" in "".join(cells := next(reader)):
-            raise LcbirError(f"{path.name}, line {number}: a quote is left open: close it.")
-        if is_header:
-            columns = [name.strip().lower() for name in cells]
-        elif any(map(str.strip, cells)):
-            yield number, dict(zip(columns, map(str.strip, cells), strict=False))
-    if not columns:
+def _find_table(dataset: DatasetFiles) -> Path | None:
+    if dataset.label_file:
+        return None if dataset.find_label_files(*OTHER_FORMATS) else dataset.label_file
+    top_level = (file for file in dataset.files if file.parent == dataset.root)
+    return next((file for file in top_level if file.name.lower() == "objects.csv"), None)
+
+
+def _read_table(path: Path) -> CsvTable:
+    """Return the rows below the header that has the columns file and label."""
+    try:
+        table = read_csv(path.read_bytes(), lambda row: {"file", "label"} <= set(row.cells))
+    except FormatError as error:
+        raise LcbirError(f"{path.name}: {error}") from None
+    if not {"file", "label"} <= set(table.columns):
         raise LcbirError(f"{path.name} has no header: start it with file,label,x0,y0,x1,y1.")
+    return table
 
 
-def _box(cells: list[str], where: str) -> Box | None:
+def _parse_box(cells: Sequence[str], location: str) -> Box | None:
+    """Return the box of four fractions with either decimal mark, or None if all are empty."""
     if not any(cells):
         return None
+    error = LcbirError(
+        f"{location}: {cells} is no box: give fractions from 0 to 1, or leave all four empty."
+    )
     try:
         x0, y0, x1, y1 = (float(cell.replace(",", ".")) for cell in cells)
-        if -0.05 <= x0 <= x1 <= 1.05 and -0.05 <= y0 <= y1 <= 1.05:  # labelling tools overshoot
-            return x0, y0, x1, y1
     except ValueError:
-        pass
-    raise LcbirError(
-        f"{where}: {cells} is no box: give fractions from 0 to 1, or leave all four empty."
-    )
+        raise error from None
+    low = -MAX_OVERSHOOT
+    high = 1 + MAX_OVERSHOOT
+    if not (low <= x0 <= x1 <= high and low <= y0 <= y1 <= high):
+        raise error
+    return x0, y0, x1, y1

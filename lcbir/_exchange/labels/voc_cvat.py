@@ -1,4 +1,4 @@
-"""Pascal VOC, with a file for each photo, and CVAT for images, with one for all."""
+"""The XML formats: Pascal VOC, with a file for each photo, and CVAT, with one file for all."""
 
 import re
 from pathlib import Path
@@ -6,68 +6,107 @@ from typing import Any
 
 from lxml import etree
 
-from lcbir._exchange.labels.annotations import Gathered, Thing, numbers
-from lcbir._exchange.labels.dataset_files import Tree, text_of
+from lcbir._exchange.labels.annotations import Annotation, AnnotationCollector, parse_coordinates
+from lcbir._exchange.labels.dataset_files import DatasetFiles, read_text
 from lcbir._exchange.labels.photos import LabelledPhotos
 
+# An element of lxml, which has no type annotations.
+Element = Any
 
-def read_xml(tree: Tree) -> LabelledPhotos | None:
-    roots = {file: _root(file) for file in tree.of_kind("xml")}
-    cvat = {f: root for f, root in roots.items() if root.xpath("/annotations/image[@name]")}
-    voc = {file: root for file, root in roots.items() if root.tag == "annotation"}
-    if not (cvat or voc):
+
+def read_voc_or_cvat(dataset: DatasetFiles) -> LabelledPhotos | None:
+    """Read a data set's CVAT files, or else its VOC files, or return None if it has neither."""
+    cvat_roots = {}
+    voc_roots = {}
+    malformed_files = []
+    for file in dataset.find_label_files("xml"):
+        try:
+            root = _parse_xml(file)
+        except etree.LxmlError:
+            malformed_files.append(file)
+            continue
+        if root.xpath("/annotations/image[@name]"):
+            cvat_roots[file] = root
+        elif root.tag == "annotation":
+            voc_roots[file] = root
+
+    if cvat_roots:
+        collector = AnnotationCollector(dataset, "CVAT")
+        for file, root in cvat_roots.items():
+            _collect_cvat(collector, dataset, file, root)
+    elif voc_roots:
+        collector = AnnotationCollector(dataset, "Pascal VOC")
+        for file, root in voc_roots.items():
+            _collect_voc(collector, dataset, file, root)
+    else:
         return None
-    gathered = Gathered(tree, "CVAT" if cvat else "Pascal VOC")
-    for file, root in (cvat or voc).items():
-        (_cvat if cvat else _voc)(gathered, tree, file, root)
-    for file in (file for file, root in roots.items() if root.tag == "damaged"):
-        gathered.remark("Files that are not sound XML, left out", file.name)
-    return gathered.photos()
+    for file in malformed_files:
+        collector.add_note("Files that are not well-formed XML, left out", file.name)
+    return collector.finish()
 
 
-def _root(file: Path) -> Any:
-    try:
-        parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, huge_tree=True)
-        return etree.fromstring(text_of(file).strip().encode(), parser)
-    except etree.LxmlError:
-        return etree.Element("damaged")
+def _parse_xml(file: Path) -> Element:
+    """Return a file's root element, whichever encoding the file declares."""
+    parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, huge_tree=True)
+    return etree.fromstring(read_text(file).strip().encode(), parser)
 
 
-def _voc(gathered: Gathered, tree: Tree, file: Path, root: Any) -> None:
-    with gathered.entry(file):
+def _collect_voc(
+    collector: AnnotationCollector, dataset: DatasetFiles, file: Path, root: Element
+) -> None:
+    """Add the photo of one VOC file, and its objects, to `collector`."""
+    with collector.skip_if_malformed(file):
         name = root.findtext("filename") or file.name
-        # The name inside is often one that the photo had once.
-        own = file.stem + (Path(name).suffix or ".jpg")
-        photo = tree.find(own, file, any_kind=True) or tree.find(name, file)
-        sheet = gathered.sheet(photo, name, map(root.findtext, ("size/width", "size/height")))
-        for one in root.findall("object"):
-            with gathered.entry(file):
-                corners = [one.findtext(f"bndbox/{k}") for k in ("xmin", "ymin", "xmax", "ymax")]
-                points = numbers(corners) if any(corners) else []
-                difficult = one.findtext("difficult", "").strip().lower() in ("1", "true")
-                sheet.things.append(Thing(one.findtext("name").strip(), points, difficult))
+        # The name inside is often one that the photo had once, so the file's own is tried first.
+        namesake = file.stem + (Path(name).suffix or ".jpg")
+        photo = dataset.find_photo(namesake, file, any_extension=True)
+        photo = photo or dataset.find_photo(name, file)
+        entry = collector.add_photo(
+            photo, name, root.findtext("size/width"), root.findtext("size/height")
+        )
+        for element in root.findall("object"):
+            with collector.skip_if_malformed(file):
+                entry.annotations.append(_read_voc_object(element))
 
 
-def _cvat(gathered: Gathered, tree: Tree, file: Path, root: Any) -> None:
+def _read_voc_object(element: Element) -> Annotation:
+    corners = [element.findtext(f"bndbox/{name}") for name in ("xmin", "ymin", "xmax", "ymax")]
+    return Annotation(
+        element.findtext("name").strip(),
+        parse_coordinates(corners) if any(corners) else [],
+        difficult=element.findtext("difficult", "").strip().lower() in ("1", "true"),
+    )
+
+
+def _collect_cvat(
+    collector: AnnotationCollector, dataset: DatasetFiles, file: Path, root: Element
+) -> None:
+    """Add the photos of one CVAT file, and their shapes, to `collector`."""
     for image in root.findall("image"):
-        with gathered.entry(file):
-            name, size = image.get("name"), map(image.get, ("width", "height"))
-            sheet = gathered.sheet(tree.find(name, file, any_kind=True), name, size)
+        with collector.skip_if_malformed(file):
+            name = image.get("name")
+            photo = dataset.find_photo(name, file, any_extension=True)
+            entry = collector.add_photo(photo, name, image.get("width"), image.get("height"))
             for shape in image.xpath("*[@label]"):
-                with gathered.entry(file):
-                    sheet.things.append(Thing(shape.get("label"), _points(shape)))
+                with collector.skip_if_malformed(file):
+                    coordinates = _read_cvat_coordinates(shape)
+                    entry.annotations.append(Annotation(shape.get("label"), coordinates))
 
 
-def _points(shape: Any) -> list[float]:
-    def said(names: str) -> list[float]:
-        return numbers(map(shape.get, names.split()))
+def _read_cvat_coordinates(shape: Element) -> list[float]:
+    """Return points that span a shape. A tag, a line or a set of key points gives none."""
+
+    def read_attributes(*names: str) -> list[float]:
+        return parse_coordinates(shape.get(name) for name in names)
 
     if shape.tag == "box":
-        return said("xtl ytl xbr ybr")
+        return read_attributes("xtl", "ytl", "xbr", "ybr")
     if shape.tag == "mask":
-        x, y, width, height = said("left top width height")
+        x, y, width, height = read_attributes("left", "top", "width", "height")
         return [x, y, x + width, y + height]
     if shape.tag == "ellipse":
-        x, y, across, down = said("cx cy rx ry")
-        return [x - across, y - down, x + across, y + down]
-    return numbers(re.split("[,;]", shape.get("points"))) if shape.tag == "polygon" else []
+        x, y, radius_x, radius_y = read_attributes("cx", "cy", "rx", "ry")
+        return [x - radius_x, y - radius_y, x + radius_x, y + radius_y]
+    if shape.tag == "polygon":
+        return parse_coordinates(re.split("[,;]", shape.get("points")))
+    return []

@@ -1,0 +1,9 @@
+"""The error that the readers raise."""
+
+
+class FormatError(ValueError):
+    """A file's contents are malformed or ambiguous.
+
+    The message gives the line, where there is one, the cause and the remedy. It does not name the
+    file: the caller that opened the file adds that.
+    """
