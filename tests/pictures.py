@@ -1,4 +1,4 @@
-"""Files of the less ordinary kinds, drawn from one scene."""
+"""Image files of the less ordinary kinds, drawn from one scene."""
 
 import io
 
@@ -6,50 +6,56 @@ import imagecodecs
 import numpy as np
 import pillow_heif
 import tifffile
-from PIL import Image
+from PIL import ExifTags, Image
 
 from tests.helpers import encoded, painting
 
 
-def _scene():
-    """A painting that holds black and white, so that stretching its own range changes nothing."""
+def _paint_scene():
+    """Return a painting that holds black and white, so that stretching it changes nothing."""
     pixels = np.array(painting(0, disc=True))
-    pixels[:12, :20], pixels[-12:, :20] = 0, 255
+    pixels[:12, :20] = 0
+    pixels[-12:, :20] = 255
     return pixels
 
 
-RGB = _scene()
+RGB = _paint_scene()
 GREY = np.asarray(Image.fromarray(RGB).convert("L"))
 STORED = {  # what a camera writes for each EXIF orientation, from the standard's table
-    1: lambda a: a,
+    1: lambda pixels: pixels,
     2: np.fliplr,
-    3: lambda a: np.rot90(a, 2),
+    3: lambda pixels: np.rot90(pixels, 2),
     4: np.flipud,
-    5: lambda a: a.swapaxes(0, 1),
+    5: lambda pixels: pixels.swapaxes(0, 1),
     6: np.rot90,
-    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
-    8: lambda a: np.rot90(a, -1),
+    7: lambda pixels: np.rot90(pixels, 2).swapaxes(0, 1),
+    8: lambda pixels: np.rot90(pixels, -1),
 }
 
 
 def difference(first, second):
+    """Return the mean absolute difference of two images."""
     return np.abs(np.asarray(first).astype(int) - np.asarray(second)).mean()
 
 
 def linear(pixels):
+    """Return 8-bit sRGB as linear light from 0 to 1."""
     value = pixels / 255
     return np.where(value < 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
 
 
 def oriented(image, orientation, kind):
+    """Return a file that shows `image` upright once its EXIF orientation is applied."""
     exif = Image.Exif()
-    exif[274] = orientation
+    exif[ExifTags.Base.Orientation] = orientation
     return encoded(Image.fromarray(STORED[orientation](np.asarray(image))), kind, exif=exif)
 
 
 def tiff(values, tags=(), **options):
+    """Return a TIFF file of an array. `tags` and `options` are tifffile's."""
     options.setdefault("photometric", "rgb" if values.shape[-1] in (3, 4) else "minisblack")
-    tifffile.imwrite(file := io.BytesIO(), values, extratags=list(tags), **options)
+    file = io.BytesIO()
+    tifffile.imwrite(file, values, extratags=list(tags), **options)
     return file.getvalue()
 
 
@@ -59,22 +65,29 @@ def dng(pixels=RGB, orientation=1, preview=None):
     y, x = np.indices(light.shape[:2])
     mosaic = np.round(16383 * light[y, x, y % 2 + x % 2]).astype("u2")
     xyz_to_srgb = [32406, -15372, -4986, -9689, 18758, 415, 557, -2040, 10570]
-    first = [
-        (271, "s", 0, "Maker"),
-        (272, "s", 0, "Model"),
-        (274, "H", 1, orientation),
-        (306, "s", 0, "2021:03:04 05:06:07"),
-        (50706, "B", 4, (1, 4, 0, 0)),
-        (50721, "2i", 9, [n for value in xyz_to_srgb for n in (value, 10_000)]),
-        (50728, "2I", 3, [1] * 6),
-        (50778, "H", 1, 21),
+    camera_tags = [
+        ("Make", "s", 0, "Maker"),
+        ("Model", "s", 0, "Model"),
+        ("Orientation", "H", 1, orientation),
+        ("DateTime", "s", 0, "2021:03:04 05:06:07"),
+        ("DNGVersion", "B", 4, (1, 4, 0, 0)),
+        ("ColorMatrix1", "2i", 9, [n for value in xyz_to_srgb for n in (value, 10_000)]),
+        ("AsShotNeutral", "2I", 3, [1] * 6),
+        ("CalibrationIlluminant1", "H", 1, 21),
     ]
-    sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50717, "I", 1, 16383)]
-    shown = STORED[orientation](pixels[::4, ::4] if preview is None else preview)
-    jpeg = {} if preview is None else {"compression": "jpeg", "rowsperstrip": len(shown)}
-    with tifffile.TiffWriter(file := io.BytesIO()) as writer:
-        writer.write(shown, subfiletype=1, subifds=1, extratags=first, metadata=None, **jpeg)
-        writer.write(mosaic, photometric=32803, subfiletype=0, extratags=sensor, metadata=None)
+    sensor_tags = [
+        ("CFARepeatPatternDim", "H", 2, (2, 2)),
+        ("CFAPattern", "B", 4, (0, 1, 1, 2)),
+        ("WhiteLevel", "I", 1, 16383),
+    ]
+    first_page = STORED[orientation](pixels[::4, ::4] if preview is None else preview)
+    jpeg = {} if preview is None else {"compression": "jpeg", "rowsperstrip": len(first_page)}
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        writer.write(
+            first_page, subfiletype=1, subifds=1, extratags=camera_tags, metadata=None, **jpeg
+        )
+        writer.write(mosaic, photometric=32803, subfiletype=0, extratags=sensor_tags, metadata=None)
     return file.getvalue()
 
 
@@ -99,34 +112,37 @@ def hdr(kind, transfer):
         "RGB;16", RGB.shape[1::-1], (65535 * signal).astype("u2").tobytes()
     )
     coding = {"color_primaries": 9, "transfer_characteristics": transfer, "matrix_coefficients": 9}
-    picture.save(file := io.BytesIO(), quality=95, chroma=444, full_range_flag=1, **coding)
+    file = io.BytesIO()
+    picture.save(file, quality=95, chroma=444, full_range_flag=1, **coding)
     return file.getvalue()
 
 
 def sidecar(orientation, as_element=False):
-    said = (
-        f"><tiff:Orientation>{orientation}</tiff:Orientation>"
-        if as_element
-        else f' tiff:Orientation="{orientation}">'
-    )
+    """Return an XMP sidecar that gives an orientation, as an attribute or as an element."""
+    if as_element:
+        markup = f"><tiff:Orientation>{orientation}</tiff:Orientation>"
+    else:
+        markup = f' tiff:Orientation="{orientation}">'
     return (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF '
         'xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about="" '
-        f'xmlns:tiff="http://ns.adobe.com/tiff/1.0/"{said}</rdf:Description></rdf:RDF></x:xmpmeta>'
+        f'xmlns:tiff="http://ns.adobe.com/tiff/1.0/"{markup}'
+        "</rdf:Description></rdf:RDF></x:xmpmeta>"
     ).encode()
 
 
 def of_every_kind():
-    """Return a small, sound file for each way of decoding."""
-    small, deep = Image.fromarray(RGB[::3, ::3]), 16 * RGB[::3, ::3].astype("u2")
+    """Return a small, valid file for each way of decoding."""
+    small = Image.fromarray(RGB[::3, ::3])
+    twelve_bits = 16 * RGB[::3, ::3].astype("u2")
     kinds = "JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF"
     return {kind.lower(): encoded(small, kind) for kind in kinds} | {
         "progressive.jpg": encoded(small, "JPEG", progressive=True),
-        "12.jpg": imagecodecs.jpeg8_encode(deep, 90, bitspersample=12),
-        "16.png": imagecodecs.png_encode(deep),
+        "12.jpg": imagecodecs.jpeg8_encode(twelve_bits, 90, bitspersample=12),
+        "16.png": imagecodecs.png_encode(twelve_bits),
         "jxl": imagecodecs.jpegxl_encode(np.asarray(small), usecontainer=True),
         "dng": dng(RGB[::2, ::2]),
-        "tiles.tif": tiff(deep, compression="lzw", predictor=True, tile=(16, 16)),
-        "ome.tif": tiff(deep.transpose(2, 0, 1)[:2], ome=True, metadata={"axes": "CYX"}),
+        "tiles.tif": tiff(twelve_bits, compression="lzw", predictor=True, tile=(16, 16)),
+        "ome.tif": tiff(twelve_bits.transpose(2, 0, 1)[:2], ome=True, metadata={"axes": "CYX"}),
         "fax.tif": encoded(small.convert("1"), "TIFF", compression="group4"),
     }

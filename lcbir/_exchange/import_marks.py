@@ -4,18 +4,19 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import read_errors
 from lcbir._core.reports import ImportReport
 from lcbir._core.types import IMAGE_ID, Mark, Photo
 from lcbir._storage.store import Store
-from mil.datasets import CsvRow, CsvTable, FormatError, read_csv
+from mil.datasets import CsvRow, CsvTable, FormatError, NotTextError, read_csv
 
 # The columns that may name a photo's file, in order of preference.
-NAME_COLUMNS = ("path", "name", "file", "filename", "file name", "file_name", "image", "photo")
+NAME_COLUMNS = ("path", "name", "file", "filename", "file_name", "image", "photo")
 PHOTO_COLUMNS = (*NAME_COLUMNS, "id")
 MARK_COLUMNS = ("mark", "relevant")
 BOX_COLUMNS = ("x0", "y0", "x1", "y1")
@@ -24,6 +25,7 @@ IRRELEVANT_WORDS = frozenset({"irrelevant", "no", "n", "false", "0", "0.0"})
 
 # A row's cells, by the lower-case name of their column.
 Record = Mapping[str, str]
+NormalForm = Literal["NFC", "NFKC"]
 
 
 def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark], ImportReport]:
@@ -52,14 +54,21 @@ def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark
             raise LcbirError(f"{name} is listed as both relevant and irrelevant: choose one.")
 
     if not marks:
-        example = " ({}: {})".format(*report.skipped[0]) if report.skipped else ""
         raise LcbirError(
-            f"That file marks no photo of this collection{example}: give a CSV with the columns "
-            "name and mark, or one file name a line."
+            f"That file marks no photo of this collection{_explain_no_marks(report)}: give a CSV "
+            "with the columns name and mark, or one file name a line."
         )
     report.relevant = sum(mark.relevant for mark in marks.values())
     report.irrelevant = len(marks) - report.relevant
     return marks, report
+
+
+def _explain_no_marks(report: ImportReport) -> str:
+    """Return, in brackets, why a file gave no mark, or "" if it names nothing."""
+    if report.skipped:
+        name, reason = report.skipped[0]
+        return f" ({name}: {reason})"
+    return " (its column of marks is empty)" if report.unmarked else ""
 
 
 def _read_records(path: Path) -> list[Record]:
@@ -70,8 +79,12 @@ def _read_records(path: Path) -> list[Record]:
         table = read_csv(data, is_header=_is_header_with_marks)
         if not table.columns:
             return _read_names(data, table.rows)
+    except NotTextError:
+        raise LcbirError(
+            "That file is not text: give a CSV or a list of names, or load a saved search."
+        ) from None
     except FormatError as error:
-        raise LcbirError(f"That file is no table of marks or list of names: {error}") from None
+        raise LcbirError(f"That file cannot be read: {error}") from None
     return _make_records(table)
 
 
@@ -98,7 +111,7 @@ def _read_names(data: bytes, lines: Sequence[CsvRow]) -> list[Record]:
     if table.columns:
         return _make_records(table)
     names = [line.cells[0] for line in lines]
-    if names[0].lower() in PHOTO_COLUMNS:
+    if names[0].lower().replace(" ", "_") in PHOTO_COLUMNS:
         names = names[1:]
     return [{"name": name} for name in names]
 
@@ -109,11 +122,11 @@ def _make_records(table: CsvTable) -> list[Record]:
 
 def _parse_mark(word: str, record: Record, photo: Photo) -> Mark:
     """Return the mark that `word` stands for, with the row's box if a person drew or chose it."""
-    word = word.lower()
+    word = _normalize_word(word)
     if word not in RELEVANT_WORDS | IRRELEVANT_WORDS:
         raise LcbirError(f"its mark is {word!r}; write relevant or irrelevant")
     relevant = word in RELEVANT_WORDS
-    if record.get("box_source", "").lower() not in ("drawn", "confirmed"):
+    if _normalize_word(record.get("box_source", "")) not in ("drawn", "confirmed"):
         return Mark(relevant)
     width, height = photo.size
     try:
@@ -125,6 +138,11 @@ def _parse_mark(word: str, record: Record, photo: Photo) -> Mark:
         ) from None
 
 
+def _normalize_word(cell: str) -> str:
+    """Return a typed word in plain lower-case letters, without a full stop after it."""
+    return unicodedata.normalize("NFKC", cell).lower().removesuffix(".")
+
+
 class NamedImage(NamedTuple):
     """An indexed image that has a given file name: the folders above it, and its number."""
 
@@ -132,16 +150,45 @@ class NamedImage(NamedTuple):
     number: int
 
 
+class FileNameIndex:
+    """The indexed images by file name. Paths are compared in one Unicode normal `form`."""
+
+    def __init__(self, store: Store, form: NormalForm) -> None:
+        self._form = form
+        self._images_by_name: dict[str, list[NamedImage]] = defaultdict(list)
+        for path, number in store.files.labels():
+            *folders, name = _split_path(path, form)
+            for key in {name, PurePosixPath(name).stem}:  # the extension may be left out
+                self._images_by_name[key].append(NamedImage(folders, number))
+
+    def find(self, path: str) -> set[int]:
+        """Return the images of that file name whose folders agree best with those in `path`."""
+        *folders, name = _split_path(path, self._form) or [""]
+        # An exported name that a spreadsheet could take for a formula starts with an apostrophe.
+        unguarded = name.removeprefix("'")
+        images = self._images_by_name.get(name) or self._images_by_name.get(unguarded, [])
+        counts = [_count_common_folders(image.folders, folders) for image in images]
+        best = max(counts, default=0)
+        # A folder that is named must agree, though those above it may have moved.
+        if folders and not best:
+            return set()
+        return {image.number for image, count in zip(images, counts, strict=True) if count == best}
+
+
 class PhotoResolver:
     """Finds the indexed photo that a row means: by its id, or else by the end of its path."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._images_by_name: dict[str, list[NamedImage]] = defaultdict(list)
-        for path, number in store.files.labels():
-            *folders, name = _split_path(path)
-            for key in {name, PurePosixPath(name).stem}:  # the extension may be left out
-                self._images_by_name[key].append(NamedImage(folders, number))
+
+    @cached_property
+    def _exact_names(self) -> FileNameIndex:
+        return FileNameIndex(self._store, "NFC")
+
+    @cached_property
+    def _lookalike_names(self) -> FileNameIndex:
+        """The index in which a no-break space equals a space, and a full-width letter its own."""
+        return FileNameIndex(self._store, "NFKC")
 
     def resolve(self, record: Record) -> Photo:
         """Return the one photo that a row names, or raise `LcbirError` with the reason."""
@@ -168,28 +215,15 @@ class PhotoResolver:
         paths = [name for name in names if len(_split_path(name)) > 1]
         for name in paths or names:
             numbers = self._find_by_id(name) if re.fullmatch(IMAGE_ID, name) else set()
-            numbers = numbers or self._find_by_path(name)
+            numbers = numbers or self._exact_names.find(name) or self._lookalike_names.find(name)
             if numbers:
                 return numbers
         return set()
 
-    def _find_by_path(self, path: str) -> set[int]:
-        """Return the images of that file name whose folders agree best with those in `path`."""
-        *folders, name = _split_path(path) or [""]
-        # An exported name that a spreadsheet could take for a formula starts with an apostrophe.
-        unguarded = name.removeprefix("'")
-        images = self._images_by_name.get(name) or self._images_by_name.get(unguarded, [])
-        counts = [_count_common_folders(image.folders, folders) for image in images]
-        best = max(counts, default=0)
-        # A folder that is named must agree, though those above it may have moved.
-        if folders and not best:
-            return set()
-        return {image.number for image, count in zip(images, counts, strict=True) if count == best}
 
-
-def _split_path(path: str) -> list[str]:
+def _split_path(path: str, form: NormalForm = "NFC") -> list[str]:
     """Return the parts of a path from any operating system, in lower case."""
-    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", path).casefold())
+    parts = re.split(r"[/\\]", unicodedata.normalize(form, path).casefold())
     return [part for part in parts if part not in ("", ".")]
 
 

@@ -2,7 +2,7 @@
 
 from mil.datasets._benchmarks import BENCHMARKS, benchmark_file, load_benchmark
 from mil.datasets._csv import CsvRow, CsvTable, read_csv
-from mil.datasets._errors import FormatError
+from mil.datasets._errors import FormatError, NotTextError
 from mil.datasets._instances import BagSet
 from mil.datasets._read import read_bags, read_set
 from mil.datasets._text import decode_text
@@ -13,6 +13,7 @@ __all__ = [
     "CsvRow",
     "CsvTable",
     "FormatError",
+    "NotTextError",
     "benchmark_file",
     "decode_text",
     "load_benchmark",

@@ -62,9 +62,9 @@ def load_benchmark(
 
     Examples
     --------
-    >>> bags, y = load_benchmark("musk1")  # doctest: +SKIP
-    >>> len(bags), int(y.sum())  # doctest: +SKIP
-    (92, 47)
+    Musk1 has 92 bags, of which 47 are positive::
+
+        bags, y = load_benchmark("musk1")
     """
     return read_bags(benchmark_file(name, folder))
 

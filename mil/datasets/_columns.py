@@ -29,6 +29,9 @@ INSTANCE_ID_NAMES = frozenset(
 ROW_NUMBER_NAMES = frozenset({"index", "row"})
 # These are read as features, with a note, since they may only group the bags.
 GROUP_NAMES = frozenset({"patientid", "subjectid", "group"})
+# These hold free text, unless they hold numbers.
+COMMENT_NAME = re.compile(r"(comment|note|remark|description)s?")
+FRACTIONAL_NUMBER = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*")
 NUMBER_WITH_UNIT = re.compile(r"\W{0,2}\d[\d.,]*\s*[^\d_]+[23]?")
 
 
@@ -65,9 +68,10 @@ class ColumnRoles:
         self._names = [normalize_name(name) for name in self._header]
         self._columns = list(zip(*(row.cells for row in rows), strict=True))
 
-        keys = self._infer_key_columns(
-            self._find_label_column(label_column), self._find_bag_column(bag_column), rows[0].line
-        )
+        known_label = self._find_label_column(label_column)
+        known_bag = self._find_bag_column(bag_column)
+        keys = self._infer_key_columns(known_label, known_bag, rows[0].line)
+        self._guessed_bag_column = keys.bag if known_bag is None else None
         self.labels = self._columns[keys.label]
         self.bag_ids = self._columns[keys.bag]
         self.has_instance_labels = bool(INSTANCE_LABEL_NAME.fullmatch(self._get_name(keys.label)))
@@ -81,12 +85,18 @@ class ColumnRoles:
         return repr(self._header[column]) if self._get_name(column) else str(column + 1)
 
     def make_notes(self) -> Iterator[str]:
-        """Yield a note on the columns that were left out, and on each doubtful feature."""
+        """Yield a note on the columns that were left out, and on each doubtful choice."""
+        bag = self._guessed_bag_column
+        if bag is not None and any(map(FRACTIONAL_NUMBER.fullmatch, self.bag_ids)):
+            yield (
+                f"column {self.format_title(bag)} is read as the bag, but looks like a feature: "
+                "add a column of bags, or name it."
+            )
         if self._ignored_columns:
             titles = ", ".join(
                 f"column {self.format_title(column)}" for column in self._ignored_columns
             )
-            yield f"these look like names, labels or folds, and are no features: {titles}."
+            yield f"these look like ids, labels, folds or comments, and are no features: {titles}."
         for column in self.feature_columns:
             if self._may_be_row_numbers(column) or self._get_name(column) in GROUP_NAMES:
                 title = self.format_title(column)
@@ -209,6 +219,8 @@ class ColumnRoles:
     def _is_feature(self, column: int) -> bool:
         cells = self._columns[column]
         if self._may_be_row_numbers(column) and _are_row_numbers(cells, self.bag_ids):
+            return False
+        if COMMENT_NAME.fullmatch(self._get_name(column)) and not any(map(is_number, cells)):
             return False
         return not self._is_metadata(column) and not _are_instance_names(cells)
 

@@ -1,9 +1,10 @@
 """The project's one CSV reader: from a file's bytes to numbered rows of cells."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mil.datasets._errors import FormatError
 from mil.datasets._text import decode_lines
@@ -23,7 +24,7 @@ class CsvRow:
     line : int
         The line of the file on which the row starts, counted from 1.
     cells : list of str
-        The cells, without the white space around them.
+        The cells, without the padding around them.
     has_line_break : bool
         Whether a quoted cell runs past the end of a line.
     """
@@ -44,7 +45,8 @@ class CsvTable:
     delimiter : str or None
         What separates the cells, or None if the file was read as a single column.
     columns : list of str
-        The header's cells in lower case. It is empty if no header was looked for or found.
+        The header's cells in lower case, with underscores between words. It is empty if no header
+        was looked for or found.
     """
 
     rows: list[CsvRow]
@@ -79,10 +81,10 @@ def read_csv(data: bytes, is_header: Callable[[CsvRow], bool] | None = None) -> 
     data : bytes
         The file's contents.
     is_header : callable, optional
-        Recognises the header. It is given each line, split at each delimiter in turn and in lower
-        case, until it returns True. That fixes the delimiter. Title lines above the header, and
-        repetitions of it in files that were joined, are left out. If no line is the header, the
-        file is read as a single column.
+        Recognises the header. It is given each line, split at each delimiter in turn and spelt as
+        `CsvTable.columns` is, until it returns True. That fixes the delimiter. Title lines above
+        the header, and repetitions of it in files that were joined, are left out. If no line is the
+        header, the file is read as a single column.
 
         Without `is_header`, every row is returned. The delimiter is then the one that occurs at
         least twice in half of the lines, or else a run of spaces.
@@ -94,7 +96,9 @@ def read_csv(data: bytes, is_header: Callable[[CsvRow], bool] | None = None) -> 
     Raises
     ------
     FormatError
-        If the bytes are not text, or a quote is left open and takes in the following lines.
+        If a quote is left open and takes in the following lines.
+    NotTextError
+        If the bytes are not text. This is a subclass of `FormatError`.
 
     Examples
     --------
@@ -128,8 +132,8 @@ def _guess_delimiter(lines: Sequence[str]) -> str:
 def _split_possible_header(line: str, delimiter: str, number: int) -> CsvRow:
     """Split one line by itself, so that an open quote in a title cannot hide the header."""
     with suppress(FormatError):
-        for row in _split_rows([line.lower()], delimiter, number):
-            return row
+        for row in _split_rows([line], delimiter, number):
+            return replace(row, cells=_normalize_column_names(row))
     return CsvRow(number, [])
 
 
@@ -137,7 +141,12 @@ def _read_from_header(lines: Sequence[str], delimiter: str, first_line: int) -> 
     """Read lines of which the first is the header."""
     header, *rows = _split_rows(lines, delimiter, first_line)
     rows = [row for row in rows if row.cells != header.cells]
-    return CsvTable(rows, delimiter, [name.lower() for name in header.cells])
+    return CsvTable(rows, delimiter, _normalize_column_names(header))
+
+
+def _normalize_column_names(header: CsvRow) -> list[str]:
+    """Return a header's cells in one spelling, so that "Box Source" is box_source."""
+    return [re.sub(r"[\s-]+", "_", name.lower()) for name in header.cells]
 
 
 def _read_single_column(lines: Sequence[str]) -> CsvTable:
@@ -156,12 +165,21 @@ def _split_rows(lines: Sequence[str], delimiter: str, first_line: int = 1) -> It
         for raw_cells in reader:
             if _has_open_quote(lines[start : reader.line_num], delimiter):
                 raise make_open_quote_error(first_line + start)
-            cells = [cell.strip() for cell in raw_cells]
+            cells = [_strip_padding(cell) for cell in raw_cells]
             if any(cells):
                 yield CsvRow(first_line + start, cells, any("\n" in cell for cell in raw_cells))
             start = reader.line_num
     except csv.Error as error:
         raise FormatError(f"line {first_line + start}: {error}: check its quotes.") from None
+
+
+def _strip_padding(cell: str) -> str:
+    """Return a cell without white space, or the NULs that fixed-width exports put after a word.
+
+    A NUL in a number stays, so that it is reported: it may stand where a digit was.
+    """
+    cell = cell.strip()
+    return cell.rstrip("\0").rstrip() if cell[:1].isalpha() else cell
 
 
 def _has_open_quote(row_lines: Sequence[str], delimiter: str) -> bool:

@@ -1,4 +1,4 @@
-"""The error that the readers raise."""
+"""The errors that the readers raise."""
 
 
 class FormatError(ValueError):
@@ -7,3 +7,7 @@ class FormatError(ValueError):
     The message gives the line, where there is one, the cause and the remedy. It does not name the
     file: the caller that opened the file adds that.
     """
+
+
+class NotTextError(FormatError):
+    """A file that should be text is binary, as a spreadsheet's own format is."""

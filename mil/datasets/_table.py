@@ -50,6 +50,8 @@ def _split_off_captions(rows: Sequence[CsvRow]) -> tuple[list[CsvRow], list[CsvR
     """Return the rows of the table itself, and the titles and footnotes around it."""
     widths = Counter(_count_filled(row) for row in rows if any(map(is_number, row.cells)))
     usual_width = widths.most_common(1)[0][0] if widths else 0
+    if usual_width < MIN_COLUMNS and len(rows) <= 1:
+        raise FormatError("there is no data: expected rows of a label, a bag and numbers.")
     if usual_width < MIN_COLUMNS:
         raise FormatError("expected rows of a label, a bag and numbers: check the delimiter.")
     body = list(rows)

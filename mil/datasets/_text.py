@@ -4,7 +4,7 @@ import re
 
 import chardet
 
-from mil.datasets._errors import FormatError
+from mil.datasets._errors import NotTextError
 
 # What editors and spreadsheets write. A wider choice misreads short files.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -42,9 +42,9 @@ def decode_text(data: bytes) -> str:
 
 
 def decode_lines(data: bytes) -> list[str]:
-    """Return a text file's lines without their endings, or raise `FormatError` if it is binary."""
+    """Return a text file's lines without their endings, or raise `NotTextError`."""
     text = decode_text(data)
     if data.startswith(ZIP_SIGNATURE) or (data and not text):
-        raise FormatError("this is not text: save it as CSV.")
+        raise NotTextError("this is not text: save it as CSV.")
     # str.splitlines would also split at characters that a cell may hold, such as a vertical tab.
     return re.split(r"\r\n|\r|\n", text)

@@ -26,8 +26,11 @@ def read_objects_csv(dataset: DatasetFiles) -> LabelledPhotos | None:
     table = _read_table(path)
     for row in table.rows:
         location = f"{path.name}, line {row.line}"
-        if row.has_line_break:  # no file name, label or number has one
-            raise LcbirError(f"{location}: a quote is left open: close it.")
+        if row.has_line_break:  # two stray quotes would hide the rows between them
+            raise LcbirError(
+                f"{location}: a quote is left open, or a cell has a line break: keep the row on "
+                "one line."
+            )
         cells = table.cells_by_column(row)
         photo = dataset.find_photo(cells["file"], path)
         if not photo or not cells["label"]:

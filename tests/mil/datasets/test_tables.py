@@ -1,20 +1,13 @@
-import hashlib
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+"""Bags from CSV tables, as people and spreadsheets save them."""
 
 import numpy as np
 import pytest
-from scipy import sparse
-from scipy.io import savemat
 
-from mil.datasets import BENCHMARKS, _benchmarks, load_benchmark, read_bags
-from mil.datasets._read import read_set
-from tests.helpers import free_port
+from mil.datasets import read_bags, read_set
+from tests.mil.datasets.helpers import BAGS, CLEAN, LABELS
 
-CLEAN = "1,1,0.5,2\n1,1,1.5,3\n0,2,-1,4\n0,3,0,1250.5\n"
-EXPECTED = [[[0.5, 2], [1.5, 3]], [[-1, 4]], [[0, 1250.5]]], [1, 0, 0]
-SAVED = {
+EXPECTED = (BAGS, LABELS)
+SAVED_FORMS = {
     "clean": CLEAN,
     "header": "label,bag,a,b\n" + CLEAN,
     "numbered header": "0,1,2,3\n" + CLEAN,
@@ -38,14 +31,14 @@ def read(tmp_path, text, name="bags.csv", encoding="utf-8", **options):
     return [bag.tolist() for bag in bags], y.tolist()
 
 
-@pytest.mark.parametrize("form", SAVED)
+@pytest.mark.parametrize("form", SAVED_FORMS)
 def test_csv_is_read_as_people_save_it(tmp_path, form):
-    assert read(tmp_path, SAVED[form]) == EXPECTED
+    assert read(tmp_path, SAVED_FORMS[form]) == EXPECTED
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_other_encodings_are_read(tmp_path, encoding):
-    assert read(tmp_path, SAVED["german"], encoding=encoding) == EXPECTED
+    assert read(tmp_path, SAVED_FORMS["german"], encoding=encoding) == EXPECTED
 
 
 def test_a_table_from_r_has_no_title_over_its_row_numbers(tmp_path):
@@ -54,7 +47,7 @@ def test_a_table_from_r_has_no_title_over_its_row_numbers(tmp_path):
         assert read(tmp_path, text) == ([[[0.5, 2], [0.7, 3]], [[0.1, 4]]], [1, 0])
 
 
-def test_bag_names_that_nearly_agree_are_remarked_on(tmp_path):
+def test_bag_names_that_nearly_agree_get_a_warning(tmp_path):
     with pytest.warns(UserWarning, match="'alpha' and 'Alpha' are read as two bags"):
         assert len(read(tmp_path, "1,alpha,2\n1,Alpha,3\n0,beta,4")[0]) == 3
 
@@ -75,6 +68,7 @@ def test_the_decimal_mark_can_be_named(tmp_path, decimal, value):
         (CLEAN + "0,1,2,2", "line 5: bag '1' has the label '0', but '1' at line 1"),
         (CLEAN + "2,4,2,2", "line 5: '2' is a third label"),
         (CLEAN + "0,3,,2", "line 5: '' in column 3 is not a number"),
+        (CLEAN * 3 + "0,3,2,12\0", "line 13: .* in column 4 is not a number"),
         (CLEAN + "0,3,2", "line 5: '' in column 4"),
         (CLEAN + "0,3,2,2,2", "line 5: it has more cells"),
         (CLEAN.replace("0.5", "oops"), "line 1: 'oops' in column 3"),
@@ -82,7 +76,9 @@ def test_the_decimal_mark_can_be_named(tmp_path, decimal, value):
         ("cat,1,2\ndog,2,3", "line 1: which of the labels"),
         ("1,0,5,1\n2,1,5,0\n3,1,6,1", "label may be in column 2 or 4"),
         ("1,1,2\n?,2,3", "line 2: the label is missing"),
-        ("", "expected rows"),
+        ("", "there is no data: expected rows"),
+        ("bag,label,size\n", "there is no data"),
+        ("1:1:2\n0:2:3", "check the delimiter"),
     ],
 )
 def test_faults_name_the_line_and_the_cause(tmp_path, text, message):
@@ -90,92 +86,8 @@ def test_faults_name_the_line_and_the_cause(tmp_path, text, message):
         read(tmp_path, text)
 
 
-@pytest.mark.parametrize(
-    "file",
-    [
-        "c45/clean1.data",
-        "c45/clean1.names",
-        "andrews/musk1norm.svm",
-        "arff/musk1.arff",
-        "prtools/musk1.mat",
-        "../benchmarks/musk1norm_matlab.mat",
-    ],
-)
-def test_every_copy_of_musk1_gives_the_same_bags(shared_data, file):
-    def standard(path):
-        """Some copies hold z-scores, and they list the bags in different orders."""
-        bags, y = read_bags(shared_data / "mil" / "formats" / path)
-        x = np.vstack(bags)
-        scaled = [
-            ((bag - x.mean(axis=0)) / x.std(axis=0), label)
-            for bag, label in zip(bags, y, strict=True)
-        ]
-        scaled.sort(key=lambda pair: pair[0].sum())
-        return np.vstack([bag for bag, _ in scaled]), [(len(bag), label) for bag, label in scaled]
-
-    (x, bags), (expected_x, expected_bags) = standard(file), standard("csv/musk1.csv")
-    assert bags == expected_bags
-    assert (len(bags), sum(label for _, label in bags), x.shape) == (92, 47, (476, 166))
-    np.testing.assert_allclose(x, expected_x, atol=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("file", "facts"),
-    [("arff/eastWest.arff", (20, 10, (213, 24))), ("prtools/tiger.mat", (200, 100, (1220, 230)))],
-)
-def test_other_real_files(shared_data, file, facts):
-    bags, y = read_bags(shared_data / "mil" / "formats" / file)
-    assert (len(bags), y.sum(), np.vstack(bags).shape) == facts
-
-
-@pytest.mark.parametrize("name", BENCHMARKS)
-@pytest.mark.slow
-def test_the_twelve_sets_load_from_a_named_folder(shared_data, name):
-    bags, y = load_benchmark(name, shared_data / "mil" / "benchmarks")
-    text = name.startswith("tst")
-    counts = {"musk1": [45, 47], "musk2": [63, 39]}.get(name, [200, 200] if text else [100, 100])
-    assert np.bincount(y).tolist() == counts
-    assert sparse.issparse(bags[0]) == text
-
-
-@pytest.fixture
-def served(tmp_path, monkeypatch):
-    (tmp_path / "set.csv").write_text(CLEAN)
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    source = {
-        "file": "set.csv",
-        "url": f"http://127.0.0.1:{server.server_port}/set.csv",
-        "sha256": hashlib.sha256((tmp_path / "set.csv").read_bytes()).hexdigest(),
-    }
-    monkeypatch.setitem(_benchmarks.SOURCES, "musk1", source)
-    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
-    yield source
-    server.shutdown()
-    server.server_close()
-
-
-def test_a_set_is_downloaded_once(served, tmp_path):
-    assert load_benchmark("musk1")[1].tolist() == EXPECTED[1]
-    (tmp_path / "set.csv").unlink()
-    assert load_benchmark("musk1")[1].tolist() == EXPECTED[1]
-
-
-def test_a_bad_checksum_is_refused(served, tmp_path):
-    (tmp_path / "set.csv").write_text(CLEAN + CLEAN)
-    with pytest.raises(ValueError, match="wrong checksum"):
-        load_benchmark("musk1")
-    with pytest.raises(ValueError, match="not the published file"):
-        load_benchmark("musk1", tmp_path)
-
-
-def test_no_network_names_the_way_out(served):
-    served["url"] = f"http://127.0.0.1:{free_port()}/set.csv"
-    with pytest.raises(ValueError, match=r"failed: .*name the folder"):
-        load_benchmark("musk1")
-
-
-def from_text(tmp_path, text, encoding="utf-8", **options):
+def read_slashed(tmp_path, text, encoding="utf-8", **options):
+    """Read a table whose lines are separated by slashes."""
     (tmp_path / "bags.csv").write_text(text.replace("/", "\n"), encoding)
     return read_set(tmp_path / "bags.csv", **options)
 
@@ -196,12 +108,17 @@ def from_text(tmp_path, text, encoding="utf-8", **options):
         ("bag,y,instance_y,f/a,1,3,5/b,0,4,7", [3, 5, 4, 7], [1, 0], None),
         ("bag,label,colour,f/a,1,red,5/b,0,blue,7", [5, 7], [1, 0], "'colour'"),
         ("bag,label,f,g,h/a,1,1,2,3/b,0,4,5,6/c,,,,", [1, 2, 3, 4, 5, 6], [1, 0], "line 4"),
+        ("bag,label,f,Remarks/a,1,5,checked/a,1,6,/b,0,7,checked", [5, 6, 7], [1, 0], "'Remarks'"),
+        ("bag,label,note/a,1,5/b,0,7", [5, 7], [1, 0], None),
+        ("label,size,f/1,0.5,5/0,1.5,7", [5, 7], [1, 0], "'size' is read as the bag"),
     ],
 )
-def test_no_label_becomes_a_feature_and_nothing_goes_unsaid(tmp_path, text, features, y, named):
-    found = from_text(tmp_path, text)
-    assert (np.vstack(found.bags).ravel().tolist(), found.y.tolist()) == (features, y)
-    assert [named in note for note in found.notes] == [True] * bool(named)
+def test_no_label_becomes_a_feature_and_what_is_left_out_is_named(
+    tmp_path, text, features, y, named
+):
+    bag_set = read_slashed(tmp_path, text)
+    assert (np.vstack(bag_set.bags).ravel().tolist(), bag_set.y.tolist()) == (features, y)
+    assert [named in note for note in bag_set.notes] == ([True] if named else [])
     if named:
         with pytest.warns(UserWarning, match=named):
             read_bags(tmp_path / "bags.csv")
@@ -218,7 +135,7 @@ def test_no_label_becomes_a_feature_and_nothing_goes_unsaid(tmp_path, text, feat
 )
 def test_what_would_be_lost_gets_a_message(tmp_path, text, message):
     with pytest.raises(ValueError, match=message):
-        from_text(tmp_path, text)
+        read_slashed(tmp_path, text)
 
 
 @pytest.mark.parametrize(
@@ -227,24 +144,10 @@ def test_what_would_be_lost_gets_a_message(tmp_path, text, message):
 )
 def test_short_files_keep_their_letters(tmp_path, name, encoding):
     text = "bag,label,f/" + f"{name},1,2/" * 10 + "b,0,3"
-    assert from_text(tmp_path, text, encoding).ids == [name, "b"]
-
-
-@pytest.mark.parametrize("layout", ["column", "row", "turned", "pairs"])
-def test_a_matlab_cell_array(tmp_path, layout):
-    bags, cells = [np.arange(3.0 * n).reshape(n, 3) for n in (2, 1, 4)], np.empty((3, 2), object)
-    for row, bag, label in zip(cells, bags, (1, -1, 1), strict=True):
-        row[0], row[1] = bag.T if layout == "turned" else bag, label
-    own = {"bags": cells[:, :1].T if layout == "row" else cells[:, :1], "labels": [1, -1, 1]}
-    savemat(tmp_path / "a.mat", {"data": cells} if layout == "pairs" else own)
-    found = read_set(tmp_path / "a.mat")
-    assert ([b.tolist() for b in found.bags], found.y.tolist()) == (
-        [bag.tolist() for bag in bags],
-        [1, 0, 1],
-    )
+    assert read_slashed(tmp_path, text, encoding).ids == [name, "b"]
 
 
 def test_a_feature_that_gives_the_label_away_is_named(tmp_path):
     rows = (f"b{i // 2},{i // 2 % 2},{i},{int(i % 4 == 3)},{i % 2}" for i in range(20))
-    (note,) = from_text(tmp_path, "/".join(["bag,label,f,g,h", *rows])).notes
+    (note,) = read_slashed(tmp_path, "/".join(["bag,label,f,g,h", *rows])).notes
     assert "feature 2 of 3" in note

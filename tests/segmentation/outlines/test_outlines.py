@@ -1,4 +1,4 @@
-"""From fields to paths and back, against areas and masks that are known."""
+"""From logits to paths and back, against areas and masks that are known."""
 
 import numpy as np
 import pytest
@@ -17,24 +17,26 @@ from segmentation.outlines import (
 Y, X = np.indices((90, 120)) + 0.5
 
 
-def disc(x, y, radius):
+def make_disc(x, y, radius):
+    """Return logits that are above 0 within a disc."""
     return radius - np.hypot(X - x, Y - y)
 
 
-# A ring that the image's edge cuts, and a disc beside it.
-SHAPES = np.maximum(np.minimum(disc(20, 40, 30), -disc(20, 40, 10)), disc(90, 50, 20))
+# A ring that the image's edge crosses, and a disc beside it.
+SHAPES = np.maximum(
+    np.minimum(make_disc(20, 40, 30), -make_disc(20, 40, 10)), make_disc(90, 50, 20)
+)
 
 
 def test_a_traced_disc_has_its_area_and_box():
-    (ring,) = trace_contours(disc(70, 40, 25))
+    (ring,) = trace_contours(make_disc(70, 40, 25))
     assert signed_area(ring) * 90 * 120 == pytest.approx(np.pi * 25**2, rel=0.01)
     np.testing.assert_allclose(ring.min(axis=0) * (120, 90), (45, 15), atol=0.2)
 
 
 def test_a_path_gives_its_mask_back_with_holes_pieces_and_the_edge():
-    mask = rasterize_path(
-        rings_to_path(rings := trace_contours(SHAPES)), (0, 0, 1, 1), SHAPES.shape
-    )
+    rings = trace_contours(SHAPES)
+    mask = rasterize_path(rings_to_path(rings), (0, 0, 1, 1), SHAPES.shape)
     assert (mask != (SHAPES > 0)).sum() < 0.01 * mask.sum()
     assert (len(rings), np.vstack(rings)[:, 0].min()) == (3, 0)
 
@@ -51,14 +53,14 @@ def test_an_object_smaller_than_a_cell_still_has_one():
 
 
 def test_strays_and_pinholes_go_and_real_holes_stay():
-    noisy = np.minimum(np.maximum(SHAPES, disc(110, 8, 3)), -disc(90, 50, 2))
+    noisy = np.minimum(np.maximum(SHAPES, make_disc(110, 8, 3)), -make_disc(90, 50, 2))
     assert ((clean_logits(noisy) > 0) == (SHAPES > 0)).all()
 
 
 def test_bodies_part_at_a_neck_and_keep_their_limbs():
     limb = np.minimum(2 - abs(Y - 45), 55 - abs(X - 60))
     large, small = split_touching_objects(
-        np.max([disc(30, 45, 15), disc(80, 45, 20), limb], axis=0)
+        np.max([make_disc(30, 45, 15), make_disc(80, 45, 20), limb], axis=0)
     )
     assert [large[45, 112] > 0, large[45, 30] > 0, small[45, 7] > 0] == [True, False, True]
-    assert len(split_touching_objects(np.maximum(disc(30, 45, 15), limb))) == 1
+    assert len(split_touching_objects(np.maximum(make_disc(30, 45, 15), limb))) == 1
