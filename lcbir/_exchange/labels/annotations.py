@@ -22,7 +22,7 @@ Size = tuple[float, float]
 BOX_DECIMALS = 12
 
 
-class Annotation(NamedTuple):
+class PixelAnnotation(NamedTuple):
     """One labelled object.
 
     `coordinates` are x, y, x, y, ... of its box's corners or its outline. A tag on the whole photo
@@ -39,7 +39,7 @@ class PhotoAnnotations:
     """One photo's annotations, and the width and height that the label file gives it, if any."""
 
     size: Size | None
-    annotations: list[Annotation] = field(default_factory=list)
+    annotations: list[PixelAnnotation] = field(default_factory=list)
 
 
 class StoredGeometry(NamedTuple):

@@ -5,7 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lcbir._core.errors import LcbirError
-from lcbir._exchange.labels.annotations import Annotation, AnnotationCollector, parse_coordinates
+from lcbir._exchange.labels.annotations import (
+    AnnotationCollector,
+    PixelAnnotation,
+    parse_coordinates,
+)
 from lcbir._exchange.labels.dataset_files import DatasetFiles, read_text
 from lcbir._exchange.labels.photos import LabelledPhotos
 
@@ -81,7 +85,7 @@ def _collect(collector: AnnotationCollector, dataset: DatasetFiles, file: CocoLa
         )
     for record in file.annotations:
         with collector.skip_if_malformed(file.path):
-            annotation = Annotation(
+            annotation = PixelAnnotation(
                 labels_by_id[str(record["category_id"])],
                 _read_coordinates(record),
                 difficult=_is_crowd(record) and not ignore_crowd_flags,

@@ -6,7 +6,11 @@ from typing import Any
 
 from lxml import etree
 
-from lcbir._exchange.labels.annotations import Annotation, AnnotationCollector, parse_coordinates
+from lcbir._exchange.labels.annotations import (
+    AnnotationCollector,
+    PixelAnnotation,
+    parse_coordinates,
+)
 from lcbir._exchange.labels.dataset_files import DatasetFiles, read_text
 from lcbir._exchange.labels.photos import LabelledPhotos
 
@@ -69,9 +73,9 @@ def _collect_voc(
                 entry.annotations.append(_read_voc_object(element))
 
 
-def _read_voc_object(element: Element) -> Annotation:
+def _read_voc_object(element: Element) -> PixelAnnotation:
     corners = [element.findtext(f"bndbox/{name}") for name in ("xmin", "ymin", "xmax", "ymax")]
-    return Annotation(
+    return PixelAnnotation(
         element.findtext("name").strip(),
         parse_coordinates(corners) if any(corners) else [],
         difficult=element.findtext("difficult", "").strip().lower() in ("1", "true"),
@@ -90,7 +94,7 @@ def _collect_cvat(
             for shape in image.xpath("*[@label]"):
                 with collector.skip_if_malformed(file):
                     coordinates = _read_cvat_coordinates(shape)
-                    entry.annotations.append(Annotation(shape.get("label"), coordinates))
+                    entry.annotations.append(PixelAnnotation(shape.get("label"), coordinates))
 
 
 def _read_cvat_coordinates(shape: Element) -> list[float]:
