@@ -12,9 +12,9 @@ from lcbir._exchange.export.files import OutputFile
 from lcbir._ranking.methods import METHODS, LinearModel, RankingMethod
 from segmentation.extractors import Vectors
 from segmentation.extractors.descriptors import DESCRIPTORS, Descriptor
-from segmentation.media import _decoders
-from segmentation.media._decoder import Decoder
-from segmentation.media._pillow import load_with_pillow
+from segmentation.media import decoders
+from segmentation.media.decoders.base import Decoder
+from segmentation.media.decoders.pillow import load_with_pillow
 from tests.helpers import ROOT, configure, lcbir, paint_folder, painting
 
 
@@ -81,7 +81,7 @@ def test_one_row_adds_a_descriptor_a_method_an_export_or_a_file_type(tmp_path, m
     monkeypatch.setitem(DESCRIPTORS, "rgb", Descriptor("rgb", 1, "Mean colour", mean_colours, 2))
     monkeypatch.setitem(METHODS, "first", RankingMethod("first", "First box", learn_first))
     monkeypatch.setattr(export_formats, "FORMATS", [*FORMATS, names])
-    monkeypatch.setattr(_decoders, "DECODERS", (*_decoders.DECODERS, ppm))
+    monkeypatch.setattr(decoders, "DECODERS", (*decoders.DECODERS, ppm))
 
     folder = paint_folder(tmp_path / "photos", 3)
     painting(9, disc=True).save(folder / "disc.ppm")
