@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import seconds
 from mil import ILSMIL, BagScaler
-from mil._graph import laplacian
+from mil._common.graph import laplacian
 from mil.datasets import load_benchmark
 
 

@@ -6,6 +6,7 @@ its instances is.
 
 from mil._attention import AttentionMIL
 from mil._baselines import MISVM, SIL, miSVM
+from mil._common.regularizers import graph_smoothness
 from mil._em_dd import EMDD
 from mil._embedding import GraphScaler
 from mil._il_smil import ILSMIL
@@ -15,7 +16,6 @@ from mil._missl import MISSL
 from mil._pooled import BagPooler, PooledSVM
 from mil._rw_svm import RWSVM
 from mil._scaler import BagScaler
-from mil._spaces import graph_smoothness
 
 __all__ = [
     "EMDD",

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from mil._bags import Array, Bags, Stack, means, total_variance, used_columns
-from mil._base import WholeBagClassifier, balanced, labelled
+from mil._common.base import WholeBagClassifier, balanced, labelled
 
 Weights = dict[str, Array]
 # Instances are scaled to lie about this far from their mean, whatever their units.

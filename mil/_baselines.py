@@ -8,8 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from mil._bags import Array, Matrix, Stack
-from mil._base import best_cut, labelled
-from mil._svm import InstanceClassifier
+from mil._common.base import best_cut, labelled
+from mil._common.instance_classifier import InstanceClassifier
 
 
 class _NoisyLabels(InstanceClassifier):

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from mil._bags import Array, Matrix, Stack, dense, total_variance, used_columns
-from mil._base import BagClassifier, best_cut, labelled
+from mil._common.base import BagClassifier, best_cut, labelled
 
 # The search ends when a round lowers the cost by less than this share.
 GAIN, ROUNDS = 0.01, 10

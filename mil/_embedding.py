@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mil._bags import Array, Bags, check_bags, dense
-from mil._graph import BLOCK_CELLS
+from mil._common.graph import BLOCK_CELLS
 
 
 class GraphScaler(TransformerMixin, BaseEstimator):

@@ -11,11 +11,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 
 from mil._bags import Array, Bags, Matrix, Stack, dense
-from mil._base import BagClassifier, best_cut
-from mil._cccp import Problem, Solution, cccp, fast_step
-from mil._consensus import TEMPERATURE, checked_prior, consensus_witnesses
-from mil._graph import laplacian
-from mil._spaces import deformation, kernel_features, smoothness_matrix
+from mil._common.base import BagClassifier, best_cut
+from mil._common.cccp import Problem, Solution, cccp, fast_step
+from mil._common.consensus import TEMPERATURE, checked_prior, consensus_witnesses
+from mil._common.graph import laplacian
+from mil._common.regularizers import deformation, kernel_features, smoothness_matrix
 
 
 class ILSMIL(BagClassifier):
@@ -187,7 +187,7 @@ class ILSMIL(BagClassifier):
         gamma_l = self.gamma_l or len(positives) / len(negatives)
         problem = Problem(positives, negatives, penalty, gamma_l)
         if self.solver == "cvxpy":
-            from mil._cvxpy import cvxpy_step
+            from mil._common.cvxpy_step import cvxpy_step
 
             step = cvxpy_step(problem)
         else:

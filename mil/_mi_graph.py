@@ -5,8 +5,8 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 
 from mil._bags import Array, Matrix, Stack, total_variance
-from mil._base import WholeBagClassifier, balanced, labelled
-from mil._graph import distances, kernel_sums
+from mil._common.base import WholeBagClassifier, balanced, labelled
+from mil._common.graph import distances, kernel_sums
 
 
 class miGraph(WholeBagClassifier):  # noqa: N801 - the paper's MIGraph is another method

@@ -5,8 +5,8 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from mil._bags import Array, Stack, total_variance
-from mil._base import WholeBagClassifier, balanced, labelled
-from mil._graph import nearest_in_bags
+from mil._common.base import WholeBagClassifier, balanced, labelled
+from mil._common.graph import nearest_in_bags
 
 # The program starts small, and each round takes in this many of the columns that would lower it.
 COLUMNS_A_ROUND = 100

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mil._bags import Array, Matrix, Stack, total_variance
-from mil._base import WholeBagClassifier, balanced, best_cut, labelled
-from mil._graph import kernel_sums, nearest_in_bags
+from mil._common.base import WholeBagClassifier, balanced, best_cut, labelled
+from mil._common.graph import kernel_sums, nearest_in_bags
 
 # In units of the kernel's width: an instance that is this near is the instance itself.
 SAME = 1e-6

@@ -9,8 +9,8 @@ from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted
 
 from mil._bags import Array, Bags, Matrix, Stack, check_bags, total_variance
-from mil._base import WholeBagClassifier, labelled
-from mil._svm import InstanceClassifier
+from mil._common.base import WholeBagClassifier, labelled
+from mil._common.instance_classifier import InstanceClassifier
 
 POOLINGS = "mean", "minmax"
 PULL = 0.1

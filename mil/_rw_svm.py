@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from mil._bags import Array, Bags, Stack
-from mil._consensus import checked_prior, consensus_witnesses
-from mil._graph import distances, graph_of, neighbours, walk
-from mil._svm import InstanceClassifier
+from mil._common.consensus import checked_prior, consensus_witnesses
+from mil._common.graph import distances, graph_of, neighbours, walk
+from mil._common.instance_classifier import InstanceClassifier
 
 
 class RWSVM(InstanceClassifier):

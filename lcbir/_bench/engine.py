@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from lcbir._bench.bag_sets import titles
 from lcbir._bench.methods import is_foreign, resolved
 from lcbir._bench.papers import Experiment
-from lcbir._bench.photos import PhotoExperiment
+from lcbir._bench.photos.experiment import PhotoExperiment
 from lcbir._bench.plan import Plan
-from lcbir._bench.results import Results
-from lcbir._bench.sets import titles
+from lcbir._bench.runs import Results
 from lcbir._core.errors import LcbirError, UnwritableError, check_choice, disk_errors
 from lcbir._core.progress import Progress
 

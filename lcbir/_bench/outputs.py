@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from typing import NamedTuple
 
 from lcbir._bench.published import table
-from lcbir._bench.results import Results
+from lcbir._bench.runs import Results
 from lcbir._core.spreadsheet import csv_bytes
 from mil.evaluation import Comparison, Difference
 

@@ -9,13 +9,13 @@ import joblib
 import numpy as np
 from sklearn.metrics import roc_curve
 
+from lcbir._bench.bag_sets import load_set
 from lcbir._bench.code import own_code, users_code
 from lcbir._bench.folds import Folds
 from lcbir._bench.methods import resolved
 from lcbir._bench.plan import Plan
 from lcbir._bench.pool import Pool
-from lcbir._bench.results import Curve, Details, Found, Row
-from lcbir._bench.sets import load_set
+from lcbir._bench.runs import Curve, Details, Found, Row
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import Progress
 from mil.evaluation import Fold

@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 from typing import Any
 
-from lcbir._bench.results import MEASURES, Results
+from lcbir._bench.runs import MEASURES, Results
 
 CITATIONS = {"accuracy": "Wang, Li and Zhang (2006)", "auc": "Jia and Zhang (2008)"}
 UNCORRECTED = "± is half the 95% interval over the repeats, which reflects only reshuffling."

@@ -11,7 +11,7 @@ from rich.table import Table
 
 from lcbir._bench import published
 from lcbir._bench.outputs import OUTPUTS, TABLES, rows_csv
-from lcbir._bench.results import Results
+from lcbir._bench.runs import Results
 from lcbir._cli.common import say
 from lcbir._core.errors import LcbirError, disk_errors
 

@@ -9,10 +9,10 @@ from sklearn.svm import SVC
 
 import mil
 from mil._bags import total_variance
-from mil.evaluation._cached_graph import CachedILSMIL
-from mil.evaluation._cached_walk import CachedRWSVM
 from mil.evaluation._data import Data
-from mil.evaluation._gram_svc import GramSVC
+from mil.evaluation._fitters.gram_svc import GramSVC
+from mil.evaluation._fitters.il_smil import CachedILSMIL
+from mil.evaluation._fitters.rw_svm import CachedRWSVM
 from mil.evaluation._protocols import Protocol, Ranking
 from mil.evaluation._trial import Grid, InTurn, Method
 

@@ -11,8 +11,8 @@ from sklearn.model_selection import ParameterGrid
 
 from mil.evaluation._comparison import Fold
 from mil.evaluation._data import Data, Split
+from mil.evaluation._fitters.refit import Point, Refit
 from mil.evaluation._protocols import Protocol
-from mil.evaluation._refit import Point, Refit
 
 PlainGrid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
 

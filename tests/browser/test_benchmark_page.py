@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from lcbir._bench.tasks import benchmark_collection
+from lcbir._bench.photos.tasks import benchmark_collection
 from lcbir._core.progress import no_progress
 from lcbir._exchange.labels import read_labelled_photos
 from tests.helpers import SAMPLES, paint_folder, write_bags

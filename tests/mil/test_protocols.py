@@ -11,10 +11,10 @@ from sklearn.svm import SVC
 
 from mil.evaluation import METHODS, accuracy_folds, auc_draws
 from mil.evaluation._data import Data
-from mil.evaluation._gram_svc import GramSVC
+from mil.evaluation._fitters.gram_svc import GramSVC
+from mil.evaluation._fitters.refit import Refit
 from mil.evaluation._methods import method_for
 from mil.evaluation._protocols import Accuracy, Ranking
-from mil.evaluation._refit import Refit
 from mil.evaluation._trial import Trial
 
 PROTOCOLS = pytest.mark.parametrize("protocol", [Accuracy(0), Ranking(0, 5), Ranking(0, 3, 9)])

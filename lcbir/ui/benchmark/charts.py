@@ -9,7 +9,7 @@ from plotly.colors import qualitative
 
 from lcbir._bench import published
 from lcbir._bench.methods import method_names
-from lcbir._bench.results import MEASURES, Curve, Results
+from lcbir._bench.runs import MEASURES, Curve, Results
 from mil.evaluation import Comparison
 
 COLOURS = [*qualitative.D3, *qualitative.Dark2]

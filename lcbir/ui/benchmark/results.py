@@ -6,7 +6,7 @@ import streamlit as st
 
 from lcbir._bench import published
 from lcbir._bench.outputs import OUTPUTS, PLOT_CONFIG, rows_csv
-from lcbir._bench.results import Curve, Results
+from lcbir._bench.runs import Curve, Results
 from lcbir.ui.benchmark import charts
 from lcbir.ui.common import activity
 from lcbir.ui.common.messages import plain

@@ -8,10 +8,10 @@ from functools import partial
 import streamlit as st
 
 from lcbir._bench import engine
+from lcbir._bench.bag_sets import titles
 from lcbir._bench.methods import is_foreign
 from lcbir._bench.plan import Plan
-from lcbir._bench.results import MEASURES, Results
-from lcbir._bench.sets import titles
+from lcbir._bench.runs import MEASURES, Results
 from lcbir._core.jobs import Job
 from lcbir.ui.benchmark.form import FOLDER
 from lcbir.ui.common import activity

@@ -10,7 +10,7 @@ from lcbir import LcbirError
 from lcbir._bench import code, engine, published
 from lcbir._bench.folds import save_json
 from lcbir._bench.plan import Plan
-from lcbir._bench.results import Results
+from lcbir._bench.runs import Results
 from lcbir._core.progress import no_progress
 from mil.evaluation import compare
 from tests.helpers import assert_one_sentence, lcbir, lcbir_process, write_bags
@@ -123,7 +123,7 @@ def test_any_change_to_the_learners_changes_the_key(tmp_path, monkeypatch):
     shutil.copytree(code.ROOT / "mil", tmp_path / "mil")
     monkeypatch.setattr(code, "ROOT", tmp_path)
     before = code.own_code.__wrapped__(False)
-    (tmp_path / "mil" / "_graph.py").write_text("")
+    (tmp_path / "mil" / "_miles.py").write_text("")
     assert code.own_code.__wrapped__(False) != before
 
 

@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from lcbir import LcbirError
-from lcbir._bench.results import Results
-from lcbir._bench.tasks import index_photos, make_tasks
-from lcbir._bench.user import User
+from lcbir._bench.photos.tasks import index_photos, make_tasks
+from lcbir._bench.photos.user import User
+from lcbir._bench.runs import Results
 from lcbir._core.progress import no_progress
 from lcbir._exchange.labels import read_labelled_photos
 from tests.helpers import DISC, lcbir, paint_folder, put

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.svm import SVC
 
 from mil._bags import Array, Matrix, Stack, dense
-from mil._base import BagClassifier
+from mil._common.base import BagClassifier
 
 KERNELS = ("linear", "poly", "rbf")
 

@@ -11,12 +11,12 @@ from scipy.linalg import eigh, solve_triangular
 from sklearn.metrics.pairwise import linear_kernel
 
 from mil._bags import Array, dense
-from mil._graph import laplacian
+from mil._common.graph import laplacian
+from mil._common.regularizers import kernel_features
 from mil._il_smil import ILSMIL
-from mil._spaces import kernel_features
 from mil.evaluation._data import Split
+from mil.evaluation._fitters.refit import Point, Refit
 from mil.evaluation._protocols import Outcome
-from mil.evaluation._refit import Point, Refit
 
 
 class CachedILSMIL(Refit):

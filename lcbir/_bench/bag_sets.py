@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lcbir._bench.photos.tasks import index_photos
 from lcbir._bench.plan import SAMPLE_BAGS, Plan
-from lcbir._bench.tasks import index_photos
 from lcbir._core.errors import LcbirError
 from lcbir._core.paths import bundled_path, display_path, parse_path
 from lcbir._core.progress import Progress

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mil._bags import Array, Matrix, Stack, dense
-from mil._graph import BLOCK_CELLS
+from mil._common.graph import BLOCK_CELLS
 
 TEMPERATURE = 0.05
 # More bags than these change the averages little, and would make the cost quadratic.

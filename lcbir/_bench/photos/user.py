@@ -9,7 +9,7 @@ import numpy as np
 
 from lcbir._api.collection import Collection
 from lcbir._api.hit import Hit
-from lcbir._bench.tasks import Task
+from lcbir._bench.photos.tasks import Task
 from lcbir._core.types import Box, Mark
 from segmentation.outlines import mask_to_rings, rings_to_path
 

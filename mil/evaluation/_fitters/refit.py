@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from mil._bags import Array
-from mil._base import BagClassifier
+from mil._common.base import BagClassifier
 from mil.evaluation._data import NONE, Data, Split
 from mil.evaluation._protocols import Outcome
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve
 
 from mil._bags import Array, Bags, Matrix, check_bags, dense
-from mil._graph import laplacian
+from mil._common.graph import laplacian
 
 
 def graph_smoothness(bags: Bags, n_neighbors: int = 15, graph_gamma: float = 0.05) -> Array:

@@ -10,11 +10,11 @@ from sklearn.metrics.pairwise import linear_kernel
 from sklearn.svm import SVC
 
 from mil._bags import Array, Stack, dense
-from mil._graph import neighbours
+from mil._common.graph import neighbours
 from mil._rw_svm import walk_scores
 from mil.evaluation._data import Data, Split
+from mil.evaluation._fitters.refit import Point, Refit
 from mil.evaluation._protocols import Outcome
-from mil.evaluation._refit import Point, Refit
 
 
 class CachedRWSVM(Refit):

@@ -4,7 +4,7 @@ import cvxpy
 import numpy as np
 
 from mil._bags import Array
-from mil._cccp import Problem, Step
+from mil._common.cccp import Problem, Step
 
 
 def cvxpy_step(problem: Problem) -> Step:

@@ -10,10 +10,10 @@ from lcbir._api.collection import Collection
 from lcbir._api.notebook import outlined_card
 from lcbir._bench.code import own_code
 from lcbir._bench.folds import Folds
+from lcbir._bench.photos.tasks import index_photos, left_out, make_tasks
+from lcbir._bench.photos.user import RECALLS, ROUNDS, STARTS, Start, User
 from lcbir._bench.plan import SAMPLE_PHOTOS, Plan, digest
-from lcbir._bench.results import Curve, Details, Example, Found, Row
-from lcbir._bench.tasks import index_photos, left_out, make_tasks
-from lcbir._bench.user import RECALLS, ROUNDS, STARTS, Start, User
+from lcbir._bench.runs import Curve, Details, Example, Found, Row
 from lcbir._core.paths import bundled_path, parse_path
 from lcbir._core.progress import Progress
 from lcbir._exchange.labels import read_labelled_photos

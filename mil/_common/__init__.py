@@ -1,0 +1,1 @@
+"""The mathematics and the base classes that several learners share."""
