@@ -1,7 +1,10 @@
 """Multiple-instance learners in the style of scikit-learn.
 
-A bag is an (instances, features) array, dense or sparse. A bag is positive when at least one of
-its instances is.
+A *bag* is an array of shape (instances, features), dense or sparse. Labels belong to bags, and a
+bag is positive when at least one of its instances is. The instance that makes a bag positive is
+its *witness*.
+
+`mil.datasets` reads bags from files, and `mil.evaluation` compares learners.
 """
 
 from mil._attention import AttentionMIL

@@ -1,4 +1,4 @@
-"""The simplest way round bags: one vector for each, and an ordinary classifier."""
+"""PooledSVM and BagPooler: one vector for each bag, and an ordinary classifier."""
 
 from typing import Any, Self
 
@@ -8,16 +8,24 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted
 
-from mil._bags import Array, Bags, Matrix, Stack, check_bags, total_variance
-from mil._common.base import WholeBagClassifier, labelled
+from mil._bags import Array, Bags, Matrix, Stack, check_bags
+from mil._common.base import WholeBagClassifier, select_labelled
+from mil._common.columns import compute_total_variance
 from mil._common.instance_classifier import InstanceClassifier
 
-POOLINGS = "mean", "minmax"
-PULL = 0.1
+POOLINGS = ("mean", "minmax")
+# With mean pooling, an instance by itself may lie far from every mean that the classifier has
+# seen. It is therefore scored by its bag's mean, moved this share of the way towards it.
+INSTANCE_SHARE = 0.1
 
 
 class BagPooler(TransformerMixin, BaseEstimator):
-    """Turn each bag into one row: its "mean", or its minima and then its maxima ("minmax").
+    """Turn each bag into one row, so that any scikit-learn classifier can take it.
+
+    Parameters
+    ----------
+    pooling : {"mean", "minmax"}, default="mean"
+        The row is the bag's mean, or its features' minima followed by their maxima.
 
     Examples
     --------
@@ -29,14 +37,40 @@ class BagPooler(TransformerMixin, BaseEstimator):
         self.pooling = pooling
 
     def fit(self, bags: Bags, y: Any = None) -> Self:
+        """Check the bags, and record their number of features.
+
+        Parameters
+        ----------
+        bags : list of arrays of shape (instances, features)
+            The bags, dense or sparse.
+        y : ignored
+            Accepted for the sake of pipelines.
+
+        Returns
+        -------
+        self
+            The fitted pooler.
+        """
         if self.pooling not in POOLINGS:
             raise ValueError(f"BagPooler got pooling={self.pooling!r}: use 'mean' or 'minmax'.")
         self.n_features_in_: int = check_bags(bags).instances.shape[1]
         return self
 
     def transform(self, bags: Bags) -> Matrix:
+        """Return one row for each bag.
+
+        Parameters
+        ----------
+        bags : list of arrays of shape (instances, features)
+            The bags to pool.
+
+        Returns
+        -------
+        array of shape (bags, features), or (bags, 2 * features) for "minmax"
+            It is sparse if the bags are.
+        """
         check_is_fitted(self)
-        return pooled(check_bags(bags, self.n_features_in_), self.pooling)
+        return pool_bags(check_bags(bags, self.n_features_in_), self.pooling)
 
 
 class PooledSVM(WholeBagClassifier, InstanceClassifier):
@@ -44,11 +78,25 @@ class PooledSVM(WholeBagClassifier, InstanceClassifier):
 
     Parameters
     ----------
-    pooling : "mean" or "minmax"
-        See `BagPooler`.
-    classifier : "linear", "poly", "rbf" or a scikit-learn classifier
-    C, sharpness : float
-        For a kernel's name: the SVM's cost, and its gamma times the pooled bags' total variance.
+    pooling : {"mean", "minmax"}, default="minmax"
+        The statistics; see `BagPooler`.
+    classifier : {"linear", "poly", "rbf"} or scikit-learn classifier, default="rbf"
+        The classifier of pooled bags. A name gives an SVM with that kernel.
+    C : float, default=3.0
+        That SVM's cost.
+    sharpness : float, default=0.5
+        That SVM's gamma is sharpness / the pooled bags' total variance.
+
+    Attributes
+    ----------
+    classifier_ : scikit-learn classifier
+        The fitted classifier.
+
+    Examples
+    --------
+    >>> bags = [[[0, 0], [1, 1]], [[1, 0.9], [0.1, 0]], [[0, 0.1]], [[0.1, 0.1]]]
+    >>> PooledSVM().fit(bags, [1, 1, 0, 0]).predict(bags).tolist()
+    [1, 1, 0, 0]
     """
 
     def __init__(
@@ -63,33 +111,34 @@ class PooledSVM(WholeBagClassifier, InstanceClassifier):
         self.C = C
         self.sharpness = sharpness
 
-    def _ready_svm(self, kernel: str) -> SVC:
+    def _make_svm(self, kernel: str) -> SVC:
         return SVC(kernel=kernel, C=self.C, gamma=self._gamma, coef0=1, class_weight="balanced")
 
     def _fit(self, stack: Stack, signs: Array) -> None:
-        self._expect_choice("pooling", *POOLINGS)
-        self._expect_number("C", "sharpness")
-        stack, positive = labelled(stack, signs)
-        rows = pooled(stack, self.pooling)
-        self._gamma = self.sharpness / total_variance(rows)
-        self._train(rows, positive)
+        self._check_choice("pooling", *POOLINGS)
+        self._check_positive_numbers("C", "sharpness")
+        stack, is_positive = select_labelled(stack, signs)
+        rows = pool_bags(stack, self.pooling)
+        self._gamma = self.sharpness / compute_total_variance(rows)
+        self._train(rows, is_positive)
 
-    def _bag_scores(self, stack: Stack) -> Array:
-        return InstanceClassifier._score(self, pooled(stack, self.pooling))  # noqa: SLF001
+    def _score_bags(self, stack: Stack) -> Array:
+        return self._apply_classifier(pool_bags(stack, self.pooling))
 
-    def _apart(self, stack: Stack) -> Array:
-        """One instance may lie far from every mean, so it only draws its bag's mean towards it."""
+    def _score_instances_unshifted(self, stack: Stack) -> Array:
         if self.pooling != "mean":
-            return super()._apart(stack)
-        rows = (1 - PULL) * pooled(stack, "mean")[stack.owner] + PULL * stack.instances
-        return InstanceClassifier._score(self, rows)  # noqa: SLF001
+            return super()._score_instances_unshifted(stack)
+        bag_means = pool_bags(stack, "mean")[stack.bag_index]
+        rows = (1 - INSTANCE_SHARE) * bag_means + INSTANCE_SHARE * stack.instances
+        return self._apply_classifier(rows)
 
 
-def pooled(stack: Stack, pooling: str) -> Matrix:
-    rows = stack.instances
+def pool_bags(stack: Stack, pooling: str) -> Matrix:
+    """Return one row for each bag: its mean, or its minima followed by its maxima."""
+    instances = stack.instances
     if pooling == "mean":
-        return stack.pool(stack.shares(np.ones(rows.shape[0])))
-    if not sparse.issparse(rows):
-        return np.hstack([np.minimum.reduceat(rows, stack.starts), stack.max(rows)])
-    ends = [[bag.min(axis=0), bag.max(axis=0)] for bag in stack.split(rows)]
-    return sparse.bmat(ends, "csr")
+        return stack.pool(stack.normalize(np.ones(stack.n_instances)))
+    if not sparse.issparse(instances):
+        return np.hstack([np.minimum.reduceat(instances, stack.starts), stack.max(instances)])
+    extremes = [[bag.min(axis=0), bag.max(axis=0)] for bag in stack.split(instances)]
+    return sparse.bmat(extremes, "csr")

@@ -1,4 +1,4 @@
-"""Scaling for bags."""
+"""BagScaler: any scikit-learn transformer, applied to the instances of bags."""
 
 from typing import Any, Self
 
@@ -15,8 +15,13 @@ class BagScaler(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    transformer : a transformer, optional
+    transformer : scikit-learn transformer, optional
         By default the papers' scaling: min-max to [0, 1] for dense bags, unit rows for sparse ones.
+
+    Attributes
+    ----------
+    transformer_ : scikit-learn transformer
+        The fitted transformer.
 
     Examples
     --------
@@ -28,6 +33,20 @@ class BagScaler(TransformerMixin, BaseEstimator):
         self.transformer = transformer
 
     def fit(self, bags: Bags, y: Any = None) -> Self:
+        """Fit the transformer to the instances of all bags together.
+
+        Parameters
+        ----------
+        bags : list of arrays of shape (instances, features)
+            The bags, dense or sparse.
+        y : ignored
+            Accepted for the sake of pipelines.
+
+        Returns
+        -------
+        self
+            The fitted scaler.
+        """
         instances = check_bags(bags).instances
         default = Normalizer() if sparse.issparse(instances) else MinMaxScaler()
         self.transformer_ = default if self.transformer is None else clone(self.transformer)
@@ -36,6 +55,18 @@ class BagScaler(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, bags: Bags) -> list[Matrix]:
+        """Return the bags with their instances transformed.
+
+        Parameters
+        ----------
+        bags : list of arrays of shape (instances, features)
+            The bags to transform.
+
+        Returns
+        -------
+        list of arrays
+            One array for each bag, with the same number of rows.
+        """
         check_is_fitted(self)
         stack = check_bags(bags, self.n_features_in_)
         return stack.split(self.transformer_.transform(stack.instances))

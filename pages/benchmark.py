@@ -2,16 +2,20 @@
 
 import streamlit as st
 
-from lcbir.ui.benchmark.form import ask_plan
+from lcbir._bench.migrations import migrate_runs
+from lcbir.ui.benchmark.form import show_form
 from lcbir.ui.benchmark.results import show_results
-from lcbir.ui.benchmark.runs import show_runs, start
+from lcbir.ui.benchmark.runs import show_runs, start_run
 from lcbir.ui.common.messages import explained
 
-form, outcome = st.columns([1, 2], gap="large")
-with form, explained():
-    if plan := ask_plan():
-        start(plan)
+form_column, results_column = st.columns([1, 2], gap="large")
 
-with outcome:
-    if results := show_runs():
-        show_results(results)
+with form_column, explained():
+    if plan := show_form():
+        start_run(plan)
+
+with results_column:
+    with explained():
+        migrate_runs()
+    if run := show_runs():
+        show_results(run)

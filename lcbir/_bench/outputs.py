@@ -4,43 +4,66 @@ from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import NamedTuple
 
-from lcbir._bench.published import table
-from lcbir._bench.runs import Results
+from lcbir._bench.published import make_table
+from lcbir._bench.runs import BenchmarkRun
 from lcbir._core.spreadsheet import csv_bytes
 from mil.evaluation import Comparison, Difference
 
-TABLES: dict[str, Callable[[Comparison], str]] = {
+# The forms in which the command can print the table of sets by methods.
+TABLE_FORMATS: dict[str, Callable[[Comparison], str]] = {
     "csv": Comparison.to_csv,
     "markdown": Comparison.to_markdown,
     "latex": Comparison.to_latex,
 }
-# Lets the plot's camera save a drawing, as a paper needs.
+# Lets a plot's camera button save a vector drawing, as a paper needs.
 PLOT_CONFIG = {"toImageButtonOptions": {"format": "svg"}}
+# UTF-8 with the byte-order mark that Excel needs.
+CSV_ENCODING = "utf-8-sig"
 
 
-class Output(NamedTuple):
+class ResultFile(NamedTuple):
+    """A file that can be made from a run's folds. `title` is the label of its button."""
+
     title: str
-    file: str
-    make: Callable[[Comparison], bytes]
+    file_name: str
+    render: Callable[[Comparison], bytes]
 
 
-def rows_csv(results: Results) -> bytes:
-    return csv_bytes(rows := table(results), list(rows[0]))
+def render_rows_csv(run: BenchmarkRun) -> bytes:
+    """Return the run's table as CSV, with the papers' figures."""
+    rows = make_table(run)
+    return csv_bytes(rows, list(rows[0]))
 
 
-def _tests(comparison: Comparison) -> bytes:
-    return csv_bytes(map(asdict, comparison.tests()), [one.name for one in fields(Difference)])
+def _render_latex(comparison: Comparison) -> bytes:
+    return comparison.to_latex().encode()
 
 
-def _plot(comparison: Comparison) -> bytes:
+def _render_markdown(comparison: Comparison) -> bytes:
+    return comparison.to_markdown().encode()
+
+
+def _render_table_csv(comparison: Comparison) -> bytes:
+    return comparison.to_csv().encode(CSV_ENCODING)
+
+
+def _render_folds_csv(comparison: Comparison) -> bytes:
+    return comparison.folds_to_csv().encode(CSV_ENCODING)
+
+
+def _render_tests_csv(comparison: Comparison) -> bytes:
+    return csv_bytes(map(asdict, comparison.tests()), [field.name for field in fields(Difference)])
+
+
+def _render_plot(comparison: Comparison) -> bytes:
     return str(comparison.plot_differences().to_html(config=PLOT_CONFIG)).encode()
 
 
-OUTPUTS = {
-    "latex": Output("LaTeX", "table.tex", lambda one: one.to_latex().encode()),
-    "markdown": Output("Markdown", "table.md", lambda one: one.to_markdown().encode()),
-    "csv": Output("CSV", "table.csv", lambda one: one.to_csv().encode("utf-8-sig")),
-    "folds": Output("Every fold", "folds.csv", lambda one: one.folds_to_csv().encode("utf-8-sig")),
-    "tests": Output("Paired tests", "tests.csv", _tests),
-    "plot": Output("Plot", "differences.html", _plot),
+RESULT_FILES = {
+    "latex": ResultFile("LaTeX", "table.tex", _render_latex),
+    "markdown": ResultFile("Markdown", "table.md", _render_markdown),
+    "csv": ResultFile("CSV", "table.csv", _render_table_csv),
+    "folds": ResultFile("Every fold", "folds.csv", _render_folds_csv),
+    "tests": ResultFile("Paired tests", "tests.csv", _render_tests_csv),
+    "plot": ResultFile("Plot", "differences.html", _render_plot),
 }

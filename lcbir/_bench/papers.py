@@ -1,137 +1,153 @@
-"""The two papers' protocols on one set, from saved folds to rows and curves."""
+"""The papers' protocols on one set: `mil.evaluation` runs the folds, and this reports them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from typing import Any
 
-import joblib
 import numpy as np
-from sklearn.metrics import roc_curve
 
-from lcbir._bench.bag_sets import load_set
-from lcbir._bench.code import own_code, users_code
-from lcbir._bench.folds import Folds
-from lcbir._bench.methods import resolved
-from lcbir._bench.plan import Plan
-from lcbir._bench.pool import Pool
-from lcbir._bench.runs import Curve, Details, Found, Row
+from lcbir._bench.bag_sets import load_bag_set
+from lcbir._bench.code import hash_user_code, is_user_method
+from lcbir._bench.plan import BenchmarkPlan
+from lcbir._bench.reports import MethodDetails, MethodReport, ResultCurve, ResultRow
+from lcbir._bench.storage import open_fold_cache
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import Progress
-from mil.evaluation import Fold
-from mil.evaluation.steps import Data, Method, Ranking, Trial, is_trec, method_for, protocol_for
+from mil.evaluation import (
+    Experiment,
+    Fold,
+    FoldError,
+    TunableMethod,
+    average_roc_curves,
+    load_estimator,
+)
 
-CURVE_MARKS = 5, 10, 20, 30, 40, 50
-# IL-SMIL's paper gives these at their best grid point.
-AT_BEST = "il-smil", "MISSL", "EMDD"
+# The IL-SMIL paper reports these methods at their best grid point, so they get such a row too.
+BEST_POINT_METHODS = ("il-smil", "MISSL", "EMDD")
+# As in that paper, all the TREC text sets take their best grid point from this one.
+TREC_TUNING_SET = "tst1"
 
 
-class Experiment:
+def resolve_method(method: str) -> Any:
+    """Return a built-in method's name as it is, or import the user's estimator."""
+    if not is_user_method(method):
+        return method
+    try:
+        return load_estimator(method)
+    except ValueError as error:
+        raise LcbirError(str(error)) from error
+
+
+class PaperBenchmark:
+    """One set of bags, loaded and ready for a plan's methods. Close it to stop its workers."""
+
     def __init__(
-        self, name: str, title: str, plan: Plan, progress: Progress, tell: Callable[[str], None]
+        self,
+        name: str,
+        title: str,
+        plan: BenchmarkPlan,
+        progress: Progress,
+        add_note: Callable[[str], None],
     ) -> None:
-        self._plan, self._progress = plan, progress
-        data, notes = load_set(name, title, plan, progress)
-        self._data = data
+        self._title = title
+        self._plan = plan
+        self._progress = progress
+        data, summary, remarks = load_bag_set(name, title, plan, progress)
         try:
-            self._protocol = protocol_for(plan.protocol, data, plan.seed, plan.marks)
+            self._experiment = Experiment(
+                data,
+                plan.protocol,
+                repeats=plan.repeats,
+                seed=plan.seed,
+                marks=plan.marks,
+                cache=open_fold_cache(for_photos=False),
+                progress=progress,
+            )
         except ValueError as error:
             raise LcbirError(f"{title}: {error}") from error
-        if isinstance(self._protocol, Ranking):
-            notes[0] += f" {self._protocol.marks} bags of each class are marked."
-        for note in notes:
-            tell(note)
-        self.fingerprint = joblib.hash((data.stack.instances, data.stack.sizes, data.y, data.ids))
-        self._pool = Pool(data)
+        self.fingerprint = self._experiment.fingerprint
+        if self._experiment.marks:
+            summary += f" {self._experiment.marks} bags of each class are marked."
+        for note in (summary, *remarks):
+            add_note(note)
 
     def close(self) -> None:
-        self._pool.close()
+        self._experiment.close()
 
-    def run(self, name: str) -> Iterator[Found]:
-        trial = Trial(method := self._method(name), self._protocol)
-        folds, ranking = self._folds(trial), isinstance(self._protocol, Ranking)
-        setting = "tuned on the marked bags" if ranking else "nested tuning"
-        title, where = name, "the"
-        if ranking and name in AT_BEST and method.is_tuned:
-            point = self._best_point(name)
-            trial, title = Trial(method.at(point), self._protocol), f"{name}, best grid point"
-            where = "TST1's" if is_trec(self._data) and self._data.benchmark != "tst1" else "the"
-            values = ", ".join(f"{key} {value}" for key, value in point.items())
-            best = f"best grid point on {where} test labels ({values})"
-            yield replace(self._row(name, best, self._folds(trial)), flatters=True)
-        yield self._row(name, setting if method.is_tuned else "fixed parameters", folds)
-        yield Details(folds)
-        yield self._roc(name, folds)
-        if self._plan.curves and isinstance(self._protocol, Ranking):
-            yield from self._learning_curves(title, trial.method, self._protocol)
-
-    def peeks(self, name: str) -> list[list[float]]:
-        trial = Trial(self._method(name), self._protocol)
-        return self._saved(trial, "'s grid", trial.peek)
-
-    def _method(self, name: str) -> Method:
-        grid = self._plan.grids.get(name, None if self._plan.tuning else {})
-        given = resolved(name, self._plan.protocol)
+    def run_method(self, name: str) -> MethodReport:
+        """Return a method's rows, its ROC curve, its folds and perhaps its learning curves."""
         try:
-            return method_for(name, given, grid, self._data, self._protocol)
+            return self._report(self._make_method(name))
+        except FoldError as error:
+            raise LcbirError(str(error)) from error
+
+    def find_best_point(self, name: str) -> Mapping[str, Any]:
+        """Return the point of a method's grid that does best on this set's test labels."""
+        return self._experiment.find_best_point(self._make_method(name))
+
+    def _make_method(self, name: str) -> TunableMethod:
+        grid = self._plan.grids.get(name, None if self._plan.tuning else {})
+        estimator = resolve_method(name)
+        try:
+            return self._experiment.make_method(name, estimator, grid, hash_user_code(name))
         except ValueError as error:
             raise LcbirError(str(error)) from error
 
-    def _best_point(self, name: str) -> Any:
-        """As in the paper, the text sets take theirs from the first."""
-        source = self
-        if is_trec(self._data) and self._data.benchmark != "tst1":
-            source = Experiment("tst1", "tst1", self._plan, self._progress, lambda note: None)
-        try:
-            return self._method(name).stages[0][np.mean(source.peeks(name), axis=0).argmax()]
-        finally:
-            if source is not self:
-                source.close()
+    def _report(self, method: TunableMethod) -> MethodReport:
+        is_auc = self._plan.protocol == "auc"
+        folds = self._experiment.run_folds(method)
+        if method.is_tuned:
+            setting = "tuned on the marked bags" if is_auc else "nested tuning"
+        else:
+            setting = "fixed parameters"
+        rows = [self._make_row(setting, folds)]
+        x, y = average_roc_curves((fold.y, fold.scores) for fold in folds)
+        axes = ("False positive rate", "True positive rate")
+        curves = [ResultCurve(self._title, method.name, *axes, x, y)]
 
-    def _learning_curves(self, name: str, method: Method, stated: Ranking) -> Iterator[Curve]:
-        """The paper's Figure 2: 5 to 50 marked bags of each class, and 40 to 340 unmarked bags."""
-        data, most = self._data, self._data.smaller_class // 2
-        marks = sorted({stated.marks, *(n for n in (2, 3, *CURVE_MARKS) if n <= most)})
-        marks = [n for n in marks if n >= min(CURVE_MARKS[0], stated.marks) or most < 10]
-        rest = len(data.y) - 2 * stated.marks
-        others = np.unique(np.linspace(max(2, rest * 40 / 340), rest, 6).round().astype(int))
-        for title, protocols in (
-            ("Marked bags of each class", {n: replace(stated, marks=n) for n in marks}),
-            (
-                "Unmarked bags",
-                {n: replace(stated, others=n if n < rest else None) for n in others.tolist()},
-            ),
-        ):
-            each = [self._figures(self._folds(Trial(method, one))) for one in protocols.values()]
-            y, spread = [one["score"] for one in each], [one["spread"] or 0.0 for one in each]
-            yield Curve(data.name, name, title, "AUC, %", list(protocols), y, spread)
+        curve_method = method
+        curve_name = method.name
+        if is_auc and method.name in BEST_POINT_METHODS and method.is_tuned:
+            curve_method, setting = self._fix_at_best_point(method)
+            curve_name = f"{method.name}, best grid point"
+            best_folds = self._experiment.run_folds(curve_method)
+            rows.insert(0, self._make_row(setting, best_folds, uses_test_labels=True))
+        if is_auc and self._plan.curves:
+            curves += self._run_learning_curves(curve_method, curve_name)
+        return MethodReport(rows, curves, MethodDetails(folds))
 
-    def _folds(self, trial: Trial) -> list[Fold]:
-        saved = self._saved(trial, "", partial(_as_saved, trial))
-        return [Fold(**fold | {"set": self._data.name}) for fold in saved]
+    def _fix_at_best_point(self, method: TunableMethod) -> tuple[TunableMethod, str]:
+        """Return the method at its best grid point, and that setting in words."""
+        data = self._experiment.data
+        if data.is_trec and data.benchmark != TREC_TUNING_SET:
+            tuning_set = PaperBenchmark(
+                TREC_TUNING_SET, TREC_TUNING_SET, self._plan, self._progress, lambda note: None
+            )
+            with closing(tuning_set):
+                point = tuning_set.find_best_point(method.name)
+            labels = f"{TREC_TUNING_SET.upper()}'s test labels"
+        else:
+            point = self.find_best_point(method.name)
+            labels = "the test labels"
+        values = ", ".join(f"{name} {value}" for name, value in point.items())
+        return method.fix_parameters(point), f"best grid point on {labels} ({values})"
 
-    def _saved(self, trial: Trial, what: str, work: Callable[[Data, int], Any]) -> list[Any]:
-        method = trial.method
-        code = own_code(photos=False), users_code(method.name)
-        key = [code, self.fingerprint, method.name, repr(method.grid), repr(trial.protocol), what]
-        folds = Folds(key, f"{self._data.name}, {method.name}{what}", self._progress)
-        return folds.run(self._plan.repeats * trial.protocol.folds, partial(self._pool.doing, work))
+    def _run_learning_curves(self, method: TunableMethod, name: str) -> list[ResultCurve]:
+        y_title = self._experiment.measure.title
+        return [
+            ResultCurve(
+                self._title, name, curve.x_title, y_title, curve.x, curve.means, curve.spreads
+            )
+            for curve in self._experiment.run_learning_curves(method)
+        ]
 
-    def _figures(self, folds: Sequence[Fold]) -> dict[str, Any]:
+    def _make_row(
+        self, setting: str, folds: Sequence[Fold], uses_test_labels: bool = False
+    ) -> ResultRow:
         scores = [fold.score for fold in folds]
-        return {"score": float(np.mean(scores)), "spread": self._protocol.measure.spread(scores)}
-
-    def _row(self, method: str, setting: str, folds: Sequence[Fold]) -> Row:
+        figures = {
+            "score": float(np.mean(scores)),
+            "spread": self._experiment.measure.compute_spread(scores),
+        }
         seconds = sum(fold.seconds for fold in folds) / self._plan.repeats
-        return Row(self._data.name, method, setting, self._figures(folds), seconds)
-
-    def _roc(self, name: str, folds: Sequence[Fold]) -> Curve:
-        """Average the folds' curves vertically, since their scores are on different scales."""
-        x = np.linspace(0, 1, 51)
-        each = [np.interp(x, *roc_curve(fold.y, fold.scores)[:2]) for fold in folds]
-        titles = "False positive rate", "True positive rate"
-        return Curve(self._data.name, name, *titles, [0, *x], [0, *np.mean(each, axis=0).tolist()])
-
-
-def _as_saved(trial: Trial, data: Data, index: int) -> dict[str, Any]:
-    return asdict(trial.fold(data, index))
+        return ResultRow(self._title, folds[0].method, setting, figures, seconds, uses_test_labels)

@@ -1,73 +1,112 @@
-"""A run's rows beside the papers' published figures, and what their columns mean."""
+"""A run's table, with the papers' published figures beside ours, and what its columns mean."""
 
 import csv
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from lcbir._bench.runs import MEASURES, Results
+from lcbir._bench.reports import MEASURES, ResultRow
+from lcbir._bench.runs import BenchmarkRun
+
+# A row of the table, by column. The columns depend on the protocol.
+TableRow = dict[str, Any]
 
 CITATIONS = {"accuracy": "Wang, Li and Zhang (2006)", "auc": "Jia and Zhang (2008)"}
-UNCORRECTED = "± is half the 95% interval over the repeats, which reflects only reshuffling."
-NOTES = {
+# The title of every column but "score", which has its protocol's.
+COLUMN_TITLES = {
+    "set": "Set",
+    "method": "Method",
+    "setting": "Setting",
+    "spread": "±",
+    "all_photos": "On all photos, %",
+    "on_target": "On target, %",
+    "found": "Found, %",
+    "paper": "Paper",
+    "paper_spread": "Paper's ±",
+    "seconds": "Seconds",
+}
+LEGENDS = {
     "accuracy": "The paper's ± is over its ten repeats, and reflects only reshuffling.",
-    "auc": "So is the paper's. A best grid point was chosen with test labels, so it flatters, and "
-    "stays out of the comparison.",
+    "auc": "The paper's ± is the same. A best grid point was chosen with test labels, so it is "
+    "optimistic, and stays out of the comparison.",
     "photos": "Each search begins with up to five marks of each kind. On target: highlights that "
     "lie mostly on the object. Found: relevant photos met in five rounds of marking the top 10.",
 }
+ALL_PHOTOS_LEGEND = (
+    "The mAP leaves out the photos that were drawn to be marked, in every row alike. On all "
+    "photos: the mAP of words alone with those photos too."
+)
+UNCORRECTED_LEGEND = "± is half the 95% interval over the repeats, which reflects only reshuffling."
 
 
-def table(results: Results, cited: bool = True) -> list[dict[str, Any]]:
-    """Return our rows with the paper's figure beside each, then its other methods' rows."""
-    protocol, rows = results.plan.protocol, list[dict[str, Any]]()
-    published = _published(protocol)
-    for name in dict.fromkeys(row.set for row in results.rows):
-        ours = [row for row in results.rows if row.set == name]
-        theirs = {method: pair for (s, method), pair in published.items() if s == name}
-        for row in ours:
-            paper = theirs.get(row.method, _paper(None, None)) if published else {}
-            cells = {"set": name, "method": row.method, "setting": row.setting}
-            rows.append(cells | _rounded(row.figures) | paper | {"seconds": round(row.seconds, 1)})
-        for method in sorted(theirs.keys() - {row.method for row in ours}) if cited else ():
-            cells = {"set": name, "method": method, "setting": f"cited from {CITATIONS[protocol]}"}
-            rows.append(dict.fromkeys(rows[0]) | cells | theirs[method])
-    return rows
+class PublishedScore(NamedTuple):
+    """A paper's figure for one method on one set. The fields are columns of the table."""
+
+    paper: float | None = None
+    paper_spread: float | None = None
 
 
-def headers(results: Results) -> dict[str, str]:
-    names = "Set", "Method", "Setting", "Paper", "Seconds"
-    return {name.lower(): name for name in names} | {
-        "score": MEASURES[results.plan.protocol].title,
-        "spread": "±",
-        "paper_spread": "Paper's ±",
-        "on_target": "On target, %",
-        "found": "Found, %",
-    }
+def make_table(run: BenchmarkRun, include_cited: bool = True) -> list[TableRow]:
+    """Return the run's rows, grouped by set, each with the paper's figure for its method.
+
+    With `include_cited`, each set ends with rows for the other methods that the paper reports.
+    """
+    protocol = run.plan.protocol
+    published = _read_published_scores(protocol)
+    table: list[TableRow] = []
+    for set_name in dict.fromkeys(row.set for row in run.rows):
+        rows = [row for row in run.rows if row.set == set_name]
+        scores = published.get(set_name, {})
+        for row in rows:
+            score = scores.get(row.method, PublishedScore()) if published else None
+            table.append(_format_row(row, score))
+        if include_cited:
+            setting = f"cited from {CITATIONS.get(protocol)}"
+            for method in sorted(scores.keys() - {row.method for row in rows}):
+                names = {"set": set_name, "method": method, "setting": setting}
+                table.append(dict.fromkeys(table[0]) | names | scores[method]._asdict())
+    return table
 
 
-def legend(results: Results) -> str:
-    protocol = results.plan.protocol
-    spread = MEASURES[protocol].spread_note * (protocol != "photos")
-    spread = UNCORRECTED if protocol == "accuracy" and not results.versions else spread
-    return f"{spread} {NOTES[protocol]} Seconds are one core's time for one repeat.".strip()
+def get_column_titles(run: BenchmarkRun) -> dict[str, str]:
+    """Return the title to show for each column of `make_table`."""
+    return COLUMN_TITLES | {"score": MEASURES[run.plan.protocol].title}
 
 
-def _rounded(figures: dict[str, float | None]) -> dict[str, float | None]:
-    return {name: value and round(value, 1) for name, value in figures.items()}
+def write_legend(run: BenchmarkRun) -> str:
+    """Return the sentences that explain the table's columns."""
+    protocol = run.plan.protocol
+    sentences = []
+    if protocol == "accuracy" and not run.versions:
+        sentences.append(UNCORRECTED_LEGEND)
+    elif protocol != "photos":
+        sentences.append(MEASURES[protocol].spread_note)
+    sentences.append(LEGENDS[protocol])
+    if any("all_photos" in row.figures for row in run.rows):
+        sentences.append(ALL_PHOTOS_LEGEND)
+    return " ".join([*sentences, "Seconds are one core's time for one repeat."])
 
 
-def _paper(score: str | None, spread: str | None) -> dict[str, float | None]:
-    return {
-        "paper": float(score) if score else None,
-        "paper_spread": float(spread) if spread else None,
-    }
+def _format_row(row: ResultRow, published: PublishedScore | None) -> TableRow:
+    """Return a row's cells, rounded. `published` is None if the protocol has no paper."""
+    cells: TableRow = {"set": row.set, "method": row.method, "setting": row.setting}
+    for column, value in row.figures.items():
+        cells[column] = None if value is None else round(value, 1)
+    if published is not None:
+        cells |= published._asdict()
+    return cells | {"seconds": round(row.seconds, 1)}
 
 
-def _published(protocol: str) -> dict[tuple[str, str], dict[str, float | None]]:
-    """A plain MI-SVM or mi-SVM there has the kernel that ours has: RBF, or linear for text."""
+def _read_published_scores(protocol: str) -> dict[str, dict[str, PublishedScore]]:
+    """Return the figures of a protocol's paper, by set and then by method.
+
+    A plain MI-SVM or mi-SVM there has the kernel that ours has: RBF, or linear for text.
+    """
+    scores: dict[str, dict[str, PublishedScore]] = {}
     lines = Path(__file__).with_name("published.csv").read_text().splitlines()
-    return {
-        (row["set"], row["method"]): _paper(row["score"], row["spread"])
-        for row in csv.DictReader(lines)
-        if row["protocol"] == protocol
-    }
+    for row in csv.DictReader(lines):
+        if row["protocol"] == protocol:
+            scores.setdefault(row["set"], {})[row["method"]] = PublishedScore(
+                float(row["score"]) if row["score"] else None,
+                float(row["spread"]) if row["spread"] else None,
+            )
+    return scores

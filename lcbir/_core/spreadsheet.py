@@ -7,14 +7,15 @@ from typing import Any
 
 
 def csv_bytes(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> bytes:
-    """Return UTF-8 with the byte-order mark that Excel needs; text never becomes a formula."""
+    """Return the rows as CSV in which no text becomes a formula.
+
+    It is UTF-8, with the byte-order mark that Excel needs.
+    """
+    # Imported late, since `mil` imports NumPy, which `lcbir --help` should not wait for.
+    from mil.evaluation import escape_formula
+
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    writer.writerows([_as_text(row[column]) for column in columns] for row in rows)
+    writer.writerows([escape_formula(row[column]) for column in columns] for row in rows)
     return text.getvalue().encode("utf-8-sig", errors="replace")
-
-
-def _as_text(cell: Any) -> Any:
-    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if risky else cell

@@ -1,14 +1,16 @@
-"""One CCCP step as the IL-SMIL paper states it: the readable form, and the fast solver's oracle."""
+"""One CCCP step as the IL-SMIL paper states it. The fast solver is tested against this."""
 
 import cvxpy
 import numpy as np
 
 from mil._bags import Array
-from mil._common.cccp import Problem, Step
+from mil._common.cccp import CccpProblem, Step
 
 
-def cvxpy_step(problem: Problem) -> Step:
-    """Minimise equation 14, where `w` is alpha, the features are rows of K, and `penalty` is
+def make_cvxpy_step(problem: CccpProblem) -> Step:
+    """Return a step that minimises equation 14 with cvxpy.
+
+    In the paper's terms `w` is alpha, the features are rows of K, and the problem's `penalty` is
     gamma_a K + gamma_i / n^2 K L K.
     """
 

@@ -1,6 +1,7 @@
-"""The nearest-neighbour graph over instances, and the two things that the papers do with it."""
+"""Distances between instances, their nearest-neighbour graph, its Laplacian and its random walk."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,9 +12,25 @@ from mil._bags import Array, Matrix, Stack
 
 # Distances are computed this many at a time, so memory does not grow as the square of the data.
 BLOCK_CELLS = 4_000_000
+# The iterated random walk ends when no score changes by more than this.
+WALK_TOLERANCE = 1e-10
 
 
-def distances(rows: Matrix, columns: Matrix, affinity: str = "gaussian") -> Array:
+class NeighbourLists(NamedTuple):
+    """Each instance's neighbours, the nearest first. Both arrays have shape (instances, k)."""
+
+    indices: Array
+    distances: Array
+
+
+def iter_row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
+    """Yield slices that cover a matrix's rows, each with at most about `BLOCK_CELLS` cells."""
+    step = max(1, BLOCK_CELLS // n_columns)
+    for start in range(0, n_rows, step):
+        yield slice(start, start + step)
+
+
+def compute_distances(rows: Matrix, columns: Matrix, affinity: str = "gaussian") -> Array:
     """Return squared Euclidean distances for "gaussian", and 1 - cosine for "cosine"."""
     if affinity == "cosine":
         cosines = cosine_similarity(rows, columns)  # cosine_distances clips far more slowly
@@ -21,88 +38,104 @@ def distances(rows: Matrix, columns: Matrix, affinity: str = "gaussian") -> Arra
     return np.asarray(euclidean_distances(rows, columns, squared=True))
 
 
-def distance_blocks(rows: Matrix, columns: Matrix) -> Iterator[Array]:
-    """Yield the squared distances from some of the rows at a time."""
-    step = max(1, BLOCK_CELLS // columns.shape[0])
-    for start in range(0, rows.shape[0], step):
-        yield distances(rows[start : start + step], columns)
-
-
-def nearest_in_bags(points: Matrix, stack: Stack) -> Array:
+def compute_bag_distances(points: Matrix, stack: Stack) -> Array:
     """Return the squared distance from each point to each bag's nearest instance."""
-    blocks = distance_blocks(points, stack.instances)
+    blocks = _iter_distance_blocks(points, stack.instances)
     return np.vstack([np.minimum.reduceat(block, stack.starts, axis=1) for block in blocks])
 
 
-def kernel_sums(points: Matrix, instances: Matrix, gamma: float, summing: Matrix) -> Array:
-    """Return the RBF kernel from each point to the instances, summed by `Stack.summing`."""
-    blocks = distance_blocks(points, instances)
-    return np.vstack([(summing @ np.exp(-gamma * block).T).T for block in blocks])
+def compute_kernel_sums(points: Matrix, instances: Matrix, gamma: float, pooling: Matrix) -> Array:
+    """Return the RBF kernel from each point to the instances, summed within each bag.
 
-
-def neighbour_graph(
-    distances_from: Callable[[slice], Array], groups: Array, n_neighbors: int, width: float
-) -> Matrix:
-    """Join each instance to its nearest ones from other groups, with weight exp(-distance / width).
-
-    `distances_from(rows)` gives a fresh array of distances from those instances to all. An edge
-    exists where either end chose the other, so the result is symmetric.
+    `pooling` comes from `Stack.make_pooling_matrix`. The result has shape (points, bags).
     """
-    return graph_of(*neighbours(distances_from, groups, n_neighbors), width)
+    blocks = _iter_distance_blocks(points, instances)
+    return np.vstack([(pooling @ np.exp(-gamma * block).T).T for block in blocks])
 
 
-def neighbours(
-    distances_from: Callable[[slice], Array], groups: Array, n_neighbors: int
-) -> tuple[Array, Array]:
-    """Return each instance's nearest ones from other groups, the nearest first, and how far."""
-    count = len(groups)
-    k, step = min(n_neighbors, count), max(1, BLOCK_CELLS // count)
-    columns, lengths = [], []
-    for start in range(0, count, step):
-        rows = slice(start, start + step)
-        block = distances_from(rows)
+def find_neighbours(
+    get_distances: Callable[[slice], Array], groups: Array, n_neighbors: int
+) -> NeighbourLists:
+    """Return each instance's nearest neighbours among the instances of other groups.
+
+    `get_distances(rows)` gives the distances from those instances to all, in a fresh array, which
+    is overwritten here.
+    """
+    n_instances = len(groups)
+    k = min(n_neighbors, n_instances)
+    index_blocks = []
+    distance_blocks = []
+    for rows in iter_row_blocks(n_instances, n_instances):
+        block = get_distances(rows)
         block[groups[rows, None] == groups] = np.inf
-        columns.append(np.argpartition(block, k - 1, axis=1)[:, :k].copy())
-        lengths.append(np.take_along_axis(block, columns[-1], axis=1))
-    order = np.vstack(lengths).argsort(axis=1)
-    nearest, far = (np.take_along_axis(np.vstack(one), order, axis=1) for one in (columns, lengths))
-    return nearest, far
+        nearest = np.argpartition(block, k - 1, axis=1)[:, :k].copy()
+        index_blocks.append(nearest)
+        distance_blocks.append(np.take_along_axis(block, nearest, axis=1))
+    distances = np.vstack(distance_blocks)
+    order = distances.argsort(axis=1)
+    return NeighbourLists(
+        np.take_along_axis(np.vstack(index_blocks), order, axis=1),
+        np.take_along_axis(distances, order, axis=1),
+    )
 
 
-def graph_of(nearest: Array, lengths: Array, width: float) -> Matrix:
-    count, k = nearest.shape
-    edges = (np.exp(-lengths.ravel() / width), nearest.ravel(), np.arange(count + 1) * k)
-    graph = sparse.csr_matrix(edges, shape=(count, count), dtype=float)
+def build_graph(neighbours: NeighbourLists, width: float) -> Matrix:
+    """Return the graph that joins neighbours, with weight exp(-distance / width).
+
+    An edge exists where either end chose the other, so the matrix is symmetric.
+    """
+    n_instances, k = neighbours.indices.shape
+    weights = np.exp(-neighbours.distances.ravel() / width)
+    row_starts = np.arange(n_instances + 1) * k
+    graph = sparse.csr_matrix(
+        (weights, neighbours.indices.ravel(), row_starts),
+        shape=(n_instances, n_instances),
+        dtype=float,
+    )
     return graph.maximum(graph.T).tocsr()
 
 
-def laplacian(instances: Matrix, n_neighbors: int, gamma: float) -> Matrix:
+def build_laplacian(instances: Matrix, n_neighbors: int, gamma: float) -> Matrix:
     """Return IL-SMIL's L = D - W, where W is exp(-gamma * squared distance) between neighbours."""
-    alone = np.arange(instances.shape[0])
-    graph = neighbour_graph(
-        lambda rows: distances(instances[rows], instances), alone, n_neighbors, 1 / gamma
+    # Each instance is a group by itself, so its neighbours may be in the same bag.
+    groups = np.arange(instances.shape[0])
+    neighbours = find_neighbours(
+        lambda rows: compute_distances(instances[rows], instances), groups, n_neighbors
     )
-    return (sparse.diags(_degrees(graph)) - graph).tocsr()
+    graph = build_graph(neighbours, 1 / gamma)
+    return (sparse.diags(_compute_degrees(graph)) - graph).tocsr()
 
 
-def walk(graph: Matrix, start: Array, restart: float, *, closed_form: bool = False) -> Array:
+def run_random_walk(
+    graph: Matrix, start: Array, restart: float, *, closed_form: bool = False
+) -> Array:
     """Return the fixed point of x = (1 - restart) P x + restart * start, where P = D^-1 A.
 
     These are equations 2 (iterated) and 3 (closed form) of the RW-SVM paper. An instance with no
     edges keeps its starting value.
     """
-    degrees = _degrees(graph)
-    isolated = degrees < np.finfo(float).tiny
-    moves = sparse.diags(1 / np.where(isolated, 1, degrees)) @ graph + sparse.diags(1.0 * isolated)
-    moves = ((1 - restart) * moves).tocsr()
+    degrees = _compute_degrees(graph)
+    is_isolated = degrees < np.finfo(float).tiny
+    self_loops = sparse.diags(is_isolated.astype(float))
+    transitions = sparse.diags(1 / np.where(is_isolated, 1, degrees)) @ graph + self_loops
+    transitions = ((1 - restart) * transitions).tocsr()
+    restarts = restart * start
     if closed_form:
-        return np.asarray(spsolve(sparse.identity(len(start)) - moves, restart * start))
-    scores, restarts = start, restart * start
+        return np.asarray(spsolve(sparse.identity(len(start)) - transitions, restarts))
+
+    scores = start
     while True:  # a contraction, so the change shrinks by (1 - restart) or faster
-        previous, scores = scores, moves @ scores + restarts
-        if not np.abs(scores - previous).max() > 1e-10:  # so that NaN ends it too
+        previous = scores
+        scores = transitions @ scores + restarts
+        if not np.abs(scores - previous).max() > WALK_TOLERANCE:  # so that NaN ends it too
             return np.asarray(scores)
 
 
-def _degrees(graph: Matrix) -> Array:
+def _iter_distance_blocks(points: Matrix, instances: Matrix) -> Iterator[Array]:
+    """Yield the squared distances to the instances, from a block of points at a time."""
+    for rows in iter_row_blocks(points.shape[0], instances.shape[0]):
+        yield compute_distances(points[rows], instances)
+
+
+def _compute_degrees(graph: Matrix) -> Array:
     return np.asarray(graph.sum(axis=1)).ravel()

@@ -1,4 +1,4 @@
-"""Base of the learners that choose instance labels and hand them to an ordinary classifier."""
+"""Base class of the learners that label instances and hand them to an ordinary classifier."""
 
 from typing import Any
 
@@ -11,6 +11,8 @@ from mil._bags import Array, Matrix, Stack, dense
 from mil._common.base import BagClassifier
 
 KERNELS = ("linear", "poly", "rbf")
+# Witnesses are few among the negatives; at scikit-learn's C=1 they are outvoted.
+WITNESS_SVM_COST = 10
 
 
 class InstanceClassifier(BagClassifier):
@@ -18,31 +20,37 @@ class InstanceClassifier(BagClassifier):
 
     classifier: Any
 
-    def _ready_svm(self, kernel: str) -> SVC:
-        # Witnesses are few among the negatives; at scikit-learn's C=1 they are outvoted.
-        return SVC(kernel=kernel, C=10, coef0=1)
+    def _make_svm(self, kernel: str) -> SVC:
+        """Return the SVM that a kernel's name stands for."""
+        return SVC(kernel=kernel, C=WITNESS_SVM_COST, coef0=1)
 
-    def _train(self, instances: Matrix, positive: Array) -> None:
+    def _train(self, instances: Matrix, is_positive: Array) -> None:
+        """Fit `classifier_` to labelled instances."""
         if isinstance(self.classifier, str):
-            self._expect_choice("classifier", *KERNELS)
-            model = self._ready_svm(self.classifier)
+            self._check_choice("classifier", *KERNELS)
+            model = self._make_svm(self.classifier)
         else:
-            self._expect("classifier", hasattr(self.classifier, "fit"), "a classifier or a kernel")
+            can_fit = hasattr(self.classifier, "fit")
+            self._check_parameter("classifier", can_fit, "a classifier or a kernel")
             model = clone(self.classifier)
         self._sparse = sparse.issparse(instances)
-        self.classifier_ = model.fit(instances, positive.astype(int))
+        self.classifier_ = model.fit(instances, is_positive.astype(int))
 
     def _train_on_witnesses(self, stack: Stack, signs: Array, witnesses: Matrix) -> None:
-        """Train with `witnesses` against every instance of the negative bags."""
+        """Fit `classifier_` to the witnesses against every instance of the negative bags."""
         negatives = stack.select(signs < 0).instances
-        join = sparse.vstack if sparse.issparse(negatives) else np.vstack
-        instances = join([witnesses, negatives])
+        vstack = sparse.vstack if sparse.issparse(negatives) else np.vstack
+        instances = vstack([witnesses, negatives])
         self._train(instances, np.arange(instances.shape[0]) < witnesses.shape[0])
 
     def _score(self, instances: Matrix) -> Array:
-        instances = sparse.csr_matrix(instances) if self._sparse else dense(instances)
+        return self._apply_classifier(instances)
+
+    def _apply_classifier(self, rows: Matrix) -> Array:
+        """Return the finest score that `classifier_` offers, with its boundary at zero."""
+        rows = sparse.csr_matrix(rows) if self._sparse else dense(rows)
         if hasattr(self.classifier_, "decision_function"):
-            return np.asarray(self.classifier_.decision_function(instances))
+            return np.asarray(self.classifier_.decision_function(rows))
         if hasattr(self.classifier_, "predict_proba"):
-            return np.asarray(2 * self.classifier_.predict_proba(instances)[:, 1] - 1)
-        return np.asarray(2.0 * self.classifier_.predict(instances) - 1)
+            return np.asarray(2 * self.classifier_.predict_proba(rows)[:, 1] - 1)
+        return np.asarray(2.0 * self.classifier_.predict(rows) - 1)

@@ -1,91 +1,144 @@
-"""Our learners by name, at the papers' settings where they state them, each with its grid."""
+"""The built-in methods: each learner at its paper's settings, where stated, with its grid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.svm import SVC
 
 import mil
-from mil._bags import total_variance
-from mil.evaluation._data import Data
+from mil._common.columns import compute_total_variance
+from mil.evaluation._data import LabelledBags
 from mil.evaluation._fitters.gram_svc import GramSVC
-from mil.evaluation._fitters.il_smil import CachedILSMIL
-from mil.evaluation._fitters.rw_svm import CachedRWSVM
-from mil.evaluation._protocols import Protocol, Ranking
-from mil.evaluation._trial import Grid, InTurn, Method
+from mil.evaluation._fitters.il_smil import ILSMILFitter
+from mil.evaluation._fitters.refit import RANKING_METHODS, GridFitter
+from mil.evaluation._fitters.rw_svm import RWSVMFitter
+from mil.evaluation._protocols import AucProtocol, EvaluationProtocol
+from mil.evaluation._trial import Grid, InTurn, PlainGrid, TunableMethod
 
-# RW-SVM's paper gives its grid's size, 5 x 5, but not its values. Gammas are multiples of 1 / the
-# mean squared distance between instances, so that one grid serves every set.
-COSTS, LINEAR_COSTS = (0.1, 1.0, 10.0, 100.0, 1000.0), (0.01, 0.1, 1.0, 10.0, 100.0)
-GAMMAS = 1 / 16, 1 / 4, 1.0, 2.0, 4.0
-# It tunes these one at a time before that. Its defaults come first, and so win ties.
-WALK = {"sigma": (10.0, 3.0, 1.0)}, {"n_neighbors": (15, 5, 30)}, {"restart": (0.1, 0.3, 0.6)}
-POWERS = tuple(10.0**power for power in range(-3, 5))
-
-
-def _unit(data: Data) -> float:
-    return 1 / (2 * total_variance(data.stack.instances))
-
-
-def _rw_svm(kernel: str, data: Data, protocol: Protocol) -> Method:
-    svm, unit = SVC(kernel=kernel, C=10, gamma=_unit(data), coef0=1), _unit(data)
-    # One grid for each gamma, so that its points stand together and share their kernel.
-    grid: Any = [{"classifier__gamma": [unit * one], "classifier__C": COSTS} for one in GAMMAS]
-    grid = {"classifier__C": LINEAR_COSTS} if kernel == "linear" else grid
-    if data.is_text:
-        return Method("", mil.RWSVM(40, 0.5, classifier=svm, affinity="cosine"), grid, CachedRWSVM)
-    return Method("", mil.RWSVM(classifier=svm), InTurn(*WALK, grid), CachedRWSVM)
+# RW-SVM's paper gives the size of its SVM's grid, 5 x 5, but not its values. These are our costs.
+SVM_COSTS = (0.1, 1.0, 10.0, 100.0, 1000.0)
+# The costs for the linear kernel, which has no gamma to tune.
+LINEAR_SVM_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
+# Our gammas, as multiples of 1 / the mean squared distance between instances, so that one grid
+# serves every set.
+SVM_GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 2.0, 4.0)
+# The paper tunes the walk's parameters one at a time, before the SVM's. Its defaults come first,
+# and so win ties.
+WALK_GRIDS = (
+    {"sigma": (10.0, 3.0, 1.0)},
+    {"n_neighbors": (15, 5, 30)},
+    {"restart": (0.1, 0.3, 0.6)},
+)
+# The values tried for each of IL-SMIL's two regularisers: 0.001 to 10,000.
+REGULARIZER_WEIGHTS = tuple(10.0**power for power in range(-3, 5))
 
 
-def _il_smil(data: Data, protocol: Protocol) -> Method:
-    learner = mil.ILSMIL(n_neighbors=30, graph_gamma=0.5) if data.is_text else mil.ILSMIL()
-    if isinstance(protocol, Ranking):
-        return Method("", learner, {"gamma_a": POWERS, "gamma_i": POWERS}, CachedILSMIL)
-    return Method("", learner, {"gamma_a": POWERS[:4], "gamma_i": POWERS[3::2]}, CachedILSMIL)
+class _Recipe(NamedTuple):
+    """A built-in method, as set up for one set and one protocol."""
+
+    estimator: Any
+    grid: Grid
+    fast_fitter: type[GridFitter] = GridFitter
 
 
-def _baseline(kind: Any, data: Data, protocol: Protocol) -> Method:
-    if data.is_text:
-        return Method("", kind(GramSVC("linear")), {"classifier__C": (10.0, 1.0, 100.0)})
-    grid = {"classifier__gamma": [_unit(data), 4 * _unit(data)]}, {"classifier__C": (10, 1, 100)}
-    return Method("", kind(GramSVC(gamma=_unit(data))), InTurn(*grid))
+_RecipeMaker = Callable[[LabelledBags, EvaluationProtocol], _Recipe]
 
 
-def _plain(kind: Any, **grid: Any) -> Callable[[Data, Protocol], Method]:
-    return lambda data, protocol: Method("", kind(), grid)
+def _compute_base_gamma(data: LabelledBags) -> float:
+    """Return one over the mean squared distance between the set's instances."""
+    return 1 / (2 * compute_total_variance(data.stack.instances))
 
 
-CATALOGUE: dict[str, Callable[[Data, Protocol], Method]] = {
-    "rw-svm-linear": partial(_rw_svm, "linear"),
-    "rw-svm-poly": partial(_rw_svm, "poly"),
-    "rw-svm-rbf": partial(_rw_svm, "rbf"),
-    "il-smil": _il_smil,
-    "MI-SVM": partial(_baseline, mil.MISVM),
-    "mi-SVM": partial(_baseline, mil.miSVM),
-    "SIL": partial(_baseline, mil.SIL),
-    "PooledSVM": _plain(mil.PooledSVM, C=(3, 30), pooling=("minmax", "mean"), sharpness=(0.5, 2)),
-    "MILES": _plain(mil.MILES, C=(200, 50, 1000), sharpness=(1, 0.25, 4)),
-    "miGraph": _plain(mil.miGraph, C=(3, 30), sharpness=(1, 0.25, 4)),
-    "AttentionMIL": _plain(mil.AttentionMIL, alpha=(0.01, 0.001, 0.03)),
-    "EMDD": _plain(mil.EMDD, sharpness=(0.5, 2), steps=(5, 15)),
-    "MISSL": _plain(mil.MISSL, power=(4, 2, 8), sharpness=(2, 8)),
-}
-METHODS = tuple(CATALOGUE)
-
-
-def method_for(name: str, given: Any, grid: Grid | None, data: Data, protocol: Protocol) -> Method:
-    """`given` is one of `METHODS`, which has a grid of its own, or an estimator, or its class."""
-    if isinstance(given, str):
-        if given not in CATALOGUE:
-            raise ValueError(f"There is no method {given!r}: choose one of {', '.join(METHODS)}.")
-        method = replace(CATALOGUE[given](data, protocol), name=name)
+def _make_rw_svm(kernel: str, data: LabelledBags, protocol: EvaluationProtocol) -> _Recipe:
+    gamma = _compute_base_gamma(data)
+    svm = SVC(kernel=kernel, C=10, gamma=gamma, coef0=1)
+    svm_grid: PlainGrid
+    if kernel == "linear":
+        svm_grid = {"classifier__C": LINEAR_SVM_COSTS}
     else:
-        method = Method(name, given() if isinstance(given, type) else given)
-        if not all(hasattr(method.estimator, one) for one in ("fit", "predict")):
-            raise ValueError(f"{name} is no estimator: give it fit(bags, y) and predict(bags).")
-        ranks = any(hasattr(method.estimator, f) for f in ("decision_function", "predict_proba"))
-        if isinstance(protocol, Ranking) and not ranks:
+        # One grid for each gamma, so that its points stand together and share their kernel.
+        svm_grid = [
+            {"classifier__gamma": [gamma * factor], "classifier__C": SVM_COSTS}
+            for factor in SVM_GAMMA_FACTORS
+        ]
+    if data.is_text:
+        learner = mil.RWSVM(n_neighbors=40, sigma=0.5, classifier=svm, affinity="cosine")
+        return _Recipe(learner, svm_grid, RWSVMFitter)
+    return _Recipe(mil.RWSVM(classifier=svm), InTurn(*WALK_GRIDS, svm_grid), RWSVMFitter)
+
+
+def _make_il_smil(data: LabelledBags, protocol: EvaluationProtocol) -> _Recipe:
+    learner = mil.ILSMIL(n_neighbors=30, graph_gamma=0.5) if data.is_text else mil.ILSMIL()
+    if isinstance(protocol, AucProtocol):
+        grid = {"gamma_a": REGULARIZER_WEIGHTS, "gamma_i": REGULARIZER_WEIGHTS}
+    else:
+        grid = {"gamma_a": REGULARIZER_WEIGHTS[:4], "gamma_i": REGULARIZER_WEIGHTS[3::2]}
+    return _Recipe(learner, grid, ILSMILFitter)
+
+
+def _make_svm_baseline(
+    learner_class: Any, data: LabelledBags, protocol: EvaluationProtocol
+) -> _Recipe:
+    if data.is_text:
+        return _Recipe(learner_class(GramSVC("linear")), {"classifier__C": (10.0, 1.0, 100.0)})
+    gamma = _compute_base_gamma(data)
+    grid = InTurn({"classifier__gamma": [gamma, 4 * gamma]}, {"classifier__C": (10, 1, 100)})
+    return _Recipe(learner_class(GramSVC(gamma=gamma)), grid)
+
+
+def _use_defaults(learner_class: Any, **grid: Any) -> _RecipeMaker:
+    """Return the maker for a learner whose settings and grid are the same on every set."""
+    return lambda data, protocol: _Recipe(learner_class(), grid)
+
+
+_RECIPES: Mapping[str, _RecipeMaker] = {
+    "rw-svm-linear": partial(_make_rw_svm, "linear"),
+    "rw-svm-poly": partial(_make_rw_svm, "poly"),
+    "rw-svm-rbf": partial(_make_rw_svm, "rbf"),
+    "il-smil": _make_il_smil,
+    "MI-SVM": partial(_make_svm_baseline, mil.MISVM),
+    "mi-SVM": partial(_make_svm_baseline, mil.miSVM),
+    "SIL": partial(_make_svm_baseline, mil.SIL),
+    "PooledSVM": _use_defaults(
+        mil.PooledSVM, C=(3, 30), pooling=("minmax", "mean"), sharpness=(0.5, 2)
+    ),
+    "MILES": _use_defaults(mil.MILES, C=(200, 50, 1000), sharpness=(1, 0.25, 4)),
+    "miGraph": _use_defaults(mil.miGraph, C=(3, 30), sharpness=(1, 0.25, 4)),
+    "AttentionMIL": _use_defaults(mil.AttentionMIL, alpha=(0.01, 0.001, 0.03)),
+    "EMDD": _use_defaults(mil.EMDD, sharpness=(0.5, 2), steps=(5, 15)),
+    "MISSL": _use_defaults(mil.MISSL, power=(4, 2, 8), sharpness=(2, 8)),
+}
+#: The names of the built-in methods, each of which has a grid to be tuned on.
+METHODS = tuple(_RECIPES)
+
+
+def make_method(
+    name: str, estimator: Any, grid: Grid | None, data: LabelledBags, protocol: EvaluationProtocol
+) -> TunableMethod:
+    """Return a method that is ready to run on a set.
+
+    `estimator` is one of `METHODS`, an estimator, or an estimator's class. Without a `grid`, a
+    built-in method has its usual one, and any other is not tuned.
+    """
+    if isinstance(estimator, str):
+        if estimator not in _RECIPES:
+            choices = ", ".join(METHODS)
+            raise ValueError(f"There is no method {estimator!r}: choose one of {choices}.")
+        method = TunableMethod(name, *_RECIPES[estimator](data, protocol))
+    else:
+        if isinstance(estimator, type):
+            estimator = estimator()
+        check_estimator(name, estimator)
+        can_rank = any(hasattr(estimator, attribute) for attribute in RANKING_METHODS)
+        if isinstance(protocol, AucProtocol) and not can_rank:
             raise ValueError(f"{name} cannot rank: give it decision_function or predict_proba.")
+        method = TunableMethod(name, estimator)
     return method if grid is None else replace(method, grid=grid)
+
+
+def check_estimator(name: str, estimator: Any) -> None:
+    """Raise a ValueError unless the object can fit and predict."""
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+        raise ValueError(f"{name} is no estimator: give it fit(bags, y) and predict(bags).")

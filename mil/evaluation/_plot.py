@@ -2,24 +2,30 @@
 
 import html
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from mil.evaluation._statistics import Measure
 
 
-def differences_plot(
-    gaps: Mapping[str, Mapping[str, tuple[float, float]]], baseline: str, measure: Measure
+class ErrorBar(NamedTuple):
+    """A mean difference, and half of its 95% interval."""
+
+    mean: float
+    margin: float
+
+
+def plot_differences(
+    bars: Mapping[str, Mapping[str, ErrorBar]], baseline: str, measure: Measure
 ) -> Any:
-    """`gaps[method][set]` is the difference from the baseline, and half of its interval."""
-    from plotly import graph_objects as go
+    """Return a Plotly figure of `bars[method][set]`, the differences from the baseline."""
+    from plotly import graph_objects as go  # imported late, as most comparisons draw no plot
 
     figure = go.Figure()
-    for method, by_set in gaps.items():
-        means, margins = zip(*by_set.values(), strict=True)
+    for method, bars_by_set in bars.items():
         figure.add_scatter(
-            x=[html.escape(name) for name in by_set],
-            y=means,
-            error_y_array=margins,
+            x=[html.escape(name) for name in bars_by_set],
+            y=[bar.mean for bar in bars_by_set.values()],
+            error_y_array=[bar.margin for bar in bars_by_set.values()],
             name=html.escape(method),
             mode="markers",
             marker_size=9,

@@ -1,114 +1,132 @@
-"""The sets-by-methods table, as CSV, Markdown and LaTeX. Names stay text in each."""
+"""The table of sets by methods, as CSV, Markdown and LaTeX. Names are escaped in each."""
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mil.evaluation._spreadsheet import format_csv
 from mil.evaluation._statistics import Measure
 
-LATEX = str.maketrans(
-    {one: rf"\{one}" for one in "&%$#_{}"}
-    | {one: f"{{{one}}}" for one in "[]*"}
-    | {one: f"${one}$" for one in "<>|"}
+LATEX_ESCAPES = str.maketrans(
+    {character: rf"\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}
+    | {character: f"${character}$" for character in "<>|"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"±": r"$\pm$", "†": r"$^\dagger$", "\n": " "}
 )
 
 
-class Cell(NamedTuple):
+class ScoreCell(NamedTuple):
+    """One method's score on one set. `is_worse` means significantly below the set's best."""
+
     mean: float
     spread: float | None
-    best: bool
-    worse: bool
+    is_best: bool
+    is_worse: bool
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
+    """A row for each set and a column for each method, and a last row of mean ranks.
+
+    `cells` are by (set, method), and may have gaps. `summary` says what was run, for the caption.
+    """
+
     sets: Sequence[str]
     methods: Sequence[str]
-    cells: Mapping[tuple[str, str], Cell]
+    cells: Mapping[tuple[str, str], ScoreCell]
     ranks: Mapping[str, float]
     measure: Measure
-    run: str
+    summary: str
 
-    def csv(self) -> str:
-        titles = self.measure.title, f"± {self.measure.spread_title}"
-        rows: list[list[object]] = [["set", *(f"{m}: {t}" for m in self.methods for t in titles)]]
+    def to_csv(self) -> str:
+        """Return CSV with two columns for each method: its mean and its spread."""
+        titles = (self.measure.title, f"± {self.measure.spread_title}")
+        header = [f"{method}: {title}" for method in self.methods for title in titles]
+        rows: list[list[object]] = [["set", *header]]
         for name in self.sets:
-            pairs = [self.cells.get((name, one), (None, None))[:2] for one in self.methods]
-            rows.append([name, *(value and round(value, 2) for pair in pairs for value in pair)])
+            row: list[object] = [name]
+            for method in self.methods:
+                cell = self.cells.get((name, method))
+                row += [_round(cell.mean), _round(cell.spread)] if cell else [None, None]
+            rows.append(row)
         if self.ranks:
-            ranks = ((round(self.ranks[one], 2), None) for one in self.methods)
-            rows.append(["mean rank", *(value for pair in ranks for value in pair)])
-        return csv_text(rows)
+            row = ["mean rank"]
+            for method in self.methods:
+                row += [_round(self.ranks[method]), None]
+            rows.append(row)
+        return format_csv(rows)
 
-    def markdown(self) -> str:
-        def escaped(text: str) -> str:
-            return re.sub(r"[\\`*_\[\]<>|$~&]", r"\\\g<0>", " ".join(text.split()))
+    def to_markdown(self) -> str:
+        """Return a Markdown table, with the caption as a paragraph below it."""
+        header, *body = self._format_rows(_escape_markdown, bold="**{}**")
+        rule = ["---"] * len(header)
+        lines = [f"| {' | '.join(row)} |" for row in [header, rule, *body]]
+        return "\n".join([*lines, "", _escape_markdown(self._write_caption())]) + "\n"
 
-        head, *rows = self._rows(escaped, "**{}**")
-        lines = (f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
-        return "\n".join([*lines, "", escaped(self._note())]) + "\n"
-
-    def latex(self) -> str:
-        rows = self._rows(lambda text: text.translate(LATEX), r"\textbf{{{}}}")
-        head, *body = (rf"{' & '.join(row)} \\" for row in rows)
-        count = len(self.sets)
+    def to_latex(self) -> str:
+        """Return a LaTeX `table` environment."""
+        rows = self._format_rows(_escape_latex, bold=r"\textbf{{{}}}")
+        header, *body = (rf"{' & '.join(row)} \\" for row in rows)
+        alignment = "l" + "c" * len(self.methods)
         lines = [
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{self._note().translate(LATEX)}}}",
-            rf"\begin{{tabular}}{{l{'c' * len(self.methods)}}}",
-            *(
-                line
-                for part in ([head], body[:count], body[count:])
-                if part
-                for line in (r"\hline", *part)
-            ),
-            r"\hline",
-            r"\end{tabular}",
-            r"\end{table}",
+            rf"\caption{{{_escape_latex(self._write_caption())}}}",
+            rf"\begin{{tabular}}{{{alignment}}}",
         ]
+        set_rows = body[: len(self.sets)]
+        rank_rows = body[len(self.sets) :]
+        for section in ([header], set_rows, rank_rows):
+            if section:
+                lines += [r"\hline", *section]
+        lines += [r"\hline", r"\end{tabular}", r"\end{table}"]
         return "\n".join(lines) + "\n"
 
-    def _rows(self, escaped: Callable[[str], str], bold: str) -> list[list[str]]:
-        def shown(cell: Cell | None) -> str:
+    def _format_rows(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        """Return the header and the rows as text. `bold` is a template for the best mean."""
+
+        def format_cell(cell: ScoreCell | None) -> str:
             if cell is None:
                 return "-"
-            mean = (bold if cell.best and len(self.methods) > 1 else "{}").format(
-                f"{cell.mean:.1f}"
-            )
-            spread = "" if cell.spread is None else f" {escaped('±')} {cell.spread:.1f}"
-            return mean + spread + escaped("†") * cell.worse
+            text = f"{cell.mean:.1f}"
+            if cell.is_best and len(self.methods) > 1:
+                text = bold.format(text)
+            if cell.spread is not None:
+                text += f" {escape('±')} {cell.spread:.1f}"
+            if cell.is_worse:
+                text += escape("†")
+            return text
 
-        rows = [["set", *map(escaped, self.methods)]]
+        rows = [["set", *map(escape, self.methods)]]
         for name in self.sets:
-            rows.append([escaped(name), *(shown(self.cells.get((name, m))) for m in self.methods)])
+            cells = [format_cell(self.cells.get((name, method))) for method in self.methods]
+            rows.append([escape(name), *cells])
         if self.ranks:
-            rows.append(["mean rank", *(f"{self.ranks[one]:.2f}" for one in self.methods)])
+            rows.append(["mean rank", *(f"{self.ranks[method]:.2f}" for method in self.methods)])
         return rows
 
-    def _note(self) -> str:
-        measure, cells = self.measure, self.cells.values()
-        note = f"{measure.title}: {self.run}"
-        if any(cell.spread is not None for cell in cells):
-            note += f" {measure.spread_note}"
-        if any(cell.worse for cell in cells):
-            note += (
-                f" † is below the set's best at the 5% level, with Holm's correction, by "
-                f"{measure.test_note}."
+    def _write_caption(self) -> str:
+        """Return what was run, and the meaning of those signs that the table uses."""
+        caption = f"{self.measure.title}: {self.summary}"
+        if any(cell.spread is not None for cell in self.cells.values()):
+            caption += f" {self.measure.spread_note}"
+        if any(cell.is_worse for cell in self.cells.values()):
+            caption += (
+                " † is below the set's best at the 5% level, with Holm's correction, by "
+                f"{self.measure.test_note}."
             )
-        return note
+        return caption
 
 
-def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe."""
+def _round(value: float | None) -> float | None:
+    return None if value is None else round(value, 2)
 
-    def safe(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell
 
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(safe, row) for row in rows)
-    return text.getvalue()
+def _escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|$~&]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _escape_latex(text: str) -> str:
+    return text.translate(LATEX_ESCAPES)

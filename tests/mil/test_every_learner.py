@@ -45,7 +45,7 @@ LEARNERS = [
     EMDD(),
     MISSL(),
 ]
-BAGS, Y, PLANTED = planted_bags(20, 20)
+BAGS, Y, _ = planted_bags(20, 20)
 
 
 @pytest.fixture(params=LEARNERS, ids=repr)
@@ -90,9 +90,9 @@ def test_instance_order_does_not_change_scores(learner):
 
 
 def test_sparse_bags_score_as_dense_ones(learner):
-    thin = [sparse.csr_array(bag) for bag in BAGS]
+    sparse_bags = [sparse.csr_array(bag) for bag in BAGS]
     expected = clone(learner).fit(BAGS, Y).decision_function(BAGS)
-    assert_allclose(learner.fit(thin, Y).decision_function(thin), expected, atol=1e-5)
+    assert_allclose(learner.fit(sparse_bags, Y).decision_function(sparse_bags), expected, atol=1e-5)
     assert_allclose(learner.decision_function(BAGS), expected, atol=1e-5)
 
 
@@ -106,10 +106,8 @@ def test_wide_sparse_bags_are_never_made_dense(learner):
 
 
 def test_bags_of_one_instance_work(learner):
-    assert learner.fit([[[1, 1]], [[0, 0.1]]], [1, 0]).predict([[[1, 1]], [[0, 0.1]]]).tolist() == [
-        1,
-        0,
-    ]
+    bags = [[[1, 1]], [[0, 0.1]]]
+    assert learner.fit(bags, [1, 0]).predict(bags).tolist() == [1, 0]
 
 
 def test_it_pickles(learner):
@@ -118,7 +116,8 @@ def test_it_pickles(learner):
 
 
 def test_it_works_in_scikit_learns_model_selection(learner):
-    pipeline, raw = make_pipeline(BagScaler(), learner), [1000 * bag + 50 for bag in BAGS]
+    pipeline = make_pipeline(BagScaler(), learner)
+    raw = [1000 * bag + 50 for bag in BAGS]
     assert cross_val_score(pipeline, raw, Y, cv=3, scoring="roc_auc").mean() > 0.95
     choices = {
         "gamma_a": [0.1, 1],
@@ -176,3 +175,20 @@ def test_it_must_be_fitted_first_and_on_the_same_features(learner):
 def test_a_bad_parameter_is_named(learner):
     with pytest.raises(ValueError, match=r"got \w+=.*: use"):
         learner.fit(BAGS, Y)
+
+
+def test_each_class_stays_in_the_module_that_old_pickles_name():
+    modules = {
+        "mil._attention": [AttentionMIL],
+        "mil._baselines": [MISVM, SIL, miSVM],
+        "mil._em_dd": [EMDD],
+        "mil._il_smil": [ILSMIL],
+        "mil._mi_graph": [miGraph],
+        "mil._miles": [MILES],
+        "mil._missl": [MISSL],
+        "mil._pooled": [PooledSVM],
+        "mil._rw_svm": [RWSVM],
+        "mil._scaler": [BagScaler],
+    }
+    for module, classes in modules.items():
+        assert {learner_class.__module__ for learner_class in classes} == {module}

@@ -1,3 +1,5 @@
+"""RW-SVM's walk, against the paper's closed form, and its choice of witnesses."""
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -17,15 +19,19 @@ AFFINITIES = {
 @pytest.mark.parametrize("affinity", AFFINITIES)
 def test_walk_follows_the_papers_figure_1(affinity, solver):
     bags, y, _ = planted_bags(6, 6)
-    x, owner = np.vstack(bags), np.repeat(range(12), [len(bag) for bag in bags])
+    x = np.vstack(bags)
+    bag_of = np.repeat(range(12), [len(bag) for bag in bags])
     a = np.zeros((len(x), len(x)))
     for j in range(len(x)):
-        others = [(AFFINITIES[affinity](x[j], x[k]), k) for k in np.flatnonzero(owner != owner[j])]
+        in_other_bags = np.flatnonzero(bag_of != bag_of[j])
+        others = [(AFFINITIES[affinity](x[j], x[k]), k) for k in in_other_bags]
         for weight, k in sorted(others)[-3:]:
             a[j, k] = a[k, j] = weight
-    expected = 0.2 * np.linalg.inv(np.eye(len(x)) - 0.8 * a / a.sum(axis=1)[:, None]) @ y[owner]
+    expected = 0.2 * np.linalg.inv(np.eye(len(x)) - 0.8 * a / a.sum(axis=1)[:, None]) @ y[bag_of]
 
-    model = RWSVM(3, 0.7, 0.2, affinity=affinity, solver=solver).fit(bags, y)
+    model = RWSVM(n_neighbors=3, sigma=0.7, restart=0.2, affinity=affinity, solver=solver).fit(
+        bags, y
+    )
     assert_allclose(np.concatenate(model.walk_scores_), expected, atol=1e-8)
 
 
@@ -37,10 +43,8 @@ def test_an_instance_without_edges_keeps_its_start():
 
 def test_unlabelled_bags_stay_out_of_the_walk():
     bags, y, _ = planted_bags(6, 9)
-    with_more, alone = (
-        RWSVM().fit(bags, [*y[:12], None, None, None]),
-        RWSVM().fit(bags[:12], y[:12]),
-    )
+    with_more = RWSVM().fit(bags, [*y[:12], None, None, None])
+    alone = RWSVM().fit(bags[:12], y[:12])
     assert_allclose(with_more.decision_function(bags), alone.decision_function(bags))
 
 

@@ -1,82 +1,125 @@
-"""From labelled photos to a collection, and to a search for each class."""
+"""From labelled photos to a retrieval task for each class."""
 
-from collections.abc import Iterator, Sequence
+import csv
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lcbir._api.collection import Collection
-from lcbir._bench.plan import digest
+from lcbir._bench.plan import MIN_CLASS_PHOTOS
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import data_directory, parse_path
-from lcbir._core.progress import Progress
+from lcbir._core.files import read_errors
+from lcbir._core.paths import parse_path
 from lcbir._core.types import Box
 from lcbir._exchange.labels import LabelledPhotos
 from lcbir._exchange.labels.photos import listed
-from segmentation.extractors import EXTRACTORS
 
-FEWEST_PHOTOS = 6
+# A search starts from this many marks of each kind, if the class has enough photos.
+FULL_MARKS = 5
+# At most one in this many of a class's photos is marked, so that most are left to be found.
+PHOTOS_PER_MARK = 3
+# A note names at most this many classes.
+MAX_CLASSES_NAMED = 100
 
 
 @dataclass(frozen=True)
-class Task:
-    """One label. `relevant` maps image ids to true boxes; other images are ignored."""
+class RetrievalTask:
+    """One class to search for, and the truth about it. Photos go by their ids.
+
+    `relevant` has each relevant photo's true boxes, if any were given. A photo that is neither
+    there nor in `irrelevant` counts neither way. `words` is what a user would type for the class.
+    """
 
     label: str
+    words: str
     relevant: dict[str, list[Box]]
     irrelevant: list[str]
 
-
-def benchmark_collection(files: Sequence[Path], features: str, words: bool = False) -> Collection:
-    """Return a collection of the benchmark's own, which later runs on those files reuse."""
-    name = digest([list(map(str, files)), features + " words" * words])
-    return Collection.open(data_directory() / "benchmarks" / "photos" / name, features)
-
-
-def index_photos(
-    photos: LabelledPhotos,
-    features: str,
-    progress: Progress,
-    allowed: Sequence[Path] | None = None,
-    words: bool = False,
-) -> Collection:
-    words = words and features in EXTRACTORS and bool(EXTRACTORS[features].model)
-    collection = benchmark_collection(photos.files, features, words)
-    if words:
-        collection.index_words(progress=progress)
-    collection.add(photos.files, progress=progress, within=allowed)
-    return collection
+    @property
+    def n_marks(self) -> int:
+        """The number of marks of each kind that a search starts from."""
+        return min(FULL_MARKS, len(self.relevant) // PHOTOS_PER_MARK)
 
 
-def make_tasks(photos: LabelledPhotos, collection: Collection) -> list[Task]:
-    # In order of content, so that the draws do not depend on how the photos were indexed.
-    indexed = collection.members()
-    order = sorted(photo.id for photo in indexed)
-    id_at = {place.path: photo.id for photo in indexed for place in photo.locations}
-    ids = {file: id_at.get(parse_path(file)) for file in photos.files}
-    tasks = []
-    for label, shown in sorted(photos.boxes.items()):
-        boxes = {ids[file]: listed for file, listed in shown.items()}
-        doubtful = {ids[file] for file in photos.doubtful.get(label, ())}
-        relevant = {n: boxes[n] for n in order if n in boxes}
-        irrelevant = [n for n in order if n not in boxes and n not in doubtful]
-        if min(len(relevant), len(irrelevant)) >= FEWEST_PHOTOS:
-            tasks.append(Task(label, relevant, irrelevant))
-    if not tasks:
-        raise LcbirError(
-            f"{photos.source} has no label with {FEWEST_PHOTOS} readable photos that show it and "
-            f"{FEWEST_PHOTOS} that do not: label more photos."
+@dataclass(frozen=True)
+class ClassFilter:
+    """Which classes are neither too rare nor too common to be scored."""
+
+    min_photos: int = MIN_CLASS_PHOTOS
+    max_share: float = 1.0
+
+    def accepts(self, task: RetrievalTask, n_photos: int) -> bool:
+        """Return whether a class counts, in a set of that many photos."""
+        return (
+            self.min_photos <= len(task.relevant) <= self.max_share * n_photos
+            and len(task.irrelevant) >= MIN_CLASS_PHOTOS
         )
+
+    def __str__(self) -> str:
+        """Return what a class needs, in words."""
+        needs = f"at least {self.min_photos} readable photos with it and {MIN_CLASS_PHOTOS} without"
+        if self.max_share < 1:
+            needs += f", and no more than {self.max_share:.0%} of the photos with it"
+        return needs
+
+
+def make_tasks(
+    photos: LabelledPhotos, indexed_ids: Mapping[Path, str], class_filter: ClassFilter
+) -> list[RetrievalTask]:
+    """Return a task for each class that passes the filter. `indexed_ids` are by path."""
+    # In order of content, so that the draws do not depend on how the photos were indexed.
+    all_ids = sorted(set(indexed_ids.values()))
+    id_of_file = {file: indexed_ids.get(parse_path(file)) for file in photos.files}
+    class_words = _read_class_words(photos.source)
+    tasks = []
+    for label, boxes_by_file in sorted(photos.boxes.items()):
+        boxes = {id_of_file[file]: file_boxes for file, file_boxes in boxes_by_file.items()}
+        difficult = {id_of_file[file] for file in photos.doubtful.get(label, ())}
+        with_class = boxes.keys() | difficult
+        task = RetrievalTask(
+            label,
+            words=class_words.get(label) or label.replace("_", " "),
+            relevant={photo_id: boxes[photo_id] for photo_id in all_ids if photo_id in boxes},
+            irrelevant=[photo_id for photo_id in all_ids if photo_id not in with_class],
+        )
+        if class_filter.accepts(task, len(all_ids)):
+            tasks.append(task)
+    if not tasks:
+        raise LcbirError(f"{photos.source} has no label with {class_filter}: label more photos.")
     return tasks
 
 
-def left_out(
-    photos: LabelledPhotos, collection: Collection, tasks: Sequence[Task]
+def explain_omissions(
+    photos: LabelledPhotos,
+    indexed_ids: Mapping[Path, str],
+    class_filter: ClassFilter,
+    tasks: Sequence[RetrievalTask],
 ) -> Iterator[str]:
-    indexed = {place.path for photo in collection.members() for place in photo.locations}
-    if unread := [file.name for file in photos.files if parse_path(file) not in indexed]:
+    """Yield sentences on the photos and classes left out, and the classes with fewer marks."""
+    unread = [file.name for file in photos.files if parse_path(file) not in indexed_ids]
+    if unread:
         yield f"Photos that could not be read, left out ({len(unread):,}): {listed(unread)}."
-    if rare := sorted({*photos.boxes, *photos.doubtful} - {task.label for task in tasks}):
+    left_out = sorted({*photos.boxes, *photos.doubtful} - {task.label for task in tasks})
+    if left_out:
         yield (
-            f"Classes left out, for lack of {FEWEST_PHOTOS} photos with them and {FEWEST_PHOTOS} "
-            f"without ({len(rare):,}): {listed(rare, 100)}."
+            f"Classes left out, since each needs {class_filter} ({len(left_out):,}): "
+            f"{listed(left_out, MAX_CLASSES_NAMED)}."
         )
+    few_marks = [task.label for task in tasks if task.n_marks < FULL_MARKS]
+    if few_marks:
+        yield (
+            f"Classes with too few photos for {FULL_MARKS} marks of each kind, which get fewer "
+            f"({len(few_marks):,}): {listed(few_marks, MAX_CLASSES_NAMED)}."
+        )
+
+
+def _read_class_words(source: Path) -> dict[str, str]:
+    """Return the words for each label from a `words.csv` beside the labels, if there is one."""
+    path = (source if source.is_dir() else source.parent) / "words.csv"
+    if not path.is_file():
+        return {}
+    with read_errors(path):
+        lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+    try:
+        return {row[0].strip(): row[1].strip() for row in csv.reader(lines) if len(row) > 1}
+    except csv.Error as error:
+        raise LcbirError(f"{path} cannot be read ({error}): give it rows of label,words.") from None

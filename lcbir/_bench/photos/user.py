@@ -1,127 +1,183 @@
-"""A simulated user, who marks truthfully."""
+"""A simulated user, who searches for one class and marks truthfully."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from lcbir._api.collection import Collection
 from lcbir._api.hit import Hit
-from lcbir._bench.photos.tasks import Task
-from lcbir._core.types import Box, Mark
+from lcbir._bench.photos.index import PhotoIndex
+from lcbir._bench.photos.tasks import RetrievalTask
+from lcbir._core.types import Box
 from segmentation.outlines import mask_to_rings, rings_to_path
 
-MARKS, ROUNDS, PAGE, HIGHLIGHTS = 5, 5, 10, 40
-RECALLS = np.linspace(0, 1, 21)
+# For the "found" figure, the user marks this many pages of hits...
+N_ROUNDS = 5
+# ...each of this many photos.
+PAGE_SIZE = 10
+# The most highlights that are computed for a search's score, and again for its examples.
+MAX_HIGHLIGHTS = 40
+# A highlight is on target if at least this share of it lies within the true boxes...
+MIN_SHARE_INSIDE = 0.5
+# ...and it fills at least this share of one of them.
+MIN_SHARE_FILLED = 0.1
+# The points of the precision-recall curve.
+RECALL_LEVELS = np.linspace(0, 1, 21)
+
+
+class SearchStart(NamedTuple):
+    """What the simulated user begins a search with."""
+
+    name: str
+    uses_words: bool
+    uses_marks: bool
+
+
+MARKS_ALONE = SearchStart("marks", uses_words=False, uses_marks=True)
+WORDS_ALONE = SearchStart("words", uses_words=True, uses_marks=False)
+WORDS_AND_MARKS = SearchStart("words and marks", uses_words=True, uses_marks=True)
+
+
+class JudgedHighlight(NamedTuple):
+    """A hit's highlight, to show as an example. `outline` is an SVG path."""
+
+    photo_id: str
+    is_right: bool
+    outline: str
+    caption: str
 
 
 @dataclass(frozen=True)
-class Start:
-    """What the simulated user begins with."""
+class SearchScores:
+    """The figures of one simulated search, as fractions. The package's docstring defines them."""
 
-    words: bool
-    marks: int
+    average_precision: float
+    average_precision_on_all: float | None  # for words alone
+    precisions: list[float]  # at each of the `RECALL_LEVELS`
+    on_target: float | None  # if the labels have boxes
+    found_by_round: list[float]
+    marked_ids: list[str]
+    examples: list[JudgedHighlight]
+    seconds: float
 
-    @property
-    def name(self) -> str:
-        return " and ".join(["words"] * self.words + ["marks"] * bool(self.marks))
 
-
-STARTS = Start(False, MARKS), Start(True, 0), Start(True, MARKS)
-
-
-class User:
-    """Starts from a seeded draw of marks; the truth about other photos only scores the results."""
+class SimulatedUser:
+    """Starts from a seeded draw of marks. The truth about other photos only scores the results."""
 
     def __init__(
         self,
-        collection: Collection,
+        index: PhotoIndex,
         method: str,
-        task: Task,
-        seed: list[int],
-        start: Start = STARTS[0],
+        task: RetrievalTask,
+        seed: Sequence[int],
+        start: SearchStart = MARKS_ALONE,
     ) -> None:
-        self._start, self._words = start, task.label.replace("_", " ") if start.words else None
-        self.collection, self.method, self.task = collection, method, task
+        self._index = index
+        self._method = method
+        self._task = task
+        self._start = start
+        self._judged_ids = {*task.relevant, *task.irrelevant}
         rng = np.random.default_rng([*seed, *task.label.encode(errors="replace")])
-        count = min(MARKS, len(task.relevant) // 3)
-        self._drawn = [
-            rng.choice(list(side), count, replace=False).tolist()
-            for side in (task.relevant, task.irrelevant)
-        ]
-        self._judged = {*task.relevant, *task.irrelevant}
+        self._drawn_relevant = rng.choice(list(task.relevant), task.n_marks, replace=False).tolist()
+        self._drawn_irrelevant = rng.choice(task.irrelevant, task.n_marks, replace=False).tolist()
 
-    def first_marks(self, count: int = MARKS) -> dict[str, Mark]:
-        drawn = (n for side in self._drawn for n in side[: min(count, self._start.marks)])
-        return {n: Mark(n in self.task.relevant) for n in drawn}
+    def get_first_marks(self, limit: int | None = None) -> dict[str, bool]:
+        """Return the marks to start from, with at most `limit` of each kind; True is relevant."""
+        if not self._start.uses_marks:
+            return {}
+        return self._mark([*self._drawn_relevant[:limit], *self._drawn_irrelevant[:limit]])
 
-    def rank(self, marks: dict[str, Mark], limit: int | None = None) -> list[Hit]:
-        results = self.collection.results(marks.items(), method=self.method, words=self._words)
-        hits = results.top(limit and limit + len(self.collection) - len(self._judged))
-        return [hit for hit in hits if hit.id in self._judged][:limit]
+    def rank(self, marks: Mapping[str, bool], limit: int | None = None) -> list[Hit]:
+        """Return the best unmarked photos, skipping those that count neither way."""
+        words = self._task.words if self._start.uses_words else None
+        n_skipped = len(self._index) - len(self._judged_ids)
+        hits = self._index.rank(self._method, marks, words, limit + n_skipped if limit else None)
+        return [hit for hit in hits if hit.id in self._judged_ids][:limit]
 
-    def figures(self) -> dict[str, Any]:
+    def search(self) -> SearchScores:
+        """Run the search, and return its figures."""
         started = time.perf_counter()
+        marks = self.get_first_marks()
+        all_hits = self.rank(marks)
         # The drawn photos never count, so that every start is scored on the same ones.
-        drawn = {n for side in self._drawn for n in side}
-        hits = [hit for hit in self.rank(self.first_marks()) if hit.id not in drawn]
-        truth = np.array([hit.id in self.task.relevant for hit in hits])
-        precision = (np.cumsum(truth) / np.arange(1, len(truth) + 1))[truth]
-        recall = np.arange(1, len(precision) + 1) / len(precision)
-        boxed = [
-            (hit, boxes)
-            for hit in sorted(hits, key=lambda h: h.id)
-            if (boxes := self.task.relevant.get(hit.id))
-        ]
-        aimed = [on_target(hit.mask(), boxes) for hit, boxes in boxed[:HIGHLIGHTS]]
-        return {
-            "ap": float(precision.mean()),
-            "precision": [float(precision[recall >= level].max()) for level in RECALLS],
-            "on_target": float(np.mean(aimed)) if aimed else None,
-            "found": list(self._rounds()),
-            "marked": sorted(self.first_marks()),
-            "examples": list(self._examples(hits)),
-            "seconds": time.perf_counter() - started,
-        }
+        drawn_ids = {*self._drawn_relevant, *self._drawn_irrelevant}
+        hits = [hit for hit in all_hits if hit.id not in drawn_ids]
+        precisions = self._compute_precisions(hits)
+        recalls = np.arange(1, len(precisions) + 1) / len(precisions)
+        on_all = None if marks else float(self._compute_precisions(all_hits).mean())
+        return SearchScores(
+            average_precision=float(precisions.mean()),
+            average_precision_on_all=on_all,
+            precisions=[float(precisions[recalls >= level].max()) for level in RECALL_LEVELS],
+            on_target=self._score_highlights(hits),
+            found_by_round=self._review_pages(),
+            marked_ids=sorted(marks),
+            examples=self._pick_examples(hits),
+            seconds=time.perf_counter() - started,
+        )
 
-    def _examples(self, hits: Sequence[Hit]) -> Iterator[tuple[str, bool, str, str]]:
-        """Yield the best-ranked right and wrong highlight: (id, right, outline, caption)."""
-        wanted, label = {True, False}, self.task.label
-        for place, hit in enumerate(hits[:HIGHLIGHTS], 1):
-            boxes = self.task.relevant.get(hit.id)
-            if not wanted or (boxes is None and False not in wanted):
-                continue
-            right = boxes is not None and (not boxes or on_target(hit.mask(), boxes))
-            if right in wanted:
-                wanted.remove(right)
-                what = label if right else f"no {label}" if boxes is None else f"beside the {label}"
-                yield (
-                    hit.id,
-                    right,
-                    rings_to_path(mask_to_rings(hit.mask())),
-                    f"{what}, at rank {place}:",
-                )
+    def _mark(self, photo_ids: Sequence[str]) -> dict[str, bool]:
+        return {photo_id: photo_id in self._task.relevant for photo_id in photo_ids}
 
-    def _rounds(self) -> Iterator[float]:
-        marks = self.first_marks(1)
-        given = sum(mark.relevant for mark in marks.values())
-        findable = min(ROUNDS * PAGE, len(self.task.relevant) - given)
-        for _ in range(ROUNDS):
-            shown = [hit.id for hit in self.rank(marks, PAGE)]
-            marks = marks | {n: Mark(n in self.task.relevant) for n in shown}
-            yield (sum(mark.relevant for mark in marks.values()) - given) / findable
+    def _compute_precisions(self, hits: Sequence[Hit]) -> np.ndarray:
+        """Return the precision at the rank of each relevant hit."""
+        is_relevant = np.array([hit.id in self._task.relevant for hit in hits])
+        precisions = np.cumsum(is_relevant) / np.arange(1, len(hits) + 1)
+        return np.asarray(precisions[is_relevant])
+
+    def _score_highlights(self, hits: Sequence[Hit]) -> float | None:
+        """Return the share of highlights that are on target, or None if no photo has a box."""
+        true_boxes = self._task.relevant
+        # In order of id, so that every method is judged on the same photos.
+        boxed = sorted((hit for hit in hits if true_boxes.get(hit.id)), key=lambda hit: hit.id)
+        judged = [is_on_target(hit.mask(), true_boxes[hit.id]) for hit in boxed[:MAX_HIGHLIGHTS]]
+        return float(np.mean(judged)) if judged else None
+
+    def _review_pages(self) -> list[float]:
+        """Mark page after page, and return the share of findable photos found after each."""
+        marks = self.get_first_marks(limit=1)
+        n_given = sum(marks.values())
+        n_findable = min(N_ROUNDS * PAGE_SIZE, len(self._task.relevant) - n_given)
+        shares = []
+        for _ in range(N_ROUNDS):
+            marks |= self._mark([hit.id for hit in self.rank(marks, PAGE_SIZE)])
+            shares.append((sum(marks.values()) - n_given) / n_findable)
+        return shares
+
+    def _pick_examples(self, hits: Sequence[Hit]) -> list[JudgedHighlight]:
+        """Return the best-ranked right highlight and the best-ranked wrong one, if they exist."""
+        label = self._task.label
+        examples: dict[bool, JudgedHighlight] = {}
+        for rank, hit in enumerate(hits[:MAX_HIGHLIGHTS], 1):
+            boxes = self._task.relevant.get(hit.id)
+            if boxes is None:
+                is_right = False
+                subject = f"no {label}"
+            else:
+                is_right = not boxes or is_on_target(hit.mask(), boxes)
+                subject = label if is_right else f"beside the {label}"
+            if is_right not in examples:
+                outline = rings_to_path(mask_to_rings(hit.mask()))
+                caption = f"{subject}, at rank {rank}:"
+                examples[is_right] = JudgedHighlight(hit.id, is_right, outline, caption)
+            if len(examples) == 2:
+                break
+        return list(examples.values())
 
 
-def on_target(mask: np.ndarray, boxes: Sequence[Box]) -> bool:
-    """Tell whether a highlight lies at least half within the boxes and fills a tenth of one.
+def is_on_target(mask: np.ndarray, boxes: Sequence[Box]) -> bool:
+    """Return whether a highlight lies at least half within the boxes, and fills a tenth of one.
 
     >>> mask = np.array([[True, False, False, False]])
-    >>> on_target(mask, [(0, 0, 0.5, 1)]), on_target(mask, [(0.5, 0, 1, 1)])
+    >>> is_on_target(mask, [(0, 0, 0.5, 1)]), is_on_target(mask, [(0.5, 0, 1, 1)])
     (True, False)
     """
+    # Each pixel's centre, as fractions of the photo's height and width.
     y, x = (np.indices(mask.shape) + 0.5) / np.reshape(mask.shape, (2, 1, 1))
-    within = np.array([(x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1) for x0, y0, x1, y1 in boxes])
-    filled = (within & mask).sum(axis=(1, 2)) / within.sum(axis=(1, 2)).clip(1)
-    return bool(filled.max() >= 0.1 and within[:, mask].any(axis=0).mean() >= 0.5)
+    in_box = np.array([(x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1) for x0, y0, x1, y1 in boxes])
+    share_filled = (in_box & mask).sum(axis=(1, 2)) / in_box.sum(axis=(1, 2)).clip(1)
+    if share_filled.max() < MIN_SHARE_FILLED:
+        return False
+    return bool(in_box[:, mask].any(axis=0).mean() >= MIN_SHARE_INSIDE)

@@ -1,83 +1,120 @@
-"""The Benchmark page's charts. A method has one colour in all of them."""
+"""The Benchmark page's charts.
+
+A *series* is one line, or one bar of each set. Its name is a method's, perhaps followed by a comma
+and a setting. A method has the same colour in every chart, and patterns tell its series apart.
+"""
 
 import html
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from plotly import graph_objects as go
 from plotly.colors import qualitative
 
-from lcbir._bench import published
-from lcbir._bench.methods import method_names
-from lcbir._bench.runs import MEASURES, Curve, Results
+from lcbir._bench.plan import list_methods
+from lcbir._bench.published import make_table
+from lcbir._bench.reports import MEASURES, ResultCurve, ResultRow, get_series_method
+from lcbir._bench.runs import BenchmarkRun
 from mil.evaluation import Comparison
 
-COLOURS = [*qualitative.D3, *qualitative.Dark2]
-# These tell one method's settings apart.
-PATTERNS, DASHES = ["", ".", "x", "-", "+", "|"], ["solid", "dash", "dot", "dashdot", "longdash"]
+COLOURS = (*qualitative.D3, *qualitative.Dark2)
+BAR_PATTERNS = ("", ".", "x", "-", "+", "|")
+PAPER_PATTERN = "/"
+LINE_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 LAYOUT = {"legend": {"orientation": "h", "y": -0.25}, "showlegend": True}
+PAPER_SUFFIX = ", paper"
+BEST_POINT_SUFFIX = ", best grid point"
 
 
-def bars(results: Results) -> Any:
-    series: dict[str, dict[str, tuple[float, float | None]]] = {}
-    rows = sorted(results.rows, key=lambda row: [one.set for one in results.rows].index(row.set))
-    for row, cells in zip(rows, published.table(results, cited=False), strict=True):
-        ours = f"{row.method}, best grid point" if row.flatters else row.method
-        if results.plan.protocol == "photos":
-            ours = f"{row.method}, {row.setting}"
-        series.setdefault(ours, {})[row.set] = cells["score"], cells.get("spread")
-        if cells.get("paper") and not row.flatters:
-            theirs = cells["paper"], cells["paper_spread"]
-            series.setdefault(f"{row.method}, paper", {})[row.set] = theirs
+class _Bar(NamedTuple):
+    score: float
+    spread: float | None
+
+
+def plot_scores(run: BenchmarkRun) -> Any:
+    """Return a bar chart of every row's score, grouped by set, with the papers' figures."""
+    series = _collect_bars(run)
+    measured = [name for name in series if not name.endswith(PAPER_SUFFIX)]
     figure = go.Figure()
-    for name, by_set in sorted(series.items(), key=lambda pair: _number(results, pair[0])):
-        scores, spreads = zip(*by_set.values(), strict=True)
-        variant = _variant(name, [one for one in series if not one.endswith(", paper")])
+    for name in sorted(series, key=lambda name: _get_method_position(run, name)):
+        bars = series[name]
+        spreads = [bar.spread for bar in bars.values()]
+        if name.endswith(PAPER_SUFFIX):
+            pattern = PAPER_PATTERN
+        else:
+            pattern = BAR_PATTERNS[_count_earlier_series(name, measured) % len(BAR_PATTERNS)]
         figure.add_bar(
-            x=[html.escape(label) for label in by_set],
-            y=scores,
+            x=[html.escape(set_name) for set_name in bars],
+            y=[bar.score for bar in bars.values()],
             error_y_array=spreads if any(spreads) else None,
             name=html.escape(name),
-            marker_color=_colour(results, name),
-            marker_pattern_shape="/" if name.endswith(", paper") else PATTERNS[variant % 6],
+            marker_color=_get_colour(run, name),
+            marker_pattern_shape=pattern,
         )
-    title = MEASURES[results.plan.protocol].title
+    title = MEASURES[run.plan.protocol].title
     return figure.update_layout(LAYOUT, yaxis_title=title, xaxis_type="category", margin_t=10)
 
 
-def lines(results: Results, curves: Sequence[Curve]) -> Any:
-    figure, names = go.Figure(), [curve.name for curve in curves]
+def plot_curves(run: BenchmarkRun, curves: Sequence[ResultCurve]) -> Any:
+    """Return a line chart of curves that share their axes."""
+    names = [curve.name for curve in curves]
+    figure = go.Figure()
     for curve in curves:
         figure.add_scatter(
             x=curve.x,
             y=curve.y,
             error_y_array=curve.spread,
             name=html.escape(curve.name),
-            line_color=_colour(results, curve.name),
-            line_dash=DASHES[_variant(curve.name, names) % len(DASHES)],
+            line_color=_get_colour(run, curve.name),
+            line_dash=LINE_DASHES[_count_earlier_series(curve.name, names) % len(LINE_DASHES)],
         )
-    titles = {"xaxis_title": curves[0].x_title, "yaxis_title": curves[0].y_title}
-    return figure.update_layout(LAYOUT, **titles, margin_t=10)
+    return figure.update_layout(
+        LAYOUT, xaxis_title=curves[0].x_title, yaxis_title=curves[0].y_title, margin_t=10
+    )
 
 
-def differences(results: Results, comparison: Comparison, baseline: str | None) -> Any:
+def plot_differences(run: BenchmarkRun, comparison: Comparison, baseline: str | None) -> Any:
+    """Return the comparison's plot of differences from a baseline, in the page's colours."""
     figure = comparison.plot_differences(baseline)
     names = [html.unescape(trace.name) for trace in figure.data]
     for trace, name in zip(figure.data, names, strict=True):
-        trace.update(marker_color=_colour(results, name), marker_symbol=_variant(name, names))
+        symbol = _count_earlier_series(name, names)
+        trace.update(marker_color=_get_colour(run, name), marker_symbol=symbol)
     return figure.update_layout(LAYOUT)
 
 
-def _number(results: Results, name: str) -> int:
-    known = [*method_names(results.plan.protocol), *results.plan.methods]
-    return list(dict.fromkeys(known)).index(name.partition(", ")[0])
+def _collect_bars(run: BenchmarkRun) -> dict[str, dict[str, _Bar]]:
+    """Return the bars of the score chart, by series and then by set."""
+    set_names = [row.set for row in run.rows]
+    rows = sorted(run.rows, key=lambda row: set_names.index(row.set))  # as the table groups them
+    series: dict[str, dict[str, _Bar]] = {}
+    for row, cells in zip(rows, make_table(run, include_cited=False), strict=True):
+        bar = _Bar(cells["score"], cells.get("spread"))
+        series.setdefault(_name_series(run, row), {})[row.set] = bar
+        if cells.get("paper") and not row.uses_test_labels:
+            paper_bar = _Bar(cells["paper"], cells["paper_spread"])
+            series.setdefault(row.method + PAPER_SUFFIX, {})[row.set] = paper_bar
+    return series
 
 
-def _colour(results: Results, name: str) -> str:
-    return str(COLOURS[_number(results, name) % len(COLOURS)])
+def _name_series(run: BenchmarkRun, row: ResultRow) -> str:
+    if run.plan.protocol == "photos":
+        return f"{row.method}, {row.setting}"
+    return row.method + BEST_POINT_SUFFIX if row.uses_test_labels else row.method
 
 
-def _variant(name: str, names: Sequence[str]) -> int:
-    """Return how many of a method's series come before this one."""
-    own = [one for one in [*names, name] if one.partition(", ")[0] == name.partition(", ")[0]]
-    return sorted(own, key=lambda one: one.endswith("grid point")).index(name)
+def _get_method_position(run: BenchmarkRun, name: str) -> int:
+    """Return the place of a series' method among all methods, the built-in ones first."""
+    methods = dict.fromkeys([*list_methods(run.plan.protocol), *run.plan.methods])
+    return list(methods).index(get_series_method(name))
+
+
+def _get_colour(run: BenchmarkRun, name: str) -> str:
+    return str(COLOURS[_get_method_position(run, name) % len(COLOURS)])
+
+
+def _count_earlier_series(name: str, names: Sequence[str]) -> int:
+    """Return how many series of the same method come before this one. A best point comes last."""
+    method = get_series_method(name)
+    siblings = [other for other in names if get_series_method(other) == method]
+    return sorted(siblings, key=lambda other: other.endswith(BEST_POINT_SUFFIX)).index(name)

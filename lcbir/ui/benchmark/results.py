@@ -1,73 +1,90 @@
-"""One run on the Benchmark page: what was read, its tables, charts and downloads."""
+"""One run on the Benchmark page: what was read, and its tables, charts and downloads."""
 
 from functools import partial
 
 import streamlit as st
 
-from lcbir._bench import published
-from lcbir._bench.outputs import OUTPUTS, PLOT_CONFIG, rows_csv
-from lcbir._bench.runs import Curve, Results
+from lcbir._bench.outputs import PLOT_CONFIG, RESULT_FILES, render_rows_csv
+from lcbir._bench.published import get_column_titles, make_table, write_legend
+from lcbir._bench.reports import ResultCurve
+from lcbir._bench.runs import BenchmarkRun
 from lcbir.ui.benchmark import charts
-from lcbir.ui.common import activity
+from lcbir.ui.benchmark.background import show_job_failures
 from lcbir.ui.common.messages import plain
 from mil.evaluation import Comparison
 
+# The height in pixels of a chart that has the column's whole width.
+WIDE_CHART_HEIGHT = 360
+# The height of the curves' charts, which stand two abreast.
+CURVE_CHART_HEIGHT = 380
 
-def show_results(results: Results) -> None:
-    activity.show_failures(results.id)
-    for error in results.errors:
+
+def show_results(run: BenchmarkRun) -> None:
+    """Draw a run's errors and notes, and whatever results it has so far."""
+    show_job_failures(run.id)
+    for error in run.errors:
         st.error(plain(error))
-    if results.notes:
-        st.caption("  \n".join(map(plain, results.notes)))
-    if not results.rows:
+    if run.notes:
+        st.caption("  \n".join(map(plain, run.notes)))
+    if not run.rows:
         return
-    st.plotly_chart(charts.bars(results), height=360, config=PLOT_CONFIG)
-    headers = published.headers(results)
-    st.dataframe(published.table(results), placeholder="", column_config=dict(headers))
-    st.caption(plain(published.legend(results)))
-    st.download_button("Download CSV", rows_csv(results), f"{results.plan.protocol}.csv")
-    if comparison := results.comparison():
-        _show_comparison(results, comparison)
-    names = list(dict.fromkeys(row.set for row in results.rows))
-    name = st.selectbox("Curves for", names, key=f"curves-of-{results.id}")
-    _show_curves(results, name)
-    if results.plan.protocol == "photos":
-        _show_examples(results, name)
+    _show_scores(run)
+    if comparison := run.load_comparison():
+        _show_comparison(run, comparison)
+    set_names = list(dict.fromkeys(row.set for row in run.rows))
+    set_name = st.selectbox("Curves for", set_names, key=f"curves-of-{run.id}")
+    _show_curves(run, set_name)
+    if run.plan.protocol == "photos":
+        _show_examples(run, set_name)
 
 
-def _show_comparison(results: Results, comparison: Comparison) -> None:
+def _show_scores(run: BenchmarkRun) -> None:
+    st.plotly_chart(charts.plot_scores(run), height=WIDE_CHART_HEIGHT, config=PLOT_CONFIG)
+    st.dataframe(make_table(run), placeholder="", column_config=dict(get_column_titles(run)))
+    st.caption(plain(write_legend(run)))
+    st.download_button("Download CSV", render_rows_csv(run), f"{run.plan.protocol}.csv")
+
+
+def _show_comparison(run: BenchmarkRun, comparison: Comparison) -> None:
+    """Draw the table of sets by methods, its downloads and the plot of differences."""
     st.subheader("For a paper")
     st.markdown(comparison.to_markdown())
     with st.container(horizontal=True):
-        for output in OUTPUTS.values():
-            make = partial(output.make, comparison)
-            st.download_button(output.title, make, output.file, on_click="ignore")
-    st.caption(plain(", ".join(f"{name} {one}" for name, one in results.versions.items())))
+        for file in RESULT_FILES.values():
+            render = partial(file.render, comparison)  # called only if the button is pressed
+            st.download_button(file.title, render, file.file_name, on_click="ignore")
+    st.caption(plain(", ".join(f"{name} {version}" for name, version in run.versions.items())))
     if comparison.tests():
         methods = list(dict.fromkeys(method for _, method in comparison.scores()))
-        key = f"baseline-of-{results.id}"
-        baseline = st.selectbox("Differences from", methods, None, key=key, placeholder="The best")
-        figure = charts.differences(results, comparison, baseline)
-        st.plotly_chart(figure, height=360, config=PLOT_CONFIG)
+        baseline = st.selectbox(
+            "Differences from", methods, None, key=f"baseline-of-{run.id}", placeholder="The best"
+        )
+        figure = charts.plot_differences(run, comparison, baseline)
+        st.plotly_chart(figure, height=WIDE_CHART_HEIGHT, config=PLOT_CONFIG)
 
 
-def _show_curves(results: Results, name: str) -> None:
-    plots: dict[tuple[str, str], list[Curve]] = {}
-    for curve in (curve for curve in results.curves if curve.set == name):
-        plots.setdefault((curve.x_title, curve.y_title), []).append(curve)
+def _show_curves(run: BenchmarkRun, set_name: str) -> None:
+    """Draw a set's curves, in one chart for each pair of axes."""
+    curves_by_axes: dict[tuple[str, str], list[ResultCurve]] = {}
+    for curve in run.curves:
+        if curve.set == set_name:
+            curves_by_axes.setdefault((curve.x_title, curve.y_title), []).append(curve)
     columns = st.columns(2)
-    for i, curves in enumerate(plots.values()):
-        figure = charts.lines(results, curves)
-        columns[i % 2].plotly_chart(figure, height=380, config=PLOT_CONFIG)
-    if any(curves[0].spread for curves in plots.values()):
+    for position, curves in enumerate(curves_by_axes.values()):
+        figure = charts.plot_curves(run, curves)
+        columns[position % 2].plotly_chart(figure, height=CURVE_CHART_HEIGHT, config=PLOT_CONFIG)
+    if any(curves[0].spread for curves in curves_by_axes.values()):
         st.caption("The curves' bars are standard deviations over the draws.")
 
 
-def _show_examples(results: Results, name: str) -> None:
-    rows = {f"{row.method}, {row.setting}": row for row in results.rows if row.set == name}
-    row = rows[st.selectbox("Highlights of", list(rows), key=f"highlights-of-{results.id}")]
-    examples = [e for e in results.details(name, row.method).examples if e.setting == row.setting]
-    for right, title in ((True, "Right"), (False, "Wrong")):
-        if cards := "".join(example.html for example in examples if example.right == right):
+def _show_examples(run: BenchmarkRun, set_name: str) -> None:
+    """Draw right and wrong highlights from the row that the user chooses."""
+    rows = {f"{row.method}, {row.setting}": row for row in run.rows if row.set == set_name}
+    row = rows[st.selectbox("Highlights of", list(rows), key=f"highlights-of-{run.id}")]
+    details = run.load_details(set_name, row.method)
+    examples = [example for example in details.examples if example.setting == row.setting]
+    for is_right, title in ((True, "Right"), (False, "Wrong")):
+        cards = "".join(example.html for example in examples if example.right == is_right)
+        if cards:
             st.markdown(f"**{title}**")
             st.markdown(cards.replace("\n", ""), unsafe_allow_html=True)

@@ -1,4 +1,4 @@
-"""Scoring any estimator at some points of a grid, by fitting it anew at each."""
+"""The fitter that works for any estimator, by fitting it anew at each point of a grid."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,51 +9,68 @@ from sklearn.pipeline import Pipeline
 
 from mil._bags import Array
 from mil._common.base import BagClassifier
-from mil.evaluation._data import NONE, Data, Split
-from mil.evaluation._protocols import Outcome
+from mil.evaluation._data import NO_BAGS, BagSplit, LabelledBags
+from mil.evaluation._protocols import BagPredictions
 
-Point = Mapping[str, Any]
+# A point of a grid: a value for each parameter, by name.
+GridPoint = Mapping[str, Any]
+
+# The methods that an estimator may rank bags with, the preferred one first.
+RANKING_METHODS = ("decision_function", "predict_proba")
 
 
-class Refit:
-    """A subclass gives the same outcomes sooner, for the parameters that it `handles`."""
+class GridFitter:
+    """Fits an estimator on a split at several grid points, and predicts the test bags at each.
 
-    handles: frozenset[str] = frozenset()
+    A subclass gives the same predictions sooner, for one learner, by sharing work between the
+    points. It is used only for grids that vary nothing but its `supported_parameters`.
+    """
 
-    def __init__(self, data: Data, estimator: Any) -> None:
-        self.data, self.estimator = data, estimator
+    supported_parameters: frozenset[str] = frozenset()
 
-    def outcomes(self, split: Split, points: Sequence[Point]) -> Iterator[Outcome]:
-        last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
-        others = split.unlabelled if getattr(last, "accepts_unlabelled", False) else NONE
+    def __init__(self, data: LabelledBags, estimator: Any) -> None:
+        self.data = data
+        self.estimator = estimator
+
+    def fit_predict(self, split: BagSplit, points: Sequence[GridPoint]) -> Iterator[BagPredictions]:
+        """Yield the predictions for the test bags at each point, in order."""
+        final_step = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
+        accepts_unlabelled = getattr(final_step, "accepts_unlabelled", False)
+        unlabelled = split.unlabelled if accepts_unlabelled else NO_BAGS
         y = self.data.y[split.train]
-        y = np.append(y, np.full(len(others), np.nan)) if len(others) else y
+        if len(unlabelled):
+            y = np.append(y, np.full(len(unlabelled), np.nan))
         for point in points:
-            model = self.at(point)
-            model.fit(self.data.bags(np.append(split.train, others)), y.copy())
-            yield self._outcome(model, split.test)
+            model = self.make_estimator(point)
+            model.fit(self.data.copy_bags(np.append(split.train, unlabelled)), y.copy())
+            yield self._predict(model, split.test)
 
-    def at(self, point: Point) -> Any:
+    def make_estimator(self, point: GridPoint) -> Any:
+        """Return an unfitted copy of the estimator, with the point's parameters."""
         model = clone(self.estimator, safe=False)
         if point:
             model.set_params(**clone(dict(point), safe=False))
         return model
 
-    def _outcome(self, model: Any, test: Array) -> Outcome:
-        def said(method: str) -> Array:
-            values = np.asarray(getattr(model, method)(self.data.bags(test)), float)
-            values = values[:, -1] if values.ndim == 2 and values.shape[1] <= 2 else values
-            if values.shape != test.shape or not np.isfinite(values).all():
-                raise ValueError(
-                    f"{method} gave values of shape {values.shape}, or NaN, for {len(test)} bags: "
-                    "return one finite number for each bag."
-                )
-            return values
-
-        if type(model).predict is BagClassifier.predict:
-            return Outcome.of(said("decision_function"))
-        predicted = said("predict")
-        finer = [name for name in ("decision_function", "predict_proba") if hasattr(model, name)]
+    def _predict(self, model: Any, test: Array) -> BagPredictions:
+        """Return a fitted model's labels for the test bags, with the finest scores that it has."""
+        if type(model).predict is BagClassifier.predict:  # the labels follow from the scores
+            return BagPredictions.from_scores(self._call(model, "decision_function", test))
+        predicted = self._call(model, "predict", test)
         if not np.isin(predicted, (-1, 0, 1)).all():
             raise ValueError("predict gave scores: return the labels that fit was given, 0 or 1.")
-        return Outcome(said(finer[0]) if finer else predicted, (predicted > 0).astype(int))
+        ranking_method = next((name for name in RANKING_METHODS if hasattr(model, name)), None)
+        scores = self._call(model, ranking_method, test) if ranking_method else predicted
+        return BagPredictions(scores, (predicted > 0).astype(int))
+
+    def _call(self, model: Any, method: str, test: Array) -> Array:
+        """Return what a model's method gives for the test bags, as one finite number for each."""
+        values = np.asarray(getattr(model, method)(self.data.copy_bags(test)), float)
+        if values.ndim == 2 and values.shape[1] <= 2:
+            values = values[:, -1]  # the positive class's column
+        if values.shape != test.shape or not np.isfinite(values).all():
+            raise ValueError(
+                f"{method} gave values of shape {values.shape}, or NaN, for {len(test)} bags: "
+                "return one finite number for each bag."
+            )
+        return values

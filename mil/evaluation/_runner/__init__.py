@@ -1,0 +1,1 @@
+"""Running folds in worker processes, so that a run can be watched, cancelled and resumed."""
