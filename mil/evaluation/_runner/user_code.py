@@ -8,7 +8,9 @@ from typing import Any
 from mil.evaluation._methods import check_estimator
 
 # A file under a folder with one of these names belongs to a library, and not to the user.
-LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages", "mil", "importlib"})
+LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages", "importlib"})
+# This package is known by its path, since a user's project may well be in a folder named "mil".
+MIL_FOLDER = Path(__file__).parents[2]
 
 
 def load_estimator(name: str) -> Any:
@@ -61,4 +63,5 @@ def explain_error(error: Exception) -> str:
 def _is_user_file(filename: str) -> bool:
     if "<" in filename or filename == pkgutil.__file__:  # as in "<frozen importlib._bootstrap>"
         return False
-    return LIBRARY_FOLDERS.isdisjoint(Path(filename).parts)
+    path = Path(filename)
+    return LIBRARY_FOLDERS.isdisjoint(path.parts) and not path.is_relative_to(MIL_FOLDER)
