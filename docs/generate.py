@@ -100,8 +100,11 @@ def _render_models() -> str:
 
 
 def _render_module(module: ModuleType) -> Iterator[str]:
+    """Yield the blocks of the names that the MIL guides use. The others only serve lcbir."""
+    guides = "".join((DOCS / name).read_text("utf-8") for name in ("mil.md", "comparing.md"))
+    names = [name for name in module.__all__ if re.search(rf"[`.]{name}\b", guides)]
     yield f"## {module.__name__}"
-    yield from _render_names(module, module.__all__, "###")
+    yield from _render_names(module, names, "###")
 
 
 def _render_names(module: ModuleType, names: Iterable[str], level: str) -> Iterator[str]:

@@ -30,6 +30,12 @@ from lcbir._workers.devices import WorkerOptions
 from segmentation.models import default_inference
 
 
+def open_backend(directory: PathLike, features: str | None, *, create: bool) -> CollectionBackend:
+    """Open a collection's back end on the networks that this process's collections share."""
+    directory = Path(directory).expanduser().resolve()
+    return CollectionBackend.open(directory, default_inference(), features, create=create)
+
+
 class Collection:
     """An indexed set of images, with its saved searches. `len` counts the images.
 
@@ -74,8 +80,7 @@ class Collection:
         -------
         Collection
         """
-        directory = Path(directory).expanduser().resolve()
-        return cls(CollectionBackend.open(directory, default_inference(), features, create=create))
+        return cls(open_backend(directory, features, create=create))
 
     @classmethod
     def named(cls, name: str, features: str | None = None, *, create: bool = True) -> Self:

@@ -56,6 +56,8 @@ class BenchmarkPlan:
         Options for `mil.datasets.read_bags`.
     words : bool
         With "photos", whether to search by each class's name too, with and without marks.
+    objects : bool
+        With "photos", whether to score the boxes of the objects too.
     tuning : bool
         Whether a built-in method is tuned on its usual grid.
     grids : dict
@@ -83,6 +85,7 @@ class BenchmarkPlan:
     marks: int | None = None
     min_photos: int = MIN_CLASS_PHOTOS
     max_share: float = 1.0
+    objects: bool = False
 
     @cached_property
     def id(self) -> str:
@@ -101,6 +104,8 @@ class BenchmarkPlan:
         parts = list(self.features)
         if self.words:
             parts.append("words")
+        if self.objects:
+            parts.append("objects")
         if self.min_photos > MIN_CLASS_PHOTOS:
             parts.append(f"classes in at least {self.min_photos} photos")
         if self.max_share < 1:

@@ -19,6 +19,8 @@ COLUMN_TITLES = {
     "spread": "±",
     "all_photos": "On all photos, %",
     "on_target": "On target, %",
+    "first_box": "First box, %",
+    "box_f1": "Box F1, %",
     "found": "Found, %",
     "paper": "Paper",
     "paper_spread": "Paper's ±",
@@ -31,6 +33,10 @@ LEGENDS = {
     "photos": "Each search begins with up to five marks of each kind. On target: highlights that "
     "lie mostly on the object. Found: relevant photos met in five rounds of marking the top 10.",
 }
+OBJECTS_LEGEND = (
+    "First box is how often a photo's best object has an IoU of 0.5 with a true box, and box F1 is "
+    "over all its objects."
+)
 ALL_PHOTOS_LEGEND = (
     "The mAP leaves out the photos that were drawn to be marked, in every row alike. On all "
     "photos: the mAP of words alone with those photos too."
@@ -83,6 +89,8 @@ def write_legend(run: BenchmarkRun) -> str:
     sentences.append(LEGENDS[protocol])
     if any("all_photos" in row.figures for row in run.rows):
         sentences.append(ALL_PHOTOS_LEGEND)
+    if run.plan.objects:
+        sentences.append(OBJECTS_LEGEND)
     return " ".join([*sentences, "Seconds are one core's time for one repeat."])
 
 

@@ -19,7 +19,7 @@ from lcbir._core.errors import LcbirError, check_choice
 def bench(
     sets: Annotated[
         list[str] | None,
-        Argument(metavar="[SET]...", help="Names or paths; by default the preset's."),
+        Argument(metavar="SET", help="Names or paths; by default the preset's."),
     ] = None,
     protocol: Annotated[str, Option(help=f"One of {', '.join(PROTOCOLS)}.")] = "accuracy",
     method: Annotated[
@@ -44,6 +44,9 @@ def bench(
     words: Annotated[
         bool,
         Option("--words", help="With photos: compare words, marks and both; downloads 1.5 GB."),
+    ] = False,
+    objects: Annotated[
+        bool, Option("--objects", help="With photos: score the objects' boxes too; slow.")
     ] = False,
     min_photos: Annotated[
         int, Option(min=MIN_CLASS_PHOTOS, help="With photos: skip a class in fewer photos.")
@@ -104,6 +107,7 @@ def bench(
             label_column=label_column, bag_column=bag_column, positive=positive, decimal=decimal
         ),
         words=words,
+        objects=objects,
         tuning=tuning,
         grids=_parse_grids(grid or []),
         marks=marks,

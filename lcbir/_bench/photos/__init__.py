@@ -32,6 +32,10 @@ The figures, each a mean over all classes and repeats, in percent
     on_target
         The share of highlights, in up to 40 relevant photos, that lie at least half within the true
         boxes and fill at least a tenth of one.
+    first_box, box_f1
+        With the plan's `objects`, in 4 relevant photos of each search: how often the first object's
+        box has an IoU of 0.5 with a true box, and the F1 of all their boxes together. A box on a
+        difficult object counts as wrong.
     found
         Starting from at most one mark of each kind, the user marks the top 10 five times. This is
         the number of relevant photos met, as a share of the most that could have been.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lcbir._bench.photos.boxes import summarize_boxes
 from lcbir._bench.photos.index import PhotoIndex, index_photos
 from lcbir._bench.photos.tasks import ClassFilter, explain_omissions, make_tasks
 from lcbir._bench.photos.user import (
@@ -105,9 +106,10 @@ class PhotoBenchmark:
                 task = self._tasks[task_number]
                 seed = [self._plan.seed, repeat]
                 user = SimulatedUser(setting.photo_index, method, task, seed, setting.start)
-                yield number, user.search()
+                yield number, user.search(self._plan.objects)
 
         key = [self._photo_ids, self.fingerprint, self._plan.seed, method, setting.name]
+        key.append(self._plan.objects)
         progress = partial(self._progress, f"{self._title}, {method}, {setting.name}")
         n_searches = len(self._tasks) * self._plan.repeats
         return open_fold_cache(for_photos=True).run(key, n_searches, search, progress)
@@ -120,6 +122,10 @@ class PhotoBenchmark:
             on_all = (search.average_precision_on_all for search in searches)
             figures["all_photos"] = _average_as_percent(on_all)
         figures["on_target"] = _average_as_percent(search.on_target for search in searches)
+        if self._plan.objects:
+            figures |= summarize_boxes(
+                [photo for search in searches for photo in search.box_counts]
+            )
         figures["found"] = _average_curves([search.found_by_round for search in searches])[-1]
         seconds = sum(search.seconds for search in searches) / self._plan.repeats
         return ResultRow(self._title, method, setting.name, figures, seconds)

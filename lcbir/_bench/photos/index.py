@@ -5,38 +5,40 @@ from pathlib import Path
 
 import numpy as np
 
-from lcbir._api.collection import Collection
+from lcbir._api.collection import Collection, open_backend
+from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.hit import Hit
-from lcbir._api.notebook import outlined_card
+from lcbir._api.notebook import render_card
 from lcbir._bench.plan import hash_json
 from lcbir._bench.storage import get_benchmark_folder
+from lcbir._core.paths import parse_path
 from lcbir._core.progress import Progress
-from lcbir._core.types import Mark
 from lcbir._exchange.labels import LabelledPhotos
-from lcbir._storage.store import Store
+from lcbir._workers.devices import WorkerOptions
 from segmentation.extractors import EXTRACTORS
 
 
 class PhotoIndex:
     """The few things that the benchmark asks of an indexed collection. Photos go by their ids."""
 
-    def __init__(self, collection: Collection) -> None:
-        self._collection = collection
-        self._store = Store(collection.directory)
+    def __init__(self, backend: CollectionBackend) -> None:
+        self._collection = Collection(backend)
+        self._store = backend.store
 
     def __len__(self) -> int:
         return len(self._collection)
 
     def has_words(self) -> bool:
         """Return whether the photos can be searched by words."""
-        return bool(self._collection.with_words())
+        return bool(self._collection.summary().with_words)
 
     def rank(
         self, method: str, marks: Mapping[str, bool], words: str | None, limit: int | None
     ) -> Sequence[Hit]:
         """Return the best unmarked photos, and save nothing. `marks` says which are relevant."""
-        changes = [(photo_id, Mark(is_relevant)) for photo_id, is_relevant in marks.items()]
-        return self._collection.results(changes, method=method, words=words).top(limit)
+        relevant = [photo_id for photo_id, is_relevant in marks.items() if is_relevant]
+        irrelevant = [photo_id for photo_id, is_relevant in marks.items() if not is_relevant]
+        return self._collection.rank(words, relevant, irrelevant, method=method, limit=limit)
 
     def read_ids(self) -> dict[Path, str]:
         """Return the id of the photo at each indexed path. Copies of a file share an id."""
@@ -56,14 +58,14 @@ class PhotoIndex:
         images = self._store.images
         (photo,) = images.photos([images.number_of(photo_id) or 0])
         thumbnail = images.thumbnail(photo.number)
-        return outlined_card(thumbnail, outline, photo.location.path.name, caption)
+        return render_card(thumbnail, outline, photo.location.path.name, caption)
 
 
-def open_collection(files: Sequence[Path], features: str, words: bool = False) -> Collection:
+def open_collection(files: Sequence[Path], features: str, words: bool = False) -> CollectionBackend:
     """Return the benchmark's collection for these files, which later runs on them reuse."""
     kind = f"{features} words" if words else features
     name = hash_json([list(map(str, files)), kind])
-    return Collection.open(get_benchmark_folder("photos") / name, features)
+    return open_backend(get_benchmark_folder("photos") / name, features, create=True)
 
 
 def index_photos(
@@ -75,8 +77,9 @@ def index_photos(
 ) -> PhotoIndex:
     """Index the photos that are not indexed yet. Only features from a model can have words."""
     words = words and features in EXTRACTORS and bool(EXTRACTORS[features].model)
-    collection = open_collection(photos.files, features, words)
+    backend = open_collection(photos.files, features, words)
+    options = WorkerOptions(backend.inference)
     if words:
-        collection.index_words(progress=progress)
-    collection.add(photos.files, progress=progress, within=allowed_folders)
-    return PhotoIndex(collection)
+        backend.index_words(options, progress)
+    backend.add(list(map(parse_path, photos.files)), options, progress, allowed_folders)
+    return PhotoIndex(backend)

@@ -1,6 +1,5 @@
 """From labelled photos to a retrieval task for each class."""
 
-import csv
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from lcbir._core.paths import parse_path
 from lcbir._core.types import Box
 from lcbir._exchange.labels import LabelledPhotos
 from lcbir._exchange.labels.photos import listed
+from mil.datasets import FormatError, read_csv
 
 # A search starts from this many marks of each kind, if the class has enough photos.
 FULL_MARKS = 5
@@ -117,9 +117,13 @@ def _read_class_words(source: Path) -> dict[str, str]:
     path = (source if source.is_dir() else source.parent) / "words.csv"
     if not path.is_file():
         return {}
-    with read_errors(path):
-        lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+    way_out = "give it the header label,words and a row for each class"
     try:
-        return {row[0].strip(): row[1].strip() for row in csv.reader(lines) if len(row) > 1}
-    except csv.Error as error:
-        raise LcbirError(f"{path} cannot be read ({error}): give it rows of label,words.") from None
+        with read_errors(path):
+            table = read_csv(path.read_bytes(), is_header=lambda row: "label" in row.cells)
+    except FormatError as error:
+        raise LcbirError(f"{path} cannot be read ({error}): {way_out}.") from None
+    if not {"label", "words"} <= set(table.columns):
+        raise LcbirError(f"{path} lacks a column: {way_out}.")
+    rows = map(table.cells_by_column, table.rows)
+    return {row["label"]: row["words"] for row in rows if row.get("words")}

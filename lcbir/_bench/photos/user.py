@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lcbir._api.hit import Hit
+from lcbir._bench.photos.boxes import BoxCounts, count_boxes
 from lcbir._bench.photos.index import PhotoIndex
 from lcbir._bench.photos.tasks import RetrievalTask
 from lcbir._core.types import Box
@@ -19,6 +20,8 @@ N_ROUNDS = 5
 PAGE_SIZE = 10
 # The most highlights that are computed for a search's score, and again for its examples.
 MAX_HIGHLIGHTS = 40
+# Objects take a second a photo, so each search is judged on this many.
+MAX_OBJECT_PHOTOS = 4
 # A highlight is on target if at least this share of it lies within the true boxes...
 MIN_SHARE_INSIDE = 0.5
 # ...and it fills at least this share of one of them.
@@ -57,6 +60,7 @@ class SearchScores:
     average_precision_on_all: float | None  # for words alone
     precisions: list[float]  # at each of the `RECALL_LEVELS`
     on_target: float | None  # if the labels have boxes
+    box_counts: list[BoxCounts]  # if objects were asked for
     found_by_round: list[float]
     marked_ids: list[str]
     examples: list[JudgedHighlight]
@@ -96,7 +100,7 @@ class SimulatedUser:
         hits = self._index.rank(self._method, marks, words, limit + n_skipped if limit else None)
         return [hit for hit in hits if hit.id in self._judged_ids][:limit]
 
-    def search(self) -> SearchScores:
+    def search(self, with_objects: bool = False) -> SearchScores:
         """Run the search, and return its figures."""
         started = time.perf_counter()
         marks = self.get_first_marks()
@@ -112,6 +116,7 @@ class SimulatedUser:
             average_precision_on_all=on_all,
             precisions=[float(precisions[recalls >= level].max()) for level in RECALL_LEVELS],
             on_target=self._score_highlights(hits),
+            box_counts=self._count_boxes(hits) if with_objects else [],
             found_by_round=self._review_pages(),
             marked_ids=sorted(marks),
             examples=self._pick_examples(hits),
@@ -134,6 +139,15 @@ class SimulatedUser:
         boxed = sorted((hit for hit in hits if true_boxes.get(hit.id)), key=lambda hit: hit.id)
         judged = [is_on_target(hit.mask(), true_boxes[hit.id]) for hit in boxed[:MAX_HIGHLIGHTS]]
         return float(np.mean(judged)) if judged else None
+
+    def _count_boxes(self, hits: Sequence[Hit]) -> list[BoxCounts]:
+        """Judge the objects of a few relevant photos, which are the same for every method."""
+        true_boxes = self._task.relevant
+        boxed = sorted((hit for hit in hits if true_boxes.get(hit.id)), key=lambda hit: hit.id)
+        return [
+            count_boxes([thing.box for thing in hit.objects()], true_boxes[hit.id])
+            for hit in boxed[:MAX_OBJECT_PHOTOS]
+        ]
 
     def _review_pages(self) -> list[float]:
         """Mark page after page, and return the share of findable photos found after each."""

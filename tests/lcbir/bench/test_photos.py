@@ -150,6 +150,19 @@ def test_average_precision_agrees_with_scikit_learn_on_a_real_ranking(labelled):
 
 
 @pytest.mark.slow
+def test_the_boxes_of_objects_are_scored_when_asked(labelled):
+    command = "bench", labelled / "coco.json", "--protocol", "photos", "--features", "classic"
+    (plain, _), (auto, whole) = (
+        json.loads(lcbir(*command, "--method", "auto", "--method", "whole-image", *flags).stdout)[
+            "rows"
+        ]
+        for flags in (["--json"], ["--json", "--objects"])
+    )
+    assert "box_f1" not in plain
+    # With classic features a whole image's one piece is all of it, and the disc is an eighth.
+    assert (auto["first_box"], auto["box_f1"], whole["first_box"]) == (100, 100, 0)
+
+
 def test_the_command_compares_methods_on_a_folder_for_each_class(tmp_path):
     folder = paint_class_folders(tmp_path / "classes")
     put(folder, {"rare/a.png": 50, "discs/broken.jpg": b"junk"})
