@@ -14,12 +14,12 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.files import hash_content
 from lcbir._core.progress import Progress
 from lcbir._core.threads import map_in_threads
-from lcbir._index.approximate_scaler import ApproximateScaler
-from lcbir._index.fusion import concatenate_descriptors
 from lcbir._index.index import Index
 from lcbir._index.index_files import IndexFiles
 from lcbir._index.ivf_pq import IvfPqIndex, regions_in
 from lcbir._index.projection import Projection
+from lcbir._index.projection.approximate_scaler import ApproximateScaler
+from lcbir._index.projection.fusion import concatenate_descriptors
 from lcbir._index.region_map import RegionMap
 from lcbir._index.segment import IMAGE, Segment
 from lcbir._storage.descriptors import ImageVectors

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from lcbir._index.fusion import concatenate_descriptors
 from lcbir._index.ivf_pq import IvfPqIndex
 from lcbir._index.projection import Projection
+from lcbir._index.projection.fusion import concatenate_descriptors
 from lcbir._index.region_map import RegionMap
 from lcbir._index.segment import STEPS, Segment
 from lcbir._storage.descriptors import ImageFeatures, ImageVectors, unpack_labels

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from lcbir._index.approximate_scaler import ApproximateScaler
 from lcbir._index.index_files import Blob, IndexFiles
 from lcbir._index.projection import Projection
+from lcbir._index.projection.approximate_scaler import ApproximateScaler
 from lcbir._storage.descriptors import ImageVectors
 
 # Each value of a unit vector is stored as a byte.

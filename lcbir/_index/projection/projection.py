@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from lcbir._index.approximate_scaler import ApproximateScaler, whitened
-from lcbir._index.fusion import ADDED, FeatureFusion
+from lcbir._index.projection.approximate_scaler import ApproximateScaler, whitened
+from lcbir._index.projection.fusion import ADDED, FeatureFusion
 from lcbir._storage.descriptors import ImageVectors
 from segmentation.vectors import normalize
 
