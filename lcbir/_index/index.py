@@ -1,159 +1,250 @@
-"""One descriptor of a collection, prepared and ready to be scored."""
+"""The index that a ranking uses: one descriptor of a collection, projected and ready to score."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cachedmethod
 
+from lcbir._core.errors import StaleError
 from lcbir._index.ivf_pq import IvfPqIndex
-from lcbir._index.projection import Projection
-from lcbir._index.projection.fusion import concatenate_descriptors
+from lcbir._index.projection import Projection, concatenate_descriptors
 from lcbir._index.region_map import RegionMap
-from lcbir._index.segment import STEPS, Segment
+from lcbir._index.segment import QUANTIZATION_SCALE, Segment
 from lcbir._storage.descriptors import ImageFeatures, ImageVectors, unpack_labels
+from lcbir._storage.feature_versions import FeatureVersion
+from lcbir._storage.store import Store
 from segmentation.extractors.descriptors import WORDS, Descriptor
 
+# This many images of the sample stand for the collection in every fit.
 BACKGROUND_IMAGES = 128
+# The region maps of this many images stay in memory, as the next round asks for most of them again.
+CACHED_REGION_MAPS = 1_000
+# The same for the images' words descriptors.
+CACHED_WORDS = 128
+
 ImageNumbers = Sequence[int] | np.ndarray
+
+
+class RegionReader:
+    """Reads, and caches, what the segments do not hold about an image's regions."""
+
+    def __init__(self, store: Store, feature_version: FeatureVersion) -> None:
+        self._descriptors = store.descriptors
+        self._feature_version = feature_version
+        self._lock = threading.Lock()
+        self._region_maps: LRUCache[Any, RegionMap] = LRUCache(CACHED_REGION_MAPS)
+        self._words: LRUCache[Any, np.ndarray | None] = LRUCache(CACHED_WORDS)
+
+    @cachedmethod(attrgetter("_region_maps"), lock=attrgetter("_lock"))
+    def read_region_map(self, number: int) -> RegionMap:
+        """Return where an image's regions lie."""
+        return RegionMap(self._descriptors.labels(self._feature_version, number))
+
+    @cachedmethod(attrgetter("_words"), lock=attrgetter("_lock"))
+    def read_words(self, number: int) -> np.ndarray | None:
+        """Return the words descriptor of an image's regions, or None if it has none."""
+        images = self._descriptors.read(self._feature_version, WORDS.name, [number])
+        return images[0].regions if images else None
+
+
+class SegmentRows(NamedTuple):
+    """Those of some images that one segment holds: their `positions` in the request, and `rows`."""
+
+    segment: Segment
+    positions: np.ndarray
+    rows: np.ndarray
 
 
 @dataclass(frozen=True)
 class Index:
-    """An image is its last row in `segments`, unless it is `gone`.
+    """The projected vectors of a collection's images, by the images' numbers. It never changes.
 
-    Only large collections have `codes`.
-    `words` reads an image's regions' words as they are stored, which is exact, and slow for many.
+    Attributes
+    ----------
+    descriptor : Descriptor
+        The descriptor that it holds. If the projection has a fusion, it holds the words too.
+    feature_version : int
+        The number of the feature version that the vectors belong to.
+    projection : Projection
+        What turned the stored vectors into these.
+    segments : sequence of Segment
+        The vectors. An image that has changed is there more than once, and its last row counts.
+    reader : RegionReader
+        Reads the region maps and words from the database.
+    removed : sequence of int
+        The images that are in the segments, but no longer count.
+    ivf_pq : IvfPqIndex or None
+        The approximate index of the regions, which only a large collection has.
+    external : mapping of int to ImageFeatures
+        The images that are in no database, by their numbers. See `include_external`.
     """
 
     descriptor: Descriptor
     feature_version: int
     projection: Projection
     segments: Sequence[Segment]
-    region_map: Callable[[int], RegionMap]
-    words: Callable[[int], np.ndarray | None]
-    gone: Sequence[int] = ()
+    reader: RegionReader
+    removed: Sequence[int] = ()
     ivf_pq: IvfPqIndex | None = None
+    external: Mapping[int, ImageFeatures] = field(default_factory=dict)
 
     def __len__(self) -> int:
+        """Return the number of rows, which includes those of changed and removed images."""
         return len(self._numbers)
 
     @property
-    def intact(self) -> bool:
-        return all(segment.blob.intact for segment in self.segments if segment.blob)
+    def is_intact(self) -> bool:
+        """Whether none of its mapped files has been truncated."""
+        return all(segment.is_intact for segment in self.segments)
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """At each image's number, its row among all the segments, or -1."""
+        """At each image's number, its row among all the segments, or -1 if it has none."""
         rows = np.full(self._numbers.max(initial=0) + 1, -1)
         np.maximum.at(rows, self._numbers, np.arange(len(self._numbers)))
-        rows[list(self.gone)] = -1
+        rows[list(self.removed)] = -1
         return rows
-
-    def has(self, numbers: ImageNumbers) -> np.ndarray:
-        numbers = np.asarray(numbers, int)
-        return np.asarray((numbers < len(self.rows)) & (self.rows.take(numbers, mode="clip") >= 0))
-
-    def among(self, numbers: np.ndarray, but: Iterable[int]) -> np.ndarray:
-        """Return those of the numbers that it has, `but` for some."""
-        wanted, unwanted = np.append(self._present, False), np.fromiter(but, int)
-        wanted.put(unwanted, False, mode="clip")
-        return np.asarray(numbers[wanted.take(numbers, mode="clip")])
-
-    def including(self, outsiders: Mapping[int, ImageFeatures]) -> "Index":
-        """Return an index that also holds images which are not stored, under unused numbers."""
-        if not outsiders:
-            return self
-        described = [self._described(number, one) for number, one in outsiders.items()]
-        layouts = {
-            number: RegionMap(unpack_labels(one.labels)) for number, one in outsiders.items()
-        }
-        return replace(
-            self,
-            segments=[*self.segments, Segment.prepared(self.projection, described)],
-            region_map=lambda number: layouts.get(number) or self.region_map(number),
-            words=lambda n: (
-                _layer(n, outsiders[n], WORDS.name).regions if n in outsiders else self.words(n)
-            ),
-        )
-
-    def bags(self, numbers: ImageNumbers) -> list[np.ndarray]:
-        found = {
-            int(i): segment.bag(row)
-            for segment, where, rows in self._locate(numbers)
-            for i, row in zip(where, rows, strict=True)
-        }
-        return [found[i] for i in range(len(numbers))]
-
-    def wholes(self, numbers: ImageNumbers) -> np.ndarray:
-        wholes = np.empty((len(numbers), len(self.projection.whole_mean)), np.float32)
-        for segment, where, rows in self._locate(numbers):
-            wholes[where] = segment.wholes[rows] / STEPS
-        return wholes
-
-    @cached_property
-    def background(self) -> dict[int, np.ndarray]:
-        """The bags of a fixed draw of images, which stand for the collection in every fit."""
-        numbers = self.sample[:BACKGROUND_IMAGES]
-        return dict(zip(numbers.tolist(), self.bags(numbers), strict=True))
 
     @cached_property
     def sample(self) -> np.ndarray:
+        """The images that the projection was fitted on, less any that have since been removed."""
         return np.asarray(self.projection.sample[self.has(self.projection.sample)])
 
-    def best_region_scores(self, direction: np.ndarray, numbers: ImageNumbers) -> np.ndarray:
+    @cached_property
+    def background(self) -> dict[int, np.ndarray]:
+        """The bags, by number, of a fixed draw of images that stand for the collection in a fit."""
+        numbers = self.sample[:BACKGROUND_IMAGES]
+        return dict(zip(numbers.tolist(), self.get_bags(numbers), strict=True))
+
+    def has(self, numbers: ImageNumbers) -> np.ndarray:
+        """Return, for each image, whether the index holds it."""
+        numbers = np.asarray(numbers, int)
+        return np.asarray((numbers < len(self.rows)) & (self.rows.take(numbers, mode="clip") >= 0))
+
+    def select_indexed(self, numbers: np.ndarray, excluded: Iterable[int]) -> np.ndarray:
+        """Return those of the images that the index holds and that are not `excluded`."""
+        # Numbers beyond the last image's are clipped to the extra entry.
+        is_selected = np.append(self._is_indexed, False)
+        is_selected.put(np.fromiter(excluded, int), False, mode="clip")
+        return np.asarray(numbers[is_selected.take(numbers, mode="clip")])
+
+    def include_external(self, images: Mapping[int, ImageFeatures]) -> "Index":
+        """Return an index that also holds images which are not stored, under unused numbers."""
+        if not images:
+            return self
+        vectors = [self._unpack_external(number, image) for number, image in images.items()]
+        return replace(
+            self,
+            segments=[*self.segments, Segment.project(self.projection, vectors)],
+            external={**self.external, **images},
+        )
+
+    def get_bags(self, numbers: ImageNumbers) -> list[np.ndarray]:
+        """Return each image's projected regions, of shape (n_regions, n_dimensions)."""
+        bags = {
+            int(position): segment.get_bag(row)
+            for segment, positions, rows in self._locate(numbers)
+            for position, row in zip(positions, rows, strict=True)
+        }
+        return [bags[position] for position in range(len(numbers))]
+
+    def get_whole_vectors(self, numbers: ImageNumbers) -> np.ndarray:
+        """Return the projected vector of each whole image, one in each row."""
+        wholes = np.empty((len(numbers), len(self.projection.whole_mean)), np.float32)
+        for segment, positions, rows in self._locate(numbers):
+            wholes[positions] = segment.wholes[rows] / QUANTIZATION_SCALE
+        return wholes
+
+    def read_region_map(self, number: int) -> RegionMap:
+        """Return where an image's regions lie."""
+        if number in self.external:
+            return self._external_region_maps[number]
+        return self.reader.read_region_map(number)
+
+    def read_words(self, number: int) -> np.ndarray | None:
+        """Return the words descriptor of an image's regions, or None if it has none.
+
+        It is as stored and not projected, which is exact, but slow for many images.
+        """
+        if number in self.external:
+            return _unpack_descriptor(number, self.external[number], WORDS).regions
+        return self.reader.read_words(number)
+
+    def score_best_regions(self, direction: np.ndarray, numbers: ImageNumbers) -> np.ndarray:
         """Return each image's highest product of a region with `direction`, exactly."""
         scores = np.empty(len(numbers), np.float32)
-        for segment, where, rows in self._locate(numbers):
-            scores[where] = segment.best_region_scores(direction, rows)
+        for segment, positions, rows in self._locate(numbers):
+            scores[positions] = segment.score_best_regions(direction, rows)
         return scores
 
-    def whole_scores(self, direction: np.ndarray, numbers: ImageNumbers) -> np.ndarray:
+    def score_whole_images(self, direction: np.ndarray, numbers: ImageNumbers) -> np.ndarray:
+        """Return the product of each whole image's vector with `direction`."""
         scores = np.empty(len(numbers), np.float32)
-        for segment, where, rows in self._locate(numbers):
-            scores[where] = segment.whole_scores(direction, rows)
+        for segment, positions, rows in self._locate(numbers):
+            scores[positions] = segment.score_whole_images(direction, rows)
         return scores
 
-    def approximate_best(
-        self, direction: np.ndarray, regions: int
+    def search_approximately(
+        self, direction: np.ndarray, region_count: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the images that hold about the top `regions` regions, and their rough scores."""
+        """Return the images that hold about the best `region_count` regions, and their scores.
+
+        The numbers are ascending, and may include removed images. A score is an estimate for the
+        image's best region. The index must have an `ivf_pq`.
+        """
         assert self.ivf_pq
-        found, scores = self.ivf_pq.best(direction, regions)
-        owners = self._numbers[np.searchsorted(self._region_ends, found, "right")]
-        numbers, first = np.unique(owners, return_index=True)
-        return numbers, scores[first]
+        region_ids, scores = self.ivf_pq.search(direction, region_count)
+        owners = self._numbers[np.searchsorted(self._region_ends, region_ids, "right")]
+        numbers, first_positions = np.unique(owners, return_index=True)
+        return numbers, scores[first_positions]
 
     @cached_property
-    def _present(self) -> np.ndarray:
+    def _is_indexed(self) -> np.ndarray:
         return self.rows >= 0
 
     @cached_property
     def _numbers(self) -> np.ndarray:
+        """The number of the image in each row."""
         return np.concatenate([segment.images["number"] for segment in self.segments])
 
     @cached_property
     def _region_ends(self) -> np.ndarray:
-        return np.cumsum(np.concatenate([segment.images["size"] for segment in self.segments]))
+        """For each row, the id that follows those of its regions."""
+        counts = [segment.images["region_count"] for segment in self.segments]
+        return np.cumsum(np.concatenate(counts))
 
-    def _described(self, number: int, image: ImageFeatures) -> ImageVectors:
-        own = _layer(number, image, self.descriptor.name)
-        return (
-            concatenate_descriptors(own, _layer(number, image, WORDS.name))
-            if self.projection.fusion
-            else own
-        )
+    @cached_property
+    def _external_region_maps(self) -> dict[int, RegionMap]:
+        return {
+            number: RegionMap(unpack_labels(image.labels))
+            for number, image in self.external.items()
+        }
 
-    def _locate(self, numbers: ImageNumbers) -> Iterator[tuple[Segment, np.ndarray, np.ndarray]]:
-        """Yield each segment that has some of the images, which they are, and their rows in it."""
-        rows, first = self.rows[np.asarray(numbers, int)], 0
+    def _unpack_external(self, number: int, image: ImageFeatures) -> ImageVectors:
+        """Return the vectors of an external image that the projection takes."""
+        vectors = _unpack_descriptor(number, image, self.descriptor)
+        if self.projection.fusion is None:
+            return vectors
+        return concatenate_descriptors(vectors, _unpack_descriptor(number, image, WORDS))
+
+    def _locate(self, numbers: ImageNumbers) -> Iterator[SegmentRows]:
+        """Yield each segment that holds some of the images, once it is known to be safe to read."""
+        rows = self.rows[np.asarray(numbers, int)]
+        first_row = 0
         for segment in self.segments:
-            if len(where := np.flatnonzero((rows >= first) & (rows < first + len(segment)))):
-                if segment.blob:
-                    segment.blob.check()
-                yield segment, where, rows[where] - first
-            first += len(segment)
+            positions = np.flatnonzero((rows >= first_row) & (rows < first_row + len(segment)))
+            if len(positions):
+                if not segment.is_intact:
+                    raise StaleError("The search caches were damaged while in use: rank again.")
+                yield SegmentRows(segment, positions, rows[positions] - first_row)
+            first_row += len(segment)
 
 
-def _layer(number: int, image: ImageFeatures, name: str) -> ImageVectors:
-    return ImageVectors(number, 0, *image.descriptors[name].unpack(image.count))
+def _unpack_descriptor(number: int, image: ImageFeatures, descriptor: Descriptor) -> ImageVectors:
+    regions, whole = image.descriptors[descriptor.name].unpack(image.count)
+    return ImageVectors(number, 0, regions, whole)  # only stored images have a signature

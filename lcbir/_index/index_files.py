@@ -1,101 +1,160 @@
-"""A folder of cache files. Each is written once under a name of its own, and never changed.
+"""The folder of one index.
 
-A manifest lists the files with their lengths and checksums. It is replaced last, so neither a
-reader nor a crash meets half an update.
+Each file is written once, under a new name, and is never changed. The manifest lists the files with
+their sizes and checksums. It is replaced last, so neither a reader nor a crash meets half of an
+update.
 """
 
-import json
 import mmap
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import numpy as np
 
-from lcbir._core.errors import StaleError
 from lcbir._core.files import atomic_path, write_atomically
+from lcbir._index.manifest import Manifest, StoredFile
 
-# A larger file is trusted while its modification time is unchanged, and is mapped, not read.
+MANIFEST_NAME = "manifest"
+# A larger file is mapped into memory and not read. It is trusted, without computing its checksum,
+# for as long as its modification time is unchanged.
 SMALL_BYTES = 8_000_000
-
-
-class Blob:
-    """A cache file's bytes."""
-
-    def __init__(self, path: Path) -> None:
-        self.name, self._mapping = path.name, None
-        if path.stat().st_size > SMALL_BYTES:
-            with path.open("rb") as file:
-                self._mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self.bytes = np.frombuffer(self._mapping or path.read_bytes(), np.uint8)
-
-    @property
-    def intact(self) -> bool:
-        """Reading a mapped file past its end would kill the process."""
-        return self._mapping is None or self._mapping.size() == len(self._mapping)
-
-    def check(self) -> None:
-        if not self.intact:
-            raise StaleError("The search caches were damaged while in use: rank again.")
+# A checksum is computed from this much of a file at a time.
+CHUNK_BYTES = 2**20
 
 
 class IndexFiles:
-    """`notes` are what was last committed, and are empty if anything on the shelf is damaged."""
+    """Reads and writes the files in an index's folder. Whoever writes must hold its lock."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._manifest = folder, folder / "manifest"
-        self.notes: dict[str, Any] = {}
-        self._files: dict[str, tuple[int, int, int]] = {}
-        self._committed = b""
-        with suppress(OSError):
-            checksum, _, self._committed = self._manifest.read_bytes().partition(b"\n")
-            if checksum == b"%d" % zlib.crc32(self._committed):
-                notes, self._files = json.loads(self._committed)
-                self.notes = notes if all(map(self._is_whole, self._files)) else {}
-        if not self.notes:
-            self._committed = b""
+        self.folder = folder
 
-    def get(self, name: str) -> Blob:
-        return Blob(self._folder / name)
+    def read_manifest(self) -> Manifest | None:
+        """Return the manifest, or None if there is none that can be used. It checks no file."""
+        return Manifest.decode(self._read_manifest_bytes())
 
-    def put(self, arrays: Iterable[np.ndarray]) -> Blob:
-        path, checksum = self._folder / uuid.uuid4().hex, 0
-        with atomic_path(path) as partial, partial.open("wb") as file:
+    def verify(self, manifest: Manifest) -> bool:
+        """Tell whether all the manifest's files are undamaged.
+
+        Their present modification times are noted in `manifest`. Once that is committed, the large
+        files of a collection that was copied are trusted again.
+        """
+        try:
+            return all(self._verify_file(file) for file in manifest.files)
+        except OSError:
+            return False
+
+    def has_touched_files(self, manifest: Manifest) -> bool:
+        """Tell whether a large file has another modification time, so `verify` would read it."""
+        return any(
+            self._locate(file).stat().st_mtime_ns != file.modified_ns
+            for file in manifest.files
+            if _is_large(file)
+        )
+
+    def open(self, file: StoredFile) -> BinaryIO:
+        """Open a file for reading."""
+        return self._locate(file).open("rb")
+
+    def load_array(self, file: StoredFile) -> np.ndarray:
+        """Return the array in a `.npy` file. A large one is mapped: see `is_array_intact`."""
+        return np.asarray(np.load(self._locate(file), mmap_mode="r" if _is_large(file) else None))
+
+    def write(self, suffix: str, save: Callable[[BinaryIO], None]) -> StoredFile:
+        """Make a new file, which `save` fills. It is part of the index once it is committed."""
+        path = self.folder / f"{uuid.uuid4().hex}{suffix}"
+        with atomic_path(path) as partial, partial.open("wb") as stream:
+            save(stream)
+        status = path.stat()
+        return StoredFile(
+            name=path.name,
+            size=status.st_size,
+            checksum=_compute_checksum(path),
+            modified_ns=status.st_mtime_ns,
+        )
+
+    def write_concatenated(self, arrays: Sequence[np.ndarray]) -> StoredFile:
+        """Make a new `.npy` file of the rows of all these arrays."""
+
+        # `np.save` would need the concatenation in memory, which is hundreds of megabytes when
+        # segments merge. Filling an `open_memmap` would kill the process if the disk were full.
+        def save(stream: BinaryIO) -> None:
+            header = {
+                "descr": np.lib.format.dtype_to_descr(arrays[0].dtype),
+                "fortran_order": False,
+                "shape": (sum(map(len, arrays)), *arrays[0].shape[1:]),
+            }
+            np.lib.format.write_array_header_1_0(stream, header)
             for array in arrays:
-                file.write(data := np.ascontiguousarray(array).data)
-                checksum = zlib.crc32(data, checksum)
-        self._files[path.name] = path.stat().st_size, checksum, path.stat().st_mtime_ns
-        return Blob(path)
+                stream.write(np.ascontiguousarray(array).data)
 
-    def commit(self, notes: dict[str, Any], kept: Iterable[str]) -> None:
-        """Save the notes, and delete every file but those `kept`."""
-        self._files = {name: self._files[name] for name in kept}
-        body = json.dumps([notes, self._files]).encode()
-        if body != self._committed:
-            write_atomically(self._manifest, b"%d\n%s" % (zlib.crc32(body), body))
-            self._committed = body
-        for path in self._folder.iterdir():
-            if path != self._manifest and path.name not in self._files:
+        return self.write(".npy", save)
+
+    def commit(self, manifest: Manifest) -> None:
+        """Save the manifest, and delete every file that it does not list."""
+        data = manifest.encode()
+        if data != self._read_manifest_bytes():
+            write_atomically(self.folder / MANIFEST_NAME, data)
+        needed = {MANIFEST_NAME, *(file.name for file in manifest.files)}
+        for path in self.folder.iterdir():
+            if path.name not in needed:
                 with suppress(OSError):  # Windows refuses while another process has it mapped
                     path.unlink()
 
-    def move_to(self, folder: Path) -> None:
-        """Take the place of the shelf that is there."""
-        folder.mkdir(exist_ok=True)
-        for name in self._files:
-            (self._folder / name).replace(folder / name)
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._folder, self._manifest, self._committed = folder, folder / "manifest", b""
-        self.commit(self.notes, list(self._files))
+    def take_over(self, source: "IndexFiles", manifest: Manifest) -> None:
+        """Replace this folder's index with the one in `source`, and delete that folder.
 
-    def _is_whole(self, name: str) -> bool:
-        (length, checksum, modified), status = self._files[name], (self._folder / name).stat()
-        self._files[name] = length, checksum, status.st_mtime_ns
-        trusted = length > SMALL_BYTES and status.st_mtime_ns == modified
-        return status.st_size == length and (
-            trusted or zlib.crc32(self.get(name).bytes.data) == checksum
-        )
+        The index that is here stays valid until the last step.
+        """
+        self.folder.mkdir(exist_ok=True)
+        for file in manifest.files:
+            (source.folder / file.name).replace(self._locate(file))
+        shutil.rmtree(source.folder, ignore_errors=True)
+        self.commit(manifest)
+
+    def _locate(self, file: StoredFile) -> Path:
+        return self.folder / file.name
+
+    def _read_manifest_bytes(self) -> bytes:
+        try:
+            return (self.folder / MANIFEST_NAME).read_bytes()
+        except OSError:
+            return b""
+
+    def _verify_file(self, file: StoredFile) -> bool:
+        path = self._locate(file)
+        status = path.stat()
+        if status.st_size != file.size:
+            return False
+        is_trusted = _is_large(file) and status.st_mtime_ns == file.modified_ns
+        if not is_trusted and _compute_checksum(path) != file.checksum:
+            return False
+        file.modified_ns = status.st_mtime_ns
+        return True
+
+
+def is_array_intact(array: np.ndarray) -> bool:
+    """Tell whether an array is safe to read, which it is not if its mapped file was truncated.
+
+    Reading a mapped file past its end kills the process.
+    """
+    memory: object = array
+    while isinstance(memory, np.ndarray):
+        memory = memory.base
+    return not isinstance(memory, mmap.mmap) or memory.size() == len(memory)
+
+
+def _is_large(file: StoredFile) -> bool:
+    return file.size > SMALL_BYTES
+
+
+def _compute_checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as stream:
+        while chunk := stream.read(CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum

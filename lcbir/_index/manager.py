@@ -1,154 +1,225 @@
-"""Which indexes a collection has, and which of them a search uses."""
+"""Choosing the index that a search uses, and whether to open, update or rebuild it."""
 
 import atexit
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from lcbir._core.errors import LcbirError, check_choice, disk_errors
 from lcbir._core.jobs import Job
 from lcbir._core.progress import Progress
 from lcbir._index import builder
-from lcbir._index.builder import IndexKind
 from lcbir._index.index import Index
-from lcbir._index.index_store import IndexStore, Opened
+from lcbir._index.index_store import IndexStore, OpenedIndex
+from lcbir._index.snapshot import IndexKind
 from lcbir._index.word_coverage import WordCoverage
 from lcbir._storage.store import Store
 from segmentation.extractors.descriptors import DESCRIPTORS, matchable
 
+logger = logging.getLogger(__name__)
+
+
+class BackgroundRebuild(NamedTuple):
+    """A rebuild in a thread of its own, and the database's generation when it began."""
+
+    job: Job
+    generation: str
+
 
 class IndexManager:
-    """The indexes are shared by every thread that has the collection."""
+    """A collection's indexes, which are shared by every thread that has the collection.
+
+    A `match` is the name of the descriptor that a search matches by, or None for the default.
+    `get` and `prepare` pass on a `DamagedFeaturesError`, so that the caller can repair and retry.
+    """
 
     def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, threading.Lock()
-        self.coverage, self._shelves = WordCoverage(store), IndexStore(store, store.directory)
-        self._open: dict[IndexKind, Opened] = {}
-        # Each kind's latest rebuild, and the generation at its start.
-        self._behind: dict[IndexKind, tuple[Job, str]] = {}
+        self.coverage = WordCoverage(store)
+        self._store = store
+        self._index_store = IndexStore(store, store.directory)
+        self._lock = threading.Lock()
+        self._open_indexes: dict[IndexKind, OpenedIndex] = {}
+        self._rebuilds: dict[IndexKind, BackgroundRebuild] = {}
 
-    def matches(self) -> list[str]:
+    def list_matches(self) -> list[str]:
         """Return the descriptors that a search can match by, the default first."""
-        layers = self._store.feature_versions.current().descriptors
-        if not (known := [name for name in matchable() if name in layers]):
+        stored = self._store.feature_versions.current().descriptors
+        matches = [name for name in matchable() if name in stored]
+        if not matches:
             raise LcbirError(
-                f"This lcbir has none of the collection's descriptors ({', '.join(layers)}): "
+                f"This lcbir has none of the collection's descriptors ({', '.join(stored)}): "
                 "upgrade lcbir, or run `lcbir redescribe` on the collection."
             )
-        return known
+        return matches
 
-    def checked(self, match: str | None) -> str | None:
-        """Return a way of matching as settings hold it, which is None for the default."""
+    def check_match(self, match: str | None) -> str | None:
+        """Validate a match, and return it as settings hold it, which is None for the default."""
         if match is None:
             return None
         check_choice("way of matching", match, matchable())
-        if match not in (matches := self.matches()):
+        matches = self.list_matches()
+        if match not in matches:
+            option = " --features deep" if DESCRIPTORS[match].learned else ""
             raise LcbirError(
                 f"This collection can match by {' or '.join(matches)} only: to match by {match}, "
-                f"run `lcbir redescribe{' --features deep' * DESCRIPTORS[match].learned}` on it."
+                f"run `lcbir redescribe{option}` on it."
             )
         return None if match == matches[0] else match
 
-    def get(self, match: str | None, progress: Progress, *, typed: bool = False) -> Index:
-        """Return an index of every image that has the descriptor so far, and words if `typed`.
+    def get(self, match: str | None, progress: Progress, *, needs_words: bool = False) -> Index:
+        """Return an index of every image that has the descriptor so far, and words if needed.
 
-        Where an earlier one can serve, a better one is built behind it.
+        Where an outgrown index, or one without words, can serve, that is returned, and a better
+        one is built in the background.
         """
-        if typed and not self.coverage.count():
-            raise self.coverage.error()
-        wanted = self._kind(match or self.matches()[0], typed)
-        kind = wanted if typed else self._meanwhile(wanted)
-        opened = self._opened(kind, progress)
-        if opened.outgrown or kind != wanted:
-            self._rebuild_behind(wanted)
+        if needs_words and not self.coverage.count():
+            raise self.coverage.make_error()
+        best_kind = self._choose_kind(match or self.list_matches()[0], needs_words)
+        kind = best_kind if needs_words else self._choose_interim_kind(best_kind)
+        opened = self._run_with_fallback(partial(self._get_usable, kind, progress))
+        if opened.is_outgrown or kind != best_kind:
+            self._start_background_rebuild(best_kind)
         return opened.index
 
     def prepare(self, progress: Progress) -> None:
-        """Have the index that `get` would have in the end."""
-        self._opened(self._kind(self.matches()[0], False), progress, renewed=True)
-        self.tidy()
+        """Build now the default index that `get` would arrive at, and delete the unused ones."""
+        kind = self._choose_kind(self.list_matches()[0], needs_words=False)
+        self._run_with_fallback(partial(self._get_fresh, kind, progress))
+        self.delete_unused()
 
     def release(self) -> None:
-        """Let go of the mapped files, which Windows would neither delete nor move."""
-        while self._behind:
-            self._behind.popitem()[1][0].stop()
-        self._open = {}
+        """Stop any rebuild, and let go of the mapped files, which Windows would not move."""
+        while self._rebuilds:
+            _, rebuild = self._rebuilds.popitem()
+            rebuild.job.stop()
+        self._open_indexes = {}
 
     def delete(self) -> None:
-        self.release()
-        self._shelves.delete()
+        """Delete all the indexes."""
+        self.release()  # Windows deletes no file that is mapped
+        self._index_store.delete_all()
 
-    def tidy(self) -> None:
+    def delete_unused(self) -> None:
         """Delete the indexes that no search would use."""
-        typed = {False, self.coverage.started()}
-        used = {self._kind(match, one) for match in self.matches() for one in typed}
-        used |= set(map(self._meanwhile, used))
+        matches = self.list_matches()
+        used = {self._choose_kind(match, needs_words=False) for match in matches}
+        if self.coverage.has_started():
+            used |= {self._choose_kind(match, needs_words=True) for match in matches}
+        used |= {self._choose_interim_kind(kind) for kind in used}
         with self._lock, suppress(OSError):
-            self._open = {kind: held for kind, held in self._open.items() if kind in used}
-            self._shelves.keep(used)
+            self._open_indexes = {
+                kind: opened for kind, opened in self._open_indexes.items() if kind in used
+            }
+            self._index_store.delete_others(used)
 
-    def _opened(self, kind: IndexKind, progress: Progress, renewed: bool = False) -> Opened:
+    def _choose_kind(self, match: str, needs_words: bool) -> IndexKind:
+        """Return the best kind of index for a search.
+
+        A search by marks alone gains from the words too, once every image has them, unless it
+        matches by appearance.
+        """
+        descriptor = DESCRIPTORS[match]
+        with_words = needs_words or (descriptor.learned and self.coverage.is_complete())
+        return IndexKind(descriptor, with_words)
+
+    def _choose_interim_kind(self, kind: IndexKind) -> IndexKind:
+        """Return the kind that serves a search by marks until this kind is built."""
+        if kind in self._open_indexes or self._index_store.has(kind):
+            return kind
+        without_words = replace(kind, with_words=False)
+        if not self._index_store.has(without_words):
+            return kind
+        is_slow_to_build = len(self._store.images.indexed()) >= builder.SERVING_IMAGES
+        return without_words if is_slow_to_build else kind
+
+    def _get_usable(
+        self, kind: IndexKind, progress: Progress, index_store: IndexStore
+    ) -> OpenedIndex:
+        """Return an up-to-date index in the cheapest way. It may be outgrown."""
+        with self._lock:
+            opened = (
+                self._get_open_index(kind)
+                or index_store.open(kind)
+                or index_store.update(kind, progress)
+            )
+            if opened:
+                self._open_indexes[kind] = opened
+                return opened
+        return self._rebuild(kind, progress, index_store)
+
+    def _get_fresh(
+        self, kind: IndexKind, progress: Progress, index_store: IndexStore
+    ) -> OpenedIndex:
+        """Return an up-to-date index that is not outgrown, even if that takes a rebuild."""
+        with self._lock:
+            opened = self._get_open_index(kind) or index_store.open(kind)
+            if opened and not opened.is_outgrown:
+                self._open_indexes[kind] = opened
+                return opened
+        del opened  # Windows deletes no file that is mapped, and a rebuild replaces these
+        return self._rebuild(kind, progress, index_store)
+
+    def _get_open_index(self, kind: IndexKind) -> OpenedIndex | None:
+        """Return the index that is in memory, unless it is out of date or damaged."""
+        opened = self._open_indexes.get(kind)
+        if opened and opened.generation == self._store.generation() and opened.index.is_intact:
+            return opened
+        return None
+
+    def _rebuild(self, kind: IndexKind, progress: Progress, index_store: IndexStore) -> OpenedIndex:
+        """Rebuild an index. The thread lock is free meanwhile, so that other rankings go on."""
+        opened = index_store.rebuild(kind, progress)
+        with self._lock:
+            self._open_indexes[kind] = opened
+        return opened
+
+    def _run_with_fallback(self, get_index: Callable[[IndexStore], OpenedIndex]) -> OpenedIndex:
+        """Use the collection's folder, or a temporary one if its disk is full or read-only."""
         with disk_errors():
             try:
-                return self._from(self._shelves, kind, progress, renewed)
-            except OSError:  # a collection on a full or read-only disk can still be searched
-                spare = IndexStore(self._store, Path(self._spare.name))
-                return self._from(spare, kind, progress, renewed)
+                return get_index(self._index_store)
+            except OSError:
+                return get_index(self._temporary_index_store)
 
-    def _from(
-        self, shelves: IndexStore, kind: IndexKind, progress: Progress, renewed: bool
-    ) -> Opened:
+    @cached_property
+    def _temporary_index_store(self) -> IndexStore:
+        # The folder is deleted when this attribute goes.
+        self._temporary_folder = TemporaryDirectory(prefix="lcbir-", ignore_cleanup_errors=True)
+        return IndexStore(self._store, Path(self._temporary_folder.name))
+
+    def _start_background_rebuild(self, kind: IndexKind) -> None:
+        """Start a rebuild, unless one is running or has failed on the collection as it is now."""
         with self._lock:
-            held = self._open.get(kind)
-            if not (held and held.generation == self._store.generation() and held.index.intact):
-                held = None if renewed else shelves.open(kind, progress)
-            if held and not (renewed and held.outgrown):
-                self._open[kind] = held
-                return held
-        self._open[kind] = held = shelves.rebuild(kind, progress)
-        return held
+            generation = self._store.generation()
+            last = self._rebuilds.get(kind)
+            if last and (last.job.running or last.generation == generation):
+                return
+            job = Job.started(partial(self._rebuild_in_background, kind))
+            self._rebuilds[kind] = BackgroundRebuild(job, generation)
+            atexit.register(job.stop)  # native code must not be running when Python ends
 
-    def _rebuild_behind(self, kind: IndexKind) -> None:
-        """One that has failed is tried again when the collection has changed."""
-        with self._lock:
-            last, then = self._behind.get(kind, (None, ""))
-            if not (last and last.running) and (now := self._store.generation()) != then:
-                self._behind[kind] = (job := Job.started(partial(self._rebuild, kind))), now
-                atexit.register(job.stop)  # native code must not be running when Python ends
+    def _rebuild_in_background(self, kind: IndexKind, progress: Progress) -> None:
+        """Rebuild an index and log a failure, since nobody waits for the result.
 
-    def _rebuild(self, kind: IndexKind, progress: Progress) -> None:
-        """Nobody waits for this, and another program may delete the collection meanwhile."""
+        Another program may delete the collection meanwhile. That is no failure, and leaves nothing.
+        """
 
-        def watched(stage: str, done: int, total: int) -> None:
+        def check_and_report(stage: str, done: int, total: int) -> None:
             self._store.check_there()
             progress(stage, done, total)
 
         try:
             with disk_errors():
-                self._from(self._shelves, kind, watched, renewed=True)
+                self._get_fresh(kind, check_and_report, self._index_store)
         except LcbirError as error:
             if self._store.database.path.exists():
-                logging.getLogger(__name__).warning("The old search caches stay in use. %s", error)
+                logger.warning("The old search caches stay in use. %s", error)
         finally:
             if not self._store.database.path.exists():
-                self._shelves.leave()
-
-    def _meanwhile(self, kind: IndexKind) -> IndexKind:
-        """Return the kind that serves marks until this one is built."""
-        plain = replace(kind, joined=False)
-        if kind in self._open or self._shelves.has(kind) or not self._shelves.has(plain):
-            return kind
-        return plain if len(self._store.images.indexed()) >= builder.SERVING_IMAGES else kind
-
-    @cached_property
-    def _spare(self) -> TemporaryDirectory[str]:
-        return TemporaryDirectory(prefix="lcbir-", ignore_cleanup_errors=True)
-
-    def _kind(self, match: str, typed: bool) -> IndexKind:
-        """Marks alone gain from words too, once every image has them, unless looks are meant."""
-        descriptor = DESCRIPTORS[match]
-        return IndexKind(descriptor, typed or (descriptor.learned and self.coverage.complete()))
+                self._index_store.delete_leftovers()

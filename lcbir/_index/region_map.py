@@ -8,13 +8,19 @@ from lcbir._core.types import Object
 from segmentation.outlines import box_cells
 
 # Heat crosses a border e times as freely for each step of this size in the two regions' cosine.
-LIKENESS_STEP = 0.4
+SIMILARITY_STEP = 0.4
 # People put their subject near the middle: this is the spread, in image sides, of that habit.
 CENTRE_SPREAD = 0.3
 
 
 class RegionMap:
-    """Where an image's regions lie. It does not depend on the marks, so rounds can share it."""
+    """The layout of an image's regions. It does not depend on the marks, so rounds can share it.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (height, width)
+        The region of each pixel of the reduced, upright image.
+    """
 
     def __init__(self, labels: np.ndarray) -> None:
         self.labels = labels
@@ -22,32 +28,48 @@ class RegionMap:
     @cached_property
     def centrality(self) -> np.ndarray:
         """Each region's nearness to the middle of the image, from 0 to 1."""
-        y, x = (
-            np.exp(-0.5 * (np.linspace(-0.5, 0.5, n) / CENTRE_SPREAD) ** 2)
-            for n in self.labels.shape
+        vertical, horizontal = (
+            np.exp(-0.5 * (np.linspace(-0.5, 0.5, length) / CENTRE_SPREAD) ** 2)
+            for length in self.labels.shape
         )
-        flat = self.labels.ravel()
-        return np.asarray(np.bincount(flat, np.outer(y, x).ravel()) / np.bincount(flat))
+        labels = self.labels.ravel()
+        pixel_centrality = np.outer(vertical, horizontal).ravel()
+        return np.asarray(np.bincount(labels, pixel_centrality) / np.bincount(labels))
 
     @cached_property
     def borders(self) -> np.ndarray:
-        """The length of the border between each two regions."""
-        cells, count = self.labels.astype(np.uint16), int(self.labels.max()) + 1
-        sides = (cells[1:], cells[:-1]), (cells[:, 1:], cells[:, :-1])
-        pairs = np.concatenate([(one * count + other)[one != other] for one, other in sides])
-        lengths = np.bincount(pairs, minlength=count**2).reshape(count, count)
+        """The length in pixels of the border between each two regions, as a symmetric matrix."""
+        labels = self.labels.astype(np.uint16)
+        count = int(self.labels.max()) + 1
+        neighbours = [(labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])]
+        # Each pair of neighbouring pixels in different regions names one cell of the matrix.
+        cells = np.concatenate(
+            [(first * count + second)[first != second] for first, second in neighbours]
+        )
+        lengths = np.bincount(cells, minlength=count**2).reshape(count, count)
         return np.asarray(lengths + lengths.T)
 
     def spread_heat(self, bag: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Add to each region's score its neighbours', so that an object's parts light together."""
-        flow = self.borders * np.exp(bag @ bag.T / LIKENESS_STEP) + 1e-9
+        """Return each region's score plus a weighted mean of its neighbours' scores.
+
+        That makes the parts of an object light up together. A neighbour counts for more the longer
+        the border is, and the more similar the two regions' vectors in `bag` are.
+        """
+        flow = self.borders * np.exp(bag @ bag.T / SIMILARITY_STEP) + 1e-9
         return np.asarray(scores + flow @ scores / flow.sum(axis=1))
 
-    def weights(self, thing: Object) -> np.ndarray:
-        """Weigh the regions by how much of an object they fill and how wholly they lie in it."""
+    def weigh_regions(self, marked_object: Object) -> np.ndarray:
+        """Return weights that sum to 1, for how well each region stands for an object.
+
+        A region weighs more the more of the object it fills, and the more wholly it lies inside.
+        """
         labels = self.labels
-        cells = thing.mask(labels.shape) if thing.outline else box_cells(labels.shape, thing.box)
+        pixels = (
+            marked_object.mask(labels.shape)
+            if marked_object.outline
+            else box_cells(labels.shape, marked_object.box)
+        )
         areas = np.bincount(labels.ravel())
-        inside = np.bincount(labels[cells].ravel(), minlength=len(areas))
-        weights = inside * (inside / areas) ** 2
+        areas_inside = np.bincount(labels[pixels].ravel(), minlength=len(areas))
+        weights = areas_inside * (areas_inside / areas) ** 2
         return np.asarray(weights / weights.sum(), dtype=np.float32)

@@ -1,4 +1,6 @@
-"""How far a collection has words."""
+"""How many of a collection's images have the words descriptor, which a search by words needs."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -7,29 +9,41 @@ from lcbir._storage.store import Store
 from segmentation.extractors.descriptors import CONTENT, WORDS
 
 
+class PendingImages(NamedTuple):
+    """The images that lacked words in one generation of the database."""
+
+    generation: str
+    numbers: list[int]
+
+
 class WordCoverage:
+    """Tells whether a collection can have words, and how far their indexing has come."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._pending: tuple[str, list[int]] = "", []
+        self._pending = PendingImages("", [])
 
-    def possible(self) -> bool:
+    def is_possible(self) -> bool:
+        """Tell whether the collection's features are of a kind that words can be added to."""
         return CONTENT.name in self._store.feature_versions.current().descriptors
 
-    def started(self) -> bool:
+    def has_started(self) -> bool:
+        """Tell whether words were ever asked for."""
         return WORDS.name in self._store.feature_versions.current().descriptors
 
-    def complete(self) -> bool:
-        return self.started() and not self._lacking()
+    def is_complete(self) -> bool:
+        """Tell whether every image has words."""
+        return self.has_started() and not self._list_pending()
 
     def count(self) -> int | None:
-        """Return how many members have words, or None if they were never asked for."""
-        if not self.started():
+        """Return how many indexed images have words, or None if words were never asked for."""
+        if not self.has_started():
             return None
-        return int(np.sum(~np.isin(self._store.images.indexed(), self._lacking())))
+        return int(np.sum(~np.isin(self._store.images.indexed(), self._list_pending())))
 
-    def error(self) -> LcbirError:
-        """Return the error for words that cannot be used."""
-        if not self.possible():
+    def make_error(self) -> LcbirError:
+        """Return the error that tells the user why words cannot be used, and how to get them."""
+        if not self.is_possible():
             return LcbirError(
                 "Words need deep or fine features: change this collection's with `lcbir redescribe "
                 "--features deep`, which keeps its marks."
@@ -39,8 +53,10 @@ class WordCoverage:
             "with `index_words()`, or on the app's Search page."
         )
 
-    def _lacking(self) -> list[int]:
-        if (generation := self._store.generation()) != self._pending[0]:
-            edition = self._store.feature_versions.current()
-            self._pending = generation, self._store.descriptors.pending(edition, WORDS.name)
-        return self._pending[1]
+    def _list_pending(self) -> list[int]:
+        generation = self._store.generation()
+        if generation != self._pending.generation:
+            feature_version = self._store.feature_versions.current()
+            numbers = self._store.descriptors.pending(feature_version, WORDS.name)
+            self._pending = PendingImages(generation, numbers)
+        return self._pending.numbers

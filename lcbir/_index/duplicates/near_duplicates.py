@@ -1,4 +1,4 @@
-"""Near-duplicates: one photo saved twice, cropped or mirrored, or frames of one burst."""
+"""Near-duplicates: one photo saved twice, cropped or mirrored, or the frames of one burst."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,30 +13,48 @@ from segmentation.extractors.descriptors import CONTENT
 from segmentation.media import decode
 from segmentation.vectors import normalize
 
-# Two photos are alike if their pixels at this size, or else their content, have such a cosine.
-# With a little less, distinct aerial views of one kind of place chain into one group.
-SIDE, PIXELS_COSINE, CONTENT_COSINE = 24, 0.95, 0.93
-BLOCK = 1024
+# Two photos' pixels are compared at this width and height.
+SIDE = 24
+# Two photos are near-duplicates if either of these cosines is exceeded. With a little less,
+# distinct aerial views of one kind of place chain into one group.
+PIXELS_COSINE = 0.95
+CONTENT_COSINE = 0.93
+# This many images are compared with all the others at a time, which bounds the memory.
+BLOCK_IMAGES = 1024
 
 
 def group_near_duplicates(store: Store, numbers: Sequence[int]) -> list[list[int]]:
-    """Group images with those that they are alike to, keeping their order."""
-    links = _links(np.array([_pixels(store.images.thumbnail(n)) for n in numbers]), PIXELS_COSINE)
-    if CONTENT.name in (edition := store.feature_versions.current()).descriptors:
-        read = (store.descriptors.read(edition, CONTENT.name, [number]) for number in numbers)
-        links += _links(np.array([one.whole for (one,) in read]), CONTENT_COSINE)
+    """Return the images in groups that chains of near-duplicates connect, keeping their order."""
+    pixels = np.array([_compute_pixel_vector(store.images.thumbnail(number)) for number in numbers])
+    links = _link_similar(pixels, PIXELS_COSINE)
+
+    feature_version = store.feature_versions.current()
+    if CONTENT.name in feature_version.descriptors:
+        wholes = []
+        for number in numbers:  # one at a time, as each comes with all its regions
+            (image,) = store.descriptors.read(feature_version, CONTENT.name, [number])
+            wholes.append(image.whole)
+        links += _link_similar(np.array(wholes), CONTENT_COSINE)
+
+    _, components = connected_components(links)
     groups = defaultdict(list)
-    for number, group in zip(numbers, connected_components(links)[1], strict=True):
-        groups[group].append(number)
+    for number, component in zip(numbers, components, strict=True):
+        groups[component].append(number)
     return list(groups.values())
 
 
-def _pixels(thumbnail: bytes) -> np.ndarray:
+def _compute_pixel_vector(thumbnail: bytes) -> np.ndarray:
+    """Return the pixels of a small copy, less its mean colour, as one vector."""
     image = decode(thumbnail, 4 * SIDE).image.resize((SIDE, SIDE), Image.Resampling.BOX)
     pixels = np.asarray(image, np.float32)
     return np.asarray(pixels - pixels.mean(axis=(0, 1))).ravel()
 
 
-def _links(vectors: np.ndarray, cosine: float) -> sparse.csr_array:
-    rows, starts = normalize(vectors), range(0, len(vectors), BLOCK)
-    return sparse.vstack([sparse.csr_array(rows[i : i + BLOCK] @ rows.T > cosine) for i in starts])
+def _link_similar(vectors: np.ndarray, min_cosine: float) -> sparse.csr_array:
+    """Return the adjacency matrix of the vectors whose cosine is above `min_cosine`."""
+    rows = normalize(vectors)
+    blocks = [
+        sparse.csr_array(rows[start : start + BLOCK_IMAGES] @ rows.T > min_cosine)
+        for start in range(0, len(rows), BLOCK_IMAGES)
+    ]
+    return sparse.vstack(blocks)

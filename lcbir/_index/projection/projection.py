@@ -1,31 +1,44 @@
-"""What a collection teaches before any mark: how to scale a descriptor, and the graph term."""
+"""What is learned from a collection before any mark: how to scale a descriptor, and its graph."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
 
-from lcbir._index.projection.approximate_scaler import ApproximateScaler, whitened
-from lcbir._index.projection.fusion import ADDED, FeatureFusion
+from lcbir._index.projection.approximate_scaler import ApproximateScaler, whiten
+from lcbir._index.projection.fusion import EXTRA_DIMENSIONS, FeatureFusion
 from lcbir._storage.descriptors import ImageVectors
 from segmentation.vectors import normalize
 
+# `mil` brings scikit-learn, which is slow to import, so each method imports it when it is needed.
 if TYPE_CHECKING:
     from mil import GraphScaler
 
+# X'LX is a sum over a graph's edges, so the graph of this many images is enough to estimate it.
 GRAPH_IMAGES = 200
-SCALER_STATE = ("mean_", "components_", "anchors_", "anchor_bags_")
-OWN_STATE = ("sample", "whole_mean", "smoothness")
-JOINING_STATE = [f"joining.{field.name}" for field in fields(FeatureFusion)]
+# The arrays that are saved: those of the projection itself, of its scaler and of its fusion.
+PROJECTION_ARRAYS = ("sample", "whole_mean", "smoothness")
+SCALER_ARRAYS = ("mean_", "components_", "anchors_", "anchor_bags_")
+FUSION_ARRAYS = tuple(field.name for field in fields(FeatureFusion))
 
 
 @dataclass(frozen=True)
 class Projection:
-    """`sample` holds the images that it was fitted on, and `smoothness` is X'LX at mean trace 1.
+    """Turns an image's stored vectors into those that a search compares.
 
-    With a `joining`, each image is a descriptor and its words, side by side.
+    Attributes
+    ----------
+    scaler : GraphScaler
+        Whitens regions, and moves them towards their neighbours in the sample.
+    sample : ndarray of int
+        The numbers of the images that it was fitted on.
+    whole_mean : ndarray
+        The mean of the sample's whole-image vectors.
+    smoothness : ndarray of shape (n_dimensions, n_dimensions)
+        IL-SMIL's graph term X'LX, scaled so that its diagonal has a mean of 1.
+    fusion : FeatureFusion or None
+        If there is one, the input is a descriptor and the words, concatenated.
     """
 
     scaler: "GraphScaler"
@@ -36,56 +49,71 @@ class Projection:
 
     @classmethod
     def fit(cls, sample: Sequence[ImageVectors], dimensions: int) -> Self:
+        """Fit a projection of one descriptor onto at most so many dimensions."""
         from mil import GraphScaler, graph_smoothness
 
-        bags = [one.regions for one in sample]
+        bags = [image.regions for image in sample]
         scaler = GraphScaler(n_components=dimensions).fit(bags)
-        # X'LX is a sum over edges, so the graph of a sample estimates it.
         smoothness = graph_smoothness(scaler.transform(bags[:GRAPH_IMAGES]))
         smoothness /= max(smoothness.diagonal().mean(), 1e-15)
-        numbers = np.array([one.number for one in sample])
-        return cls(scaler, numbers, _wholes(sample).mean(axis=0), smoothness)
+        numbers = np.array([image.number for image in sample])
+        return cls(scaler, numbers, _stack_wholes(sample).mean(axis=0), smoothness)
 
     @classmethod
-    def fit_joined(cls, sample: Sequence[ImageVectors], dimensions: int) -> Self:
-        joining = FeatureFusion.fit(sample, dimensions)
-        space = cls.fit(joined := [joining.join(one) for one in sample], dimensions + ADDED)
-        return replace(space, fusion=joining.reading_from(sample, space.embed(joined)[0]))
+    def fit_with_words(cls, sample: Sequence[ImageVectors], dimensions: int) -> Self:
+        """Fit a projection of a descriptor that is concatenated with the words."""
+        fusion = FeatureFusion.fit(sample, dimensions)
+        fused_sample = [fusion.fuse(image) for image in sample]
+        projection = cls.fit(fused_sample, dimensions + EXTRA_DIMENSIONS)
+        bags, _ = projection.transform(fused_sample)
+        return replace(projection, fusion=fusion.fit_text_mapping(sample, bags))
 
     @classmethod
-    def from_bytes(cls, data: np.ndarray) -> Self:
+    def load(cls, stream: BinaryIO) -> Self:
+        """Read a projection that `save` wrote."""
         from mil import GraphScaler
 
-        scaler = GraphScaler()
-        with np.load(io.BytesIO(data.data)) as saved:
-            for name in SCALER_STATE:
-                setattr(scaler, name, saved[name])
-            parts = [saved[name] for name in JOINING_STATE if name in saved]
-            space = cls(scaler, *(saved[name] for name in OWN_STATE))
-        return replace(space, fusion=FeatureFusion(*parts)) if parts else space
+        with np.load(stream) as arrays:
+            scaler = GraphScaler()
+            for name in SCALER_ARRAYS:
+                setattr(scaler, name, arrays[f"scaler.{name}"])
+            fusion = None
+            if any(name.startswith("fusion.") for name in arrays):
+                fusion = FeatureFusion(**{name: arrays[f"fusion.{name}"] for name in FUSION_ARRAYS})
+            return cls(scaler, fusion=fusion, **{name: arrays[name] for name in PROJECTION_ARRAYS})
 
-    def to_bytes(self) -> np.ndarray:
-        state = {name: getattr(self.scaler, name) for name in SCALER_STATE}
-        state |= {name: getattr(self, name) for name in OWN_STATE}
-        if self.fusion:
-            state |= dict(zip(JOINING_STATE, vars(self.fusion).values(), strict=True))
-        np.savez(file := io.BytesIO(), **state)
-        return np.frombuffer(file.getvalue(), np.uint8)
+    def save(self, stream: BinaryIO) -> None:
+        """Write the projection in NumPy's `.npz` format."""
+        np.savez(stream, **self._collect_arrays())
 
-    def embed(
-        self, images: Sequence[ImageVectors], rough: ApproximateScaler | None = None
+    @property
+    def nbytes(self) -> int:
+        """The size of its arrays, which does not grow with the collection."""
+        return sum(array.nbytes for array in self._collect_arrays().values())
+
+    def transform(
+        self, images: Sequence[ImageVectors], approximate_scaler: ApproximateScaler | None = None
     ) -> tuple[list[np.ndarray], np.ndarray]:
-        """Return the images' prepared bags and centred whole-image vectors, all of unit length."""
+        """Return the images' projected bags and centred whole-image vectors, all of unit length."""
         if self.fusion:
-            images = [self.fusion.join(one) for one in images]
-        bags = (rough or self.scaler).transform([one.regions for one in images])
-        return bags, normalize(_wholes(images) - self.whole_mean)
+            images = [self.fusion.fuse(image) for image in images]
+        scaler = approximate_scaler or self.scaler
+        bags = scaler.transform([image.regions for image in images])
+        return bags, normalize(_stack_wholes(images) - self.whole_mean)
 
-    def whitened(self, regions: np.ndarray) -> np.ndarray:
-        """Prepare rows without moving them towards their neighbours, which is slow for many."""
-        rows = self.fusion.join_regions(regions) if self.fusion else regions
-        return whitened(self.scaler, rows)
+    def whiten(self, regions: np.ndarray) -> np.ndarray:
+        """Project regions without moving them towards their neighbours, which is slow for many."""
+        rows = self.fusion.fuse_regions(regions) if self.fusion else regions
+        return whiten(self.scaler, rows)
+
+    def _collect_arrays(self) -> dict[str, Any]:
+        arrays = {name: getattr(self, name) for name in PROJECTION_ARRAYS}
+        arrays |= {f"scaler.{name}": getattr(self.scaler, name) for name in SCALER_ARRAYS}
+        if self.fusion:
+            arrays |= {f"fusion.{name}": getattr(self.fusion, name) for name in FUSION_ARRAYS}
+        return arrays
 
 
-def _wholes(images: Sequence[ImageVectors]) -> np.ndarray:
-    return normalize(np.array([one.whole for one in images]))
+def _stack_wholes(images: Sequence[ImageVectors]) -> np.ndarray:
+    """Return the whole-image vectors as rows of unit length."""
+    return normalize(np.array([image.whole for image in images]))

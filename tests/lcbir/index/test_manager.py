@@ -1,249 +1,202 @@
-"""A ranking depends on the database alone, whatever has become of the caches."""
+"""Which index a search gets while another is rebuilt, and what happens when that fails."""
 
 import errno
-import os
-import shutil
 import subprocess
 import sys
 import threading
 
-import numpy as np
 import pytest
 
-from lcbir import Collection, LcbirError
+from lcbir import Collection
+from lcbir._core.errors import DamagedFeaturesError
 from lcbir._core.progress import no_progress
-from lcbir._index import builder, index_files
+from lcbir._index import builder, index_store
+from lcbir._index.index_files import IndexFiles
 from lcbir._index.projection import Projection
-from lcbir._storage import images
-from tests.helpers import StoppedError, discs, execute, paint_folder, painting, stop_at, wait_until
+from tests.helpers import discs, execute, paint_folder, wait_until
+from tests.lcbir.index.helpers import (
+    assert_ranks_as_without_caches,
+    list_cache_folders,
+    rank_with_new_index,
+)
 
+ENDS_DURING_A_REBUILD = """
+import sys, threading, lcbir
+from lcbir._index import builder
 
-@pytest.fixture(params=["small", "large"])
-def size(request, monkeypatch):
-    """Have 30 images take the paths of a large collection too."""
-    if request.param == "large":
-        monkeypatch.setattr(images, "SMALL", 10)
-        monkeypatch.setattr(images, "SAMPLE_IMAGES", 12)
-        monkeypatch.setattr(index_files, "SMALL_BYTES", 1000)
-        for name, value in {"EXACT": 10, "STEP": 4, "RUN": 4, "SEGMENT": 16}.items():
-            monkeypatch.setattr(builder, f"{name}_IMAGES", value)
-    return request.param
+has_begun = threading.Event()
+read_run = builder._read_run
 
+def read_run_after_the_program_ends(*arguments):
+    has_begun.set()
+    threading.main_thread().join()
+    return read_run(*arguments)
 
-def cache_files(collection):
-    return sorted(collection.directory.glob("cache/*/*"))
-
-
-def assert_as_without_caches(collection, search):
-    hits = search.rank(limit=None)
-    assert Collection.open(collection.directory).search(search.name).rank(limit=None) == hits
-    shutil.rmtree(collection.directory / "cache")
-    fresh = Collection.open(collection.directory).search(search.name).rank(limit=None)
-    scores = {hit.id: hit.score for hit in hits}
-    assert {hit.id: hit.score for hit in fresh} == pytest.approx(scores, abs=2e-3)
-
-
-def test_replacing_adding_and_removing_photos(size, tmp_path):
-    folder, collection = paint_folder(tmp_path / "photos", 30), Collection.named("c", "classic")
-    collection.add(folder)
-    search = discs(collection, folder)
-    search.rank()
-    for i in (10, 11, 13, 14, 16):
-        painting(100 + i, disc=True).save(folder / f"{i:03}.png")
-    for change in (
-        lambda: collection.add(folder),
-        lambda: collection.add(paint_folder(folder, 2, first=30)),
-        lambda: collection.remove(folder / "009-disc.png"),
-    ):
-        assert change()
-        assert_as_without_caches(collection, search)
-
-
-def test_changed_descriptors_change_the_ranking(size, paintings, painted):
-    search = discs(paintings, painted)
-    best, *_, worst = search.rank(limit=None)
-    for table, columns in (("regions", "count, labels"), ("descriptors", "regions")):
-        others = f"SELECT {columns} FROM {table} WHERE image = {worst._photo.number}"
-        execute(
-            paintings.directory / "collection.db",
-            f"UPDATE {table} SET ({columns}) = ({others}) WHERE image = {best._photo.number}",
-        )
-    assert best.id not in [hit.id for hit in search.rank(limit=6)]
-    assert_as_without_caches(paintings, search)
-
-
-def test_a_half_done_layer_is_searchable(size, paintings, painted):
-    search, store = discs(paintings, painted), paintings._backend.store
-    search.rank()
-    execute(paintings.directory / "collection.db", "DELETE FROM descriptors WHERE image > 15")
-    assert store.descriptors.pending(store.feature_versions.current(), "appearance") == list(
-        range(16, 31)
-    )
-    hits = search.rank()
-    assert len(hits) == 11
-    assert {hit.path.name for hit in hits[:2]} == {"009-disc.png", "012-disc.png"}
-    assert_as_without_caches(paintings, search)
-
-
-def test_a_restored_backup_does_not_use_later_caches(size, paintings, painted, tmp_path):
-    discs(paintings, painted)
-    database = paintings.directory / "collection.db"
-    execute(database, f"VACUUM INTO '{tmp_path / 'backup.db'}'")
-    paintings.add(paint_folder(tmp_path / "lost", 1, first=99))
-    paintings.prepare()
-    paintings._backend.store.database.close()
-    shutil.copy(tmp_path / "backup.db", database)
-    restored = Collection.named("paintings")
-    restored.add(paint_folder(tmp_path / "other", 1, first=100))
-    assert_as_without_caches(restored, restored.search("discs"))
-
-
-@pytest.mark.parametrize("damage", [None, lambda data: data[:9], lambda data: data[::-1]])
-def test_a_damaged_file_is_rebuilt(paintings, painted, damage):
-    expected = discs(paintings, painted).rank()
-    for i in range(3):
-        path = sorted(cache_files(paintings), key=os.path.getsize)[i]
-        data = path.read_bytes()
-        path.unlink()
-        if damage:
-            path.write_bytes(damage(data))
-        assert Collection.named("paintings").search("discs").rank() == expected
-
-
-def test_any_change_to_the_manifest_means_a_rebuild(paintings):
-    (manifest,) = paintings.directory.glob("cache/*/manifest")
-    data = manifest.read_bytes()
-    assert index_files.IndexFiles(manifest.parent).notes
-    flipped = (data[:i] + bytes([data[i] ^ 1]) + data[i + 1 :] for i in range(len(data)))
-    for damaged in (b"", b"{}", b"[]", b"null", *flipped):
-        manifest.write_bytes(damaged)
-        assert not index_files.IndexFiles(manifest.parent).notes
-
-
-def test_truncating_a_mapped_file_kills_nothing(paintings, painted, monkeypatch):
-    monkeypatch.setattr(index_files, "SMALL_BYTES", 1000)
-    search = discs(paintings, painted)
-    hits = search.rank()
-    for path in cache_files(paintings):
-        os.truncate(path, 10)
-    with pytest.raises(LcbirError, match="rank again"):
-        hits[0].mask()
-    assert search.rank() == hits
-
-
-@pytest.mark.parametrize("size", ["large"], indirect=True)
-def test_a_few_more_photos_extend_the_caches_and_rewrite_no_file(
-    size, paintings, tmp_path, monkeypatch
-):
-    paintings.prepare()
-    before = {path: path.read_bytes() for path in cache_files(paintings) if path.name != "manifest"}
-    embedded, embed = [], Projection.embed
-    monkeypatch.setattr(Projection, "embed", lambda *a: embedded.extend(a[1]) or embed(*a))
-    paintings.add([paint_folder(tmp_path / "few", 2, first=100)])
-    index = Collection.named("paintings")._backend.indexes.get(None, no_progress)
-    assert [one.number for one in embedded] == [31, 32]
-    assert len(index.ivf_pq) == sum(len(segment.regions) for segment in index.segments)
-    np.testing.assert_allclose(
-        index.bags([32])[0], embed(index.projection, embedded)[0][1], atol=0.01
-    )
-    kept = before.keys() & cache_files(paintings)
-    assert len(kept) > 1
-    assert all(path.read_bytes() == before[path] for path in kept)
-
-    paintings.add([paint_folder(tmp_path / "many", 10, first=200)])
-    with pytest.raises(StoppedError):
-        paintings.prepare(progress=stop_at(20, builder.STAGE))
-    paintings.prepare()
-    assert [one.number for one in embedded[2:]] == list(range(1, 43))
+builder.SERVING_IMAGES = 20
+builder._read_run = read_run_after_the_program_ends
+lcbir.Collection.open(sys.argv[1]).search("discs").rank()
+assert has_begun.wait(60)
+"""
+DAMAGE_ONE_IMAGE = "UPDATE descriptors SET regions = x'' WHERE image = 20"
 
 
 @pytest.fixture
-def gate(monkeypatch):
-    """Hold back every fit of a space until it is set."""
-    opened, fit = threading.Event(), Projection.fit
+def search(paintings, painted, monkeypatch):
+    """A search that has been ranked, in a collection that an outgrown index may serve."""
     monkeypatch.setattr(builder, "SERVING_IMAGES", 20)
-    monkeypatch.setattr(Projection, "fit", lambda *given: opened.wait(60) and fit(*given))
-    yield opened
-    opened.set()
+    search = discs(paintings, painted)
+    search.rank()
+    return search
 
 
-def test_an_outgrown_cache_serves_while_the_next_is_built(paintings, painted, tmp_path, gate):
-    gate.set()
-    (search := discs(paintings, painted)).rank()
-    gate.clear()
+@pytest.fixture
+def may_fit(search, monkeypatch):
+    """An event that every fit of a projection waits for."""
+    event = threading.Event()
+    fit = Projection.fit
+    monkeypatch.setattr(Projection, "fit", lambda *arguments: event.wait(60) and fit(*arguments))
+    yield event
+    event.set()
+
+
+def get_rebuild_job(collection):
+    (rebuild,) = collection._backend.indexes._rebuilds.values()
+    return rebuild.job
+
+
+def count_sample(search):
+    return len(search._backend.rank().index.projection.sample)
+
+
+def fill_disk(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_an_outgrown_index_serves_while_the_next_is_built(paintings, search, may_fit, tmp_path):
     paintings.add(paint_folder(tmp_path / "more", 12, first=100))
-    for one in (search, Collection.named("paintings").search("discs")):
-        assert len(hits := one.rank(limit=None)) == 42 - len(search.marks())
+    reopened = Collection.named("paintings")
+    for collection in (paintings, reopened):
+        hits = collection.search("discs").rank(limit=None)
+        assert len(hits) == 42 - len(search.marks())
         assert all("disc" in hit.path.name for hit in hits[:10])
-    assert len(search._backend.rank().index.projection.sample) == 30
-    gate.set()
-    wait_until(lambda: len(search._backend.rank().index.projection.sample) == 42)
-    for caches in (paintings._backend.indexes, one._backend.indexes):
-        caches.release()
+    assert count_sample(search) == 30
+    may_fit.set()
+    wait_until(lambda: count_sample(search) == 42)
+    for collection in (paintings, reopened):
+        collection._backend.indexes.release()
     assert hits[0].mask().any()
-    assert [path.name for path in paintings.directory.glob("cache/*")] == ["appearance.shelf"]
-    assert_as_without_caches(paintings, search)
+    assert list_cache_folders(paintings) == ["appearance.index"]
+    assert_ranks_as_without_caches(paintings, search)
 
 
-def test_a_rebuild_ends_with_its_collection(paintings, painted, tmp_path, gate):
-    gate.set()
-    (search := discs(paintings, painted)).rank()
-    gate.clear()
+def test_a_rebuild_ends_with_its_collection(paintings, painted, search, may_fit):
     paintings.remove(painted / "029.png")
     search.rank()
-    threading.Timer(0.2, gate.set).start()
+    threading.Timer(0.2, may_fit.set).start()
     paintings.delete()
     assert not paintings.directory.exists()
 
 
-def test_a_program_that_ends_during_a_rebuild_ends_quietly(paintings, painted):
-    discs(paintings, painted).rank()
+@pytest.mark.slow
+def test_a_program_that_ends_during_a_rebuild_ends_quietly(paintings, painted, search):
     paintings.remove(painted / "029.png")
-    program = """
-import sys, threading, lcbir
-from lcbir._index import builder
-builder.SERVING_IMAGES, read, begun = 20, builder.IndexBuilder._read, threading.Event()
-def late(self, numbers):
-    if self._notes:
-        begun.set()
-        threading.main_thread().join()
-    return read(self, numbers)
-builder.IndexBuilder._read = late
-lcbir.Collection.open(sys.argv[1]).search("discs").rank()
-assert begun.wait(60)
-"""
-    command = [sys.executable, "-c", program, paintings.directory]
-    ended = subprocess.run(command, capture_output=True, timeout=120)
-    assert (ended.returncode, ended.stderr) == (0, b"")
+    command = [sys.executable, "-c", ENDS_DURING_A_REBUILD, paintings.directory]
+    result = subprocess.run(command, capture_output=True, timeout=120)
+    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_a_rebuild_leaves_nothing_where_another_deleted_the_collection(
-    paintings, painted, gate, caplog
+    paintings, painted, search, may_fit, caplog
 ):
-    gate.set()
-    (search := discs(paintings, painted)).rank()
-    gate.clear()
     paintings.remove(painted / "029.png")
     search.rank()
-    ((job, _),) = paintings._backend.indexes._behind.values()
+    job = get_rebuild_job(paintings)
     wait_until(lambda: job.total)
     Collection.open(paintings.directory).delete()
-    gate.set()
+    may_fit.set()
     assert job.ended.wait(60)
     assert not paintings.directory.exists()
     assert not caplog.text
 
 
-def test_a_failed_rebuild_is_told_and_the_old_caches_serve(
-    paintings, painted, gate, monkeypatch, caplog
+def test_a_failed_rebuild_is_logged_and_the_old_index_serves(
+    paintings, painted, search, monkeypatch, caplog
 ):
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    gate.set()
-    (search := discs(paintings, painted)).rank()
-    monkeypatch.setattr(index_files.IndexFiles, "move_to", full)
+    monkeypatch.setattr(IndexFiles, "take_over", fill_disk)
     paintings.remove(painted / "029.png")
     hits = search.rank()
     wait_until(lambda: "The old search caches stay in use" in caplog.text)
     assert search.rank() == hits
+
+
+def test_damaged_features_reach_the_caller(paintings):
+    execute(paintings.directory / "collection.db", DAMAGE_ONE_IMAGE)
+    indexes = paintings._backend.indexes
+    with pytest.raises(DamagedFeaturesError):
+        indexes.get(None, no_progress)
+    with pytest.raises(DamagedFeaturesError):
+        indexes.prepare(no_progress)
+
+
+def test_a_rebuild_that_met_damaged_features_is_retried_after_the_repair(
+    paintings, painted, search, caplog
+):
+    indexes = paintings._backend.indexes
+    paintings.remove(painted / "029.png")
+    # Damage on a disk fires no trigger, so the index in use still counts as up to date.
+    store = paintings._backend.store
+    triggers = store.database.rows(
+        "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'descriptors'"
+    )
+    drop = [f"DROP TRIGGER {name}" for name, _ in triggers]
+    restore = [sql for _, sql in triggers]
+    execute(paintings.directory / "collection.db", ";".join([*drop, DAMAGE_ONE_IMAGE, *restore]))
+
+    indexes.get(None, no_progress)
+    failed_job = get_rebuild_job(paintings)
+    assert failed_job.ended.wait(60)
+    assert "The old search caches stay in use. A photo's stored regions are damaged" in caplog.text
+    indexes.get(None, no_progress)
+    assert get_rebuild_job(paintings) is failed_job
+
+    with pytest.warns(UserWarning, match="its stored regions were damaged"):
+        search.rank()
+    wait_until(lambda: count_sample(search) == 29)
+
+
+def test_a_collection_on_a_full_disk_is_searched_from_a_temporary_folder(
+    paintings, search, monkeypatch
+):
+    def write_elsewhere(files, suffix, save):
+        is_full = files.folder.is_relative_to(paintings.directory)
+        return write(files, suffix, fill_disk if is_full else save)
+
+    hits = rank_with_new_index(paintings, search)
+    paintings._backend.indexes.delete()
+    write = IndexFiles.write
+    monkeypatch.setattr(IndexFiles, "write", write_elsewhere)
+    assert search.rank() == hits
+    assert list(paintings.directory.glob("cache/*/*")) == []
+
+
+def test_an_up_to_date_index_on_a_read_only_disk_is_used_as_it_is(search, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(index_store, "hold_lock", refuse)
+    reopened = Collection.named("paintings")
+    reopened.prepare()
+    assert reopened.search("discs").rank() == search.rank()
+
+
+def test_marks_use_the_index_without_words_until_the_fused_one_is_built(
+    indexed, painted, monkeypatch
+):
+    monkeypatch.setattr(builder, "SERVING_IMAGES", 20)
+    collection = indexed("deep paintings for the index", "deep", painted)
+    collection.index_words()
+    indexes = collection._backend.indexes
+    assert indexes.get(None, no_progress).projection.fusion is None
+    wait_until(lambda: indexes.get(None, no_progress).projection.fusion)
+    collection.prepare()
+    assert list_cache_folders(collection) == ["content+words.index"]
