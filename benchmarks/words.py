@@ -86,7 +86,7 @@ def stored(collection: Collection) -> np.ndarray:
     """Return the bytes that grow with the images, caches included, and those that do not."""
     collection.prepare()
     collection._backend.store.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-    space = collection._backend.indexes.get(None, lambda *_: None).projection.to_bytes().size
+    space = collection._backend.indexes.get(None, lambda *_: None).projection.nbytes
     total = sum(path.stat().st_size for path in collection.directory.rglob("*"))
     return np.array([total - space, space])
 

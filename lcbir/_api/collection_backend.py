@@ -102,7 +102,7 @@ class CollectionBackend:
                 self._update_features(options, progress)
                 work = partial(index_words, self.store, options, progress)
                 count = self.run_maintained(work, progress)
-            self.indexes.tidy()
+            self.indexes.delete_unused()
         return count
 
     def redescribe(
@@ -116,7 +116,7 @@ class CollectionBackend:
         check_choice("kind of features", features, EXTRACTORS)
         with disk_errors(), self.store.indexing(progress):
             report = RedescribeRun(self.store, EXTRACTORS[features]).run(options, progress)
-            self.indexes.tidy()
+            self.indexes.delete_unused()
         return report
 
     def move(self, directory: Path) -> None:
@@ -160,10 +160,12 @@ class CollectionBackend:
         changed = replace(settings, **changes)
         check_choice("method", changed.method, METHODS)
         changed = replace(
-            changed, match=self.indexes.checked(changed.match), words=normalize_words(changed.words)
+            changed,
+            match=self.indexes.check_match(changed.match),
+            words=normalize_words(changed.words),
         )
-        if changed.words and not self.indexes.coverage.started():
-            raise self.indexes.coverage.error()
+        if changed.words and not self.indexes.coverage.has_started():
+            raise self.indexes.coverage.make_error()
         if changed.scores_like(settings) or "threshold" in changes:
             return changed
         return replace(changed, threshold=None)
@@ -190,7 +192,7 @@ class CollectionBackend:
         """Rank the collection. `unsaved` images take part under numbers that no stored one has."""
 
         def run_stages() -> Ranking:
-            index = self._open_index(settings, progress).including(unsaved or {})
+            index = self._open_index(settings, progress).include_external(unsaved or {})
             query = build_query(self.store, self.inference, marks, settings)
             return pipeline.rank(index, query, self.store.images.indexed())
 
@@ -226,7 +228,7 @@ class CollectionBackend:
         if settings.words:
             with disk_errors(), model_errors():
                 self.inference.text_encoder(partial(progress, DOWNLOADING))
-        return self.indexes.get(settings.match, progress, typed=bool(settings.words))
+        return self.indexes.get(settings.match, progress, needs_words=bool(settings.words))
 
     def _update_features(
         self, options: WorkerOptions, progress: Progress
@@ -240,8 +242,8 @@ class CollectionBackend:
         return RedescribeRun(self.store, EXTRACTORS[self.features]).run(options, progress)
 
     def _check_words_possible(self) -> None:
-        if not self.indexes.coverage.possible():
-            raise self.indexes.coverage.error()
+        if not self.indexes.coverage.is_possible():
+            raise self.indexes.coverage.make_error()
 
     def _make_too_new_error(self) -> LcbirError:
         version = self.store.feature_versions.current()

@@ -232,7 +232,7 @@ class Search:
         collection = self._collection
         where = parse_filter(collection.store, folder, since, until, added_since)
         if method and not match:
-            match = collection.indexes.matches()[0]
+            match = collection.indexes.list_matches()[0]
 
         def find_hits() -> Hits:
             ranking = self._backend.rank(method, match, progress)

@@ -48,7 +48,7 @@ class SearchBackend:
         progress: Progress,
     ) -> Self:
         """Make a new search of an archive."""
-        others = collection.indexes.matches()[1:]
+        others = collection.indexes.list_matches()[1:]
         with disk_errors():
             saved = unpack_search(
                 collection.store, collection.inference, archive, name, others, progress
@@ -59,9 +59,9 @@ class SearchBackend:
         """Return the saved settings, as far as the collection's present features can use them."""
         saved, indexes = self.saved.settings(), self.collection.indexes
         # The descriptor that was chosen may have become the default, or gone, with other features.
-        match = saved.match if saved.match in indexes.matches()[1:] else None
+        match = saved.match if saved.match in indexes.list_matches()[1:] else None
         return replace(
-            saved, match=match, words=saved.words if indexes.coverage.started() else None
+            saved, match=match, words=saved.words if indexes.coverage.has_started() else None
         )
 
     def change_settings(self, **changes: Any) -> None:

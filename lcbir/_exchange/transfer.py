@@ -17,7 +17,7 @@ from lcbir._exchange.archive import (
     ArchivedObject,
     SearchArchive,
 )
-from lcbir._index.bursts import collapse_bursts
+from lcbir._index.duplicates.bursts import collapse_bursts
 from lcbir._ingest.external import ExternalImage, extract_external
 from lcbir._ingest.extract import ImageFile
 from lcbir._ingest.repair import find_turn, turn_mark

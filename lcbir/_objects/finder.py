@@ -90,7 +90,7 @@ class ObjectFinder:
         ]
 
     def _get_labels(self, photo: Photo) -> np.ndarray:
-        return self._ranking.index.region_map(photo.number).labels
+        return self._ranking.index.read_region_map(photo.number).labels
 
 
 def _score_best_region(highlights: Highlights, photo: Photo) -> float:

@@ -35,8 +35,8 @@ class Heatmap:
         whole, patches = sight.get_patches()
         self._index, self._direction, self._grid = index, direction, patches.shape[:2]
         self._patches = own = patches.reshape(-1, patches.shape[-1])
-        labels, (self._bag,) = index.region_map(number).labels, index.bags([number])
-        self._words = index.words(number) if index.projection.fusion else None
+        labels, (self._bag,) = index.read_region_map(number).labels, index.get_bags([number])
+        self._words = index.read_words(number) if index.projection.fusion else None
         within = cell_coverage(np.equal.outer(np.arange(len(self._bag)), labels), self._grid)
         likeness = own @ normalize(within @ own).T / REGION_STEP
         self._borrows = softmax(likeness + OWN_REGION * within.T, axis=1)
@@ -67,7 +67,7 @@ class Heatmap:
         rows = normalize(content)
         if self._words is not None:
             rows = np.hstack([rows, normalize(borrowed @ normalize(self._words))])
-        return np.asarray(self._index.projection.whitened(rows) @ self._direction)
+        return np.asarray(self._index.projection.whiten(rows) @ self._direction)
 
 
 def peaked(scores: np.ndarray) -> np.ndarray:

@@ -76,7 +76,7 @@ class InteractiveSegmenter:
         """Outline the thing in a box. The box stays, unless it may `snap` and lies near one."""
         window = self._window(surroundings(box))
         if self.quick:
-            weights = self.layout.weights(Object(box))
+            weights = self.layout.weigh_regions(Object(box))
             field = (weights >= BOX_SHARE * weights.max())[self.layout.labels] - 0.5
         else:
             fields, quality = self._sight(window, inside(window, box).reshape(1, 4))

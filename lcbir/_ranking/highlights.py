@@ -73,15 +73,17 @@ class Highlights:
         scores = self._score_bag(bag)
         if scores is None:
             return np.ones(len(bag))
-        return self._index.region_map(number).spread_heat(bag, scores)
+        return self._index.read_region_map(number).spread_heat(bag, scores)
 
     def compute_mask(self, number: int) -> np.ndarray:
         """Return the highlight: a 2-D boolean array of where the hottest regions are."""
-        return self._mask_hottest(self._index.region_map(number).labels, self.compute_heat(number))
+        return self._mask_hottest(
+            self._index.read_region_map(number).labels, self.compute_heat(number)
+        )
 
     def find_pieces(self, number: int) -> dict[Box, np.ndarray]:
         """Map the box of each connected piece of the highlight to its mask, the hottest first."""
-        labels = self._index.region_map(number).labels
+        labels = self._index.read_region_map(number).labels
         heat = self.compute_heat(number)
         pieces = split_into_pieces(self._mask_hottest(labels, heat))
         order = sorted(
@@ -98,7 +100,7 @@ class Highlights:
         relevant = self._training_set.relevant
         others = relevant[relevant != number]
         similar = []
-        for other, bag in zip(others.tolist(), self._index.bags(others), strict=True):
+        for other, bag in zip(others.tolist(), self._index.get_bags(others), strict=True):
             cosines = bag @ best_region
             similar.append(SimilarRegion(other, int(cosines.argmax()), float(cosines.max())))
         return sorted(similar, key=lambda region: -region.cosine)
@@ -118,7 +120,7 @@ class Highlights:
         return remove_small_pieces((heat >= min(heat.max(), share * heat.max())).take(labels))
 
     def _get_bag(self, number: int) -> np.ndarray:
-        return self._index.bags([number])[0]
+        return self._index.get_bags([number])[0]
 
     def _score_bag(self, bag: np.ndarray) -> np.ndarray | None:
         if self.direction is None:
@@ -129,7 +131,7 @@ class Highlights:
     def _witnesses(self) -> np.ndarray:
         """The best region of each image that scores 1."""
         anchors = [] if self._text_anchors is None else self._text_anchors
-        bags = self._index.bags(anchors) or self._training_set.positives
+        bags = self._index.get_bags(anchors) or self._training_set.positives
         return np.array([bag[(bag @ self.direction).argmax()] for bag in bags])
 
     @cached_property

@@ -13,7 +13,7 @@ from lcbir._ranking.threshold import apply_user_threshold, estimate_threshold
 
 def rank(index: Index, query: Query, images: np.ndarray) -> Ranking:
     """Rank a collection's `images`, given by their numbers in ascending order, for a query."""
-    unmarked = index.among(images, query.marks)
+    unmarked = index.select_indexed(images, query.marks)
 
     fit = fit_query(index, query, unmarked)
     scorer = Scorer(index, fit.model, fit.training_set.relevant, fit.calibration)

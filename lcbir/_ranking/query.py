@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lcbir._core.types import Mark, Settings
-from lcbir._index.bursts import collapse_bursts
+from lcbir._index.duplicates.bursts import collapse_bursts
 from lcbir._ranking.methods import METHODS, RankingMethod
 from lcbir._storage.store import Store
 from segmentation.models import Inference, TextEmbedding

@@ -56,7 +56,7 @@ class Ranking:
         """Return those of some images, which are ascending, that can be scored and have no mark."""
         if images is self.images:  # the store gives out one array until the collection changes
             return self.unmarked
-        return self.index.among(images, self.query.marks)
+        return self.index.select_indexed(images, self.query.marks)
 
     def score(self, images: np.ndarray) -> ScoredImages:
         """Score any images, marked ones too, leaving out those that the index lacks."""

@@ -46,7 +46,7 @@ def retrieve(scorer: Scorer, candidates: np.ndarray, limit: int, marks: int = 0)
     for proposed, region_scores in _propose(scorer, candidates, limit, marks):
         estimates = region_scores
         if whole is not None:
-            estimates = region_scores + scorer.index.whole_scores(whole, proposed)
+            estimates = region_scores + scorer.index.score_whole_images(whole, proposed)
         order = np.argsort(-estimates)
         count, best = _score_until_settled(scorer, proposed[order], limit)
         if np.mean(region_scores[order[best]] < np.median(region_scores)) <= MAX_LATE_PROPOSED:
@@ -81,7 +81,7 @@ def _propose(
         return
     regions = REGIONS_PER_IMAGE * (limit + marks) * len(index) // max(len(candidates), 1)
     while regions <= 4 * len(candidates):
-        numbers, scores = index.approximate_best(direction, regions)
+        numbers, scores = index.search_approximately(direction, regions)
         is_candidate = candidates.take(np.searchsorted(candidates, numbers), mode="clip") == numbers
         if is_candidate.sum() >= 2 * limit:
             yield ScoredImages(numbers[is_candidate], scores[is_candidate])

@@ -84,7 +84,7 @@ class Scorer:
     def _scan(self, numbers: np.ndarray) -> np.ndarray:
         scores = np.zeros(len(numbers), np.float32)
         if self.model.regions is not None:
-            scores += self.index.best_region_scores(self.model.regions, numbers)
+            scores += self.index.score_best_regions(self.model.regions, numbers)
         if self.model.whole is not None:
-            scores += self.index.whole_scores(self.model.whole, numbers)
+            scores += self.index.score_whole_images(self.model.whole, numbers)
         return scores

@@ -111,13 +111,13 @@ class TextQueryFit:
     def _build_text_model(self, uses_regions: bool) -> LinearModel:
         """Return the model of the words alone."""
         index, ordinary = self._index, self._ordinary
-        whole = self._fusion.whole_direction(self._text)
-        whole /= max(index.whole_scores(whole, ordinary).std(), 1e-3)
+        whole = self._fusion.make_whole_direction(self._text)
+        whole /= max(index.score_whole_images(whole, ordinary).std(), 1e-3)
         if not uses_regions:
             return LinearModel(None, WHOLE_SPREAD * whole)
-        regions = normalize(self._fusion.reading @ self._text)
+        regions = normalize(self._fusion.text_to_regions @ self._text)
         return LinearModel(
-            regions, SCENE_WEIGHT * index.best_region_scores(regions, ordinary).std() * whole
+            regions, SCENE_WEIGHT * index.score_best_regions(regions, ordinary).std() * whole
         )
 
     def _apply_irrelevant_marks(self, model: LinearModel) -> LinearModel:
@@ -126,18 +126,18 @@ class TextQueryFit:
         if not len(irrelevant):
             return model
         if model.regions is not None:
-            baseline = np.median(index.best_region_scores(model.regions, self._ordinary))
-            rows = np.vstack(index.bags(irrelevant))
+            baseline = np.median(index.score_best_regions(model.regions, self._ordinary))
+            rows = np.vstack(index.get_bags(irrelevant))
             return replace(
                 model,
                 regions=apply_negative_feedback(model.regions, rows, baseline, REGULARIZATION),
             )
         assert model.whole is not None
-        baseline = np.median(index.whole_scores(model.whole, self._ordinary))
+        baseline = np.median(index.score_whole_images(model.whole, self._ordinary))
         return LinearModel(
             None,
             apply_negative_feedback(
-                model.whole, index.wholes(irrelevant), baseline, WHOLE_REGULARIZATION
+                model.whole, index.get_whole_vectors(irrelevant), baseline, WHOLE_REGULARIZATION
             ),
         )
 

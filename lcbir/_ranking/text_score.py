@@ -44,5 +44,5 @@ class TextScore:
         return float(np.clip(np.median(lowest) - UNRELATED_COSINE, 0, MAX_VAGUENESS))
 
     def _compute_cosines(self, numbers: np.ndarray) -> list[np.ndarray]:
-        stored = map(self._index.words, numbers.tolist())
+        stored = map(self._index.read_words, numbers.tolist())
         return [np.zeros(1) if regions is None else regions @ self._text for regions in stored]

@@ -73,9 +73,9 @@ class TrainingSet:
         self.positives: list[np.ndarray] = []
         self.prior: list[np.ndarray] = []
         chosen = self._subsample(numbers[is_relevant])
-        for number, bag in zip(chosen, index.bags(chosen), strict=True):
+        for number, bag in zip(chosen, index.get_bags(chosen), strict=True):
             self._add_positive(number, bag)
-        self.negatives = index.bags(self._subsample(numbers[~is_relevant]))
+        self.negatives = index.get_bags(self._subsample(numbers[~is_relevant]))
         self.background = [bag for number, bag in index.background.items() if number not in marks]
 
     @property
@@ -86,7 +86,7 @@ class TrainingSet:
     def weigh_objects(self, number: int) -> list[np.ndarray]:
         """Return the weights of an image's regions, for each object that is marked on it."""
         objects = self.objects.get(number, ())
-        return [self.index.region_map(number).weights(thing) for thing in objects]
+        return [self.index.read_region_map(number).weigh_regions(thing) for thing in objects]
 
     def keep_likeliest(self, count: int) -> Self:
         """Reduce each positive bag to its `count` likeliest instances, in place."""
@@ -128,7 +128,7 @@ class TrainingSet:
         return sorted([*newest, *older][:MAX_BAGS])
 
     def _compute_prior(self, number: int, bag: np.ndarray) -> np.ndarray:
-        centrality = self.index.region_map(number).centrality
+        centrality = self.index.read_region_map(number).centrality
         if self.text_direction is None:
             return centrality
         scores = (bag @ self.text_direction).astype(float)

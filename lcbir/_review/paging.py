@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from lcbir._core.types import Mark, Photo
-from lcbir._index.bursts import propose_burst_frames, split_into_bursts
+from lcbir._index.duplicates.bursts import propose_burst_frames, split_into_bursts
 from lcbir._storage.store import Store
 
 # A frame that scores this much less than the one on top is another tile.

@@ -242,7 +242,7 @@ def test_a_collection_is_deleted_under_its_lock_with_nothing_mapped(
 
         with pytest.raises(LcbirError, match="Waiting for other indexing"):
             other.add(painted, progress=give_up)
-        seen.append(paintings._backend.indexes._open)
+        seen.append(paintings._backend.indexes._open_indexes)
 
     monkeypatch.setattr(paintings._backend.store.originals, "delete_all", indexer_meanwhile)
     paintings.delete()
@@ -251,10 +251,10 @@ def test_a_collection_is_deleted_under_its_lock_with_nothing_mapped(
 
 def test_what_macos_needs(paintings, monkeypatch):
     assert paintings._backend.store.database.value("PRAGMA fullfsync") == 1
-    faiss, asked = faiss_setup.faiss(), []
+    faiss, asked = faiss_setup.import_faiss(), []
     monkeypatch.setattr(faiss, "omp_set_num_threads", asked.append)
     monkeypatch.setattr(sys, "platform", "darwin")
-    faiss_setup.faiss()
+    faiss_setup.import_faiss()
     assert asked == [1]
 
 

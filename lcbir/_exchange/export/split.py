@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from lcbir._core.errors import LcbirError
 from lcbir._exchange.export.records import ExportRecord
-from lcbir._index.near_duplicates import group_near_duplicates
+from lcbir._index.duplicates.near_duplicates import group_near_duplicates
 from lcbir._storage.store import Store
 
 SPLITS = "train", "val"

@@ -42,8 +42,8 @@ def adjust_prior(training_set: TrainingSet) -> list[np.ndarray]:
     others = np.setdiff1d(index.sample, [*training_set.relevant, *training_set.irrelevant])
     if excess <= 0 or not index.descriptor.scene or len(others) < ORDINARY_IMAGES:
         return training_set.prior
-    scores = index.whole_scores(whole_image.compute_rocchio(training_set), others)
-    similar = index.bags(others[np.argsort(-scores)[:SIMILAR_IMAGES]])
+    scores = index.score_whole_images(whole_image.compute_rocchio(training_set), others)
+    similar = index.get_bags(others[np.argsort(-scores)[:SIMILAR_IMAGES]])
     ordinary = training_set.background[:ORDINARY_IMAGES]
     regions = np.vstack(training_set.positives)
     sharing = _match_regions(regions, similar) - _match_regions(regions, ordinary)
@@ -63,9 +63,9 @@ def _measure_similarity(training_set: TrainingSet) -> float:
     if count < 2 or training_set.text_direction is not None:
         return 0
     index = training_set.index
-    mean = index.wholes(training_set.relevant).mean(axis=0)
+    mean = index.get_whole_vectors(training_set.relevant).mean(axis=0)
     mean_cosine = (count * mean @ mean - 1) / (count - 1)
-    lead = mean_cosine - (index.wholes(training_set.irrelevant) @ mean).max(initial=0)
+    lead = mean_cosine - (index.get_whole_vectors(training_set.irrelevant) @ mean).max(initial=0)
     return float(lead * (1 - len(training_set.objects) / count))
 
 

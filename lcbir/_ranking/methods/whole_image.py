@@ -13,9 +13,11 @@ IRRELEVANT_WEIGHT = 0.5
 def compute_rocchio(training_set: TrainingSet) -> np.ndarray:
     """Return the unit direction towards the relevant whole images, and away from the others."""
     index = training_set.index
-    direction = index.wholes(training_set.relevant).mean(axis=0)
+    direction = index.get_whole_vectors(training_set.relevant).mean(axis=0)
     if len(training_set.irrelevant):
-        direction -= IRRELEVANT_WEIGHT * index.wholes(training_set.irrelevant).mean(axis=0)
+        direction -= IRRELEVANT_WEIGHT * index.get_whole_vectors(training_set.irrelevant).mean(
+            axis=0
+        )
     return normalize(direction)
 
 

@@ -52,7 +52,7 @@ def test_a_collection_of_the_first_release_gains_words_with_no_originals(tmp_pat
     assert f"{len(collection)} with words" in lcbir("index", collection.directory, "--words").stderr
     assert (search.marks(), collection.index_words()) == (marks, 0)
     assert all("disc" in hit.path.name for hit in [*words.rank(limit=3), *search.rank(limit=2)])
-    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.shelf"]
+    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.index"]
 
 
 @slow
@@ -133,4 +133,4 @@ def test_marks_rank_without_words_until_the_joined_cache_is_built(tmp_path, monk
     assert search.rank() == hits
     wait_until(lambda: search._backend.rank().index.projection.fusion)
     collection.prepare()
-    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.shelf"]
+    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.index"]

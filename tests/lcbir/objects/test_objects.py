@@ -105,7 +105,7 @@ def test_a_missing_original_is_outlined_from_its_thumbnail(samples, tmp_path):
 
 
 def test_a_highlights_pieces_come_the_hottest_first():
-    index = SimpleNamespace(region_map=lambda _: RegionMap(np.array([[0, 1, 1, 2]])))
+    index = SimpleNamespace(read_region_map=lambda _: RegionMap(np.array([[0, 1, 1, 2]])))
     highlights = Highlights(SimpleNamespace(regions=None), SimpleNamespace(index=index))
     highlights.heat = lambda _: np.array([0.9, 0.1, 1.0])
     assert highlights.mask(1).tolist() == [[True, False, False, True]]

@@ -33,7 +33,9 @@ def test_approximate_retrieval_widens_where_whole_images_decide(samples, monkeyp
     index, among = ranking.index, ranking.unmarked
 
     def agrees():
-        model = LinearModel(ranking.fit.highlights.direction, 5 * index.wholes(among[:1])[0])
+        model = LinearModel(
+            ranking.fit.highlights.direction, 5 * index.get_whole_vectors(among[:1])[0]
+        )
         approximate, exact = (
             retrieval.find_best(scoring.Scorer(index, model), among, n)[0][:6] for n in (6, None)
         )
@@ -50,7 +52,7 @@ def test_of_many_marks_the_newest_the_boxed_and_a_steady_draw_are_trained_on(
 ):
     def find_trained_on():
         marked = search._backend.rank(method=method).fit.training_set
-        own = dict(zip(numbers, marked.index.bags(numbers), strict=True))
+        own = dict(zip(numbers, marked.index.get_bags(numbers), strict=True))
         known = {one.tobytes() for one in marked.positives + marked.negatives}
         return {number for number, bag in own.items() if bag.tobytes() in known}, marked
 

@@ -22,14 +22,14 @@ class Noisy:
     def __len__(self):
         return IMAGES
 
-    def best_region_scores(self, _, numbers):
+    def score_best_regions(self, _, numbers):
         self.scored += len(numbers)
         return self.regions[numbers]
 
-    def whole_scores(self, _, numbers):
+    def score_whole_images(self, _, numbers):
         return self.wholes[numbers]
 
-    def approximate_best(self, _, count):
+    def search_approximately(self, _, count):
         found = np.sort(np.argsort(-self.estimates)[:count])
         return found, self.estimates[found]
 

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from lcbir._index import builder
-from lcbir._index.bursts import propose_burst_frames
+from lcbir._index.duplicates.bursts import propose_burst_frames
 from lcbir._ranking import scoring
 from lcbir._review import paging
 from tests.helpers import discs, windmills

@@ -132,7 +132,7 @@ def test_the_caches_of_format_1_are_cleared_away(unpacked):
     for name in ("appearance-1.json", "not ours.txt"):
         (cache / name).write_text("{}")
     Collection.open(cache.parent).prepare()
-    assert sorted(path.name for path in cache.iterdir()) == ["appearance.shelf", "not ours.txt"]
+    assert sorted(path.name for path in cache.iterdir()) == ["appearance.index", "not ours.txt"]
 
 
 @pytest.mark.slow
