@@ -63,7 +63,7 @@ def _two_way(g: Graph, prompts: str, image: str, cells: str) -> tuple[str, str]:
 
     tokens = prompts
     for layer in range(LAYERS):
-        name = f"{DECODER}.transformer.descriptors.{layer}"
+        name = f"{DECODER}.transformer.layers.{layer}"
         asking, seen = g.op("Add", tokens, prompts) if layer else tokens, g.op("Add", image, cells)
         h = _attention(g, asking, asking, tokens, f"{name}.self_attn")
         tokens = g.norm(g.op("Add", tokens, h) if layer else h, f"{name}.layer_norm1", EPSILON)

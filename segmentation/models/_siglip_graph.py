@@ -65,7 +65,7 @@ def _head(g: Graph) -> bytes:
 def _encoder(g: Graph, x: str, last_norm: str) -> str:
     x = g.op("Add", x, g.weights["embeddings.position_embedding.weight"])
     for layer in range(LAYERS):
-        name = f"encoder.descriptors.{layer}"
+        name = f"encoder.layers.{layer}"
         query, key, value, out = (f"{name}.self_attn.{part}_proj" for part in (*"qkv", "out"))
         h = g.attention(g.norm(x, f"{name}.layer_norm1"), query, key, value, HEADS)
         x = _mlp(g, g.op("Add", x, g.linear(h, out)), f"{name}.layer_norm2", f"{name}.mlp")
