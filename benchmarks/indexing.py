@@ -18,7 +18,7 @@ from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
 from lcbir._core.threads import count_cores
-from segmentation.models._dinov2 import PATCH, WEIGHTS, Dinov2, patch_grid
+from segmentation.models.networks._dinov2 import PATCH, WEIGHTS, Dinov2, patch_grid
 
 PHOTOS, LARGE_PHOTOS, TORCH_BATCH = 600, 120, 16
 

@@ -13,8 +13,8 @@ from scipy import ndimage
 
 from lcbir._workers import passes, pools
 from segmentation.models import Inference, ModelFiles, TextEmbedding
-from segmentation.models._dinov2 import patch_grid
-from segmentation.models._sam import Encoding
+from segmentation.models.networks._dinov2 import patch_grid
+from segmentation.models.networks._sam import Encoding
 from segmentation.vectors import normalize
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 80), "blue": (30, 80, 220)}

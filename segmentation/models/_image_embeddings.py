@@ -10,8 +10,8 @@ import numpy as np
 from cachetools import cached
 from PIL import Image
 
-from segmentation.models._dinov2 import Dinov2
-from segmentation.models._sam import Encoding, Sam
+from segmentation.models.networks._dinov2 import Dinov2
+from segmentation.models.networks._sam import Encoding, Sam
 from segmentation.vectors import normalize
 
 Value = TypeVar("Value")

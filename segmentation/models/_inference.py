@@ -9,17 +9,23 @@ from typing import Any, TypeVar
 from cachetools import LRUCache, TTLCache, cachedmethod
 from PIL import Image
 
-from segmentation.models._cancellable import CancellableSession
-from segmentation.models._devices import DEVICES, GpuSession, Session, SessionFactory, uses_gpu
-from segmentation.models._dinov2 import Dinov2
-from segmentation.models._download import ModelUnavailableError, Progress, ignore_progress
-from segmentation.models._gpu_server import GpuClient, GpuServer
 from segmentation.models._image_embeddings import ImageEmbeddings
-from segmentation.models._model import ModelFiles
-from segmentation.models._runtime import on_cpu
-from segmentation.models._sam import Sam
-from segmentation.models._siglip import Siglip
-from segmentation.models._siglip_text import TextEncoder
+from segmentation.models.networks._dinov2 import Dinov2
+from segmentation.models.networks._sam import Sam
+from segmentation.models.networks._siglip import Siglip
+from segmentation.models.networks._siglip_text import TextEncoder
+from segmentation.models.runtime._cancellation import CancellableSession
+from segmentation.models.runtime._devices import (
+    DEVICES,
+    GpuSession,
+    Session,
+    SessionFactory,
+    uses_gpu,
+)
+from segmentation.models.runtime._download import ModelUnavailableError, Progress, ignore_progress
+from segmentation.models.runtime._gpu_server import GpuClient, GpuServer
+from segmentation.models.runtime._model_files import ModelFiles
+from segmentation.models.runtime._onnx_runtime import on_cpu
 
 Network = TypeVar("Network")
 

@@ -19,8 +19,8 @@ from segmentation.models import (
     _gpu_server,
 )
 from segmentation.models import _runtime as runtime
-from segmentation.models._blocks import Graph
-from segmentation.models._sam import Sam
+from segmentation.models.networks._graph_builder import Graph
+from segmentation.models.networks._sam import Sam
 from tests.helpers import lcbir, paint_folder, painting, photos, wait_until
 
 ROWS = np.random.default_rng(0).random((10, 4), np.float32) + 1

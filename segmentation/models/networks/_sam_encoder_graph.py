@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from segmentation.models._blocks import IMAGENET, Graph
+from segmentation.models.networks._graph_builder import IMAGENET, Graph
 
 # Each stage's blocks, width, heads and window.
 STAGES = (1, 96, 1, 8), (2, 192, 2, 4), (7, 384, 4, 14), (2, 768, 8, 7)

@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from segmentation.models import _runtime
-from segmentation.models._download import ModelUnavailableError
-from segmentation.models._gpu_network import Feeds
-from segmentation.models._gpu_server import GpuClient, GpuServer
+from segmentation.models.runtime import _onnx_runtime as _runtime
+from segmentation.models.runtime._download import ModelUnavailableError
+from segmentation.models.runtime._gpu_network import Feeds
+from segmentation.models.runtime._gpu_server import GpuClient, GpuServer
 
 DEVICES = "auto", "cpu", "gpu"
 

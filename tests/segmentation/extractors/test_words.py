@@ -6,7 +6,7 @@ from segmentation.extractors import StoredRegions
 from segmentation.extractors.descriptors import WORDS
 from segmentation.extractors.descriptors._words import region_means
 from segmentation.models import SIGLIP_TEXT, query, siglip, text_tower
-from segmentation.models._siglip import WEIGHTS
+from segmentation.models.networks._siglip import WEIGHTS
 from segmentation.vectors import normalize
 from tests.helpers import sample
 

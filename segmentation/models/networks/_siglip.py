@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from segmentation.models._devices import SessionFactory
-from segmentation.models._download import Progress, WeightsFile
-from segmentation.models._model import ModelFiles
+from segmentation.models.runtime._devices import SessionFactory
+from segmentation.models.runtime._download import Progress, WeightsFile
+from segmentation.models.runtime._model_files import ModelFiles
 
 SIDE, GRID = 224, 14
 
 
 def _build(weights: Path) -> Iterator[bytes]:
-    from segmentation.models._siglip_graph import image_graphs
+    from segmentation.models.networks._siglip_graph import image_graphs
 
     return image_graphs(weights)
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from segmentation.models._download import ModelUnavailableError
-from segmentation.models._model import built
-from segmentation.models._runtime import on_gpu
+from segmentation.models.runtime._download import ModelUnavailableError
+from segmentation.models.runtime._model_files import built
+from segmentation.models.runtime._onnx_runtime import on_gpu
 from segmentation.vectors import normalize
 
 Feeds = Mapping[str, np.ndarray]

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from segmentation.models._devices import SessionFactory
-from segmentation.models._download import Progress, WeightsFile
-from segmentation.models._model import ModelFiles
-from segmentation.models._runtime import on_cpu
+from segmentation.models.runtime._devices import SessionFactory
+from segmentation.models.runtime._download import Progress, WeightsFile
+from segmentation.models.runtime._model_files import ModelFiles
+from segmentation.models.runtime._onnx_runtime import on_cpu
 
 INSIDE, CORNERS, PADDING = [1], [2, 3], 4
 
@@ -19,8 +19,8 @@ INSIDE, CORNERS, PADDING = [1], [2, 3], 4
 def _build(weights_file: Path) -> Iterator[bytes]:
     from safetensors.numpy import load_file
 
-    from segmentation.models._sam_decoder import decoder
-    from segmentation.models._sam_encoder import encoder, positions
+    from segmentation.models.networks._sam_decoder_graph import decoder
+    from segmentation.models.networks._sam_encoder_graph import encoder, positions
 
     weights = load_file(weights_file)
     yield encoder(weights)

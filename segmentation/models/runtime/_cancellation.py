@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from segmentation.models._gpu_network import Feeds
-from segmentation.models._runtime import run_options
+from segmentation.models.runtime._gpu_network import Feeds
+from segmentation.models.runtime._onnx_runtime import run_options
 
 _options: ContextVar[Any] = ContextVar("options", default=None)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from segmentation.models._blocks import Graph
+from segmentation.models.networks._graph_builder import Graph
 
 WIDTH, HEADS, LAYERS, MASKS, EPSILON = 256, 8, 2, 4, 1e-5
 DECODER, PROMPTS = "mask_decoder", "prompt_encoder"

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from segmentation.models import DINOV2, ModelFiles, ModelUnavailableError
-from segmentation.models._dinov2 import WEIGHTS
-from segmentation.models._download import checksum
+from segmentation.models.networks._dinov2 import WEIGHTS
+from segmentation.models.runtime._download import checksum
 from tests.helpers import StoppedError, assert_one_sentence, free_port, lcbir, lcbir_process, sample
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from segmentation.models._devices import SessionFactory
-from segmentation.models._download import Progress
-from segmentation.models._model import ModelFiles
-from segmentation.models._runtime import on_cpu
-from segmentation.models._siglip import WEIGHTS
+from segmentation.models.networks._siglip import WEIGHTS
+from segmentation.models.runtime._devices import SessionFactory
+from segmentation.models.runtime._download import Progress
+from segmentation.models.runtime._model_files import ModelFiles
+from segmentation.models.runtime._onnx_runtime import on_cpu
 from segmentation.vectors import normalize
 
 TOKENS, WIDTH = 64, 768
@@ -59,7 +59,7 @@ class TextTower:
 
 
 def _build(weights: Path, tokenizer: Path) -> Iterator[bytes]:
-    from segmentation.models._siglip_graph import text_graph, token_table
+    from segmentation.models.networks._siglip_graph import text_graph, token_table
 
     yield (network := text_graph(weights))
     yield (table := token_table(weights))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from segmentation.models._blocks import IMAGENET, Graph
+from segmentation.models.networks._graph_builder import IMAGENET, Graph
 
 LAYERS, HEADS, WIDTH, TRAINED_GRID = 12, 6, 384, 37
 

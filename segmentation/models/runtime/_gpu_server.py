@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from segmentation.models._download import ModelUnavailableError
-from segmentation.models._gpu_network import Feeds, GpuNetwork
-from segmentation.models._runtime import gist
+from segmentation.models.runtime._download import ModelUnavailableError
+from segmentation.models.runtime._gpu_network import Feeds, GpuNetwork
+from segmentation.models.runtime._onnx_runtime import gist
 
 
 @dataclass(eq=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-from segmentation.models._blocks import Graph
+from segmentation.models.networks._graph_builder import Graph
 
 LAYERS, HEADS, WIDTH, SIDE, TOKENS = 12, 12, 768, 224, 64
 TABLE = "embeddings.token_embedding.weight"

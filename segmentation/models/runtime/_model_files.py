@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from segmentation.models._download import Progress, WeightsFile, checksum, ignore_progress
+from segmentation.models.runtime._download import Progress, WeightsFile, checksum, ignore_progress
 
 
 @dataclass(frozen=True)

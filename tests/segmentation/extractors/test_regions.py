@@ -8,7 +8,7 @@ from segmentation.extractors import EXTRACTORS
 from segmentation.extractors.descriptors import DESCRIPTORS, descriptors_for
 from segmentation.media import decode
 from segmentation.models import dinov2
-from segmentation.models._dinov2 import WEIGHTS
+from segmentation.models.networks._dinov2 import WEIGHTS
 from tests.helpers import painting, sample
 
 

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from segmentation.models._devices import SessionFactory
-from segmentation.models._download import Progress, WeightsFile
-from segmentation.models._model import ModelFiles
-from segmentation.models._runtime import on_cpu
+from segmentation.models.runtime._devices import SessionFactory
+from segmentation.models.runtime._download import Progress, WeightsFile
+from segmentation.models.runtime._model_files import ModelFiles
+from segmentation.models.runtime._onnx_runtime import on_cpu
 
 PATCH = 14
 
 
 def _build(weights: Path) -> Iterator[bytes]:
-    from segmentation.models._dinov2_graph import build
+    from segmentation.models.networks._dinov2_graph import build
 
     return build(weights)
 

@@ -45,7 +45,7 @@ def why_no_gpu() -> str | None:
             version("onnxruntime-gpu")
             return f"onnxruntime has overwritten onnxruntime-gpu; run `{INSTALL}`"
         return f"this ONNX Runtime is not built for one; for an NVIDIA card, run `{INSTALL}`"
-    from segmentation.models._blocks import Graph
+    from segmentation.models.networks._graph_builder import Graph
 
     try:
         if offered[0].startswith("CUDA"):
