@@ -1,10 +1,10 @@
 """From an image file to regions with descriptors. Private to lcbir.
 
-media       a file to upright sRGB pixels
-models      the networks: their weights, graphs and devices
-extractors  pixels to regions, and regions to descriptors
-outlines    masks, their pieces, boxes and polygons
-vectors     rows of unit length
+media       decodes a file into upright sRGB pixels
+models      the neural networks, and the runtime that downloads and runs them
+extractors  segments pixels into regions, and computes each region's descriptors
+outlines    masks, and their connected pieces, boxes and polygons
+vectors     normalisation to unit length
 """
 
 import os

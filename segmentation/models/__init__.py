@@ -1,8 +1,12 @@
-"""The networks: where their weights come from, their ONNX graphs, and the devices that run them."""
+"""The neural networks, and what runs them. Callers reach them through an `Inference`.
+
+networks  DINOv2, SAM and SigLIP: each one's weights, ONNX graphs and Python interface
+runtime   what they share: downloads, the cache of graphs, CPU and GPU sessions, cancellation
+"""
 
 from segmentation.models._image_embeddings import SAM_LONG_SIDE, ImageEmbeddings
 from segmentation.models._inference import Inference, default_inference
-from segmentation.models.networks._dinov2 import DINOV2
+from segmentation.models.networks._dinov2 import DINOV2, PatchEmbeddings
 from segmentation.models.networks._sam import SAM
 from segmentation.models.networks._siglip import SIGLIP
 from segmentation.models.networks._siglip_text import SIGLIP_TEXT, TextEmbedding
@@ -10,7 +14,7 @@ from segmentation.models.runtime._cancellation import Cancellation
 from segmentation.models.runtime._devices import DEVICES, uses_gpu
 from segmentation.models.runtime._download import ModelUnavailableError
 from segmentation.models.runtime._model_files import ModelFiles
-from segmentation.models.runtime._onnx_runtime import why_no_gpu
+from segmentation.models.runtime._onnx_runtime import explain_missing_gpu
 
 __all__ = [
     "DEVICES",
@@ -24,8 +28,9 @@ __all__ = [
     "Inference",
     "ModelFiles",
     "ModelUnavailableError",
+    "PatchEmbeddings",
     "TextEmbedding",
     "default_inference",
+    "explain_missing_gpu",
     "uses_gpu",
-    "why_no_gpu",
 ]

@@ -1,8 +1,8 @@
-"""The owner of a process's loaded networks, and of what they have computed lately."""
+"""The owner of a process's loaded networks, and of the embeddings that they computed lately."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,85 +10,89 @@ from cachetools import LRUCache, TTLCache, cachedmethod
 from PIL import Image
 
 from segmentation.models._image_embeddings import ImageEmbeddings
-from segmentation.models.networks._dinov2 import Dinov2
-from segmentation.models.networks._sam import Sam
-from segmentation.models.networks._siglip import Siglip
-from segmentation.models.networks._siglip_text import TextEncoder
+from segmentation.models.networks._dinov2 import DINOV2, Dinov2
+from segmentation.models.networks._sam import SAM, Sam
+from segmentation.models.networks._siglip import SIGLIP, Siglip
+from segmentation.models.networks._siglip_text import SIGLIP_TEXT, TextEncoder
 from segmentation.models.runtime._cancellation import CancellableSession
-from segmentation.models.runtime._devices import (
-    DEVICES,
-    GpuSession,
-    Session,
-    SessionFactory,
-    uses_gpu,
+from segmentation.models.runtime._devices import DEVICES, GpuSession, uses_gpu
+from segmentation.models.runtime._download import (
+    DownloadProgress,
+    ModelUnavailableError,
+    ignore_progress,
 )
-from segmentation.models.runtime._download import ModelUnavailableError, Progress, ignore_progress
 from segmentation.models.runtime._gpu_server import GpuClient, GpuServer
 from segmentation.models.runtime._model_files import ModelFiles
-from segmentation.models.runtime._onnx_runtime import on_cpu
+from segmentation.models.runtime._onnx_runtime import GraphSession, open_cpu_session
 
 Network = TypeVar("Network")
 
 # More than a screen of photos, at 5 MB each.
 CACHED_IMAGES = 64
-# A download that failed is not tried again for each photo.
+# After a download has failed, it is not tried again for each photo, but only after this long.
 RETRY_SECONDS = 120
 
 
 class Inference:
     """The networks on one device. Each is downloaded and loaded when it is first needed.
 
-    Threads may share it.
+    Threads may share it. A thread that asks for a network which another is loading waits for that
+    one alone. If the load fails or is cancelled, nothing is cached and the next thread tries.
 
     Parameters
     ----------
     device : str
         "auto", "cpu", "gpu", or the address of another process's `gpu_server`.
     threads : int
-        The threads of a network that runs on the processor; 0 is one for each core.
+        The threads of a network that runs on the CPU; 0 is one for each core.
     """
 
     def __init__(self, device: str = "auto", threads: int = 0) -> None:
         self._device = device
         self._threads = threads
         self.gpu_server = GpuServer()
-        self._networks: dict[object, Any] = {}
+        self._networks: dict[str, Any] = {}
         self._embeddings: LRUCache[Hashable, ImageEmbeddings] = LRUCache(CACHED_IMAGES)
         self._last_attempt: TTLCache[Hashable, str | None] = TTLCache(1, RETRY_SECONDS)
-        # With this, a thread waits for what another is loading, and does not load it again.
-        self._loading = threading.Condition()
+        # Guards the three caches. It is not held while a network loads.
+        self._condition = threading.Condition()
 
-    def download(self, models: Iterable[ModelFiles], progress: Progress = ignore_progress) -> None:
+    def download(
+        self, models: Iterable[ModelFiles], progress: DownloadProgress = ignore_progress
+    ) -> None:
         """Put models on the disk without loading them, for other processes to use."""
         for model in models:
             model.prepare(progress)
 
-    def dinov2(self, progress: Progress = ignore_progress) -> Dinov2:
-        """Return DINOv2, which describes an image's patches."""
-        return self._load(Dinov2, progress)
+    def load_dinov2(self, progress: DownloadProgress = ignore_progress) -> Dinov2:
+        """Return DINOv2, which embeds an image's patches."""
+        return self._load_once(DINOV2, partial(Dinov2, open_session=self._open_session), progress)
 
-    def siglip(self, progress: Progress = ignore_progress) -> Siglip:
+    def load_siglip(self, progress: DownloadProgress = ignore_progress) -> Siglip:
         """Return SigLIP's image encoder, whose vectors can be compared with text."""
-        return self._load(Siglip, progress)
+        return self._load_once(SIGLIP, partial(Siglip, open_session=self._open_session), progress)
 
-    def text_encoder(self, progress: Progress = ignore_progress) -> TextEncoder:
-        """Return SigLIP's text encoder."""
-        return self._load(TextEncoder, progress)
+    def load_text_encoder(self, progress: DownloadProgress = ignore_progress) -> TextEncoder:
+        """Return SigLIP's text encoder, which runs on the CPU whatever the device."""
+        return self._load_once(SIGLIP_TEXT, TextEncoder, progress)
 
-    def sam(self, progress: Progress = ignore_progress) -> Sam:
-        """Return SAM, which outlines what a point or a box picks out."""
-        return self._load(Sam, progress)
+    def load_sam(self, progress: DownloadProgress = ignore_progress) -> Sam:
+        """Return SAM, which segments what a point or a box picks out."""
+        return self._load_once(SAM, partial(Sam, open_session=self._open_session), progress)
 
     @cachedmethod(
         lambda self: self._last_attempt,
-        key=lambda self, *_: "segmentation",
-        condition=lambda self: self._loading,
+        key=lambda self, progress=None: "segmentation",
+        condition=lambda self: self._condition,
     )
-    def load_segmentation(self, progress: Progress = ignore_progress) -> str | None:
-        """Load the networks that outline objects. Return why that failed, or None."""
+    def load_segmentation(self, progress: DownloadProgress = ignore_progress) -> str | None:
+        """Load the networks that outline objects. Return why that failed, or None.
+
+        The answer stands for `RETRY_SECONDS`, unless `progress` cancelled the download by raising.
+        """
         try:
-            self.sam(progress)
-            self.dinov2(progress)
+            self.load_sam(progress)
+            self.load_dinov2(progress)
         except (ModelUnavailableError, OSError) as error:
             return str(error)
         return None
@@ -96,28 +100,30 @@ class Inference:
     @cachedmethod(
         lambda self: self._embeddings,
         key=lambda self, key, load_image: key,
-        lock=lambda self: self._loading,
+        lock=lambda self: self._condition,
     )
     def embed_image(self, key: Hashable, load_image: Callable[[], Image.Image]) -> ImageEmbeddings:
-        """Return an image's embeddings, which are cached under `key` for the next question."""
-        return ImageEmbeddings(load_image, self.sam, self.dinov2)
+        """Return an image's lazy embeddings. Those of the last few keys used are cached."""
+        return ImageEmbeddings(load_image, self.load_sam, self.load_dinov2)
 
     @cachedmethod(
         lambda self: self._networks,
-        key=lambda self, network, progress: network,
-        condition=lambda self: self._loading,
+        key=lambda self, model, make_network, progress: model.name,
+        condition=lambda self: self._condition,
     )
-    def _load(
-        self, network: Callable[[SessionFactory, Progress], Network], progress: Progress
+    def _load_once(
+        self, model: ModelFiles, make_network: Callable[..., Network], progress: DownloadProgress
     ) -> Network:
-        return network(self._open_session, progress)
+        """Return the network that `make_network` makes from the files of a model's parts."""
+        return make_network(*model.prepare(progress))
 
-    def _open_session(self, graph: Path) -> Session:
+    def _open_session(self, graph: Path) -> GraphSession:
+        """Return a session that runs a graph on this object's device."""
         if self._device not in DEVICES:
             return GpuSession(GpuClient(self._device), graph)
         if uses_gpu(self._device):
             return GpuSession(self.gpu_server, graph)
-        return CancellableSession(on_cpu(graph, self._threads))
+        return CancellableSession(open_cpu_session(graph, self._threads))
 
 
 @cache

@@ -1,26 +1,28 @@
-"""DINOv2-small, which describes every patch of an image."""
+"""DINOv2-small, which embeds every patch of an image."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from segmentation.models.runtime._devices import SessionFactory
-from segmentation.models.runtime._download import Progress, WeightsFile
+from segmentation.models.runtime._download import WeightsFile
 from segmentation.models.runtime._model_files import ModelFiles
-from segmentation.models.runtime._onnx_runtime import on_cpu
+from segmentation.models.runtime._onnx_runtime import SessionFactory, open_cpu_session
 
-PATCH = 14
+# A patch's side in pixels, which the network fixes.
+PATCH_SIDE = 14
+# The position embeddings of this many shapes of image are cached.
+CACHED_GRIDS = 32
 
 
-def _build(weights: Path) -> Iterator[bytes]:
-    from segmentation.models.networks._dinov2_graph import build
+def _build_parts(weights_file: Path) -> Iterator[bytes]:
+    from segmentation.models.networks._dinov2_graph import build_graphs
 
-    return build(weights)
+    return build_graphs(weights_file)
 
 
 WEIGHTS = WeightsFile(
@@ -29,47 +31,65 @@ WEIGHTS = WeightsFile(
     file="model.safetensors",
     sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     megabytes=88,
-    without="use classic features, which need no model",
+    alternative="use classic features, which need no model",
 )
-DINOV2 = ModelFiles("dinov2", 1, [WEIGHTS], ["network.onnx", "positions.onnx"], _build)
+DINOV2 = ModelFiles(
+    name="dinov2",
+    version=1,
+    sources=[WEIGHTS],
+    parts=["network.onnx", "positions.onnx"],
+    build=_build_parts,
+)
 
 
-def patch_grid(size: tuple[int, int], patches: int) -> tuple[int, int]:
+class PatchEmbeddings(NamedTuple):
+    """The vector of a `whole` image, (384,), and those of its `patches`, (rows, columns, 384)."""
+
+    whole: np.ndarray
+    patches: np.ndarray
+
+
+def choose_patch_grid(size: tuple[int, int], n_patches: int) -> tuple[int, int]:
     """Return (rows, columns): about so many patches in the shape of an image of (width, height).
 
-    >>> patch_grid((400, 300), 256), patch_grid((1, 9000), 256)
+    >>> choose_patch_grid((400, 300), 256), choose_patch_grid((1, 9000), 256)
     ((14, 18), (256, 1))
     """
-    ratio = size[0] / size[1]
-    rows, columns = (min(patches, max(1, round((patches * r) ** 0.5))) for r in (1 / ratio, ratio))
-    return rows, columns
+
+    def count_patches_along(ratio: float) -> int:
+        count: int = round((n_patches * ratio) ** 0.5)
+        return min(n_patches, max(1, count))
+
+    aspect_ratio = size[0] / size[1]
+    return count_patches_along(1 / aspect_ratio), count_patches_along(aspect_ratio)
 
 
 class Dinov2:
-    def __init__(self, open_session: SessionFactory, progress: Progress) -> None:
-        network, positions = DINOV2.prepare(progress)
-        self._session, self._resizer = open_session(network), on_cpu(positions)
-        self._positions = lru_cache(maxsize=32)(self._resize_positions)
+    """The network, loaded from the parts of `DINOV2`."""
 
-    def _resize_positions(self, grid: tuple[int, int]) -> Any:
-        return self._resizer.run(None, {"grid": np.array(grid, dtype=np.int64)})[0]
+    def __init__(self, network: Path, positions: Path, *, open_session: SessionFactory) -> None:
+        self._network = open_session(network)
+        self._positions = open_cpu_session(positions)
+        self._get_positions = lru_cache(maxsize=CACHED_GRIDS)(self._compute_positions)
 
-    def tokens(self, pixels: np.ndarray) -> np.ndarray:
-        """Map uint8 (images, height, width, 3) to (images, 1 + patches, 384)."""
-        positions = self._positions((pixels.shape[1] // PATCH, pixels.shape[2] // PATCH))
-        return np.asarray(self._session.run(None, {"pixels": pixels, "positions": positions})[0])
-
-    def embed(
-        self, images: Sequence[Image.Image], patches: int
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Return each image's vector and its (rows, columns, 384) patches, batched by shape."""
-        batches = defaultdict(list)
+    def embed(self, images: Sequence[Image.Image], n_patches: int) -> list[PatchEmbeddings]:
+        """Return each image's embeddings, at about so many patches. Like shapes run as a batch."""
+        indices_by_grid = defaultdict(list)
         for i, image in enumerate(images):
-            batches[patch_grid(image.size, patches)].append(i)
-        results = {}
-        for (rows, columns), members in batches.items():
-            size = (columns * PATCH, rows * PATCH)
-            pixels = np.array([images[i].resize(size, Image.Resampling.BICUBIC) for i in members])
-            for i, tokens in zip(members, self.tokens(pixels), strict=True):
-                results[i] = tokens[0], tokens[1:].reshape(rows, columns, -1)
-        return [results[i] for i in range(len(images))]
+            indices_by_grid[choose_patch_grid(image.size, n_patches)].append(i)
+        embeddings = {}
+        for (rows, columns), indices in indices_by_grid.items():
+            size = (columns * PATCH_SIDE, rows * PATCH_SIDE)
+            pixels = np.array([images[i].resize(size, Image.Resampling.BICUBIC) for i in indices])
+            for i, tokens in zip(indices, self.compute_tokens(pixels), strict=True):
+                embeddings[i] = PatchEmbeddings(tokens[0], tokens[1:].reshape(rows, columns, -1))
+        return [embeddings[i] for i in range(len(images))]
+
+    def compute_tokens(self, pixels: np.ndarray) -> np.ndarray:
+        """Map uint8 (images, height, width, 3) to (images, 1 + patches, 384), class token first."""
+        grid = pixels.shape[1] // PATCH_SIDE, pixels.shape[2] // PATCH_SIDE
+        feeds = {"pixels": pixels, "positions": self._get_positions(grid)}
+        return np.asarray(self._network.run(None, feeds)[0])
+
+    def _compute_positions(self, grid: tuple[int, int]) -> np.ndarray:
+        return np.asarray(self._positions.run(None, {"grid": np.array(grid, np.int64)})[0])

@@ -6,46 +6,63 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from segmentation.models.networks._graph_builder import IMAGENET, Graph
+from segmentation.models.networks._graph_builder import IMAGENET_MEAN, IMAGENET_STD, GraphBuilder
 
-LAYERS, HEADS, WIDTH, TRAINED_GRID = 12, 6, 384, 37
+# The published architecture.
+N_BLOCKS = 12
+N_HEADS = 6
+WIDTH = 384
+# The position embeddings were trained on a square grid with this many patches along a side.
+TRAINED_GRID = 37
 
 
-def build(weights_file: Path) -> Iterator[bytes]:
+def build_graphs(weights_file: Path) -> Iterator[bytes]:
+    """Yield the network's graph, and then that of its position embeddings."""
     weights = load_file(weights_file)
-    yield _network(Graph(weights))
-    yield _positions(Graph(weights))
+    yield _build_network(GraphBuilder(weights))
+    yield _build_positions(GraphBuilder(weights))
 
 
-def _network(g: Graph) -> bytes:
+def _build_network(graph: GraphBuilder) -> bytes:
     """Map `pixels` (images, height, width, 3) and `positions` to tokens, the class token first."""
-    pixels = g.input("pixels", np.uint8, ["images", "h", "w", 3])
-    x = g.patches(pixels, "embeddings.patch_embeddings.projection", *IMAGENET)
+    pixels = graph.add_input("pixels", np.uint8, ["images", "h", "w", 3])
+    positions = graph.add_input("positions", np.float32, [1, "tokens", WIDTH])
+    layer = "embeddings.patch_embeddings.projection"
+    x = graph.embed_patches(pixels, layer, IMAGENET_MEAN, IMAGENET_STD)
     # The class token's slot is zero here; its value arrives with the positions.
-    x = g.op("Pad", x, [0, 1, 0, 0, 0, 0])
-    x = g.op("Add", x, g.input("positions", np.float32, [1, "tokens", WIDTH]))
-    for layer in range(LAYERS):
-        x = _block(g, x, f"encoder.layer.{layer}")
-    return g.finish(g.norm(x, "layernorm"))
+    x = graph.apply("Pad", x, [0, 1, 0, 0, 0, 0])
+    x = graph.apply("Add", x, positions)
+    for number in range(N_BLOCKS):
+        x = _apply_block(graph, x, f"encoder.layer.{number}")
+    return graph.serialize(graph.apply_layer_norm(x, "layernorm"))
 
 
-def _block(g: Graph, x: str, name: str) -> str:
-    query, key, value = (f"{name}.attention.attention.{part}" for part in ("query", "key", "value"))
-    first, second = (g.weights[f"{name}.layer_scale{i}.lambda1"] for i in (1, 2))
-    h = g.attention(g.norm(x, f"{name}.norm1"), query, key, value, HEADS)
-    x = g.op("Add", x, g.linear(h, f"{name}.attention.output.dense", first))
-    h = g.op("Gelu", g.linear(g.norm(x, f"{name}.norm2"), f"{name}.mlp.fc1"))
-    return g.op("Add", x, g.linear(h, f"{name}.mlp.fc2", second))
+def _apply_block(graph: GraphBuilder, x: str, block: str) -> str:
+    """Apply a transformer block. Its two layer scales are folded into the layers before them."""
+    query, key, value = (
+        f"{block}.attention.attention.{part}" for part in ("query", "key", "value")
+    )
+    hidden = graph.apply_layer_norm(x, f"{block}.norm1")
+    hidden = graph.apply_self_attention(hidden, query, key, value, N_HEADS)
+    scale = graph.weights[f"{block}.layer_scale1.lambda1"]
+    x = graph.apply("Add", x, graph.apply_linear(hidden, f"{block}.attention.output.dense", scale))
+
+    hidden = graph.apply_layer_norm(x, f"{block}.norm2")
+    hidden = graph.apply("Gelu", graph.apply_linear(hidden, f"{block}.mlp.fc1"))
+    scale = graph.weights[f"{block}.layer_scale2.lambda1"]
+    return graph.apply("Add", x, graph.apply_linear(hidden, f"{block}.mlp.fc2", scale))
 
 
-def _positions(g: Graph) -> bytes:
+def _build_positions(graph: GraphBuilder) -> bytes:
     """Map `grid` (rows, columns) to the position embeddings, resized as in training.
 
-    It is a graph of its own because its result can be kept for the next image of that shape.
+    It is a graph of its own because its result can be cached for the next image of that shape.
     """
-    trained = g.weights["embeddings.position_embeddings"]
-    square = trained[0, 1:].T.reshape(1, WIDTH, TRAINED_GRID, TRAINED_GRID)
-    sizes = g.op("Concat", [1, WIDTH], g.input("grid", np.int64, [2]), axis=0)
-    x = g.op("Resize", square, "", "", sizes, mode="cubic")
-    x = g.op("Transpose", g.op("Reshape", x, [1, WIDTH, -1]), perm=[0, 2, 1])
-    return g.finish(g.op("Concat", g.weights["embeddings.cls_token"] + trained[:, :1], x, axis=1))
+    trained = graph.weights["embeddings.position_embeddings"]
+    class_token = graph.weights["embeddings.cls_token"] + trained[:, :1]
+    trained_grid = trained[0, 1:].T.reshape(1, WIDTH, TRAINED_GRID, TRAINED_GRID)
+    shape = graph.apply("Concat", [1, WIDTH], graph.add_input("grid", np.int64, [2]), axis=0)
+    x = graph.apply("Resize", trained_grid, "", "", shape, mode="cubic")
+    x = graph.apply("Reshape", x, [1, WIDTH, -1])
+    x = graph.apply("Transpose", x, perm=[0, 2, 1])
+    return graph.serialize(graph.apply("Concat", class_token, x, axis=1))

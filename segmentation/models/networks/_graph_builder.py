@@ -1,104 +1,157 @@
 """Assembling an ONNX graph from a network's official weights."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from onnx import helper, numpy_helper
 
-# In a compact graph, this many weights share a scale.
-BLOCK = 64
-RUNTIME = "com.microsoft"
-IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+# A network's weights, by their names in its published file.
+Weights = Mapping[str, np.ndarray]
+
+# The colour statistics that DINOv2's and SAM's inputs were standardised by in training.
+IMAGENET_MEAN = 0.485, 0.456, 0.406
+IMAGENET_STD = 0.229, 0.224, 0.225
+# In a quantized graph, this many weights share a scale.
+QUANTIZATION_BLOCK = 64
+# The domain of ONNX Runtime's own operators, such as the quantized product.
+RUNTIME_DOMAIN = "com.microsoft"
 
 
-class Graph:
-    """Each method adds nodes, and returns the name of the last one's result.
+class GraphBuilder:
+    """An ONNX graph under construction. Its methods add nodes and return their result's name.
 
-    A `compact` graph keeps a byte for each weight of its linear layers, and is no faster.
+    Nodes and constants are named by their number, so the graph's bytes, and hence its checksum in
+    the cache, depend on the order of the calls.
+
+    Parameters
+    ----------
+    weights : mapping of str to ndarray
+        The network's weights. A `layer` is the prefix of a ".weight" and a ".bias" among them.
+    quantized : bool
+        Store a byte for each weight of the linear layers. The graph is smaller, but no faster.
     """
 
-    def __init__(self, weights: Mapping[str, np.ndarray], *, compact: bool = False) -> None:
-        self.weights, self._compact = weights, compact
+    def __init__(self, weights: Weights, *, quantized: bool = False) -> None:
+        self.weights = weights
+        self._quantized = quantized
         self._inputs: list[Any] = []
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
-    def input(self, name: str, kind: type[np.generic], shape: list[int | str]) -> str:
-        self._inputs.append(_port(name, kind, shape))
+    def add_input(self, name: str, dtype: type[np.generic], shape: list[int | str]) -> str:
+        """Declare an input. A string in its shape names an axis of any length."""
+        self._inputs.append(_declare_tensor(name, dtype, shape))
         return name
 
-    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node, whose inputs are nodes' names or constant values."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        name = f"{kind}{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [name], **attributes))
-        return name
+    def apply(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node of an ONNX operator. Each input is a result's name or a constant value."""
+        names = [value if isinstance(value, str) else self._add_constant(value) for value in inputs]
+        output = f"{operator}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
 
-    def pair(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+    def get_parameters(self, layer: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return a layer's weight and bias."""
+        return self.weights[f"{layer}.weight"], self.weights[f"{layer}.bias"]
 
-    def linear(self, x: str, name: str, scale: Any = 1.0) -> str:
-        weight, bias = self.pair(name)
-        return self.op("Add", self._product(x, weight.T * scale), bias * scale)
+    def apply_linear(self, x: str, layer: str, scale: Any = 1.0) -> str:
+        """Apply a linear layer. A `scale` of its outputs is folded into its parameters."""
+        weight, bias = self.get_parameters(layer)
+        return self.apply("Add", self._multiply_by_matrix(x, weight.T * scale), bias * scale)
 
-    def norm(self, x: str, name: str, epsilon: float = 1e-6) -> str:
-        return self.op("LayerNormalization", x, *self.pair(name), epsilon=epsilon)
+    def apply_layer_norm(self, x: str, layer: str, epsilon: float = 1e-6) -> str:
+        """Apply a layer normalisation over the last axis."""
+        return self.apply("LayerNormalization", x, *self.get_parameters(layer), epsilon=epsilon)
 
-    def planes(self, pixels: str, mean: Any, spread: Any) -> str:
+    def standardize_pixels(self, pixels: str, mean: Sequence[float], std: Sequence[float]) -> str:
         """Map uint8 (images, height, width, 3) to standardised (images, 3, height, width)."""
-        x = self.op("Sub", self.op("Cast", pixels, to=_type(np.float32)), 255 * np.array(mean))
-        return self.op("Transpose", self.op("Div", x, 255 * np.array(spread)), perm=[0, 3, 1, 2])
+        x = self.apply("Cast", pixels, to=_to_onnx_type(np.float32))
+        x = self.apply("Sub", x, 255 * np.array(mean))
+        x = self.apply("Div", x, 255 * np.array(std))
+        return self.apply("Transpose", x, perm=[0, 3, 1, 2])
 
-    def patches(self, pixels: str, name: str, mean: Any, spread: Any) -> str:
+    def embed_patches(
+        self, pixels: str, layer: str, mean: Sequence[float], std: Sequence[float]
+    ) -> str:
         """Map uint8 (images, height, width, 3) to a token for each patch, row by row."""
-        weight, bias = self.pair(name)
-        x = self.op(
-            "Conv", self.planes(pixels, mean, spread), weight, bias, strides=weight.shape[2:]
+        weight, bias = self.get_parameters(layer)
+        x = self.standardize_pixels(pixels, mean, std)
+        x = self.apply("Conv", x, weight, bias, strides=weight.shape[2:])
+        x = self.apply("Reshape", x, [0, len(bias), -1])
+        return self.apply("Transpose", x, perm=[0, 2, 1])
+
+    def project_queries(self, x: str, layer: str, n_heads: int) -> str:
+        """Apply attention's query layer, divided by the square root of a head's width."""
+        _, bias = self.get_parameters(layer)
+        return self.apply_linear(x, layer, scale=(len(bias) // n_heads) ** -0.5)
+
+    def apply_self_attention(
+        self, x: str, query_layer: str, key_layer: str, value_layer: str, n_heads: int
+    ) -> str:
+        """Apply multi-head self-attention, without its output layer."""
+        queries = self.project_queries(x, query_layer, n_heads)
+        keys = self.apply_linear(x, key_layer)
+        values = self.apply_linear(x, value_layer)
+        return self.attend(queries, keys, values, n_heads)
+
+    def attend(self, queries: str, keys: str, values: str, n_heads: int) -> str:
+        """Apply multi-head attention, and return the heads' results side by side.
+
+        Each input is (batch, tokens, width), and the queries are scaled already. A batch of one
+        is broadcast.
+        """
+
+        def split_heads(x: str, axes: list[int]) -> str:
+            return self.apply("Transpose", self.apply("Reshape", x, [0, 0, n_heads, -1]), perm=axes)
+
+        queries = split_heads(queries, [0, 2, 1, 3])
+        keys = split_heads(keys, [0, 2, 3, 1])
+        attention = self.apply("Softmax", self.apply("MatMul", queries, keys))
+        x = self.apply("MatMul", attention, split_heads(values, [0, 2, 1, 3]))
+        x = self.apply("Transpose", x, perm=[0, 2, 1, 3])
+        return self.apply("Reshape", x, [0, 0, -1])
+
+    def serialize(self, *outputs: str) -> bytes:
+        """Return the bytes of the ONNX model that has these results as its outputs."""
+        declared = [_declare_tensor(name, np.float32, None) for name in outputs]
+        graph = helper.make_graph(self._nodes, "graph", self._inputs, declared, self._constants)
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        return bytes(model.SerializeToString())
+
+    def _multiply_by_matrix(self, x: str, matrix: np.ndarray) -> str:
+        if not self._quantized:
+            return self.apply("MatMul", x, matrix)
+        n_inputs, n_outputs = matrix.shape
+        blocks = matrix.T.reshape(n_outputs, -1, QUANTIZATION_BLOCK)
+        scales = np.abs(blocks).max(axis=2, initial=1e-12) / 127
+        levels = (np.round(blocks / scales[..., None]) + 128).astype(np.uint8)
+        return self.apply(
+            "MatMulNBits",
+            x,
+            levels,
+            scales,
+            domain=RUNTIME_DOMAIN,
+            K=n_inputs,
+            N=n_outputs,
+            bits=8,
+            block_size=QUANTIZATION_BLOCK,
+            accuracy_level=4,  # compute in 8-bit integers
         )
-        return self.op("Transpose", self.op("Reshape", x, [0, len(bias), -1]), perm=[0, 2, 1])
 
-    def attention(self, x: str, query: str, key: str, value: str, heads: int) -> str:
-        """Attend with the three named projections, and return the heads side by side."""
-        queries = self.linear(x, query, (len(self.pair(query)[1]) // heads) ** -0.5)
-        return self.attend(queries, self.linear(x, key), self.linear(x, value), heads)
-
-    def attend(self, queries: str, keys: str, values: str, heads: int) -> str:
-        """Each is (batch, tokens, width), the queries scaled. A batch of one serves for all."""
-
-        def split(x: str, order: list[int]) -> str:
-            return self.op("Transpose", self.op("Reshape", x, [0, 0, heads, -1]), perm=order)
-
-        likeness = self.op("MatMul", split(queries, [0, 2, 1, 3]), split(keys, [0, 2, 3, 1]))
-        mixed = self.op("MatMul", self.op("Softmax", likeness), split(values, [0, 2, 1, 3]))
-        return self.op("Reshape", self.op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, -1])
-
-    def finish(self, *outputs: str) -> bytes:
-        ports = [_port(name, np.float32, None) for name in outputs]
-        graph = helper.make_graph(self._nodes, "graph", self._inputs, ports, self._constants)
-        sets = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
-        return bytes(helper.make_model(graph, opset_imports=sets, ir_version=9).SerializeToString())
-
-    def _product(self, x: str, matrix: np.ndarray) -> str:
-        if not self._compact:
-            return self.op("MatMul", x, matrix)
-        inputs, outputs = matrix.shape
-        blocks = matrix.T.reshape(outputs, -1, BLOCK)
-        steps = np.abs(blocks).max(axis=2, initial=1e-12) / 127
-        levels = (np.round(blocks / steps[..., None]) + 128).astype(np.uint8)
-        shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK}
-        return self.op("MatMulNBits", x, levels, steps, domain=RUNTIME, accuracy_level=4, **shape)
-
-    def _constant(self, value: Any) -> str:
-        array, name = np.asarray(value), f"constant{len(self._constants)}"
+    def _add_constant(self, value: Any) -> str:
+        """Store a value as float32, as uint8 if it is unsigned, or else as int64."""
+        array = np.asarray(value)
         array = array.astype({"f": np.float32, "u": np.uint8}.get(array.dtype.kind, np.int64))
+        name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(array, name))
         return name
 
 
-def _type(kind: type[np.generic]) -> int:
-    return int(helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
+def _to_onnx_type(dtype: type[np.generic]) -> int:
+    return int(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
 
-def _port(name: str, kind: type[np.generic], shape: list[int | str] | None) -> Any:
-    return helper.make_tensor_value_info(name, _type(kind), shape)
+def _declare_tensor(name: str, dtype: type[np.generic], shape: list[int | str] | None) -> Any:
+    return helper.make_tensor_value_info(name, _to_onnx_type(dtype), shape)

@@ -1,7 +1,8 @@
-"""SigLIP 2's image tower, which describes any part of an image in the terms of its text tower.
+"""SigLIP 2's image encoder, which embeds any part of an image for comparison with text.
 
-Its patches are not aligned with text, but the values of its pooling head are (Xiao and others,
-TextRegion, arXiv 2505.23769). So one run describes every region.
+Its patches are not aligned with text, but the values of its attention-pooling head are (Xiao and
+others, TextRegion, arXiv 2505.23769). So one run is enough for every region: pool the values of
+the region's patches, and pass that through the rest of the head.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,17 +11,19 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from segmentation.models.runtime._devices import SessionFactory
-from segmentation.models.runtime._download import Progress, WeightsFile
+from segmentation.models.runtime._download import WeightsFile
 from segmentation.models.runtime._model_files import ModelFiles
+from segmentation.models.runtime._onnx_runtime import SessionFactory
 
-SIDE, GRID = 224, 14
+# The side of the square input in pixels, and in patches. The network fixes both.
+INPUT_SIDE = 224
+GRID_SIDE = 14
 
 
-def _build(weights: Path) -> Iterator[bytes]:
-    from segmentation.models.networks._siglip_graph import image_graphs
+def _build_parts(weights_file: Path) -> Iterator[bytes]:
+    from segmentation.models.networks._siglip_graph import build_image_graphs
 
-    return image_graphs(weights)
+    return build_image_graphs(weights_file)
 
 
 WEIGHTS = WeightsFile(
@@ -29,21 +32,42 @@ WEIGHTS = WeightsFile(
     file="model.safetensors",
     sha256="612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
     megabytes=1_501,
-    without="search without words, among the photos that are already in",
+    alternative="search without words, among the photos that are already in",
 )
-SIGLIP = ModelFiles("siglip2-image", 1, [WEIGHTS], ["network.onnx", "head.onnx"], _build)
+SIGLIP = ModelFiles(
+    name="siglip2-image",
+    version=1,
+    sources=[WEIGHTS],
+    parts=["network.onnx", "head.onnx"],
+    build=_build_parts,
+)
 
 
 class Siglip:
-    def __init__(self, open_session: SessionFactory, progress: Progress) -> None:
-        self._network, self._head = (open_session(part) for part in SIGLIP.prepare(progress))
+    """The image encoder, loaded from the parts of `SIGLIP`."""
 
-    def values(self, images: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray]:
-        """Return the network's own mix of values (images, 768), and the (images, 14, 14, 768)."""
-        pixels = np.array([one.resize((SIDE, SIDE), Image.Resampling.BILINEAR) for one in images])
-        mixed, values = self._network.run(None, {"pixels": pixels})
-        return mixed, values.reshape(len(images), GRID, GRID, -1)
+    def __init__(self, network: Path, head: Path, *, open_session: SessionFactory) -> None:
+        self._network = open_session(network)
+        self._head = open_session(head)
 
-    def vectors(self, mixes: np.ndarray) -> np.ndarray:
-        """Map mixes of values to vectors. The network's own mix gives its image vector."""
-        return np.asarray(self._head.run(None, {"values": mixes.astype(np.float32)})[0])
+    def compute_values(self, images: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the values of the pooling head for some images.
+
+        Returns
+        -------
+        pooled : ndarray of shape (images, 768)
+            The patches' values, pooled by the network's own attention.
+        values : ndarray of shape (images, 14, 14, 768)
+            Each patch's value.
+        """
+        size = INPUT_SIDE, INPUT_SIDE
+        pixels = np.array([image.resize(size, Image.Resampling.BILINEAR) for image in images])
+        pooled, values = self._network.run(None, {"pixels": pixels})
+        return pooled, values.reshape(len(images), GRID_SIDE, GRID_SIDE, -1)
+
+    def project(self, pooled: np.ndarray) -> np.ndarray:
+        """Map rows of pooled values to vectors that can be compared with a text's.
+
+        The network's own pooling gives its usual vector of the whole image.
+        """
+        return np.asarray(self._head.run(None, {"values": pooled.astype(np.float32)})[0])

@@ -1,4 +1,4 @@
-"""SigLIP 2's two towers as ONNX graphs."""
+"""SigLIP 2's two towers, the image encoder and the text encoder, as ONNX graphs."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,72 +6,99 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-from segmentation.models.networks._graph_builder import Graph
+from segmentation.models.networks._graph_builder import GraphBuilder
 
-LAYERS, HEADS, WIDTH, SIDE, TOKENS = 12, 12, 768, 224, 64
-TABLE = "embeddings.token_embedding.weight"
+# The published architecture. The first three hold for both towers.
+N_BLOCKS = 12
+N_HEADS = 12
+WIDTH = 768
+INPUT_SIDE = 224
+N_TOKENS = 64
+PIXEL_MEAN = 0.5, 0.5, 0.5
+PIXEL_STD = 0.5, 0.5, 0.5
+# The name of the text tower's table of token embeddings, which is stored apart from its graph.
+TOKEN_TABLE = "embeddings.token_embedding.weight"
+# The table is converted this many rows at a time, so that it is never held in full precision.
+TABLE_CHUNK_ROWS = 1000
 
 
-def image_graphs(weights_file: Path) -> Iterator[bytes]:
-    weights = _tower(weights_file, "vision_model.")
-    for kind in ("weight", "bias"):
-        parts = np.split(weights[f"head.attention.in_proj_{kind}"], 3)
-        weights |= {f"head.{name}.{kind}": part for name, part in zip("qkv", parts, strict=True)}
-    yield _image(Graph(weights))
-    yield _head(Graph(weights))
+def build_image_graphs(weights_file: Path) -> Iterator[bytes]:
+    """Yield the graph of the image tower as far as its pooling, and then that of the rest."""
+    weights = _load_tower(weights_file, "vision_model.")
+    for parameter in ("weight", "bias"):
+        parts = np.split(weights[f"head.attention.in_proj_{parameter}"], 3)
+        for letter, part in zip("qkv", parts, strict=True):
+            weights[f"head.{letter}.{parameter}"] = part
+    yield _build_image_network(GraphBuilder(weights))
+    yield _build_image_head(GraphBuilder(weights))
 
 
-def text_graph(weights_file: Path) -> bytes:
+def build_text_graph(weights_file: Path) -> bytes:
     """Map `tokens` (texts, 64, 768), which are rows of the token table, to each text's vector."""
-    g = Graph(_tower(weights_file, "text_model."), compact=True)
-    x = _encoder(g, g.input("tokens", np.float32, ["texts", TOKENS, WIDTH]), "final_layer_norm")
-    return g.finish(g.linear(g.op("Gather", x, TOKENS - 1, axis=1), "head"))
+    graph = GraphBuilder(_load_tower(weights_file, "text_model."), quantized=True)
+    tokens = graph.add_input("tokens", np.float32, ["texts", N_TOKENS, WIDTH])
+    x = _apply_transformer(graph, tokens, "final_layer_norm")
+    last_token = graph.apply("Gather", x, N_TOKENS - 1, axis=1)
+    return graph.serialize(graph.apply_linear(last_token, "head"))
 
 
-def token_table(weights_file: Path) -> bytes:
-    """Return each token's row in half precision. It is half of all the weights."""
+def build_token_table(weights_file: Path) -> bytes:
+    """Return each token's embedding in half precision. The table is half of all the weights."""
     with safe_open(weights_file, "np") as file:
-        table = file.get_slice(f"text_model.{TABLE}")
-        starts = range(0, table.get_shape()[0], 1000)
-        return b"".join(table[start : start + 1000].astype("<f2").tobytes() for start in starts)
+        table = file.get_slice(f"text_model.{TOKEN_TABLE}")
+        return b"".join(
+            table[start : start + TABLE_CHUNK_ROWS].astype("<f2").tobytes()
+            for start in range(0, table.get_shape()[0], TABLE_CHUNK_ROWS)
+        )
 
 
-def _tower(weights_file: Path, prefix: str) -> dict[str, np.ndarray]:
+def _load_tower(weights_file: Path, prefix: str) -> dict[str, np.ndarray]:
+    """Return one tower's weights by their names less the prefix, without the token table."""
     with safe_open(weights_file, "np") as file:
         names = {name.removeprefix(prefix) for name in file.offset_keys() if prefix in name}
-        return {name: file.get_tensor(prefix + name) for name in names - {TABLE}}
+        return {name: file.get_tensor(prefix + name) for name in names - {TOKEN_TABLE}}
 
 
-def _image(g: Graph) -> bytes:
-    """Map `pixels` (images, 224, 224, 3) to the pooling head's mix of values, and each patch's."""
-    pixels = g.input("pixels", np.uint8, ["images", SIDE, SIDE, 3])
-    x = g.patches(pixels, "embeddings.patch_embedding", [0.5] * 3, [0.5] * 3)
-    x = _encoder(g, x, "post_layernorm")
-    values = g.linear(x, "head.v")
-    keys, own = (g.op("Reshape", one, [0, 0, HEADS, -1]) for one in (g.linear(x, "head.k"), values))
-    weight, bias = g.pair("head.q")
-    probe = (weight @ g.weights["head.probe"].ravel() + bias) * (WIDTH // HEADS) ** -0.5
-    likeness = g.op("ReduceSum", g.op("Mul", keys, probe.reshape(HEADS, -1)), [3])
-    mixed = g.op("ReduceSum", g.op("Mul", g.op("Softmax", likeness, axis=1), own), [1])
-    return g.finish(g.op("Reshape", mixed, [0, WIDTH]), values)
+def _build_image_network(graph: GraphBuilder) -> bytes:
+    """Map `pixels` (images, 224, 224, 3) to the pooling head's pooled value, and each patch's."""
+    pixels = graph.add_input("pixels", np.uint8, ["images", INPUT_SIDE, INPUT_SIDE, 3])
+    x = graph.embed_patches(pixels, "embeddings.patch_embedding", PIXEL_MEAN, PIXEL_STD)
+    x = _apply_transformer(graph, x, "post_layernorm")
+    values = graph.apply_linear(x, "head.v")
+    keys = graph.apply_linear(x, "head.k")
+    keys_by_head = graph.apply("Reshape", keys, [0, 0, N_HEADS, -1])
+    values_by_head = graph.apply("Reshape", values, [0, 0, N_HEADS, -1])
+    # The head has one learned query, the probe, so that is projected here and not in the graph.
+    weight, bias = graph.get_parameters("head.q")
+    query = (weight @ graph.weights["head.probe"].ravel() + bias) * (WIDTH // N_HEADS) ** -0.5
+    products = graph.apply("Mul", keys_by_head, query.reshape(N_HEADS, -1))
+    attention = graph.apply("Softmax", graph.apply("ReduceSum", products, [3]), axis=1)
+    pooled = graph.apply("ReduceSum", graph.apply("Mul", attention, values_by_head), [1])
+    return graph.serialize(graph.apply("Reshape", pooled, [0, WIDTH]), values)
 
 
-def _head(g: Graph) -> bytes:
-    """Map any mixes of `values` (mixes, 768) to vectors that can be compared with a text's."""
-    x = g.linear(g.input("values", np.float32, ["mixes", WIDTH]), "head.attention.out_proj")
-    return g.finish(_mlp(g, x, "head.layernorm", "head.mlp"))
+def _build_image_head(graph: GraphBuilder) -> bytes:
+    """Map `values` (mixes, 768), each pooled in any way, to vectors comparable with a text's."""
+    pooled = graph.add_input("values", np.float32, ["mixes", WIDTH])
+    x = graph.apply_linear(pooled, "head.attention.out_proj")
+    return graph.serialize(_apply_mlp(graph, x, "head.layernorm", "head.mlp"))
 
 
-def _encoder(g: Graph, x: str, last_norm: str) -> str:
-    x = g.op("Add", x, g.weights["embeddings.position_embedding.weight"])
-    for layer in range(LAYERS):
-        name = f"encoder.layers.{layer}"
-        query, key, value, out = (f"{name}.self_attn.{part}_proj" for part in (*"qkv", "out"))
-        h = g.attention(g.norm(x, f"{name}.layer_norm1"), query, key, value, HEADS)
-        x = _mlp(g, g.op("Add", x, g.linear(h, out)), f"{name}.layer_norm2", f"{name}.mlp")
-    return g.norm(x, last_norm)
+def _apply_transformer(graph: GraphBuilder, x: str, final_norm_layer: str) -> str:
+    """Add the position embeddings to some tokens, and apply all of a tower's blocks."""
+    x = graph.apply("Add", x, graph.weights["embeddings.position_embedding.weight"])
+    for number in range(N_BLOCKS):
+        block = f"encoder.layers.{number}"
+        query, key, value = (f"{block}.self_attn.{letter}_proj" for letter in "qkv")
+        hidden = graph.apply_layer_norm(x, f"{block}.layer_norm1")
+        hidden = graph.apply_self_attention(hidden, query, key, value, N_HEADS)
+        x = graph.apply("Add", x, graph.apply_linear(hidden, f"{block}.self_attn.out_proj"))
+        x = _apply_mlp(graph, x, f"{block}.layer_norm2", f"{block}.mlp")
+    return graph.apply_layer_norm(x, final_norm_layer)
 
 
-def _mlp(g: Graph, x: str, norm: str, name: str) -> str:
-    h = g.op("Gelu", g.linear(g.norm(x, norm), f"{name}.fc1"), approximate="tanh")
-    return g.op("Add", x, g.linear(h, f"{name}.fc2"))
+def _apply_mlp(graph: GraphBuilder, x: str, norm_layer: str, mlp: str) -> str:
+    """Apply a layer normalisation and a perceptron of two layers, with a residual connection."""
+    hidden = graph.apply_linear(graph.apply_layer_norm(x, norm_layer), f"{mlp}.fc1")
+    hidden = graph.apply("Gelu", hidden, approximate="tanh")
+    return graph.apply("Add", x, graph.apply_linear(hidden, f"{mlp}.fc2"))

@@ -1,4 +1,4 @@
-"""SigLIP 2's text tower, which turns words into a direction among the image tower's vectors."""
+"""SigLIP 2's text encoder, which turns words into a vector among those of the image encoder."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,79 +8,95 @@ from pathlib import Path
 import numpy as np
 
 from segmentation.models.networks._siglip import WEIGHTS
-from segmentation.models.runtime._devices import SessionFactory
-from segmentation.models.runtime._download import Progress
 from segmentation.models.runtime._model_files import ModelFiles
-from segmentation.models.runtime._onnx_runtime import on_cpu
+from segmentation.models.runtime._onnx_runtime import open_cpu_session
 from segmentation.vectors import normalize
 
-TOKENS, WIDTH = 64, 768
+# The length of a text in tokens, and the width of a token. The network fixes both.
+N_TOKENS = 64
+WIDTH = 768
 # Every round of a search embeds its text again.
 CACHED_TEXTS = 256
-PROMPT = "a photo of a {}."
-# Every prompt has much in common with every other. Less the mean of these, it says what it names.
-GENERIC = (
+PROMPT_TEMPLATE = "a photo of a {}."
+# Every prompt's vector has much in common with every other's. Subtracting the mean vector of these
+# words leaves what is particular to a text.
+GENERIC_WORDS = (
     "thing object scene wall sky texture background ground surface pattern place view area shape "
     "colour detail landscape material floor shadow"
 ).split()
-TOKENIZER = replace(
-    WEIGHTS,
-    file="tokenizer.json",
-    sha256="cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
-    megabytes=34,
-)
 
 
 @dataclass(frozen=True, eq=False)
 class TextEmbedding:
-    """`vector` has length one. If the words were `truncated`, it stands for their beginning."""
+    """A text's `vector`, of unit length. If the text was `truncated`, it is its beginning's."""
 
     vector: np.ndarray
     truncated: bool
 
 
 class TextTower:
-    """The tower itself. Only the rows of `table` that a text uses are read from the disk."""
+    """The tokenizer and the network, without the subtraction that `TextEncoder` adds.
 
-    def __init__(self, network: Path | bytes, table: np.ndarray, tokenizer: Path) -> None:
+    The token table may be memory-mapped: only the rows that a text uses are then read.
+    """
+
+    def __init__(self, network: Path | bytes, token_table: np.ndarray, tokenizer: Path) -> None:
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.enable_truncation(TOKENS)
+        self._tokenizer.enable_truncation(N_TOKENS)
         self._tokenizer.encode_special_tokens = True  # so that a typed "<eos>" is text
-        self._network, self._table = on_cpu(network, threads=0), table.reshape(-1, WIDTH)
+        self._network = open_cpu_session(network, threads=0)
+        self._token_table = token_table.reshape(-1, WIDTH)
 
-    def read(self, words: str) -> TextEmbedding:
-        tokens = self._tokenizer.encode(PROMPT.format(words.lower()))
-        rows = self._table[tokens.ids][None].astype(np.float32)
-        return TextEmbedding(
-            normalize(self._network.run(None, {"tokens": rows})[0][0]), bool(tokens.overflowing)
-        )
-
-
-def _build(weights: Path, tokenizer: Path) -> Iterator[bytes]:
-    from segmentation.models.networks._siglip_graph import text_graph, token_table
-
-    yield (network := text_graph(weights))
-    yield (table := token_table(weights))
-    yield tokenizer.read_bytes()
-    reader = TextTower(network, np.frombuffer(table, "<f2"), tokenizer)
-    yield np.mean([reader.read(word).vector for word in GENERIC], axis=0).astype("<f4").tobytes()
+    def embed(self, text: str) -> TextEmbedding:
+        """Return the embedding of a text, in lower case and within the prompt template."""
+        encoding = self._tokenizer.encode(PROMPT_TEMPLATE.format(text.lower()))
+        tokens = self._token_table[encoding.ids][None].astype(np.float32)
+        (vectors,) = self._network.run(None, {"tokens": tokens})
+        return TextEmbedding(normalize(vectors[0]), truncated=bool(encoding.overflowing))
 
 
-PARTS = ["network.onnx", "table.f2", "tokenizer.json", "generic.f4"]
-SIGLIP_TEXT = ModelFiles("siglip2-text", 1, [WEIGHTS, TOKENIZER], PARTS, _build)
+def _build_parts(weights_file: Path, tokenizer_file: Path) -> Iterator[bytes]:
+    from segmentation.models.networks._siglip_graph import build_text_graph, build_token_table
+
+    network = build_text_graph(weights_file)
+    yield network
+    token_table = build_token_table(weights_file)
+    yield token_table
+    yield tokenizer_file.read_bytes()
+    tower = TextTower(network, np.frombuffer(token_table, "<f2"), tokenizer_file)
+    generic_vector = np.mean([tower.embed(word).vector for word in GENERIC_WORDS], axis=0)
+    yield generic_vector.astype("<f4").tobytes()
+
+
+TOKENIZER = replace(
+    WEIGHTS,
+    file="tokenizer.json",
+    sha256="cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+    megabytes=34,
+)
+SIGLIP_TEXT = ModelFiles(
+    name="siglip2-text",
+    version=1,
+    sources=[WEIGHTS, TOKENIZER],
+    parts=["network.onnx", "table.f2", "tokenizer.json", "generic.f4"],
+    build=_build_parts,
+)
 
 
 class TextEncoder:
-    """Turns text into a direction among the image tower's vectors. It runs on the processor."""
+    """The text encoder, loaded from the parts of `SIGLIP_TEXT`. It always runs on the CPU."""
 
-    def __init__(self, open_session: SessionFactory, progress: Progress) -> None:
-        network, table, tokenizer, generic = SIGLIP_TEXT.prepare(progress)
-        self.tower = TextTower(network, np.memmap(table, "<f2", "r"), tokenizer)
-        self._generic = np.fromfile(generic, "<f4")
-        self.embed = lru_cache(maxsize=CACHED_TEXTS)(self._embed)
+    def __init__(self, network: Path, token_table: Path, tokenizer: Path, generic: Path) -> None:
+        self.tower = TextTower(network, np.memmap(token_table, "<f2", "r"), tokenizer)
+        self._generic_vector = np.fromfile(generic, "<f4")
+        self._get_embedding = lru_cache(maxsize=CACHED_TEXTS)(self._compute_embedding)
 
-    def _embed(self, text: str) -> TextEmbedding:
-        embedding = self.tower.read(text)
-        return replace(embedding, vector=normalize(embedding.vector - self._generic))
+    def embed(self, text: str) -> TextEmbedding:
+        """Return a text's embedding, less what all texts have in common."""
+        return self._get_embedding(text)
+
+    def _compute_embedding(self, text: str) -> TextEmbedding:
+        embedding = self.tower.embed(text)
+        return replace(embedding, vector=normalize(embedding.vector - self._generic_vector))

@@ -1,5 +1,6 @@
-"""Runs of the networks that nobody waits for, which end when the processor is wanted."""
+"""Cancelling runs of the networks that nobody waits for, when the CPU is wanted for other work."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -8,27 +9,30 @@ from typing import Any
 
 import numpy as np
 
-from segmentation.models.runtime._gpu_network import Feeds
-from segmentation.models.runtime._onnx_runtime import run_options
+from segmentation.models.runtime._onnx_runtime import Feeds, make_run_options
 
-_options: ContextVar[Any] = ContextVar("options", default=None)
+# The `RunOptions` of the innermost cancellable block. ONNX Runtime stops a run when their
+# `terminate` is set. Sessions are shared, so the options travel with the caller's context.
+_RUN_OPTIONS: ContextVar[Any] = ContextVar("run_options", default=None)
 
 
 class _CancelledRunError(Exception):
-    pass
+    """Unwinds the stack from a run that was cancelled to its cancellable block."""
 
 
 @dataclass(frozen=True)
 class CancellableSession:
-    """A session on the processor, whose dispensable runs can be called off."""
+    """A session on the CPU, whose runs can be cancelled if they are in a cancellable block."""
 
     session: Any
 
     def run(self, outputs: None, feeds: Feeds) -> list[np.ndarray]:
+        """Return all of the graph's outputs."""
+        options = _RUN_OPTIONS.get()
         try:
-            return list(self.session.run(outputs, feeds, options := _options.get()))
+            return list(self.session.run(outputs, feeds, options))
         except Exception:  # ONNX Runtime's errors have no narrower base
-            if options and options.terminate:
+            if options is not None and options.terminate:
                 raise _CancelledRunError from None
             raise
 
@@ -37,22 +41,26 @@ class Cancellation:
     """Lets one owner, such as a browser tab, stop the network runs that it started."""
 
     def __init__(self) -> None:
-        self._running: set[Any] = set()
+        self._lock = threading.Lock()
+        self._active_options: set[Any] = set()
 
     @contextmanager
     def cancellable(self) -> Iterator[None]:
-        """Leave the block, without an error, if `cancel` ends a network's run within it."""
-        options = run_options()
-        token = _options.set(options)
-        self._running.add(options)
+        """Run a block that is left, without an error, if `cancel` stops a network's run in it."""
+        options = make_run_options()
+        token = _RUN_OPTIONS.set(options)
+        with self._lock:
+            self._active_options.add(options)
         try:
             with suppress(_CancelledRunError):
                 yield
         finally:
-            self._running.remove(options)
-            _options.reset(token)
+            with self._lock:
+                self._active_options.remove(options)
+            _RUN_OPTIONS.reset(token)
 
     def cancel(self) -> None:
-        """End the cancellable blocks that have begun, in any thread. Runs on a GPU go on."""
-        for options in list(self._running):
-            options.terminate = True
+        """Cancel this owner's blocks that have begun, in any thread. Runs on a GPU go on."""
+        with self._lock:
+            for options in self._active_options:
+                options.terminate = True

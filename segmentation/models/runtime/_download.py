@@ -1,4 +1,4 @@
-"""Where a network's weights come from: the Hugging Face hub, or a folder that the user names."""
+"""Fetching a network's weights from the Hugging Face hub, or from a folder that the user names."""
 
 import hashlib
 import os
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# Called with the megabytes done and in all. It may raise to stop the download.
-Progress = Callable[[int, int], None]
+# Called with the megabytes received and the megabytes in all. It may raise to stop the download.
+DownloadProgress = Callable[[int, int], None]
 
 # The hub's client reads these on import. Unlike Xet, plain HTTP stops when it is told to.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -20,103 +20,135 @@ def ignore_progress(done: int, total: int) -> None:
 
 
 class ModelUnavailableError(RuntimeError):
-    """The network cannot be had; the message names the ways out."""
+    """A network cannot be fetched or run. The message says what the user can do about it."""
 
 
 @dataclass(frozen=True)
 class WeightsFile:
-    """One published file. `without` tells a user who cannot get it what to do instead."""
+    """One published file of a network.
+
+    Attributes
+    ----------
+    repository, revision, file : str
+        Where it is on the Hugging Face hub.
+    sha256 : str
+        Its checksum. No file with another is ever used.
+    megabytes : int
+        Its size, for progress and for messages.
+    alternative : str
+        What a user who cannot get it can do instead, as the end of a sentence.
+    """
 
     repository: str
     revision: str
     file: str
     sha256: str
     megabytes: int
-    without: str
+    alternative: str
 
-    def fetch(self, progress: Progress = ignore_progress) -> Path:
-        """Return the file, checked."""
+    @property
+    def relative_path(self) -> Path:
+        """Its place within `LCBIR_MODEL_DIR`, such as dinov2-small/model.safetensors."""
+        _, model_name = self.repository.split("/")
+        return Path(model_name, self.file)
+
+    def fetch(self, progress: DownloadProgress = ignore_progress) -> Path:
+        """Return the checked file: from `LCBIR_MODEL_DIR` if that is set, or else from the hub."""
         if folder := os.environ.get("LCBIR_MODEL_DIR"):
-            return self._find(Path(folder).expanduser())
-        for again in (False, True):
-            path = self._download(progress, again)
-            if checksum(path) == self.sha256:
+            return self._find_in(Path(folder).expanduser())
+        # The hub's own cache may hold a damaged copy, so a wrong checksum gets a fresh download.
+        for force in (False, True):
+            path = self._download(progress, force)
+            if compute_checksum(path) == self.sha256:
                 return path
         raise ModelUnavailableError(
             f"The download of {self.repository} has the wrong checksum: try again on another "
-            f"network, or {self.without}."
+            f"network, or {self.alternative}."
         )
 
-    def _find(self, folder: Path) -> Path:
-        own = folder / self.repository.partition("/")[2] / self.file
-        for path in (own, folder / self.file):
-            if path.is_file() and checksum(path) == self.sha256:
-                return path
+    def _find_in(self, folder: Path) -> Path:
+        path = folder / self.relative_path
+        if path.is_file() and compute_checksum(path) == self.sha256:
+            return path
         raise ModelUnavailableError(
-            f"{own} is missing or is not the {self.file} of {self.repository}: put that file "
-            f"there, unset LCBIR_MODEL_DIR to download it, or {self.without}."
+            f"{path} is missing or is not the {self.file} of {self.repository}: put that file "
+            f"there, unset LCBIR_MODEL_DIR to download it, or {self.alternative}."
         )
 
-    def _download(self, progress: Progress, again: bool) -> Path:
+    def _download(self, progress: DownloadProgress, force: bool) -> Path:
         from huggingface_hub import hf_hub_download
 
-        watcher = _Watcher(lambda done: progress(min(done, self.megabytes), self.megabytes))
+        monitor = _DownloadMonitor(progress, self.megabytes)
         try:
             path = hf_hub_download(
                 self.repository,
                 self.file,
                 revision=self.revision,
                 token=False,
-                force_download=again,
-                tqdm_class=watcher.bar(),
+                force_download=force,
+                tqdm_class=monitor.make_bar_class(),
             )
         except Exception as error:  # the hub's client passes on its HTTP library's errors too
-            raise watcher.stopped or ModelUnavailableError(
-                f"The model ({self.megabytes:,} MB) could not be downloaded ({_cause(error)}): "
-                "check the internet connection and any proxy, set LCBIR_MODEL_DIR to a folder "
-                f"holding the {self.file} of {self.repository}, or {self.without}."
+            if monitor.callback_error:
+                raise monitor.callback_error from None
+            raise ModelUnavailableError(
+                f"The model ({self.megabytes:,} MB) could not be downloaded "
+                f"({_summarize_root_cause(error)}): check the internet connection and any proxy, "
+                f"set LCBIR_MODEL_DIR to a folder that holds the {self.file} of {self.repository} "
+                f"as {self.relative_path}, or {self.alternative}."
             ) from None
         return Path(path)
 
 
-class _Watcher:
-    """Follows the hub's progress bars. There may be several, and each may step back."""
+class _DownloadMonitor:
+    """Turns the hub's progress bars into calls of `progress` that never run backwards.
 
-    def __init__(self, report: Callable[[int], None]) -> None:
-        self.stopped: Exception | None = None
-        self._report, self._furthest = report, 0
+    There may be several bars, and each may step back. `callback_error` is what `progress` raised
+    to stop the download, which is no fault of the connection.
+    """
 
-    def reach(self, received: int) -> None:
-        self._furthest = max(self._furthest, received)
-        try:
-            self._report(self._furthest // 1_000_000)
-        except Exception as error:
-            self.stopped = error
-            raise
+    def __init__(self, progress: DownloadProgress, total_megabytes: int) -> None:
+        self.callback_error: Exception | None = None
+        self._progress = progress
+        self._total_megabytes = total_megabytes
+        self._most_bytes = 0
 
-    def bar(self) -> Any:
+    def make_bar_class(self) -> Any:
+        """Return a class of progress bar that draws nothing, and reports to this monitor."""
         from huggingface_hub.utils.tqdm import tqdm
 
-        reach = self.reach
+        report = self._report
 
-        class Bar(tqdm):
+        class SilentBar(tqdm):
             def __init__(self, *args: Any, **options: Any) -> None:
-                super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
+                options["disable"] = True
+                super().__init__(*args, **options)  # type: ignore[no-untyped-call]
 
             def update(self, n: float | None = 1) -> None:
                 self.n += int(n or 0)
-                reach(self.n)
+                report(self.n)
 
-        return Bar
+        return SilentBar
+
+    def _report(self, received_bytes: int) -> None:
+        self._most_bytes = max(self._most_bytes, received_bytes)
+        megabytes = min(self._most_bytes // 1_000_000, self._total_megabytes)
+        try:
+            self._progress(megabytes, self._total_megabytes)
+        except Exception as error:
+            self.callback_error = error
+            raise
 
 
-def checksum(path: Path) -> str:
+def compute_checksum(path: Path) -> str:
+    """Return a file's SHA-256, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _cause(error: BaseException) -> str:
-    """The hub wraps a failure in advice of its own; the innermost error says what happened."""
+def _summarize_root_cause(error: BaseException) -> str:
+    """Return the first line of the innermost error. The hub wraps it in advice of its own."""
     while error.__cause__:
         error = error.__cause__
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    first_line = str(error).strip().partition("\n")[0]
+    return first_line.rstrip(".") or type(error).__name__

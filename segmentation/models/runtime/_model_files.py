@@ -1,4 +1,8 @@
-"""A network's files: assembled once from its official weights, and kept in the user's cache."""
+"""A network's files: assembled once from its official weights, and stored in the user's cache.
+
+The part "network.onnx" is stored as "network-<its SHA-256>.onnx", so that a file which is damaged
+or half written is noticed, and built again.
+"""
 
 import hashlib
 import os
@@ -9,12 +13,31 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from segmentation.models.runtime._download import Progress, WeightsFile, checksum, ignore_progress
+from segmentation.models.runtime._download import (
+    DownloadProgress,
+    WeightsFile,
+    compute_checksum,
+    ignore_progress,
+)
 
 
 @dataclass(frozen=True)
 class ModelFiles:
-    """`build(*files of the sources)` yields the `parts`. Raise `version` when they change."""
+    """The files that a network runs from, and how to make them.
+
+    Attributes
+    ----------
+    name : str
+        The start of its folder's name in the cache.
+    version : int
+        Raise it when the parts change, so that users' caches are rebuilt.
+    sources : sequence of WeightsFile
+        The published files that it is made from.
+    parts : sequence of str
+        The names of the files that it consists of.
+    build : callable
+        Takes the path of each source, and yields the bytes of each part.
+    """
 
     name: str
     version: int
@@ -24,38 +47,47 @@ class ModelFiles:
 
     @property
     def folder(self) -> Path:
-        home = Path(os.environ.get("LCBIR_CACHE") or user_cache_path("lcbir", appauthor=False))
-        return home / f"{self.name}-{self.sources[0].sha256[:12]}-{self.version}"
+        """Its folder in the cache, which may not exist yet."""
+        cache = Path(os.environ.get("LCBIR_CACHE") or user_cache_path("lcbir", appauthor=False))
+        return cache / f"{self.name}-{self.sources[0].sha256[:12]}-{self.version}"
 
-    def prepare(self, progress: Progress = ignore_progress) -> list[Path]:
-        """Return the parts' files, building them if one is not whole."""
-        if found := _whole(folder := self.folder, self.parts):
-            return found
-        files = [source.fetch(progress) for source in self.sources]
-        return built(folder, self.parts, lambda: self.build(*files))
+    def prepare(self, progress: DownloadProgress = ignore_progress) -> list[Path]:
+        """Return the path of each part, downloading and building unless all are intact."""
+        folder = self.folder
+        if paths := _find_intact_parts(folder, self.parts):
+            return paths
+        source_paths = [source.fetch(progress) for source in self.sources]
+        return build_parts(folder, self.parts, lambda: self.build(*source_paths))
 
 
-def built(folder: Path, parts: Sequence[str], build: Callable[[], Iterable[bytes]]) -> list[Path]:
-    """Return the parts' files, which `build` yields unless another process has just made them."""
+def build_parts(
+    folder: Path, parts: Sequence[str], build: Callable[[], Iterable[bytes]]
+) -> list[Path]:
+    """Return the path of each part, calling `build` unless another process has just done so."""
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "building.lock"):
-        return _whole(folder, parts) or [
-            _keep(folder / part, data) for part, data in zip(parts, build(), strict=True)
-        ]
+        if paths := _find_intact_parts(folder, parts):
+            return paths
+        return [_write_part(folder / part, data) for part, data in zip(parts, build(), strict=True)]
 
 
-def _whole(folder: Path, parts: Sequence[str]) -> list[Path]:
-    """A file's name holds its checksum, so one that is damaged or half written is noticed."""
-    found = {
+def _find_intact_parts(folder: Path, parts: Sequence[str]) -> list[Path] | None:
+    """Return the path of each part, or None if any is missing or damaged."""
+    intact = {
         path.stem.partition("-")[0] + path.suffix: path
         for path in folder.glob("*-*")
-        if path.stem.endswith(checksum(path))
+        if _is_intact(path)
     }
-    return [found[part] for part in parts] if found.keys() >= set(parts) else []
+    return [intact[part] for part in parts] if intact.keys() >= set(parts) else None
 
 
-def _keep(part: Path, data: bytes) -> Path:
+def _write_part(part: Path, data: bytes) -> Path:
     path = part.with_stem(f"{part.stem}-{hashlib.sha256(data).hexdigest()}")
-    if not (path.exists() and path.stem.endswith(checksum(path))):  # a whole one may be in use
+    # An intact file is left alone, since another process may be using it.
+    if not (path.exists() and _is_intact(path)):
         path.write_bytes(data)
     return path
+
+
+def _is_intact(path: Path) -> bool:
+    return path.stem.endswith(compute_checksum(path))

@@ -1,87 +1,134 @@
-"""Starting a graph on ONNX Runtime, and whether that can be on a GPU."""
+"""Opening a graph in ONNX Runtime, and finding out whether that can be on a GPU."""
 
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-CPU = "CPUExecutionProvider"
-# By default CUDA tries every way to convolve anew for each shape, and doubles its memory's size.
-GPUS: dict[str, dict[str, str]] = {
+# A graph's inputs, by name.
+Feeds = Mapping[str, np.ndarray]
+
+CPU_PROVIDER = "CPUExecutionProvider"
+# The execution providers that use a GPU, the preferred one first, each with its options.
+GPU_PROVIDERS: Mapping[str, dict[str, str]] = {
     "CUDAExecutionProvider": {
+        # By default CUDA tries every way to convolve anew for each shape of input.
         "cudnn_conv_algo_search": "HEURISTIC",
+        # By default it doubles its memory's size whenever it needs more.
         "arena_extend_strategy": "kSameAsRequested",
     },
     "MIGraphXExecutionProvider": {},
     "ROCMExecutionProvider": {},
     "DmlExecutionProvider": {},
 }
-INSTALL = (
+INSTALL_COMMAND = (
     'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
 )
+# A graph that shows whether a GPU works, in ONNX's text format.
+TRIAL_GRAPH = """
+    <ir_version: 9, opset_import: ["": 20]>
+    trial (float[1] x) => (float y) <float[1] weight = {1.0}> { y = MatMul(x, weight) }
+"""
+# The log level of fatal errors. Other errors are raised as well, so need not be logged.
+LOG_FATAL_ONLY = 4
+# An error is cut to this many characters, to fit in a sentence for the user.
+MAX_ERROR_LENGTH = 300
 
 
-def on_cpu(graph: Path | bytes, threads: int = 1) -> Any:
-    """Two workers with one thread each beat one with two; 0 is every core."""
-    return _started(graph, threads, [CPU])
+class GraphSession(Protocol):
+    """What runs a graph, as ONNX Runtime's `InferenceSession` does."""
+
+    def run(self, outputs: None, feeds: Feeds) -> list[np.ndarray]:
+        """Return all of the graph's outputs."""
 
 
-def on_gpu(graph: Path | bytes) -> Any:
-    return _started(graph, 1, [*((name, GPUS[name]) for name in _offered()[:1]), CPU])
+SessionFactory = Callable[[Path], GraphSession]
 
 
-def run_options() -> Any:
-    return _runtime().RunOptions()
+def open_cpu_session(graph: Path | bytes, threads: int = 1) -> Any:
+    """Return an `InferenceSession` on the CPU. With 0 `threads` it uses every core.
+
+    The default is one, because two workers with one thread each beat one worker with two.
+    """
+    return _open_session(graph, threads, [CPU_PROVIDER])
+
+
+def open_gpu_session(graph: Path | bytes) -> Any:
+    """Return an `InferenceSession` on the preferred GPU, with the CPU for what that lacks."""
+    preferred = [(name, GPU_PROVIDERS[name]) for name in _list_gpu_providers()[:1]]
+    return _open_session(graph, 1, [*preferred, CPU_PROVIDER])
+
+
+def make_run_options() -> Any:
+    """Return new `RunOptions`, by which another thread can stop a run."""
+    return _import_onnxruntime().RunOptions()
 
 
 @cache
-def why_no_gpu() -> str | None:
-    """Return the reason, with the way out, or None if a small graph has run on one."""
-    if not (offered := _offered()):
-        with suppress(PackageNotFoundError):
-            version("onnxruntime-gpu")
-            return f"onnxruntime has overwritten onnxruntime-gpu; run `{INSTALL}`"
-        return f"this ONNX Runtime is not built for one; for an NVIDIA card, run `{INSTALL}`"
-    from segmentation.models.networks._graph_builder import Graph
+def explain_missing_gpu() -> str | None:
+    """Return why no GPU can be used and what to do about it, or None if a graph has run on one."""
+    providers = _list_gpu_providers()
+    if not providers:
+        if _is_installed("onnxruntime-gpu"):
+            return f"onnxruntime has overwritten onnxruntime-gpu; run `{INSTALL_COMMAND}`"
+        return (
+            f"this ONNX Runtime is not built for one; for an NVIDIA card, run `{INSTALL_COMMAND}`"
+        )
+    if cause := _try_provider(providers[0]):
+        return f"{providers[0]} could not start ({cause}); check the card and its driver"
+    return None
+
+
+def summarize_error(error: Exception) -> str:
+    """Return the end of ONNX Runtime's message, on one line. It is long, and ends in the cause."""
+    return " ".join(str(error).split())[-MAX_ERROR_LENGTH:]
+
+
+def _try_provider(provider: str) -> str | None:
+    """Run a small graph on the GPU. Return why that failed, or None."""
+    from onnx.parser import parse_model
 
     try:
-        if offered[0].startswith("CUDA"):
-            _runtime().preload_dlls()  # finds the CUDA that pip installed
-        graph = Graph({})
-        trial = on_gpu(graph.finish(graph.op("MatMul", graph.input("x", np.float32, [1]), [1.0])))
-        trial.run(None, {"x": np.ones(1, np.float32)})
+        if provider.startswith("CUDA"):
+            _import_onnxruntime().preload_dlls()  # finds the CUDA that pip installed
+        session = open_gpu_session(parse_model(TRIAL_GRAPH).SerializeToString())
+        session.run(None, {"x": np.ones(1, np.float32)})
     except Exception as error:  # ONNX Runtime's errors have no narrower base
-        cause = gist(error)
-    else:
-        if trial.get_providers()[0] != CPU:
-            return None
-        cause = "its libraries did not load"
-    return f"{offered[0]} could not start ({cause}); check the card and its driver"
+        return summarize_error(error) or type(error).__name__
+    if session.get_providers()[0] == CPU_PROVIDER:
+        return "its libraries did not load"
+    return None
 
 
-def gist(error: Exception) -> str:
-    """ONNX Runtime's messages run over many lines, and end with the cause."""
-    return " ".join(str(error).split())[-300:]
+def _list_gpu_providers() -> list[str]:
+    available = _import_onnxruntime().get_available_providers()
+    return [name for name in GPU_PROVIDERS if name in available]
 
 
-def _offered() -> list[str]:
-    return [name for name in GPUS if name in _runtime().get_available_providers()]
+def _is_installed(package: str) -> bool:
+    try:
+        version(package)
+    except PackageNotFoundError:
+        return False
+    return True
 
 
-def _started(graph: Path | bytes, threads: int, providers: list[Any]) -> Any:
-    options = _runtime().SessionOptions()
+def _open_session(graph: Path | bytes, threads: int, providers: list[Any]) -> Any:
+    onnxruntime = _import_onnxruntime()
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.log_severity_level = 4  # its errors are raised as well
-    return _runtime().InferenceSession(graph, options, providers, enable_fallback=False)
+    options.log_severity_level = LOG_FATAL_ONLY
+    return onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
 
 
-def _runtime() -> Any:
+def _import_onnxruntime() -> Any:
+    """Return the module, with its telemetry and its log turned off."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
-    onnxruntime.set_default_logger_severity(4)
+    onnxruntime.set_default_logger_severity(LOG_FATAL_ONLY)
     return onnxruntime
