@@ -1,4 +1,4 @@
-"""What an extractor is, and what it makes."""
+"""What an extractor is, what it returns, and the clustering that all of them use."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,20 @@ from segmentation.extractors._superpixels import Superpixels
 from segmentation.models import Inference, ModelFiles
 
 # Twelve regions lose small objects; at 256 patches, 32 or 48 retrieve no better than 24.
-REGIONS = 24
+REGIONS_PER_IMAGE = 24
 
 
 @dataclass(frozen=True)
 class Vectors:
-    """A row for each region, and a vector for the whole image unless the rows' mean will do."""
+    """One descriptor of one image.
+
+    Attributes
+    ----------
+    regions : ndarray of shape (regions, width)
+        A vector for each region.
+    whole : ndarray of shape (width,), optional
+        A vector for the whole image, unless the mean of the regions' will do.
+    """
 
     regions: np.ndarray
     whole: np.ndarray | None = None
@@ -26,25 +34,37 @@ class Vectors:
 
 @dataclass(frozen=True)
 class Regions:
-    """An upright image cut up: `region_of` numbers each piece's region from 0, without gaps.
+    """An image, segmented into regions that are unions of superpixels.
 
-    `learned` is what the extractor's network saw in the regions, if it has one.
+    Attributes
+    ----------
+    image : Image
+        The upright image.
+    superpixels : Superpixels
+        Its superpixels.
+    superpixel_regions : ndarray of shape (superpixels,)
+        The region of each superpixel, numbered from 0 without gaps.
+    network_vectors : Vectors, optional
+        What the extractor's network computed for the regions, if it has a network.
     """
 
     image: Image.Image
-    pieces: Superpixels
-    region_of: np.ndarray
-    learned: Vectors | None = None
+    superpixels: Superpixels
+    superpixel_regions: np.ndarray
+    network_vectors: Vectors | None = None
 
     @cached_property
     def labels(self) -> np.ndarray:
         """The region of each pixel of the reduced image."""
-        return np.asarray(self.region_of[self.pieces.labels], np.uint8)
+        return np.asarray(self.superpixel_regions[self.superpixels.labels], np.uint8)
 
 
 @dataclass(frozen=True)
 class StoredRegions:
-    """What a collection keeps of an image: its thumbnail, and `Regions.labels`."""
+    """What a collection stores of an image's regions, from which a descriptor can be added later.
+
+    `image` is the thumbnail, `labels` is `Regions.labels`, and `tiles` is `Extractor.tiles`.
+    """
 
     image: Image.Image
     labels: np.ndarray
@@ -53,9 +73,24 @@ class StoredRegions:
 
 @dataclass(frozen=True)
 class Extractor:
-    """`segment(images, inference)` finds each image's regions. Raise `version` when they change.
+    """A way to segment images into regions.
 
-    Descriptors that come later see a thumbnail `side` pixels long, also as `tiles` x `tiles` parts.
+    Attributes
+    ----------
+    name : str
+        Its name in the API, on the command line and in a collection.
+    version : int
+        Raise it when the regions change, so that collections are indexed again.
+    title : str
+        What the app shows for it.
+    segment : callable
+        Takes some images and an `Inference`, and returns each image's regions.
+    model : ModelFiles, optional
+        The network that it needs.
+    thumbnail_side : int
+        The longer side of the stored thumbnail, from which later descriptors are computed.
+    tiles : int
+        Those descriptors also see the thumbnail as this many by this many tiles.
     """
 
     name: str
@@ -63,15 +98,16 @@ class Extractor:
     title: str
     segment: Callable[[Sequence[Image.Image], Inference], list[Regions]]
     model: ModelFiles | None = None
-    side: int = 360
+    thumbnail_side: int = 360
     tiles: int = 1
 
 
-def cluster(points: np.ndarray, regions: int = REGIONS) -> np.ndarray:
-    """Number each point's region, by Ward's method."""
-    if len(points) <= regions:
+def cluster_points(points: np.ndarray, n_clusters: int = REGIONS_PER_IMAGE) -> np.ndarray:
+    """Return the cluster of each row, numbered from 0, by Ward's method."""
+    if len(points) <= n_clusters:
         return np.arange(len(points))
     products = points @ points.T  # ten times as fast as scipy's pairwise distances
-    squares = products.diagonal()
-    squared = squareform(squares[:, None] + squares - 2 * products, checks=False)
-    return np.asarray(fcluster(linkage(np.sqrt(squared.clip(0)), "ward"), regions, "maxclust") - 1)
+    squared_norms = products.diagonal()
+    squared_distances = squared_norms[:, None] + squared_norms - 2 * products
+    distances = np.sqrt(squareform(squared_distances, checks=False).clip(0))
+    return np.asarray(fcluster(linkage(distances, "ward"), n_clusters, "maxclust") - 1)

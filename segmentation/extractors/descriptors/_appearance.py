@@ -1,39 +1,63 @@
-"""The appearance of a region: its colour, texture and shape."""
+"""The appearance descriptor: a region's colour, texture and shape."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
 
-from segmentation.extractors._histograms import colour_counts, roots
+from segmentation.extractors._histograms import compute_colour_histograms, to_hellinger
 from segmentation.extractors._regions import Regions, Vectors
-from segmentation.extractors._superpixels import coordinates, means
+from segmentation.extractors._superpixels import average_by_label, compute_cell_centres
 from segmentation.extractors.descriptors._descriptor import Descriptor
 from segmentation.models import Inference
 
-
-def _describe(images: Sequence[Regions], inference: Inference) -> list[Vectors]:
-    return [Vectors(_appearance(regions)) for regions in images]
-
-
-def _appearance(regions: Regions) -> np.ndarray:
-    pieces, count = regions.pieces, len(regions.region_of)
-    members = sparse.csr_matrix((np.ones(count), (regions.region_of, np.arange(count))))
-    colour = roots(members @ colour_counts(pieces.lab, pieces.labels))
-    texture = roots(members @ pieces.texture)
-    return np.hstack([colour, 0.7 * texture, 0.15 * _shape(regions.labels)]).astype(np.float32)
+# The weight of a region's texture histogram beside its colour histogram.
+TEXTURE_WEIGHT = 0.7
+# The weight of its shape, likewise.
+SHAPE_WEIGHT = 0.15
+# A pixel is a unit square and not a point, which adds this to a variance along either axis.
+PIXEL_VARIANCE = 1 / 12
 
 
-def _shape(labels: np.ndarray) -> np.ndarray:
-    """Return size, compactness, and the two components of the long axis, from second moments."""
-    y, x = np.moveaxis(coordinates(labels.shape) * labels.shape, -1, 0)
-    my, mx, yy, xx, xy = means(labels, np.dstack([y, x, y * y, x * x, x * y])).T
-    yy, xx, xy = yy - my**2 + 1 / 12, xx - mx**2 + 1 / 12, xy - mx * my
-    area, spread = np.bincount(labels.ravel()), yy + xx
-    compactness = area / (2 * np.pi * spread)  # 1 for a disc
-    return np.transpose(
-        [np.sqrt(area / labels.size), compactness, (xx - yy) / spread, 2 * xy / spread]
+def _extract(images: Sequence[Regions], inference: Inference) -> list[Vectors]:
+    return [Vectors(_compute_appearance(regions)) for regions in images]
+
+
+def _compute_appearance(regions: Regions) -> np.ndarray:
+    """Return a row for each region. Its histograms are the sums of its superpixels'."""
+    superpixels = regions.superpixels
+    n_superpixels = len(regions.superpixel_regions)
+    membership = sparse.csr_matrix(
+        (np.ones(n_superpixels), (regions.superpixel_regions, np.arange(n_superpixels)))
     )
+    colour_histograms = compute_colour_histograms(superpixels.lab, superpixels.labels)
+    colour = to_hellinger(membership @ colour_histograms)
+    texture = to_hellinger(membership @ superpixels.texture_histograms)
+    shape = _compute_shapes(regions.labels)
+    return np.hstack([colour, TEXTURE_WEIGHT * texture, SHAPE_WEIGHT * shape]).astype(np.float32)
 
 
-APPEARANCE = Descriptor("appearance", 1, "Colour, texture, shape", _describe, dimensions=96)
+def _compute_shapes(labels: np.ndarray) -> np.ndarray:
+    """Return each region's size, compactness, and its long axis's two components, from moments."""
+    y, x = np.moveaxis(compute_cell_centres(labels.shape) * labels.shape, -1, 0)
+    moments = average_by_label(labels, np.dstack([y, x, y * y, x * x, x * y]))
+    mean_y, mean_x, mean_yy, mean_xx, mean_xy = moments.T
+    variance_y = mean_yy - mean_y**2 + PIXEL_VARIANCE
+    variance_x = mean_xx - mean_x**2 + PIXEL_VARIANCE
+    covariance = mean_xy - mean_x * mean_y
+    total_variance = variance_y + variance_x
+    area = np.bincount(labels.ravel())
+    size = np.sqrt(area / labels.size)
+    compactness = area / (2 * np.pi * total_variance)  # 1 for a disc
+    horizontal_elongation = (variance_x - variance_y) / total_variance
+    diagonal_elongation = 2 * covariance / total_variance
+    return np.transpose([size, compactness, horizontal_elongation, diagonal_elongation])
+
+
+APPEARANCE = Descriptor(
+    name="appearance",
+    version=1,
+    title="Colour, texture, shape",
+    extract=_extract,
+    dimensions=96,
+)

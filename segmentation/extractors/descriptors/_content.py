@@ -1,4 +1,4 @@
-"""The content of a region: the mean of the patches that the extractor's network grouped into it."""
+"""The content descriptor: the mean of a region's patches, as the extractor's network saw them."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,17 @@ from segmentation.extractors.descriptors._descriptor import Descriptor
 from segmentation.models import Inference
 
 
-def _describe(images: Sequence[Regions], inference: Inference) -> list[Vectors]:
-    return [regions.learned for regions in images if regions.learned]
+def _extract(images: Sequence[Regions], inference: Inference) -> list[Vectors]:
+    return [regions.network_vectors for regions in images if regions.network_vectors]
 
 
-# The scene often gives a thing away, which its mere colours do not.
 CONTENT = Descriptor(
-    "content", 1, "What it is", _describe, dimensions=192, scene=0.25, learned=True
+    name="content",
+    version=1,
+    title="What it is",
+    extract=_extract,
+    dimensions=192,
+    # The scene often gives a thing away, which its mere colours do not.
+    scene_weight=0.25,
+    learned=True,
 )

@@ -1,4 +1,4 @@
-"""What a region would be called: a vector that can be compared with any words."""
+"""The words descriptor: a vector for each region that can be compared with any text's."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -11,47 +11,67 @@ from segmentation.extractors.descriptors._descriptor import Descriptor
 from segmentation.models import SIGLIP, Inference
 
 
-def _describe(images: Sequence[StoredRegions], inference: Inference) -> list[Vectors]:
-    network, views = inference.siglip(), [_views(one) for one in images]
-    mixed, values = network.values([view for own in views for view in own])
-    described, first = [], 0
-    for one, own in zip(images, views, strict=True):
-        pooled = region_means(one.labels, values[first])
-        if one.tiles > 1:  # the tiles see the detail, and the whole view what it is a part of
-            tiles = values[first + 1 : first + len(own)].reshape(one.tiles, -1, *values.shape[1:])
-            pooled = (pooled + region_means(one.labels, np.vstack(list(map(np.hstack, tiles))))) / 2
-        vectors = network.vectors(np.vstack([mixed[first], pooled]))
-        described.append(Vectors(vectors[1:], vectors[0]))
-        first += len(own)
-    return described
+def _extract(images: Sequence[StoredRegions], inference: Inference) -> list[Vectors]:
+    """Return each image's vectors. All the views of all the images run as one batch."""
+    siglip = inference.load_siglip()
+    views_by_image = [_make_views(image) for image in images]
+    pooled, values = siglip.compute_values([view for views in views_by_image for view in views])
+    descriptors = []
+    start = 0
+    for image, views in zip(images, views_by_image, strict=True):
+        region_values = _pool_regions(image, values[start : start + len(views)])
+        vectors = siglip.project(np.vstack([pooled[start], region_values]))
+        descriptors.append(Vectors(regions=vectors[1:], whole=vectors[0]))
+        start += len(views)
+    return descriptors
 
 
-def _views(one: StoredRegions) -> list[Image.Image]:
+def _make_views(stored: StoredRegions) -> list[Image.Image]:
     """Return the whole image, and then its tiles row by row if it has several."""
-    if one.tiles == 1:
-        return [one.image]
-    side = max(one.image.size)
-    square, corners = one.image.resize((side * one.tiles,) * 2), range(0, side * one.tiles, side)
-    tiles = [square.crop((x, y, x + side, y + side)) for y, x in product(corners, corners)]
-    return [one.image, *tiles]
+    if stored.tiles == 1:
+        return [stored.image]
+    tile_side = max(stored.image.size)
+    side = tile_side * stored.tiles
+    square = stored.image.resize((side, side))
+    corners = product(range(0, side, tile_side), repeat=2)
+    return [stored.image, *(square.crop((x, y, x + tile_side, y + tile_side)) for y, x in corners)]
 
 
-def region_means(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _pool_regions(stored: StoredRegions, view_values: np.ndarray) -> np.ndarray:
+    """Return each region's mean value, given (views, rows, columns, width) values of its image."""
+    from_whole = average_over_regions(stored.labels, view_values[0])
+    if stored.tiles == 1:
+        return from_whole
+    # The tiles see the detail, and the whole view sees what that is a part of.
+    tile_rows = view_values[1:].reshape(stored.tiles, -1, *view_values.shape[1:])
+    mosaic = np.vstack([np.hstack(row) for row in tile_rows])
+    return np.asarray((from_whole + average_over_regions(stored.labels, mosaic)) / 2)
+
+
+def average_over_regions(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Average a grid of (rows, columns, width) values over each region, by its share of each cell.
 
-    >>> region_means(np.array([[0, 1, 1, 1]]), np.array([[[3.0], [6.0]]])).tolist()
+    >>> average_over_regions(np.array([[0, 1, 1, 1]]), np.array([[[3.0], [6.0]]])).tolist()
     [[3.0], [5.0]]
     """
     rows, columns, _ = values.shape
-    y, x = (
-        (2 * np.arange(pixels) + 1) * cells // (2 * pixels)
-        for pixels, cells in zip(labels.shape, (rows, columns), strict=True)
+    # The cell that each pixel's centre lies in.
+    cell_y, cell_x = (
+        (2 * np.arange(n_pixels) + 1) * n_cells // (2 * n_pixels)
+        for n_pixels, n_cells in zip(labels.shape, (rows, columns), strict=True)
     )
-    shares = np.zeros((int(labels.max()) + 1, rows, columns), np.float32)
-    np.add.at(shares, (labels, y[:, None], x), 1)
-    return np.asarray(np.tensordot(shares, values) / shares.sum(axis=(1, 2))[:, None])
+    counts = np.zeros((int(labels.max()) + 1, rows, columns), np.float32)
+    np.add.at(counts, (labels, cell_y[:, None], cell_x), 1)
+    return np.asarray(np.tensordot(counts, values) / counts.sum(axis=(1, 2))[:, None])
 
 
 WORDS = Descriptor(
-    "words", 1, "Words", _describe, dimensions=320, learned=True, coarse=True, model=SIGLIP
+    name="words",
+    version=1,
+    title="Words",
+    extract=_extract,
+    dimensions=320,
+    learned=True,
+    coarse=True,
+    model=SIGLIP,
 )
