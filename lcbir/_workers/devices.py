@@ -1,4 +1,4 @@
-"""Where the work runs, and having its networks ready there."""
+"""Choosing where work runs, and having its networks ready there."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,19 +13,37 @@ from lcbir._core.progress import DOWNLOADING, Progress
 from lcbir._workers import pools
 from segmentation.models import DEVICES, Inference, ModelFiles, ModelUnavailableError, uses_gpu
 
-GPU_BATCH = 8
+# A worker gets this many images at a time if its networks run on a GPU, and otherwise one.
+GPU_BATCH_SIZE = 8
 
 
-class Started(NamedTuple):
-    """Each of the `pool` gets a `batch` of items at a time, and runs its networks on `device`."""
+class RunningWorkers(NamedTuple):
+    """A pool of workers, the most items that each gets at a time, and its networks' device.
 
-    pool: pools.LocalWorkers | pools.ClusterWorkers
-    batch: int
+    The device is as `Inference` takes it, so it may be the address of this process's GPU server.
+    """
+
+    pool: pools.WorkerPool
+    batch_size: int
     device: str
 
 
 @dataclass(frozen=True)
 class WorkerOptions:
+    """A caller's choice of where to extract features.
+
+    Attributes
+    ----------
+    inference : Inference
+        This process's networks. It downloads for the local workers, and shares its GPU with them.
+    device : str
+        "auto", "cpu" or "gpu".
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are used in place of local ones.
+    processes : int, optional
+        The number of local workers. None or 0 is one for each core.
+    """
+
     inference: Inference
     device: str = "auto"
     scheduler: str | None = None
@@ -33,29 +51,30 @@ class WorkerOptions:
 
     def __post_init__(self) -> None:
         check_choice("device", self.device, DEVICES)
-        if self.processes is not None and not (
-            isinstance(self.processes, Integral) and self.processes >= 0
-        ):
+        is_count = isinstance(self.processes, Integral) and self.processes >= 0
+        if self.processes is not None and not is_count:
             raise LcbirError(f"There cannot be {self.processes!r} workers: ask for one or more.")
 
-    def sendable(self, content: Content) -> Content:
-        """A cluster's workers share no disk with this machine."""
+    def make_sendable(self, content: Content) -> Content:
+        """Return a file as a worker can read it: as bytes for a cluster, which shares no disk."""
         return read_bytes(content) if self.scheduler else content
 
-    def start(self, models: Sequence[ModelFiles], items: int, progress: Progress) -> Started:
-        """Return workers for so many items."""
+    def start(
+        self, models: Sequence[ModelFiles], n_items: int, progress: Progress
+    ) -> RunningWorkers:
+        """Return workers for so many items, which need these models. The caller closes the pool."""
         if self.scheduler:  # a cluster's workers fetch the models for themselves
-            batch = GPU_BATCH if self.device == "gpu" else 1
-            return Started(pools.ClusterWorkers(self.scheduler, progress), batch, self.device)
+            cluster = pools.ClusterWorkers(self.scheduler, progress)
+            batch_size = GPU_BATCH_SIZE if self.device == "gpu" else 1
+            return RunningWorkers(cluster, batch_size, self.device)
         with model_errors():
-            on_gpu = (bool(models) or self.device == "gpu") and uses_gpu(self.device)
+            # Work without a network needs no GPU, but asking for a missing one is still an error.
+            is_on_gpu = (bool(models) or self.device == "gpu") and uses_gpu(self.device)
         download_models(self.inference, models, progress)
-        pool = pools.LocalWorkers(min(self.processes or pools.usual_count(), items))
-        return (
-            Started(pool, GPU_BATCH, self.inference.gpu_server.address)
-            if on_gpu
-            else Started(pool, 1, "cpu")
-        )
+        pool = pools.LocalWorkers(min(self.processes or pools.count_default_workers(), n_items))
+        if is_on_gpu:
+            return RunningWorkers(pool, GPU_BATCH_SIZE, self.inference.gpu_server.address)
+        return RunningWorkers(pool, 1, "cpu")
 
 
 @cache
@@ -72,6 +91,7 @@ def download_models(inference: Inference, models: Sequence[ModelFiles], progress
 
 @contextmanager
 def model_errors() -> Iterator[None]:
+    """Raise the public `ModelError` in place of a network's `ModelUnavailableError`."""
     try:
         yield
     except ModelUnavailableError as error:
