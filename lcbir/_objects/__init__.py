@@ -2,11 +2,11 @@
 
 So SAM proposes masks, and the search chooses among them.
 
-windows   parts of a photo, for a closer look at a small thing
-sight     what the networks see in a photo, kept for the next question about it
-heat      how much each patch of it looks like what is wanted
-prompts   what to ask SAM
-choice    which of its masks to take
-finder    a ranking's objects
-pointer   objects that a person points at, boxes, adds to or cuts from
+finder          the objects in a ranking's photos
+interactive     objects that a person clicks on, boxes, adds to or cuts from
+mask_selection  which of SAM's masks are the objects
+prompts         the points and boxes that SAM is prompted with
+heatmap         how much each patch of a photo looks like what is wanted
+embeddings      what the networks compute for a photo, cached for the next question about it
+windows         crops of a photo, for a closer look at a small thing
 """

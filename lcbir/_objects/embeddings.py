@@ -10,7 +10,7 @@ from PIL import Image
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import DOWNLOADING, Progress, no_progress
 from lcbir._core.types import Box, Photo
-from lcbir._objects.windows import WHOLE
+from lcbir._objects.windows import WHOLE_PHOTO
 from lcbir._storage.store import Store
 from segmentation.extractors import EXTRACTORS
 from segmentation.media import decode
@@ -35,7 +35,7 @@ def can_outline(store: Store, inference: Inference, progress: Progress = no_prog
 
 
 def embed_photo(
-    store: Store, inference: Inference, photo: Photo, window: Box = WHOLE
+    store: Store, inference: Inference, photo: Photo, window: Box = WHOLE_PHOTO
 ) -> ImageEmbeddings:
     """Return the embeddings of a photo, or of a window of it."""
     # Read now, as another collection with this photo may ask after this one is deleted.
@@ -50,6 +50,7 @@ def _has_deep_features(store: Store) -> bool:
 
 
 def _load_crop(photo: Photo, thumbnail: bytes, window: Box) -> Image.Image:
+    """Return a window of the original at SAM's resolution, or of the thumbnail if that fails."""
     image = None
     with suppress(LcbirError):
         image = photo.picture(round(SAM_LONG_SIDE / (window[2] - window[0])))

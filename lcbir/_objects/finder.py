@@ -7,11 +7,11 @@ import numpy as np
 
 from lcbir._core.threads import single_threaded
 from lcbir._core.types import Object, Photo, Settings
-from lcbir._objects import prompts
 from lcbir._objects.embeddings import can_outline, embed_photo
-from lcbir._objects.heatmap import Heatmap, peaked
+from lcbir._objects.heatmap import Heatmap, scale_to_peak
 from lcbir._objects.mask_selection import select_masks
-from lcbir._objects.windows import outlined
+from lcbir._objects.prompts import choose_boxes, choose_points, choose_wide_boxes
+from lcbir._objects.windows import trace_object
 from lcbir._ranking.fit import fit_query
 from lcbir._ranking.highlights import Highlights
 from lcbir._ranking.result import Ranking
@@ -58,16 +58,17 @@ class ObjectFinder:
         return fit_query(ranking.index, query, ranking.unmarked).highlights
 
     def _find_pieces(self, photo: Photo) -> list[Object]:
+        """Return the connected pieces of a photo's highlight as objects."""
         highlights = self._ranking.fit.highlights
-        heat = peaked(highlights.compute_heat(photo.number))[self._get_labels(photo)]
-        best = _score_best_region(highlights, photo)
+        heatmap = scale_to_peak(highlights.compute_heat(photo.number))[self._get_labels(photo)]
+        best_score = _score_best_region(highlights, photo)
         return [
             Object(
                 box,
                 rings_to_path(trace_contours(piece - 0.5)),
                 "predicted",
                 quick=True,
-                score=best - abs(best) * (1 - float(heat[piece].max())),
+                score=_discount(best_score, float(heatmap[piece].max())),
                 shape=piece.shape,
             )
             for box, piece in highlights.find_pieces(photo.number).items()
@@ -75,19 +76,22 @@ class ObjectFinder:
 
     @single_threaded()  # or NumPy's idle threads spin on the cores that the networks need
     def _segment(self, photo: Photo) -> list[Object]:
+        """Prompt SAM where the photo's heatmap is high, and return the best masks as objects."""
         embeddings = embed_photo(self._store, self._inference, photo)
         embeddings.compute()
         heatmap = self.compute_heatmap(photo)
-        batches = prompts.points(heatmap.map), prompts.boxes(heatmap), prompts.wide_boxes(heatmap)
-        answers = [embeddings.predict_masks(batch) for batch in batches]
-        logits, quality = (np.concatenate(parts) for parts in zip(*answers, strict=True))
+        batches = choose_points(heatmap.values), choose_boxes(heatmap), choose_wide_boxes(heatmap)
+        predictions = [embeddings.predict_masks(prompts) for prompts in batches]
+        logits, quality = (np.concatenate(parts) for parts in zip(*predictions, strict=True))
+        wide_logits, _ = predictions[-1]
         shape = self._get_labels(photo).shape
-        best = _score_best_region(self._region_highlights, photo)
-        return [
-            replace(thing, source="predicted", score=best - abs(best) * (1 - share), shape=shape)
-            for mask, share in select_masks(logits, quality, heatmap, wide=len(answers[-1][0]))
-            if (thing := outlined(clean_logits(mask)))
-        ]
+        best_score = _score_best_region(self._region_highlights, photo)
+        objects = []
+        for mask in select_masks(logits, quality, heatmap, n_wide=len(wide_logits)):
+            if traced := trace_object(clean_logits(mask.logits)):
+                score = _discount(best_score, mask.relative_merit)
+                objects.append(replace(traced, source="predicted", score=score, shape=shape))
+        return objects
 
     def _get_labels(self, photo: Photo) -> np.ndarray:
         return self._ranking.index.read_region_map(photo.number).labels
@@ -96,3 +100,8 @@ class ObjectFinder:
 def _score_best_region(highlights: Highlights, photo: Photo) -> float:
     scores = highlights.score_regions(photo.number)
     return 0.0 if scores is None else float(scores.max())
+
+
+def _discount(score: float, share: float) -> float:
+    """Return a share of a score. A smaller share gives less, even if the score is negative."""
+    return score - abs(score) * (1 - share)

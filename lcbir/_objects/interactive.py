@@ -1,8 +1,13 @@
-"""Objects that a person points at. A click on a photo once seen costs only SAM's decoder."""
+"""Objects that a person clicks on, boxes or edits.
+
+A window's embeddings are cached, so a click on a photo that was seen before costs only SAM's
+decoder. Points and boxes are in fractions of the photo.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -13,12 +18,12 @@ from lcbir._objects.embeddings import embed_photo
 from lcbir._objects.heatmap import Heatmap
 from lcbir._objects.mask_selection import select_masks
 from lcbir._objects.windows import (
-    WHOLE,
+    WHOLE_PHOTO,
     Point,
-    inside,
-    outlined,
-    surroundings,
-    window_for,
+    add_context,
+    choose_window,
+    to_window_coordinates,
+    trace_object,
 )
 from lcbir._ranking.highlights import BOX_SHARE
 from lcbir._storage.store import Store
@@ -35,127 +40,207 @@ from segmentation.outlines import (
     split_into_pieces,
 )
 
-# A box snaps to an outline whose own box overlaps it this much.
-SNAP = 0.5
-# An object keeps its outline if its box is changed so little that the two overlap this much.
-KEPT = 0.8
+# In choosing a drawn box's mask, the weight of the IoU of the two boxes beside SAM's quality.
+BOX_IOU_WEIGHT = 0.5
+# A drawn box snaps to an outline whose own box has at least this IoU with it.
+MIN_SNAP_IOU = 0.5
+# An object keeps its outline if its box is changed so little that old and new have this IoU.
+MIN_IOU_TO_KEEP_OUTLINE = 0.8
 # An outline is edited on a grid this much finer than SAM's, so that edits do not wear it down.
-FINER = 4
-# A click adds at most this many times an object's area, and cuts at most this share of it.
-MOST_ADDED, MOST_CUT = 3.0, 0.7
-# Where nothing else will do, a click takes a disc of this radius, as a share of the window.
-DAB = 0.015
+EDIT_UPSCALE = 4
+# An edited mask is averaged over this many cells of that grid, to smooth its steps.
+EDIT_SMOOTHING_CELLS = 3
+# A click adds at most this many times an object's area.
+MAX_ADDED_AREA = 3.0
+# A click removes at most this share of an object's area.
+MAX_REMOVED_AREA = 0.7
+# Where no mask will do, a click takes a disc of this radius, as a share of the window.
+BRUSH_RADIUS = 0.015
+
+
+class CandidateMasks(NamedTuple):
+    """The masks that a prompt may mean: (masks, rows, columns) logits, and each one's quality."""
+
+    logits: np.ndarray
+    quality: np.ndarray
 
 
 @dataclass(frozen=True)
 class InteractiveSegmenter:
-    """If `quick`, regions stand in for SAM's masks. `heat()` says what a click probably means."""
+    """Turns a person's clicks and boxes on one photo into objects.
+
+    Attributes
+    ----------
+    store : Store
+        The photo's collection.
+    inference : Inference
+        The networks.
+    photo : Photo
+        The photo.
+    quick : bool
+        Use the photo's stored regions in place of SAM's masks, and so no network.
+    compute_heatmap : callable, optional
+        Returns a search's heatmap of the photo, which says what a click probably means.
+    """
 
     store: Store
     inference: Inference
     photo: Photo
     quick: bool
-    heat: Callable[[], Heatmap] | None = None
+    compute_heatmap: Callable[[], Heatmap] | None = None
+
+    def segment_point(self, point: Point, view: Box = WHOLE_PHOTO) -> Object:
+        """Return the object at a point, for someone who is zoomed in on a `view` of the photo."""
+        window = self._choose_window(view)
+        candidates = self._find_masks_at(point, window)
+        logits = candidates.logits[candidates.quality.argmax()]
+        if self.compute_heatmap and window == WHOLE_PHOTO and len(candidates.logits) > 1:
+            selected = select_masks(candidates.logits, candidates.quality, self.compute_heatmap())
+            if selected:
+                logits = selected[0].logits
+        return self._trace(logits, window) or Object(_make_brush_box(point))
+
+    def segment_box(self, box: Box, snap: bool = False) -> Object:
+        """Return the object in a box.
+
+        It has that very box, unless `snap` is true and an outline fits the box well enough. Then it
+        has the outline's.
+        """
+        window = self._choose_window(add_context(box))
+        if self.quick:
+            weights = self._region_map.weights(Object(box))
+            is_selected = weights >= BOX_SHARE * weights.max()
+            logits = _to_logits(is_selected[self._region_map.labels])
+        else:
+            prompt = to_window_coordinates(window, box).reshape(1, 4)
+            candidates = self._predict_masks(prompt, window)
+            objects = [trace_object(logits, window) for logits in candidates.logits]
+            ious = np.array([box_iou(box, traced.box) if traced else 0 for traced in objects])
+            best = int((candidates.quality + BOX_IOU_WEIGHT * ious).argmax())
+            if snap and ious[best] >= MIN_SNAP_IOU:
+                return objects[best] or Object(box)
+            logits = candidates.logits[best]
+        traced = self._trace(_erase_outside_box(logits, box, window), window)
+        return _clip_to_box(traced or Object(box, quick=self.quick), box)
+
+    def move_box(self, original: Object, box: Box) -> Object:
+        """Return an object with another box. A small change keeps the work done on its outline."""
+        if original.outline and box_iou(original.box, box) >= MIN_IOU_TO_KEEP_OUTLINE:
+            return _clip_to_box(original, box)
+        return self.segment_box(box)
+
+    def edit_outline(self, original: Object, point: Point, add: bool) -> Object | None:
+        """Return an object with the part at a point added or removed; None if nothing is left."""
+        rings = path_to_rings(original.outline, original.box)
+        window = self._choose_window(add_context(bounding_box([*rings, np.array([point])])))
+        candidates = self._find_masks_at(point, window)
+        _, rows, columns = candidates.logits.shape
+        shape = EDIT_UPSCALE * rows, EDIT_UPSCALE * columns
+        mask = rasterize_rings([to_window_coordinates(window, ring) for ring in rings], shape)
+        part = _choose_part(candidates, mask, add)
+        if part is None:
+            part = _make_brush_mask(point, window, shape)
+        # The two outlines never quite agree, which would leave a seam or a sliver between them. So
+        # the part grows into the object by about one of SAM's cells.
+        part = ndimage.maximum_filter(part, 2 * EDIT_UPSCALE - 1) & (part | mask)
+        edited_mask = mask | part if add else _remove_part(mask, part)
+        logits = ndimage.uniform_filter(_to_logits(edited_mask), EDIT_SMOOTHING_CELLS)
+        edited = trace_object(logits, window)
+        return replace(edited, quick=self.quick or original.quick) if edited else None
 
     @cached_property
-    def layout(self) -> RegionMap:
-        edition = self.store.feature_versions.current()
-        return RegionMap(self.store.descriptors.labels(edition, self.photo.number))
+    def _region_map(self) -> RegionMap:
+        version = self.store.feature_versions.current()
+        return RegionMap(self.store.descriptors.labels(version, self.photo.number))
 
-    def at(self, point: Point, view: Box = WHOLE) -> Object:
-        """Outline the thing at a point, for someone who sees that part of the photo."""
-        window = self._window(view)
-        fields, quality = self._readings(point, window)
-        chosen = []
-        if self.heat and window == WHOLE and len(fields) > 1:
-            chosen = select_masks(fields, quality, self.heat())
-        field = chosen[0][0] if chosen else fields[quality.argmax()]
-        return self._object(field, window) or Object(_round(point))
+    def _choose_window(self, box: Box) -> Box:
+        return WHOLE_PHOTO if self.quick else choose_window(box, self.photo.size)
 
-    def within(self, box: Box, snap: bool = False) -> Object:
-        """Outline the thing in a box. The box stays, unless it may `snap` and lies near one."""
-        window = self._window(surroundings(box))
+    def _find_masks_at(self, point: Point, window: Box) -> CandidateMasks:
+        """Return the masks that contain a point. There is at least one, if only the brush's."""
         if self.quick:
-            weights = self.layout.weigh_regions(Object(box))
-            field = (weights >= BOX_SHARE * weights.max())[self.layout.labels] - 0.5
-        else:
-            fields, quality = self._sight(window, inside(window, box).reshape(1, 4))
-            found = [outlined(one, window) for one in fields]
-            fits = np.array([box_iou(box, one.box) if one else 0 for one in found])
-            best = int((quality + fits / 2).argmax())
-            if snap and fits[best] >= SNAP:
-                return found[best] or Object(box)
-            field = fields[best]
-        boxed = np.full(field.shape, -1.0)
-        cells = box_cells(field.shape, bounding_box([inside(window, box).clip(0, 1)]))
-        boxed[cells] = field[cells]
-        return _clipped(self._object(boxed, window) or Object(box, quick=self.quick), box)
+            return self._find_region_piece_at(point)
+        prompt = to_window_coordinates(window, point)
+        logits, quality = self._predict_masks(prompt, window)
+        shape = logits.shape[1:]
+        cell = box_cells(shape, bounding_box([prompt]))
+        contains_point = np.array([mask_logits[cell].max() > 0 for mask_logits in logits])
+        if contains_point.any():
+            return CandidateMasks(logits[contains_point], quality[contains_point])
+        return CandidateMasks(_to_logits(_make_brush_mask(point, window, shape))[None], np.ones(1))
 
-    def moved(self, thing: Object, box: Box) -> Object:
-        """Give an object another box. A small change keeps the work that went into its outline."""
-        near = thing.outline and box_iou(thing.box, box) >= KEPT
-        return _clipped(thing, box) if near else self.within(box)
+    def _find_region_piece_at(self, point: Point) -> CandidateMasks:
+        """Return the connected piece of a stored region that contains a point."""
+        labels = self._region_map.labels
+        cell = box_cells(labels.shape, (*point, *point))
+        pieces = split_into_pieces(labels == labels[cell]).values()
+        logits = np.array([_to_logits(piece) for piece in pieces if piece[cell]])
+        return CandidateMasks(logits, np.ones(1))
 
-    def changed(self, thing: Object, point: Point, add: bool) -> Object | None:
-        """Add the part at a point to an object, or cut it out; None if that leaves nothing."""
-        rings = path_to_rings(thing.outline, thing.box)
-        window = self._window(surroundings(bounding_box([*rings, np.array([point])])))
-        fields, quality = self._readings(point, window)
-        shape = FINER * fields.shape[1], FINER * fields.shape[2]
-        old = rasterize_rings([inside(window, ring) for ring in rings], shape)
-        parts = np.array([resize_grid(field, shape) > 0 for field in fields])
-        changes = (parts & (old != add)).sum(axis=(1, 2))
-        modest = changes <= (MOST_ADDED if add else MOST_CUT) * old.sum()
-        part = parts[(quality * modest).argmax()] if modest.any() else _dab(point, window, shape)
-        # The two outlines never quite agree, which would leave a seam or a sliver.
-        part = ndimage.maximum_filter(part, 2 * FINER - 1) & (part | old)
-        new = old | part if add else _without(old, part)
-        one = outlined(ndimage.uniform_filter(new - 0.5, 3), window)
-        return one and replace(one, quick=self.quick or thing.quick)
+    def _predict_masks(self, prompt: np.ndarray, window: Box) -> CandidateMasks:
+        """Return SAM's masks for a prompt in a window's coordinates, less specks and pinholes."""
+        embeddings = embed_photo(self.store, self.inference, self.photo, window)
+        logits, quality = embeddings.predict_masks(prompt)
+        return CandidateMasks(np.array([clean_logits(mask) for mask in logits]), quality)
 
-    def _readings(self, point: Point, window: Box) -> tuple[np.ndarray, np.ndarray]:
-        """Return fields of the things that a point may mean, and how good each is."""
-        if self.quick:
-            labels = self.layout.labels
-            cell = box_cells(labels.shape, (*point, *point))
-            found = split_into_pieces(labels == labels[cell]).values()
-            return np.array([one - 0.5 for one in found if one[cell]]), np.ones(1)
-        fields, quality = self._sight(window, own := inside(window, point))
-        cell = box_cells(fields.shape[1:], bounding_box([own]))
-        if not (holds := np.array([field[cell].max() > 0 for field in fields])).any():
-            return _dab(point, window, fields.shape[1:])[None] - 0.5, np.ones(1)
-        return fields[holds], quality[holds]
-
-    def _sight(self, window: Box, prompts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        fields, quality = embed_photo(self.store, self.inference, self.photo, window).predict_masks(
-            prompts
-        )
-        return np.array([clean_logits(field) for field in fields]), quality
-
-    def _object(self, field: np.ndarray, window: Box) -> Object | None:
-        one = outlined(field, window)
-        return one and replace(one, quick=self.quick)
-
-    def _window(self, wanted: Box) -> Box:
-        return WHOLE if self.quick else window_for(wanted, self.photo.size)
+    def _trace(self, logits: np.ndarray, window: Box) -> Object | None:
+        traced = trace_object(logits, window)
+        return replace(traced, quick=self.quick) if traced else None
 
 
-def _clipped(thing: Object, box: Box) -> Object:
-    rings = (ring.clip(box[:2], box[2:]) for ring in path_to_rings(thing.outline, box))
-    return Object(box, rings_to_path(rings), quick=thing.quick)
+def _to_logits(mask: np.ndarray) -> np.ndarray:
+    """Return values that are above 0 within a boolean mask, and as far below 0 outside it."""
+    return np.asarray(mask - 0.5)
 
 
-def _without(mask: np.ndarray, part: np.ndarray) -> np.ndarray:
-    """Cut out a part, and the crumbs that this leaves beside it."""
-    rest = mask & ~part
-    beside = ndimage.binary_propagation(rest & ndimage.maximum_filter(part, 3), mask=rest)
-    return np.asarray(rest & (~beside | (clean_logits(rest - 0.5) > 0)))
+def _erase_outside_box(logits: np.ndarray, box: Box, window: Box) -> np.ndarray:
+    """Return a window's logits with everything outside a box made background."""
+    box_in_window = bounding_box([to_window_coordinates(window, box).clip(0, 1)])
+    cells = box_cells(logits.shape, box_in_window)
+    erased = np.full(logits.shape, -1.0)
+    erased[cells] = logits[cells]
+    return erased
 
 
-def _round(point: Point) -> Box:
-    return bounding_box([np.add(point, [[-DAB], [DAB]]).clip(0, 1)])
+def _clip_to_box(original: Object, box: Box) -> Object:
+    """Return an object with this box, and with its outline kept within the box."""
+    rings = (ring.clip(box[:2], box[2:]) for ring in path_to_rings(original.outline, box))
+    return Object(box, rings_to_path(rings), quick=original.quick)
 
 
-def _dab(point: Point, window: Box, shape: tuple[int, ...]) -> np.ndarray:
-    (x, y), (rows, columns) = inside(window, point)[0] * shape[::-1], np.indices(shape) + 0.5
-    return np.asarray(np.hypot(rows - y, columns - x) <= DAB * max(shape))
+def _choose_part(candidates: CandidateMasks, mask: np.ndarray, add: bool) -> np.ndarray | None:
+    """Return the best candidate to add to a mask or remove from it, at the mask's resolution.
+
+    Return None if each would change the mask by too much.
+    """
+    parts = np.array([resize_grid(logits, mask.shape) > 0 for logits in candidates.logits])
+    changeable = ~mask if add else mask
+    changed_areas = (parts & changeable).sum(axis=(1, 2))
+    is_allowed = changed_areas <= (MAX_ADDED_AREA if add else MAX_REMOVED_AREA) * mask.sum()
+    if not is_allowed.any():
+        return None
+    return np.asarray(parts[(candidates.quality * is_allowed).argmax()])
+
+
+def _remove_part(mask: np.ndarray, part: np.ndarray) -> np.ndarray:
+    """Return a mask less a part, and less the crumbs that this leaves beside the part.
+
+    Small pieces elsewhere stay, since the person may have added them.
+    """
+    remainder = mask & ~part
+    border = remainder & ndimage.maximum_filter(part, 3)
+    touches_part = ndimage.binary_propagation(border, mask=remainder)
+    is_large = clean_logits(_to_logits(remainder)) > 0
+    return np.asarray(remainder & (~touches_part | is_large))
+
+
+def _make_brush_box(point: Point) -> Box:
+    """Return a box of the brush's size about a point, within the photo."""
+    return bounding_box([np.add(point, [[-BRUSH_RADIUS], [BRUSH_RADIUS]]).clip(0, 1)])
+
+
+def _make_brush_mask(point: Point, window: Box, shape: tuple[int, ...]) -> np.ndarray:
+    """Return the mask of the brush's disc about a point, on a grid over a window."""
+    x, y = to_window_coordinates(window, point)[0] * shape[::-1]
+    rows, columns = np.indices(shape) + 0.5
+    return np.asarray(np.hypot(rows - y, columns - x) <= BRUSH_RADIUS * max(shape))

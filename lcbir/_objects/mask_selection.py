@@ -1,118 +1,179 @@
-"""Which of SAM's masks are the objects.
+"""Selecting which of SAM's masks are the objects.
 
 A search likes the most telling part best: a fish's tail, or a windmill's sails. So the parts are
-chosen first, by their worth, and then each gives way to any mask that is its whole.
+chosen first, by their *merit*, and then each gives way to any mask that is its whole, by their
+*completeness*.
+
+A mask's *agreement* is the logarithm of how many masks are the same as it, as a clear object's
+are. Its *sharpness* is its area at a logit of 1 over its area at -1.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from lcbir._objects.heatmap import Heatmap, peaked
+from lcbir._objects.heatmap import Heatmap, scale_to_peak
 from segmentation.outlines import resize_grid, split_touching_objects
 
-# Beside its score, a mask is worth SAM's opinion of it, its share of the heat above HOT, its mean
-# heat, and its agreement: the logarithm of how many masks are the SAME, as a clear object's are.
-QUALITY, COVER, WARMTH, AGREEMENT = 0.5, 0.3, 0.5, 0.06
-HOT, SAME = 0.6, 0.8
-# It is worth this much more if it is all figure. And since a photo's subject lends heat to its
-# ground, there it loses up to 1 as its share of figure falls through this range.
-FIGURE, LITTLE = 0.2, (0.15, 0.45)
+# A mask of fewer cells is a speck, and is left out.
+MIN_MASK_CELLS = 4
+# Two masks count as the same above this IoU.
+SAME_MASK_IOU = 0.8
+# Two masks are of one object if they share this much of the smaller.
+SAME_OBJECT_OVERLAP = 0.5
+
+# A mask's merit is its score plus these terms. This is the weight of SAM's own estimate of quality.
+MERIT_QUALITY_WEIGHT = 0.5
+# The weight of how much it covers of the heatmap's peaks.
+MERIT_COVERAGE_WEIGHT = 0.3
+# Those peaks are what lies above this.
+PEAK_THRESHOLD = 0.6
+# The weight of the heatmap's mean within it.
+MERIT_HEATMAP_WEIGHT = 0.5
+# The weight of its agreement.
+MERIT_AGREEMENT_WEIGHT = 0.06
+# The weight of the share of it that is foreground.
+MERIT_FOREGROUND_WEIGHT = 0.2
+# A photo's subject raises the heatmap of its background too. So in such a photo a mask loses up to
+# 1 as its share of foreground falls through this range.
+LOW_FOREGROUND_RANGE = 0.15, 0.45
 # It loses 1 too if it is a mere speckle, with less than this sharpness.
-SPECKLE = 0.15
-# A further part has at least this share of the first one's score, and nearly its worth.
-SCORE_SHARE, WORTH_MARGIN = 0.85, 0.3
-# Two masks are of one object if they share this much of the smaller. One of fewer cells is a speck.
-SHARED, SPECK = 0.5, 4
-# A mask is the more whole the more of the subject it covers, the sharper its border is, the more
-# it keeps to the figure, the more masks agree with it, and the less it lies along the photo's edge.
-SHARPNESS, IN_FIGURE, AGREED, ALONG_EDGE = 0.7, 1.5, 0.15, 0.5
-# A part's whole holds this much of it, and is this much larger. It is this much more whole, or
-# half as much if the thing is the photo's subject.
-HELD, LARGER, MORE_WHOLE = 0.6, 1.15, 0.2
-BODY_SHARE = 0.6
+MIN_SHARPNESS = 0.15
+
+# A further part has at least this share of the first one's score.
+MIN_SCORE_SHARE = 0.85
+# Its merit is within this of the first one's.
+MERIT_MARGIN = 0.3
+
+# A mask's completeness is how much it covers of the photo's subject, plus these terms. This is the
+# weight of its sharpness.
+COMPLETENESS_SHARPNESS_WEIGHT = 0.7
+# The weight of the share of it that is foreground.
+COMPLETENESS_FOREGROUND_WEIGHT = 1.5
+# The weight of its agreement.
+COMPLETENESS_AGREEMENT_WEIGHT = 0.15
+# It loses this much for each edge of the photo that it lies all along.
+COMPLETENESS_EDGE_PENALTY = 0.5
+
+# A part's whole contains more than this share of it.
+MIN_CONTAINED_SHARE = 0.6
+# The whole has more than this many times its area.
+MIN_AREA_RATIO = 1.15
+# The whole is this much more complete, or half as much if the thing is the photo's subject.
+MIN_COMPLETENESS_GAIN = 0.2
+# A wide mask is split into its bodies only if each has this share of the best body's score.
+MIN_BODY_SCORE = 0.6
 
 
-class MaskSelection:
-    """A choice among `fields` of logits. Those that are `wide` can be wholes, but not parts."""
+class SelectedMask(NamedTuple):
+    """An object's mask logits, and its merit as a share of the best object's."""
 
-    def __init__(
-        self, fields: np.ndarray, quality: np.ndarray, wide: np.ndarray, heat: Heatmap
-    ) -> None:
-        self._fields, self._wide, self._heat, masks = fields, wide, heat, fields > 0
-        self._flat = masks.reshape(len(masks), -1).astype(np.float32)
-        self._areas, self._shared = self._flat.sum(axis=1), self._flat @ self._flat.T
-        unions = self._areas[:, None] + self._areas - self._shared
-        self._agreement = np.log((self._shared > SAME * unions).sum(axis=1))
-        self._figure = heat.figure(masks.shape[1:]).ravel()
-        self._inside = self._flat @ self._figure
-        self._sharpness = (fields > 1).sum(axis=(1, 2)) / (fields > -1).sum(axis=(1, 2))
-        self._scores = heat.scores(masks)
-        self._worths = self._scores + QUALITY * quality + self._support()
-        self._wholeness = self._how_whole()
-
-    def objects(self) -> list[tuple[np.ndarray, float]]:
-        """Return each object's field and its share of the first one's worth, the best first."""
-        first, *rest = (i for i in np.argsort(-self._worths) if not self._wide[i])
-        good = self._scores >= SCORE_SHARE * self._scores[first]
-        good &= self._worths >= self._worths[first] - WORTH_MARGIN
-        parts = self._apart([first, *(i for i in rest if good[i])])
-        wholes, shares = list(map(self._whole, parts)), peaked(self._worths[parts]).tolist()
-        return [
-            (one, shares[wholes.index(i)]) for i in self._apart(wholes) for one in self._each(i)
-        ]
-
-    def _each(self, whole: int) -> list[np.ndarray]:
-        """A wide box takes in a whole shoal, whose bodies all score about alike."""
-        field = self._fields[whole]
-        found = split_touching_objects(field) if self._wide[whole] else []
-        if len(found) > 1 and self._heat.scores(np.array(found) > 0).min() >= BODY_SHARE:
-            return found
-        return [field]
-
-    def _support(self) -> np.ndarray:
-        cells = resize_grid(self._heat.map, self._fields.shape[1:]).ravel()
-        in_figure = self._inside / self._areas
-        return np.asarray(
-            COVER * peaked(self._flat @ (cells - HOT).clip(0))
-            + WARMTH * (self._flat @ cells) / self._areas
-            + AGREEMENT * self._agreement
-            + FIGURE * in_figure
-            - self._heat.subject * np.interp(in_figure, LITTLE, (1, 0))
-            - (self._sharpness < SPECKLE)
-        )
-
-    def _how_whole(self) -> np.ndarray:
-        fields, figure, inside = self._fields, self._figure, self._inside
-        edges = fields[:, 0], fields[:, -1], fields[..., 0], fields[..., -1]
-        return np.asarray(
-            self._heat.subject * inside / max(figure.sum(), 1)
-            + SHARPNESS * self._sharpness
-            + IN_FIGURE * inside / self._areas
-            + AGREED * self._agreement
-            - ALONG_EDGE * sum((edge > 0).mean(axis=1) for edge in edges)
-        )
-
-    def _whole(self, part: int) -> int:
-        area = self._areas[part]
-        holds = (self._shared[part] > HELD * area) & (self._areas > LARGER * area)
-        gains = holds * (self._wholeness - self._wholeness[part])
-        enough = gains.max() > MORE_WHOLE * (1 - self._heat.subject / 2)
-        return int(gains.argmax()) if enough else part
-
-    def _apart(self, masks: list[int]) -> list[int]:
-        """Leave out each mask that is of the same object as one before it."""
-        kept: list[int] = []
-        for i in masks:
-            if (self._shared[i, kept] < SHARED * self._areas[kept].clip(max=self._areas[i])).all():
-                kept.append(i)
-        return kept
+    logits: np.ndarray
+    relative_merit: float
 
 
 def select_masks(
-    fields: np.ndarray, quality: np.ndarray, heat: Heatmap, wide: int = 0
-) -> list[tuple[np.ndarray, float]]:
-    """Return the objects among some fields, of which the last so many are `wide`."""
-    sound = (fields > 0).sum(axis=(1, 2)) >= SPECK
-    last = np.arange(len(fields)) >= len(fields) - wide
-    if not (sound & ~last).any():
+    logits: np.ndarray, quality: np.ndarray, heatmap: Heatmap, n_wide: int = 0
+) -> list[SelectedMask]:
+    """Return the objects among some masks, the best first.
+
+    The last `n_wide` masks come from wide boxes. They can be wholes, but not parts.
+    """
+    is_large = (logits > 0).sum(axis=(1, 2)) >= MIN_MASK_CELLS
+    is_wide = np.arange(len(logits)) >= len(logits) - n_wide
+    if not (is_large & ~is_wide).any():
         return []
-    return MaskSelection(fields[sound], quality[sound], last[sound], heat).objects()
+    return MaskSelection(logits[is_large], quality[is_large], is_wide[is_large], heatmap).select()
+
+
+class MaskSelection:
+    """The measurements of some masks of one photo, and the choice that follows from them."""
+
+    def __init__(
+        self, logits: np.ndarray, quality: np.ndarray, is_wide: np.ndarray, heatmap: Heatmap
+    ) -> None:
+        self._logits = logits
+        self._is_wide = is_wide
+        self._heatmap = heatmap
+        masks = logits > 0
+        self._flat_masks = masks.reshape(len(masks), -1).astype(np.float32)
+        self._areas = self._flat_masks.sum(axis=1)
+        self._intersections = self._flat_masks @ self._flat_masks.T
+        unions = self._areas[:, None] + self._areas - self._intersections
+        self._agreement = np.log((self._intersections > SAME_MASK_IOU * unions).sum(axis=1))
+        self._foreground = heatmap.find_foreground(masks.shape[1:]).ravel()
+        self._foreground_areas = self._flat_masks @ self._foreground
+        self._sharpness = (logits > 1).sum(axis=(1, 2)) / (logits > -1).sum(axis=(1, 2))
+        self._scores = heatmap.score_masks(masks)
+        self._merits = self._scores + MERIT_QUALITY_WEIGHT * quality + self._compute_support()
+        self._completeness = self._compute_completeness()
+
+    def select(self) -> list[SelectedMask]:
+        """Return the objects, the best first."""
+        first, *others = (i for i in np.argsort(-self._merits) if not self._is_wide[i])
+        is_good = self._scores >= MIN_SCORE_SHARE * self._scores[first]
+        is_good &= self._merits >= self._merits[first] - MERIT_MARGIN
+        parts = self._suppress_overlaps([first, *(i for i in others if is_good[i])])
+        wholes = [self._find_whole(part) for part in parts]
+        relative_merits = scale_to_peak(self._merits[parts]).tolist()
+        return [
+            SelectedMask(logits, relative_merits[wholes.index(whole)])
+            for whole in self._suppress_overlaps(wholes)
+            for logits in self._split_into_bodies(whole)
+        ]
+
+    def _compute_support(self) -> np.ndarray:
+        """Return the terms of each mask's merit other than its score and its quality."""
+        values = resize_grid(self._heatmap.values, self._logits.shape[1:]).ravel()
+        peak_coverage = scale_to_peak(self._flat_masks @ (values - PEAK_THRESHOLD).clip(0))
+        foreground_share = self._foreground_areas / self._areas
+        background_penalty = np.interp(foreground_share, LOW_FOREGROUND_RANGE, (1, 0))
+        return np.asarray(
+            MERIT_COVERAGE_WEIGHT * peak_coverage
+            + MERIT_HEATMAP_WEIGHT * (self._flat_masks @ values) / self._areas
+            + MERIT_AGREEMENT_WEIGHT * self._agreement
+            + MERIT_FOREGROUND_WEIGHT * foreground_share
+            - self._heatmap.subject_weight * background_penalty
+            - (self._sharpness < MIN_SHARPNESS)
+        )
+
+    def _compute_completeness(self) -> np.ndarray:
+        logits = self._logits
+        edges = logits[:, 0], logits[:, -1], logits[..., 0], logits[..., -1]
+        return np.asarray(
+            self._heatmap.subject_weight * self._foreground_areas / max(self._foreground.sum(), 1)
+            + COMPLETENESS_SHARPNESS_WEIGHT * self._sharpness
+            + COMPLETENESS_FOREGROUND_WEIGHT * self._foreground_areas / self._areas
+            + COMPLETENESS_AGREEMENT_WEIGHT * self._agreement
+            - COMPLETENESS_EDGE_PENALTY * sum((edge > 0).mean(axis=1) for edge in edges)
+        )
+
+    def _find_whole(self, part: int) -> int:
+        """Return the mask that a part gives way to, or the part itself."""
+        area = self._areas[part]
+        contains_part = self._intersections[part] > MIN_CONTAINED_SHARE * area
+        is_larger = self._areas > MIN_AREA_RATIO * area
+        gains = (contains_part & is_larger) * (self._completeness - self._completeness[part])
+        min_gain = MIN_COMPLETENESS_GAIN * (1 - self._heatmap.subject_weight / 2)
+        return int(gains.argmax()) if gains.max() > min_gain else part
+
+    def _suppress_overlaps(self, masks: list[int]) -> list[int]:
+        """Leave out each mask that is of the same object as one before it."""
+        distinct: list[int] = []
+        for i in masks:
+            smaller_areas = self._areas[distinct].clip(max=self._areas[i])
+            if (self._intersections[i, distinct] < SAME_OBJECT_OVERLAP * smaller_areas).all():
+                distinct.append(i)
+        return distinct
+
+    def _split_into_bodies(self, mask: int) -> list[np.ndarray]:
+        """Return the logits of each object in a mask.
+
+        A wide box takes in a whole shoal, whose bodies all score about alike.
+        """
+        logits = self._logits[mask]
+        bodies = split_touching_objects(logits) if self._is_wide[mask] else []
+        if len(bodies) < 2:
+            return [logits]
+        scores = self._heatmap.score_masks(np.array(bodies) > 0)
+        return bodies if scores.min() >= MIN_BODY_SCORE else [logits]

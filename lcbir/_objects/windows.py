@@ -1,4 +1,7 @@
-"""Parts of a photo that the networks look at, and objects traced in them."""
+"""Windows: the crops of a photo that the networks look at, so that a small thing has detail.
+
+A window is a box in fractions of the photo, like any other.
+"""
 
 import numpy as np
 
@@ -7,42 +10,62 @@ from segmentation.outlines import bounding_box, rings_to_path, trace_contours
 
 Point = tuple[float, float]
 
-WHOLE: Box = 0, 0, 1, 1
-# A small thing is looked at in a window that has this many times its size.
-SURROUNDINGS = 6
+WHOLE_PHOTO: Box = 0, 0, 1, 1
+# A window's sides are one of these shares of the photo's. Having few sizes and positions lets
+# nearby clicks share a window, and so its cached embeddings.
+WINDOW_SIZES = 1 / 16, 1 / 8, 1 / 4, 1 / 2
+# Its position is a multiple of this share of its size.
+WINDOW_STRIDE = 1 / 4
+# A box takes up at most this share of a window, so that rounding the position cuts none of it off.
+MAX_WINDOW_SHARE = 1 - WINDOW_STRIDE
 # No window has fewer of the original's pixels along its longer side.
-LEAST_PIXELS = 200
+MIN_WINDOW_PIXELS = 200
+# A thing is looked at with its context, in a box of this many times its size.
+CONTEXT_SCALE = 6
+# An outline's coordinates, in fractions of the photo, are rounded to this many decimals.
+OUTLINE_DECIMALS = 5
 
 
-def window_for(wanted: Box, size: tuple[int, int]) -> Box:
-    """Return the smallest window that holds a box, from so few that they are met again.
+def choose_window(box: Box, photo_size: tuple[int, int]) -> Box:
+    """Return the smallest window that holds a box, in a photo of (width, height) pixels.
 
-    >>> window_for((0.1, 0.7, 0.2, 0.8), (4000, 3000)), window_for((0, 0, 0.1, 0.1), (300, 200))
-    ((0.0, 0.625, 0.25, 0.875), (0, 0, 1, 1))
+    >>> choose_window((0.1, 0.7, 0.2, 0.8), (4000, 3000))
+    (0.0, 0.625, 0.25, 0.875)
+    >>> choose_window((0, 0, 0.1, 0.1), (300, 200))
+    (0, 0, 1, 1)
     """
-    low, high = np.array(wanted[:2]), np.array(wanted[2:])
-    for side in (1 / 16, 1 / 8, 1 / 4, 1 / 2):
-        if (high - low).max() <= 0.75 * side and side * max(size) >= LEAST_PIXELS:
-            step = side / 4
-            x, y = (np.round((low + high - side) / 2 / step) * step).clip(0, 1 - side).tolist()
-            return x, y, x + side, y + side
-    return WHOLE
+    top_left = np.array(box[:2])
+    bottom_right = np.array(box[2:])
+    for size in WINDOW_SIZES:
+        holds_box = (bottom_right - top_left).max() <= MAX_WINDOW_SHARE * size
+        if holds_box and size * max(photo_size) >= MIN_WINDOW_PIXELS:
+            stride = size * WINDOW_STRIDE
+            centred_corner = (top_left + bottom_right - size) / 2
+            x, y = (np.round(centred_corner / stride) * stride).clip(0, 1 - size).tolist()
+            return x, y, x + size, y + size
+    return WHOLE_PHOTO
 
 
-def surroundings(box: Box) -> Box:
+def add_context(box: Box) -> Box:
+    """Return a box enlarged about its centre by `CONTEXT_SCALE`. It may pass the photo's edge."""
     corners = np.reshape(box, (2, 2))
-    middle = corners.mean(axis=0)
-    return bounding_box([middle + SURROUNDINGS * (corners - middle)])
+    centre = corners.mean(axis=0)
+    return bounding_box([centre + CONTEXT_SCALE * (corners - centre)])
 
 
-def inside(window: Box, points: Point | Box | np.ndarray) -> np.ndarray:
-    """Return points of the image as rows of (x, y) in fractions of a window."""
+def to_window_coordinates(window: Box, points: Point | Box | np.ndarray) -> np.ndarray:
+    """Return points of the photo, or a box's corners, as rows of (x, y) in fractions of a window.
+
+    >>> to_window_coordinates((0.5, 0.5, 1, 1), (0.75, 1)).tolist()
+    [[0.5, 1.0]]
+    """
     extent = np.subtract(window[2:], window[:2])
     return np.asarray((np.reshape(points, (-1, 2)) - window[:2]) / extent)
 
 
-def outlined(field: np.ndarray, window: Box = WHOLE) -> Object | None:
-    """Return the part above 0 of a field over a window of the image, if there is any."""
-    corner, extent = np.array(window[:2]), np.subtract(window[2:], window[:2])
-    rings = [(corner + extent * ring).round(5) for ring in trace_contours(field)]
+def trace_object(logits: np.ndarray, window: Box = WHOLE_PHOTO) -> Object | None:
+    """Return the object where a grid of logits over a window is above 0, or None if nowhere."""
+    corner = np.array(window[:2])
+    extent = np.subtract(window[2:], window[:2])
+    rings = [(corner + extent * ring).round(OUTLINE_DECIMALS) for ring in trace_contours(logits)]
     return Object(bounding_box(rings), rings_to_path(rings)) if rings else None
