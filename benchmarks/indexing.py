@@ -1,4 +1,4 @@
-"""Indexing speed, in images a second on all cores, and its memory."""
+"""The speed of indexing, in images a second on all cores, and its memory."""
 
 import importlib.util
 import os
@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -18,100 +19,124 @@ from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
 from lcbir._core.threads import count_cores
-from segmentation.models.networks._dinov2 import PATCH, WEIGHTS, Dinov2, patch_grid
+from segmentation.models import Inference
+from segmentation.models.networks._dinov2 import PATCH_SIDE, WEIGHTS, choose_patch_grid
 
-PHOTOS, LARGE_PHOTOS, TORCH_BATCH = 600, 120, 16
+# The photos that are indexed for each rate.
+N_PHOTOS = 600
+# This many of them are also enlarged to a camera's size.
+N_LARGE_PHOTOS = 120
+# The photos that PyTorch embeds at a time.
+TORCH_BATCH_SIZE = 16
+# How often the memory of the indexer and its workers is sampled.
+MEMORY_POLL_SECONDS = 0.2
+# Indexes the files that its standard input lists. The features are classic, to keep it short.
+INDEXER_PROGRAM = """
+import sys, lcbir
+lcbir.Collection.open(sys.argv[1], "classic").add(sys.stdin.read().splitlines())
+"""
+
+
+class IndexingRates(NamedTuple):
+    """Images a second: when they are first added, and when the same files are scanned again."""
+
+    first: float
+    rescan: float
 
 
 def measure(workshop: Workshop) -> Figures:
-    photos = workshop.spread(PHOTOS)
-    network = network_rate(photos[::3])
-    deep, rescan = index_rates(photos, "deep")
-    yield "images_a_second", deep
-    yield "index_vs_network", deep / network
-    has_torch = importlib.util.find_spec("transformers")
-    yield "index_vs_torch", deep / torch_rate(photos[::3]) if has_torch else "needs the torch extra"
-    yield "rescan_vs_index", deep / rescan
-    yield "classic_vs_deep", index_rates(photos, "classic")[0] / deep
+    """Yield the name and the value of each figure, or the reason that it has none."""
+    photos = workshop.spread(N_PHOTOS)
+    network_rate = measure_network_rate(photos[::3])
+    deep = measure_indexing_rates(photos, "deep")
+    yield "images_a_second", deep.first
+    yield "index_vs_network", deep.first / network_rate
+    if importlib.util.find_spec("transformers"):
+        yield "index_vs_torch", deep.first / measure_torch_rate(photos[::3])
+    else:
+        yield "index_vs_torch", "needs the torch extra"
+    yield "rescan_vs_index", deep.first / deep.rescan
+    yield "classic_vs_deep", measure_indexing_rates(photos, "classic").first / deep.first
+    yield from measure_large_photos(photos[:N_LARGE_PHOTOS])
+    for_few, for_many = (measure_peak_megabytes(workshop.photos[:n]) for n in (200, 2000))
+    yield "index_memory_tenfold", for_many / for_few
+
+
+def measure_large_photos(photos: list[Path]) -> Figures:
+    """Yield the size of the photos as a camera's JPEGs, and their rate over the originals'."""
     with tempfile.TemporaryDirectory() as folder:
-        large = [
-            enlarged(photo, Path(folder) / f"{i}.jpg")
-            for i, photo in enumerate(photos[:LARGE_PHOTOS])
-        ]
-        yield "large_jpeg_megabytes", float(np.mean([path.stat().st_size for path in large])) / 1e6
-        small = index_rates(photos[:LARGE_PHOTOS], "deep")[0]
-        yield "large_jpeg_vs_small", index_rates(large, "deep")[0] / small
-    few, many = (peak_megabytes(workshop.photos[:count]) for count in (200, 2000))
-    yield "index_memory_tenfold", many / few
+        copies = [write_enlarged(photo, Path(folder, f"{i}.jpg")) for i, photo in enumerate(photos)]
+        yield "large_jpeg_megabytes", float(np.mean([path.stat().st_size for path in copies])) / 1e6
+        small_rate = measure_indexing_rates(photos, "deep").first
+        yield "large_jpeg_vs_small", measure_indexing_rates(copies, "deep").first / small_rate
 
 
-def index_rates(photos: list[Path], features: str) -> tuple[float, float]:
-    """From files to committed rows, the workers' start included; and then the same again."""
+def measure_indexing_rates(photos: list[Path], features: str) -> IndexingRates:
+    """Return the rates from files to committed rows, the workers' start included."""
     with tempfile.TemporaryDirectory() as folder:
         collection = Collection.open(folder, features)
-        first, again = (seconds(lambda: collection.add(photos, device="cpu")) for _ in range(2))
-        return len(photos) / first, len(photos) / again
+        first, rescan = (seconds(lambda: collection.add(photos, device="cpu")) for _ in range(2))
+        return IndexingRates(len(photos) / first, len(photos) / rescan)
 
 
-def network_rate(photos: list[Path]) -> float:
-    """The network alone, on ready pixels, in one single-threaded session for each core."""
+def measure_network_rate(photos: list[Path]) -> float:
+    """Return the rate of DINOv2 alone, on ready pixels, with a single-threaded session a core."""
     inputs = []
     for image in map(Image.open, photos):
-        rows, columns = patch_grid(image.size, 256)
-        inputs.append(
-            np.asarray(image.convert("RGB").resize((columns * PATCH, rows * PATCH)))[None]
-        )
-    networks = [Dinov2("cpu", 1) for _ in range(count_cores())]
+        rows, columns = choose_patch_grid(image.size, 256)
+        resized = image.convert("RGB").resize((columns * PATCH_SIDE, rows * PATCH_SIDE))
+        inputs.append(np.asarray(resized)[None])
+    n_cores = count_cores()
+    networks = [Inference("cpu", threads=1).load_dinov2() for _ in range(n_cores)]
 
-    def share(i: int) -> None:
-        for pixels in inputs[i :: len(networks)]:
-            networks[i].tokens(pixels)
+    def run_on_core(core: int) -> None:
+        for pixels in inputs[core::n_cores]:
+            networks[core].compute_tokens(pixels)
 
-    with ThreadPoolExecutor(len(networks)) as pool:
-        return len(inputs) / seconds(lambda: list(pool.map(share, range(len(networks)))))
+    with ThreadPoolExecutor(n_cores) as pool:
+        return len(inputs) / seconds(lambda: list(pool.map(run_on_core, range(n_cores))))
 
 
-def torch_rate(photos: list[Path]) -> float:
-    """What other tools do: read files, and embed them whole at 224 pixels, in batches."""
+def measure_torch_rate(photos: list[Path]) -> float:
+    """Return the rate of what other tools do: read files, and embed them whole in batches."""
     import torch
     from transformers import AutoModel
 
     model = AutoModel.from_pretrained(WEIGHTS.repository, revision=WEIGHTS.revision).eval()
 
     def embed(paths: list[Path]) -> None:
-        for start in range(0, len(paths), TORCH_BATCH):
-            batch = paths[start : start + TORCH_BATCH]
+        for start in range(0, len(paths), TORCH_BATCH_SIZE):
+            batch = paths[start : start + TORCH_BATCH_SIZE]
             pixels = np.array(
                 [Image.open(path).convert("RGB").resize((224, 224)) for path in batch]
             )
             with torch.inference_mode():
                 model((torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255 - 0.45) / 0.226)
 
-    embed(photos[:TORCH_BATCH])
+    embed(photos[:TORCH_BATCH_SIZE])  # to warm up
     return len(photos) / seconds(lambda: embed(photos))
 
 
-def enlarged(photo: Path, path: Path) -> Path:
-    """Write a 12-megapixel JPEG, with enough noise to be the size of a camera's."""
+def write_enlarged(photo: Path, path: Path) -> Path:
+    """Write a 12-megapixel JPEG, with enough noise to be a camera's size, and return its path."""
     pixels = np.asarray(Image.open(photo).convert("RGB").resize((4000, 3000)), np.int16)
     noise = np.random.default_rng(0).integers(-7, 8, (3000, 4000, 1), np.int16)
     Image.fromarray((pixels + noise).clip(0, 255).astype(np.uint8)).save(path, quality=92)
     return path
 
 
-def peak_megabytes(photos: list[Path]) -> float:
-    """The most that an indexer and its workers hold together; classic, to keep it short."""
-    script = "import sys, lcbir; paths = sys.stdin.read().splitlines()\n"
-    script += "lcbir.Collection.open(sys.argv[1], 'classic').add(paths)"
+def measure_peak_megabytes(photos: list[Path]) -> float:
+    """Return the most memory that an indexer and its workers hold together."""
+    peak_bytes = 0
     with tempfile.TemporaryDirectory() as folder:
-        indexer, peak = (
-            psutil.Popen([sys.executable, "-c", script, folder], stdin=subprocess.PIPE),
-            0,
-        )
+        command = [sys.executable, "-c", INDEXER_PROGRAM, folder]
+        indexer = psutil.Popen(command, stdin=subprocess.PIPE)
         with indexer.stdin:
             indexer.stdin.write(b"\n".join(map(os.fsencode, photos)))
         while indexer.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, sum(p.memory_info().rss for p in [indexer, *indexer.children()]))
-            time.sleep(0.2)
-    return peak / 1e6
+            with suppress(psutil.Error):  # a worker may end while it is being measured
+                processes = [indexer, *indexer.children()]
+                n_bytes = sum(process.memory_info().rss for process in processes)
+                peak_bytes = max(peak_bytes, n_bytes)
+            time.sleep(MEMORY_POLL_SECONDS)
+    return peak_bytes / 1e6
