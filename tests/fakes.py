@@ -1,20 +1,32 @@
-"""Stand-ins for the networks, which see nothing but colour, and workers in this process.
+"""Stand-ins for the networks, the workers and the GPU.
 
-They let the logic around the networks be tested without a download. To the fake text encoder, a
-text means the first colour that it names.
+They let the logic around the networks be tested without a download. The fake networks see nothing
+but colour, and to the fake text encoder a text means the first colour that it names.
 """
 
+import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
 from lcbir._workers import passes, pools
-from segmentation.models import Inference, ModelFiles, TextEmbedding
-from segmentation.models.networks._dinov2 import patch_grid
-from segmentation.models.networks._sam import Encoding
+from segmentation.models import (
+    DINOV2,
+    SAM,
+    SIGLIP,
+    SIGLIP_TEXT,
+    Inference,
+    ModelFiles,
+    PatchEmbeddings,
+    TextEmbedding,
+)
+from segmentation.models.networks._dinov2 import choose_patch_grid
+from segmentation.models.networks._sam import SamFeatures
+from segmentation.models.runtime import _gpu_network, _onnx_runtime
 from segmentation.vectors import normalize
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 80), "blue": (30, 80, 220)}
@@ -22,68 +34,87 @@ COLOURS = {"red": (220, 30, 30), "green": (30, 200, 80), "blue": (30, 80, 220)}
 
 def embed_colours(pixels, width):
     """Return random Fourier features, whose cosine falls with the distance between two colours."""
-    rng = np.random.default_rng(width)
-    angles = np.asarray(pixels, np.float32) @ rng.normal(0, 1 / 50, (3, width // 2)).astype("f4")
+    frequencies = np.random.default_rng(width).normal(0, 1 / 50, (3, width // 2)).astype("f4")
+    angles = np.asarray(pixels, np.float32) @ frequencies
     return np.concatenate([np.cos(angles), np.sin(angles)], axis=-1)
 
 
-def reduce(image, rows, columns):
+def average_colours(image, rows, columns):
+    """Return the mean colour of each cell of a grid over an image."""
     return np.asarray(image.convert("RGB").resize((columns, rows), Image.Resampling.BOX))
 
 
 class FakeDinov2:
-    def embed(self, images, patches):
-        grids = [embed_colours(reduce(i, *patch_grid(i.size, patches)), 384) for i in images]
-        return [(grid.mean(axis=(0, 1)), grid) for grid in grids]
+    """Embeds each patch's mean colour."""
+
+    def embed(self, images, n_patches):
+        embeddings = []
+        for image in images:
+            colours = average_colours(image, *choose_patch_grid(image.size, n_patches))
+            patches = embed_colours(colours, 384)
+            embeddings.append(PatchEmbeddings(patches.mean(axis=(0, 1)), patches))
+        return embeddings
 
 
 class FakeSiglip:
-    def values(self, images):
-        values = embed_colours([reduce(image, 14, 14) for image in images], 768)
+    """Embeds each patch's mean colour, as `FakeTextEncoder` embeds a colour's name."""
+
+    def compute_values(self, images):
+        values = embed_colours([average_colours(image, 14, 14) for image in images], 768)
         return values.mean(axis=(1, 2)), values
 
-    def vectors(self, mixes):
-        return mixes
+    def project(self, pooled):
+        return pooled
 
 
 class FakeTextEncoder:
+    """Embeds the first colour that a text names. Any other text gets a random vector."""
+
     def embed(self, text):
         words = text.lower().split()
-        vector = np.random.default_rng(zlib.crc32(text.encode())).standard_normal(768, np.float32)
-        if colour := next(filter(None, map(COLOURS.get, words)), None):
-            vector = embed_colours(colour, 768)
-        return TextEmbedding(normalize(vector), len(words) > 60)
+        colours = [COLOURS[word] for word in words if word in COLOURS]
+        if colours:
+            vector = embed_colours(colours[0], 768)
+        else:
+            rng = np.random.default_rng(zlib.crc32(text.encode()))
+            vector = rng.standard_normal(768, np.float32)
+        return TextEmbedding(normalize(vector), truncated=len(words) > 60)
 
 
 class FakeSam:
-    def encode(self, image, size):
-        colours = reduce(image, size[1] // 4, size[0] // 4).astype(np.float32)
-        return Encoding(colours[::4, ::4], colours[::2, ::2], colours)
+    """Segments the connected area of one colour."""
 
-    def masks(self, encoding, prompts):
-        """Return, four times, the patch of one colour that lies in the middle of each prompt."""
-        colours, logits = encoding.fine, []
+    def encode(self, image, size):
+        colours = average_colours(image, size[1] // 4, size[0] // 4).astype(np.float32)
+        return SamFeatures(colours[::4, ::4], colours[::2, ::2], colours)
+
+    def predict_masks(self, features, prompts):
+        """Return, four times, the area of one colour that lies in the middle of each prompt."""
+        colours = features.fine
+        logits = []
         for x, y in prompts.reshape(len(prompts), -1, 2).mean(axis=1).clip(0, 0.999):
             cell = int(y * colours.shape[0]), int(x * colours.shape[1])
-            patches, _ = ndimage.label(np.abs(colours - colours[cell]).max(axis=-1) < 40)
-            logits.append([np.where(patches == patches[cell], 5, -5)] * 4)
+            areas, _ = ndimage.label(np.abs(colours - colours[cell]).max(axis=-1) < 40)
+            logits.append([np.where(areas == areas[cell], 5, -5)] * 4)
         return np.array(logits, np.float32), np.ones((len(prompts), 4), np.float32)
 
 
 class FakeInference(Inference):
+    """Has the fake networks, and the real caches."""
+
     def download(self, models, progress=None):
         pass
 
-    def dinov2(self, progress=None):
+    def load_dinov2(self, progress=None):
         return FakeDinov2()
 
-    def siglip(self, progress=None):
+    def load_siglip(self, progress=None):
         return FakeSiglip()
 
-    def text_encoder(self, progress=None):
+    def load_text_encoder(self, progress=None):
         return FakeTextEncoder()
 
-    def sam(self, progress=None):
+    def load_sam(self, progress=None):
         return FakeSam()
 
 
@@ -91,23 +122,82 @@ class ThreadWorkers(pools.LocalWorkers):
     """Workers that start at once, and that see what a test has patched."""
 
     def submit(self, work, payloads):
-        self._pool = self._pool or ThreadPoolExecutor(1)
-        return self._pool.submit(work, payloads)
+        self._executor = self._executor or ThreadPoolExecutor(1)
+        return self._executor.submit(work, payloads)
 
     def close(self):
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)
+            self._executor = None
 
 
 def use_fake_networks(monkeypatch):
     """Give every collection the fake networks, and make it an error to ask for a real one."""
+    prepare = ModelFiles.prepare
 
-    def refuse(model, *_):
-        raise AssertionError(f"Only a test that is marked slow may load {model.name}.")
+    def prepare_unless_real(model, *arguments):
+        is_real = model in (DINOV2, SAM, SIGLIP, SIGLIP_TEXT)
+        assert not is_real, f"Only a test that is marked slow may load {model.name}."
+        return prepare(model, *arguments)
 
     inference = FakeInference("cpu")
     monkeypatch.setattr("lcbir._api.collection.default_inference", lambda: inference)
     monkeypatch.setattr(passes, "get_worker_inference", lambda device: inference)
     monkeypatch.setattr(pools, "LocalWorkers", ThreadWorkers)
-    monkeypatch.setattr(ModelFiles, "prepare", refuse)
+    monkeypatch.setattr(ModelFiles, "prepare", prepare_unless_real)
     return inference
+
+
+class FakeGpuRun(NamedTuple):
+    """One run of a graph on the fake GPU."""
+
+    is_half: bool
+    n_rows: int
+
+
+class FakeGpu:
+    """The CPU, standing in for a GPU. It records its `runs`.
+
+    A test may limit its memory to `max_rows`, take away its half precision, or hold up its runs by
+    clearing `may_finish`.
+    """
+
+    def __init__(self):
+        self.runs = []
+        self.max_rows = 1000
+        self.has_half_precision = True
+        self.may_finish = threading.Event()
+        self.may_finish.set()
+
+
+class FakeGpuSession:
+    """A graph on the fake GPU, which fails in the words of a real one."""
+
+    def __init__(self, gpu, graph):
+        self._gpu = gpu
+        self._is_half = graph.name.startswith("half")
+        self._session = _onnx_runtime.open_cpu_session(graph)
+        self.get_inputs = self._session.get_inputs
+
+    def run(self, outputs, feeds):
+        n_rows = len(feeds[self.get_inputs()[0].name])
+        if n_rows > self._gpu.max_rows:
+            raise RuntimeError("BFCArena: Failed to allocate memory for requested buffer")
+        if self._is_half and not self._gpu.has_half_precision:
+            raise RuntimeError("CUDNN_STATUS_NOT_SUPPORTED")
+        self._gpu.runs.append(FakeGpuRun(self._is_half, n_rows))
+        self._gpu.may_finish.wait()
+        exact = self._session.run(outputs, feeds)
+        if not self._is_half:
+            return exact
+        with np.errstate(over="ignore"):  # the CPU computes in full precision whatever the graph
+            return [array.astype("f2").astype("f4") for array in exact]
+
+
+def use_fake_gpu(monkeypatch):
+    """Give this process a fake GPU, on which half precision is trusted after one trial."""
+    gpu = FakeGpu()
+    monkeypatch.setattr(_gpu_network, "open_gpu_session", lambda graph: FakeGpuSession(gpu, graph))
+    monkeypatch.setattr(_gpu_network, "TRIAL_RUNS", 1)
+    monkeypatch.setattr(_onnx_runtime, "explain_missing_gpu", lambda: None)
+    return gpu

@@ -1,3 +1,5 @@
+"""Segmenting images into regions, and the descriptors that every collection has."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -5,72 +7,59 @@ import pytest
 from PIL import Image
 
 from segmentation.extractors import EXTRACTORS
-from segmentation.extractors.descriptors import DESCRIPTORS, descriptors_for
-from segmentation.media import decode
-from segmentation.models import dinov2
-from segmentation.models.networks._dinov2 import WEIGHTS
-from tests.helpers import painting, sample
+from segmentation.extractors.descriptors import DESCRIPTORS, select_descriptors
+from tests.helpers import painting
+
+ON_FAKE_NETWORKS = [pytest.param(extractor, id=name) for name, extractor in EXTRACTORS.items()]
+ON_REAL_NETWORKS = [
+    pytest.param(extractor, id=f"real {name}", marks=pytest.mark.slow)
+    for name, extractor in EXTRACTORS.items()
+    if extractor.model
+]
 
 
-@pytest.fixture
-def network():
-    return dinov2("cpu")
-
-
-@pytest.fixture(params=EXTRACTORS.values(), ids=EXTRACTORS)
+@pytest.fixture(params=ON_FAKE_NETWORKS + ON_REAL_NETWORKS)
 def extractor(request):
     return request.param
 
 
-def test_outlines_follow_the_objects_edge(extractor):
+def test_regions_follow_an_objects_edge_better_than_patches_could(extractor, inference):
     image = painting(1, disc=True, size=(400, 300))
-    labels = extractor.cut([image], "cpu")[0].labels
-    disc = np.asarray(image.resize(labels.shape[::-1]))[..., 0] > 145
-    share = np.bincount(labels.ravel(), disc.ravel()) / np.bincount(labels.ravel())
-    found = (share > 0.5)[labels]
+    (regions,) = extractor.segment([image], inference)
+    labels = regions.labels
     assert labels.shape == (144, 192)
+    disc = np.asarray(image.resize(labels.shape[::-1]))[..., 0] > 145
+    share_in_disc = np.bincount(labels.ravel(), disc.ravel()) / np.bincount(labels.ravel())
+    best_regions = (share_in_disc > 0.5)[labels]
     patches = Image.fromarray(disc * 1.0).resize((18, 14), Image.Resampling.BOX)
-    best_blocks = np.asarray(patches.resize((192, 144), Image.Resampling.NEAREST)) > 0.5
-    assert (found != disc).sum() < (best_blocks != disc).sum() / 2
+    best_patches = np.asarray(patches.resize((192, 144), Image.Resampling.NEAREST)) > 0.5
+    assert (best_regions != disc).sum() < (best_patches != disc).sum() / 2
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 448), (448, 1), (40, 30)])
-def test_any_shape_of_flat_image_gives_described_regions(extractor, size):
-    (regions,) = extractor.cut([Image.new("RGB", size, "grey")], "cpu")
-    for descriptor in descriptors_for(extractor):
-        (vectors,) = descriptor.describe([regions], "cpu")
+def test_a_flat_image_of_any_shape_gives_a_vector_for_each_region(extractor, inference, size):
+    (regions,) = extractor.segment([Image.new("RGB", size, "grey")], inference)
+    for descriptor in select_descriptors(extractor):
+        (vectors,) = descriptor.extract([regions], inference)
         assert np.unique(regions.labels).tolist() == list(range(len(vectors.regions)))
         assert np.isfinite(vectors.regions).all()
 
 
-def test_appearance_tells_colours_and_textures_apart():
+def test_appearance_tells_colours_and_textures_apart(inference):
     rng = np.random.default_rng(0)
 
-    def look(colour, noise):
+    def extract_appearance(colour, noise):
         pixels = np.clip(colour + noise * rng.normal(size=(144, 192, 1)), 0, 255)
-        (regions,) = EXTRACTORS["classic"].cut([Image.fromarray(pixels.astype(np.uint8))], "cpu")
-        as_one = replace(regions, region_of=0 * regions.region_of)
-        return DESCRIPTORS["appearance"].describe([as_one], "cpu")[0].regions[0]
+        image = Image.fromarray(pixels.astype(np.uint8))
+        (regions,) = EXTRACTORS["classic"].segment([image], inference)
+        merged = replace(regions, superpixel_regions=np.zeros_like(regions.superpixel_regions))
+        (vectors,) = DESCRIPTORS["appearance"].extract([merged], inference)
+        return vectors.regions[0]
 
     red, blue = (200, 40, 40), (40, 40, 200)
-    rough = look(red, 25)
-    gaps = [np.linalg.norm(rough - look(*other)) for other in [(red, 25), (red, 0), (blue, 25)]]
-    assert 10 * gaps[0] < min(gaps[1:])
-
-
-def test_a_batch_of_mixed_shapes_keeps_its_order(network):
-    images = [painting(0), painting(1, size=(60, 160)), painting(2)]
-    for image, (whole, _) in zip(images, network.embed(images, 256), strict=True):
-        np.testing.assert_allclose(whole, network.embed([image], 256)[0][0], atol=1e-3)
-
-
-@pytest.mark.torch
-def test_network_agrees_with_transformers(network):
-    import torch
-    from transformers import AutoModel
-
-    pixels = np.asarray(decode(sample(13).read_bytes()).image.resize((266, 196)))[None]
-    scaled = (pixels / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
-    model = AutoModel.from_pretrained(WEIGHTS.repository, revision=WEIGHTS.revision)
-    expected = model(torch.tensor(scaled).float().permute(0, 3, 1, 2)).last_hidden_state
-    np.testing.assert_allclose(network.tokens(pixels), expected.detach().numpy(), atol=2e-3)
+    noisy_red = extract_appearance(red, 25)
+    to_noisy_red, to_smooth_red, to_noisy_blue = (
+        np.linalg.norm(noisy_red - extract_appearance(colour, noise))
+        for colour, noise in [(red, 25), (red, 0), (blue, 25)]
+    )
+    assert 10 * to_noisy_red < min(to_smooth_red, to_noisy_blue)

@@ -1,33 +1,46 @@
+"""Fetching a network's weights, and caching the graphs that are assembled from them."""
+
+import re
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
 
-from segmentation.models import DINOV2, ModelFiles, ModelUnavailableError
+from segmentation.models import DINOV2, SAM, SIGLIP, ModelFiles, ModelUnavailableError
 from segmentation.models.networks._dinov2 import WEIGHTS
-from segmentation.models.runtime._download import checksum
+from segmentation.models.runtime._download import compute_checksum
 from tests.helpers import StoppedError, assert_one_sentence, free_port, lcbir, lcbir_process, sample
 
 
 @pytest.fixture
-def source(tmp_path):
-    (tmp_path / WEIGHTS.file).write_bytes(b"weights")
-    return replace(WEIGHTS, sha256=checksum(tmp_path / WEIGHTS.file))
+def weights_file(tmp_path):
+    """A tiny file in the place of DINOv2's weights, if the model directory is `tmp_path`."""
+    path = tmp_path / "dinov2-small" / "model.safetensors"
+    path.parent.mkdir()
+    path.write_bytes(b"weights")
+    return path
 
 
 @pytest.fixture
-def hub(tmp_path, monkeypatch):
+def source(weights_file, monkeypatch):
+    """DINOv2's weights, but with the checksum of the tiny file."""
+    monkeypatch.delenv("LCBIR_MODEL_DIR", raising=False)
+    return replace(WEIGHTS, sha256=compute_checksum(weights_file))
+
+
+@pytest.fixture
+def hub(weights_file, monkeypatch):
     """Stand in for the hub's client, with two bars that each take the given steps."""
 
-    def serve(*steps, path=tmp_path / WEIGHTS.file):
+    def serve(*steps):
         def download(*_, tqdm_class, token, **__):
             assert token is False
             bars = [tqdm_class(total=88_000_000) for _ in range(2)]
             for step in steps:
                 bars[0].update(step * 1_000_000)
                 bars[1].update(step * 500_000)
-            return path
+            return weights_file
 
         monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
 
@@ -45,12 +58,17 @@ def test_a_damaged_graph_is_rebuilt_from_a_named_folder(source, tmp_path, monkey
 
 
 @pytest.mark.slow
-def test_the_real_graphs_are_built_from_a_named_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("LCBIR_MODEL_DIR", str(WEIGHTS.fetch().parent))
-    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path))
-    network, _ = DINOV2.prepare()
-    assert network.is_relative_to(tmp_path)
-    assert network.stat().st_size > 80_000_000
+@pytest.mark.parametrize("model", [DINOV2, SAM, SIGLIP], ids=lambda model: model.name)
+def test_the_real_graphs_are_built_from_a_named_folder(model, tmp_path, monkeypatch):
+    (source,) = model.sources
+    link = tmp_path / "weights" / source.relative_path
+    link.parent.mkdir(parents=True)
+    link.symlink_to(source.fetch())
+    monkeypatch.setenv("LCBIR_MODEL_DIR", str(tmp_path / "weights"))
+    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
+    paths = model.prepare()
+    assert all(path.is_relative_to(tmp_path / "cache") for path in paths)
+    assert paths[0].stat().st_size > 80_000_000
 
 
 def test_other_weights_in_the_named_folder_are_refused(source, tmp_path, monkeypatch):
@@ -59,20 +77,30 @@ def test_other_weights_in_the_named_folder_are_refused(source, tmp_path, monkeyp
         WEIGHTS.fetch()
 
 
-def test_a_half_downloaded_model_is_fetched_again(source, tmp_path, monkeypatch):
-    (half := tmp_path / "half").write_bytes(b"wei")
+def test_weights_outside_their_subfolder_are_refused_with_the_right_place_named(
+    source, weights_file, tmp_path, monkeypatch
+):
+    weights_file.rename(tmp_path / weights_file.name)
+    monkeypatch.setenv("LCBIR_MODEL_DIR", str(tmp_path))
+    with pytest.raises(ModelUnavailableError, match=re.escape(f"{weights_file} is missing")):
+        source.fetch()
+
+
+def test_a_half_downloaded_model_is_fetched_again(source, weights_file, tmp_path, monkeypatch):
+    half = tmp_path / "half"
+    half.write_bytes(b"wei")
     monkeypatch.setattr(
         "huggingface_hub.hf_hub_download",
-        lambda *_, force_download, **__: tmp_path / source.file if force_download else half,
+        lambda *_, force_download, **__: weights_file if force_download else half,
     )
     assert source.fetch().read_bytes() == b"weights"
 
 
 def test_a_downloads_progress_never_runs_backwards(source, hub):
-    seen = []
+    reports = []
     hub(20, 20, -40, 60, 28)
-    source.fetch(lambda done, total: seen.append(done))
-    assert (seen, seen[-1]) == (sorted(seen), 88)
+    source.fetch(lambda done, total: reports.append(done))
+    assert (reports, reports[-1]) == (sorted(reports), 88)
 
 
 def test_a_cancelled_download_is_no_fault_of_the_network(source, hub):
@@ -84,13 +112,16 @@ def test_a_cancelled_download_is_no_fault_of_the_network(source, hub):
         source.fetch(cancel)
 
 
-def test_a_failed_download_gives_its_innermost_cause(source, monkeypatch):
+def test_a_failed_download_gives_its_innermost_cause_and_the_place_for_the_file(
+    source, monkeypatch
+):
     def fail(*_, **__):
         raise OSError("Check your connection") from ImportError("The proxy needs a package.")
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", fail)
-    with pytest.raises(ModelUnavailableError, match=r"\(The proxy needs a package\)"):
+    with pytest.raises(ModelUnavailableError, match=r"\(The proxy needs a package\)") as failure:
         source.fetch()
+    assert str(source.relative_path) in str(failure.value)
 
 
 @pytest.mark.slow
@@ -108,7 +139,8 @@ def test_without_network_or_model_indexing_says_so_and_offers_classic(tmp_path, 
 @pytest.mark.slow
 def test_indexing_leaves_no_device_id(tmp_path, monkeypatch):
     cache = DINOV2.prepare()[0].parents[1]
-    (user := tmp_path / "user").mkdir()
+    user = tmp_path / "user"
+    user.mkdir()
     environment = {"HOME": user, "LCBIR_HOME": tmp_path / "home", "LCBIR_CACHE": cache}
     command = [sys.executable, "-m", "lcbir", "index", "c", sample(1)]
     subprocess.run(command, env=environment, check=True)

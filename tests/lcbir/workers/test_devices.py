@@ -1,0 +1,82 @@
+"""Choosing the device that indexing runs on, with the CPU standing in for a GPU."""
+
+import numpy as np
+import pytest
+
+from lcbir import Collection, LcbirError
+from lcbir._core.progress import no_progress
+from lcbir._workers.devices import GPU_BATCH_SIZE, WorkerOptions
+from segmentation.models import DINOV2, SIGLIP, Inference
+from segmentation.models.runtime import _onnx_runtime
+from tests.fakes import FakeGpuRun, use_fake_gpu
+from tests.helpers import lcbir, paint_folder, painting, photos
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    return use_fake_gpu(monkeypatch)
+
+
+def read_descriptors(collection, name):
+    store = collection._backend.store
+    return store.descriptors.read(store.feature_versions.current(), name, range(1, 4))
+
+
+def test_workers_get_batches_and_the_gpu_only_for_a_network_and_if_allowed(gpu, inference):
+    def start(device, models):
+        workers = WorkerOptions(inference, device).start(models, 10, no_progress)
+        return workers.batch_size, workers.device
+
+    assert start("auto", [DINOV2]) == (GPU_BATCH_SIZE, inference.gpu_server.address)
+    assert start("auto", []) == start("cpu", [DINOV2]) == (1, "cpu")
+
+
+@pytest.mark.slow
+def test_workers_share_the_gpu_and_extract_what_the_cpu_does(gpu, tmp_path, monkeypatch):
+    inference = Inference()  # so that no other test meets the fake GPU's sessions
+    monkeypatch.setattr("lcbir._api.collection.default_inference", lambda: inference)
+    folder = paint_folder(tmp_path / "photos", 2)
+    painting(9, True, (90, 160)).save(folder / "002 upright.png")
+    (folder / "003 broken.png").write_bytes(b"\x89PNG no more")
+    on_cpu, on_gpu = (Collection.open(tmp_path / name) for name in ("cpu", "gpu"))
+    for collection, device in ((on_cpu, "cpu"), (on_gpu, "auto")):
+        assert len(collection.add(folder, device=device).skipped) == 1
+        collection.index_words(device=device)
+    assert photos(on_gpu) == photos(on_cpu)
+    # The two landscapes are the trial in both precisions, and the portrait follows in half.
+    assert gpu.runs[:3] == [FakeGpuRun(True, 2), FakeGpuRun(False, 2), FakeGpuRun(True, 1)]
+    for graph in (DINOV2.prepare()[0], *SIGLIP.prepare()):
+        assert inference.gpu_server._get_network(graph)._half_session
+    for name in ("content", "words"):
+        pairs = zip(read_descriptors(on_cpu, name), read_descriptors(on_gpu, name), strict=True)
+        for expected, actual in pairs:
+            np.testing.assert_allclose(actual.whole, expected.whole, atol=0.05)
+            assert (actual.regions @ expected.regions.T).max(axis=1).mean() > 0.98
+
+
+@pytest.mark.parametrize(
+    ("providers", "is_installed", "reason"),
+    [
+        ([], False, "not built for one; .*pip install"),
+        ([], True, "has overwritten"),
+        (["DmlExecutionProvider"], True, "could not start"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_asking_for_a_gpu_that_cannot_be_used_says_why(
+    monkeypatch, tmp_path, providers, is_installed, reason
+):
+    uncached = _onnx_runtime.explain_missing_gpu.__wrapped__
+    monkeypatch.setattr(_onnx_runtime, "explain_missing_gpu", uncached)
+    monkeypatch.setattr(_onnx_runtime, "_list_gpu_providers", lambda: providers)
+    if is_installed:
+        monkeypatch.setattr(_onnx_runtime, "version", lambda package: "1")
+    with pytest.raises(LcbirError, match=reason):
+        Collection.named("c").add(paint_folder(tmp_path / "photos", 1), device="gpu")
+
+
+def test_the_command_says_which_device_it_chose_unless_given_one(tmp_path):
+    folder = paint_folder(tmp_path / "photos", 1)
+    notice = "Using the processor, and no GPU: this ONNX"
+    assert notice in lcbir("index", "c", folder, "--device", "auto").stderr
+    assert notice not in lcbir("index", "c", folder, "--device", "cpu").stderr
