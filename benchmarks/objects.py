@@ -27,5 +27,5 @@ def measure(workshop: Workshop) -> Figures:
         times = [seconds(hit.objects) for hit in again]
         yield "objects_again_vs_index", statistics.median(times) / indexing
         pointers = (collection.pointer(hit._photo, results, quick=False) for hit in hits)
-        times = [seconds(partial(pointer.at, (0.5, 0.5))) for pointer in pointers]
+        times = [seconds(partial(pointer.segment_point, (0.5, 0.5))) for pointer in pointers]
         yield "click_vs_index", statistics.median(times) / indexing

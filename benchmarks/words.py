@@ -17,7 +17,7 @@ from benchmarks.timing import seconds
 from lcbir import Collection, Search
 from lcbir._core.threads import count_cores
 from segmentation.models import SIGLIP, SIGLIP_TEXT
-from segmentation.models._siglip import SIDE, Siglip
+from segmentation.models.networks._siglip import INPUT_SIDE, Siglip
 
 PHOTOS, ROUNDS = 1000, 15
 SEARCHING = """
@@ -71,12 +71,12 @@ def typed(search: Search, words: str) -> float:
 
 def network_rate(photos: list[Path]) -> float:
     """The image tower alone, on ready pixels, in one single-threaded session for each core."""
-    images = [Image.open(photo).convert("RGB").resize((SIDE, SIDE)) for photo in photos]
+    images = [Image.open(photo).convert("RGB").resize((INPUT_SIDE, INPUT_SIDE)) for photo in photos]
     networks = [Siglip("cpu") for _ in range(count_cores())]
 
     def share(i: int) -> None:
         for image in images[i :: len(networks)]:
-            networks[i].values([image])
+            networks[i].compute_values([image])
 
     with ThreadPoolExecutor(len(networks)) as pool:
         return len(images) / seconds(lambda: list(pool.map(share, range(len(networks)))))

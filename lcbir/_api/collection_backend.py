@@ -227,8 +227,8 @@ class CollectionBackend:
     def _open_index(self, settings: Settings, progress: Progress) -> Index:
         if settings.words:
             with disk_errors(), model_errors():
-                self.inference.text_encoder(partial(progress, DOWNLOADING))
-        return self.indexes.get(settings.match, progress, needs_words=bool(settings.words))
+                self.inference.load_text_encoder(partial(progress, DOWNLOADING))
+        return self.indexes.get(settings.match, progress, typed=bool(settings.words))
 
     def _update_features(
         self, options: WorkerOptions, progress: Progress

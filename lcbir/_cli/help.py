@@ -14,12 +14,12 @@ class CommandWithChoices(TyperCommand):
         from lcbir._exchange.export import list_formats
         from lcbir._ranking.methods import METHODS
         from segmentation.extractors import EXTRACTORS
-        from segmentation.extractors.descriptors import matchable
+        from segmentation.extractors.descriptors import list_matchable
 
         tables: dict[str, Iterable[str]] = {
             "features": EXTRACTORS,
             "methods": METHODS,
-            "descriptors": matchable(),
+            "descriptors": list_matchable(),
             "formats": list_formats(),
             "dataset_formats": list_formats(datasets_only=True),
         }

@@ -117,8 +117,8 @@ def redescribe(
 
 def _say_device(features: str, device: str, scheduler: str | None) -> None:
     from segmentation.extractors import EXTRACTORS
-    from segmentation.models import why_no_gpu
+    from segmentation.models import explain_missing_gpu
 
     if device == "auto" and not scheduler and features in EXTRACTORS and EXTRACTORS[features].model:
-        reason = why_no_gpu()
+        reason = explain_missing_gpu()
         say(f"Using the processor, and no GPU: {reason}." if reason else "Using the GPU.")

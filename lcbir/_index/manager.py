@@ -20,7 +20,7 @@ from lcbir._index.index_store import IndexStore, OpenedIndex
 from lcbir._index.snapshot import IndexKind
 from lcbir._index.word_coverage import WordCoverage
 from lcbir._storage.store import Store
-from segmentation.extractors.descriptors import DESCRIPTORS, matchable
+from segmentation.extractors.descriptors import DESCRIPTORS, list_matchable
 
 logger = logging.getLogger(__name__)
 
@@ -49,9 +49,8 @@ class IndexManager:
 
     def list_matches(self) -> list[str]:
         """Return the descriptors that a search can match by, the default first."""
-        stored = self._store.feature_versions.current().descriptors
-        matches = [name for name in matchable() if name in stored]
-        if not matches:
+        layers = self._store.feature_versions.current().descriptors
+        if not (known := [name for name in list_matchable() if name in layers]):
             raise LcbirError(
                 f"This lcbir has none of the collection's descriptors ({', '.join(stored)}): "
                 "upgrade lcbir, or run `lcbir redescribe` on the collection."
@@ -62,10 +61,8 @@ class IndexManager:
         """Validate a match, and return it as settings hold it, which is None for the default."""
         if match is None:
             return None
-        check_choice("way of matching", match, matchable())
-        matches = self.list_matches()
-        if match not in matches:
-            option = " --features deep" if DESCRIPTORS[match].learned else ""
+        check_choice("way of matching", match, list_matchable())
+        if match not in (matches := self.matches()):
             raise LcbirError(
                 f"This collection can match by {' or '.join(matches)} only: to match by {match}, "
                 f"run `lcbir redescribe{option}` on it."

@@ -96,7 +96,7 @@ class AddRun:
         if isinstance(content := read(found), SkipReason):
             return content
         try:
-            sent = ImageFile(self._hardware.sendable(content), orientation_of(found))
+            sent = ImageFile(self._hardware.make_sendable(content), orientation_of(found))
             file = File(found, hash_content(sent.content), sent)
         except LcbirError as error:
             return SkipReason("skipped", TransientReason(error))

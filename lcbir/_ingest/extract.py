@@ -17,7 +17,7 @@ from lcbir._storage.fingerprints import compute_fingerprint
 from lcbir._storage.store import Store
 from lcbir._workers.passes import TransientReason
 from segmentation.extractors import EXTRACTORS, Extractor, Regions, StoredRegions
-from segmentation.extractors.descriptors import DESCRIPTORS, descriptors_for
+from segmentation.extractors.descriptors import DESCRIPTORS, select_descriptors
 from segmentation.media import NoMemoryError, Picture, UnreadableImageError, decode, encode
 from segmentation.models import Inference, ModelFiles
 
@@ -61,7 +61,7 @@ class ExtractedImage:
 
 def make_feature_version(extractor: Extractor, asked: Container[str] = ()) -> FeatureVersion:
     """Return what this lcbir makes with an extractor, and the descriptors `asked` for."""
-    layers = {one.name: one.version for one in descriptors_for(extractor, asked)}
+    layers = {one.name: one.version for one in select_descriptors(extractor, asked)}
     return FeatureVersion(extractor.name, extractor.version, layers)
 
 
@@ -133,7 +133,7 @@ def _records(
     extractor = EXTRACTORS[edition.extractor]
     with single_threaded():
         cuts = extractor.segment([picture.image for picture in pictures], inference)
-        kept = [_kept(regions, extractor.side) for regions in cuts]
+        kept = [_kept(regions, extractor.thumbnail_side) for regions in cuts]
         layers = {
             name: extract_from_thumbnails(kept, edition, name, inference)
             if DESCRIPTORS[name].model

@@ -62,7 +62,7 @@ class RedescribeRun:
         if number not in self._unreadable:
             with suppress(LcbirError):
                 (photo,) = self._store.images.photos([number])
-                sent = ImageFile(hardware.sendable(photo.original()), photo.orientation)
+                sent = ImageFile(hardware.make_sendable(photo.original()), photo.orientation)
                 return WorkItem(number, sent, sent.held)
         self._unreadable.add(number)
         # Regions that were cut in the same way from the file are better than a thumbnail's.

@@ -9,7 +9,7 @@ from lcbir._core.types import Box
 from lcbir._index.index import ImageNumbers
 from lcbir._ranking.methods import LinearModel
 from lcbir._ranking.training_set import TrainingSet
-from segmentation.extractors import REGIONS
+from segmentation.extractors import REGIONS_PER_IMAGE
 from segmentation.outlines import remove_small_pieces, split_into_pieces
 
 # A region is highlighted if it has at least this share of the hottest region's heat.
@@ -115,7 +115,7 @@ class Highlights:
         return len(witnesses) < MIN_WITNESSES or bool(cosines.mean() < MIN_AGREEMENT)
 
     def _mask_hottest(self, labels: np.ndarray, heat: np.ndarray) -> np.ndarray:
-        text_spreads = self._text_anchors is not None and len(heat) <= REGIONS
+        text_spreads = self._text_anchors is not None and len(heat) <= REGIONS_PER_IMAGE
         share = TEXT_HIGHLIGHT_SHARE if text_spreads else HIGHLIGHT_SHARE
         return remove_small_pieces((heat >= min(heat.max(), share * heat.max())).take(labels))
 

@@ -46,5 +46,5 @@ def build_query(
     store: Store, inference: Inference, marks: Mapping[int, Mark], settings: Settings
 ) -> Query:
     """Return the query for some marks and settings."""
-    text = inference.text_encoder().embed(settings.words) if settings.words else None
+    text = inference.load_text_encoder().embed(settings.words) if settings.words else None
     return Query(marks, collapse_bursts(store, marks), settings, text)

@@ -27,7 +27,7 @@ ORDINARY_IMAGES = 40
 def learn_direction(training_set: TrainingSet) -> np.ndarray | None:
     """Return the whole-image part of a model."""
     boxed_share = len(training_set.objects) / len(training_set.relevant)
-    weight = training_set.index.descriptor.scene * (1 - BOX_DISCOUNT * boxed_share)
+    weight = training_set.index.descriptor.scene_weight * (1 - BOX_DISCOUNT * boxed_share)
     weight *= max(1, _measure_similarity(training_set) / UNRELATED_SIMILARITY)
     return weight * whole_image.compute_rocchio(training_set) if weight else None
 
@@ -40,7 +40,7 @@ def adjust_prior(training_set: TrainingSet) -> list[np.ndarray]:
     index = training_set.index
     excess = _measure_similarity(training_set) - SAME_PLACE_SIMILARITY
     others = np.setdiff1d(index.sample, [*training_set.relevant, *training_set.irrelevant])
-    if excess <= 0 or not index.descriptor.scene or len(others) < ORDINARY_IMAGES:
+    if excess <= 0 or not index.descriptor.scene_weight or len(others) < ORDINARY_IMAGES:
         return training_set.prior
     scores = index.score_whole_images(whole_image.compute_rocchio(training_set), others)
     similar = index.get_bags(others[np.argsort(-scores)[:SIMILAR_IMAGES]])

@@ -49,12 +49,12 @@ def point(body: PointBody) -> dict[str, Any]:
     made: Object | None
     if thing:
         made = (
-            pointer.changed(thing, body.point, body.add)
+            pointer.edit_outline(thing, body.point, body.add)
             if body.point
-            else pointer.moved(thing, box)
+            else pointer.move_box(thing, box)
         )
     else:
-        made = pointer.at(body.point, box) if body.point else pointer.within(box, body.snap)
+        made = pointer.segment_point(body.point, box) if body.point else pointer.segment_box(box, body.snap)
     return {"object": made and object_tile(made)}
 
 

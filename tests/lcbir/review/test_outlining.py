@@ -5,7 +5,7 @@ from lcbir._review.state import ReviewState
 from lcbir._review.tiles import object_tile
 from lcbir.ui.server import outlining
 from lcbir.ui.server.schemas import ObjectsBody
-from segmentation.models import _sam
+from segmentation.models.networks import _sam
 from tests.helpers import windmills
 
 
