@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of collections."""
+"""The types, errors and plumbing that every other folder uses. It knows nothing of storage."""

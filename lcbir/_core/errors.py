@@ -1,8 +1,11 @@
-"""The error that users meet, and the kinds of it that the app acts on."""
+"""The errors and warnings that users meet, and helpers that word them."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+
+# An error lists at most this many of the names that the user could have meant.
+MAX_LISTED_CHOICES = 10
 
 
 class LcbirError(ValueError):
@@ -18,7 +21,7 @@ class GoneError(LcbirError):
 
 
 class StaleError(LcbirError):
-    """What a ranking was made from has gone; ranking again mends it."""
+    """What a ranking was made from has gone; ranking again puts that right."""
 
 
 class DamagedFeaturesError(StaleError):
@@ -34,27 +37,31 @@ class RankingWarning(UserWarning):
 
 
 def check_choice(kind: str, value: str, choices: Collection[str]) -> None:
+    """Raise an error that lists the `choices`, unless the value is one of them."""
     if value not in choices:
         raise LcbirError(f"There is no {kind} {value!r}: choose one of {', '.join(choices)}.")
 
 
 def list_choices(typed: str, known: Collection[str]) -> str:
-    """List what exists, for an error, the nearest to what was typed first.
+    """Return the known names for an error message, the nearest to what was typed first.
 
     >>> list_choices("dgos", ["cats", "dogs"])
     "'dogs', 'cats'"
     """
-    nearest = get_close_matches(typed, list(known), 10, cutoff=0)
+    nearest = get_close_matches(typed, list(known), MAX_LISTED_CHOICES, cutoff=0)
     more = f" and {len(known) - len(nearest):,} more" if len(known) > len(nearest) else ""
     return ", ".join(map(repr, nearest)) + more
 
 
 @contextmanager
 def disk_errors(target: object = None) -> Iterator[None]:
-    """Name the `target`, where the file that failed may be a temporary one."""
+    """Turn the block's failures to write into an `UnwritableError`.
+
+    Give a `target` to name in the message if the file that fails may be a temporary one.
+    """
     try:
         yield
-    except BrokenPipeError:  # the reader has had enough
+    except BrokenPipeError:  # the program that reads our output has closed it, which is no fault
         raise
     except OSError as error:
         raise UnwritableError(

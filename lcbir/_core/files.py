@@ -12,22 +12,29 @@ from pathlib import Path
 from lcbir._core.errors import LcbirError
 from lcbir._core.paths import display_path
 
+# A larger file is not read as an image.
 MAX_FILE_BYTES = 2**30
 # A larger file is handed round by its path, so that no process holds all of it.
 MAX_BYTES_IN_MEMORY = 2**25
+# The most pixels that an image may have, unless LCBIR_MAX_PIXELS says otherwise.
+DEFAULT_MAX_PIXELS = "250e6"
+
+# A file's bytes, or the path of a file that is too large to hold in memory.
 Content = bytes | Path
 
 
-def pixel_limit() -> int:
+def read_pixel_limit() -> int:
     """Return the most pixels that an image may have: LCBIR_MAX_PIXELS, or 250 million."""
-    text = os.environ.get("LCBIR_MAX_PIXELS", "").strip() or "250e6"
+    text = os.environ.get("LCBIR_MAX_PIXELS", "").strip() or DEFAULT_MAX_PIXELS
     with suppress(ValueError, OverflowError):
-        if (limit := int(float(text))) > 0:
+        limit = int(float(text))
+        if limit > 0:
             return limit
     raise LcbirError(f"LCBIR_MAX_PIXELS is {text!r}: set it to a number of pixels, such as 1e9.")
 
 
 def hash_content(content: Content) -> str:
+    """Return the SHA-256 of a file's content, which is its image's id."""
     if isinstance(content, bytes):
         return hashlib.sha256(content).hexdigest()
     with read_errors(content), content.open("rb") as file:
@@ -35,11 +42,12 @@ def hash_content(content: Content) -> str:
 
 
 def file_signature(status: os.stat_result) -> str:
-    """Return what changes when a file does."""
+    """Return a file's size and modification time as text, which changes when the file does."""
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
 def load_content(path: Path) -> Content:
+    """Return a regular file's bytes, or its path if it is large."""
     with read_errors(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
@@ -48,6 +56,7 @@ def load_content(path: Path) -> Content:
 
 
 def read_bytes(content: Content) -> bytes:
+    """Return content as bytes, reading it if it is a path."""
     if isinstance(content, bytes):
         return content
     with read_errors(content):
@@ -56,6 +65,7 @@ def read_bytes(content: Content) -> bytes:
 
 @contextmanager
 def read_errors(path: Path) -> Iterator[None]:
+    """Turn the block's failures to read a file into an `LcbirError` that names it."""
     try:
         yield
     except OSError as error:
@@ -63,6 +73,7 @@ def read_errors(path: Path) -> Iterator[None]:
 
 
 def explain_read_error(error: Exception) -> str:
+    """Return why a file could not be read, as a phrase to follow its name."""
     if isinstance(error, FileNotFoundError):
         return "no such file or folder; check the path, and that its drive is connected"
     return f"cannot be read ({getattr(error, 'strerror', None) or error})"
@@ -72,22 +83,26 @@ def explain_read_error(error: Exception) -> str:
 def atomic_path(
     path: Path, *, durable: bool = False, temporary_name: str | None = None
 ) -> Iterator[Path]:
-    """Yield a path to write, which then replaces `path`; `durable` waits for the disk first."""
+    """Yield a temporary path to write, which replaces `path` if the block succeeds.
+
+    With `durable`, the data is on the disk before it takes the name, so it survives a power cut.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(temporary_name or f".{uuid.uuid4().hex[:12]}.part")
+    temporary = path.with_name(temporary_name or f".{uuid.uuid4().hex[:12]}.part")
     try:
-        yield partial
+        yield temporary
         if durable:
-            with partial.open("r+b") as file:
+            with temporary.open("r+b") as file:
                 os.fsync(file.fileno())
-        partial.replace(path)
+        temporary.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def write_atomically(path: Path, content: Content, *, durable: bool = False) -> None:
-    with atomic_path(path, durable=durable) as partial:
+    """Write content to a file, whole or not at all. See `atomic_path`."""
+    with atomic_path(path, durable=durable) as temporary:
         if isinstance(content, Path):
-            shutil.copyfile(content, partial)
+            shutil.copyfile(content, temporary)
         else:
-            partial.write_bytes(content)
+            temporary.write_bytes(content)

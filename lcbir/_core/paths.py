@@ -1,26 +1,28 @@
 """Where things live, and how paths and names are read and shown."""
 
 import os
-import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+from pathvalidate import sanitize_filename
+from pathvalidate.handler import ReservedNameHandler
 from platformdirs import user_data_path
 
 from lcbir._core.errors import LcbirError
 
 PathLike = str | os.PathLike[str]
 
+# The file that makes a directory a collection.
 DATABASE = "collection.db"
-# What Windows forbids in a file name, so that a data directory can move between systems.
-FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
-DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-LONGEST_EXTENSION = 12
+# With an extension and a suffix that makes it unique, a name stays under the usual 255 bytes.
+MAX_STEM_BYTES = 150
+# What follows a name's last dot is no extension if it is longer than this, the dot included.
+MAX_EXTENSION_LENGTH = 12
 
 
 def data_directory() -> Path:
-    """Return the user's data directory."""
+    """Return where collections are kept: LCBIR_HOME, or the system's place for a user's data."""
     chosen = os.environ.get("LCBIR_HOME")
     return (Path(chosen).expanduser() if chosen else user_data_path("lcbir", False)).resolve()
 
@@ -32,8 +34,12 @@ def bundled_path(name: str) -> Path:
 
 
 def collection_directory(name: str) -> Path:
+    """Return the directory of the collection with that name, which need not exist yet.
+
+    A new name must be valid on every system, so that a data directory can move between them.
+    """
     name = unicodedata.normalize("NFC", name.strip())
-    if name != safe_name(name):
+    if name != safe_name(name) and name not in list_collections():
         raise LcbirError(
             f"{name!r} cannot name a collection: use a short name with no dot at either end "
             'and none of < > : " / \\ | ? *'
@@ -60,15 +66,16 @@ def parse_path(text: PathLike) -> Path:
         text = os.path.expanduser(text)
     path = Path(text).absolute()
     # A linked file keeps its own name; folders are resolved, so that each has one spelling.
-    return Path(os.path.realpath(path) if os.path.isdir(path) else _real_parent(path))
-
-
-def _real_parent(path: Path) -> str:
-    return os.path.join(os.path.realpath(path.parent), path.name)
+    if os.path.isdir(path):
+        return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.parent), path.name)
 
 
 def is_allowed(path: Path, allowed: Sequence[Path] | None) -> bool:
-    """Tell whether a path, wherever its links point, is in those folders or among the samples."""
+    """Tell whether a path, wherever its links point, is in those folders or among the samples.
+
+    With None for the folders, every path is allowed.
+    """
     if allowed is None:
         return True
     real = Path(os.path.realpath(path))
@@ -85,15 +92,30 @@ def display_path(path: PathLike) -> str:
     return unicodedata.normalize("NFC", text).replace(os.sep, "/")
 
 
-def safe_name(name: str, longest: int = 150) -> str:
-    """Return a plain file name that every system accepts, its stem cut to `longest` bytes.
+def safe_name(name: str, max_stem_bytes: int = MAX_STEM_BYTES) -> str:
+    """Return a plain file name that every system accepts, with no dot at either end.
+
+    A long stem is truncated, and the extension is kept.
 
     >>> safe_name("../a:b.jpg"), safe_name(".."), safe_name("St. Petersburg 2019")
     ('_a_b.jpg', '_', 'St. Petersburg 2019')
     """
-    name = FORBIDDEN.sub("_", display_path(name)).strip(" .") or "_"
-    name = f"_{name}" if DEVICE.match(name) else name
+    # pathvalidate would truncate the extension first, and it allows a hidden name and "..".
+    name = _truncate_stem(display_path(name).strip(" ."), max_stem_bytes)
+    name = sanitize_filename(
+        name,
+        replacement_text="_",
+        platform="universal",
+        fs_encoding="utf-8",
+        reserved_name_handler=ReservedNameHandler.add_leading_underscore,
+    )
+    # The name of a device, such as CON, has just grown by an underscore.
+    return _truncate_stem(name, max_stem_bytes) or "_"
+
+
+def _truncate_stem(name: str, max_stem_bytes: int) -> str:
     stem, extension = os.path.splitext(name)
-    if len(extension) > LONGEST_EXTENSION:
+    if len(extension) > MAX_EXTENSION_LENGTH:
         stem, extension = name, ""
-    return (stem.encode()[:longest].decode(errors="ignore") + extension).rstrip(" .")
+    truncated = stem.encode()[:max_stem_bytes].decode(errors="ignore")
+    return (truncated + extension).rstrip(" .")

@@ -1,4 +1,4 @@
-"""How long work tells of its progress, and waits for its turn."""
+"""How long work reports its progress, also while it waits for a lock."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,11 +9,14 @@ from filelock import FileLock, Timeout
 # Called with the stage's name, the steps done and the steps in all (0 while unknown). It may
 # raise to stop the work; what is finished stays.
 Progress = Callable[[str, int, int], None]
+# The stage whose steps are megabytes.
 DOWNLOADING = "Downloading the model (MB)"
+# While work waits for a lock it reports this often, which is how soon a cancel takes effect.
+LOCK_POLL_SECONDS = 0.25
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
-    """The `Progress` that shows nothing."""
+    """Show nothing. This is the default `Progress`."""
 
 
 @contextmanager
@@ -22,7 +25,7 @@ def hold_lock(path: Path, stage: str, progress: Progress) -> Iterator[None]:
     lock = FileLock(path)
     while not lock.is_locked:
         try:
-            lock.acquire(timeout=0.25)
+            lock.acquire(timeout=LOCK_POLL_SECONDS)
         except Timeout:
             progress(stage, 0, 0)
     try:

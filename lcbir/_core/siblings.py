@@ -3,59 +3,79 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from segmentation.media import RAW_EXTENSIONS, xmp_orientation
 
-# What cameras write beside a RAW.
-DEVELOPED = {"jpg", "jpeg", "heic", "heif", "hif"}
-# Far more than a sidecar with a long history of edits.
+# The formats that cameras write beside a RAW.
+DEVELOPED_EXTENSIONS = frozenset({"jpg", "jpeg", "heic", "heif", "hif"})
+# No more of a sidecar is read. It is far more than one with a long history of edits takes.
 SIDECAR_BYTES = 2**26
 
 
 def file_extension(name: str) -> str:
+    """Return a name's extension in lower case, without the dot."""
     return os.path.splitext(name)[1][1:].lower()
 
 
 class Siblings:
+    """The names in one folder, grouped so that a file's companions can be looked up.
+
+    >>> siblings = Siblings(["a.dng", "a.jpg", "a.jpg.xmp", "a.xmp"])
+    >>> siblings.list_twins("a.jpg"), siblings.list_sidecars("a.jpg")
+    (['a.dng'], ['a.jpg.xmp'])
+    """
+
     def __init__(self, names: Iterable[str]) -> None:
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for name in sorted(names):
-            self._by_stem[os.path.splitext(name)[0]].append(name)
+            self._by_stem[_get_stem(name)].append(name)
 
     @classmethod
     def in_folder(cls, folder: Path) -> Self:
-        with suppress(OSError):
+        """List a folder. One that cannot be read counts as empty."""
+        try:
             return cls(os.listdir(folder))
-        return cls([])
+        except OSError:
+            return cls([])
 
-    def namesakes(self, name: str) -> list[str]:
+    def list_namesakes(self, name: str) -> list[str]:
         """Return the other files that differ only in their extension, sidecars aside."""
-        alike = self._by_stem.get(os.path.splitext(name)[0], ())
-        return [one for one in alike if one != name and file_extension(one) != "xmp"]
+        same_stem = self._by_stem.get(_get_stem(name), ())
+        return [other for other in same_stem if other != name and file_extension(other) != "xmp"]
 
-    def twins(self, name: str) -> list[str]:
+    def list_twins(self, name: str) -> list[str]:
         """Return a RAW's developed files, or a developed file's RAWs."""
-        kind = file_extension(name)
-        wanted = (
-            DEVELOPED if kind in RAW_EXTENSIONS else RAW_EXTENSIONS if kind in DEVELOPED else ()
-        )
-        return [one for one in self.namesakes(name) if file_extension(one) in wanted]
+        extension = file_extension(name)
+        if extension not in RAW_EXTENSIONS and extension not in DEVELOPED_EXTENSIONS:
+            return []
+        wanted = DEVELOPED_EXTENSIONS if extension in RAW_EXTENSIONS else RAW_EXTENSIONS
+        return [other for other in self.list_namesakes(name) if file_extension(other) in wanted]
 
-    def sidecars(self, name: str) -> list[str]:
+    def list_sidecars(self, name: str) -> list[str]:
         """Return photo.jpg.xmp, and photo.xmp unless that is a namesake's, as a RAW's would be."""
-        own = file_extension(name) in RAW_EXTENSIONS or not self.namesakes(name)
-        return self.named_xmp(name) + (self.named_xmp(os.path.splitext(name)[0]) if own else [])
+        sidecars = self.list_xmp_files(name)
+        if file_extension(name) in RAW_EXTENSIONS or not self.list_namesakes(name):
+            sidecars += self.list_xmp_files(_get_stem(name))
+        return sidecars
 
-    def named_xmp(self, stem: str) -> list[str]:
-        return [one for one in self._by_stem.get(stem, ()) if file_extension(one) == "xmp"]
+    def list_xmp_files(self, stem: str) -> list[str]:
+        """Return the files that are named `stem` and ".xmp", in upper or lower case."""
+        return [name for name in self._by_stem.get(stem, ()) if file_extension(name) == "xmp"]
 
 
-def sidecar_orientation(photo: Path) -> int | None:
-    for name in Siblings.in_folder(photo.parent).sidecars(photo.name)[:1]:
-        if (path := photo.with_name(name)).is_file():
-            with suppress(OSError), path.open("rb") as file:
-                return xmp_orientation(file.read(SIDECAR_BYTES))
-    return None
+def read_sidecar_orientation(photo: Path) -> int | None:
+    """Return the orientation in a photo's first sidecar, if it has one that can be read."""
+    sidecars = Siblings.in_folder(photo.parent).list_sidecars(photo.name)
+    if not sidecars or not photo.with_name(sidecars[0]).is_file():
+        return None
+    try:
+        with photo.with_name(sidecars[0]).open("rb") as file:
+            return xmp_orientation(file.read(SIDECAR_BYTES))
+    except OSError:
+        return None
+
+
+def _get_stem(name: str) -> str:
+    return os.path.splitext(name)[0]

@@ -1,0 +1,131 @@
+"""Marks, and the objects that are drawn, confirmed or predicted on a photo."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal
+
+from lcbir._core.errors import LcbirError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+# (x0, y0, x1, y1), in fractions of the upright image.
+Box = tuple[float, float, float, float]
+ObjectSource = Literal["predicted", "confirmed", "drawn"]
+
+_COORDINATE = r"\d{1,4}(\.\d{1,2})?"
+# The pattern of a valid outline: any number of closed rings, each of three points or more.
+OUTLINE = rf"^(M{_COORDINATE} {_COORDINATE}( {_COORDINATE} {_COORDINATE}){{2,}}Z)*$"
+
+
+@dataclass(frozen=True)
+class Object:
+    """One whole instance of the thing that a search looks for.
+
+    `Hit.objects` returns the predicted objects of a photo, and `Mark.objects` holds those that
+    were saved. Pass an object to `Search.mark`, among the `boxes`, to confirm it.
+
+    Attributes
+    ----------
+    box : tuple of float
+        (x0, y0, x1, y1), in fractions from 0 to 1 of the upright photo's width and height.
+    outline : str
+        An SVG path in a frame of 1000 x 1000 that spans the photo, or "" for a bare box.
+    source : {"predicted", "confirmed", "drawn"}
+        Whether lcbir found it, the user accepted what lcbir found, or the user made it.
+    quick : bool
+        Whether the outline only follows the photo's regions, as no model traced it.
+    score : float or None
+        For a predicted object, how well it matches: near 1 if it is as good as the best regions
+        of the relevant photos. The others have None.
+
+    Examples
+    --------
+    >>> left_half = Object((0.0, 0.0, 0.5, 1.0))
+    >>> left_half.mask((2, 4)).astype(int).tolist()
+    [[1, 1, 0, 0], [1, 1, 0, 0]]
+    """
+
+    box: Box
+    outline: str = field(default="", repr=False)
+    source: str = "drawn"
+    quick: bool = False
+    score: float | None = field(default=None, compare=False)
+    _mask_shape: tuple[int, ...] = field(default=(192, 192), compare=False, repr=False)
+
+    def mask(self, shape: tuple[int, ...] | None = None) -> "np.ndarray":
+        """Return the pixels inside the outline, or inside the box if there is no outline.
+
+        Parameters
+        ----------
+        shape : (int, int), optional
+            The mask's rows and columns. By default a predicted object's mask has the shape of its
+            hit's mask, and a saved object's is 192 x 192.
+
+        Returns
+        -------
+        ndarray of bool
+            A 2-D array that spans the whole upright photo.
+        """
+        from segmentation.outlines import rasterize_path
+
+        return rasterize_path(self.outline, self.box, shape or self._mask_shape)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The user's answer on one photo: whether it is relevant, and where the thing is.
+
+    `Search.marks` returns them. Two marks are equal if they say the same, whichever their photos.
+
+    Attributes
+    ----------
+    relevant : bool
+        Whether the photo shows what the search looks for.
+    objects : tuple of Object
+        The objects that were drawn or confirmed on it.
+    image : str
+        The photo's id, as in `Hit.id`. It is "" for a mark that has not been saved.
+
+    Examples
+    --------
+    >>> Mark(True, (Object((0.1, 0.2, 0.5, 0.6)),)).boxes
+    ((0.1, 0.2, 0.5, 0.6),)
+    """
+
+    relevant: bool
+    objects: tuple[Object, ...] = ()
+    image: str = field(default="", compare=False)
+
+    @property
+    def boxes(self) -> tuple[Box, ...]:
+        """The box of each object, as (x0, y0, x1, y1) in fractions of the upright photo."""
+        return tuple(thing.box for thing in self.objects)
+
+
+def make_mark(relevant: bool, boxes: Iterable[Sequence[float] | Object] = ()) -> Mark:
+    """Return a mark made of checked input. A predicted object among the `boxes` is confirmed."""
+    if relevant not in (True, False):
+        raise LcbirError(f"relevant is {relevant!r}: pass True or False, or unmark the image.")
+    return Mark(bool(relevant), tuple(_make_object(box) for box in boxes))
+
+
+def check_box(box: Sequence[float]) -> Box:
+    """Return a box as four floats, or raise if it is empty or reaches outside the image."""
+    try:
+        x0, y0, x1, y1 = map(float, box)
+    except (TypeError, ValueError):
+        x0 = y0 = x1 = y1 = 0.0
+    if not (0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1):
+        raise LcbirError(
+            f"{box!r} is no box: give (x0, y0, x1, y1) as fractions from 0 to 1 of the width and "
+            "height, with x0 < x1 and y0 < y1."
+        )
+    return x0, y0, x1, y1
+
+
+def _make_object(box_or_object: Sequence[float] | Object) -> Object:
+    if not isinstance(box_or_object, Object):
+        return Object(check_box(box_or_object))
+    source = "drawn" if box_or_object.source == "drawn" else "confirmed"
+    return replace(box_or_object, box=check_box(box_or_object.box), source=source, score=None)

@@ -1,0 +1,146 @@
+"""Photos, and the files that hold them."""
+
+import os
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lcbir._core.errors import LcbirError
+from lcbir._core.files import (
+    Content,
+    file_signature,
+    hash_content,
+    load_content,
+    read_errors,
+    read_pixel_limit,
+)
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+# The pattern of an image's id, which is the SHA-256 of its file.
+IMAGE_ID = "^[0-9a-f]{64}$"
+
+
+@dataclass(frozen=True)
+class Location:
+    """A file that holds a photo.
+
+    Attributes
+    ----------
+    path : Path
+        Where the file is.
+    label : str
+        The name to show for it.
+    signature : str
+        Its size and modification time when it was read. Its sidecar's follow, after a space.
+    """
+
+    path: Path
+    label: str
+    signature: str = field(default="", compare=False)
+
+    def is_unchanged(self) -> bool:
+        """Tell whether the file is there, with the size and time that it had when it was read."""
+        try:
+            status = os.stat(self.path)
+        except OSError:
+            return False
+        return self.signature.partition(" ")[0] == file_signature(status)
+
+
+@dataclass(frozen=True)
+class Photo:
+    """One distinct image, with every file that it has been seen in.
+
+    Attributes
+    ----------
+    number : int
+        Its number within its collection, which is never given to another image.
+    id : str
+        The hash of its file's content.
+    size : (int, int)
+        Its upright width and height in pixels.
+    locations : tuple of Location
+        Its files, or if it has none now, the place where it was last seen.
+    external : bool
+        Whether it is an example from elsewhere or a removed photo. Its marks count for ranking,
+        but it is never a result.
+    taken : datetime or None
+        When it was taken, if its file says.
+    orientation : int or None
+        The EXIF orientation that a sidecar gives, which takes the place of the file's.
+    """
+
+    number: int
+    id: str
+    size: tuple[int, int]
+    locations: tuple[Location, ...]
+    external: bool = False
+    taken: datetime | None = field(default=None, compare=False)
+    orientation: int | None = None
+
+    @property
+    def location(self) -> Location:
+        """The first of its files that is unchanged, or else the first that exists."""
+        if len(self.locations) == 1:
+            return self.locations[0]
+        return max(
+            self.locations, key=lambda file: (file.is_unchanged(), os.path.exists(file.path))
+        )
+
+    @property
+    def missing(self) -> bool:
+        """Whether none of its files exists."""
+        return not os.path.exists(self.location.path)
+
+    def get_sort_date(self) -> datetime:
+        """Return the key that sorts photos by date, those with none last."""
+        return self.taken or datetime.max
+
+    def read_original(self) -> Content:
+        """Return the image's file, from any location that still holds what was indexed."""
+        errors = []
+        for location in dict.fromkeys([self.location, *self.locations]):
+            try:
+                return self._read_verified(location)
+            except LcbirError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def read_picture(self, side: int | None = None) -> "Image.Image":
+        """Return the upright image, reduced to at most `side` pixels a side."""
+        from segmentation.media import UnreadableImageError, decode
+
+        # The photo was let in under some limit, even if the limit is lower now.
+        max_pixels = max(read_pixel_limit(), self.size[0] * self.size[1])
+        side = min(side or max_pixels, max(self.size))
+        try:
+            with read_errors(self.location.path):
+                content = self.read_original()
+                picture = decode(content, side, max_pixels, self.orientation)
+                # Boxes lie on the picture as it was indexed, so it must have the stored shape.
+                is_sideways = picture.size != self.size and picture.size[::-1] == self.size
+                if is_sideways:
+                    picture = decode(content, side, max_pixels, 1)
+        except UnreadableImageError as error:
+            raise LcbirError(f"{self.location.label}: {error}.") from error
+        return picture.image
+
+    def _read_verified(self, location: Location) -> Content:
+        content = load_content(location.path)
+        if hash_content(content) != self.id:
+            raise LcbirError(
+                f"{location.label} has changed since it was indexed: restore it, or rescan and "
+                "use what it holds now."
+            )
+        return content
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A temporary file, which is copied into the collection under `name`."""
+
+    path: Path
+    name: str
