@@ -1,1 +1,4 @@
-"""Work that describes images: finding files, workers, the pipeline and its passes."""
+"""Getting images into a collection and out of it: scanning, feature extraction and upkeep.
+
+`add` runs an indexing from start to end, and is the place to begin reading.
+"""

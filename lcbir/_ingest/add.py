@@ -1,4 +1,4 @@
-"""The pass that adds files, folders and zips."""
+"""Adding files, folders and zips to a collection, which for a known folder is a rescan."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -8,156 +8,198 @@ from functools import partial
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import hash_content, pixel_limit
+from lcbir._core.files import hash_content, read_pixel_limit
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Location, Upload
-from lcbir._ingest.extract import ExtractedImage, ImageFile, extract_features, required_models
-from lcbir._ingest.file_types import orientation_of, read
-from lcbir._ingest.pairs import Pairs
-from lcbir._ingest.repair import find_turn, renew
+from lcbir._ingest.extract import ExtractedImage, ImageFile, extract_features, list_required_models
+from lcbir._ingest.file_types import read_if_image, read_orientation
+from lcbir._ingest.pairs import RawPairs
+from lcbir._ingest.pictures import find_turn, update_image
 from lcbir._ingest.rescan import Rescan
-from lcbir._ingest.scan import Scanner, by_source, labels_of
+from lcbir._ingest.scan import Scanner, attribute_to_sources, list_source_labels
 from lcbir._ingest.source_files import SourceFile
-from lcbir._storage.ignored_files import SkipReason
+from lcbir._storage.ignored_files import SkipKind, SkipReason
 from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions
 from lcbir._workers.passes import ImagePass, TransientReason, WorkItem
 
 
 @dataclass(frozen=True)
-class File:
-    found: SourceFile
-    id: str
-    sent: ImageFile
+class _LoadedFile:
+    """A file that has been read and looks like an image, with the hash of its content."""
+
+    source: SourceFile
+    image_id: str
+    image: ImageFile
 
 
 class AddRun:
-    """One run, for which the caller holds the store's indexing lock."""
+    """One run of adding, for which the caller holds the store's indexing lock."""
 
-    def __init__(self, store: Store, hardware: WorkerOptions, progress: Progress) -> None:
-        self._store, self._hardware, self._progress = store, hardware, progress
-        self._edition, self._report = store.feature_versions.current(), AddReport()
+    def __init__(self, store: Store, options: WorkerOptions, progress: Progress) -> None:
+        self._store = store
+        self._options = options
+        self._progress = progress
+        self._version = store.feature_versions.read_current()
+        self._report = AddReport()
         self._rescan = Rescan(store)
-        self._pairs = Pairs(store, self._rescan)
+        self._pairs = RawPairs(store, self._rescan)
 
-    def run(self, sources: Sequence[Path | Upload], within: Sequence[Path] | None) -> AddReport:
+    def run(self, sources: Sequence[Path | Upload], allowed: Sequence[Path] | None) -> AddReport:
+        """Index the sources, reading nothing outside the `allowed` folders if any are given."""
         try:
-            self._add(sources, within)
-        except BaseException:  # what was not reached keeps its earlier reasons
+            self._add(sources, allowed)
+        except BaseException:
+            # The files that were not reached keep the reasons that they were skipped for earlier.
             with suppress(LcbirError):
-                self._note(sources, tried=())
+                self._save_problems(sources, finished_labels=())
             raise
-        self._note(sources, labels_of(sources))
+        self._save_problems(sources, list_source_labels(sources))
         return self._report
 
-    def _add(self, sources: Sequence[Path | Upload], within: Sequence[Path] | None) -> None:
-        store, paths = self._store, [source for source in sources if isinstance(source, Path)]
-        store.excluded.discard(paths)
-        with ExitStack() as archives:
-            finder = Scanner(archives, self._report, within, set(store.excluded.all()))
-            changed = self._changed(finder.find(sources))
+    def _add(self, sources: Sequence[Path | Upload], allowed: Sequence[Path] | None) -> None:
+        store = self._store
+        paths = [source for source in sources if isinstance(source, Path)]
+        store.excluded_folders.discard(paths)
+        with ExitStack() as open_zips:
+            excluded = set(store.excluded_folders.read_all())
+            scanner = Scanner(open_zips, self._report, allowed, excluded)
+            changed = self._select_changed(scanner.find_files(sources))
             store.sources.add(filter(os.path.isdir, paths))
-            first, second = self._pairs.by_turn(changed)
-            self._index(first)
+            preferred, reserves = self._pairs.split(changed)
+            self._index(preferred)
             failed = {label for label, _ in self._report.skipped}
-            self._index(instead := [one for one in second if one.twin and one.twin.label in failed])
-            self._report.paired = len(second) - len(instead)
-        self._pairs.unite()
+            substitutes = [file for file in reserves if file.twin and file.twin.label in failed]
+            self._index(substitutes)
+            self._report.paired = len(reserves) - len(substitutes)
+        self._pairs.merge_separate_halves()
         self._report.missing = self._rescan.finish(paths)
 
-    def _changed(self, files: Iterable[SourceFile]) -> list[SourceFile]:
+    def _select_changed(self, files: Iterable[SourceFile]) -> list[SourceFile]:
+        """Return the files that must be read, and count the others in the report."""
         changed = []
-        for count, found in enumerate(files):
+        for count, file in enumerate(files):
             self._progress("Looking for photos", count, 0)
-            if self._rescan.is_indexed(found):
-                self._pairs.meet(found)
+            self._rescan.visit(file)
+            if self._rescan.is_indexed_and_unchanged(file):
+                self._pairs.visit(file)
                 self._report.duplicates += 1
-            elif verdict := self._rescan.verdict(found):
-                self._count(found, verdict)
+            elif reason := self._rescan.recall_skip_reason(file):
+                self._count_skipped(file, reason)
             else:
-                self._pairs.meet(found)
-                changed.append(found)
+                self._pairs.visit(file)
+                changed.append(file)
         return changed
 
     def _index(self, files: Sequence[SourceFile]) -> None:
-        work = partial(extract_features, edition=self._edition, max_pixels=pixel_limit())
-        items, models = map(self._item, files), required_models(self._edition)
-        adding = ImagePass("Indexing", items, len(files), work, models, self._commit)
-        adding.run(self._hardware, self._progress)
+        """Read the files, have the workers extract the new images' features, and store them."""
+        work = partial(extract_features, version=self._version, max_pixels=read_pixel_limit())
+        items = map(self._make_item, files)
+        models = list_required_models(self._version)
+        indexing = ImagePass("Indexing", items, len(files), work, models, self._commit)
+        indexing.run(self._options, self._progress)
 
-    def _item(self, found: SourceFile) -> WorkItem[File] | None:
-        if isinstance(file := self._file(found), SkipReason):
-            self._pass_over(found, file)
+    def _make_item(self, file: SourceFile) -> WorkItem[_LoadedFile] | None:
+        loaded = self._load(file)
+        if isinstance(loaded, SkipReason):
+            self._skip(file, loaded)
             return None
-        return WorkItem(file, file.sent if self._needs_describing(file) else None, file.sent.held)
+        payload = loaded.image if self._needs_extraction(loaded) else None
+        return WorkItem(loaded, payload, loaded.image.bytes_in_memory)
 
-    def _file(self, found: SourceFile) -> File | SkipReason:
-        if isinstance(content := read(found), SkipReason):
+    def _load(self, file: SourceFile) -> _LoadedFile | SkipReason:
+        content = read_if_image(file)
+        if isinstance(content, SkipReason):
             return content
         try:
-            sent = ImageFile(self._hardware.make_sendable(content), orientation_of(found))
-            file = File(found, hash_content(sent.content), sent)
+            image = ImageFile(self._options.sendable(content), read_orientation(file))
+            image_id = hash_content(image.content)
         except LcbirError as error:
-            return SkipReason("skipped", TransientReason(error))
-        removed = found.path and not found.named and self._store.images.is_excluded(file.id)
-        return SkipReason("removed", file.id) if removed else file
+            return SkipReason(SkipKind.FAILED, str(error), is_transient=True)
+        # A removed photo comes back only if the user names its file, or sends it.
+        if file.path and not file.is_named and self._store.images.is_excluded(image_id):
+            return SkipReason(SkipKind.REMOVED, image_id)
+        return _LoadedFile(file, image_id, image)
 
-    def _needs_describing(self, file: File) -> bool:
-        if (number := self._store.images.number_of(file.id)) is None:
+    def _needs_extraction(self, loaded: _LoadedFile) -> bool:
+        """Tell whether the image is new, or its sidecar may now turn it another way."""
+        number = self._store.images.find_number(loaded.image_id)
+        if number is None:
             return True
-        if self._rescan.is_outdated(file.found):
-            return True
-        # A copy that never had a sidecar says nothing against another's.
-        if not (file.sent.orientation or self._rescan.had_sidecar(file.found)):
+        if not self._decides_orientation(loaded):
             return False
-        (photo,) = self._store.images.photos([number])
-        return find_turn(file.sent.content, photo.orientation, file.sent.orientation) != 1
+        (photo,) = self._store.images.read_photos([number])
+        return find_turn(loaded.image.content, photo.orientation, loaded.image.orientation) != 1
 
-    def _pass_over(self, found: SourceFile, verdict: SkipReason) -> None:
-        self._count(found, verdict)
-        if not isinstance(verdict.detail, TransientReason):
-            self._rescan.remember(found, verdict)
+    def _decides_orientation(self, loaded: _LoadedFile) -> bool:
+        """Tell whether a file has or had a sidecar. A copy without never overrules another's."""
+        return bool(loaded.image.orientation) or self._rescan.had_sidecar(loaded.source)
 
-    def _count(self, found: SourceFile, verdict: SkipReason) -> None:
-        if verdict.kind == "skipped":
-            self._report.skipped.append((found.label, str(verdict.detail)))
-        else:
-            setattr(self._report, verdict.kind, getattr(self._report, verdict.kind) + 1)
+    def _skip(self, file: SourceFile, reason: SkipReason) -> None:
+        self._count_skipped(file, reason)
+        if not reason.is_transient:
+            self._rescan.remember_skip_reason(file, reason)
 
-    def _commit(self, finished: list[tuple[File, ExtractedImage | str | None]]) -> None:
-        store, ready = self._store, []
-        for file, outcome in finished:
+    def _count_skipped(self, file: SourceFile, reason: SkipReason) -> None:
+        match reason.kind:
+            case SkipKind.FAILED:
+                self._report.skipped.append((file.label, reason.detail))
+            case SkipKind.VIDEO:
+                self._report.unsupported += 1
+            case SkipKind.SIDECAR:
+                self._report.sidecars += 1
+            case SkipKind.NOT_AN_IMAGE:
+                self._report.ignored += 1
+            case SkipKind.REMOVED:
+                self._report.removed += 1
+
+    def _commit(self, finished: list[tuple[_LoadedFile, ExtractedImage | str | None]]) -> None:
+        """Store a batch. Copies are written first, so that the transaction stays short."""
+        ready = []
+        for loaded, outcome in finished:
             if isinstance(outcome, str):
-                self._pass_over(file.found, SkipReason("skipped", outcome))
+                is_transient = isinstance(outcome, TransientReason)
+                self._skip(loaded.source, SkipReason(SkipKind.FAILED, str(outcome), is_transient))
             else:
-                ready.append((file, outcome, self._place(file)))
-        with store.transaction():
-            for file, record, place in ready:
-                number = self._stored(file, record, place)
-                store.images.readmit(file.id)
-                joined = store.files.link(number, place)
-                self._rescan.met(number)
-                self._report.added += joined
-                self._report.duplicates += not joined
-                if joined and record and record.warning:
-                    self._report.warnings.append((place.label, record.warning))
-
-    def _stored(self, file: File, record: ExtractedImage | None, place: Location) -> int:
-        if (number := self._store.images.number_of(file.id)) is None:
-            assert record  # a known image is not freed while the lock is held
-            return record.insert(self._store, self._edition, file.id, place)
-        own = self._rescan.had_sidecar(file.found) or self._rescan.is_outdated(file.found)
-        if record and (record.orientation or own):
-            renew(self._store, self._edition, number, record)
-        return number
-
-    def _place(self, file: File) -> Location:
-        if file.found.path:
-            return Location(file.found.path, file.found.label, file.found.stamp)
-        return self._store.originals.keep(file.id, file.sent.content, file.found.label)
-
-    def _note(self, sources: Sequence[Path | Upload], tried: Iterable[str]) -> None:
+                ready.append((loaded, outcome, self._locate_or_copy(loaded)))
         with self._store.transaction():
-            self._store.skipped.note(by_source(self._report.skipped, sources), tried)
-            self._store.skipped.warn(by_source(self._report.warnings, sources))
+            for loaded, extracted, location in ready:
+                self._store_file(loaded, extracted, location)
+
+    def _locate_or_copy(self, loaded: _LoadedFile) -> Location:
+        """Return where a file will stay: in its folder, or else copied into the collection."""
+        file = loaded.source
+        if file.path:
+            return Location(file.path, file.label, file.signature)
+        return self._store.originals.save_copy(loaded.image_id, loaded.image.content, file.label)
+
+    def _store_file(
+        self, loaded: _LoadedFile, extracted: ExtractedImage | None, location: Location
+    ) -> None:
+        store = self._store
+        number = store.images.find_number(loaded.image_id)
+        if number is None:
+            assert extracted  # a known image is not deleted while the lock is held
+            number = extracted.insert(store, self._version, loaded.image_id, location)
+        elif extracted and self._decides_orientation(loaded):
+            update_image(store, self._version, number, extracted)
+        store.images.readmit(loaded.image_id)
+        is_added = store.files.link(number, location)
+        self._rescan.visit_image(number)
+        if not is_added:
+            self._report.duplicates += 1
+            return
+        self._report.added += 1
+        if extracted and extracted.warning:
+            self._report.warnings.append((location.label, extracted.warning))
+
+    def _save_problems(
+        self, sources: Sequence[Path | Upload], finished_labels: Iterable[str]
+    ) -> None:
+        """Store this run's problems, in place of the earlier ones under the finished labels."""
+        skipped = self._store.skipped
+        with self._store.transaction():
+            skipped.forget(finished_labels)
+            skipped.add(attribute_to_sources(self._report.skipped, sources))
+            skipped.add(attribute_to_sources(self._report.warnings, sources), warnings=True)

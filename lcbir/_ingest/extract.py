@@ -1,4 +1,4 @@
-"""From a file to what is stored for its image. This is what the workers run."""
+"""Feature extraction: from a file to all that is stored for its image. The workers run this."""
 
 import io
 from collections.abc import Container, Sequence
@@ -21,8 +21,13 @@ from segmentation.extractors.descriptors import DESCRIPTORS, select_descriptors
 from segmentation.media import NoMemoryError, Picture, UnreadableImageError, decode, encode
 from segmentation.models import Inference, ModelFiles
 
-# Enough for the network, and small enough that a 12-megapixel JPEG decodes at an eighth.
+# Images are decoded at this size. It is enough for the network, and small enough that a
+# 12-megapixel JPEG decodes at an eighth.
 WORKING_SIDE = 448
+# The JPEG quality of thumbnails. Some descriptors are computed from them, so it affects scores.
+THUMBNAIL_QUALITY = 68
+# The version that this lcbir has of an extractor or a descriptor that it does not know.
+UNKNOWN_VERSION = -1
 
 
 class ImageFile(NamedTuple):
@@ -32,79 +37,126 @@ class ImageFile(NamedTuple):
     orientation: int | None = None
 
     @property
-    def held(self) -> int:
+    def bytes_in_memory(self) -> int:
+        """How much memory it holds while it waits for a worker."""
         return len(self.content) if isinstance(self.content, bytes) else 0
+
+
+class ThumbnailAndLabels(NamedTuple):
+    """An image's thumbnail as a JPEG, and its region labels as a PNG."""
+
+    thumbnail: bytes
+    labels: bytes
 
 
 @dataclass(frozen=True)
 class ExtractedImage:
-    """`orientation` is the sidecar's, by which it was turned in place of the file's `own`."""
+    """All that is stored for one image.
+
+    Attributes
+    ----------
+    size : (int, int)
+        The upright original's width and height.
+    thumbnail, fingerprint : bytes
+        The upright picture as a small JPEG, and as a few pixels.
+    features : ImageFeatures
+        Its regions and their descriptors.
+    taken : datetime or None
+        When it was taken, if the file says.
+    orientation : int or None
+        The orientation from a sidecar, by which it was turned in place of `file_orientation`.
+    file_orientation : int
+        The orientation that the file itself gives.
+    warning : str or None
+        What part of the picture is lost, if the file is damaged.
+    """
 
     size: tuple[int, int]
     thumbnail: bytes
-    description: ImageFeatures
+    features: ImageFeatures
+    fingerprint: bytes
     taken: datetime | None = None
     orientation: int | None = None
-    own: int = field(default=1, compare=False)
+    file_orientation: int = field(default=1, compare=False)
     warning: str | None = None
-    miniature: bytes | None = None
 
-    def insert(self, store: Store, edition: FeatureVersion, image_id: str, place: Location) -> int:
-        number = store.images.insert(image_id, self.size, self.thumbnail, place)
+    def insert(
+        self, store: Store, version: FeatureVersion, image_id: str, location: Location
+    ) -> int:
+        """Store it as a new image, in the caller's transaction, and return its number."""
+        number = store.images.insert(image_id, self.size, self.thumbnail, location)
         store.images.set_dates({number: self.taken})
         store.images.set_orientation(number, self.orientation)
-        store.descriptors.write(edition, number, self.description)
-        if self.miniature:
-            store.fingerprints.keep(number, self.miniature)
+        store.descriptors.write(version, number, self.features)
+        store.fingerprints.write(number, self.fingerprint)
         return number
 
 
-def make_feature_version(extractor: Extractor, asked: Container[str] = ()) -> FeatureVersion:
-    """Return what this lcbir makes with an extractor, and the descriptors `asked` for."""
-    layers = {one.name: one.version for one in select_descriptors(extractor, asked)}
-    return FeatureVersion(extractor.name, extractor.version, layers)
+def make_feature_version(extractor: Extractor, optional: Container[str] = ()) -> FeatureVersion:
+    """Return the version that this lcbir makes with an extractor and these optional descriptors."""
+    descriptors = {
+        descriptor.name: descriptor.version for descriptor in descriptors_for(extractor, optional)
+    }
+    return FeatureVersion(extractor.name, extractor.version, descriptors)
 
 
-def can_extract(edition: FeatureVersion) -> bool:
-    """Tell whether this lcbir makes the very regions and descriptors that an edition holds."""
-    return all(ours == theirs for ours, theirs in _versions(edition))
+def can_extract(version: FeatureVersion) -> bool:
+    """Tell whether this lcbir makes the very regions and descriptors of a feature version."""
+    return all(ours == stored for ours, stored in _pair_versions(version))
 
 
-def is_newer(edition: FeatureVersion) -> bool:
-    """Tell whether an edition holds anything that only a later lcbir could make again."""
-    return any(ours < theirs for ours, theirs in _versions(edition))
+def is_newer(version: FeatureVersion) -> bool:
+    """Tell whether a feature version has anything that only a later lcbir could make again."""
+    return any(ours < stored for ours, stored in _pair_versions(version))
 
 
-def _versions(edition: FeatureVersion) -> list[tuple[int, int]]:
-    """Pair this lcbir's version of each part, or -1, with the edition's."""
-    parts = [
-        (EXTRACTORS.get(edition.extractor), edition.version),
-        *((DESCRIPTORS.get(name), version) for name, version in edition.descriptors.items()),
-    ]
-    return [(part.version if part else -1, version) for part, version in parts]
-
-
-def required_models(edition: FeatureVersion) -> list[ModelFiles]:
-    own = [DESCRIPTORS[name].model for name in edition.descriptors]
-    return [model for model in (EXTRACTORS[edition.extractor].model, *own) if model]
+def list_required_models(version: FeatureVersion) -> list[ModelFiles]:
+    """Return the networks that extracting features of that version needs."""
+    models = [EXTRACTORS[version.extractor].model]
+    models += [DESCRIPTORS[name].model for name in version.descriptors]
+    return [model for model in models if model]
 
 
 def extract_features(
-    files: Sequence[ImageFile], edition: FeatureVersion, max_pixels: int, inference: Inference
+    files: Sequence[ImageFile], version: FeatureVersion, max_pixels: int, inference: Inference
 ) -> list[ExtractedImage | str]:
-    """Return each file's record, or the reason that it has none, in the order given."""
-    outcomes = [_decoded(file, max_pixels) for file in files]
-    pictures = [outcome for outcome in outcomes if isinstance(outcome, Picture)]
-    records = iter(_records(pictures, edition, inference) if pictures else [])
-    return [
-        outcome
-        if isinstance(outcome, str)
-        else replace(next(records), orientation=file.orientation)
-        for file, outcome in zip(files, outcomes, strict=True)
+    """Return what to store for each file, or the reason that it gives nothing, in order."""
+    decoded = [_decode(file, max_pixels) for file in files]
+    pictures = [outcome for outcome in decoded if isinstance(outcome, Picture)]
+    extracted = iter(_extract_from_pictures(pictures, version, inference) if pictures else [])
+    outcomes: list[ExtractedImage | str] = []
+    for file, outcome in zip(files, decoded, strict=True):
+        if isinstance(outcome, str):
+            outcomes.append(outcome)
+        else:
+            outcomes.append(replace(next(extracted), orientation=file.orientation))
+    return outcomes
+
+
+def extract_from_thumbnails(
+    images: Sequence[ThumbnailAndLabels], version: FeatureVersion, name: str, inference: Inference
+) -> list[PackedDescriptor]:
+    """Return, for each image, a descriptor that needs only its thumbnail and labels."""
+    tiles = EXTRACTORS[version.extractor].tiles
+    regions = [
+        StoredRegions(Image.open(io.BytesIO(thumbnail)), unpack_labels(labels), tiles)
+        for thumbnail, labels in images
     ]
+    with single_threaded():
+        return _extract_descriptor(name, regions, inference)
 
 
-def _decoded(file: ImageFile, max_pixels: int) -> Picture | str:
+def _pair_versions(version: FeatureVersion) -> list[tuple[int, int]]:
+    """Return this lcbir's version and the stored one, of the extractor and of each descriptor."""
+    parts = [
+        (EXTRACTORS.get(version.extractor), version.version),
+        *((DESCRIPTORS.get(name), stored) for name, stored in version.descriptors.items()),
+    ]
+    return [(part.version if part else UNKNOWN_VERSION, stored) for part, stored in parts]
+
+
+def _decode(file: ImageFile, max_pixels: int) -> Picture | str:
+    """Return a file's reduced, upright picture, or the reason that it has none."""
     try:
         return decode(file.content, WORKING_SIDE, max_pixels, file.orientation)
     except NoMemoryError as error:
@@ -115,53 +167,51 @@ def _decoded(file: ImageFile, max_pixels: int) -> Picture | str:
         return str(error)
 
 
-def extract_from_thumbnails(
-    kept: Sequence[tuple[bytes, bytes]], edition: FeatureVersion, name: str, inference: Inference
-) -> list[PackedDescriptor]:
-    """Return a descriptor that needs only each image's stored thumbnail and labels."""
-    tiles = EXTRACTORS[edition.extractor].tiles
-    images = [
-        StoredRegions(Image.open(io.BytesIO(jpeg)), unpack_labels(png), tiles) for jpeg, png in kept
-    ]
-    with single_threaded():
-        return _packed(name, images, inference)
-
-
-def _records(
-    pictures: Sequence[Picture], edition: FeatureVersion, inference: Inference
+def _extract_from_pictures(
+    pictures: Sequence[Picture], version: FeatureVersion, inference: Inference
 ) -> list[ExtractedImage]:
-    extractor = EXTRACTORS[edition.extractor]
+    extractor = EXTRACTORS[version.extractor]
+    descriptors = {}
     with single_threaded():
-        cuts = extractor.segment([picture.image for picture in pictures], inference)
-        kept = [_kept(regions, extractor.thumbnail_side) for regions in cuts]
-        layers = {
-            name: extract_from_thumbnails(kept, edition, name, inference)
-            if DESCRIPTORS[name].model
-            else _packed(name, cuts, inference)
-            for name in edition.descriptors
-        }
-    records = []
-    for i, (one, (thumbnail, labels)) in enumerate(zip(pictures, kept, strict=True)):
-        packed = {name: each[i] for name, each in layers.items()}
-        description = ImageFeatures(int(cuts[i].labels.max()) + 1, labels, packed)
-        facts = one.taken, None, one.orientation, one.warning
-        records.append(
-            ExtractedImage(one.size, thumbnail, description, *facts, compute_fingerprint(one.image))
+        segmented = extractor.segment([picture.image for picture in pictures], inference)
+        packed = [_pack_regions(regions, extractor.side) for regions in segmented]
+        for name in version.descriptors:
+            # A descriptor with a network of its own may be added later, from the thumbnails. It is
+            # computed from them now too, so that it is the same whenever it comes.
+            if DESCRIPTORS[name].model:
+                descriptors[name] = extract_from_thumbnails(packed, version, name, inference)
+            else:
+                descriptors[name] = _extract_descriptor(name, segmented, inference)
+    return [
+        ExtractedImage(
+            size=picture.size,
+            thumbnail=packed[i].thumbnail,
+            features=ImageFeatures(
+                count=int(segmented[i].labels.max()) + 1,
+                labels=packed[i].labels,
+                descriptors={name: by_image[i] for name, by_image in descriptors.items()},
+            ),
+            fingerprint=compute_fingerprint(picture.image),
+            taken=picture.taken,
+            file_orientation=picture.orientation,
+            warning=picture.warning,
         )
-    return records
+        for i, picture in enumerate(pictures)
+    ]
 
 
-def _packed(
+def _extract_descriptor(
     name: str, images: Sequence[Regions | StoredRegions], inference: Inference
 ) -> list[PackedDescriptor]:
-    described = DESCRIPTORS[name].extract(images, inference)
+    descriptor = DESCRIPTORS[name]
     return [
-        PackedDescriptor.of(one.regions, one.whole, DESCRIPTORS[name].coarse) for one in described
+        PackedDescriptor.pack(vectors.regions, vectors.whole, descriptor.coarse)
+        for vectors in descriptor.extract(images, inference)
     ]
 
 
-def _kept(regions: Regions, side: int) -> tuple[bytes, bytes]:
-    small = regions.image.copy()
-    small.thumbnail((side, side))
-    thumbnail = encode(small, "JPEG", quality=68, optimize=True)
-    return thumbnail, pack_labels(regions.labels)
+def _pack_regions(regions: Regions, thumbnail_side: int) -> ThumbnailAndLabels:
+    reduced = regions.image.copy()
+    reduced.thumbnail((thumbnail_side, thumbnail_side))
+    thumbnail = encode(reduced, "JPEG", quality=THUMBNAIL_QUALITY, optimize=True)
+    return ThumbnailAndLabels(thumbnail, pack_labels(regions.labels))

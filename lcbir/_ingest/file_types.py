@@ -1,46 +1,57 @@
-"""What a found file turns out to be, as far as can be told without decoding it."""
+"""Telling images from other files, as far as that can be done without decoding them.
+
+The decoders themselves, and so the image formats that lcbir reads, are in `segmentation.media`.
+"""
 
 from contextlib import suppress
 
 from lcbir._core.files import MAX_BYTES_IN_MEMORY, MAX_FILE_BYTES, Content, explain_read_error
 from lcbir._core.siblings import SIDECAR_BYTES, file_extension
 from lcbir._ingest.source_files import SourceFile
-from lcbir._storage.ignored_files import SkipReason
-from lcbir._workers.passes import TransientReason
+from lcbir._storage.ignored_files import SkipKind, SkipReason
 from segmentation.media import EXTENSIONS, looks_like_image, xmp_orientation
 
 # A file with such a name was meant as an image, so the user is told if it cannot be read.
-IMAGE = EXTENSIONS | {"jp2"}
-VIDEO = set("3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv".split())
+IMAGE_EXTENSIONS = EXTENSIONS | {"jp2"}
+VIDEO_EXTENSIONS = frozenset("3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv".split())
+# An image is recognised by this many of its first bytes, whatever its name.
+HEADER_BYTES = 32
 
 
-def read(found: SourceFile) -> Content | SkipReason:
-    kind = file_extension(found.label)
+def read_if_image(file: SourceFile) -> Content | SkipReason:
+    """Return a file's content if it begins like an image, or else the reason to skip it."""
     try:
-        with found.open() as file:
-            image = looks_like_image(head := file.read(32))
-            if image and found.size <= MAX_FILE_BYTES:
-                large = found.size > MAX_BYTES_IN_MEMORY
-                return found.local if found.local and large else head + file.read(found.size)
+        with file.open() as stream:
+            header = stream.read(HEADER_BYTES)
+            if not looks_like_image(header):
+                return _classify_non_image(file, is_empty=not header)
+            if file.size > MAX_FILE_BYTES:
+                return SkipReason(SkipKind.FAILED, "over the limit of 1 GB; save it smaller")
+            if file.local_path and file.size > MAX_BYTES_IN_MEMORY:
+                return file.local_path
+            return header + stream.read(file.size)
     except Exception as error:  # a damaged zip member fails in a dozen ways
-        return SkipReason("skipped", TransientReason(explain_read_error(error)))
-    if image:
-        return SkipReason("skipped", "over the limit of 1 GB; save it smaller")
-    if kind in VIDEO:
-        return SkipReason("unsupported")
-    if kind == "zip":
-        return SkipReason("skipped", "a zip among other files; add it by itself")
-    if kind == "xmp":
-        return SkipReason("sidecars")
-    if kind in IMAGE or found.named:
-        what = "not an image in a supported format; save it as JPEG or PNG"
-        return SkipReason("skipped", what if head else "the file is empty")
-    return SkipReason("ignored")
+        return SkipReason(SkipKind.FAILED, explain_read_error(error), is_transient=True)
 
 
-def orientation_of(found: SourceFile) -> int | None:
-    """Return what its sidecar says, if it has one that can be read."""
-    if found.sidecar:
-        with suppress(Exception), found.sidecar.open() as file:
-            return xmp_orientation(file.read(SIDECAR_BYTES))
+def read_orientation(file: SourceFile) -> int | None:
+    """Return the orientation in a file's sidecar, if it has one that can be read."""
+    if file.sidecar:
+        with suppress(Exception), file.sidecar.open() as stream:
+            return xmp_orientation(stream.read(SIDECAR_BYTES))
     return None
+
+
+def _classify_non_image(file: SourceFile, is_empty: bool) -> SkipReason:
+    extension = file_extension(file.label)
+    if extension in VIDEO_EXTENSIONS:
+        return SkipReason(SkipKind.VIDEO)
+    if extension == "zip":
+        return SkipReason(SkipKind.FAILED, "a zip among other files; add it by itself")
+    if extension == "xmp":
+        return SkipReason(SkipKind.SIDECAR)
+    if extension not in IMAGE_EXTENSIONS and not file.is_named:
+        return SkipReason(SkipKind.NOT_AN_IMAGE)
+    if is_empty:
+        return SkipReason(SkipKind.FAILED, "the file is empty")
+    return SkipReason(SkipKind.FAILED, "not an image in a supported format; save it as JPEG or PNG")

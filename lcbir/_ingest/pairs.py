@@ -1,7 +1,6 @@
-"""Keeping a RAW and its JPEG one photo."""
+"""Keeping a RAW and its JPEG one photo. Each file of such a pair is the other's *twin*."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -14,62 +13,87 @@ from lcbir._storage.store import Store
 from segmentation.media import RAW_EXTENSIONS
 
 
-class Pairs:
-    """Of the two, one that the collection knows stands for both, and else the JPEG does."""
+class RawPairs:
+    """The choice, during one run, of the file that stands for each pair.
+
+    A file that the collection already knows stands for both, as it may have marks. Otherwise the
+    JPEG does.
+    """
 
     def __init__(self, store: Store, rescan: Rescan) -> None:
-        self._store, self._rescan = store, rescan
-        self._met: list[tuple[Path, Path]] = []
-        self._known: dict[Path | None, bool] = {}
+        self._store = store
+        self._rescan = rescan
+        self._visited_pairs: list[tuple[Path, Path]] = []
+        self._is_known_by_path: dict[Path, bool] = {}
 
-    def meet(self, found: SourceFile) -> None:
-        if _is_raw(found.label) and found.path and found.twin and found.twin.path:
-            self._met.append((found.path, found.twin.path))
+    def visit(self, file: SourceFile) -> None:
+        """Note a file that the scan has found, in case it is the RAW of a pair."""
+        if _is_raw(file.label) and file.path and file.twin and file.twin.path:
+            self._visited_pairs.append((file.path, file.twin.path))
 
-    def by_turn(self, changed: Sequence[SourceFile]) -> tuple[list[SourceFile], list[SourceFile]]:
-        """Split files from those that go in only if their twin cannot."""
-        coming = {found.label for found in changed}
-        first: list[SourceFile] = []
-        second: list[SourceFile] = []
-        for found in changed:
-            (second if self._waits(found, coming) else first).append(found)
-        return first, second
+    def split(self, changed: Sequence[SourceFile]) -> tuple[list[SourceFile], list[SourceFile]]:
+        """Return the files to index, and those in reserve, which go in only if their twin fails."""
+        changed_labels = {file.label for file in changed}
+        preferred: list[SourceFile] = []
+        reserves: list[SourceFile] = []
+        for file in changed:
+            if self._yields_to_twin(file, changed_labels):
+                reserves.append(file)
+            else:
+                preferred.append(file)
+        return preferred, reserves
 
-    def unite(self) -> None:
-        """Where each went in while the other was away, drop one that has no mark."""
-        files, marked = self._store.files, set(self._store.images.marked())
-        for pair in self._met:
-            numbers = [files.number_at(path) for path in pair]
+    def merge_separate_halves(self) -> None:
+        """Where each file of a pair went in while the other was away, drop one that has no mark."""
+        files = self._store.files
+        marked = set(self._store.images.list_marked())
+        for pair in self._visited_pairs:
+            numbers = [files.find_number(path) for path in pair]
             if all(numbers) and numbers[0] != numbers[1]:
-                files.unlink([p for p, n in zip(pair, numbers, strict=True) if n not in marked][:1])
+                unmarked = [
+                    path for path, number in zip(pair, numbers, strict=True) if number not in marked
+                ]
+                files.unlink(unmarked[:1])
 
-    def _waits(self, found: SourceFile, coming: set[str]) -> bool:
-        if not (twin := found.twin) or self._rescan.gave_photo(found):
+    def _yields_to_twin(self, file: SourceFile, changed_labels: set[str]) -> bool:
+        twin = file.twin
+        if not twin or self._rescan.was_indexed(file):
             return False
-        if self._rescan.gave_photo(twin) or (self._rescan.was_removed(twin) and not found.named):
+        if self._rescan.was_indexed(twin):
             return True
-        if twin.label not in coming:
+        if self._rescan.was_removed(twin) and not file.is_named:
+            return True
+        if twin.label not in changed_labels:
             return False
-        return not self._is_known(found) if _is_raw(found.label) else self._is_known(twin)
+        if _is_raw(file.label):
+            return not self._is_known(file)
+        return self._is_known(twin)
 
     def _is_known(self, raw: SourceFile) -> bool:
-        """Tell whether it is, or was, in the collection under another path."""
-        if raw.path not in self._known:
-            self._known[raw.path], images = False, self._store.images
-            if raw.path and self._may_know_raws:
-                with suppress(LcbirError):
-                    found = hash_content(raw.path)
-                    self._known[raw.path] = images.is_excluded(found) or any(
-                        not photo.external
-                        for photo in images.photos(filter(None, [images.number_of(found)]))
-                    )
-        return self._known[raw.path]
+        """Tell whether a RAW is, or was, in the collection under another path."""
+        if not raw.path or not self._may_know_raws:
+            return False
+        if raw.path not in self._is_known_by_path:
+            self._is_known_by_path[raw.path] = self._is_content_known(raw.path)
+        return self._is_known_by_path[raw.path]
+
+    def _is_content_known(self, path: Path) -> bool:
+        images = self._store.images
+        try:
+            image_id = hash_content(path)
+        except LcbirError:
+            return False
+        if images.is_excluded(image_id):
+            return True
+        number = images.find_number(image_id)
+        photos = images.read_photos([number]) if number else []
+        return any(not photo.external for photo in photos)
 
     @cached_property
     def _may_know_raws(self) -> bool:
-        """Most collections are spared reading every RAW."""
-        labels = (label for label, _ in self._store.files.labels())
-        return self._store.images.any_excluded() or any(map(_is_raw, labels))
+        """Whether any RAW can be known. Most collections are spared reading every one to see."""
+        labels = (label for label, _ in self._store.files.list_labels())
+        return self._store.images.has_exclusions() or any(map(_is_raw, labels))
 
 
 def _is_raw(label: str) -> bool:

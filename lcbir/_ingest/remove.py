@@ -2,77 +2,120 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.filters import Filter
 from lcbir._core.paths import PathLike, display_path, parse_path
-from lcbir._ingest.external import find_image_number, is_id
+from lcbir._ingest.external import find_image_number, is_image_id
 from lcbir._storage.store import Store
 
 
 def remove(store: Store, images: Iterable[PathLike], folder: PathLike | None, missing: bool) -> int:
-    """Return how many members left. Nothing is removed unless all that is named is found."""
+    """Remove some images, a folder's, and those whose files are missing. Return how many left.
+
+    Nothing is removed unless all that is named is found.
+    """
     if missing not in (True, False):
         raise LcbirError(f"missing is {missing!r}: pass True or False.")
-    numbers = [_number(store, image) for image in images]
-    shown = None if folder is None else resolve_folder(store, folder)
-    if folder is not None and shown is None:
+    named = [_find_named_image(store, image) for image in images]
+    folder_label = None if folder is None else resolve_folder(store, folder)
+    if folder is not None and folder_label is None:
         raise LcbirError(
             f"No photo of this collection is under {display_path(folder)}: check the folder's path."
         )
-    known = [*store.images.indexed().tolist(), *store.images.replaced()] if missing else []
-    gone = [photo.number for photo in store.images.photos(known) if photo.missing]
+    without_files = _list_missing(store) if missing else []
     with store.transaction():
-        named, edited = store.files.paths_of(numbers), store.images.photos(store.images.replaced())
-        earlier = [photo.number for photo in edited if photo.location.path in named]
-        store.images.exclude(numbers)
-        left = store.files.unlink([*named, *store.files.paths_of(gone)])
-        store.images.withdraw([*numbers, *gone, *earlier])
-        if shown is not None:
-            left += _remove_folder(store, shown)
-    store.free()
-    return left
+        count = _remove_images(store, named, without_files)
+        if folder_label is not None:
+            count += _remove_folder(store, folder_label)
+    store.delete_unused()
+    return count
 
 
-def _number(store: Store, image: PathLike) -> int:
-    """A path means the image that was indexed there, whatever the file holds now."""
+def resolve_folder(store: Store, folder: PathLike) -> str | None:
+    """Return a folder's label in the collection: a path, or the name of an upload or a zip."""
+    sources = store.sources.read_all()
+    path = parse_path(folder)
+    labels = [display_path(path), display_path(folder).strip()]
+    if path.suffix.lower() == ".zip":
+        labels.append(display_path(path.name))
+    for label in labels:
+        has_source = any(_is_within(source, label) for source in sources)
+        if has_source or store.files.list_paths_under(label):
+            return label
+    return None
+
+
+def _find_named_image(store: Store, image: PathLike) -> int:
+    """Return an image's number. A path means what was indexed there, whatever it holds now."""
     if os.path.isdir(image):
         raise LcbirError(f"{display_path(image)} is a folder: give it as the folder (--folder).")
-    indexed = None if is_id(image) else store.files.number_at(parse_path(image))
-    if (number := indexed or find_image_number(store, image)) is None:
+    number = None if is_image_id(image) else store.files.find_number(parse_path(image))
+    number = number or find_image_number(store, image)
+    if number is None:
         raise LcbirError(
             f"{display_path(image)} is not in this collection, or was removed already."
         )
     return number
 
 
-def resolve_folder(store: Store, folder: PathLike) -> str | None:
-    """Return a folder as the collection shows it: a path, or the name of an upload or a zip."""
-    sources = [f"{display_path(source)}/" for source in store.sources.all()]
-    path = parse_path(folder)
-    zips = [display_path(path.name)] if path.suffix.lower() == ".zip" else []
-    for shown in (display_path(path), display_path(folder).strip(), *zips):
-        prefix = f"{shown.rstrip('/')}/"
-        if store.files.paths_under(shown) or any(one.startswith(prefix) for one in sources):
-            return shown
-    return None
+def _list_missing(store: Store) -> list[int]:
+    numbers = [*store.images.list_indexed().tolist(), *store.images.list_replaced()]
+    return [photo.number for photo in store.images.read_photos(numbers) if photo.missing]
 
 
-def _remove_folder(store: Store, shown: str) -> int:
-    """An image that also has a file elsewhere stays."""
-    prefix, paths = f"{shown.rstrip('/')}/", store.files.paths_under(shown)
-    under = [one for one in store.sources.all() if f"{display_path(one)}/".startswith(prefix)]
-    store.sources.discard(under)
-    store.skipped.note([], tried=[shown])
-    # Adding the folder again brings back the folders in it too.
-    store.excluded.discard(p for p in store.excluded.all() if display_path(p).startswith(prefix))
-    folders = {parent for path in [*paths, *under] for parent in (path, *path.parents)}
-    sources = set(store.sources.all())
-    store.excluded.add(
-        one for one in folders if f"{display_path(one)}/" == prefix and sources & set(one.parents)
+def _remove_images(store: Store, named: list[int], missing: list[int]) -> int:
+    """Remove images, and return how many were indexed. A rescan may bring back missing ones."""
+    named_paths = store.files.list_paths_of(named)
+    # What those files held before they were edited goes too, or it would stay in exports.
+    replaced = store.images.read_photos(store.images.list_replaced())
+    earlier = [photo.number for photo in replaced if photo.location.path in named_paths]
+    store.images.exclude(named)
+    count = store.files.unlink([*named_paths, *store.files.list_paths_of(missing)])
+    store.images.remove_replaced([*named, *missing, *earlier])
+    return count
+
+
+def _remove_folder(store: Store, label: str) -> int:
+    """Remove a folder's files, and return how many images that left with no file elsewhere."""
+    paths = store.files.list_paths_under(label)
+    _stop_scanning(store, label, paths)
+    store.skipped.forget([label])
+    replaced = store.images.read_photos(store.images.list_replaced())
+    store.images.remove_replaced(
+        photo.number for photo in replaced if photo.location.label.startswith(_add_slash(label))
     )
-    edited = store.images.photos(store.images.replaced())
-    store.images.withdraw(p.number for p in edited if p.location.label.startswith(prefix))
-    # Where a photo was before it moved here is not elsewhere.
-    others = store.files.paths_of(store.files.matching(Filter(shown)))
-    return store.files.unlink([*(path for path in others if not os.path.exists(path)), *paths])
+    # A path that a photo had before it was moved to this folder must not keep it indexed.
+    all_paths = store.files.list_paths_of(store.files.find_images(Filter(label)))
+    vanished = [path for path in all_paths if not os.path.exists(path)]
+    return store.files.unlink([*vanished, *paths])
+
+
+def _stop_scanning(store: Store, label: str, file_paths: list[Path]) -> None:
+    """Keep rescans out of a folder, until the user adds it again."""
+    prefix = _add_slash(label)
+    inner_sources = [source for source in store.sources.read_all() if _is_within(source, label)]
+    store.sources.discard(inner_sources)
+    # Adding the folder again brings back the folders in it too.
+    store.excluded_folders.discard(
+        path for path in store.excluded_folders.read_all() if display_path(path).startswith(prefix)
+    )
+    # A label is only text, so the real paths that it stands for are found among the files' parents.
+    # They need excluding only where they lie inside a source that remains.
+    parents = {parent for path in [*file_paths, *inner_sources] for parent in (path, *path.parents)}
+    sources = set(store.sources.read_all())
+    store.excluded_folders.add(
+        path
+        for path in parents
+        if f"{display_path(path)}/" == prefix and sources & set(path.parents)
+    )
+
+
+def _is_within(path: Path, folder_label: str) -> bool:
+    """Tell whether a path is the folder with that label, or lies in it."""
+    return f"{display_path(path)}/".startswith(_add_slash(folder_label))
+
+
+def _add_slash(folder_label: str) -> str:
+    return f"{folder_label.rstrip('/')}/"

@@ -1,90 +1,118 @@
-"""What a collection knows of the files that an indexing run meets, and of those it does not."""
+"""Comparing the files that a scan finds with those that the collection knows."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from lcbir._core.files import pixel_limit
+from lcbir._core.files import read_pixel_limit
 from lcbir._core.types import Location
 from lcbir._ingest.source_files import SourceFile
-from lcbir._storage.ignored_files import SkipReason
+from lcbir._storage.ignored_files import IgnoredFile, SkipKind, SkipReason
 from lcbir._storage.store import Store
 
 # Raise this when lcbir reads files that it did not, so that rescans try them again.
-READER = 1
-# A migration ends the stamps of the files that must be read again with this.
-OUTDATED = " outdated"
+READER_VERSION = 1
 
 
 class Rescan:
+    """What the collection knew of each file when a run began, and what the run has found since.
+
+    Paths are held as text here, because there may be a million of them.
+    """
+
     def __init__(self, store: Store) -> None:
-        self._store, self._terms = store, f"{READER} {pixel_limit()}"
-        self._indexed, self._passed = store.files.all(), store.ignored_files.all()
-        self._unmet = {*self._indexed, *self._passed}
-        self._new: dict[str, tuple[str, SkipReason]] = {}
-        self._images: set[int] = set()
-        self._outdated: list[str] = []
+        self._store = store
+        # A file that gave no photo may give one to another reader, or under another limit.
+        self._reader_signature = f"{READER_VERSION} {read_pixel_limit()}"
+        self._indexed = store.files.read_all()
+        self._ignored = store.ignored_files.read_all()
+        self._unvisited_paths = {*self._indexed, *self._ignored}
+        self._visited_images: set[int] = set()
+        self._newly_ignored: dict[str, IgnoredFile] = {}
+        self._no_longer_ignored: list[str] = []
 
-    def is_indexed(self, found: SourceFile) -> bool:
-        """Meet a file, and tell whether it is unchanged since it gave a photo."""
-        self._unmet.discard(path := str(found.path))
-        number, stamp = self._indexed.get(path, (0, None))
-        self.met(number)
-        return stamp == found.stamp
+    def visit(self, file: SourceFile) -> None:
+        """Note that the scan has found a file."""
+        self._unvisited_paths.discard(str(file.path))
+        if indexed := self._indexed.get(str(file.path)):
+            self.visit_image(indexed.image)
 
-    def met(self, image: int) -> None:
-        self._images.add(image)
+    def visit_image(self, number: int) -> None:
+        """Note that the scan has found a file of this image."""
+        self._visited_images.add(number)
 
-    def verdict(self, found: SourceFile) -> SkipReason | None:
-        """Return why a file gave no photo, if that still holds. One that is named is tried anew."""
-        stamp, verdict = self._passed.get(str(found.path), (None, None))
-        if verdict is None:
+    def was_indexed(self, file: SourceFile) -> bool:
+        """Tell whether a file's path held a photo, whatever it holds now."""
+        return str(file.path) in self._indexed
+
+    def is_indexed_and_unchanged(self, file: SourceFile) -> bool:
+        """Tell whether a file and its sidecar are unchanged since it gave a photo."""
+        indexed = self._indexed.get(str(file.path))
+        return indexed is not None and indexed.signature == file.signature
+
+    def had_sidecar(self, file: SourceFile) -> bool:
+        """Tell whether a file had a sidecar when it was indexed. See `Location.signature`."""
+        indexed = self._indexed.get(str(file.path))
+        return indexed is not None and " " in indexed.signature
+
+    def was_removed(self, file: SourceFile) -> bool:
+        """Tell whether an earlier scan left a file out because its photo had been removed."""
+        ignored = self._ignored.get(str(file.path))
+        return ignored is not None and ignored.reason.kind is SkipKind.REMOVED
+
+    def recall_skip_reason(self, file: SourceFile) -> SkipReason | None:
+        """Return why a file gave no photo, if that still holds, or else forget the reason.
+
+        A file that the user named is always tried again.
+        """
+        ignored = self._ignored.get(str(file.path))
+        if ignored is None:
             return None
-        back = verdict.kind == "removed" and not self._store.images.is_excluded(verdict.detail)
-        if stamp == self._stamp(found) and not (found.named or back):
-            return verdict
-        self._outdated.append(str(found.path))
+        signature, reason = ignored
+        is_readmitted = self.was_removed(file) and not self._store.images.is_excluded(reason.detail)
+        if signature == self._make_signature(file) and not (file.is_named or is_readmitted):
+            return reason
+        self._no_longer_ignored.append(str(file.path))
         return None
 
-    def remember(self, found: SourceFile, verdict: SkipReason) -> None:
-        """Keep why a file gave no photo. Whatever photo it held before is no longer there."""
-        if found.path and not found.named:
-            self._new[str(found.path)] = self._stamp(found), verdict
-        _, stamp = self._indexed.get(str(found.path), (0, None))
-        if found.path and stamp and not Location(found.path, "", stamp).unchanged():
-            self._store.files.unlink([found.path], "replaced")
-
-    def had_sidecar(self, found: SourceFile) -> bool:
-        return " " in self._stored_stamp(found).removesuffix(OUTDATED)
-
-    def is_outdated(self, found: SourceFile) -> bool:
-        """Tell whether an earlier lcbir may have misread the file."""
-        return self._stored_stamp(found).endswith(OUTDATED)
-
-    def gave_photo(self, found: SourceFile) -> bool:
-        return str(found.path) in self._indexed
-
-    def was_removed(self, found: SourceFile) -> bool:
-        return self._passed.get(str(found.path), ("", SkipReason("")))[1].kind == "removed"
+    def remember_skip_reason(self, file: SourceFile, reason: SkipReason) -> None:
+        """Keep why a file gave no photo. If it has changed, the photo that it held is gone."""
+        if not file.path:
+            return
+        if not file.is_named:
+            self._newly_ignored[str(file.path)] = IgnoredFile(self._make_signature(file), reason)
+        indexed = self._indexed.get(str(file.path))
+        if indexed and indexed.signature:
+            location = Location(file.path, file.label, indexed.signature)
+            if not location.is_unchanged():
+                self._store.files.unlink([file.path], "replaced")
 
     def finish(self, roots: Sequence[Path]) -> int:
-        """Forget the old paths of moved files, and count the images that are nowhere now."""
-        store, inside = self._store, tuple(os.path.join(root, "") for root in roots)
-        unmet = {path for path in self._unmet if path.startswith(inside)}
-        store.ignored_files.change(self._new, [*self._outdated, *(unmet & self._passed.keys())])
-        gone = {
-            Path(path): number
-            for path in self._unmet & self._indexed.keys()
-            if ((number := self._indexed[path][0]) in self._images or path in unmet)
-            and not os.path.exists(path)
-        }
-        elsewhere = set(gone.values()) - self._images
-        lost = {photo.number for photo in store.images.photos(elsewhere) if photo.missing}
-        store.files.unlink((path for path, n in gone.items() if n not in lost), "replaced")
-        return len(lost)
+        """Save what the scan of these roots has found, and return how many images are missing."""
+        prefixes = tuple(os.path.join(root, "") for root in roots)
+        not_found = {path for path in self._unvisited_paths if path.startswith(prefixes)}
+        self._store.ignored_files.update(
+            forget=[*self._no_longer_ignored, *(not_found & self._ignored.keys())],
+            add=self._newly_ignored,
+        )
+        return self._forget_moved_files(not_found)
 
-    def _stored_stamp(self, found: SourceFile) -> str:
-        return self._indexed.get(str(found.path), (0, ""))[1]
+    def _forget_moved_files(self, not_found: set[str]) -> int:
+        """Forget the vanished paths of images that have another file, and count those with none.
 
-    def _stamp(self, found: SourceFile) -> str:
-        return f"{found.stamp} {self._terms}"
+        An image with no file keeps its paths, as its drive may only be unplugged.
+        """
+        vanished = {}
+        for path in self._unvisited_paths & self._indexed.keys():
+            number = self._indexed[path].image
+            # Outside the scanned folders, only the paths of images found here are worth a look.
+            if (path in not_found or number in self._visited_images) and not os.path.exists(path):
+                vanished[Path(path)] = number
+        unvisited = self._store.images.read_photos(set(vanished.values()) - self._visited_images)
+        missing = {photo.number for photo in unvisited if photo.missing}
+        moved = [path for path, number in vanished.items() if number not in missing]
+        self._store.files.unlink(moved, "replaced")
+        return len(missing)
+
+    def _make_signature(self, file: SourceFile) -> str:
+        return f"{file.signature} {self._reader_signature}"

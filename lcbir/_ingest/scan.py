@@ -1,10 +1,10 @@
-"""Finding the files in folders and zips."""
+"""Finding the files in the folders, zips and uploads that the user adds: the *sources*."""
 
 import os
 import stat
 from collections import deque
 from collections.abc import Container, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -14,122 +14,194 @@ from lcbir._core.paths import DATABASE, PathLike, display_path, is_allowed
 from lcbir._core.reports import AddReport
 from lcbir._core.siblings import Siblings, file_extension
 from lcbir._core.types import Upload
-from lcbir._ingest.source_files import Neighbours, SourceFile, is_clutter, together
-from lcbir._ingest.zips import members
+from lcbir._ingest.source_files import (
+    CompanionFinder,
+    SourceFile,
+    attach_companions,
+    is_clutter,
+)
+from lcbir._ingest.zips import list_zip_members
+from lcbir._storage.skipped_files import FileProblem
 from lcbir._storage.store import is_collection_file
 
 
 @dataclass
 class Scanner:
-    """Lists files, noting in `report` what it cannot. Zips stay open until `archives` closes.
+    """A walk through sources, which visits each folder once.
 
-    With `allowed`, nothing outside those folders is read, wherever links point. A folder that
-    is `excluded` is passed over, unless it is itself named.
+    Attributes
+    ----------
+    open_zips : ExitStack
+        The zips that it opens stay open until this closes, so that their members can be read.
+    report : AddReport
+        Where it notes what it cannot list.
+    allowed : sequence of Path or None
+        If given, nothing outside these folders is read, wherever links point.
+    excluded : container of Path
+        Folders to leave out, unless they are sources themselves.
     """
 
-    archives: ExitStack
+    open_zips: ExitStack
     report: AddReport
     allowed: Sequence[Path] | None = None
     excluded: Container[Path] = ()
-    _visited: set[str] = field(default_factory=set)
+    _visited_folders: set[str] = field(default_factory=set)
 
-    def find(self, sources: Sequence[Path | Upload]) -> Iterator[SourceFile]:
-        around, uploads = cache(lambda f: self._around(f, Siblings.in_folder(f))), []
+    def find_files(self, sources: Sequence[Path | Upload]) -> Iterator[SourceFile]:
+        """Yield the sources' files, each with its sidecar and twin. Uploads come last."""
+
+        @cache
+        def list_folder(folder: Path) -> CompanionFinder:
+            return self._make_companion_finder(folder, Siblings.in_folder(folder))
+
+        uploads = []
         for source in sources:
             if isinstance(source, Path) and os.path.isdir(source):
-                yield from self._tree(source)
-            elif not (found := self._file(source, named=True)):
+                yield from self._walk(source)
                 continue
-            elif found.named and found.local and file_extension(found.label) == "zip":
-                yield from together(members(found.local, found.label, self.archives, self.report))
-            elif found.path:
-                yield around(found.path.parent).accompanied(found.path.name, found)
-            elif found.named or not is_clutter(found.label):
-                uploads.append(found)
-        yield from together(uploads)
+            file = self._stat_or_report(source, is_named=True)
+            if file is None:
+                continue
+            if file.is_named and file.local_path and file_extension(file.label) == "zip":
+                members = list_zip_members(file.local_path, file.label, self.open_zips, self.report)
+                yield from attach_companions(members)
+            elif file.path:
+                yield list_folder(file.path.parent).attach(file.path.name, file)
+            elif file.is_named or not is_clutter(file.label):
+                uploads.append(file)
+        yield from attach_companions(uploads)
 
-    def _tree(self, root: Path) -> Iterator[SourceFile]:
-        """Links come last, so that a folder reached both ways is listed under its own name."""
-        folders, links = [root], deque[Path]()
+    def _walk(self, root: Path) -> Iterator[SourceFile]:
+        """Yield the files under a folder, depth first and without recursion.
+
+        Linked folders come last, so that one reached both ways is listed under its real name.
+        """
+        folders = [root]
+        links = deque[Path]()
         while folders or links:
             folder = folders.pop() if folders else links.popleft()
-            entries = self._entries(folder, named=folder == root)
-            around = self._around(folder, Siblings(entry.name for entry in entries))
-            inner: list[Path] = []
+            entries = self._list_entries(folder, is_named=folder == root)
+            siblings = Siblings(entry.name for entry in entries)
+            companions = self._make_companion_finder(folder, siblings)
+            subfolders = []
             for entry in entries:
-                if (path := folder / entry.name) in self.excluded:
+                path = folder / entry.name
+                if path in self.excluded:
                     self.report.removed += 1
-                elif os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
-                    if not is_collection_file(path):
-                        (links if entry.is_symlink() else inner).append(path)
-                elif found := self._file(path):
-                    yield around.accompanied(entry.name, found)
-            folders += reversed(inner)
+                elif not _is_folder(entry):
+                    if file := self._stat_or_report(path):
+                        yield companions.attach(entry.name, file)
+                elif is_collection_file(path):
+                    continue
+                elif entry.is_symlink():
+                    links.append(path)
+                else:
+                    subfolders.append(path)
+            folders += reversed(subfolders)
 
-    def _entries(self, folder: Path, named: bool) -> list[os.DirEntry[str]]:
-        with self._noting(display_path(folder)):
+    def _list_entries(self, folder: Path, is_named: bool) -> list[os.DirEntry[str]]:
+        """Return a folder's entries, or none if it was visited, or is a collection not named."""
+        with self._report_errors(folder):
             self._check_allowed(folder)
-            real = os.path.realpath(folder)
-            if real not in self._visited and (named or not (folder / DATABASE).exists()):
-                self._visited.add(real)
-                own = (entry for entry in os.scandir(folder) if not is_clutter(entry.name))
-                return sorted(own, key=lambda entry: (entry.is_symlink(), entry.name))
+            real_path = os.path.realpath(folder)
+            is_new = real_path not in self._visited_folders
+            if is_new and (is_named or not (folder / DATABASE).exists()):
+                self._visited_folders.add(real_path)
+                entries = (entry for entry in os.scandir(folder) if not is_clutter(entry.name))
+                return sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
         return []
 
-    def _around(self, folder: Path, siblings: Siblings) -> Neighbours:
-        def get(name: str) -> SourceFile | None:
-            with suppress(OSError):
-                return self._regular(folder / name)
-            return None
+    def _make_companion_finder(self, folder: Path, siblings: Siblings) -> CompanionFinder:
+        def find_file(name: str) -> SourceFile | None:
+            try:
+                return self._stat(folder / name)
+            except OSError:
+                return None
 
-        return Neighbours(siblings, get)
+        return CompanionFinder(siblings, find_file)
 
-    def _file(self, source: Path | Upload, named: bool = False) -> SourceFile | None:
-        with self._noting(source.name if isinstance(source, Upload) else source):
-            if (found := self._regular(source, named)) is None and named:
+    def _stat_or_report(self, source: Path | Upload, is_named: bool = False) -> SourceFile | None:
+        """Return a regular file. What the user named is reported if it is anything else."""
+        with self._report_errors(source.name if isinstance(source, Upload) else source):
+            file = self._stat(source, is_named)
+            if file is None and is_named:
                 raise OSError(0, "not a regular file")
-            return found
+            return file
         return None
 
-    def _regular(self, source: Path | Upload, named: bool = False) -> SourceFile | None:
+    def _stat(self, source: Path | Upload, is_named: bool = False) -> SourceFile | None:
+        """Return a file without reading it, or None for a pipe, a device or the like."""
         if isinstance(source, Upload):
-            path, kept, label, named = source.path, None, source.name, "/" not in source.name
+            local_path = source.path
+            label = source.name
+            is_named = "/" not in label  # or else it came as part of a folder
         else:
             self._check_allowed(source)
-            path, kept, label = source, source, display_path(source)
-        if not stat.S_ISREG((status := path.stat()).st_mode):
+            local_path = source
+            label = display_path(source)
+        status = local_path.stat()
+        if not stat.S_ISREG(status.st_mode):
             return None
-        stamp = file_signature(status)
-        return SourceFile(label, lambda: path.open("rb"), status.st_size, kept, stamp, named, path)
+        return SourceFile(
+            label=label,
+            open=lambda: local_path.open("rb"),
+            size=status.st_size,
+            path=None if isinstance(source, Upload) else source,
+            local_path=local_path,
+            signature=file_signature(status),
+            is_named=is_named,
+        )
 
     def _check_allowed(self, path: Path) -> None:
         if not is_allowed(path, self.allowed):
             raise PermissionError(0, "outside the folders that this server may read")
 
     @contextmanager
-    def _noting(self, label: PathLike) -> Iterator[None]:
+    def _report_errors(self, path: PathLike) -> Iterator[None]:
+        """Report a failure of the block as a skipped file, and go on after the block."""
         try:
             yield
         except OSError as error:
-            self.report.skipped.append((display_path(label), explain_read_error(error)))
+            self.report.skipped.append((display_path(path), explain_read_error(error)))
 
 
-def labels_of(sources: Sequence[Path | Upload]) -> Iterator[str]:
-    """Yield what the labels of the sources' files are, or begin with."""
+def list_source_labels(sources: Sequence[Path | Upload]) -> list[str]:
+    """Return what the labels of the sources' files are, or begin with."""
+    labels = []
     for source in sources:
-        yield (label := source.name if isinstance(source, Upload) else display_path(source))
+        label = source.name if isinstance(source, Upload) else display_path(source)
+        labels.append(label)
         if label.lower().endswith(".zip"):
-            yield PurePosixPath(label).name
+            labels.append(PurePosixPath(label).name)
+    return labels
 
 
-def by_source(
-    skipped: Sequence[tuple[str, str]], sources: Sequence[Path | Upload]
-) -> Iterator[tuple[str, str, str]]:
-    """Yield (label, source, reason). A single file's source is its folder, or "Uploads"."""
-    folders = {display_path(one) for one in sources if isinstance(one, Path) and os.path.isdir(one)}
-    for label, reason in skipped:
-        path = PurePosixPath(label)
-        source = next((str(one) for one in path.parents[::-1] if str(one) in folders), None)
-        if source is None and not Path(label).is_absolute():
-            source = path.parts[0] if len(path.parts) > 1 else "Uploads"
-        yield label, source or str(path.parent), display_path(reason)
+def attribute_to_sources(
+    problems: Sequence[tuple[str, str]], sources: Sequence[Path | Upload]
+) -> list[FileProblem]:
+    """Return each pair of a label and a reason with the source that its file came from."""
+    folders = {
+        display_path(source)
+        for source in sources
+        if isinstance(source, Path) and os.path.isdir(source)
+    }
+    return [
+        FileProblem(label, _find_source(label, folders), display_path(reason))
+        for label, reason in problems
+    ]
+
+
+def _find_source(label: str, source_folders: set[str]) -> str:
+    """Return a file's outermost source folder, or else its zip, its folder or "Uploads"."""
+    path = PurePosixPath(label)
+    for parent in reversed(path.parents):
+        if str(parent) in source_folders:
+            return str(parent)
+    if Path(label).is_absolute():
+        return str(path.parent)
+    return path.parts[0] if len(path.parts) > 1 else "Uploads"
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    # `entry.is_dir` raises for a link that leads in a circle, and `isdir` does not.
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()

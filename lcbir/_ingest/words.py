@@ -1,11 +1,12 @@
-"""The pass that gives words to the images that lack them. It reads no file of the user's."""
+"""Giving the words descriptor to the images that lack it. It reads no file of the user's."""
 
 from functools import partial
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import Progress
-from lcbir._ingest.extract import extract_from_thumbnails
+from lcbir._ingest.extract import ThumbnailAndLabels, extract_from_thumbnails
 from lcbir._storage.descriptors import PackedDescriptor, pack_labels
+from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions
 from lcbir._workers.passes import ImagePass, WorkItem
@@ -13,14 +14,18 @@ from segmentation.extractors.descriptors import CONTENT, WORDS
 from segmentation.models import SIGLIP
 
 
-def index_words(store: Store, hardware: WorkerOptions, progress: Progress) -> int:
-    """Return how many images it described. The caller holds the store's indexing lock."""
-    store.feature_versions.add_layer(WORDS.name, WORDS.version, beside=CONTENT.name)
-    edition, failed = store.feature_versions.current(), []
+def index_words(store: Store, options: WorkerOptions, progress: Progress) -> int:
+    """Give every image the words descriptor, and return how many lacked it.
 
-    def item(number: int) -> WorkItem[int]:
-        labels = pack_labels(store.descriptors.labels(edition, number))
-        return WorkItem(number, (store.images.thumbnail(number), labels))
+    The caller holds the store's indexing lock.
+    """
+    store.feature_versions.add_descriptor(WORDS.name, WORDS.version, beside=CONTENT.name)
+    version = store.feature_versions.read_current()
+    failed = []
+
+    def make_item(number: int) -> WorkItem[int]:
+        labels = pack_labels(store.descriptors.read_labels(version, number))
+        return WorkItem(number, ThumbnailAndLabels(store.images.read_thumbnail(number), labels))
 
     def commit(finished: list[tuple[int, PackedDescriptor | str]]) -> None:
         with store.transaction():
@@ -28,20 +33,28 @@ def index_words(store: Store, hardware: WorkerOptions, progress: Progress) -> in
                 if isinstance(outcome, str):
                     failed.append(number)
                 else:
-                    store.descriptors.write_layer(edition, WORDS.name, number, outcome)
+                    store.descriptors.write_descriptor(version, WORDS.name, number, outcome)
 
-    # Searches meanwhile need the marked images, and start afresh whenever the sample gains one.
     store.images.advance_sample()
-    first = {*store.images.marked(), *store.images.sample()}
-    pending = sorted(store.descriptors.pending(edition, WORDS.name), key=lambda n: n not in first)
-    work = partial(extract_from_thumbnails, edition=edition, name=WORDS.name)
-    job = ImagePass("Indexing words", map(item, pending), len(pending), work, [SIGLIP], commit)
-    job.run(hardware, progress)
+    pending = _list_pending_by_urgency(store, version)
+    work = partial(extract_from_thumbnails, version=version, name=WORDS.name)
+    items = map(make_item, pending)
+    ImagePass("Indexing words", items, len(pending), work, [SIGLIP], commit).run(options, progress)
     if failed:
         raise LcbirError(
             f"{len(failed):,} photos got no words, because a worker failed on them: run this again "
             "with fewer workers, in case memory ran out."
         )
-    if pending:
-        store.feature_versions.drop_default_cuts()
+    if pending:  # the default descriptor is now joined with the words, so its scores have changed
+        store.feature_versions.drop_default_thresholds()
     return len(pending)
+
+
+def _list_pending_by_urgency(store: Store, version: FeatureVersion) -> list[int]:
+    """Return the images that lack words, with the marked ones and the sample first.
+
+    Searches meanwhile need the marked images, and start afresh whenever the sample gains one.
+    """
+    urgent = {*store.images.list_marked(), *store.images.list_sample()}
+    pending = store.descriptors.list_pending(version, WORDS.name)
+    return sorted(pending, key=lambda number: number not in urgent)

@@ -1,121 +1,180 @@
-"""The files that hold the members, and the folders that a rescan looks in."""
+"""The files that hold the indexed images, and the sets of folders that steer a rescan."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from lcbir._core.filters import Filter
 from lcbir._core.paths import display_path
 from lcbir._core.types import Location
-from lcbir._storage.database import AMONG, Database, among
+from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 from lcbir._storage.originals import Originals
 
-LEAVE = """
+# An image that loses its last file gets another state, and remembers where that file was.
+UNINDEX_IF_NO_FILE = """
     UPDATE images SET state = ?, path = ?, label = ?
     WHERE number = ? AND NOT EXISTS (SELECT 1 FROM files WHERE image = number)
 """
-JOIN = "UPDATE images SET state = 'member', added = datetime('now', 'localtime') WHERE number = ?"
-WITHIN = "date(taken) >= ?", "date(taken) <= ?", "date(added) >= ?"
+
+
+class IndexedFile(NamedTuple):
+    """The number of the image that a file held, and the file's signature when it was read."""
+
+    image: int
+    signature: str
 
 
 class FileTable:
-    def __init__(self, database: Database, originals: Originals) -> None:
-        self._database, self._originals = database, originals
+    """The files that hold the indexed images. An image is indexed for as long as it has one.
 
-    def number_at(self, path: Path) -> int | None:
-        sql = "SELECT image FROM files WHERE path = ?"
-        number: int | None = self._database.value(sql, [self._originals.key(path)])
+    A file's *label* is the name that is shown for it: its path, or for a member of a zip or an
+    upload, the name that it came under.
+    """
+
+    def __init__(self, database: Database, originals: Originals) -> None:
+        self._database = database
+        self._originals = originals
+
+    def find_number(self, path: Path) -> int | None:
+        """Return the number of the image that was indexed at a path."""
+        number: int | None = self._database.fetch_value(
+            "SELECT image FROM files WHERE path = ?", [self._originals.encode_path(path)]
+        )
         return number
 
-    def all(self) -> dict[str, tuple[int, str]]:
-        """Map every known path to its image and stamp."""
+    def read_all(self) -> dict[str, IndexedFile]:
+        """Return every file, by its path as text."""
         directory = self._database.path.parent
-        rows = self._database.rows("SELECT path, image, stamp FROM files")
-        return {os.path.join(directory, os.fsdecode(key)): (n, stamp) for key, n, stamp in rows}
+        rows = self._database.fetch_rows("SELECT path, image, signature FROM files")
+        return {
+            os.path.join(directory, os.fsdecode(stored_path)): IndexedFile(number, signature)
+            for stored_path, number, signature in rows
+        }
 
-    def labels(self) -> list[tuple[str, int]]:
-        """Return every file as it is shown, with its image."""
-        return self._database.rows("SELECT label, image FROM files")
+    def list_labels(self) -> list[tuple[str, int]]:
+        """Return every file's label, with the number of its image."""
+        return self._database.fetch_rows("SELECT label, image FROM files")
 
-    def folders(self) -> list[str]:
-        """Return the folders that hold files, as they are shown."""
-        sql = "SELECT DISTINCT rtrim(label, replace(label, '/', '')) FROM files"
-        return sorted(folder[:-1] for folder in self._database.column(sql) if folder[:-1])
+    def list_folders(self) -> list[str]:
+        """Return the labels of the folders that hold files, in alphabetical order."""
+        # Trimming every character but the slash from a label's end leaves its folder and a slash.
+        prefixes = self._database.fetch_column(
+            "SELECT DISTINCT rtrim(label, replace(label, '/', '')) FROM files"
+        )
+        return sorted(prefix[:-1] for prefix in prefixes if prefix[:-1])
 
-    def matching(self, where: Filter) -> np.ndarray:
-        """Return the numbers of the images that have a file which passes, ascending."""
+    def find_images(self, where: Filter) -> np.ndarray:
+        """Return the numbers of the images that pass a filter by one of their files, ascending."""
         name = display_path(where.name).casefold()
-        found = [
+        named = [
             number
-            for number, label, _ in self._under(where.folder)
+            for number, label, _ in self._read_under(where.folder)
             if name in label.rpartition("/")[2].casefold()
         ]
-        numbers = np.unique(np.array(found, dtype=int))
-        days = zip(WITHIN, (where.since, where.until, where.added_since), strict=True)
-        if tests := {test: str(day) for test, day in days if day}:
-            sql = f"SELECT number FROM images WHERE {' AND '.join(tests)}"
-            numbers = numbers[np.isin(numbers, self._database.column(sql, [*tests.values()]))]
-        return numbers
+        numbers = np.unique(np.array(named, dtype=int))
+        days = {
+            "date(taken) >= ?": where.since,
+            "date(taken) <= ?": where.until,
+            "date(added) >= ?": where.added_since,
+        }
+        conditions = {condition: str(day) for condition, day in days.items() if day}
+        if not conditions:
+            return numbers
+        in_range = self._database.fetch_column(
+            f"SELECT number FROM images WHERE {' AND '.join(conditions)}", [*conditions.values()]
+        )
+        return np.asarray(numbers[np.isin(numbers, in_range)])
 
-    def paths_under(self, folder: str) -> list[Path]:
-        """Return the files under a folder, given as it is shown."""
-        return [self._originals.path(key) for _, _, key in self._under(folder)]
+    def list_paths_under(self, folder: str) -> list[Path]:
+        """Return the files under a folder, which is given by its label."""
+        return [self._originals.decode_path(path) for _, _, path in self._read_under(folder)]
 
-    def link(self, number: int, place: Location) -> bool:
-        """Note that a file holds an image; true if that made it a member."""
+    def list_paths_of(self, numbers: Iterable[int]) -> list[Path]:
+        """Return the files of these images, the last that was linked first."""
+        stored_paths = self._database.fetch_column(
+            f"SELECT path FROM files WHERE image {IN_NUMBERS} ORDER BY rowid DESC",
+            [encode_numbers(numbers)],
+        )
+        return [self._originals.decode_path(path) for path in stored_paths]
+
+    def link(self, number: int, location: Location) -> bool:
+        """Note that a file holds an image, and return whether that made the image indexed."""
+        stored_path = self._originals.encode_path(location.path)
         with self._database.transaction():
-            if self.number_at(place.path) != number:
-                self.unlink([place.path], "replaced")
-            row = [self._originals.key(place.path), number, place.label, place.stamp]
-            self._database.change("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", row)
-            sql = "SELECT path FROM images WHERE number = ? AND state != 'member'"
-            if (earlier := self._database.value(sql, [number])) is None:
+            if self.find_number(location.path) != number:
+                self.unlink([location.path], "replaced")
+            self._database.execute(
+                "INSERT OR REPLACE INTO files (path, image, label, signature) VALUES (?, ?, ?, ?)",
+                [stored_path, number, location.label, location.signature],
+            )
+            last_seen_at = self._database.fetch_value(
+                "SELECT path FROM images WHERE number = ? AND state != 'member'", [number]
+            )
+            if last_seen_at is None:  # it is indexed already
                 return False
-            self._database.change(JOIN, [number])
-            self._originals.release({earlier} - {row[0]})
+            self._database.execute(
+                "UPDATE images SET state = 'member', added = datetime('now', 'localtime') "
+                "WHERE number = ?",
+                [number],
+            )
+            if last_seen_at != stored_path:
+                self._originals.release([last_seen_at])
             return True
 
-    def unlink(self, paths: Iterable[Path], state: str = "removed") -> int:
-        """Forget files, and return how many images that left without one; those get `state`."""
-        left = 0
+    def unlink(
+        self, paths: Iterable[Path], state: Literal["removed", "replaced"] = "removed"
+    ) -> int:
+        """Forget files, and return how many images that left without one. Those get `state`."""
+        unindexed = 0
         with self._database.transaction():
-            for key in map(self._originals.key, paths):
-                sql = "SELECT label, image FROM files WHERE path = ?"
-                for label, number in self._database.rows(sql, [key]):
-                    self._database.change("DELETE FROM files WHERE path = ?", [key])
-                    self._originals.release([key])
-                    left += self._database.change(LEAVE, [state, key, label, number])
-        return left
+            for stored_path in map(self._originals.encode_path, paths):
+                rows = self._database.fetch_rows(
+                    "SELECT label, image FROM files WHERE path = ?", [stored_path]
+                )
+                if not rows:
+                    continue
+                label, number = rows[0]
+                self._database.execute("DELETE FROM files WHERE path = ?", [stored_path])
+                self._originals.release([stored_path])
+                unindexed += self._database.execute(
+                    UNINDEX_IF_NO_FILE, [state, stored_path, label, number]
+                )
+        return unindexed
 
-    def paths_of(self, numbers: Iterable[int]) -> list[Path]:
-        sql = f"SELECT path FROM files WHERE image {AMONG} ORDER BY rowid DESC"
-        return [self._originals.path(key) for key in self._database.column(sql, [among(numbers)])]
-
-    def _under(self, folder: str | None) -> list[tuple[int, str, bytes]]:
+    def _read_under(self, folder: str | None) -> list[tuple[int, str, bytes]]:
+        """Return the image, the label and the stored path of each file under a folder."""
         prefix = f"{folder.rstrip('/')}/" if folder else ""
-        sql = "SELECT image, label, path FROM files WHERE substr(label, 1, ?) = ?"
-        return self._database.rows(sql, [len(prefix), prefix])
+        return self._database.fetch_rows(
+            "SELECT image, label, path FROM files WHERE substr(label, 1, ?) = ?",
+            [len(prefix), prefix],
+        )
 
 
 class PathSet:
     """A table that is a set of paths."""
 
     def __init__(self, database: Database, originals: Originals, table: str) -> None:
-        self._database, self._originals, self._table = database, originals, table
+        self._database = database
+        self._originals = originals
+        self._table = table
 
-    def all(self) -> list[Path]:
-        keys = self._database.column(f"SELECT path FROM {self._table}")
-        return [self._originals.path(key) for key in keys]
+    def read_all(self) -> list[Path]:
+        """Return the paths."""
+        stored_paths = self._database.fetch_column(f"SELECT path FROM {self._table}")
+        return [self._originals.decode_path(path) for path in stored_paths]
 
     def add(self, paths: Iterable[Path]) -> None:
-        self._each(f"INSERT OR IGNORE INTO {self._table} VALUES (?)", paths)
+        """Add those of the paths that are not in the set."""
+        self._execute_for_each(f"INSERT OR IGNORE INTO {self._table} VALUES (?)", paths)
 
     def discard(self, paths: Iterable[Path]) -> None:
-        self._each(f"DELETE FROM {self._table} WHERE path = ?", paths)
+        """Remove those of the paths that are in the set."""
+        self._execute_for_each(f"DELETE FROM {self._table} WHERE path = ?", paths)
 
-    def _each(self, sql: str, paths: Iterable[Path]) -> None:
+    def _execute_for_each(self, sql: str, paths: Iterable[Path]) -> None:
         with self._database.transaction():
             for path in paths:
-                self._database.change(sql, [self._originals.key(path)])
+                self._database.execute(sql, [self._originals.encode_path(path)])

@@ -1,4 +1,4 @@
-"""A few pixels of each image. They hardly ever change, so what has been read stays in memory."""
+"""Fingerprints: a few pixels of each image, by which the frames of a burst are found."""
 
 import threading
 from collections.abc import Callable
@@ -7,69 +7,78 @@ import numpy as np
 from PIL import Image
 
 from lcbir._core.errors import StaleError
-from lcbir._storage.database import AMONG, Database, among
-from segmentation.media import decode
+from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
+from segmentation.media import UnreadableImageError, decode
 from segmentation.vectors import normalize
 
-SIDE, BATCH = 8, 1000
+# A fingerprint is the image reduced to this many pixels a side, with a byte for each colour.
+SIDE = 8
 LENGTH = SIDE * SIDE * 3
-KEEP = "INSERT OR IGNORE INTO miniatures SELECT number, ? FROM images WHERE number = ?"
+# A thumbnail is decoded at this size before it is reduced to a fingerprint.
+DECODED_SIDE = 8 * SIDE
+# This many fingerprints are read in one query.
+READ_BATCH = 1000
 
 
 def compute_fingerprint(image: Image.Image) -> bytes:
+    """Return an image's fingerprint: a vector of length 127, as signed bytes."""
     pixels = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BOX), np.float32)
     return np.asarray(np.rint(127 * normalize_frames(pixels[None])), np.int8).tobytes()
 
 
 def normalize_frames(frames: np.ndarray) -> np.ndarray:
     """Return a unit row for each frame. A little of the mean stays, so blank ones compare too."""
-    rest = frames - 0.9 * frames.mean(axis=(1, 2), keepdims=True) + 2
-    return normalize(rest.reshape(len(frames), -1))
+    centred = frames - 0.9 * frames.mean(axis=(1, 2), keepdims=True) + 2
+    return normalize(centred.reshape(len(frames), -1))
 
 
 class FingerprintTable:
-    """One that is not stored is made from the image's `thumbnail(number)`."""
+    """The stored fingerprints. They hardly ever change, so what has been read stays in memory."""
 
-    def __init__(self, database: Database, thumbnail: Callable[[int], bytes]) -> None:
-        self._database, self._thumbnail, self._lock = database, thumbnail, threading.Lock()
-        self._rows, self._read = np.zeros((0, LENGTH), np.int8), np.zeros(0, bool)
+    def __init__(self, database: Database, read_thumbnail: Callable[[int], bytes]) -> None:
+        self._database = database
+        self._read_thumbnail = read_thumbnail
+        self._lock = threading.Lock()
+        # Both are indexed by an image's number.
+        self._rows = np.zeros((0, LENGTH), np.int8)
+        self._is_loaded = np.zeros(0, bool)
 
-    def of(self, numbers: np.ndarray) -> np.ndarray:
+    def read(self, numbers: np.ndarray) -> np.ndarray:
+        """Return a row for each image. One that is not stored is computed, and stays unstored."""
         with self._lock:
-            if (more := numbers.max(initial=0) + 1 - len(self._read)) > 0:
-                self._rows = np.pad(self._rows, [(0, more), (0, 0)])
-                self._read = np.pad(self._read, (0, more))
-            unread = numbers[~self._read[numbers]].tolist()
-            for start in range(0, len(unread), BATCH):
-                self._load(unread[start : start + BATCH])
+            new_rows = numbers.max(initial=0) + 1 - len(self._is_loaded)
+            if new_rows > 0:
+                self._rows = np.pad(self._rows, [(0, new_rows), (0, 0)])
+                self._is_loaded = np.pad(self._is_loaded, (0, new_rows))
+            unloaded = numbers[~self._is_loaded[numbers]].tolist()
+            for start in range(0, len(unloaded), READ_BATCH):
+                self._load(unloaded[start : start + READ_BATCH])
             return np.asarray(self._rows[numbers])
 
-    def keep(self, number: int, pixels: bytes) -> None:
-        self._database.change(KEEP, [pixels, number])
+    def write(self, number: int, fingerprint: bytes) -> None:
+        """Store an image's fingerprint in place of any other, if the image is still there."""
+        self._database.execute(
+            "INSERT OR REPLACE INTO fingerprints (image, pixels) "
+            "SELECT number, ? FROM images WHERE number = ?",
+            [fingerprint, number],
+        )
+        # The lock is not taken, as a reader that holds it may be waiting for this transaction.
+        self._is_loaded[number : number + 1] = False
 
-    def store_missing(self) -> None:
-        """Compute and store the fingerprints of the images that have none."""
-        sql = "SELECT number FROM images WHERE number NOT IN (SELECT image FROM miniatures)"
-        missing = self._database.column(sql)
-        for start in range(0, len(missing), BATCH):
-            computed = {number: self._made(number) for number in missing[start : start + BATCH]}
-            with self._database.transaction():
-                for number, pixels in computed.items():
-                    self.keep(number, pixels)
-
-    def forget(self, number: int) -> None:
-        self._database.change("DELETE FROM miniatures WHERE image = ?", [number])
-        self._read[number : number + 1] = False
+    def compute_from_thumbnail(self, number: int) -> bytes:
+        """Return a stored image's fingerprint, or one like no other if it has no thumbnail."""
+        try:
+            return compute_fingerprint(decode(self._read_thumbnail(number), DECODED_SIDE).image)
+        except (StaleError, UnreadableImageError):  # it has just been removed, or is damaged
+            return bytes(LENGTH)
 
     def _load(self, numbers: list[int]) -> None:
-        sql = f"SELECT image, pixels FROM miniatures WHERE image {AMONG}"
-        stored = dict(self._database.rows(sql, [among(numbers)]))
-        made = {number: self._made(number) for number in numbers if number not in stored}
-        for number, pixels in (stored | made).items():
-            self._rows[number], self._read[number] = np.frombuffer(pixels, np.int8), True
-
-    def _made(self, number: int) -> bytes:
-        try:
-            return compute_fingerprint(decode(self._thumbnail(number), 8 * SIDE).image)
-        except StaleError:  # it has just been removed
-            return bytes(LENGTH)
+        rows = self._database.fetch_rows(
+            f"SELECT image, pixels FROM fingerprints WHERE image {IN_NUMBERS}",
+            [encode_numbers(numbers)],
+        )
+        stored = dict(rows)
+        for number in numbers:
+            fingerprint = stored.get(number) or self.compute_from_thumbnail(number)
+            self._rows[number] = np.frombuffer(fingerprint, np.int8)
+            self._is_loaded[number] = True

@@ -2,31 +2,73 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum
 from typing import NamedTuple
 
 from lcbir._storage.database import Database
 
 
-class SkipReason(NamedTuple):
-    """`kind` is the count of a report that it goes to; `detail` is a reason, or a removed id."""
+class SkipKind(Enum):
+    """The ways in which a file gives no photo. The values are what is stored."""
 
-    kind: str
+    FAILED = "skipped"
+    VIDEO = "unsupported"
+    SIDECAR = "sidecars"
+    NOT_AN_IMAGE = "ignored"
+    REMOVED = "removed"
+
+
+@dataclass(frozen=True)
+class SkipReason:
+    """Why a file gave no photo.
+
+    Attributes
+    ----------
+    kind : SkipKind
+        Which count of the report the file goes to.
+    detail : str
+        For a file that failed, the explanation. For a removed photo, its id.
+    is_transient : bool
+        Whether another try may succeed with the same file. Such a reason is never stored.
+    """
+
+    kind: SkipKind
     detail: str = ""
+    is_transient: bool = False
+
+
+class IgnoredFile(NamedTuple):
+    """The reason that a file gave no photo, which holds while it has the same signature."""
+
+    signature: str
+    reason: SkipReason
 
 
 class IgnoredFileTable:
+    """The files that gave no photo when they were last read."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self) -> dict[str, tuple[str, SkipReason]]:
-        """Map each path to its stamp and what was found."""
-        rows = self._database.rows("SELECT path, stamp, kind, detail FROM passed")
-        return {os.fsdecode(key): (stamp, SkipReason(*rest)) for key, stamp, *rest in rows}
+    def read_all(self) -> dict[str, IgnoredFile]:
+        """Return every ignored file, by its path as text."""
+        rows = self._database.fetch_rows("SELECT path, signature, kind, detail FROM ignored_files")
+        return {
+            os.fsdecode(path): IgnoredFile(signature, SkipReason(SkipKind(kind), detail))
+            for path, signature, kind, detail in rows
+        }
 
-    def change(self, found: Mapping[str, tuple[str, SkipReason]], gone: Iterable[str]) -> None:
+    def update(self, forget: Iterable[str], add: Mapping[str, IgnoredFile]) -> None:
+        """Forget some paths and then add others, in one transaction."""
         with self._database.transaction():
-            for path in gone:
-                self._database.change("DELETE FROM passed WHERE path = ?", [os.fsencode(path)])
-            for path, (stamp, verdict) in found.items():
-                row = [os.fsencode(path), stamp, *verdict]
-                self._database.change("INSERT OR REPLACE INTO passed VALUES (?, ?, ?, ?)", row)
+            for path in forget:
+                self._database.execute(
+                    "DELETE FROM ignored_files WHERE path = ?", [os.fsencode(path)]
+                )
+            for path, (signature, reason) in add.items():
+                self._database.execute(
+                    "INSERT OR REPLACE INTO ignored_files (path, signature, kind, detail) "
+                    "VALUES (?, ?, ?, ?)",
+                    [os.fsencode(path), signature, reason.kind.value, reason.detail],
+                )

@@ -1,185 +1,270 @@
-"""The images: which there are, and which of them can be found."""
+"""The images: which there are, which of them can be found, and their thumbnails and dates.
+
+An image is in one of four states:
+
+- "member": it is *indexed*, which means that a file holds it and a search can find it.
+- "example": it is an external file that was marked.
+- "replaced": its file has since been edited, and holds another image.
+- "removed": the user took it out. Like an example, it stays while a mark or an undo step needs it.
+"""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
 from lcbir._core.errors import StaleError
 from lcbir._core.types import Location, Photo
-from lcbir._storage.database import AMONG, Database, among
+from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 from lcbir._storage.originals import Originals
 
 # Enough for most things to recur; with 150 images, mean average precision is a point lower.
 SAMPLE_IMAGES = 512
-# The sample follows every change of a small collection, and a larger one's growth by this factor.
-SMALL, GROWTH = 300, 1.25
-UNNEEDED = """
+# Up to this many images, the sample follows every change of the collection.
+SMALL_COLLECTION = 300
+# A larger collection gets a new sample when it has grown by this factor.
+RESAMPLE_GROWTH = 1.25
+# Unused images are deleted this many to a transaction, so that a mark can be saved in between.
+DELETE_BATCH = 500
+
+SELECT_UNUSED = f"""
     SELECT number, path FROM images WHERE state IN ('example', 'removed')
     AND NOT EXISTS (SELECT 1 FROM marks WHERE image = images.number)
-    AND NOT EXISTS (SELECT 1 FROM replaced WHERE image = images.number) LIMIT 500
+    AND NOT EXISTS (SELECT 1 FROM undo_marks WHERE image = images.number)
+    LIMIT {DELETE_BATCH}
 """
-TAKE_OVER = """
-    UPDATE OR IGNORE {} SET image = ?
-    WHERE image IN (SELECT image FROM stand_ins WHERE original = ?)
-"""
+
+
+class DateSummary(NamedTuple):
+    """The first and the last day on which photos were taken, and how many have a date."""
+
+    first_day: str | None
+    last_day: str | None
+    dated: int
 
 
 class ImageTable:
-    def __init__(self, database: Database, originals: Originals) -> None:
-        self._database, self._originals = database, originals
-        self._members: tuple[str | None, np.ndarray] = (None, np.empty(0, int))
+    """A collection's images, each known by its number and by its id."""
 
-    def number_of(self, image_id: str) -> int | None:
-        sql = "SELECT number FROM images WHERE id = ?"
-        number: int | None = self._database.value(sql, [image_id])
+    def __init__(self, database: Database, originals: Originals) -> None:
+        self._database = database
+        self._originals = originals
+        # A generation, and the indexed images in it. They are one value, as threads share it.
+        self._indexed: tuple[str | None, np.ndarray] = (None, np.empty(0, int))
+
+    def find_number(self, image_id: str) -> int | None:
+        """Return the number of the image with that id, whatever its state."""
+        number: int | None = self._database.fetch_value(
+            "SELECT number FROM images WHERE id = ?", [image_id]
+        )
         return number
 
-    def next_number(self) -> int:
-        return int(self._database.value("SELECT coalesce(max(number), 0) + 1 FROM images"))
+    def find_next_number(self) -> int:
+        """Return a number above that of every stored image."""
+        return int(self._database.fetch_value("SELECT coalesce(max(number), 0) + 1 FROM images"))
 
-    def indexed(self) -> np.ndarray:
-        """Return the numbers of the images that can be found, ascending."""
-        generation = self._database.setting("generation")
-        if generation != self._members[0]:
-            sql = "SELECT group_concat(number) FROM images WHERE state = 'member'"
-            numbers = np.sort(np.fromstring(self._database.value(sql) or "", int, sep=","))
-            numbers.flags.writeable = False
-            self._members = generation, numbers
-        return self._members[1]
+    def list_indexed(self) -> np.ndarray:
+        """Return the numbers of the images that can be found, ascending.
 
-    def sample(self) -> list[int]:
-        """Return members that stand for the collection, in order of content hash.
-
-        The draw is random, yet a few more photos do not change it: it is among the members up to a
-        saved horizon, which moves on when the collection has outgrown it.
+        They are read once for each generation, and the array is read-only.
         """
-        # The plus signs have SQLite walk the index of ids, and not sort every member.
-        sql = "SELECT number FROM images WHERE +state = 'member' AND +number <= ? ORDER BY id"
-        return self._database.column(f"{sql} LIMIT ?", [self._find_horizon(), SAMPLE_IMAGES])
+        generation = self._database.read_setting("generation")
+        if generation != self._indexed[0]:
+            text = self._database.fetch_value(
+                "SELECT group_concat(number) FROM images WHERE state = 'member'"
+            )
+            numbers = np.sort(np.fromstring(text or "", int, sep=","))
+            numbers.flags.writeable = False
+            self._indexed = (generation, numbers)
+        return self._indexed[1]
 
-    def advance_sample(self) -> None:
-        """Save the sample's horizon, so that the next few photos do not change the sample."""
-        horizon = self._find_horizon()
-        if horizon != int(self._database.setting("horizon") or 0):
-            self._database.set("horizon", horizon)
-
-    def _find_horizon(self) -> int:
-        members, horizon = self.indexed(), int(self._database.setting("horizon") or 0)
-        within = np.searchsorted(members, horizon, "right")
-        if len(members) > within and (len(members) <= SMALL or len(members) > GROWTH * within):
-            return int(members[-1])
-        return horizon
-
-    def replaced(self) -> list[int]:
+    def list_replaced(self) -> list[int]:
         """Return the images whose files have since been edited."""
-        return self._database.column("SELECT number FROM images WHERE state = 'replaced'")
+        return self._database.fetch_column("SELECT number FROM images WHERE state = 'replaced'")
 
-    def withdraw(self, numbers: Iterable[int]) -> None:
-        """Count those of the images that are `replaced` as removed."""
-        sql = f"UPDATE images SET state = 'removed' WHERE state = 'replaced' AND number {AMONG}"
-        self._database.change(sql, [among(numbers)])
+    def list_marked(self) -> list[int]:
+        """Return the images that any search has marked."""
+        return self._database.fetch_column("SELECT DISTINCT image FROM marks")
 
-    def exclude(self, numbers: Iterable[int]) -> None:
-        """Have rescans pass over these images, wherever they turn up."""
-        sql = f"INSERT OR IGNORE INTO excluded_images SELECT id FROM images WHERE number {AMONG}"
-        self._database.change(sql, [among(numbers)])
-
-    def is_excluded(self, image_id: str) -> bool:
-        return bool(self._database.value("SELECT 1 FROM excluded_images WHERE id = ?", [image_id]))
-
-    def any_excluded(self) -> bool:
-        return bool(self._database.value("SELECT 1 FROM excluded_images LIMIT 1"))
-
-    def readmit(self, image_id: str) -> None:
-        self._database.change("DELETE FROM excluded_images WHERE id = ?", [image_id])
-
-    def photos(self, numbers: Iterable[int]) -> list[Photo]:
-        """Return the images in the order given, less any that have just been freed."""
-        numbers, path = list(numbers), self._originals.path
-        places: dict[int, list[Location]] = {}
-        sql = f"SELECT image, path, label, stamp FROM files WHERE image {AMONG} ORDER BY rowid"
-        for number, key, label, stamp in self._database.rows(sql, [among(numbers)]):
-            places.setdefault(number, []).append(Location(path(key), label, stamp))
-        found = {}
-        sql = "SELECT number, id, width, height, path, label, state, taken, orientation FROM images"
-        rows = self._database.rows(f"{sql} WHERE number {AMONG}", [among(numbers)])
-        for number, image_id, w, h, key, label, state, taken, orientation in rows:
-            seen = tuple(places.get(number) or [Location(path(key), label)])
-            date = datetime.fromisoformat(taken) if taken else None
-            outside = state in ("example", "removed")
-            found[number] = Photo(number, image_id, (w, h), seen, outside, date, orientation)
-        return [found[number] for number in numbers if number in found]
-
-    def undated(self, numbers: Iterable[int] | None) -> list[int]:
-        """Return the images, of these or of all, whose files have not been read for a date."""
-        sql = "SELECT number FROM images WHERE taken IS NULL"
-        if numbers is None:
-            return self._database.column(sql)
-        return self._database.column(f"{sql} AND number {AMONG}", [among(numbers)])
-
-    def set_dates(self, dates: Mapping[int, datetime | None]) -> None:
-        with self._database.transaction():
-            for number, date in dates.items():
-                sql = "UPDATE images SET taken = ? WHERE number = ?"
-                self._database.change(sql, [str(date or ""), number])
-
-    def dates(self) -> tuple[str | None, str | None, int]:
-        """Return the first and the last day on which members were taken, and how many have one."""
-        sql = "SELECT date(min(taken)), date(max(taken)), count(*) FROM images"
-        ((first, last, count),) = self._database.rows(
-            f"{sql} WHERE state = 'member' AND taken > ''"
+    def read_photos(self, numbers: Iterable[int]) -> list[Photo]:
+        """Return the images in the order given, less any that have just been deleted."""
+        numbers = list(numbers)
+        locations = self._read_locations(numbers)
+        rows = self._database.fetch_rows(
+            "SELECT number, id, width, height, path, label, state, taken, orientation "
+            f"FROM images WHERE number {IN_NUMBERS}",
+            [encode_numbers(numbers)],
         )
-        return first, last, count
+        photos = {}
+        for number, image_id, width, height, path, label, state, taken, orientation in rows:
+            files = locations.get(number) or [Location(self._originals.decode_path(path), label)]
+            photos[number] = Photo(
+                number=number,
+                id=image_id,
+                size=(width, height),
+                locations=tuple(files),
+                external=state in ("example", "removed"),
+                taken=datetime.fromisoformat(taken) if taken else None,
+                orientation=orientation,
+            )
+        return [photos[number] for number in numbers if number in photos]
 
-    def thumbnail(self, number: int) -> bytes:
-        jpeg = self._database.value("SELECT jpeg FROM thumbnails WHERE image = ?", [number])
+    def read_thumbnail(self, number: int) -> bytes:
+        """Return an image's thumbnail as a JPEG."""
+        jpeg = self._database.fetch_value("SELECT jpeg FROM thumbnails WHERE image = ?", [number])
         if jpeg is None:
             raise StaleError("That image has been removed from the collection: rank again.")
         return bytes(jpeg)
 
-    def replace_picture(self, number: int, size: tuple[int, int], jpeg: bytes) -> None:
-        self._database.change("UPDATE thumbnails SET jpeg = ? WHERE image = ?", [jpeg, number])
-        sql = "UPDATE images SET width = ?, height = ? WHERE number = ?"
-        self._database.change(sql, [*size, number])
+    def list_sample(self) -> list[int]:
+        """Return indexed images that stand for the collection, in order of content hash.
 
-    def set_orientation(self, number: int, orientation: int | None) -> None:
-        sql = "UPDATE images SET orientation = ? WHERE number = ?"
-        self._database.change(sql, [orientation, number])
+        The draw is random, yet a few more photos do not change it. It is among the images up to a
+        *cutoff* number, which moves on only when the collection has outgrown it.
+        """
+        # The plus signs have SQLite walk the index of ids, and not sort every indexed image.
+        return self._database.fetch_column(
+            "SELECT number FROM images WHERE +state = 'member' AND +number <= ? "
+            "ORDER BY id LIMIT ?",
+            [self._find_sample_cutoff(), SAMPLE_IMAGES],
+        )
 
-    def marked(self) -> list[int]:
-        """Return the images that any search has marked."""
-        return self._database.column("SELECT DISTINCT image FROM marks")
+    def advance_sample(self) -> None:
+        """Save the sample's cutoff, so that the next few photos do not change the sample."""
+        cutoff = self._find_sample_cutoff()
+        if cutoff != self._read_saved_cutoff():
+            self._database.save_setting("sample_cutoff", cutoff)
+
+    def list_undated(self, numbers: Iterable[int]) -> list[int]:
+        """Return those of the images whose files have not been read for a date."""
+        return self._database.fetch_column(
+            f"SELECT number FROM images WHERE taken IS NULL AND number {IN_NUMBERS}",
+            [encode_numbers(numbers)],
+        )
+
+    def summarize_dates(self) -> DateSummary:
+        """Return the range of the indexed images' dates."""
+        (row,) = self._database.fetch_rows(
+            "SELECT date(min(taken)), date(max(taken)), count(*) FROM images "
+            "WHERE state = 'member' AND taken > ''"
+        )
+        return DateSummary(*row)
 
     def insert(
-        self, image_id: str, size: tuple[int, int], thumbnail: bytes, place: Location
+        self, image_id: str, size: tuple[int, int], thumbnail: bytes, location: Location
     ) -> int:
-        """Store a new image, not yet as a member. It takes over the marks of its stand-ins."""
-        row = [image_id, *size, self._originals.key(place.path), place.label]
+        """Store a new image, and return its number. It is an example until a file is linked.
+
+        It takes over the marks, and the undo steps, of any reduced copies of it.
+        """
         with self._database.transaction():
             number = self._database.insert(
                 "INSERT INTO images (state, id, width, height, path, label) "
                 "VALUES ('example', ?, ?, ?, ?, ?)",
-                row,
+                [image_id, *size, self._originals.encode_path(location.path), location.label],
             )
-            self._database.change("INSERT INTO thumbnails VALUES (?, ?)", [number, thumbnail])
-            for table in ("marks", "replaced"):
-                self._database.change(TAKE_OVER.format(table), [number, image_id])
+            self._database.execute("INSERT INTO thumbnails VALUES (?, ?)", [number, thumbnail])
+            for table in ("marks", "undo_marks"):
+                self._database.execute(
+                    f"UPDATE OR IGNORE {table} SET image = ? "
+                    "WHERE image IN (SELECT image FROM reduced_copies WHERE original_id = ?)",
+                    [number, image_id],
+                )
         return number
 
-    def stand_in(self, number: int, original: str) -> None:
+    def set_dates(self, dates: Mapping[int, datetime | None]) -> None:
+        """Store when images were taken. None says that the file was read, and has no date."""
+        with self._database.transaction():
+            for number, taken in dates.items():
+                self._database.execute(
+                    "UPDATE images SET taken = ? WHERE number = ?", [str(taken or ""), number]
+                )
+
+    def set_orientation(self, number: int, orientation: int | None) -> None:
+        """Store the orientation that a sidecar gives an image, or None if none does."""
+        self._database.execute(
+            "UPDATE images SET orientation = ? WHERE number = ?", [orientation, number]
+        )
+
+    def set_picture(self, number: int, size: tuple[int, int], thumbnail: bytes) -> None:
+        """Store another size and thumbnail for an image."""
+        with self._database.transaction():
+            self._database.execute(
+                "UPDATE thumbnails SET jpeg = ? WHERE image = ?", [thumbnail, number]
+            )
+            self._database.execute(
+                "UPDATE images SET width = ?, height = ? WHERE number = ?", [*size, number]
+            )
+
+    def set_original_id(self, number: int, original_id: str) -> None:
         """Note that an example is a reduced copy of the image with that id."""
-        self._database.change("INSERT OR IGNORE INTO stand_ins VALUES (?, ?)", [number, original])
+        self._database.execute(
+            "INSERT OR IGNORE INTO reduced_copies VALUES (?, ?)", [number, original_id]
+        )
 
-    def stand_ins(self) -> dict[int, str]:
-        return dict(self._database.rows("SELECT image, original FROM stand_ins"))
+    def read_original_ids(self) -> dict[int, str]:
+        """Return, for each example that is a reduced copy, the id of its original."""
+        return dict(self._database.fetch_rows("SELECT image, original_id FROM reduced_copies"))
 
-    def free(self) -> None:
+    def remove_replaced(self, numbers: Iterable[int]) -> None:
+        """Count those of the images that are "replaced" as "removed"."""
+        self._database.execute(
+            f"UPDATE images SET state = 'removed' WHERE state = 'replaced' AND number {IN_NUMBERS}",
+            [encode_numbers(numbers)],
+        )
+
+    def exclude(self, numbers: Iterable[int]) -> None:
+        """Have rescans leave out these images, wherever they turn up."""
+        self._database.execute(
+            "INSERT OR IGNORE INTO excluded_images "
+            f"SELECT id FROM images WHERE number {IN_NUMBERS}",
+            [encode_numbers(numbers)],
+        )
+
+    def readmit(self, image_id: str) -> None:
+        """Take back an image's exclusion."""
+        self._database.execute("DELETE FROM excluded_images WHERE id = ?", [image_id])
+
+    def is_excluded(self, image_id: str) -> bool:
+        """Tell whether rescans leave out the image with that id."""
+        sql = "SELECT 1 FROM excluded_images WHERE id = ?"
+        return bool(self._database.fetch_value(sql, [image_id]))
+
+    def has_exclusions(self) -> bool:
+        """Tell whether rescans leave out any image."""
+        return bool(self._database.fetch_value("SELECT 1 FROM excluded_images LIMIT 1"))
+
+    def delete_unused(self) -> None:
         """Delete the examples and removed images that no mark or undo step needs."""
-        while self._database.rows(UNNEEDED):
+        while self._database.fetch_rows(SELECT_UNUSED):
             with self._database.transaction():
-                rows = self._database.rows(UNNEEDED)
-                doomed = [among(number for number, _ in rows)]
-                self._originals.release(key for _, key in rows)
-                self._database.change(f"DELETE FROM thumbnails WHERE image {AMONG}", doomed)
-                self._database.change(f"DELETE FROM images WHERE number {AMONG}", doomed)
+                # They are listed again, as one may have been marked before the transaction began.
+                paths = dict(self._database.fetch_rows(SELECT_UNUSED))
+                self._originals.release(paths.values())
+                numbers = [encode_numbers(paths)]
+                self._database.execute(f"DELETE FROM thumbnails WHERE image {IN_NUMBERS}", numbers)
+                self._database.execute(f"DELETE FROM images WHERE number {IN_NUMBERS}", numbers)
+
+    def _read_locations(self, numbers: list[int]) -> dict[int, list[Location]]:
+        rows = self._database.fetch_rows(
+            "SELECT image, path, label, signature FROM files "
+            f"WHERE image {IN_NUMBERS} ORDER BY rowid",
+            [encode_numbers(numbers)],
+        )
+        locations: dict[int, list[Location]] = {}
+        for number, stored_path, label, signature in rows:
+            location = Location(self._originals.decode_path(stored_path), label, signature)
+            locations.setdefault(number, []).append(location)
+        return locations
+
+    def _read_saved_cutoff(self) -> int:
+        return int(self._database.read_setting("sample_cutoff") or 0)
+
+    def _find_sample_cutoff(self) -> int:
+        """Return the saved cutoff, or the last image's number if the collection has outgrown it."""
+        indexed = self.list_indexed()
+        cutoff = self._read_saved_cutoff()
+        eligible = np.searchsorted(indexed, cutoff, "right")
+        is_due = len(indexed) <= SMALL_COLLECTION or len(indexed) > RESAMPLE_GROWTH * eligible
+        return int(indexed[-1]) if is_due and len(indexed) > eligible else cutoff

@@ -1,4 +1,4 @@
-"""How paths are stored, and the collection's own copies of uploads, zip members and examples."""
+"""How paths are stored, and the collection's copies of uploads, zip members and examples."""
 
 import os
 import re
@@ -8,62 +8,87 @@ from contextlib import suppress
 from pathlib import Path
 
 from lcbir._core.files import Content, hash_content, write_atomically
-from lcbir._core.paths import LONGEST_EXTENSION, safe_name
+from lcbir._core.paths import MAX_EXTENSION_LENGTH, MAX_STEM_BYTES, safe_name
 from lcbir._core.types import Location
 from lcbir._storage.database import Database
 
-# A collection may share its directory with the user's own files, so nothing else is ever deleted.
-COPY = re.compile(rb"originals/[0-9a-f]{2}/[0-9a-f]{14}-[0-9a-f]{8}/[^/]+")
-WINDOWS_PATH = 259
-NAMED = """
+# The stored path of a copy. A collection may share its directory with the user's files, so nothing
+# that does not match this is ever deleted.
+COPY_PATH = re.compile(rb"originals/[0-9a-f]{2}/[0-9a-f]{14}-[0-9a-f]{8}/[^/]+")
+# The longest path that Windows takes by default. A copy's name is truncated to fit...
+MAX_WINDOWS_PATH = 259
+# ...but never to less than this.
+MIN_STEM_BYTES = 8
+# Copies are deleted this many to a transaction, so that a mark can be saved in between.
+DELETE_BATCH = 500
+
+SELECT_USES_OF_PATH = """
     SELECT 1 FROM files WHERE path = ?
     UNION ALL SELECT 1 FROM images WHERE state != 'member' AND path = ?
 """
 
 
 class Originals:
+    """The `originals` folder, which holds the files that have no lasting place elsewhere.
+
+    A copy is deleted in two steps, so that a kill leaves neither a row without its file nor a file
+    that nothing knows of: `release` lists it, and `delete_unused` later works off that list.
+    """
+
     def __init__(self, database: Database) -> None:
-        self._database, self._directory = database, database.path.parent
+        self._database = database
+        self._directory = database.path.parent
 
-    def key(self, path: Path) -> bytes:
+    def encode_path(self, path: Path) -> bytes:
         """Return a path as it is stored: relative, if inside, so that a collection can move."""
-        inside = path.is_relative_to(self._directory)
-        return os.fsencode(path.relative_to(self._directory).as_posix() if inside else path)
+        if path.is_relative_to(self._directory):
+            return os.fsencode(path.relative_to(self._directory).as_posix())
+        return os.fsencode(path)
 
-    def path(self, key: bytes) -> Path:
-        return self._directory / os.fsdecode(key)
+    def decode_path(self, stored_path: bytes) -> Path:
+        """Return the absolute path that a stored one means."""
+        return self._directory / os.fsdecode(stored_path)
 
-    def keep(self, image_id: str, content: Content, label: str) -> Location:
+    def save_copy(self, image_id: str, content: Content, label: str) -> Location:
         """Write a file into the collection, under its hash, so that no name can lead elsewhere."""
-        checksum, name = zlib.crc32(label.encode()), label.rpartition("/")[2]
+        checksum = zlib.crc32(label.encode())
         folder = self._directory / f"originals/{image_id[:2]}/{image_id[2:16]}-{checksum:08x}"
-        room = WINDOWS_PATH - len(str(folder)) - LONGEST_EXTENSION - 1
-        path = next(folder.glob("[!.]*"), folder / safe_name(name, min(150, max(room, 8))))
+        room = MAX_WINDOWS_PATH - len(str(folder)) - MAX_EXTENSION_LENGTH - 1
+        name = safe_name(label.rpartition("/")[2], min(MAX_STEM_BYTES, max(room, MIN_STEM_BYTES)))
+        # A copy that is there keeps its name, even if the collection's path has another length now.
+        path = next(folder.glob("[!.]*"), folder / name)
         if not path.exists() or hash_content(path) != image_id:
             write_atomically(path, content, durable=True)
         return Location(path, label)
 
-    def release(self, keys: Iterable[bytes]) -> None:
-        """Note the copies among paths that a row no longer names, in that row's transaction."""
-        for key in filter(COPY.fullmatch, keys):
-            self._database.change("INSERT OR IGNORE INTO litter VALUES (?)", [key])
+    def release(self, stored_paths: Iterable[bytes]) -> None:
+        """List the copies among paths that a row no longer names, in that row's transaction."""
+        for stored_path in filter(COPY_PATH.fullmatch, stored_paths):
+            self._database.execute(
+                "INSERT OR IGNORE INTO pending_deletes VALUES (?)", [stored_path]
+            )
 
-    def sweep(self) -> None:
-        """Delete the released copies that nothing else names."""
-        while self._database.value("SELECT 1 FROM litter LIMIT 1"):
-            with self._database.transaction():
-                for key in self._database.column("SELECT path FROM litter LIMIT 500"):
-                    if not self._database.value(NAMED, [key, key]):
-                        self._delete(self.path(key))
-                    self._database.change("DELETE FROM litter WHERE path = ?", [key])
+    def delete_unused(self) -> None:
+        """Delete the released copies that no other row names."""
+        database = self._database
+        while database.fetch_value("SELECT 1 FROM pending_deletes LIMIT 1"):
+            with database.transaction():
+                select_batch = "SELECT path FROM pending_deletes LIMIT ?"
+                for stored_path in database.fetch_column(select_batch, [DELETE_BATCH]):
+                    if not database.fetch_value(SELECT_USES_OF_PATH, [stored_path, stored_path]):
+                        _delete_copy(self.decode_path(stored_path))
+                    database.execute("DELETE FROM pending_deletes WHERE path = ?", [stored_path])
 
     def delete_all(self) -> None:
+        """Delete every copy, and none of the user's files."""
         for path in list(self._directory.glob("originals/*/*/*")):
-            if COPY.fullmatch(self.key(path)):
-                self._delete(path)
+            if COPY_PATH.fullmatch(self.encode_path(path)):
+                _delete_copy(path)
 
-    def _delete(self, path: Path) -> None:
-        with suppress(OSError):  # a folder that still holds something stays
-            path.unlink(missing_ok=True)
-            for folder in path.parents[:3]:
-                folder.rmdir()
+
+def _delete_copy(path: Path) -> None:
+    """Delete a copy, and its folders up to `originals` as far as that leaves them empty."""
+    with suppress(OSError):
+        path.unlink(missing_ok=True)
+        for folder in path.parents[:3]:
+            folder.rmdir()

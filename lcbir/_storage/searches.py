@@ -4,143 +4,198 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from lcbir._core.errors import GoneError
 from lcbir._core.types import Mark, Object, Settings, Threshold
 from lcbir._storage.database import Database
 from lcbir._storage.review_history import ReviewHistory
 
-# A mark's relevant, boxes and outlines; `relevant` is None where there is no mark.
-Row = tuple[bool | None, str, str]
-UNMARKED: Row = None, "[]", "[]"
+
+class _MarkRow(NamedTuple):
+    """A mark as it is stored, with its lists as JSON. `relevant` is None where there is no mark."""
+
+    relevant: bool | None
+    boxes: str
+    outlines: str
 
 
-class SearchTable:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    def names(self) -> list[str]:
-        return self._database.column("SELECT name FROM searches ORDER BY number DESC")
-
-    def numbered(self, number: int) -> "SavedSearch":
-        return SavedSearch(self._database, number)
-
-    def find(self, name: str, create: bool) -> "SavedSearch | None":
-        lookup = "SELECT number FROM searches WHERE name = ?", [name]
-        if create and self._database.value(*lookup) is None:
-            self._database.change("INSERT OR IGNORE INTO searches (name) VALUES (?)", [name])
-        number = self._database.value(*lookup)
-        return None if number is None else SavedSearch(self._database, number)
-
-    def redraw(self, image: int, change: Callable[[Mark], Mark]) -> None:
-        """Change an image's objects in every search, and in what undo would bring back."""
-        for table in ("marks", "replaced"):
-            sql = f"SELECT rowid, relevant, boxes, outlines FROM {table} WHERE image = ?"
-            for rowid, *row in self._database.rows(sql, [image]):
-                self._database.change(
-                    f"UPDATE {table} SET boxes = ?, outlines = ? WHERE rowid = ?",
-                    [*_row(change(_mark("", *row)))[1:], rowid],
-                )
+UNMARKED = _MarkRow(None, "[]", "[]")
 
 
 class SavedSearch:
-    """One search. Its number is never given to another."""
+    """One stored search. Its number is never given to another."""
 
     def __init__(self, database: Database, number: int) -> None:
-        self._database, self.number = database, number
+        self._database = database
+        self.number = number
         self.history = ReviewHistory(database, number)
 
-    def name(self) -> str:
-        return str(self._own("name"))
+    def read_name(self) -> str:
+        """Return its name, or raise `GoneError` if it has been deleted."""
+        return str(self._read_column("name"))
 
     def rename(self, name: str) -> bool:
-        """Return false if the name is taken."""
+        """Give it another name, and return False if that is taken."""
         with self._database.transaction():
-            self._own("name")
+            self._check_exists()
             sql = "UPDATE OR IGNORE searches SET name = ? WHERE number = ?"
-            return bool(self._database.change(sql, [name, self.number]))
+            return bool(self._database.execute(sql, [name, self.number]))
 
     def delete(self) -> None:
-        self._database.change("DELETE FROM searches WHERE number = ?", [self.number])
+        """Delete it, with its marks and history."""
+        self._database.execute("DELETE FROM searches WHERE number = ?", [self.number])
 
-    def settings(self) -> Settings:
-        fields = json.loads(self._own("settings"))
+    def read_settings(self) -> Settings:
+        """Return its settings."""
+        fields = json.loads(self._read_column("settings"))
         threshold = fields.pop("threshold", None)
         return Settings(**fields, threshold=Threshold(**threshold) if threshold else None)
 
     def save(self, settings: Settings) -> None:
-        """Save the settings. A change of words is a step that can be undone."""
+        """Save its settings. A change of words is a step that can be undone."""
         with self._database.transaction():
-            if (earlier := self.settings().words) != settings.words:
-                self._step(earlier or "")
-            self._write(settings)
+            earlier_words = self.read_settings().words
+            if earlier_words != settings.words:
+                self._add_undo_step(earlier_words or "")
+            self._write_settings(settings)
 
-    def marks(self) -> dict[int, Mark]:
-        """Map image numbers to marks, the oldest first."""
-        rows = self._database.rows(
+    def read_marks(self) -> dict[int, Mark]:
+        """Return its marks by their images' numbers, the oldest first."""
+        rows = self._database.fetch_rows(
             "SELECT image, id, relevant, boxes, outlines FROM marks JOIN images ON number = image "
             "WHERE search = ? ORDER BY marks.rowid",
             [self.number],
         )
-        return {number: _mark(*row) for number, *row in rows}
+        return {number: _decode_mark(_MarkRow(*row), image_id) for number, image_id, *row in rows}
 
     def change(self, changes: Mapping[int, Mark | None]) -> None:
         """Set marks, or remove those given as None, as one step that can be undone."""
         with self._database.transaction():
-            self._own("name")
-            replaced = []
+            self._check_exists()
+            earlier_rows = {}
             for image, mark in changes.items():
-                new = _row(mark) if mark else UNMARKED
-                if (old := self._put(image, new)) != new:
-                    replaced.append([image, *old])
-            if replaced:
-                step, sql = self._step(None), "INSERT INTO replaced VALUES (?, ?, ?, ?, ?)"
-                for row in replaced:
-                    self._database.change(sql, [step, *row])
+                row = _encode_mark(mark) if mark else UNMARKED
+                earlier = self._swap_mark(image, row)
+                if earlier != row:
+                    earlier_rows[image] = earlier
+            if not earlier_rows:
+                return
+            step = self._add_undo_step(earlier_words=None)
+            for image, earlier in earlier_rows.items():
+                self._database.execute(
+                    "INSERT INTO undo_marks (step, image, relevant, boxes, outlines) "
+                    "VALUES (?, ?, ?, ?, ?)",
+                    [step, image, *earlier],
+                )
 
     def undo(self) -> bool:
-        """Take back the last step; false if there is none."""
-        with self._database.transaction():
-            last = "SELECT max(number) FROM steps WHERE search = ?"
-            step = self._database.value(last, [self.number])
-            sql = "SELECT image, relevant, boxes, outlines FROM replaced WHERE step = ?"
-            for row in self._database.rows(f"{sql} ORDER BY rowid", [step]):
-                self._put(row[0], row[1:])
-            words = self._database.value("SELECT words FROM steps WHERE number = ?", [step])
+        """Take back the last step, and return False if there is none."""
+        database = self._database
+        with database.transaction():
+            step = database.fetch_value(
+                "SELECT max(number) FROM undo_steps WHERE search = ?", [self.number]
+            )
+            if step is None:
+                return False
+            earlier_rows = database.fetch_rows(
+                "SELECT image, relevant, boxes, outlines FROM undo_marks "
+                "WHERE step = ? ORDER BY rowid",
+                [step],
+            )
+            for image, *row in earlier_rows:
+                self._swap_mark(image, _MarkRow(*row))
+            words = database.fetch_value("SELECT words FROM undo_steps WHERE number = ?", [step])
             if words is not None:
-                self._write(replace(self.settings(), words=words or None, threshold=None))
-            return bool(self._database.change("DELETE FROM steps WHERE number = ?", [step]))
+                settings = replace(self.read_settings(), words=words or None, threshold=None)
+                self._write_settings(settings)
+            database.execute("DELETE FROM undo_steps WHERE number = ?", [step])
+            return True
 
-    def _step(self, words: str | None) -> int:
-        return self._database.insert("INSERT INTO steps VALUES (NULL, ?, ?)", [self.number, words])
+    def _add_undo_step(self, earlier_words: str | None) -> int:
+        """Return a new step's number. Its words are "" for none, and None if they are unchanged."""
+        return self._database.insert(
+            "INSERT INTO undo_steps (search, words) VALUES (?, ?)", [self.number, earlier_words]
+        )
 
-    def _write(self, settings: Settings) -> None:
-        sql = "UPDATE searches SET settings = ? WHERE number = ?"
-        self._database.change(sql, [json.dumps(asdict(settings)), self.number])
+    def _write_settings(self, settings: Settings) -> None:
+        self._database.execute(
+            "UPDATE searches SET settings = ? WHERE number = ?",
+            [json.dumps(asdict(settings)), self.number],
+        )
 
-    def _put(self, image: int, row: Row) -> Row:
-        """Write or remove an image's mark, and return what was there."""
-        key, where = [self.number, image], "FROM marks WHERE search = ? AND image = ?"
-        old = self._database.rows(f"SELECT relevant, boxes, outlines {where}", key)
-        self._database.change(f"DELETE {where}", key)
-        if row[0] is not None:
-            self._database.change("INSERT INTO marks VALUES (?, ?, ?, ?, ?)", [*key, *row])
-        return old[0] if old else UNMARKED
+    def _swap_mark(self, image: int, row: _MarkRow) -> _MarkRow:
+        """Write an image's mark as the newest, or remove it, and return what was there."""
+        key = [self.number, image]
+        earlier = self._database.fetch_rows(
+            "SELECT relevant, boxes, outlines FROM marks WHERE search = ? AND image = ?", key
+        )
+        self._database.execute("DELETE FROM marks WHERE search = ? AND image = ?", key)
+        if row.relevant is not None:
+            self._database.execute(
+                "INSERT INTO marks (search, image, relevant, boxes, outlines) "
+                "VALUES (?, ?, ?, ?, ?)",
+                [*key, *row],
+            )
+        return _MarkRow(*earlier[0]) if earlier else UNMARKED
 
-    def _own(self, column: str) -> Any:
-        rows = self._database.rows(f"SELECT {column} FROM searches WHERE number = ?", [self.number])
-        if not rows:
+    def _check_exists(self) -> None:
+        self._read_column("name")
+
+    def _read_column(self, column: str) -> Any:
+        sql = f"SELECT {column} FROM searches WHERE number = ?"
+        values = self._database.fetch_column(sql, [self.number])
+        if not values:
             raise GoneError("This search has been deleted: open or start another.")
-        return rows[0][0]
+        return values[0]
 
 
-def _row(mark: Mark) -> Row:
-    bare = all(one == Object(one.box) for one in mark.objects)
-    outlines = [] if bare else [(one.outline, one.source, one.quick) for one in mark.objects]
-    return mark.relevant, json.dumps(mark.boxes), json.dumps(outlines)
+class SearchTable:
+    """A collection's saved searches."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def list_names(self) -> list[str]:
+        """Return the searches' names, the newest first."""
+        return self._database.fetch_column("SELECT name FROM searches ORDER BY number DESC")
+
+    def get(self, number: int) -> SavedSearch:
+        """Return the search with that number, without checking that it still exists."""
+        return SavedSearch(self._database, number)
+
+    def find(self, name: str, create: bool) -> SavedSearch | None:
+        """Return the search of that name, making it if it is missing and `create` is true."""
+        select_number = "SELECT number FROM searches WHERE name = ?"
+        # Looking first lets an existing search open on a read-only disk.
+        if create and self._database.fetch_value(select_number, [name]) is None:
+            self._database.execute("INSERT OR IGNORE INTO searches (name) VALUES (?)", [name])
+        number = self._database.fetch_value(select_number, [name])
+        return None if number is None else self.get(number)
+
+    def transform_objects(self, image: int, transform: Callable[[Mark], Mark]) -> None:
+        """Change an image's objects in every search, and in what undo would bring back."""
+        for table in ("marks", "undo_marks"):
+            rows = self._database.fetch_rows(
+                f"SELECT rowid, relevant, boxes, outlines FROM {table} WHERE image = ?", [image]
+            )
+            for rowid, *row in rows:
+                changed = _encode_mark(transform(_decode_mark(_MarkRow(*row))))
+                self._database.execute(
+                    f"UPDATE {table} SET boxes = ?, outlines = ? WHERE rowid = ?",
+                    [changed.boxes, changed.outlines, rowid],
+                )
 
 
-def _mark(image_id: str, relevant: int, boxes: str, outlines: str) -> Mark:
-    pairs = zip_longest(json.loads(boxes), json.loads(outlines), fillvalue=())
-    return Mark(bool(relevant), tuple(Object(tuple(box), *rest) for box, rest in pairs), image_id)
+def _encode_mark(mark: Mark) -> _MarkRow:
+    """Return a mark's stored form. Where all objects are bare boxes, `outlines` is empty."""
+    outlines = []
+    if any(thing != Object(thing.box) for thing in mark.objects):
+        outlines = [(thing.outline, thing.source, thing.quick) for thing in mark.objects]
+    return _MarkRow(mark.relevant, json.dumps(mark.boxes), json.dumps(outlines))
+
+
+def _decode_mark(row: _MarkRow, image_id: str = "") -> Mark:
+    pairs = zip_longest(json.loads(row.boxes), json.loads(row.outlines), fillvalue=())
+    objects = tuple(Object(tuple(box), *details) for box, details in pairs)
+    return Mark(bool(row.relevant), objects, image_id)

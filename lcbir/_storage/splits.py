@@ -1,4 +1,4 @@
-"""Which images were held out for validation, so that a later data set holds out the same."""
+"""Which images were used for validation, so that a later data set has the same split."""
 
 from collections.abc import Mapping
 
@@ -6,17 +6,24 @@ from lcbir._storage.database import Database
 
 
 class SplitTable:
-    """Each `share` that is held out has a split of its own."""
+    """The saved splits: one for each `share` of the photos that is used for validation."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def read(self, share: float) -> dict[int, bool]:
-        rows = self._database.rows("SELECT image, held_out FROM sides WHERE share = ?", [share])
-        return {number: bool(held) for number, held in rows}
+        """Return whether each image that has been in such a data set was for validation."""
+        rows = self._database.fetch_rows(
+            "SELECT image, is_validation FROM splits WHERE share = ?", [share]
+        )
+        return {number: bool(is_validation) for number, is_validation in rows}
 
-    def save(self, share: float, held_out: Mapping[int, bool]) -> None:
-        sql = "INSERT OR REPLACE INTO sides SELECT number, ?, ? FROM images WHERE number = ?"
+    def save(self, share: float, split: Mapping[int, bool]) -> None:
+        """Store whether each image is for validation, less any that have just been deleted."""
         with self._database.transaction():
-            for number, held in held_out.items():
-                self._database.change(sql, [share, held, number])
+            for number, is_validation in split.items():
+                self._database.execute(
+                    "INSERT OR REPLACE INTO splits (image, share, is_validation) "
+                    "SELECT number, ?, ? FROM images WHERE number = ?",
+                    [share, is_validation, number],
+                )

@@ -1,4 +1,4 @@
-"""A collection's directory, and the parts of what it keeps."""
+"""A collection's directory, and the parts of what it stores."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -12,9 +12,13 @@ from lcbir._core.errors import GoneError, LcbirError
 from lcbir._core.filters import Filter
 from lcbir._core.paths import DATABASE
 from lcbir._core.progress import Progress, hold_lock
-from lcbir._storage.database import Database
+from lcbir._storage.database import Database, Statement
 from lcbir._storage.descriptors import DescriptorTable
-from lcbir._storage.feature_versions import FeatureVersion, FeatureVersionTable, statements
+from lcbir._storage.feature_versions import (
+    FeatureVersion,
+    FeatureVersionTable,
+    make_insert_statements,
+)
 from lcbir._storage.files import FileTable, PathSet
 from lcbir._storage.fingerprints import FingerprintTable
 from lcbir._storage.ignored_files import IgnoredFileTable
@@ -24,96 +28,129 @@ from lcbir._storage.searches import SearchTable
 from lcbir._storage.skipped_files import SkippedFileTable
 from lcbir._storage.splits import SplitTable
 
-INDEXING = "indexing.lock"
-LOCKS = "collection.lock", "cache.lock", "rebuild.lock"
-OWN_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", *LOCKS)
+# The lock file of whoever adds images or extracts features.
+INDEXING_LOCK = "indexing.lock"
+# The other lock files: for creating or upgrading the database, and two for the search index.
+LOCKS = ("collection.lock", "cache.lock", "rebuild.lock")
+DATABASE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")
+# Every name that a collection uses in its directory.
+RESERVED_NAMES = frozenset(
+    {*DATABASE_FILES, f"{DATABASE}-journal", *LOCKS, INDEXING_LOCK, "originals", "cache"}
+)
+# How long a rename or a deletion waits for an indexer to finish, before it gives up.
+IDLE_TIMEOUT_SECONDS = 1
 
 
 class Store:
+    """An open collection's stored data. Threads may share it.
+
+    Attributes
+    ----------
+    images, files, originals
+        The distinct images, the files that hold them, and the copies that the collection keeps.
+    feature_versions, descriptors, fingerprints
+        What was extracted from the images.
+    searches, splits
+        The user's searches and marks, and the splits of the data sets made from them.
+    sources, excluded_folders
+        The folders that a rescan looks in, and those within them that it leaves out.
+    skipped, ignored_files
+        The problems with files that the user is shown, and the files that a rescan need not read.
+    """
+
     def __init__(self, directory: Path) -> None:
-        self.directory, self.database = directory, Database(directory / DATABASE)
+        self.directory = directory
+        self.database = Database(directory / DATABASE)
         self.transaction = self.database.transaction
         self.originals = Originals(self.database)
         self.images = ImageTable(self.database, self.originals)
         self.files = FileTable(self.database, self.originals)
-        self.sources = PathSet(self.database, self.originals, "sources")
-        self.excluded = PathSet(self.database, self.originals, "excluded")
         self.feature_versions = FeatureVersionTable(self.database)
         self.descriptors = DescriptorTable(self.database)
+        self.fingerprints = FingerprintTable(self.database, self.images.read_thumbnail)
         self.searches = SearchTable(self.database)
-        self.fingerprints = FingerprintTable(self.database, self.images.thumbnail)
         self.splits = SplitTable(self.database)
+        self.sources = PathSet(self.database, self.originals, "sources")
+        self.excluded_folders = PathSet(self.database, self.originals, "excluded_folders")
         self.skipped = SkippedFileTable(self.database)
         self.ignored_files = IgnoredFileTable(self.database)
 
     @staticmethod
-    def create(directory: Path, edition: FeatureVersion) -> None:
-        current = "INSERT INTO settings SELECT 'edition', max(number) FROM editions", ()
-        Database.create(directory / DATABASE, [*statements(edition), current])
+    def create(directory: Path, version: FeatureVersion) -> None:
+        """Make an empty collection whose images will have features of that version."""
+        make_current = Statement(
+            "INSERT INTO settings SELECT 'feature_version', max(number) FROM feature_versions"
+        )
+        Database.create(directory / DATABASE, [*make_insert_statements(version), make_current])
 
-    def generation(self) -> str:
-        """Return a token that changes whenever the members or their descriptors do."""
-        return str(self.database.setting("generation"))
+    def read_generation(self) -> str:
+        """Return a token that changes whenever the indexed images or their descriptors do."""
+        return str(self.database.read_setting("generation"))
 
     def find_images(self, where: Filter) -> np.ndarray:
         """Return the numbers of the indexed images that pass a filter, ascending."""
-        return self.files.matching(where) if where else self.images.indexed()
+        return self.files.find_images(where) if where else self.images.list_indexed()
 
-    def check_there(self) -> None:
+    def check_exists(self) -> None:
+        """Raise if another program has deleted or renamed the collection."""
         if not self.database.path.exists():
             raise GoneError("This collection has been deleted or renamed: open another.")
 
     @contextmanager
-    def indexing(self, progress: Progress) -> Iterator[None]:
-        """Be the only indexer. Nothing is freed meanwhile, so what it has looked up stays."""
-        with hold_lock(self.directory / INDEXING, "Waiting for other indexing to finish", progress):
-            self.check_there()
+    def lock_for_indexing(self, progress: Progress) -> Iterator[None]:
+        """Be the only indexer. No image is deleted meanwhile, so what it has looked up stays."""
+        lock = self.directory / INDEXING_LOCK
+        with hold_lock(lock, "Waiting for other indexing to finish", progress):
+            self.check_exists()
             yield
-            self._free()
+            self._delete_unused_rows_and_copies()
 
-    def free(self) -> None:
+    def delete_unused(self) -> None:
         """Delete what nothing needs any more, or leave that to the indexer if one is at work."""
-        with suppress(Timeout), FileLock(self.directory / INDEXING, timeout=0):
-            self._free()
+        with suppress(Timeout), FileLock(self.directory / INDEXING_LOCK, timeout=0):
+            self._delete_unused_rows_and_copies()
 
-    def close_idle(self) -> None:
-        """Let go of the files, so that the directory can move."""
-        with self._idle():
+    def close_if_idle(self) -> None:
+        """Close the database, so that the directory can move. Raise if an indexer is at work."""
+        with self._lock_out_indexers():
             self.database.close()
 
-    def delete(self, caches: Callable[[], None]) -> None:
-        """Delete the `caches`, the database and the copies, and the directory if left empty."""
-        with self._idle():
-            caches()
+    def delete(self, delete_caches: Callable[[], None]) -> None:
+        """Delete the caches, the database and the copies, and the directory if left empty."""
+        lock = self.directory / INDEXING_LOCK
+        with self._lock_out_indexers():
+            delete_caches()
             self.database.close()
-            for name in OWN_FILES:
+            for name in (*DATABASE_FILES, *LOCKS):
                 (self.directory / name).unlink(missing_ok=True)
             self.originals.delete_all()
             with suppress(OSError):  # Windows deletes no file that is open
-                (self.directory / INDEXING).unlink()
+                lock.unlink()
         with suppress(OSError):
+            # If a database is there again, the lock belongs to a new collection.
             if not (self.directory / DATABASE).exists():
-                (self.directory / INDEXING).unlink(missing_ok=True)
+                lock.unlink(missing_ok=True)
             self.directory.rmdir()
 
     @contextmanager
-    def _idle(self) -> Iterator[None]:
+    def _lock_out_indexers(self) -> Iterator[None]:
         try:
-            with FileLock(self.directory / INDEXING, timeout=1):
+            with FileLock(self.directory / INDEXING_LOCK, timeout=IDLE_TIMEOUT_SECONDS):
                 yield
         except Timeout:
             raise LcbirError(
                 "Another program is indexing this collection: stop it first."
             ) from None
 
-    def _free(self) -> None:
-        self.feature_versions.free()
-        self.images.free()
-        self.originals.sweep()
+    def _delete_unused_rows_and_copies(self) -> None:
+        self.feature_versions.delete_unused()
+        self.images.delete_unused()
+        self.originals.delete_unused()
 
 
 def is_collection_file(path: Path) -> bool:
     """Tell whether a path is among the files that any collection keeps for itself."""
-    own = {*OWN_FILES, INDEXING, f"{DATABASE}-journal", "originals", "cache"}
-    steps = (one for one in (path, *path.parents) if one.name.casefold() in own)
-    return any(os.path.exists(one.with_name(DATABASE)) for one in steps)
+    return any(
+        step.name.casefold() in RESERVED_NAMES and os.path.exists(step.with_name(DATABASE))
+        for step in (path, *path.parents)
+    )

@@ -1,0 +1,83 @@
+"""Replacing a stored image's picture, as when its sidecar turns it, and turning its objects along.
+
+A *turn* is one of EXIF's eight orientations, taken as a rotation or a flip. Turn 1 changes nothing.
+"""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+
+from lcbir._core.files import Content
+from lcbir._core.types import Mark, Object
+from lcbir._ingest.extract import ExtractedImage
+from lcbir._storage.feature_versions import FeatureVersion
+from lcbir._storage.migrations.tiffs import infer_stored_orientation
+from lcbir._storage.store import Store
+from segmentation.media import own_orientation, turn_between, turn_points
+from segmentation.outlines import path_to_rings, rings_to_path
+
+# A turned box is rounded to this many decimals, so that 1 - 0.9 is stored as 0.1.
+BOX_DECIMALS = 12
+
+
+def update_image(
+    store: Store, version: FeatureVersion, number: int, extracted: ExtractedImage
+) -> None:
+    """Store an image's picture and features as its file and sidecar now give them."""
+    if update_picture(store, number, extracted):
+        store.descriptors.overwrite(version, number, extracted.features)
+
+
+def update_picture(store: Store, number: int, extracted: ExtractedImage) -> bool:
+    """Store an image's picture, turn its objects along, and return whether it has changed.
+
+    Call it in the transaction that stores the features of the new picture.
+    """
+    (photo,) = store.images.read_photos([number])
+    old_thumbnail = store.images.read_thumbnail(number)
+    new_orientation = extracted.orientation or extracted.file_orientation
+    old_orientation = photo.orientation or infer_stored_orientation(
+        old_thumbnail, extracted.thumbnail, extracted.file_orientation, new_orientation
+    )
+    turn = turn_between(old_orientation, new_orientation)
+    store.images.set_orientation(number, extracted.orientation)
+    if turn == 1 and photo.size == extracted.size and old_thumbnail == extracted.thumbnail:
+        return False
+    store.images.set_picture(number, extracted.size, extracted.thumbnail)
+    store.fingerprints.write(number, extracted.fingerprint)
+    if turn != 1:
+        store.searches.transform_objects(number, lambda mark: turn_mark(mark, turn))
+    return True
+
+
+def find_turn(content: Content, old: int | None, new: int | None) -> int | None:
+    """Return how a file's picture turns when its sidecar's orientation goes from `old` to `new`.
+
+    None for either means no sidecar. The result is None if only decoding the file would tell.
+    """
+    if old == new:
+        return 1
+    if old and new:
+        return turn_between(old, new)
+    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+        file_orientation = own_orientation(file)
+    if not file_orientation:
+        return None
+    return turn_between(old or file_orientation, new or file_orientation)
+
+
+def turn_mark(mark: Mark, turn: int) -> Mark:
+    """Return a mark with its boxes and outlines turned."""
+    if turn == 1:
+        return mark
+    return replace(mark, objects=tuple(_turn_object(thing, turn) for thing in mark.objects))
+
+
+def _turn_object(thing: Object, turn: int) -> Object:
+    corners = np.sort(turn_points(np.reshape(thing.box, (2, 2)), turn), axis=0)
+    box = tuple(corners.round(BOX_DECIMALS).ravel().tolist())
+    if not thing.outline:
+        return replace(thing, box=box)
+    rings = path_to_rings(thing.outline, thing.box)
+    return replace(thing, box=box, outline=rings_to_path(turn_points(ring, turn) for ring in rings))

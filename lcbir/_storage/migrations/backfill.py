@@ -1,0 +1,70 @@
+"""Giving the images of an earlier format what a new image gets when it is added.
+
+The database lists the images that still lack each thing, so a collection that lacks nothing costs
+one look at each empty list, whatever its size. An image leaves a list in the transaction that
+completes it, so the work can stop anywhere and go on later.
+"""
+
+import io
+from contextlib import suppress
+from datetime import datetime
+
+from lcbir._core.errors import LcbirError
+from lcbir._core.files import read_bytes
+from lcbir._core.progress import Progress
+from lcbir._core.types import Photo
+from lcbir._storage.migrations.tiffs import Reextract, reread_suspect_tiffs
+from lcbir._storage.store import Store
+from segmentation.media import date_taken
+
+# A commit waits for the disk, so this many images are committed together.
+BATCH = 500
+
+
+def run_backfills(store: Store, reextract: Reextract, progress: Progress) -> None:
+    """Complete the listed images. One whose file cannot be read now stays listed."""
+    _read_missing_dates(store, progress)
+    _compute_missing_fingerprints(store, progress)
+    reread_suspect_tiffs(store, reextract)
+
+
+def _read_missing_dates(store: Store, progress: Progress) -> None:
+    # The file of a replaced image holds another image now, so it is not worth reading.
+    undated = store.database.fetch_column(
+        "SELECT number FROM images INDEXED BY undated WHERE taken IS NULL AND state != 'replaced'"
+    )
+    for start in range(0, len(undated), BATCH):
+        progress("Reading dates", start, len(undated))
+        dates = {}
+        for photo in store.images.read_photos(undated[start : start + BATCH]):
+            with suppress(LcbirError, OSError):
+                dates[photo.number] = _read_date(photo)
+        if dates:
+            store.images.set_dates(dates)
+
+
+def _read_date(photo: Photo) -> datetime | None:
+    """Return when a photo was taken. Of a file that is unchanged, only the header is read."""
+    if not photo.location.is_unchanged():  # it may hold another image now
+        return date_taken(io.BytesIO(read_bytes(photo.read_original())))
+    with photo.location.path.open("rb") as file:
+        return date_taken(file)
+
+
+def _compute_missing_fingerprints(store: Store, progress: Progress) -> None:
+    missing = store.database.fetch_column("SELECT image FROM missing_fingerprints")
+    for start in range(0, len(missing), BATCH):
+        progress("Computing fingerprints", start, len(missing))
+        fingerprints = {
+            number: store.fingerprints.compute_from_thumbnail(number)
+            for number in missing[start : start + BATCH]
+        }
+        with store.transaction():
+            for number, fingerprint in fingerprints.items():
+                # An image whose picture has changed meanwhile has a newer fingerprint, which stays.
+                store.database.execute(
+                    "INSERT OR IGNORE INTO fingerprints (image, pixels) "
+                    "SELECT image, ? FROM missing_fingerprints WHERE image = ?",
+                    [fingerprint, number],
+                )
+                store.database.execute("DELETE FROM missing_fingerprints WHERE image = ?", [number])
