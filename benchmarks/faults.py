@@ -13,24 +13,25 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.huge import memory
-from benchmarks.kills import kills
-from benchmarks.mutants import fuzz
+from benchmarks.huge import measure_peak_memory
+from benchmarks.kills import run_kills
+from benchmarks.mutants import run_fuzzing
 
 
 def main() -> None:
+    """Run the trial that the command line names, in a temporary folder."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trial", choices=["kills", "fuzz", "memory"])
     parser.add_argument("--count", type=int, default=20, help="kills, or mutants of each kind")
     parser.add_argument("--features", default="classic")
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        trials: dict[str, Callable[[], object]] = {
-            "kills": lambda: kills(Path(work), given.count, given.features),
-            "fuzz": lambda: fuzz(Path(work), given.count),
-            "memory": lambda: memory(Path(work), given.features),
-        }
-        print(json.dumps(trials[given.trial](), indent=1))
+    arguments = parser.parse_args()
+    trials: dict[str, Callable[[Path], object]] = {
+        "kills": lambda folder: run_kills(folder, arguments.count, arguments.features),
+        "fuzz": lambda folder: run_fuzzing(folder, arguments.count),
+        "memory": lambda folder: measure_peak_memory(folder, arguments.features),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        print(json.dumps(trials[arguments.trial](Path(folder)), indent=1))
 
 
 if __name__ == "__main__":

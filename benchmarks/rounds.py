@@ -72,8 +72,8 @@ def marked_search(
     """
     collection.search(str(seed)).delete()
     search, rng = collection.search(str(seed)), np.random.default_rng(seed)
-    numbers = rng.choice(collection._backend.store.images.indexed(), each + 1, replace=False)
-    first, *others = collection._backend.store.images.photos(numbers.tolist())
+    numbers = rng.choice(collection._backend.store.images.list_indexed(), each + 1, replace=False)
+    first, *others = collection._backend.store.images.read_photos(numbers.tolist())
     search.words = words
     search.update([(photo.id, Mark(False)) for photo in others])
     if not words:

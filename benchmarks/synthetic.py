@@ -55,7 +55,7 @@ class Workshop:
         Its content and any words come from the regions of four real images.
         """
         store, first = collection._backend.store, len(collection)
-        rng, edition = np.random.default_rng(first), store.feature_versions.current()
+        rng, edition = np.random.default_rng(first), store.feature_versions.read_current()
         records, layers = self._parents(
             [name for name in edition.descriptors if name != "appearance"]
         )
@@ -66,7 +66,7 @@ class Workshop:
                     regions, record = rng.permutation(REGIONS), records[parents[0]]
                     own = {name: one.child(parents, regions, rng) for name, one in layers.items()}
                     description = replace(
-                        record.description, descriptors={**record.description.descriptors, **own}
+                        record.features, descriptors={**record.features.descriptors, **own}
                     )
                     if first + count > PICTURED:
                         record = _with_speck(record, rng)
@@ -75,7 +75,7 @@ class Workshop:
                         hash_content(label.encode()),
                         Location(self.home / label, label),
                     )
-                    made = replace(record, description=description)
+                    made = replace(record, features=description)
                     store.files.link(made.insert(store, edition, image_id, place), place)
 
     def _parents(self, names: list[str]) -> tuple[list[ExtractedImage], dict[str, "Layer"]]:
@@ -84,7 +84,7 @@ class Workshop:
             copy = real.directory.with_name("real-words")
             real = Collection.open(copy if copy.exists() else shutil.copytree(real.directory, copy))
             real.index_words()
-        rows = real._backend.store.database.rows(
+        rows = real._backend.store.database.fetch_rows(
             "SELECT number, width, height, jpeg, labels, descriptors.regions FROM images "
             "JOIN thumbnails ON thumbnails.image = number JOIN regions ON regions.image = number "
             "JOIN descriptors ON descriptors.image = number "
@@ -96,12 +96,13 @@ class Workshop:
                 (w, h),
                 jpeg,
                 ImageFeatures(REGIONS, labels, {"appearance": PackedDescriptor(looks, None)}),
-                miniature=compute_fingerprint(Image.open(io.BytesIO(jpeg))),
+                fingerprint=compute_fingerprint(Image.open(io.BytesIO(jpeg))),
             )
             for _, w, h, jpeg, labels, looks in rows
         ]
         read = partial(
-            real._backend.store.descriptors.read, real._backend.store.feature_versions.current()
+            real._backend.store.descriptors.read,
+            real._backend.store.feature_versions.read_current(),
         )
         return records, {name: Layer(name, read(name, (row[0] for row in rows))) for name in names}
 
@@ -124,9 +125,9 @@ class Layer:
         cells = parents.repeat(REGIONS // PARENTS), regions
         noise = normalize(rng.standard_normal((REGIONS, self._blends.shape[2]), np.float32))
         rows = self._blends[cells] + self._spreads[cells][:, None] * noise
-        return PackedDescriptor.of(rows, self._wholes[parents].mean(axis=0), self._coarse)
+        return PackedDescriptor.pack(rows, self._wholes[parents].mean(axis=0), self._coarse)
 
 
 def _with_speck(record: ExtractedImage, rng: np.random.Generator) -> ExtractedImage:
     speck = Image.fromarray(rng.integers(0, 256, (8, 8, 3), np.uint8))
-    return replace(record, thumbnail=encode(speck, "JPEG"), miniature=compute_fingerprint(speck))
+    return replace(record, thumbnail=encode(speck, "JPEG"), fingerprint=compute_fingerprint(speck))

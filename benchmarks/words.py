@@ -85,8 +85,8 @@ def network_rate(photos: list[Path]) -> float:
 def stored(collection: Collection) -> np.ndarray:
     """Return the bytes that grow with the images, caches included, and those that do not."""
     collection.prepare()
-    collection._backend.store.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-    space = collection._backend.indexes.get(None, lambda *_: None).projection.nbytes
+    collection._backend.store.database.fetch_rows("PRAGMA wal_checkpoint(TRUNCATE)")
+    space = collection._backend.indexes.get(None, lambda *_: None).projection.to_bytes().size
     total = sum(path.stat().st_size for path in collection.directory.rglob("*"))
     return np.array([total - space, space])
 

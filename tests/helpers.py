@@ -165,23 +165,23 @@ def contents(collection):
     columns["images"] = "number, id, state, width, height, path, label, taken"
     columns["regions"] = "image, count, labels"
     columns["descriptors"] = "image, name, version, regions, whole"
-    rows = collection._backend.store.database.rows
+    rows = collection._backend.store.database.fetch_rows
     return [sorted(rows(f"SELECT {which} FROM {table}")) for table, which in columns.items()]
 
 
 def photos(collection):
     images = collection._backend.store.images
-    return images.photos(images.indexed().tolist())
+    return images.read_photos(images.list_indexed().tolist())
 
 
 def find_photo(collection, image):
     """Return the stored photo that a path or an id names."""
     store = collection._backend.store
-    return store.images.photos([find_image_number(store, image)])[0]
+    return store.images.read_photos([find_image_number(store, image)])[0]
 
 
 def marked_photos(search):
-    return search._collection.store.images.photos(search._saved.marks())
+    return search._collection.store.images.read_photos(search._saved.read_marks())
 
 
 def configure(search, **changes):

@@ -57,7 +57,7 @@ class Collection:
         self._backend = backend
 
     def __len__(self) -> int:
-        return len(self._backend.store.images.indexed())
+        return len(self._backend.store.images.list_indexed())
 
     def __repr__(self) -> str:
         return f"Collection.open({str(self.directory)!r})"
@@ -123,7 +123,7 @@ class Collection:
     @property
     def sources(self) -> list[Path]:
         """The folders that were added. Adding them again rescans them."""
-        return self._backend.store.sources.all()
+        return self._backend.store.sources.read_all()
 
     def add(
         self,
@@ -282,7 +282,7 @@ class Collection:
         list of str
             The names, the newest search first.
         """
-        return self._backend.store.searches.names()
+        return self._backend.store.searches.list_names()
 
     def load_search(
         self, file: PathLike, *, name: str | None = None, progress: Progress = no_progress
@@ -432,7 +432,7 @@ class Collection:
         CollectionSummary
             Its counts of photos and searches, and the range of its photos' dates.
         """
-        first_day, last_day, dated = self._backend.store.images.dates()
+        first_day, last_day, dated = self._backend.store.images.summarize_dates()
         return CollectionSummary(
             name=self.directory.name,
             photos=len(self),
@@ -453,7 +453,7 @@ class Collection:
             Where each was last seen.
         """
         images = self._backend.store.images
-        photos = images.photos(images.indexed().tolist())
+        photos = images.read_photos(images.list_indexed().tolist())
         return [photo.location.path for photo in photos if photo.missing]
 
     def rename(self, name: str) -> None:

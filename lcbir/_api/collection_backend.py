@@ -74,7 +74,7 @@ class CollectionBackend:
     @property
     def features(self) -> str:
         """The name of the extractor whose regions are in use."""
-        return self.store.feature_versions.current().extractor
+        return self.store.feature_versions.read_current().extractor
 
     def add(
         self,
@@ -84,7 +84,7 @@ class CollectionBackend:
         allowed: Sequence[Path] | None = None,
     ) -> AddReport:
         """Index files, folders, zips and uploads. Nothing outside `allowed` folders is read."""
-        with disk_errors(), self.store.indexing(progress):
+        with disk_errors(), self.store.lock_for_indexing(progress):
             redescribed = self._update_features(options, progress)
             report = AddRun(self.store, options, progress).run(sources, allowed)
             self.maintain(progress)
@@ -97,7 +97,7 @@ class CollectionBackend:
         models = [SIGLIP_TEXT] if options.scheduler else [SIGLIP, SIGLIP_TEXT]
         with disk_errors():
             download_models(self.inference, models, progress)
-            with self.store.indexing(progress):
+            with self.store.lock_for_indexing(progress):
                 self._check_words_possible()  # the features may have changed while it waited
                 self._update_features(options, progress)
                 work = partial(index_words, self.store, options, progress)
@@ -109,12 +109,12 @@ class CollectionBackend:
         self, features: str | None, options: WorkerOptions, progress: Progress
     ) -> RedescribeReport:
         """Extract every image's features again, by default with the latest extractor used."""
-        latest = self.store.feature_versions.latest()
+        latest = self.store.feature_versions.read_latest()
         if features is None and is_newer(latest):
             raise self._make_too_new_error()
         features = features or latest.extractor
         check_choice("kind of features", features, EXTRACTORS)
-        with disk_errors(), self.store.indexing(progress):
+        with disk_errors(), self.store.lock_for_indexing(progress):
             report = RedescribeRun(self.store, EXTRACTORS[features]).run(options, progress)
             self.indexes.delete_unused()
         return report
@@ -124,7 +124,7 @@ class CollectionBackend:
         opened = self.store.directory
         with disk_errors():
             self.indexes.release()
-            self.store.close_idle()
+            self.store.close_if_idle()
             try:
                 opened = opened.rename(directory)
             finally:
@@ -134,7 +134,7 @@ class CollectionBackend:
         """Repair and back-fill what is stored. It is the one step that does, since no read may."""
         with disk_errors():
             run_maintenance(self.store, self.inference, progress)
-        self._maintained_generation = self.store.generation()
+        self._maintained_generation = self.store.read_generation()
 
     def run_maintained(
         self,
@@ -147,7 +147,7 @@ class CollectionBackend:
         A filter by date makes it due, as files whose dates were lacking may be readable now.
         """
         while True:
-            has_changed = self._maintained_generation != self.store.generation()
+            has_changed = self._maintained_generation != self.store.read_generation()
             if has_changed or where.needs_dates or self.store.descriptors.has_damage:
                 self.maintain(progress)
             try:
@@ -194,13 +194,13 @@ class CollectionBackend:
         def run_stages() -> Ranking:
             index = self._open_index(settings, progress).include_external(unsaved or {})
             query = build_query(self.store, self.inference, marks, settings)
-            return pipeline.rank(index, query, self.store.images.indexed())
+            return pipeline.rank(index, query, self.store.images.list_indexed())
 
         if not settings.words and not any(mark.relevant for mark in marks.values()):
             raise LcbirError(
                 "No image is marked relevant: mark one, or say in words what you want."
             )
-        if not len(self.store.images.indexed()):
+        if not len(self.store.images.list_indexed()):
             raise LcbirError("The collection is empty: add some photos to it first.")
         return self.run_maintained(run_stages, progress)
 
@@ -209,9 +209,11 @@ class CollectionBackend:
         marks: dict[int, Mark] = {}
         unsaved: dict[int, ImageFeatures] = {}
         resolved = [(image, mark) for image, mark in self.resolve_marks(changes) if mark]
-        for spare_number, (image, mark) in enumerate(resolved, self.store.images.next_number()):
+        for spare_number, (image, mark) in enumerate(
+            resolved, self.store.images.find_next_number()
+        ):
             if isinstance(image, ExternalImage):
-                unsaved[spare_number] = image.record.description
+                unsaved[spare_number] = image.extracted.features
             marks[image if isinstance(image, int) else spare_number] = mark
         return self.rank(marks, settings, progress, unsaved)
 
@@ -234,7 +236,7 @@ class CollectionBackend:
         self, options: WorkerOptions, progress: Progress
     ) -> RedescribeReport | None:
         """Extract all features again if this lcbir could not give new images their like."""
-        version = self.store.feature_versions.current()
+        version = self.store.feature_versions.read_current()
         if is_newer(version):
             raise self._make_too_new_error()
         if can_extract(version):
@@ -246,7 +248,7 @@ class CollectionBackend:
             raise self.indexes.coverage.make_error()
 
     def _make_too_new_error(self) -> LcbirError:
-        version = self.store.feature_versions.current()
+        version = self.store.feature_versions.read_current()
         return LcbirError(
             f"{self.store.directory} was indexed by a later lcbir (extractor {version.extractor} "
             f"{version.version}): upgrade lcbir, or name --features in `lcbir redescribe`."

@@ -109,7 +109,7 @@ class Hit:
     def _repr_html_(self) -> str:
         caption = f"{self.score:z.2f} match" if self.is_match else f"{self.score:z.2f}"
         outline = rings_to_path(mask_to_rings(self.mask()))
-        thumbnail = self._store.images.thumbnail(self._photo.number)
+        thumbnail = self._store.images.read_thumbnail(self._photo.number)
         return render_card(thumbnail, outline, str(self.path), caption)
 
 
@@ -151,11 +151,11 @@ def list_hits(
     """Return a ranking's best unmarked images that pass a filter."""
     store = backend.store
     numbers, scores = ranking.find_best(ranking.select_unmarked(store.find_images(where)), limit)
-    store.descriptors.check_labels(store.feature_versions.current(), numbers[:CHECKED_HITS])
+    store.descriptors.check_labels(store.feature_versions.read_current(), numbers[:CHECKED_HITS])
     score_of = dict(zip(numbers.tolist(), scores.tolist(), strict=True))
-    photos = store.images.photos(score_of)
+    photos = store.images.read_photos(score_of)
     if order == "date":
-        photos.sort(key=Photo.time)
+        photos.sort(key=Photo.get_sort_date)
     for warning in list_warnings(store, ranking, where):
         warnings.warn(warning, RankingWarning, stacklevel=5)
     notices = list_notices(store, ranking, where)

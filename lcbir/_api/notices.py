@@ -13,7 +13,7 @@ def list_warnings(store: Store, ranking: Ranking, where: Filter) -> list[str]:
         warnings.append(
             "The words are longer than the model's 64 tokens, so only their beginning counts."
         )
-    unread = store.images.undated(store.images.indexed()) if where.needs_dates else []
+    unread = store.images.list_undated(store.images.list_indexed()) if where.needs_dates else []
     if unread:
         warnings.append(
             f"The dates leave out {pluralize(len(unread), 'photo')} whose files cannot be read: "
@@ -27,7 +27,7 @@ def list_notices(store: Store, ranking: Ranking, where: Filter) -> list[str]:
     notices = list_warnings(store, ranking, where)
     if not ranking.query.text:
         return notices
-    images = store.images.indexed()
+    images = store.images.list_indexed()
     covered = int(ranking.index.has(images).sum())
     if covered < len(images):
         notices.append(

@@ -16,7 +16,7 @@ from lcbir._core.paths import PathLike, parse_path
 from lcbir._core.progress import Progress, no_progress
 from lcbir._core.reports import ExportReport, ImportReport, SearchSummary, TagReport
 from lcbir._core.text import check_search_name
-from lcbir._core.types import Mark, Object
+from lcbir._core.types import Mark, Object, make_mark
 from lcbir._exchange.archive import write_archive
 from lcbir._exchange.export import SelectionOptions, get_format, select_photos, write_export
 from lcbir._exchange.import_marks import read_marks
@@ -48,7 +48,7 @@ class Search:
         self._backend = backend
         self._collection = backend.collection
         self._saved = backend.saved
-        self._name = backend.saved.name()
+        self._name = backend.saved.read_name()
 
     def __repr__(self) -> str:
         return f"Collection.open({str(self._collection.store.directory)!r}).search({self.name!r})"
@@ -94,7 +94,7 @@ class Search:
             Several boxes. They may be a hit's objects, which confirms them with their outlines.
         """
         all_boxes = [*([] if box is None else [box]), *([] if boxes is None else boxes)]
-        self._backend.change_marks([(to_path_or_id(image), Mark.checked(relevant, all_boxes))])
+        self._backend.change_marks([(to_path_or_id(image), make_mark(relevant, all_boxes))])
 
     def mark_all(
         self, relevant: Iterable[ImageReference] = (), irrelevant: Iterable[ImageReference] = ()
@@ -108,7 +108,7 @@ class Search:
         relevant, irrelevant : iterable of path, Hit or str
             The images that show the thing, and those that do not; see `mark`.
         """
-        saved, changes = self._saved.marks(), []
+        saved, changes = self._saved.read_marks(), []
         for images, is_relevant in ((relevant, True), (irrelevant, False)):
             for image in map(to_path_or_id, as_list(images)):
                 earlier = saved.get(find_image_number(self._collection.store, image) or 0)
@@ -130,7 +130,7 @@ class Search:
         self._saved.change(
             {
                 photo.number: None
-                for photo in store.images.photos(self._saved.marks())
+                for photo in store.images.read_photos(self._saved.read_marks())
                 if photo.number == number or photo.location.path == path
             }
         )
@@ -143,7 +143,7 @@ class Search:
         list of Mark
             The marks, the oldest first.
         """
-        return list(self._saved.marks().values())
+        return list(self._saved.read_marks().values())
 
     def import_marks(self, file: PathLike, *, relevant: bool = True) -> ImportReport:
         """Mark the photos that a file lists, as one step for `undo`.
@@ -163,9 +163,9 @@ class Search:
             How many marks were set, and which rows were not used.
         """
         store = self._collection.store
-        marks, report = read_marks(store, parse_path(file), Mark.checked(relevant).relevant)
+        marks, report = read_marks(store, parse_path(file), make_mark(relevant).relevant)
         with store.transaction():
-            for number, earlier in self._saved.marks().items():
+            for number, earlier in self._saved.read_marks().items():
                 if number in marks and earlier.objects:
                     marks[number] = replace(earlier, relevant=marks[number].relevant)
             self._saved.change(marks)
@@ -409,9 +409,9 @@ class Search:
         SearchSummary
             Its settings, and its counts of marks and of reviewed photos.
         """
-        store, marks = self._collection.store, self._saved.marks()
+        store, marks = self._collection.store, self._saved.read_marks()
         settings = self._backend.read_settings()
-        pages = self._saved.history.pages()
+        pages = self._saved.history.count_by_page()
         relevant = sum(mark.relevant for mark in marks.values())
         return SearchSummary(
             name=self.name,
@@ -421,8 +421,8 @@ class Search:
             relevant=relevant,
             irrelevant=len(marks) - relevant,
             objects=sum(len(mark.objects) for mark in marks.values()),
-            external=sum(photo.external for photo in store.images.photos(marks)),
-            unmarked=int(np.isin(store.images.indexed(), list(marks), invert=True).sum()),
+            external=sum(photo.external for photo in store.images.read_photos(marks)),
+            unmarked=int(np.isin(store.images.list_indexed(), list(marks), invert=True).sum()),
             reviewed=sum(reviewed for reviewed, _ in pages),
             found_by_page=[found for _, found in pages],
         )
@@ -444,4 +444,4 @@ class Search:
         """Delete the search, its marks, and the collection's copies of its external examples."""
         self._saved.delete()
         with disk_errors():
-            self._collection.store.free()
+            self._collection.store.delete_unused()

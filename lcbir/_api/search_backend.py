@@ -34,7 +34,7 @@ class SearchBackend:
         name = check_search_name(name)
         saved = collection.store.searches.find(name, create)
         if saved is None:
-            known = list_choices(name, collection.store.searches.names())
+            known = list_choices(name, collection.store.searches.list_names())
             way_out = f"choose one of {known}" if known else "start one by marking a photo"
             raise LcbirError(f"There is no search {name!r} in this collection: {way_out}.")
         return cls(collection, saved)
@@ -57,7 +57,7 @@ class SearchBackend:
 
     def read_settings(self) -> Settings:
         """Return the saved settings, as far as the collection's present features can use them."""
-        saved, indexes = self.saved.settings(), self.collection.indexes
+        saved, indexes = self.saved.read_settings(), self.collection.indexes
         # The descriptor that was chosen may have become the default, or gone, with other features.
         match = saved.match if saved.match in indexes.list_matches()[1:] else None
         return replace(
@@ -69,7 +69,7 @@ class SearchBackend:
         with self.collection.store.transaction():
             settings = self.collection.change_settings(self.read_settings(), **changes)
             if "words" not in changes:  # words that cannot be used now are kept for when they can
-                settings = replace(settings, words=self.saved.settings().words)
+                settings = replace(settings, words=self.saved.read_settings().words)
             self.saved.save(settings)
 
     def change_marks(self, changes: MarkChanges) -> None:
@@ -87,14 +87,14 @@ class SearchBackend:
 
     def has_unused_words(self) -> bool:
         """Tell whether it keeps words that its collection cannot use yet."""
-        return self.saved.settings().words != self.read_settings().words
+        return self.saved.read_settings().words != self.read_settings().words
 
     def can_rank(self) -> bool:
         """Tell whether it has words or a relevant mark, and photos to rank by them."""
         if self.read_settings().words:
             return bool(self.collection.indexes.coverage.count())
-        has_relevant = any(mark.relevant for mark in self.saved.marks().values())
-        return has_relevant and len(self.collection.store.images.indexed()) > 0
+        has_relevant = any(mark.relevant for mark in self.saved.read_marks().values())
+        return has_relevant and len(self.collection.store.images.list_indexed()) > 0
 
     def rank(
         self, method: str | None = None, match: str | None = None, progress: Progress = no_progress
@@ -104,13 +104,13 @@ class SearchBackend:
         settings = self.collection.change_settings(
             saved, method=method or saved.method, match=match or saved.match
         )
-        return self.collection.rank(self.saved.marks(), settings, progress)
+        return self.collection.rank(self.saved.read_marks(), settings, progress)
 
     def make_export_class(
         self, *, needs_ranking: bool, progress: Progress = no_progress
     ) -> ExportClass:
         """Return the search as a class of an export. Marks alone can do without a ranking."""
-        name, marks = self.saved.name(), self.saved.marks()
+        name, marks = self.saved.read_name(), self.saved.read_marks()
         if not (needs_ranking or self.can_rank()):
             return ExportClass(name, marks)
         try:
@@ -128,7 +128,7 @@ class SearchBackend:
         """Return the photos marked relevant, and with "matches" those of a ranking too."""
         check_choice("selection", which, ("marked", "matches"))
         ranking = (ranking or self.rank()) if which == "matches" else None
-        export_class = ExportClass(self.saved.name(), self.saved.marks(), ranking)
+        export_class = ExportClass(self.saved.read_name(), self.saved.read_marks(), ranking)
         options = SelectionOptions(which, where=where)
         records = select_photos(self.collection.store, [export_class], options).records
         return [record.photo for record in records if record.positive_classes]
@@ -143,4 +143,6 @@ class SearchBackend:
         allowed: Sequence[Path] | None = None,
     ) -> TagReport:
         """Write the search's name as a keyword. Nothing outside `allowed` folders is written."""
-        return Tagger(self.saved.name(), short_names, hierarchies, allowed).run(photos, progress)
+        return Tagger(self.saved.read_name(), short_names, hierarchies, allowed).run(
+            photos, progress
+        )

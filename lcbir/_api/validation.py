@@ -61,9 +61,9 @@ def _parse_folder(store: Store, folder: PathLike) -> str:
     if displayed is not None:
         return displayed
     path = parse_path(folder)
-    if os.path.isdir(path) and set(store.sources.all()) & set(path.parents):
+    if os.path.isdir(path) and set(store.sources.read_all()) & set(path.parents):
         return display_path(path)  # it is under an added folder, and merely has no photos yet
-    known = list_choices(display_path(path), store.files.folders())
+    known = list_choices(display_path(path), store.files.list_folders())
     raise LcbirError(
         f"No photo of this collection is under {display_path(folder)}: choose one of {known}."
     )

@@ -17,7 +17,7 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.files import MAX_FILE_BYTES, explain_read_error
 from lcbir._core.paths import display_path
 from lcbir._core.progress import Progress
-from lcbir._core.types import IMAGE_ID, OUTLINE, Box, Mark, Object, ObjectSource
+from lcbir._core.types import IMAGE_ID, OUTLINE, Box, Mark, Object, ObjectSource, make_mark
 from lcbir._exchange.output import open_output_file
 
 # Raise this when the contents change, and keep reading the earlier versions.
@@ -57,7 +57,7 @@ class ArchivedMark(BaseModel):
 
     def to_mark(self) -> Mark:
         """Return the mark, with its boxes checked."""
-        return Mark.checked(self.relevant, [Object(**thing.model_dump()) for thing in self.objects])
+        return make_mark(self.relevant, [Object(**thing.model_dump()) for thing in self.objects])
 
 
 class ArchiveContents(ArchiveHeader):

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import read_errors
 from lcbir._core.reports import ImportReport
-from lcbir._core.types import IMAGE_ID, Mark, Photo
+from lcbir._core.types import IMAGE_ID, Mark, Photo, make_mark
 from lcbir._storage.store import Store
 from mil.datasets import CsvRow, CsvTable, FormatError, NotTextError, read_csv
 
@@ -70,22 +70,37 @@ def _explain_no_marks(report: ImportReport) -> str:
         return f" ({name}: {reason})"
     return " (its column of marks is empty)" if report.unmarked else ""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._files: dict[str, list[tuple[tuple[str, ...], int]]] = defaultdict(list)
+        for label, number in store.files.list_labels():
+            *folders, name = _parts(label)
+            for known in {name, PurePosixPath(name).stem}:
+                self._files[known].append((tuple(folders), number))
 
-def _read_records(path: Path) -> list[Record]:
-    """Return the rows under the file's header, or else each of its lines as a name."""
-    with read_errors(path):
-        data = path.read_bytes()
-    try:
-        table = read_csv(data, is_header=_is_header_with_marks)
-        if not table.columns:
-            return _read_names(data, table.rows)
-    except NotTextError:
-        raise LcbirError(
-            "That file is not text: give a CSV or a list of names, or load a saved search."
-        ) from None
-    except FormatError as error:
-        raise LcbirError(f"That file cannot be read: {error}") from None
-    return _make_records(table)
+    def photo(self, row: Row) -> Photo:
+        if re.fullmatch(IMAGE_ID, image_id := row.get("id", "").lower()):
+            numbers = {self._store.images.find_number(image_id) or 0} - {0}
+        else:
+            given = [row[column] for column in NAMES if row.get(column)] or [row["id"]]
+            # Another folder may well have other photos so named.
+            exact = [name for name in given if len(_parts(name)) > 1] or given
+            numbers = next(filter(None, map(self._named, exact)), set())
+        if len(numbers) > 1:
+            raise LcbirError(f"{len(numbers)} photos have that name; give its folder too")
+        if not numbers:
+            raise LcbirError("it is not in this collection")
+        return self._store.images.read_photos(numbers)[0]
+
+    def _named(self, text: str) -> set[int]:
+        if re.fullmatch(IMAGE_ID, text) and (number := self._store.images.find_number(text)):
+            return {number}
+        *folders, name = _parts(text) or [""]
+        files = self._files.get(name) or self._files.get(name.removeprefix("'"), [])
+        shared = [(_shared(own, tuple(folders)), number) for own, number in files]
+        # A folder that is named must agree, though those above it may have moved.
+        most = max((count for count, _ in shared), default=0)
+        return {number for count, number in shared if count == most and (most or not folders)}
 
 
 def _is_header_with_marks(row: CsvRow) -> bool:
@@ -130,8 +145,9 @@ def _parse_mark(word: str, record: Record, photo: Photo) -> Mark:
         return Mark(relevant)
     width, height = photo.size
     try:
-        x0, y0, x1, y1 = (float(record[column]) for column in BOX_COLUMNS)
-        return Mark.checked(relevant, [(x0 / width, y0 / height, x1 / width, y1 / height)])
+        corners = [float(row[corner]) for corner in ("x0", "y0", "x1", "y1")]
+        box = [value / side for value, side in zip(corners, photo.size * 2, strict=True)]
+        return make_mark(SIDES[said], [box])
     except (KeyError, ValueError):
         raise LcbirError(
             "its box is not in the photo; give whole pixels, or no box_source"

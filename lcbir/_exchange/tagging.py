@@ -74,18 +74,18 @@ class Tagger:
     def _find_sidecars(self, photo: Path) -> list[Path]:
         """Return the sidecars that a photo and its twins have, or else those to make."""
         siblings = self._list_folder(photo.parent)
-        names = [photo.name, *siblings.twins(photo.name)]
+        names = [photo.name, *siblings.list_twins(photo.name)]
         if not self.short_names:
             return [
                 photo.with_name(sidecar)
                 for name in names
-                for sidecar in siblings.sidecars(name) or [f"{name}.xmp"]
+                for sidecar in siblings.list_sidecars(name) or [f"{name}.xmp"]
             ]
-        for other in siblings.namesakes(photo.name):
+        for other in siblings.list_namesakes(photo.name):
             if other not in names and file_extension(other) in EXTENSIONS:
                 raise LcbirError(f"{display_path(other)} would share its sidecar; use full names")
-        full = [sidecar for name in names for sidecar in siblings.named_xmp(name)]
-        short = siblings.named_xmp(photo.stem) or [f"{photo.stem}.xmp"]
+        full = [sidecar for name in names for sidecar in siblings.list_xmp_files(name)]
+        short = siblings.list_xmp_files(photo.stem) or [f"{photo.stem}.xmp"]
         return [photo.with_name(sidecar) for sidecar in full + short]
 
     def _tag(self, path: Path) -> bool:
@@ -110,7 +110,7 @@ def _check_taggable(photo: Photo, location: Location) -> None:
         raise LcbirError("it came as an upload or in a zip; add its folder instead")
     if not os.path.exists(location.path):
         raise LcbirError("no such file; check that its drive is connected")
-    if not location.unchanged() and hash_content(load_content(location.path)) != photo.id:
+    if not location.is_unchanged() and hash_content(load_content(location.path)) != photo.id:
         raise LcbirError("it has changed since it was indexed; rescan it")
 
 

@@ -20,7 +20,7 @@ from lcbir._exchange.archive import (
 from lcbir._index.duplicates.bursts import collapse_bursts
 from lcbir._ingest.external import ExternalImage, extract_external
 from lcbir._ingest.extract import ImageFile
-from lcbir._ingest.repair import find_turn, turn_mark
+from lcbir._ingest.pictures import find_turn, turn_mark
 from lcbir._ranking.methods import METHODS, Parameter
 from lcbir._storage.searches import SavedSearch
 from lcbir._storage.store import Store
@@ -44,13 +44,13 @@ class _ArrivingMark(NamedTuple):
 
 def pack_search(store: Store, search: SavedSearch) -> SearchArchive:
     """Return a search's words, settings and marks, with a way to read its pictures."""
-    marks, settings = search.marks(), search.settings()
+    marks, settings = search.read_marks(), search.read_settings()
     training_marks = collapse_bursts(store, marks)
-    stand_ins = store.images.stand_ins()
-    marked = [(stand_ins.get(p.number, p.id), p) for p in store.images.photos(marks)]
+    stand_ins = store.images.read_original_ids()
+    marked = [(stand_ins.get(p.number, p.id), p) for p in store.images.read_photos(marks)]
     contents = ArchiveContents(
         version=VERSION,
-        name=search.name(),
+        name=search.read_name(),
         words=settings.words,
         method=settings.method,
         match=settings.match,
@@ -83,7 +83,7 @@ def unpack_search(
 
     `other_descriptors` are those that the collection can match by, besides its default.
     """
-    if name is not None and check_search_name(name) in store.searches.names():
+    if name is not None and check_search_name(name) in store.searches.list_names():
         raise LcbirError(f"There is already a search {name!r}: choose another name.")
     arriving = []
     for done, archived in enumerate(archive.contents.marks):
@@ -102,23 +102,23 @@ def unpack_search(
 def _read_picture(store: Store, photo: Photo) -> bytes:
     """Return the file that a photo travels as. One that a sidecar turns travels upright."""
     with suppress(LcbirError):
-        original = read_bytes(photo.original())
+        original = read_bytes(photo.read_original())
         if (photo.external or len(original) <= MAX_ORIGINAL_BYTES) and not photo.orientation:
             return original
-        return encode(photo.picture(COPY_SIDE), "JPEG", quality=COPY_QUALITY)
-    return store.images.thumbnail(photo.number)
+        return encode(photo.read_picture(COPY_SIDE), "JPEG", quality=COPY_QUALITY)
+    return store.images.read_thumbnail(photo.number)
 
 
 def _find_image(
     store: Store, inference: Inference, archive: SearchArchive, mark: ArchivedMark
 ) -> int | ExternalImage | None:
     """Return the collection's image for a mark, or else the archive's picture if it has one."""
-    if number := store.images.number_of(mark.id):
+    if number := store.images.find_number(mark.id):
         return number
     if mark.repeats:
         return None
     picture = archive.read_picture(mark.id)
-    number = store.images.number_of(hash_content(picture))
+    number = store.images.find_number(hash_content(picture))
     return number or extract_external(store, inference, ImageFile(picture), mark.name)
 
 
@@ -127,17 +127,17 @@ def _store_image(store: Store, arriving: _ArrivingMark) -> int:
         return arriving.image
     number = arriving.image.store(store)
     if arriving.image.id != arriving.original_id:
-        store.images.stand_in(number, arriving.original_id)
+        store.images.set_original_id(number, arriving.original_id)
     return number
 
 
 def _orient_mark(store: Store, image: int | ExternalImage, archived: ArchivedMark) -> Mark:
     """Return a mark, with its objects turned if this collection shows its file another way up."""
     mark = archived.to_mark()
-    for photo in store.images.photos([image] if isinstance(image, int) else []):
+    for photo in store.images.read_photos([image] if isinstance(image, int) else []):
         if photo.id == archived.id and photo.orientation != archived.orientation:
             with suppress(LcbirError):
-                turn = find_turn(photo.original(), archived.orientation, photo.orientation)
+                turn = find_turn(photo.read_original(), archived.orientation, photo.orientation)
                 return turn_mark(mark, turn or 1)
     return mark
 
@@ -166,7 +166,7 @@ def _clip(parameter: Parameter, value: float) -> float:
 
 
 def _find_free_name(store: Store, name: str) -> str:
-    name, taken = check_search_name(name), store.searches.names()
+    name, taken = check_search_name(name), store.searches.list_names()
     stem = name[: MAX_SEARCH_NAME - NUMBER_LETTERS]
     names = (f"{stem} ({number})" if number > 1 else name for number in count(1))
     return next(candidate for candidate in names if candidate not in taken)

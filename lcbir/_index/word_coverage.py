@@ -23,13 +23,11 @@ class WordCoverage:
         self._store = store
         self._pending = PendingImages("", [])
 
-    def is_possible(self) -> bool:
-        """Tell whether the collection's features are of a kind that words can be added to."""
-        return CONTENT.name in self._store.feature_versions.current().descriptors
+    def possible(self) -> bool:
+        return CONTENT.name in self._store.feature_versions.read_current().descriptors
 
-    def has_started(self) -> bool:
-        """Tell whether words were ever asked for."""
-        return WORDS.name in self._store.feature_versions.current().descriptors
+    def started(self) -> bool:
+        return WORDS.name in self._store.feature_versions.read_current().descriptors
 
     def is_complete(self) -> bool:
         """Tell whether every image has words."""
@@ -39,7 +37,7 @@ class WordCoverage:
         """Return how many indexed images have words, or None if words were never asked for."""
         if not self.has_started():
             return None
-        return int(np.sum(~np.isin(self._store.images.indexed(), self._list_pending())))
+        return int(np.sum(~np.isin(self._store.images.list_indexed(), self._lacking())))
 
     def make_error(self) -> LcbirError:
         """Return the error that tells the user why words cannot be used, and how to get them."""
@@ -53,10 +51,8 @@ class WordCoverage:
             "with `index_words()`, or on the app's Search page."
         )
 
-    def _list_pending(self) -> list[int]:
-        generation = self._store.generation()
-        if generation != self._pending.generation:
-            feature_version = self._store.feature_versions.current()
-            numbers = self._store.descriptors.pending(feature_version, WORDS.name)
-            self._pending = PendingImages(generation, numbers)
-        return self._pending.numbers
+    def _lacking(self) -> list[int]:
+        if (generation := self._store.read_generation()) != self._pending[0]:
+            edition = self._store.feature_versions.read_current()
+            self._pending = generation, self._store.descriptors.list_pending(edition, WORDS.name)
+        return self._pending[1]

@@ -39,13 +39,13 @@ def embed_photo(
 ) -> ImageEmbeddings:
     """Return the embeddings of a photo, or of a window of it."""
     # Read now, as another collection with this photo may ask after this one is deleted.
-    thumbnail = store.images.thumbnail(photo.number)
+    thumbnail = store.images.read_thumbnail(photo.number)
     key = photo.id, photo.missing, photo.orientation, window
     return inference.embed_image(key, partial(_load_crop, photo, thumbnail, window))
 
 
 def _has_deep_features(store: Store) -> bool:
-    extractor = EXTRACTORS.get(store.feature_versions.current().extractor)
+    extractor = EXTRACTORS.get(store.feature_versions.read_current().extractor)
     return extractor is not None and extractor.model is DINOV2
 
 
@@ -53,7 +53,7 @@ def _load_crop(photo: Photo, thumbnail: bytes, window: Box) -> Image.Image:
     """Return a window of the original at SAM's resolution, or of the thumbnail if that fails."""
     image = None
     with suppress(LcbirError):
-        image = photo.picture(round(SAM_LONG_SIDE / (window[2] - window[0])))
+        image = photo.read_picture(round(SAM_LONG_SIDE / (window[2] - window[0])))
     image = image or decode(thumbnail).image
     x0, y0, x1, y1 = np.multiply(window, image.size * 2)
     return image.crop((int(x0), int(y0), int(np.ceil(x1)), int(np.ceil(y1))))

@@ -14,7 +14,9 @@ def overview(store: Store, match: str, numbers: np.ndarray, seed: int) -> np.nda
     from sklearn.cluster import kmeans_plusplus
 
     order = np.random.default_rng(seed).permutation(numbers)
-    pool = store.descriptors.read(store.feature_versions.current(), match, order[:POOL].tolist())
+    pool = store.descriptors.read(
+        store.feature_versions.read_current(), match, order[:POOL].tolist()
+    )
     if len(pool) <= VARIED:
         return order
     chosen = kmeans_plusplus(

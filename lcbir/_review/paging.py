@@ -65,7 +65,7 @@ class Paginator:
         while len(self._pages) <= number and (tiles := self._next()):
             self._pages.append(tiles)
         tiles = self._pages[number] if number < len(self._pages) else []
-        photos = {p.number: p for p in self._store.images.photos(n for t in tiles for n in t)}
+        photos = {p.number: p for p in self._store.images.read_photos(n for t in tiles for n in t)}
         return list(filter(None, ([photos[n] for n in tile if n in photos] for tile in tiles)))
 
     def _next(self) -> list[list[int]]:

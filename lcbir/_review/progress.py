@@ -54,23 +54,27 @@ class AuditSample:
 class ReviewProgress:
     def __init__(self, store: Store, saved: SavedSearch) -> None:
         self._store, self._saved = store, saved
-        self.pages, self.turn = saved.history.pages, saved.history.turn
+        self.pages, self.turn = saved.history.count_by_page, saved.history.record_page_turn
 
     def show(self, tiles: Sequence[Sequence[Photo]]) -> int:
         """Note a page of results, and return the number by which to `turn` it."""
         with self._store.transaction():
-            self._saved.name()  # raises if the search has been deleted
-            return self._saved.history.show([[photo.number for photo in tile] for tile in tiles])
+            self._saved.read_name()  # raises if the search has been deleted
+            return self._saved.history.record_page(
+                [[photo.number for photo in tile] for tile in tiles]
+            )
 
     def unmarked(self, where: Filter | None = None) -> np.ndarray:
-        numbers = self._store.files.matching(where) if where else self._store.images.indexed()
-        return np.setdiff1d(numbers, list(self._saved.marks()))
+        numbers = (
+            self._store.files.find_images(where) if where else self._store.images.list_indexed()
+        )
+        return np.setdiff1d(numbers, list(self._saved.read_marks()))
 
     def draw(self, size: int, where: Filter | None = None, seed: int | None = None) -> None:
         """Start a check on a new sample, in which every unmarked photo is as likely as another."""
         among = self.unmarked(where)
         sample = np.random.default_rng(seed).choice(among, min(size, len(among)), replace=False)
-        self._saved.history.keep_check(len(among), sample.tolist(), str(where or ""))
+        self._saved.history.save_audit_sample(len(among), sample.tolist(), str(where or ""))
 
     def resume(self, size: int, where: Filter) -> AuditSample:
         """Return the latest check, or a new one if marks or photos have changed outside it.
@@ -87,10 +91,10 @@ class ReviewProgress:
         return check
 
     def check(self) -> AuditSample | None:
-        if (kept := self._saved.history.check()) is None:
+        if (kept := self._saved.history.read_audit_sample()) is None:
             return None
-        (unmarked, drawn, scope), marks = kept, self._saved.marks()
-        sample = self._store.images.photos(drawn)
+        (unmarked, drawn, scope), marks = kept, self._saved.read_marks()
+        sample = self._store.images.read_photos(drawn)
         answers = [marks[photo.number].relevant for photo in sample if photo.number in marks]
         removed = len(drawn) - len(sample)
         return AuditSample(unmarked - removed, sample, scope, len(answers), sum(answers))

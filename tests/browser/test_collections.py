@@ -125,7 +125,7 @@ def test_what_a_closed_tab_had_uploaded_is_offered(two, page, tmp_path):
 
 
 def test_a_cancelled_upload_can_be_finished(two, page, tmp_path):
-    with Collection.named("second")._backend.store.indexing(lambda *_: None):
+    with Collection.named("second")._backend.store.lock_for_indexing(lambda *_: None):
         page.locator("input[webkitdirectory]").set_input_files(paint_folder(tmp_path / "sent", 3))
         two.button("Cancel").click()
         two.button("Index them").wait_for()

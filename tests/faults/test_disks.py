@@ -17,32 +17,31 @@ from PIL import Image
 
 from lcbir import Collection, LcbirError
 from lcbir._core.errors import UnwritableError
-from lcbir._exchange.export import FORMATS, LAYOUTS
+from lcbir._exchange.export.formats import list_formats
 from lcbir._index import faiss_setup
 from lcbir._storage import database
 from tests.helpers import (
     ROOT,
     assert_one_sentence,
-    contents,
     discs,
     encoded,
-    execute,
     lcbir_process,
     paint_folder,
     put,
 )
 
+# Sends itself a signal while an export writes its files, or while it moves them into place.
 DYING = """
 import os, sys
 from lcbir._cli import main
-from lcbir._exchange.export import records
+from lcbir._core.types import Photo
 from lcbir._exchange import output
 def die(*_):
     os.kill(os.getpid(), int(sys.argv[1]))
 if sys.argv[2] == "moving":
-    output._move_up = die
+    output._move_contents_up = die
 else:
-    records.Entry.row = die
+    Photo.read_original = die
 main(["export", "paintings", "discs", sys.argv[3], "--format", "copies", "--marked"])
 """
 
@@ -52,7 +51,7 @@ def search(paintings, painted):
     return discs(paintings, painted)
 
 
-def no_room(size=0):
+def limit_file_size(size=0):
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
@@ -84,7 +83,7 @@ def test_an_export_killed_at_its_last_step_is_completed(search, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "own",
+    "name",
     [
         "collection.db",
         "collection.db-wal",
@@ -94,11 +93,11 @@ def test_an_export_killed_at_its_last_step_is_completed(search, tmp_path):
         "indexing.lock",
     ],
 )
-def test_no_export_replaces_a_collections_files_or_a_photo(search, paintings, tmp_path, own):
+def test_no_export_replaces_a_collections_files_or_a_photo(search, paintings, tmp_path, name):
     photo = paint_folder(tmp_path / "photos", 1) / "000-disc.png"
-    (tmp_path / "link").symlink_to(paintings.directory / own)
+    (tmp_path / "link").symlink_to(paintings.directory / name)
     os.link(paintings.directory / "collection.db", tmp_path / "hard")
-    for out in (paintings.directory / own, tmp_path / "link", tmp_path / "hard", photo):
+    for out in (paintings.directory / name, tmp_path / "link", tmp_path / "hard", photo):
         for write in (
             lambda out: search.export(out, "csv", overwrite=True),
             lambda out: search.export(out, "copies", overwrite=True),
@@ -148,11 +147,12 @@ def test_odd_files_stop_no_export(tmp_path):
     search = collection.search("s")
     for path in folder.iterdir():
         search.mark(path, path.name != "no.png", box=(0, 0, 1, 1))
-    for kind in FORMATS:
-        assert search.export(tmp_path / kind, kind, which="marked") == []
-    for kind in LAYOUTS:
+    for kind in list_formats():
+        assert search.export(tmp_path / kind, kind, which="marked").skipped == []
+    for kind in list_formats(datasets_only=True):
         assert collection.export_dataset(tmp_path / f"set-{kind}", kind).photos == 4
-    assert Image.open(tmp_path / "yolo/images/drawn/line.png").size == (70_000, 1)
+    (exported_line,) = tmp_path.glob("yolo/images/*/line.png")
+    assert Image.open(exported_line).size == (70_000, 1)
     with pytest.raises(LcbirError, match="top is -1"):
         search.export(tmp_path / "top", "csv", which="top", top=-1)
 
@@ -171,7 +171,9 @@ def test_marks_are_exported_from_a_disk_that_takes_no_byte(search, paintings, tm
             paintings.directory, directory, ignore=shutil.ignore_patterns("*-shm", "cache")
         )
     before = (directory / "collection.db").read_bytes()
-    result = lcbir_process("export", directory, "discs", "-", "--marked", preexec_fn=no_room())
+    result = lcbir_process(
+        "export", directory, "discs", "-", "--marked", preexec_fn=limit_file_size()
+    )
     marks = [row["mark"] for row in csv.DictReader(io.StringIO(result.stdout))]
     assert (len(marks), marks.count("irrelevant")) == ((3, 2) if state == "format 1" else (4, 1)), (
         result.stderr
@@ -180,11 +182,11 @@ def test_marks_are_exported_from_a_disk_that_takes_no_byte(search, paintings, tm
 
 
 def test_a_collection_that_was_only_readable_takes_marks_once_it_can(search, painted, monkeypatch):
-    def full(path):
+    def refuse(path):
         raise UnwritableError("The disk is full.")
 
     with monkeypatch.context() as disk:
-        disk.setattr(database, "_opened", full)
+        disk.setattr(database, "_open_for_writing", refuse)
         again = Collection.named("paintings").search("discs")
         assert again.rank() == search.rank()
         with pytest.raises(LcbirError, match="full"):
@@ -196,30 +198,10 @@ def test_a_collection_that_was_only_readable_takes_marks_once_it_can(search, pai
 @pytest.mark.slow
 def test_creating_a_collection_on_a_full_disk_gets_a_message(painted):
     result = lcbir_process(
-        "index", "new", painted, "--features", "classic", preexec_fn=no_room(9000)
+        "index", "new", painted, "--features", "classic", preexec_fn=limit_file_size(9000)
     )
     assert_one_sentence(result, "free space")
     assert Collection.names() == []
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        "regions SET labels = x'00'",
-        "regions SET labels = substr(labels, 1, 90)",
-        "descriptors SET regions = zeroblob(length(regions))",
-        "descriptors SET regions = substr(regions, 2)",
-        "descriptors SET regions = x''",
-    ],
-)
-def test_damaged_regions_are_named_and_described_again(search, paintings, damage):
-    best, before = search.rank()[0], contents(paintings)
-    execute(
-        paintings.directory / "collection.db", f"UPDATE {damage} WHERE image = {best._photo.number}"
-    )
-    with pytest.warns(UserWarning, match=f"{best.path.name}: its stored regions were damaged"):
-        assert Collection.named("paintings").search("discs").rank()[0].box == best.box
-    assert contents(paintings) == before
 
 
 def test_ranking_in_threads_leaves_other_warnings_on(search):
@@ -249,9 +231,9 @@ def test_a_collection_is_deleted_under_its_lock_with_nothing_mapped(
     assert (seen, paintings.directory.exists()) == ([{}], False)
 
 
-def test_what_macos_needs(paintings, monkeypatch):
-    assert paintings._backend.store.database.value("PRAGMA fullfsync") == 1
-    faiss, asked = faiss_setup.import_faiss(), []
+def test_macos_gets_full_syncs_and_faiss_in_one_thread(paintings, monkeypatch):
+    assert paintings._backend.store.database.fetch_value("PRAGMA fullfsync") == 1
+    faiss, asked = faiss_setup.faiss(), []
     monkeypatch.setattr(faiss, "omp_set_num_threads", asked.append)
     monkeypatch.setattr(sys, "platform", "darwin")
     faiss_setup.import_faiss()

@@ -19,8 +19,8 @@ from tests.pictures import of_every_kind
 def test_mutated_images(tmp_path, monkeypatch):
     monkeypatch.setenv("LCBIR_MAX_PIXELS", "4000000")
     (folder := tmp_path / "photos").mkdir()
-    for kind, sound in of_every_kind().items():
-        for i, data in enumerate(mutants(sound, 20)):
+    for kind, valid in of_every_kind().items():
+        for i, data in enumerate(mutants(valid, 20)):
             (folder / f"{i}.{kind}.png").write_bytes(data)
     report = Collection.named("c", "classic").add([folder])
     assert report.added + report.duplicates + len(report.skipped) == 320
@@ -38,7 +38,7 @@ def test_mutated_zips(tmp_path):
     assert len(report.skipped) > 100
 
 
-def matlab():
+def make_matlab_file():
     variables = {
         "features": sparse.csc_matrix(np.eye(3)),
         "bag_ids": [1, 1, 2],
@@ -55,7 +55,7 @@ def matlab():
         ("data", b"p,p1,0.5,2,1.\np,p2,1,3,1.\nq,q1,-1,4,0.\n"),
         ("svm", b"# bags\n0:0:1 1:0.5 2:2\n1:0:1 2:3\n2:1:-1 1:4\n"),
         ("arff", b"@attribute bag relational\n@data\np,'0.5,2\\n1,3',1\nq,\"-1,4\",0,{2}\n"),
-        ("mat", matlab()),
+        pytest.param("mat", make_matlab_file(), marks=pytest.mark.slow),  # read in a process
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -85,18 +85,18 @@ def test_a_zip_bomb_is_refused_under_a_cap_on_memory_and_time(tmp_path):
                 for _ in range(600):
                     member.write(bytes(2**20))
 
-    def caps():
+    def set_limits():
         resource.setrlimit(resource.RLIMIT_DATA, (500_000_000,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     result = lcbir_process(
-        "index", "c", tmp_path / "bomb.zip", "--features", "classic", preexec_fn=caps
+        "index", "c", tmp_path / "bomb.zip", "--features", "classic", preexec_fn=set_limits
     )
     assert "bytes unpacked is over the limit" in result.stderr
     assert "Traceback" not in result.stderr
 
 
-def test_too_many_members_are_refused(tmp_path, monkeypatch):
+def test_too_many_zip_members_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(zips, "MAX_ZIP_MEMBERS", 2)
     report = Collection.named("c", "classic").add(
         [zipped(tmp_path / "a.zip", {"a": 0, "b": 1, "c": 2})]

@@ -1,3 +1,5 @@
+"""Processes that are killed, crash or run out of disk, and that work side by side."""
+
 import json
 import os
 import random
@@ -18,7 +20,7 @@ from tests.helpers import ROOT, contents, execute, lcbir_process, paint_folder, 
 
 INDEX = [sys.executable, "-m", "lcbir", "index"]
 # Forks a victim for each line read, so that fifty kills need not pay for fifty start-ups. It
-# describes in a thread and commits constantly, so that kills land in the middle of real work.
+# extracts in a thread and commits constantly, so that kills land in the middle of real work.
 VICTIMS = """
 import os, sys, threading, loky, onnxruntime
 from concurrent.futures import ThreadPoolExecutor
@@ -40,7 +42,7 @@ for line in sys.stdin:
     work = [lambda: collection.add(sys.argv[2]), collection.redescribe][int(line) % 3 == 2]
     threading.Thread(target=work).start()
     search = collection.search(line)
-    for photo in collection._backend.store.images.photos(range(1, len(collection) + 1)):
+    for photo in collection._backend.store.images.read_photos(range(1, len(collection) + 1)):
         search.mark(photo.id)
         os.write(1, photo.id.encode() + b"\\n")
     threading.Event().wait()
@@ -163,7 +165,7 @@ def test_two_indexers_and_two_markers_do_not_collide(paintings, painted, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    ("damage", "message"),
     [
         (lambda p: p.write_bytes(b""), "damaged"),
         (lambda p: p.write_bytes(b"x" * 5000), "damaged"),
@@ -172,9 +174,11 @@ def test_two_indexers_and_two_markers_do_not_collide(paintings, painted, tmp_pat
         (lambda p: execute(p, "PRAGMA user_version = 99"), "newer lcbir"),
     ],
 )
-def test_a_database_that_cannot_be_trusted_is_refused_and_left_untouched(paintings, spoil, message):
+def test_a_database_that_cannot_be_trusted_is_refused_and_left_untouched(
+    paintings, damage, message
+):
     paintings._backend.store.database.close()
-    spoil(path := paintings.directory / "collection.db")
+    damage(path := paintings.directory / "collection.db")
     before = path.read_bytes()
     with pytest.raises(LcbirError, match=message):
         Collection.named("paintings")

@@ -41,7 +41,7 @@ class ExportContext:
     @cached_property
     def root(self) -> str:
         """The folder that holds all the added ones, as it is displayed, with a final slash."""
-        sources = (display_path(source).split("/") for source in self.store.sources.all())
+        sources = (display_path(source).split("/") for source in self.store.sources.read_all())
         shared = takewhile(lambda names: len(set(names)) == 1, zip(*sources, strict=False))
         return "".join(f"{names[0]}/" for names in shared)
 
@@ -112,8 +112,8 @@ class ExportItem:
         """Return the files that a copy needs: its RAW or JPEG twin, and a sidecar that turns it."""
         path = self.photo.location.path
         siblings = self.context.list_folder(path.parent)
-        sidecars = siblings.sidecars(path.name) if self.photo.orientation else []
-        paths = map(path.with_name, siblings.twins(path.name) + sidecars)
+        sidecars = siblings.list_sidecars(path.name) if self.photo.orientation else []
+        paths = map(path.with_name, siblings.list_twins(path.name) + sidecars)
         # Links are left out, as they may lead anywhere.
         return [other for other in paths if other.is_file() and not other.is_symlink()]
 

@@ -94,9 +94,9 @@ def select_photos(
         numbers = _select_images(store, export_class, options)
         for number, annotation in _annotate(export_class, numbers).items():
             annotations.setdefault(number, {})[index] = annotation
-    photos = store.images.photos(sorted(annotations) if options.for_training else annotations)
+    photos = store.images.read_photos(sorted(annotations) if options.for_training else annotations)
     if options.order == "date":
-        photos.sort(key=lambda photo: photo.time())
+        photos.sort(key=lambda photo: photo.get_sort_date())
     records = [ExportRecord(p, annotations[p.number]) for p in photos if not p.external]
     if options.for_training:
         return _select_for_training(classes, records, options)

@@ -27,7 +27,7 @@ def split_records(
     classes = {record.photo.number: record.positive_classes for record in records}
     earlier = store.splits.read(share)
     # In order of their hashes, so that the choice is as good as random, and repeatable.
-    photos = sorted(store.images.photos({*classes, *earlier}), key=lambda photo: photo.id)
+    photos = sorted(store.images.read_photos({*classes, *earlier}), key=lambda photo: photo.id)
     groups = group_near_duplicates(store, [photo.number for photo in photos])
     is_val = assign_splits(groups, classes, earlier, share)
     moved = sum(is_val.get(number, was_val) != was_val for number, was_val in earlier.items())

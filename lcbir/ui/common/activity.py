@@ -44,7 +44,7 @@ def _status(job: Job) -> str:
     text = plain(job.stage)
     if job.total:
         text += f": {job.done:,} of {job.total:,}"
-    if (left := job.seconds_left()) is not None:
+    if (left := job.estimate_seconds_left()) is not None:
         text += f", about {left / 60:.0f} min left" if left > 90 else f", about {left:.0f} s left"
     return text
 

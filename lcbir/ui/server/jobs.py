@@ -11,7 +11,7 @@ _jobs: dict[Hashable, list[Job]] = {}
 
 def start(key: Hashable, work: Callable[[Progress], Any]) -> Job:
     """Run `work(progress)` beside the running jobs of that key, and forget its finished ones."""
-    _jobs[key] = [*running(key), job := Job.started(work)]
+    _jobs[key] = [*running(key), job := Job.start(work)]
     return job
 
 

@@ -76,7 +76,7 @@ def _image(query: ImageQuery) -> Response:
     if query.size == "small":
         return Response(collection.thumbnail(photo), headers=FOR_EVER, media_type="image/jpeg")
     try:
-        picture = photo.picture(SIDES[query.size])
+        picture = photo.read_picture(SIDES[query.size])
     except LcbirError:
         return Response(collection.thumbnail(photo), media_type="image/jpeg")
     data = encode(picture, "JPEG", quality=88)

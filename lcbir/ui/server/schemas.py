@@ -5,7 +5,16 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, StringConstraints
 
-from lcbir._core.types import IMAGE_ID, OUTLINE, Box, Mark, Object, ObjectSource, check_box
+from lcbir._core.types import (
+    IMAGE_ID,
+    OUTLINE,
+    Box,
+    Mark,
+    Object,
+    ObjectSource,
+    check_box,
+    make_mark,
+)
 
 ImageId = Annotated[str, StringConstraints(pattern=IMAGE_ID)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -90,9 +99,7 @@ class SentMark(BaseModel):
         removed = set(self.seen) - {one.box for one in theirs}
         ours = [one.value() for one in self.objects if one.box not in removed]
         known = {*self.seen, *(one.box for one in ours)}
-        return Mark.checked(
-            self.relevant, [*(one for one in theirs if one.box not in known), *ours]
-        )
+        return make_mark(self.relevant, [*(one for one in theirs if one.box not in known), *ours])
 
 
 class MarksBody(BaseModel):

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from lcbir import Collection, LcbirError
-from lcbir._core.types import Mark
+from lcbir._core.types import make_mark
 from tests.helpers import (
     DISC,
     assert_one_sentence,
@@ -131,7 +131,7 @@ def test_an_exported_csv_comes_back(paintings, painted, tmp_path, resaved):
     file.write_bytes(resaved(file.read_text("utf-8-sig")))
     report = (again := paintings.search("again")).import_marks(file)
     assert (report.relevant, report.irrelevant, report.skipped) == (3, 1, [])
-    assert (marked(again), again.marks()[-1]) == (marked(search), Mark.checked(True, [CORNER]))
+    assert (marked(again), again.marks()[-1]) == (marked(search), make_mark(True, [CORNER]))
     assert (again.undo(), again.marks()) == (True, [])
 
 

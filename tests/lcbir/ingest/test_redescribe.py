@@ -1,3 +1,5 @@
+"""Extracting every image's features again."""
+
 import pytest
 
 from lcbir import Collection, LcbirError
@@ -51,7 +53,7 @@ def test_other_features_keep_every_mark_box_and_search(collection, folder, tmp_p
     assert (best.path.name, best.box) == ("009-disc.png", pytest.approx(DISC, abs=0.1))
     assert (best.score != earlier.score, read_settings(search).threshold) == (True, None)
     assert search.undo()
-    assert collection._backend.store.database.value("SELECT count(*) FROM regions") == 13
+    assert collection._backend.store.database.fetch_value("SELECT count(*) FROM regions") == 13
 
 
 def test_a_stopped_run_leaves_the_old_regions_and_resumes(collection, folder, monkeypatch):
@@ -84,7 +86,10 @@ def test_with_the_drive_away_good_regions_are_kept(collection, folder, tmp_path)
 
 
 def test_a_later_lcbirs_descriptor_is_not_thrown_away(collection, folder):
-    execute(collection.directory / "collection.db", "INSERT INTO layers VALUES (1, 'later', 1)")
+    execute(
+        collection.directory / "collection.db",
+        "INSERT INTO descriptor_versions VALUES (1, 'later', 1)",
+    )
     with pytest.raises(LcbirError, match="upgrade"):
         collection.add(folder)
 
@@ -92,8 +97,8 @@ def test_a_later_lcbirs_descriptor_is_not_thrown_away(collection, folder):
 @pytest.mark.parametrize(
     "older",
     [
-        "UPDATE editions SET version = 0",
-        "UPDATE layers SET version = 0; UPDATE descriptors SET version = 0",
+        "UPDATE feature_versions SET version = 0",
+        "UPDATE descriptor_versions SET version = 0; UPDATE descriptors SET version = 0",
     ],
 )
 def test_a_collection_from_an_older_extractor_ranks_and_grows(collection, folder, tmp_path, older):
@@ -112,7 +117,9 @@ def test_a_collection_from_an_older_extractor_ranks_and_grows(collection, folder
 
 def test_an_unknown_extractor_ranks_but_is_replaced_only_when_asked(collection, folder):
     hits = discs(collection, folder).rank()
-    execute(collection.directory / "collection.db", "UPDATE editions SET extractor = 'other'")
+    execute(
+        collection.directory / "collection.db", "UPDATE feature_versions SET extractor = 'other'"
+    )
     assert Collection.named("c").search("discs").rank() == hits
     for refused in (lambda: collection.add(folder), collection.redescribe):
         with pytest.raises(LcbirError, match=r"extractor other 1.*upgrade"):

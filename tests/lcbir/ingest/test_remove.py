@@ -1,10 +1,22 @@
+"""Removing photos, folders and collections."""
+
 import json
 import shutil
 
 import pytest
 
 from lcbir import Collection, LcbirError
-from tests.helpers import DISC, discs, lcbir, paint_folder, painting, photos, zipped
+from tests.helpers import (
+    DISC,
+    discs,
+    exported_rows,
+    find_photo,
+    lcbir,
+    paint_folder,
+    painting,
+    photos,
+    zipped,
+)
 
 
 @pytest.fixture
@@ -20,11 +32,13 @@ def collection(folder):
     return collection
 
 
-def copies(collection):
+def list_copies(collection):
     return sorted(path.name for path in collection.directory.glob("originals/*/*/*"))
 
 
-def test_removed_photos_leave_rankings_and_exports_but_still_teach(collection, folder, tmp_path):
+def test_removed_photos_leave_rankings_and_exports_but_their_marks_still_count(
+    collection, folder, tmp_path
+):
     search, files = collection.search("s"), sorted(folder.rglob("*"))
     search.mark(folder / "000-disc.png", box=DISC)
     best = search.rank()[0]
@@ -69,7 +83,7 @@ def test_what_a_removed_file_held_earlier_leaves_exports_too(collection, folder)
     painting(77).save(folder / "001.png")
     collection.add(folder)
     collection.remove(folder / "001.png")
-    assert search.entries("marked", top=0) == []
+    assert exported_rows(search, folder.parent) == []
 
 
 def test_a_hit_outlives_an_edit_of_its_file(collection, folder):
@@ -103,7 +117,7 @@ def test_missing_photos_are_removed_and_may_return(collection, folder, tmp_path)
 
 def test_undo_never_marks_a_photo_that_came_later(collection, folder, tmp_path):
     search, last = collection.search("s"), folder / "trip" / "015-disc.png"
-    (unneeded,) = collection.photos([folder / "trip" / "014.png"])
+    unneeded = find_photo(collection, folder / "trip" / "014.png")
     search.mark(last)
     marks = search.marks()
     search.unmark(last)
@@ -117,7 +131,7 @@ def test_undo_never_marks_a_photo_that_came_later(collection, folder, tmp_path):
     assert max(photo.number for photo in photos(collection)) == 19
 
 
-def test_copies_are_freed_when_nothing_needs_them(collection, tmp_path):
+def test_copies_are_deleted_when_nothing_needs_them(collection, tmp_path):
     collection.add(zipped(tmp_path / "more.zip", {"a.png": 50, "b.png": 51, "in/c.png": 52}))
     painting(99, disc=True).save(tmp_path / "outside.png")
     first, second = collection.search("first"), collection.search("second")
@@ -125,13 +139,13 @@ def test_copies_are_freed_when_nothing_needs_them(collection, tmp_path):
     for search in (first, second):
         search.mark(tmp_path / "outside.png")
     assert collection.remove(folder=tmp_path / "more.zip") == 3
-    assert copies(collection) == ["a.png", "outside.png"]
+    assert list_copies(collection) == ["a.png", "outside.png"]
     first.delete()
-    assert copies(collection) == ["outside.png"]
+    assert list_copies(collection) == ["outside.png"]
     second.delete()
     assert not (collection.directory / "originals").exists()
     for table in ("images", "thumbnails", "regions", "descriptors"):
-        assert collection._backend.store.database.value(f"SELECT count(*) FROM {table}") == 16
+        assert collection._backend.store.database.fetch_value(f"SELECT count(*) FROM {table}") == 16
 
 
 def test_a_mistake_removes_nothing(collection, folder):
@@ -151,21 +165,21 @@ def test_a_marked_photo_that_was_edited_leaves_exports_with_its_folder(
     search.mark(folder / "trip" / "013.png", False)
     painting(77).save(folder / "trip" / "013.png")
     collection.add(folder)
-    assert len(search.entries("marked", top=0)) == 5
+    assert len(exported_rows(search, tmp_path)) == 5
     collection.remove(folder=folder / "trip")
-    assert (len(search.entries("marked", top=0)), len(search.marks())) == (4, 5)
+    assert (len(exported_rows(search, tmp_path)), len(search.marks())) == (4, 5)
 
 
 def test_deleting_a_collection_spares_the_users_files_beside_it(tmp_path):
     directory = tmp_path / "mine"
-    own = [
+    users_folders = [
         paint_folder(directory / name, 1, first=i) for i, name in enumerate(("originals", "cache"))
     ]
     (directory / "poetry.lock").touch()
     before = sorted(directory.rglob("*"))
     collection = Collection.open(directory, "classic")
-    collection.add([*own, zipped(tmp_path / "a.zip", {"a.png": 50})])
-    collection.remove(folder=own[0])
+    collection.add([*users_folders, zipped(tmp_path / "a.zip", {"a.png": 50})])
+    collection.remove(folder=users_folders[0])
     collection.prepare()
     collection.delete()
     assert sorted(directory.rglob("*")) == before

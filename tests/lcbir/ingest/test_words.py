@@ -1,14 +1,13 @@
+"""Indexing words, at any time and beside other work."""
+
 import shutil
 
-import numpy as np
 import pytest
 
 from lcbir import Collection
 from lcbir._core.types import Threshold
 from lcbir._index import builder
-from lcbir._storage.descriptors import PackedDescriptor
 from lcbir._workers import passes
-from segmentation.vectors import normalize
 from tests.helpers import (
     DISC,
     ROOT,
@@ -16,6 +15,7 @@ from tests.helpers import (
     assert_one_sentence,
     configure,
     contents,
+    exported_rows,
     lcbir,
     lcbir_process,
     paint_folder,
@@ -25,11 +25,10 @@ from tests.helpers import (
     stop_at,
     wait_until,
 )
+from tests.lcbir.ingest.helpers import read_labels
 
-slow = pytest.mark.slow
 
-
-@slow
+@pytest.mark.slow
 def test_a_collection_of_the_first_release_gains_words_with_no_originals(tmp_path, monkeypatch):
     shutil.unpack_archive(ROOT / "tests" / "fixtures" / "format-1-history.zip", tmp_path)
     shutil.rmtree(tmp_path / "deep" / "photos")
@@ -42,20 +41,19 @@ def test_a_collection_of_the_first_release_gains_words_with_no_originals(tmp_pat
 
     words.words, covered = "a red circle", collection.summary().with_words
     assert 0 < covered == len(words.rank()) < len(collection)
-    assert f"cover {covered} of {len(collection)}" in words._backend.rank().notices()[0]
+    assert f"cover {covered} of {len(collection)}" in words.rank().notices[0]
     assert search.rank() == hits
     lacking = set(photos(collection)) - {hit._photo for hit in words.rank()}
     words.mark((late := lacking.pop()).id, box=DISC)
     words.export(tmp_path / "coco.json", "coco")
-    assert (words.entries("matches", top=0)[0]._photo, words.undo()) == (late, True)
+    assert (exported_rows(words, tmp_path, "matches")[0]["id"], words.undo()) == (late.id, True)
 
     assert f"{len(collection)} with words" in lcbir("index", collection.directory, "--words").stderr
     assert (search.marks(), collection.index_words()) == (marks, 0)
     assert all("disc" in hit.path.name for hit in [*words.rank(limit=3), *search.rank(limit=2)])
-    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.index"]
+    assert [path.stem for path in collection.directory.glob("cache/*")] == ["content+words"]
 
 
-@slow
 def test_words_are_the_same_whenever_they_come_and_outlive_new_regions(tmp_path):
     folder = paint_folder(tmp_path / "photos", 3)
     lcbir("index", "before", folder, "--words")
@@ -75,14 +73,16 @@ def test_words_are_the_same_whenever_they_come_and_outlive_new_regions(tmp_path)
     after.redescribe("fine")
     best = search.rank()[0]
     assert (after.summary().with_words, best.path.name) == (3, "000-disc.png")
-    assert (best.box, after.regions(best._photo).max() > 24) == (pytest.approx(DISC, abs=0.1), True)
+    assert (best.box, read_labels(after, best._photo).max() > 24) == (
+        pytest.approx(DISC, abs=0.1),
+        True,
+    )
     after.redescribe("classic")
     configure(search, method="il-smil")
-    assert search._saved.settings().words == "a red circle"
+    assert search._saved.read_settings().words == "a red circle"
     assert (after.summary().with_words, search.words, len(search.rank())) == (None, None, 3)
 
 
-@slow
 def test_words_and_new_regions_may_interrupt_each_other(tmp_path, monkeypatch):
     monkeypatch.setattr(passes, "COMMIT_SECONDS", 0)
     (collection := Collection.named("c")).add(folder := paint_folder(tmp_path / "photos", 3))
@@ -96,11 +96,11 @@ def test_words_and_new_regions_may_interrupt_each_other(tmp_path, monkeypatch):
     assert (collection.redescribe().images, collection.summary().with_words) == (1, 3)
     assert (contents(collection)[3], read_settings(collection.search("looks")).threshold) == (
         regions,
-        0.4,
+        Threshold(0.4, marked=[]),
     )
 
 
-@slow
+@pytest.mark.slow
 def test_with_no_model_and_no_network_words_say_so_and_change_nothing(
     samples, tmp_path, monkeypatch
 ):
@@ -112,18 +112,6 @@ def test_with_no_model_and_no_network_words_say_so_and_change_nothing(
     assert samples.summary().with_words is None
 
 
-def test_coarse_descriptors_take_about_two_bits_a_value_and_keep_their_products():
-    rng = np.random.default_rng(0)
-    rows = normalize(rng.normal(size=768) + 0.8 * rng.normal(size=(24, 768)))
-    packed, texts = (
-        PackedDescriptor.of(5 * rows, rows[0], coarse=True),
-        normalize(rng.normal(size=(100, 768))).T,
-    )
-    assert len(packed.regions) < 5_500
-    assert np.std(packed.unpack(24)[0] @ texts - rows @ texts) < 0.008
-
-
-@slow
 def test_marks_rank_without_words_until_the_joined_cache_is_built(tmp_path, monkeypatch):
     monkeypatch.setattr(builder, "SERVING_IMAGES", 3)
     (collection := Collection.named("c")).add(folder := paint_folder(tmp_path / "photos", 3))
@@ -133,4 +121,4 @@ def test_marks_rank_without_words_until_the_joined_cache_is_built(tmp_path, monk
     assert search.rank() == hits
     wait_until(lambda: search._backend.rank().index.projection.fusion)
     collection.prepare()
-    assert [path.name for path in collection.directory.glob("cache/*")] == ["content+words.index"]
+    assert [path.stem for path in collection.directory.glob("cache/*")] == ["content+words"]

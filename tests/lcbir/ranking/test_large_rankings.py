@@ -59,7 +59,7 @@ def test_of_many_marks_the_newest_the_boxed_and_a_steady_draw_are_trained_on(
     monkeypatch.setattr(training_set, "MAX_BAGS", 5)
     monkeypatch.setattr(training_set, "NEWEST_MARKS", 2)
     search, paths = paintings.search("many"), sorted(painted.iterdir())
-    numbers = [paintings._backend.store.files.number_at(path) for path in paths]
+    numbers = [paintings._backend.store.files.find_number(path) for path in paths]
     search.mark(paths[0], box=(0.3, 0.3, 0.7, 0.7))
     for path in paths[1:23]:
         search.mark(path, "disc" in path.name)

@@ -65,11 +65,13 @@ def test_long_words_warn_once_and_the_command_says_so_once(worded_paintings):
 def test_the_baseline_is_the_image_vector_against_the_text(worded, inference):
     store = worded._backend.store
     stored = store.descriptors.read(
-        store.feature_versions.current(), "words", store.images.indexed()
+        store.feature_versions.read_current(), "words", store.images.list_indexed()
     )
     wholes = np.array([image.whole / np.linalg.norm(image.whole) for image in stored])
     wholes -= wholes.mean(axis=0)
-    cosines = wholes @ inference.load_text_encoder().embed("castle").vector / np.linalg.norm(wholes, axis=1)
+    cosines = (
+        wholes @ inference.text_encoder().embed("castle").vector / np.linalg.norm(wholes, axis=1)
+    )
     hits = sorted(typed(worded, "castle").rank("whole-image", None), key=lambda h: h._photo.number)
     assert np.corrcoef(cosines, [hit.score for hit in hits])[0, 1] > 0.99
 
@@ -154,12 +156,18 @@ def test_any_language_is_read_and_long_words_are_truncated_with_a_notice(worded,
         assert {hit.path.name for hit in search_for(worded, text).rank(limit=6)} <= set(
             sample_boxes("windmill")
         )
-    assert not np.allclose(inference.load_text_encoder().embed("<eos>").vector, inference.load_text_encoder().embed("<pad>").vector)
+    assert not np.allclose(
+        inference.text_encoder().embed("<eos>").vector,
+        inference.text_encoder().embed("<pad>").vector,
+    )
     long = "a fish, " * 40
     with pytest.warns(UserWarning, match="64 tokens"):
         hits = search_for(worded, long).rank(limit=3)
     assert {hit.path.name for hit in hits} <= set(sample_boxes("fish"))
-    assert np.array_equal(inference.load_text_encoder().embed(long).vector, inference.load_text_encoder().embed(f"{long} windmill").vector)
+    assert np.array_equal(
+        inference.text_encoder().embed(long).vector,
+        inference.text_encoder().embed(f"{long} windmill").vector,
+    )
     assert "64 tokens" in lcbir("search", "samples", "--words", long).stderr
 
 

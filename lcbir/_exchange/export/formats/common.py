@@ -29,7 +29,7 @@ def make_image_file(stem: str, image: Image.Image) -> OutputFile:
 
 def make_training_image(item: ExportItem) -> list[OutputFile]:
     """Return a data set's image. It is saved upright, as only some trainers honour EXIF."""
-    return [make_image_file(f"images/{item.split}/{item.stem}", item.photo.picture())]
+    return [make_image_file(f"images/{item.split}/{item.stem}", item.photo.read_picture())]
 
 
 def make_dataset_files(items: Sequence[ExportItem], classes: Sequence[str]) -> Iterator[OutputFile]:

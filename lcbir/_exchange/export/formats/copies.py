@@ -14,7 +14,9 @@ from lcbir._exchange.export.items import ExportItem
 def _make_copies(item: ExportItem) -> Iterator[OutputFile]:
     original = item.photo.location.path
     stem = item.stem if item.record.positive_classes else f"irrelevant/{item.stem}"
-    yield OutputFile(stem + PurePosixPath(safe_name(original.name)).suffix, item.photo.original())
+    yield OutputFile(
+        stem + PurePosixPath(safe_name(original.name)).suffix, item.photo.read_original()
+    )
     for path in item.find_companions():
         # Such as ".jpg.xmp". The underscore stands for the stem, so that the first dot is kept.
         ending = safe_name(f"_{path.name.removeprefix(original.stem)}")[1:]

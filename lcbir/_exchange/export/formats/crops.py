@@ -12,7 +12,7 @@ from lcbir._exchange.export.items import ExportItem
 def _make_crops(item: ExportItem) -> Iterator[OutputFile]:
     if not item.record.positive_classes:
         return
-    image = item.photo.picture()
+    image = item.photo.read_picture()
     for number, (_, thing) in enumerate(item.objects, 1):
         crop = image.crop(item.to_pixels(thing.box))
         yield make_image_file(f"{thing.source}/{item.stem}_{number}", crop)

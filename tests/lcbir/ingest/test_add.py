@@ -1,3 +1,5 @@
+"""Adding folders and zips as they really are."""
+
 import os
 import shutil
 import unicodedata
@@ -9,11 +11,6 @@ from lcbir import Collection
 from lcbir._core.files import hash_content
 from tests.helpers import described, encoded, paint_folder, painting, photos, put, zipped
 from tests.pictures import STORED, oriented
-
-
-@pytest.fixture
-def collection(tmp_path):
-    return Collection.open(tmp_path / "collection", "classic")
 
 
 def test_an_untidy_folder_goes_in_whole(collection, tmp_path):
@@ -39,8 +36,16 @@ def test_an_untidy_folder_goes_in_whole(collection, tmp_path):
 
 
 def test_skipped_files_shift_no_descriptors(collection, tmp_path, monkeypatch):
-    cut = encoded(painting(1), "JPEG")[:900]
-    files = {"0.png": 0, "1.jpg": cut, "2.png": 2, "3.jpg": b"", "4.png": 4, "5.png": 5, "6.png": 6}
+    truncated = encoded(painting(1), "JPEG")[:900]
+    files = {
+        "0.png": 0,
+        "1.jpg": truncated,
+        "2.png": 2,
+        "3.jpg": b"",
+        "4.png": 4,
+        "5.png": 5,
+        "6.png": 6,
+    }
     folder = put(tmp_path / "photos", files)
     (folder / "7.png").symlink_to("nowhere")
     real = Path.open
@@ -51,16 +56,16 @@ def test_skipped_files_shift_no_descriptors(collection, tmp_path, monkeypatch):
         return real(path, *arguments, **options)
 
     monkeypatch.setattr(Path, "open", refuse)
-    reasons = {Path(name).name: why for name, why in collection.add([folder]).skipped}
+    reasons = {Path(name).name: reason for name, reason in collection.add([folder]).skipped}
     expected = {"1.jpg": "cut off", "3.jpg": "empty", "5.png": "Permission", "7.png": "no such"}
     assert reasons.keys() == expected.keys()
     assert all(word in reasons[name] for name, word in expected.items())
     assert len(collection) == 4
     for photo in photos(collection):
-        _, alone = described([cut, photo.original()])
+        _, alone = described([truncated, photo.read_original()])
         sql = "SELECT regions FROM descriptors WHERE image = ?"
-        stored = collection._backend.store.database.value(sql, [photo.number])
-        assert stored == alone.description.descriptors["appearance"].regions
+        stored = collection._backend.store.database.fetch_value(sql, [photo.number])
+        assert stored == alone.features.descriptors["appearance"].regions
 
 
 def test_all_orientations_give_the_same_regions():
@@ -141,7 +146,7 @@ def test_unflagged_zip_names_keep_their_accents(collection, tmp_path, encoding):
     assert photos(collection)[0].location.label == "a.zip/café.png"
 
 
-def test_only_a_member_with_a_password_is_said_to_have_one(collection, tmp_path):
+def test_only_a_zip_member_with_a_password_is_reported_to_have_one(collection, tmp_path):
     data = bytearray(zipped(tmp_path / "a.zip", {"secret.png": 0}).read_bytes())
     data[data.index(b"PK\1\2") + 8] |= 1
     (tmp_path / "a.zip").write_bytes(data)
