@@ -12,7 +12,7 @@ from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
 from lcbir._core.paths import bundled_path
-from lcbir._review.views import PAGE
+from lcbir._review.views import PAGE_SIZE
 
 MILLION = 1_000_000
 # A fresh process opens a collection and ranks; then it searches on, for the sake of its memory.
@@ -90,7 +90,7 @@ def _rounds(reviews: dict[str, Review], scan: float, suffix: str) -> Figures:
 def _page_seconds(collection: Collection) -> float:
     """The app's round, which also gathers each tile's burst."""
     search = marked_search(collection, 0)
-    return seconds(lambda: search.results().paging(PAGE).page(0), 5)
+    return seconds(lambda: search.results().paging(PAGE_SIZE).page(0), 5)
 
 
 def _opening(workshop: Workshop, large: Collection) -> Figures:

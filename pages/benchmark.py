@@ -5,10 +5,13 @@ import streamlit as st
 from lcbir._bench.migrations import migrate_runs
 from lcbir.ui.benchmark.form import show_form
 from lcbir.ui.benchmark.results import show_results
-from lcbir.ui.benchmark.runs import show_runs, start_run
-from lcbir.ui.common.messages import explained
+from lcbir.ui.benchmark.runs import show_runs, start
+from lcbir.ui.common.messages import show_errors
 
-form_column, results_column = st.columns([1, 2], gap="large")
+form, outcome = st.columns([1, 2], gap="large")
+with form, show_errors():
+    if plan := ask_plan():
+        start(plan)
 
 with form_column, explained():
     if plan := show_form():

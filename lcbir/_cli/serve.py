@@ -11,9 +11,12 @@ import typer
 from typer import Option
 
 from lcbir._core.errors import LcbirError
-from lcbir.ui.server.access import FOLDERS, PASSWORD, is_loopback
+from lcbir.ui.server.access import FOLDERS_VARIABLE, PASSWORD_VARIABLE, is_loopback
 
+# Streamlit's usual port.
 FIRST_PORT = 8501
+# Without --port, this many are tried in turn.
+TRIED_PORTS = 100
 
 
 def serve(
@@ -30,23 +33,32 @@ def serve(
     ] = None,
 ) -> None:
     """Start the web app."""
-    if not is_loopback(host) and not os.environ.get(PASSWORD):
-        if not sys.stdin.isatty():
-            raise LcbirError(
-                f"Listening on {host} lets other machines in: set {PASSWORD} to a password, or "
-                "leave --host out."
-            )
-        os.environ[PASSWORD] = typer.prompt("Choose a password", hide_input=True, err=True)
+    if not is_loopback(host):
+        _require_password(host)
     if allow_folder:
-        os.environ[FOLDERS] = os.pathsep.join(str(folder.resolve()) for folder in allow_folder)
-    port = _free_port(host, [port] if port else range(FIRST_PORT, FIRST_PORT + 100))
+        folders = (str(folder.resolve()) for folder in allow_folder)
+        os.environ[FOLDERS_VARIABLE] = os.pathsep.join(folders)
+    port = _find_free_port(host, [port] if port else range(FIRST_PORT, FIRST_PORT + TRIED_PORTS))
 
-    from lcbir.ui.server.launch import launch
+    from lcbir.ui.server.launch import launch  # so that the other commands load no Streamlit
 
     launch(host, port, browser)
 
 
-def _free_port(host: str, ports: Sequence[int]) -> int:
+def _require_password(host: str) -> None:
+    """Ask for a password if the environment has none, or raise if there is nobody to ask."""
+    if os.environ.get(PASSWORD_VARIABLE):
+        return
+    if not sys.stdin.isatty():
+        raise LcbirError(
+            f"Listening on {host} lets other machines in: set {PASSWORD_VARIABLE} to a password, "
+            "or leave --host out."
+        )
+    os.environ[PASSWORD_VARIABLE] = typer.prompt("Choose a password", hide_input=True, err=True)
+
+
+def _find_free_port(host: str, ports: Sequence[int]) -> int:
+    """Return the first of some ports that can be listened on."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for port in ports:
         try:

@@ -1,63 +1,162 @@
 """Saving the marks that a tab sends, and telling it how they now stand."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
-from lcbir import Collection, Search
 from lcbir._core.errors import LcbirError
-from lcbir._core.types import Mark
-from lcbir._review.tiles import mark_tile, progress, settings_stamp
-from lcbir.ui.server import workspace
-from lcbir.ui.server.schemas import MarksBody, SentMark
+from lcbir._core.types import Box, Mark
+from lcbir._review.collection import AppCollection
+from lcbir._review.outlining import ObjectInfo, SentObject
+from lcbir._review.progress import ProgressSummary
+from lcbir._review.screen import BrowserModel, ImageId, PhotoInfo
+from lcbir._review.search import AppSearch, make_settings_signature
 
-REMOVED = "A photo has been removed from the collection, so its mark was not saved."
+PHOTO_REMOVED = "A photo has been removed from the collection, so its mark was not saved."
 
 
-def apply(body: MarksBody) -> dict[str, Any]:
-    """Return the marks, the newest first, any refusal, and what the last undo took back."""
-    collection = workspace.collection(body.collection)
-    search, refused, undone = collection.search_by_id(body.search), "", None
-    for step in body.steps:
+class SentMark(BrowserModel):
+    """A mark as a tab sends it.
+
+    Attributes
+    ----------
+    relevant, objects
+        The mark, as that tab has it.
+    earlier_boxes : tuple of Box
+        The boxes that the mark had in that tab before the change.
+    only_if_unmarked : bool
+        Whether it goes to many photos at once, and is meant only for those that have no mark.
+    """
+
+    relevant: bool
+    objects: list[SentObject]
+    earlier_boxes: tuple[Box, ...] = ()
+    only_if_unmarked: bool = False
+
+    def merge(self, saved: Mark | None) -> Mark:
+        """Return the mark, with the objects that other tabs have meanwhile added or removed."""
+        saved_objects = saved.objects if saved else ()
+        removed_elsewhere = set(self.earlier_boxes) - {thing.box for thing in saved_objects}
+        sent = [thing.to_object() for thing in self.objects if thing.box not in removed_elsewhere]
+        known_here = {*self.earlier_boxes, *(thing.box for thing in sent)}
+        added_elsewhere = [thing for thing in saved_objects if thing.box not in known_here]
+        return Mark.checked(self.relevant, [*added_elsewhere, *sent])
+
+
+# A step is an undo, or gives some images each a mark or none.
+MarkStep = Literal["undo"] | dict[ImageId, SentMark | None]
+
+
+class MarkedPhoto(PhotoInfo):
+    """A photo with its mark. An external one is an example from outside the collection."""
+
+    relevant: bool
+    objects: list[ObjectInfo]
+    is_external: bool
+
+
+class UndoResult(BrowserModel):
+    """What an undo took back: the marks of the images with these `ids`, or else the words."""
+
+    ids: list[str]
+    changed_words: bool
+
+
+class MarksReply(BrowserModel):
+    """How a search stands after a tab's steps, whatever other tabs have done to it.
+
+    Attributes
+    ----------
+    marks : list of MarkedPhoto
+        All its marks, the newest first.
+    refusal : str
+        Why a mark was not saved, or "" if all were.
+    undone : UndoResult or None
+        What the last undo among the steps took back.
+    progress, search_name, settings_signature
+        The latest of these, which the tab compares with those of its screen.
+    """
+
+    marks: list[MarkedPhoto]
+    refusal: str
+    undone: UndoResult | None
+    progress: ProgressSummary
+    search_name: str
+    settings_signature: str
+
+
+def apply_steps(
+    collection: AppCollection, search: AppSearch, steps: Sequence[MarkStep]
+) -> MarksReply:
+    """Apply a tab's steps in order. With none, it only tells how the search stands."""
+    refusal = ""
+    undone = None
+    for step in steps:
         if step == "undo":
             undone = _undo(search)
         else:
-            refused = _set(collection, search, step) or refused
-    now = dict(reversed(_marks(search).items()))
-    return {
-        "marks": [mark_tile(photo, now[photo.id]) for photo in collection.photos(now)],
-        "refused": refused,
-        "undone": undone,
-        "progress": progress(search),
-        "name": search.name,
-        "settings": settings_stamp(search.settings),
-    }
+            refusal = _save_marks(collection, search, step) or refusal
+    return MarksReply(
+        marks=_list_marked_photos(search),
+        refusal=refusal,
+        undone=undone,
+        progress=search.progress.summarize(),
+        search_name=search.name,
+        settings_signature=make_settings_signature(search.backend.read_settings()),
+    )
 
 
-def _set(collection: Collection, search: Search, step: dict[str, SentMark | None]) -> str:
-    """Pass over what can never be saved, as it would hold up later marks, and say why."""
-    saved, changes, refused = _marks(search), [], ""
-    for image, sent in step.items():
-        if sent and sent.sweeping and image in saved:
+def _save_marks(
+    collection: AppCollection, search: AppSearch, step: Mapping[str, SentMark | None]
+) -> str:
+    """Save one step, and return why any mark was refused.
+
+    A mark that can never be saved is passed over, or it would hold up all later ones.
+    """
+    saved = _map_marks(search)
+    changes = []
+    refusal = ""
+    for image_id, sent in step.items():
+        if sent and sent.only_if_unmarked and image_id in saved:
             continue
         try:
-            collection.photos([image])
+            collection.find_photo(image_id)
         except LcbirError:
-            refused = REMOVED
+            refusal = PHOTO_REMOVED
             continue
         try:
-            changes.append((image, sent.over(saved.get(image)) if sent else None))
+            changes.append((image_id, sent.merge(saved.get(image_id)) if sent else None))
         except LcbirError as error:
-            refused = str(error)
-    search.update(changes)
-    return refused
+            refusal = str(error)
+    search.backend.change_marks(changes)
+    return refusal
 
 
-def _undo(search: Search) -> dict[str, Any]:
-    before, words = _marks(search), search.words
+def _undo(search: AppSearch) -> UndoResult:
+    marks_before = _map_marks(search)
+    words_before = search.words
     search.undo()
-    after = _marks(search)
-    changed = [image for image in before | after if before.get(image) != after.get(image)]
-    return {"ids": changed, "words": words != search.words}
+    marks_after = _map_marks(search)
+    changed = [
+        image_id
+        for image_id in marks_before | marks_after
+        if marks_before.get(image_id) != marks_after.get(image_id)
+    ]
+    return UndoResult(ids=changed, changed_words=words_before != search.words)
 
 
-def _marks(search: Search) -> dict[str, Mark]:
+def _list_marked_photos(search: AppSearch) -> list[MarkedPhoto]:
+    marks = search.backend.saved.marks()
+    return [
+        MarkedPhoto.from_photo(
+            photo,
+            relevant=marks[photo.number].relevant,
+            objects=[ObjectInfo.from_object(thing) for thing in marks[photo.number].objects],
+            is_external=photo.external,
+        )
+        for photo in search.backend.collection.store.images.photos(reversed(marks))
+    ]
+
+
+def _map_marks(search: AppSearch) -> dict[str, Mark]:
+    """Map the ids of the marked images to their marks."""
     return {mark.image: mark for mark in search.marks()}

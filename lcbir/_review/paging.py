@@ -1,99 +1,190 @@
-"""Pages of tiles, on which a burst is one tile."""
+"""Laying photos out in pages of tiles. A burst, a run of nearly identical frames, is one tile."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Self
 
 import numpy as np
 
+from lcbir._core.filters import Filter
 from lcbir._core.types import Mark, Photo
-from lcbir._index.duplicates.bursts import propose_burst_frames, split_into_bursts
+from lcbir._index.bursts import propose_burst_frames, split_into_bursts
+from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
+from segmentation.vectors import normalize
 
-# A frame that scores this much less than the one on top is another tile.
-SPREAD = 0.25
+# A frame whose score differs this much from that of the one on top goes on another tile.
+MAX_SCORE_SPREAD = 0.25
+# A burst's frames score alike, so a large collection looks for them only this far down the ranking.
+BURST_SEARCH_DEPTH = 200
+# An overview starts with this many photos that are unlike each other, which is a page.
+VARIED_IMAGES = 36
+# Those are chosen among this many, so that a large collection is not read whole.
+VARIED_POOL = 400
 
 
 class Paginator:
-    """Each of the images `among` comes once, on the tile of the first frame of its burst.
+    """Lays out pages as they are asked for. Each image comes once, on its burst's tile.
 
-    `first(count)` gives the first so many in order. `heights(numbers)` gives scores, which decide
-    the order within a tile, and keep a burst's frames apart if they differ. `around(count)` gives
-    the images among which the first so many find their bursts; by default that is all.
+    Parameters
+    ----------
+    store : Store
+        The collection's store.
+    page_size : int
+        The number of tiles on a page.
+    images : ndarray
+        The numbers of all the images to lay out.
+    find_first : callable
+        Given a count, returns the first so many images in order.
+    score : callable, optional
+        Given images, returns their scores. These order the frames within a tile, and keep a
+        burst's frames apart if they differ.
+    find_nearby : callable, optional
+        Given a count, returns the images among which the first so many look for the rest of their
+        bursts. By default that is all of them.
     """
 
     def __init__(
         self,
         store: Store,
-        size: int,
-        among: np.ndarray,
-        first: Callable[[int], np.ndarray],
-        heights: Callable[[np.ndarray], np.ndarray] = np.zeros_like,
-        around: Callable[[int], np.ndarray] | None = None,
+        page_size: int,
+        images: np.ndarray,
+        find_first: Callable[[int], np.ndarray],
+        score: Callable[[np.ndarray], np.ndarray] = np.zeros_like,
+        find_nearby: Callable[[int], np.ndarray] | None = None,
     ) -> None:
-        self._store, self._size, self._among = store, size, among
-        self._first, self._heights, self._around = first, heights, around or (lambda _: among)
+        self._store = store
+        self._page_size = page_size
+        self._images = images
+        self._find_first = find_first
+        self._score = score
+        self._find_nearby = find_nearby or (lambda _: images)
         self._pages: list[list[list[int]]] = []
         self._placed: set[int] = set()
-        self._bursts: dict[int, list[int]] = {}
-
-    @classmethod
-    def of_marks(
-        cls, store: Store, size: int, photos: Sequence[Photo], marks: Mapping[int, Mark]
-    ) -> Self:
-        """Put the relevant ones first, and on tiles of their own."""
-        numbers = np.array([photo.number for photo in photos], int)
-        relevant = partial(np.isin, test_elements=[n for n, one in marks.items() if one.relevant])
-        every = numbers[np.argsort(~relevant(numbers), kind="stable")]
-        return cls(store, size, every, lambda count: every[:count], lambda some: 1 * relevant(some))
+        self._burst_of: dict[int, list[int]] = {}
 
     @property
-    def photos(self) -> int:
-        return len(self._among)
+    def photo_count(self) -> int:
+        """The number of photos on all the pages."""
+        return len(self._images)
 
     @property
-    def pages(self) -> int:
-        """Those that have not been laid out yet may turn out fewer."""
-        return max(1, len(self._pages) - (len(self._placed) - self.photos) // self._size)
+    def page_count(self) -> int:
+        """The number of pages. It may fall as later pages are laid out, if they hold bursts."""
+        remaining = math.ceil((self.photo_count - len(self._placed)) / self._page_size)
+        return max(1, len(self._pages) + remaining)
 
-    def before(self, page: int) -> list[int]:
+    def list_images_before(self, page: int) -> list[int]:
         """Return the images on the pages before one, as far as those have been laid out."""
         return [number for tiles in self._pages[:page] for tile in tiles for number in tile]
 
-    def page(self, number: int) -> list[list[Photo]]:
-        """Return each tile's photos, with the one on top first."""
-        while len(self._pages) <= number and (tiles := self._next()):
+    def lay_out(self, page: int) -> list[list[Photo]]:
+        """Return the photos of each tile of a page, with the one on top first."""
+        while len(self._pages) <= page and (tiles := self._lay_out_next()):
             self._pages.append(tiles)
-        tiles = self._pages[number] if number < len(self._pages) else []
-        photos = {p.number: p for p in self._store.images.read_photos(n for t in tiles for n in t)}
-        return list(filter(None, ([photos[n] for n in tile if n in photos] for tile in tiles)))
+        tiles = self._pages[page] if page < len(self._pages) else []
+        numbers = (number for tile in tiles for number in tile)
+        photos = {photo.number: photo for photo in self._store.images.photos(numbers)}
+        # A photo may have been removed since its page was laid out.
+        bursts = ([photos[number] for number in tile if number in photos] for tile in tiles)
+        return [burst for burst in bursts if burst]
 
-    def _next(self) -> list[list[int]]:
+    def _lay_out_next(self) -> list[list[int]]:
         tiles: list[list[int]] = []
-        while len(tiles) < self._size and len(leaders := self._unplaced()):
-            near = propose_burst_frames(
-                self._store, leaders, self._around(len(self._placed) + self._size)
-            )
-            for leader, proposed in zip(leaders.tolist(), near, strict=True):
-                if leader not in self._placed and len(tiles) < self._size:
-                    tiles.append(self._tile(leader, proposed))
+        while len(tiles) < self._page_size and len(leaders := self._find_unplaced()):
+            nearby = self._find_nearby(len(self._placed) + self._page_size)
+            proposals = propose_burst_frames(self._store, leaders, nearby)
+            for leader, proposed in zip(leaders.tolist(), proposals, strict=True):
+                if leader not in self._placed and len(tiles) < self._page_size:
+                    tiles.append(self._make_tile(leader, proposed))
                     self._placed.update(tiles[-1])
         return tiles
 
-    def _unplaced(self) -> np.ndarray:
-        first = self._first(len(self._placed) + self._size)
-        return np.asarray(first[~np.isin(first, list(self._placed))][: self._size])
+    def _find_unplaced(self) -> np.ndarray:
+        """Return the next page's worth of images that are on no tile yet."""
+        first = self._find_first(len(self._placed) + self._page_size)
+        return np.asarray(first[~np.isin(first, list(self._placed))][: self._page_size])
 
-    def _tile(self, leader: int, proposed: np.ndarray) -> list[int]:
-        if leader not in self._bursts:
-            free = np.array([n for n in proposed.tolist() if n not in self._bursts], int)
-            for burst in split_into_bursts(self._store, leader, free):
-                self._bursts |= dict.fromkeys(burst, burst)
-        others = [n for n in self._bursts[leader] if n != leader and n not in self._placed]
-        if not others:
+    def _make_tile(self, leader: int, proposed: np.ndarray) -> list[int]:
+        """Return an image, and the `proposed` frames that go beneath it, the best first."""
+        if leader not in self._burst_of:
+            free = [number for number in proposed.tolist() if number not in self._burst_of]
+            for burst in split_into_bursts(self._store, leader, np.array(free, int)):
+                self._burst_of |= dict.fromkeys(burst, burst)
+        frames = [
+            number
+            for number in self._burst_of[leader]
+            if number != leader and number not in self._placed
+        ]
+        if not frames:
             return [leader]
-        top, *heights = self._heights(np.array([leader, *others])).tolist()
-        near = sorted(
-            (-h, n) for h, n in zip(heights, others, strict=True) if abs(top - h) < SPREAD
+        top_score, *scores = self._score(np.array([leader, *frames])).tolist()
+        beneath = sorted(
+            (-score, number)
+            for score, number in zip(scores, frames, strict=True)
+            if abs(top_score - score) < MAX_SCORE_SPREAD
         )
-        return [leader, *(number for _, number in near)]
+        return [leader, *(number for _, number in beneath)]
+
+
+def paginate_ranking(
+    store: Store, page_size: int, ranking: Ranking, where: Filter, *, by_date: bool = False
+) -> Paginator:
+    """Lay out the unmarked photos, the best first, or else with the matches first `by_date`."""
+    candidates = ranking.select_unmarked(store.find_images(where))
+    matches = ranking.find_matches(candidates).numbers.tolist() if by_date else []
+    dated = sorted(store.images.photos(matches), key=Photo.time)
+    leading = np.array([photo.number for photo in dated], int)
+
+    def find_first(count: int) -> np.ndarray:
+        best = ranking.find_best(candidates, count).numbers
+        return np.append(leading, best[~np.isin(best, leading)])
+
+    def score(numbers: np.ndarray) -> np.ndarray:
+        scores = ranking.scorer.score(numbers)
+        return np.asarray(scores + (scores >= ranking.threshold))  # so no tile straddles it
+
+    def find_nearby(count: int) -> np.ndarray:
+        return ranking.find_near_best(candidates, count + BURST_SEARCH_DEPTH)
+
+    return Paginator(
+        store, page_size, candidates, find_first, score, None if by_date else find_nearby
+    )
+
+
+def paginate_marked(
+    store: Store, page_size: int, photos: Sequence[Photo], marks: Mapping[int, Mark]
+) -> Paginator:
+    """Lay out marked photos, the relevant ones first. No tile holds both kinds."""
+    relevant = [number for number, mark in marks.items() if mark.relevant]
+    numbers = np.array([photo.number for photo in photos], int)
+    order = numbers[np.argsort(~np.isin(numbers, relevant), kind="stable")]
+
+    def score(frames: np.ndarray) -> np.ndarray:
+        return np.isin(frames, relevant).astype(int)
+
+    return Paginator(store, page_size, order, lambda count: order[:count], score)
+
+
+def paginate_overview(
+    store: Store, page_size: int, descriptor: str, where: Filter, seed: int
+) -> Paginator:
+    """Lay out the photos shuffled, starting with some that differ by a `descriptor`."""
+    images = store.find_images(where)
+    order = _shuffle_varied_first(store, descriptor, images, seed)
+    return Paginator(store, page_size, images, lambda count: order[:count])
+
+
+def _shuffle_varied_first(
+    store: Store, descriptor: str, images: np.ndarray, seed: int
+) -> np.ndarray:
+    from sklearn.cluster import kmeans_plusplus
+
+    order = np.random.default_rng(seed).permutation(images)
+    version = store.feature_versions.current()
+    pool = store.descriptors.read(version, descriptor, order[:VARIED_POOL].tolist())
+    if len(pool) <= VARIED_IMAGES:
+        return order
+    vectors = normalize(np.array([image.whole for image in pool]))
+    _, positions = kmeans_plusplus(vectors, VARIED_IMAGES, random_state=seed)
+    is_varied = np.isin(order, [pool[position].number for position in positions])
+    return np.append(order[is_varied], order[~is_varied])

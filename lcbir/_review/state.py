@@ -1,195 +1,304 @@
-"""What one tab is looking at. It changes only when asked, so marking never moves the grid."""
+"""What one browser tab is looking at."""
 
-import re
 import threading
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from lcbir import Collection, Search
-from lcbir._api.results import Results
+from lcbir._api.validation import parse_filter
 from lcbir._core.errors import GoneError, LcbirError, StaleError
-from lcbir._core.filters import Filter
-from lcbir._core.types import IMAGE_ID
-from lcbir._ranking.methods import METHODS
-from lcbir._review.tiles import outline, settings_stamp, tile
-from lcbir._review.views import VIEWS, Asked, Shown
-from lcbir.ui.server import rankings, screens, workspace
-from segmentation.models import cancel
+from lcbir._core.filters import NO_FILTER
+from lcbir._core.text import normalize_words
+from lcbir._core.types import Mark, Upload
+from lcbir._ranking.methods import METHODS, Parameter, TrainingPlot
+from lcbir._ranking.result import Ranking
+from lcbir._review import actions
+from lcbir._review.collection import AppCollection
+from lcbir._review.screen import PhotoInfo, Screen, ViewName
+from lcbir._review.search import AppSearch, ShownRanking, make_settings_signature
+from lcbir._review.tiles import outline_highlights
+from lcbir._review.views import VIEWS, GridView, ViewContext
+from segmentation.models import Cancellation
 
+# The strip of marks above the grid outlines this many of the latest relevant photos.
 STRIP_OUTLINES = 30
 
 
 class ReviewState:
-    """The view is "browse", "results", "marked", "compare" or "check".
+    """One tab's review of one search. It changes only when asked, so marking never moves the grid.
 
-    `settings` and `results` are those on the screen, whatever another tab has saved since.
+    The tab's page and the grid's routes use it from different threads.
+
+    Attributes
+    ----------
+    id : str
+        What the grid's requests name it by.
+    view, filter, order
+        Which view is on show, of which photos, and whether by "score" or by "date".
+    settings : Settings
+        The settings that are on the screen, whatever another tab has saved since.
+    has_stale_controls : bool
+        Whether the widgets around the grid show something other than what is in use.
+    cancellation : Cancellation
+        Stops the outlining of this tab's last screen when it asks for a new one.
     """
 
-    def __init__(self, collection: Collection, search: Search) -> None:
-        self.collection, self.search, self.settings = collection, search, search.settings
-        self.view = "results" if search.can_rank() else "browse"
-        self.filter, self.order, self.controls_stale = Filter(), "score", False
-        self.results: Results | None = None
-        self._shown: Shown | None = None
-        self._page = self._seed = self._images = 0
-        self._screen: dict[str, Any] | None = None
-        self._inspected: str | None = None
-        # The page and the board's route use it from different threads.
-        self._key, self._sent, self._turn = uuid.uuid4().hex, count(), threading.RLock()
-        screens.REVIEWS[self._key] = self
+    def __init__(self, collection: AppCollection, search: AppSearch) -> None:
+        self.id = uuid.uuid4().hex
+        self.collection = collection
+        self.search = search
+        self.view: ViewName = "results" if search.backend.can_rank() else "browse"
+        self.filter = NO_FILTER
+        self.order = "score"
+        self.settings = search.backend.read_settings()
+        self.has_stale_controls = False
+        self.cancellation = Cancellation()
 
-    def refresh(self, view: str | None = None) -> None:
-        """Take in the latest marks, photos and settings."""
-        with self._turn:
-            before, self.settings = self.settings, self.search.settings
-            if not self.settings.scores_like(before):
-                self._images, self.controls_stale = 0, True
-            self.view, self._page = view or self.view, 0
-            self.results, self._screen, self._shown = None, None, None
+        # Each of these three is made from the one before, when a screen is next asked for.
+        self._shown: ShownRanking | None = None
+        self._grid_view: GridView | None = None
+        self._screen: Screen | None = None
 
-    def configure(self, **changes: Any) -> None:
-        self.search.configure(**changes)
+        self._page = 0
+        self._shuffle_seed = 0
+        self._ranked_photo_count = 0
+        self._image_to_open: str | None = None
+        self._sequence = count()
+        self._lock = threading.RLock()
+
+    # What the page's widgets change.
+
+    def refresh(self, view: ViewName | None = None) -> None:
+        """Take in the latest marks, photos and settings, and go to the first page of a view."""
+        with self._lock:
+            earlier = self.settings
+            self.settings = self.search.backend.read_settings()
+            if not self.settings.scores_like(earlier):
+                self._ranked_photo_count = 0  # the new settings may need another index
+                self.has_stale_controls = True
+            self.view = view or self.view
+            self._page = 0
+            self._shown = self._grid_view = self._screen = None
+
+    def change_settings(self, **changes: Any) -> None:
+        """Save some of the search's `Settings`. New words lead to their results."""
+        self.search.backend.change_settings(**changes)
         self.refresh("results" if "words" in changes else None)
 
-    def narrow(self, **changes: Any) -> None:
-        new = replace(self.filter, **changes)
-        self.collection.narrowed(since=new.since, until=new.until)
-        self.filter = new
+    def change_parameter(self, method: str, parameter: Parameter, value: float) -> None:
+        """Save one parameter of a method. Only values that differ from the default are stored."""
+        saved = self.search.backend.read_settings().parameters
+        overrides = dict(saved.get(method, {}))
+        overrides.pop(parameter.name, None)
+        if value != parameter.default:
+            overrides[parameter.name] = value
+        self.change_settings(parameters={**saved, method: overrides})
+
+    def change_filter(self, **changes: Any) -> None:
+        """Change some fields of the `Filter`."""
+        changed = replace(self.filter, **changes)
+        # This raises if the dates run backwards.
+        parse_filter(self.collection.backend.store, since=changed.since, until=changed.until)
+        self.filter = changed
         self.refresh()
 
-    def sort(self, order: str) -> None:
+    def change_order(self, order: str) -> None:
+        """Order the matches by "score" or by "date"."""
         self.order = order
         self.refresh()
 
-    @property
-    def compared(self) -> list[Results]:
-        return self._shown.compared if self._shown else []
+    def enter_words(self, text: str) -> AppSearch:
+        """Return the search that the tab should show once the user has entered some text.
 
-    def act(self, action: dict[str, Any]) -> None:
-        """Do what the board asked, unless it meant a screen that has gone."""
-        with self._turn:
-            self._act(action)
+        New words get a search of their own, so that they never spoil the marks of this one.
+        """
+        words = normalize_words(text)
+        search = self.search
+        if words is not None and words != self.settings.words:
+            search = self.collection.open_search_for_words(words, self.search)
+        if (search.words or "").casefold() != (words or "").casefold():
+            search.words = words
+        if search.id == self.search.id:
+            self.refresh("results")
+        return search
 
-    def answer(self, action: dict[str, Any]) -> dict[str, Any] | None:
-        """Act and return the next screen, unless the page around the board must change too."""
-        with self._turn:
-            settled = self.search.settings.scores_like(self.settings) and not self.controls_stale
-            prepared = self._images == len(self.collection)
-            plots = "compare" in (self.view, action["value"])
-            if plots or not (settled and prepared) or self.is_gone_or_renamed():
+    def add_example(self, upload: Upload) -> None:
+        """Mark a photo from elsewhere as relevant, and open it so that a box can be drawn."""
+        self.search.backend.change_marks([(upload, Mark(True))])
+        self.refresh("results")
+        self._image_to_open = self.search.marks()[-1].image
+
+    # What the grid asks for.
+
+    def respond(self, action: actions.Action, screen_id: str) -> Screen | None:
+        """Do what the grid asked for while it showed a screen, and return the next screen.
+
+        It returns None if the page around the grid must be redrawn, which then calls `render`.
+        """
+        with self._lock:
+            had_plots = self.view == "compare"
+            with suppress(GoneError):  # the page will say that
+                if not self.collection.is_gone():
+                    self._apply(action, screen_id)
+            has_plots = self.view == "compare"
+            if had_plots or has_plots or self.needs_new_page() or self.needs_preparing():
                 return None
-            self._act(action)
-            return self.data()
+            try:
+                return self.render()
+            except LcbirError:  # the page will meet it too, and has room to explain it
+                return None
 
-    def _act(self, action: dict[str, Any]) -> None:
-        if action["search"] != [workspace.key_of(self.collection), self.search.id]:
-            return
-        same = bool(self._screen and self._screen["key"] == action["screen"])
-        match action["kind"]:
-            case "view":
-                self.refresh(action["value"])
-            case "shuffle":
-                self._seed += 1
-                self.refresh()
-            case "unfilter":
-                self.filter, self.controls_stale = Filter(), True
-                self.refresh()
-            case "sample":
-                self.search.tally.draw(max(1, int(action["value"])), self.filter)
-                self.refresh("check")
-            case "remove" if same:
-                self._remove(action["value"])
-                self.refresh()
-            case "page" if same:
-                if self._shown and action["value"] > self._page:
-                    self._shown.turn()
-                self._page, self._screen = max(0, int(action["value"])), None
-            case "cut" if same and self.results:
-                self._end_matches(self.results, action["value"])
+    def find_ranking(self, ranking_id: str | None = None) -> ShownRanking | None:
+        """Return the ranking on the screen that has an id, unless it is out of date.
 
-    def _end_matches(self, results: Results, score: float | None) -> None:
-        changes = results.end_matches(score)
-        self.settings, self._screen, self._shown = results.settings, None, None
-        if self.settings.scores_like(self.search.settings):
-            self.search.configure(**changes)
+        Without an id, it returns the main one. This never waits for a screen that is being made.
+        """
+        shown, grid_view = self._shown, self._grid_view
+        if ranking_id is not None:
+            on_screen = [*([shown] if shown else []), *(grid_view.compared if grid_view else [])]
+            shown = next((each for each in on_screen if each.ranking.id == ranking_id), None)
+        return None if shown is None or self._is_out_of_date(shown.ranking) else shown
 
-    def _remove(self, image_id: str) -> None:
-        if not re.fullmatch(IMAGE_ID, image_id):  # or it could name a file
-            raise LcbirError("That is no photo of this page: reload it.")
-        self.collection.remove(image_id)
+    # What the page draws.
 
-    def inspect(self, image_id: str) -> None:
-        self._inspected = image_id
-
-    def is_gone_or_renamed(self) -> bool:
+    def needs_new_page(self) -> bool:
+        """Tell whether the page around the grid is wrong, in its widgets or in its names."""
+        if self.has_stale_controls or self.collection.is_gone():
+            return True
         try:
-            collection = workspace.collection(workspace.key_of(self.collection))
-            return collection.search_by_id(self.search.id).name != self.search.name
+            return self.search.backend.saved.name() != self.search.name
         except GoneError:
             return True
 
     def needs_preparing(self) -> bool:
-        """Tell whether the next screen may have to wait for the search caches."""
-        return self._screen is None and self._images != len(self.collection)
+        """Tell whether the next screen may have to wait for the search index."""
+        return self._screen is None and self._ranked_photo_count != len(self.collection)
 
-    def data(self) -> dict[str, Any]:
-        """Return what the board draws."""
-        with self._turn:
-            inspected, self._inspected = self._inspected, None
-            if self.results and self.results.stale:
+    def list_training_plots(self) -> list[TrainingPlot]:
+        """Return how each learner of the Compare view reached its result."""
+        compared = self._grid_view.compared if self._grid_view else []
+        return [plot for shown in compared if (plot := shown.ranking.fit.model.plot)]
+
+    def render(self) -> Screen:
+        """Return what the grid should draw. It is made anew only if something was asked for."""
+        with self._lock:
+            if self._shown and self._is_out_of_date(self._shown.ranking):
                 self.refresh()
+            screen = self._screen = self._screen or self._make_screen_maintained()
+            photo_to_open = None
+            if image_id := self._image_to_open:
+                self._image_to_open = None
+                photo_to_open = PhotoInfo.from_photo(self.collection.find_photo(image_id))
+            latest = {
+                "search_name": self.search.name,
+                "added_count": len(self.collection) - self._ranked_photo_count,
+                "sequence": next(self._sequence),
+                "photo_to_open": photo_to_open,
+            }
+            return screen.model_copy(update=latest)
+
+    def _apply(self, action: actions.Action, screen_id: str) -> None:
+        # An action on a screen's own photos or pages is dropped if that screen has been replaced.
+        is_current = self._screen is not None and self._screen.id == screen_id
+        match action:
+            case actions.ShowView():
+                self.refresh(action.view)
+            case actions.Shuffle():
+                self._shuffle_seed += 1
+                self.refresh()
+            case actions.ClearFilter():
+                self.filter = NO_FILTER
+                self.has_stale_controls = True
+                self.refresh()
+            case actions.DrawAuditSample():
+                self._start_audit(action.size)
+            case actions.RemovePhoto() if is_current:
+                self.collection.remove(action.id)
+                self.refresh()
+            case actions.TurnPage() if is_current:
+                self._turn_to(action.page)
+            case actions.MoveThreshold() if is_current:
+                self._move_threshold(action.score)
+
+    def _start_audit(self, size: int) -> None:
+        self.collection.backend.run_maintained(
+            lambda: self.search.progress.start_audit(size, self.filter), where=self.filter
+        )
+        self.refresh("audit")
+
+    def _turn_to(self, page: int) -> None:
+        if self._grid_view and page > self._page:
+            self._grid_view.record_turn()
+        self._page = page
+        self._screen = None
+
+    def _move_threshold(self, score: float | None) -> None:
+        if self._shown is None:
+            return
+        self._shown = self._shown.with_threshold(score)
+        self.settings = self._shown.ranking.query.settings
+        self._grid_view = self._screen = None
+        # If another tab has changed how the search scores, this threshold would mean nothing there.
+        if self.settings.scores_like(self.search.backend.read_settings()):
+            self.search.backend.change_settings(threshold=self.settings.threshold)
+
+    def _is_out_of_date(self, ranking: Ranking) -> bool:
+        """Tell whether the photos have new features since a ranking, and so other regions."""
+        current = self.collection.backend.store.feature_versions.current()
+        return ranking.index.feature_version != current.number
+
+    def _make_screen_maintained(self) -> Screen:
+        """Make a screen, from a new ranking if the features prove damaged or replaced."""
+
+        def make_screen() -> Screen:
             try:
-                return self._data(inspected)
+                return self._make_screen()
             except StaleError:
                 self.refresh()
-                return self._data(None)
+                raise
 
-    def _data(self, inspected: str | None) -> dict[str, Any]:
-        if self._screen is None:
-            self._screen = self._draw()
-        screen = self._screen | {
-            "added": len(self.collection) - self._images,
-            "name": self.search.name,
-            "review": self._key,
-            "sent": next(self._sent),  # so the board hears back even if nothing has changed
-        }
-        for photo in self.collection.photos([inspected] if inspected else []):
-            screen["inspect"] = tile(photo) | {"key": uuid.uuid4().hex}
-        return screen
+        self.cancellation.cancel()  # outlining the last screen's photos would take the cores
+        # A view applies the filter when it is made. Its later pages need no more dates.
+        where = self.filter if self._grid_view is None else NO_FILTER
+        try:
+            return self.collection.backend.run_maintained(make_screen, where=where)
+        except StaleError:
+            return self.collection.backend.run_maintained(make_screen, where=self.filter)
 
-    def _draw(self) -> dict[str, Any]:
-        cancel()  # objects for the last screen would take the cores
-        if self.results is None and self.search.can_rank():
-            self._images = len(self.collection)
-            self.results = fresh = self.search.results()
-            self.settings = fresh.settings
-            if fresh.settings.cut is not None and fresh.settings.above is None:
-                self._end_matches(fresh, fresh.settings.cut)  # saved as a bare score
-        results = self.results
-        if results is None and self.view not in ("marked", "check"):
+    def _make_screen(self) -> Screen:
+        if self._shown is None and self.search.backend.can_rank():
+            self._ranked_photo_count = len(self.collection)
+            self._shown = self.search.rank_to_show()
+            self.settings = self._shown.ranking.query.settings
+        ranking = self._shown.ranking if self._shown else None
+        if ranking is None and self.view in ("results", "compare"):
             self.view = "browse"
-        if self._shown is None:  # kept, so that marking moves nothing between pages
-            asked = Asked(
-                self.collection, self.search, results, self.filter, self.order, self._seed
-            )
-            self._shown = VIEWS[self.view](asked)
-        screen = self._shown.screen(self._page)
-        latest = results.hits(results.relevant()[-STRIP_OUTLINES:]) if results else []
-        return screen | {
-            "key": uuid.uuid4().hex,
-            "collection": workspace.key_of(self.collection),
-            "search": self.search.id,
-            "view": self.view,
-            "ranking": rankings.key_of(results),
-            "page": self._page,
-            "filter": str(self.filter),
-            "byDate": self.order == "date",
-            "settings": settings_stamp(self.settings),
-            "local": METHODS[self.settings.method].local,
-            "witnesses": {hit.id: outline(hit) for hit in latest},
-            "canType": bool(self.collection.with_words()),
-            "words": self.settings.words,
-            "wantsBox": bool(results and results.wants_box()),
-        }
+        is_by_date = self.order == "date"
+        if self._grid_view is None:
+            context = ViewContext(self.search, ranking, self.filter, is_by_date, self._shuffle_seed)
+            self._grid_view = VIEWS[self.view](context)
+        return Screen(
+            id=uuid.uuid4().hex,
+            review=self.id,
+            collection=self.collection.key,
+            search=self.search.id,
+            ranking=ranking.id if ranking else None,
+            view=self.view,
+            page=self._page,
+            content=self._grid_view.make_page(self._page),
+            filter=str(self.filter),
+            is_by_date=is_by_date,
+            words=self.settings.words,
+            can_use_words=bool(self.collection.count_with_words()),
+            uses_regions=METHODS[self.settings.method].uses_regions,
+            needs_box=ranking is not None and ranking.fit.highlights.needs_box(),
+            witnesses=self._outline_witnesses(ranking) if ranking else {},
+            settings_signature=make_settings_signature(self.settings),
+        )
+
+    def _outline_witnesses(self, ranking: Ranking) -> dict[str, str | None]:
+        relevant = [number for number, mark in ranking.query.marks.items() if mark.relevant]
+        photos = self.collection.backend.store.images.photos(relevant[-STRIP_OUTLINES:])
+        return outline_highlights(ranking, photos)

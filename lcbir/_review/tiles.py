@@ -1,92 +1,82 @@
-"""Images, highlights and regions in the form that the board's script draws."""
+"""Making the grid's tiles from photos, their scores and their highlights."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
-from lcbir import Collection, Hit, Search
-from lcbir._api.results import Results
-from lcbir._core.types import Mark, Object, Photo, Settings
-from lcbir._review.region_facts import region_facts
+from lcbir._core.types import Photo
+from lcbir._ranking.result import Ranking
+from lcbir._review.screen import Tile
 from segmentation.outlines import mask_to_rings
 
-RESEMBLANCES = 4
+# The photos of each tile of a page, with the one on top first.
+Bursts = Sequence[Sequence[Photo]]
+
+# The side of the square frame that outlines are given in.
+FRAME_SIZE = 1000
+# From one ranking to the next most highlights stay the same, so this many are remembered.
+CACHED_OUTLINES = 500
 
 
-def tile(photo: Photo) -> dict[str, Any]:
-    return {
-        "id": photo.id,
-        "label": photo.location.label,
-        "size": photo.size,
-        "orientation": photo.orientation or 0,
-        "missing": photo.missing,
-        "taken": photo.taken and photo.taken.isoformat(" ", "minutes"),
-    }
+def make_unscored_tiles(
+    bursts: Bursts, outlines: Mapping[str, str | None] | None = None
+) -> list[Tile]:
+    """Return tiles without scores. `outlines` gives some photos, by their ids, a highlight."""
+    outlines = outlines or {}
+
+    def make_tile(photo: Photo, rest: Sequence[Photo] = ()) -> Tile:
+        burst = [make_tile(frame) for frame in rest]
+        return Tile.from_photo(photo, outline=outlines.get(photo.id), burst=burst)
+
+    return [make_tile(top, rest) for top, *rest in bursts]
 
 
-def object_tile(one: Object) -> dict[str, Any]:
-    return {key: getattr(one, key) for key in ("box", "outline", "source", "quick", "score")}
+def make_scored_tiles(bursts: Bursts, ranking: Ranking) -> list[Tile]:
+    """Return tiles with scores. Only the photo on top of a burst gets its highlight."""
+    photos = [photo for burst in bursts for photo in burst]
+    numbers, scores = ranking.score(np.array([photo.number for photo in photos], int))
+    score_of = dict(zip(numbers.tolist(), scores.tolist(), strict=True))
+    outlines = outline_highlights(ranking, (burst[0] for burst in bursts))
+
+    def make_tile(photo: Photo, rest: Sequence[Photo] = ()) -> Tile:
+        return Tile.from_photo(
+            photo,
+            score=score_of[photo.number],
+            is_match=score_of[photo.number] >= ranking.threshold,
+            outline=outlines.get(photo.id),
+            burst=[make_tile(frame) for frame in rest],
+        )
+
+    return [make_tile(top, rest) for top, *rest in bursts]
 
 
-def mark_tile(photo: Photo, mark: Mark) -> dict[str, Any]:
-    return tile(photo) | {
-        "relevant": mark.relevant,
-        "outside": photo.external,
-        "objects": list(map(object_tile, mark.objects)),
-    }
+def outline_highlights(ranking: Ranking, photos: Iterable[Photo]) -> dict[str, str | None]:
+    """Map the id of each photo that the ranking knows to its highlight, at a tile's size.
+
+    A highlight that covers the whole photo is None.
+    """
+    outlines = {}
+    for photo in photos:
+        if is_ranked(ranking, photo):
+            mask = ranking.fit.highlights.compute_mask(photo.number)[::2, ::2]
+            outlines[photo.id] = None if mask.all() else _outline_cached(mask.tobytes(), len(mask))
+    return outlines
 
 
-def progress(search: Search) -> dict[str, Any]:
-    """Return [looks, finds] for each page so far, and how the latest check stands."""
-    check = search.tally.check()
-    facts = check and vars(check) | {"sample": len(check.sample), "left": check.most_left}
-    return {"pages": search.tally.pages(), "check": facts}
+def is_ranked(ranking: Ranking, photo: Photo) -> bool:
+    """Tell whether a ranking can score a photo, which it cannot if that was added later."""
+    return bool(ranking.index.has(np.array([photo.number]))[0])
 
 
-def settings_stamp(settings: Settings) -> str:
-    """Return what a tab compares to learn that another has changed how its search ranks."""
-    return repr(replace(settings, above=None, marked=None, later=0))
-
-
-def hit_tile(hit: Hit, *, lit: bool = True) -> dict[str, Any]:
-    highlight = outline(hit) if lit else None
-    return tile(hit.photo) | {"score": hit.score, "match": hit.is_match, "outline": highlight}
-
-
-def outline(hit: Hit) -> str | None:
-    """Return a highlight at the size of a tile, or None if all of the image is lit."""
-    mask = hit.mask()[::2, ::2]
-    return None if mask.all() else _small_outline(mask.tobytes(), len(mask))
-
-
-@lru_cache(maxsize=500)  # from one round to the next, most highlights stay the same
-def _small_outline(mask: bytes, rows: int) -> str:
-    return svg_path(np.frombuffer(mask, bool).reshape(rows, -1))
-
-
-def svg_path(mask: np.ndarray) -> str:
-    """Return a mask's outline in a 1000 x 1000 frame."""
-    rings = (np.rint(1000 * ring[::2]).astype(int).ravel().tolist() for ring in mask_to_rings(mask))
+def outline_mask(mask: np.ndarray) -> str:
+    """Return a mask's outline as an SVG path, through every second point of its contours."""
+    rings = (
+        np.rint(FRAME_SIZE * ring[::2]).astype(int).ravel().tolist() for ring in mask_to_rings(mask)
+    )
     return "".join(f"M{' '.join(map(str, ring))}Z" for ring in rings)
 
 
-def inspection(collection: Collection, results: Results | None, photo: Photo) -> dict[str, Any]:
-    """Return what the large view says of an image: its regions, and what the best resembles."""
-    labels = collection.regions(photo)
-    facts = region_facts(labels, collection.thumbnail(photo))
-    regions: list[dict[str, Any]] = [
-        {**fact, "outline": svg_path(labels == i)} for i, fact in enumerate(facts)
-    ]
-    if results is None or not (hits := results.hits([photo])):
-        return {"regions": regions, "resembles": []}
-    (hit,) = hits
-    if (scores := results.region_scores(hit)) is not None:
-        for region, score in zip(regions, scores.tolist(), strict=True):
-            region["score"] = score
-    resembles = [
-        tile(other) | {"outline": svg_path(part), "score": likeness}
-        for other, part, likeness in results.resemblances(hit, RESEMBLANCES)
-    ]
-    return {"regions": regions, "resembles": resembles, "score": hit.score}
+@lru_cache(maxsize=CACHED_OUTLINES)
+def _outline_cached(mask: bytes, rows: int) -> str:
+    return outline_mask(np.frombuffer(mask, bool).reshape(rows, -1))

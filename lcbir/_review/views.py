@@ -1,161 +1,171 @@
-"""The board's views. Each lays out its photos once, and then gives its pages."""
+"""The grid's views. Each orders its photos once, so that marking moves none to another page."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from lcbir import Collection, Hit, Search
-from lcbir._api.results import Results
+from lcbir._api.notices import list_notices
 from lcbir._core.filters import Filter
 from lcbir._core.types import Photo
 from lcbir._ranking.methods import METHODS
+from lcbir._ranking.result import Ranking
+from lcbir._review.matches import summarize_matches
+from lcbir._review.paging import Paginator, paginate_marked, paginate_overview, paginate_ranking
 from lcbir._review.progress import upper_bound_on_missed
-from lcbir._review.tiles import hit_tile, outline, tile
-from lcbir.ui.server import rankings
+from lcbir._review.screen import AuditOption, GridPage, GridSection, Tile, ViewName
+from lcbir._review.search import AppSearch, ShownRanking
+from lcbir._review.tiles import make_scored_tiles, make_unscored_tiles, outline_highlights
 
-PAGE = 36
-SAMPLES = 2 * PAGE, 5 * PAGE, 15 * PAGE
-Screen = dict[str, Any]
-Tiles = Sequence[Sequence[Photo]]
+# The number of tiles on a page.
+PAGE_SIZE = 36
+# The sizes of audit sample on offer, in whole pages. An audit starts with the first.
+AUDIT_SIZES = 2 * PAGE_SIZE, 5 * PAGE_SIZE, 15 * PAGE_SIZE
 
 
 @dataclass(frozen=True)
-class Asked:
-    collection: Collection
-    search: Search
-    results: Results | None
+class ViewContext:
+    """What a view is made from. `ranking` is None if the search cannot rank yet."""
+
+    search: AppSearch
+    ranking: Ranking | None
     where: Filter
-    order: str
-    seed: int
+    by_date: bool
+    shuffle_seed: int
 
 
-class Shown(ABC):
-    def __init__(self, asked: Asked) -> None:
-        self._asked = asked
-        self.compared: list[Results] = []
+class GridView(ABC):
+    """One way of showing a search's photos. `compared` are the rankings that it makes itself."""
+
+    def __init__(self, context: ViewContext) -> None:
+        self._context = context
+        self._store = context.search.backend.collection.store
+        self.compared: list[ShownRanking] = []
 
     @abstractmethod
-    def screen(self, page: int) -> Screen:
-        """Return at least the `sections`, the `total` of photos and the count of `pages`."""
+    def make_page(self, page: int) -> GridPage:
+        """Return one page. The first is 0."""
 
-    def turn(self) -> None:  # noqa: B027
-        """Hear that the user has gone on to the next page."""
-
-
-class Browsed(Shown):
-    def __init__(self, asked: Asked) -> None:
-        super().__init__(asked)
-        self._paging = asked.collection.overview(PAGE, where=asked.where, seed=asked.seed)
-
-    def screen(self, page: int) -> Screen:
-        tiles = _stacked(self._paging.page(page), tile, tile)
-        return _screen(tiles, self._paging.photos, self._paging.pages)
+    def record_turn(self) -> None:  # noqa: B027
+        """Hear that the user has gone on from the latest page to the next."""
 
 
-class Ranked(Shown):
-    def __init__(self, asked: Asked) -> None:
-        super().__init__(asked)
-        assert asked.results
-        self._results, self._noted = asked.results, 0
-        self._paging = asked.results.paging(PAGE, asked.where, by_date=asked.order == "date")
+class BrowseView(GridView):
+    """All photos, shuffled, for finding a first example."""
 
-    def screen(self, page: int) -> Screen:
-        results, paging = self._results, self._paging
-        tiles = _scored(results, photos := paging.page(page))
-        self._noted = self._asked.search.tally.show(photos)
-        before, through = paging.before(page), paging.before(page + 1)
-        matches, exact = results.count_matches(through, self._asked.where)
-        ends_here = exact and len(before) <= matches <= len(through)
-        return _screen(tiles, paging.photos, paging.pages) | {
-            "matches": matches,
-            "exact": exact,
-            "divider": sum(one["match"] for one in tiles) if ends_here else None,
-            "notices": results.notices(self._asked.where),
-            "sunk": results.sunk(),
-            "placed": results.placed,
-        }
+    def __init__(self, context: ViewContext) -> None:
+        super().__init__(context)
+        descriptor = context.search.backend.collection.indexes.matches()[0]
+        self._paginator = paginate_overview(
+            self._store, PAGE_SIZE, descriptor, context.where, context.shuffle_seed
+        )
 
-    def turn(self) -> None:
-        self._asked.search.tally.turn(self._noted)
+    def make_page(self, page: int) -> GridPage:
+        return _make_page(make_unscored_tiles(self._paginator.lay_out(page)), self._paginator)
 
 
-class Compared(Shown):
-    def screen(self, page: int) -> Screen:
-        methods = [method for method in METHODS.values() if method.compared]
-        self.compared = [self._asked.search.results(method=method.name) for method in methods]
-        sections = [
-            {
-                "title": method.title,
-                "ranking": rankings.key_of(one),
-                "tiles": _scored(one, one.paging(PAGE // 2, self._asked.where).page(0)),
-            }
-            for method, one in zip(methods, self.compared, strict=True)
+class ResultsView(GridView):
+    """The unmarked photos, the best first, with the threshold among them."""
+
+    def __init__(self, context: ViewContext) -> None:
+        super().__init__(context)
+        assert context.ranking
+        self._ranking = context.ranking
+        self._paginator = paginate_ranking(
+            self._store, PAGE_SIZE, context.ranking, context.where, by_date=context.by_date
+        )
+        self._recorded_page = 0
+
+    def make_page(self, page: int) -> GridPage:
+        ranking, where = self._ranking, self._context.where
+        bursts = self._paginator.lay_out(page)
+        tiles = make_scored_tiles(bursts, ranking)
+        self._recorded_page = self._context.search.progress.record_page(bursts)
+        return GridPage(
+            sections=[GridSection(tiles=tiles)],
+            photo_count=self._paginator.photo_count,
+            page_count=self._paginator.page_count,
+            matches=summarize_matches(self._store, ranking, where, self._paginator, page, tiles),
+            notices=list_notices(self._store, ranking, where),
+        )
+
+    def record_turn(self) -> None:
+        self._context.search.progress.record_turn(self._recorded_page)
+
+
+class CompareView(GridView):
+    """The best photos of each learner, side by side on one page."""
+
+    def make_page(self, page: int) -> GridPage:
+        methods = [method for method in METHODS.values() if method.is_compared]
+        self.compared = [self._context.search.rank_to_show(method.name) for method in methods]
+        sections = [self._make_section(shown.ranking) for shown in self.compared]
+        return GridPage(sections=sections, photo_count=0, page_count=1)
+
+    def _make_section(self, ranking: Ranking) -> GridSection:
+        paginator = paginate_ranking(self._store, PAGE_SIZE // 2, ranking, self._context.where)
+        tiles = make_scored_tiles(paginator.lay_out(0), ranking)
+        return GridSection(tiles=tiles, title=ranking.query.method.title, ranking=ranking.id)
+
+
+class MarkedView(GridView):
+    """The marked photos, the relevant ones first, by date or else the newest mark first."""
+
+    def __init__(self, context: ViewContext) -> None:
+        super().__init__(context)
+        photos = context.search.list_marked(context.where)[::-1]
+        if context.by_date:
+            photos.sort(key=Photo.time)
+        marks = context.search.backend.saved.marks()
+        self._paginator = paginate_marked(self._store, PAGE_SIZE, photos, marks)
+
+    def make_page(self, page: int) -> GridPage:
+        bursts = self._paginator.lay_out(page)
+        outlines = {}
+        if ranking := self._context.ranking:
+            relevant = {number for number, mark in ranking.query.marks.items() if mark.relevant}
+            on_top = [burst[0] for burst in bursts if burst[0].number in relevant]
+            outlines = outline_highlights(ranking, on_top)
+        return _make_page(make_unscored_tiles(bursts, outlines), self._paginator)
+
+
+class AuditView(GridView):
+    """The audit sample. Each photo stands alone and unscored, so that only the eye decides."""
+
+    def __init__(self, context: ViewContext) -> None:
+        super().__init__(context)
+        audit = context.search.progress.resume_audit(AUDIT_SIZES[0], context.where)
+        self._photos = audit.photos
+        self._unmarked_count = audit.population - audit.marked
+
+    def make_page(self, page: int) -> GridPage:
+        alone = [[photo] for photo in self._photos[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]]
+        self._context.search.progress.record_page(alone)
+        sizes = sorted({min(size, self._unmarked_count) for size in AUDIT_SIZES} - {0})
+        options = [
+            AuditOption(size=size, best_bound=upper_bound_on_missed(self._unmarked_count, size, 0))
+            for size in sizes
         ]
-        return {"sections": sections, "total": 0, "pages": 1}
-
-
-class Marked(Shown):
-    def __init__(self, asked: Asked) -> None:
-        super().__init__(asked)
-        self._paging = asked.search.marked_pages(PAGE, asked.where, asked.order)
-
-    def screen(self, page: int) -> Screen:
-        photos, hits = self._paging.page(page), {}
-        if results := self._asked.results:
-            hits = _hits(results, [list({one[0] for one in photos} & set(results.relevant()))])
-
-        def outlined(photo: Photo) -> Screen:
-            return tile(photo) | {"outline": outline(hits[photo.id]) if photo.id in hits else None}
-
-        return _screen(
-            _stacked(photos, outlined, outlined), self._paging.photos, self._paging.pages
+        return GridPage(
+            sections=[GridSection(tiles=make_unscored_tiles(alone))],
+            photo_count=len(self._photos),
+            page_count=max(1, math.ceil(len(self._photos) / PAGE_SIZE)),
+            audit_options=options,
         )
 
 
-class Checked(Shown):
-    """Each photo stands alone and unscored, so that nothing but the eye decides."""
-
-    def __init__(self, asked: Asked) -> None:
-        super().__init__(asked)
-        check = asked.search.tally.resume(SAMPLES[0], asked.where)
-        self._sample, self._unmarked = check.sample, check.unmarked - check.marked
-
-    def screen(self, page: int) -> Screen:
-        photos = self._sample[page * PAGE : (page + 1) * PAGE]
-        self._asked.search.tally.show([[photo] for photo in photos])
-        tiles = list(map(tile, photos))
-        sizes = sorted({min(size, self._unmarked) for size in SAMPLES} - {0})
-        offers = [[size, upper_bound_on_missed(self._unmarked, size, 0)] for size in sizes]
-        pages = max(1, -(-len(self._sample) // PAGE))
-        return _screen(tiles, len(self._sample), pages) | {"offers": offers}
-
-
-VIEWS: Mapping[str, Callable[[Asked], Shown]] = {
-    "browse": Browsed,
-    "results": Ranked,
-    "marked": Marked,
-    "compare": Compared,
-    "check": Checked,
+VIEWS: Mapping[ViewName, Callable[[ViewContext], GridView]] = {
+    "browse": BrowseView,
+    "results": ResultsView,
+    "marked": MarkedView,
+    "compare": CompareView,
+    "audit": AuditView,
 }
 
 
-def _screen(tiles: list[Screen], total: int, pages: int) -> Screen:
-    return {"sections": [{"tiles": tiles}], "total": total, "pages": pages}
-
-
-def _hits(results: Results, tiles: Tiles) -> dict[str, Hit]:
-    return {hit.id: hit for hit in results.hits(photo for one in tiles for photo in one)}
-
-
-def _scored(results: Results, tiles: Tiles) -> list[Screen]:
-    hits = _hits(results, tiles)
-    return _stacked(
-        tiles, lambda p: hit_tile(hits[p.id]), lambda p: hit_tile(hits[p.id], lit=False)
+def _make_page(tiles: list[Tile], paginator: Paginator) -> GridPage:
+    return GridPage(
+        sections=[GridSection(tiles=tiles)],
+        photo_count=paginator.photo_count,
+        page_count=paginator.page_count,
     )
-
-
-def _stacked(
-    tiles: Tiles, on_top: Callable[[Photo], Screen], beneath: Callable[[Photo], Screen]
-) -> list[Screen]:
-    return [on_top(top) | {"beneath": list(map(beneath, rest))} for top, *rest in tiles]

@@ -39,7 +39,7 @@ class Server:
         self.process.kill()
         raise TimeoutError("The server did not start.")
 
-    def addresses(self):
+    def list_addresses(self):
         sockets = psutil.Process(self.process.pid).net_connections()
         return {one.laddr.ip for one in sockets if one.status == psutil.CONN_LISTEN}
 

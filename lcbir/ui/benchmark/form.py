@@ -12,8 +12,8 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.files import write_atomically
 from lcbir._core.paths import safe_name
 from lcbir._exchange.labels import read_labelled_photos
-from lcbir.ui.benchmark.background import check_readable_path
-from lcbir.ui.common.messages import plain
+from lcbir.ui.common.messages import escape_markdown
+from lcbir.ui.server.access import parse_readable_path
 from mil.datasets import BENCHMARKS
 from segmentation.extractors import EXTRACTORS
 
@@ -116,10 +116,10 @@ def _ask_for_path(label: str, placeholder: str, mistakes: list[LcbirError]) -> s
     if not typed.strip():
         return None
     try:
-        return check_readable_path(typed)
+        return str(parse_readable_path(typed)) if typed.strip() else None
     except LcbirError as error:
-        mistakes.append(error)
-        st.error(plain(error))
+        problems.append(error)
+        st.error(escape_markdown(error))
         return None
 
 
@@ -129,8 +129,8 @@ def _summarize_labels(path: str) -> str:
     try:
         notes = list(read_labelled_photos(Path(path)).told())
     except LcbirError as error:
-        return f":red[{plain(error)}]"
-    return "  \n".join(map(plain, notes))
+        return f":red[{escape_markdown(error)}]"
+    return "  \n".join(map(escape_markdown, notes))
 
 
 def _save_upload(name: str, data: bytes) -> str:

@@ -6,88 +6,114 @@ from contextlib import suppress
 import streamlit as st
 
 from lcbir import Collection
-from lcbir._core.errors import LcbirError
+from lcbir._core.errors import LcbirError, ModelError
 from lcbir._core.paths import collection_directory
 from lcbir._core.reports import pluralize
+from lcbir._review.collection import AppCollection
 from lcbir.ui.common import url_state
-from lcbir.ui.common.messages import explained, plain, tell
-from lcbir.ui.common.pickers import words_wanted
-from lcbir.ui.server import jobs, workspace
+from lcbir.ui.common.messages import escape_markdown, queue_message, show_errors
+from lcbir.ui.common.pickers import ask_for_words
+from lcbir.ui.common.session import get_server
 from segmentation.extractors import EXTRACTORS
+from segmentation.models import DINOV2
+
+# The name field's key holds the id of the last collection made, so that making one empties it.
+LAST_CREATED_KEY = "last created collection"
+# A collection's size on disk is measured again after this long, or when its photos change.
+SIZE_CACHE_SECONDS = 60
 
 
-def new_collection_form() -> None:
+def show_new_collection_form() -> None:
+    """Draw the form that makes an empty collection."""
+    workspace = get_server().workspace
     with st.form("new-collection", border=False):
-        name = st.text_input(
-            "Name of the new collection", key=f"new-{st.session_state.get('made')}"
-        )
-        features = st.radio(
-            "Features", list(EXTRACTORS), format_func=lambda name: EXTRACTORS[name].title
-        )
-        words = words_wanted("Words too, unless classic")
+        name_key = f"name-after-{st.session_state.get(LAST_CREATED_KEY)}"
+        name = st.text_input("Name of the new collection", key=name_key)
+        features = st.radio("Features", list(EXTRACTORS), format_func=_get_features_title)
+        with_words = ask_for_words("Words too, unless the features are classic")
         if st.form_submit_button("Create", type="primary"):
-            with explained():
-                made = workspace.create(name, features)
-                if words and EXTRACTORS[features].model:
-                    workspace.index_words(made)
-                st.session_state["made"] = made.id  # which empties the field
-                url_state.go(made)
+            with show_errors():
+                collection = workspace.create(name, features)
+                if with_words and EXTRACTORS[features].model:
+                    workspace.start_indexing_words(collection)
+                st.session_state[LAST_CREATED_KEY] = collection.id
+                url_state.go_to(collection)
                 st.rerun()
 
 
 @st.dialog("Change features")
-def change_features(collection: Collection) -> None:
-    st.write("Every photo is cut into regions anew. Marks stay, and you can search meanwhile.")
+def open_features_dialog(collection: AppCollection) -> None:
+    """Ask which other features a collection should have, and start extracting them."""
+    st.write("Every photo is split into regions again. Marks stay, and you can search meanwhile.")
     others = [name for name in EXTRACTORS if name != collection.features]
-    label = plain(f"From {collection.features} to")
-    features = st.radio(label, others, format_func=lambda name: EXTRACTORS[name].title)
-    if collection.with_words() is not None and not EXTRACTORS[features].model:
+    label = escape_markdown(f"From {collection.features} to")
+    features = st.radio(label, others, format_func=_get_features_title)
+    if collection.count_with_words() is not None and not EXTRACTORS[features].model:
         st.warning("These features have no words, so searches by words will rank by marks alone.")
     if st.button("Change", type="primary"):
-        workspace.redescribe(collection, features)
+        get_server().workspace.start_changing_features(collection, features)
         st.rerun()
 
 
 @st.dialog("Delete this collection?")
-def confirm_deletion(collection: Collection) -> None:
-    st.text(f"{collection.directory.name}: {pluralize(len(collection), 'photo')}")
+def open_deletion_dialog(collection: AppCollection) -> None:
+    """Say what deleting a collection does, and delete it if the user confirms."""
+    server = get_server()
+    st.text(f"{collection.name}: {pluralize(len(collection), 'photo')}")
     st.write(
         "Its index, searches and marks go, and so do its own copies of uploads and zips. "
         "**Your original files are untouched.**"
     )
     if st.button("Delete for good", type="primary"):
-        with explained():
-            workspace.delete(collection)
-            tell(f"The collection {collection.directory.name!r} is deleted.")
-            for name in Collection.names():  # or old news would read as news of this
-                jobs.forget(collection_directory(name))
-            url_state.go(None)
+        with show_errors():
+            server.workspace.delete(collection)
+            queue_message(f"The collection {collection.name!r} is deleted.")
+            # The page now shows another collection, whose old reports would seem to be about this.
+            for name in Collection.names():
+                server.jobs.forget_finished(collection_directory(name))
+            url_state.go_to(None)
             st.rerun()
 
 
-def list_collections() -> None:
+def show_collections() -> None:
+    """List the collections, each with its counts, its features and its size."""
     for name in Collection.names():
         try:
-            opened = workspace.collection(name)
+            collection = get_server().workspace.open(name)
         except LcbirError as error:
-            st.error(plain(error))
-            continue
-        size = _megabytes(str(opened.directory), len(opened))
-        features = opened.features + " with words" * (opened.with_words() is not None)
-        searches = len(opened.searches())
-        facts = (
-            pluralize(len(opened), "photo"),
-            f"{searches:,} search{'es' * (searches != 1)}",
-            features,
-        )
-        st.markdown(f"**{plain(name)}**  \n{', '.join(facts)}, {size:,.0f} MB")
+            st.error(escape_markdown(error))
+        else:
+            st.markdown(f"**{escape_markdown(name)}**  \n{_describe(collection)}")
 
 
-@st.cache_data(ttl=60, show_spinner=False)
-def _megabytes(directory: str, images: int) -> float:
-    total = 0
+def suggest_classic_features(collection: AppCollection) -> None:
+    """Show the way out, if a collection is still empty because its model cannot be had."""
+    jobs = get_server().jobs.list_all(collection.directory)
+    lacks_model = any(isinstance(job.error, ModelError) for job in jobs)
+    if lacks_model and not len(collection) and not DINOV2.folder.exists():
+        st.info("Without the model, create a collection with classic features instead.")
+
+
+def _get_features_title(name: str) -> str:
+    return EXTRACTORS[name].title
+
+
+def _describe(collection: AppCollection) -> str:
+    photos = pluralize(len(collection), "photo")
+    searches = pluralize(len(collection.searches()), "search", "searches")
+    features = collection.features
+    if collection.count_with_words() is not None:
+        features += " with words"
+    megabytes = _measure_megabytes(str(collection.directory), len(collection))
+    return f"{photos}, {searches}, {features}, {megabytes:,.0f} MB"
+
+
+@st.cache_data(ttl=SIZE_CACHE_SECONDS, show_spinner=False)
+def _measure_megabytes(directory: str, photo_count: int) -> float:
+    """Return a directory's size. `photo_count` is only part of the cache's key."""
+    total_bytes = 0
     for folder, _, names in os.walk(directory):
         for name in names:
             with suppress(OSError):  # indexing renames files meanwhile
-                total += os.path.getsize(os.path.join(folder, name))
-    return total / 1e6
+                total_bytes += os.path.getsize(os.path.join(folder, name))
+    return total_bytes / 1e6

@@ -1,112 +1,138 @@
 """Where a collection's photos come from: uploads and folders, and what could not be read."""
 
 import os
+from collections.abc import Sequence
 
 import streamlit as st
 
-from lcbir import Collection
 from lcbir._core.paths import PathLike, display_path
 from lcbir._core.reports import pluralize
+from lcbir._review.collection import AppCollection
 from lcbir.ui.common import components
-from lcbir.ui.common.messages import explained, plain, tell
-from lcbir.ui.server import jobs, uploads, workspace
+from lcbir.ui.common.messages import escape_markdown, queue_message, show_errors
+from lcbir.ui.common.session import get_server
+from lcbir.ui.server.access import parse_readable_path
+from lcbir.ui.server.uploads import discard_uploads
 
-LISTED = 1_000
+# A list of skipped files names at most this many.
+MAX_LISTED_FILES = 1_000
+# A list of up to this many files starts unfolded.
+MAX_UNFOLDED_FILES = 3
+# A list of more lines than this scrolls, in a box of this height in pixels.
+MAX_UNSCROLLED_LINES = 6
+SCROLL_HEIGHT = 240
 
 
-def add_photos(collection: Collection) -> None:
-    components.uploader("photos", "Drop photos, folders or zips here", workspace.key_of(collection))
+def show_add_forms(collection: AppCollection) -> None:
+    """Draw the drop zone for uploads, and the field for a folder on the server's machine."""
+    components.show_uploader("photos", "Drop photos, folders or zips here", collection.key)
     with (
         st.form("folder", border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        typed = st.text_input(
+        path = st.text_input(
             "Or name a folder on this computer; it is read in place and never changed",
             placeholder="~/Pictures",
         )
-        asked = st.form_submit_button("Add folder")
-    if asked:
-        jobs.forget(collection.directory)
-        with explained():
-            workspace.add(collection, [workspace.readable_path(typed)])
+        is_submitted = st.form_submit_button("Add folder")
+    if is_submitted:
+        server = get_server()
+        server.jobs.forget_finished(collection.directory)
+        with show_errors():
+            server.workspace.start_adding(collection, [parse_readable_path(path)])
 
 
-def offer_waiting(collection: Collection) -> None:
+def offer_waiting_uploads(collection: AppCollection) -> None:
     """Offer the uploads whose tab was closed, or whose indexing was stopped."""
-    waiting = uploads.waiting(workspace.key_of(collection))
-    if waiting and not jobs.running(collection.directory):
-        st.warning(f"Uploaded, and perhaps not yet indexed: {pluralize(len(waiting), 'file')}.")
-        with st.container(horizontal=True):
-            st.button("Index them", on_click=workspace.add, args=[collection, waiting])
-            st.button("Discard them", on_click=uploads.discard, args=[waiting])
+    server = get_server()
+    waiting = server.uploads.list_waiting(collection.key)
+    if not waiting or server.jobs.list_running(collection.directory):
+        return
+    st.warning(f"Uploaded, and perhaps not yet indexed: {pluralize(len(waiting), 'file')}.")
+    with st.container(horizontal=True):
+        st.button("Index them", on_click=server.workspace.start_adding, args=[collection, waiting])
+        st.button("Discard them", on_click=discard_uploads, args=[waiting])
 
 
-def list_folders(collection: Collection) -> None:
-    if not (folders := collection.sources):
+def show_folders(collection: AppCollection) -> None:
+    """List the folders that were added, with buttons that remove and rescan them."""
+    folders = collection.sources
+    if not folders:
         return
     st.subheader("Folders", anchor=False)
-    there = list(filter(os.path.isdir, folders))
+    existing = [folder for folder in folders if os.path.isdir(folder)]
     for folder in folders:
+        text = display_path(folder)
+        if folder not in existing:
+            text += " is not there. If it has moved, add it again and then remove this."
         with st.container(horizontal=True, vertical_alignment="center"):
-            moved = " is not there. If it has moved, add it again and then remove this."
-            st.text(display_path(folder) + moved * (folder not in there), width="stretch")
+            st.text(text, width="stretch")
             if st.button("Remove", key=f"remove-{collection.id}-{display_path(folder)}"):
-                _confirm_removal(collection, folder)
-    hint = "Look for new, changed and moved files."
+                _confirm_removing_folder(collection, folder)
     st.button(
-        "Rescan", disabled=not there, help=hint, on_click=workspace.add, args=[collection, there]
+        "Rescan",
+        disabled=not existing,
+        help="Look for new, changed and moved files.",
+        on_click=get_server().workspace.start_adding,
+        args=[collection, existing],
     )
 
 
-@st.dialog("Remove this folder?")
-def _confirm_removal(collection: Collection, folder: PathLike) -> None:
-    st.text(display_path(folder))
-    st.write(
-        "Its photos leave the collection, unless they are in another of its folders too. Their "
-        "marks go on teaching. **No file is touched.**"
-    )
-    if st.button("Remove the folder", type="primary"):
-        with explained():
-            left = collection.remove(folder=folder)
-            tell(f"The folder is removed, and with it {pluralize(left, 'photo')}.")
-            st.rerun()
-
-
-def offer_removal(collection: Collection) -> None:
+def offer_removal(collection: AppCollection) -> None:
+    """Draw a switch that reveals the ways to remove many photos at once."""
     if not len(collection) or not st.toggle("Remove photos", key=f"removing-{collection.id}"):
         return
     st.caption("To remove one photo, open it on the Search page.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        folder = st.selectbox("A folder, upload or zip", collection.folders(), None)
+        folder = st.selectbox("A folder, upload or zip", collection.list_folders(), None)
         if st.button("Remove its photos", disabled=not folder) and folder:
-            _confirm_removal(collection, folder)
-    missing = collection.missing()
-    if st.button(f"Remove {pluralize(missing, 'missing photo')}", disabled=not missing):
-        _confirm_missing(collection, missing)
+            _confirm_removing_folder(collection, folder)
+    missing_count = len(collection.missing())
+    if st.button(f"Remove {pluralize(missing_count, 'missing photo')}", disabled=not missing_count):
+        _confirm_removing_missing(collection, missing_count)
 
 
-@st.dialog("Remove the missing photos?")
-def _confirm_missing(collection: Collection, count: int) -> None:
+def show_skipped_files(collection: AppCollection) -> None:
+    """List, by their source, the files that were skipped and those that came with a warning."""
+    clear = show_errors()(collection.clear_skipped)
+    for warnings, outcome in ((False, "skipped"), (True, "with a warning")):
+        for source, files in collection.list_skipped(warnings=warnings).items():
+            title = f"{pluralize(len(files), 'file')} {outcome} in {source}"
+            with st.expander(escape_markdown(title), len(files) <= MAX_UNFOLDED_FILES):
+                _show_reasons(files)
+                key = f"clear-{outcome}-{source}"
+                st.button("Clear", key, on_click=clear, args=[source, warnings])
+
+
+def _show_reasons(files: Sequence[tuple[str, str]]) -> None:
+    lines = [f"{name}: {reason}." for name, reason in files[:MAX_LISTED_FILES]]
+    if len(files) > MAX_LISTED_FILES:
+        lines.append(f"and {len(files) - MAX_LISTED_FILES:,} more")
+    with st.container(height=SCROLL_HEIGHT if len(lines) > MAX_UNSCROLLED_LINES else "content"):
+        st.text("\n".join(lines))
+
+
+@st.dialog("Remove this folder?")
+def _confirm_removing_folder(collection: AppCollection, folder: PathLike) -> None:
+    st.text(display_path(folder))
     st.write(
-        f"The files of {pluralize(count, 'photo')} are not where they were. If a drive is not "
-        "connected, or a folder has moved, see to that first. Their marks go on teaching."
+        "Its photos leave the collection, unless they are in another of its folders too. Their "
+        "marks still count. **No file is touched.**"
     )
-    if st.button("Remove them", type="primary"):
-        with explained():
-            tell(f"Removed {pluralize(collection.remove(missing=True), 'photo')}.")
+    if st.button("Remove the folder", type="primary"):
+        with show_errors():
+            removed = pluralize(collection.remove(folder=folder), "photo")
+            queue_message(f"The folder is removed, and with it {removed}.")
             st.rerun()
 
 
-def list_skipped(collection: Collection) -> None:
-    for warnings, what in ((False, "skipped"), (True, "with a warning")):
-        for source, files in collection.skipped.by_source(warnings=warnings).items():
-            title = f"{pluralize(len(files), 'file')} {what} in {source}"
-            with st.expander(plain(title), len(files) < 4):
-                lines = [f"{name}: {reason}." for name, reason in files[:LISTED]]
-                lines += [f"and {len(files) - LISTED:,} more"] * (len(files) > LISTED)
-                with st.container(height=240 if len(lines) > 6 else "content"):
-                    st.text("\n".join(lines))
-                clear = explained()(collection.skipped.clear)
-                st.button(
-                    "Clear", f"clear-{what}-{source}", on_click=clear, args=[source, warnings]
-                )
+@st.dialog("Remove the missing photos?")
+def _confirm_removing_missing(collection: AppCollection, count: int) -> None:
+    st.write(
+        f"The files of {pluralize(count, 'photo')} are not where they were. If a drive is not "
+        "connected, or a folder has moved, see to that first. Their marks will still count."
+    )
+    if st.button("Remove them", type="primary"):
+        with show_errors():
+            queue_message(f"Removed {pluralize(collection.remove(missing=True), 'photo')}.")
+            st.rerun()

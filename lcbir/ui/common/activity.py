@@ -1,4 +1,4 @@
-"""Showing background work: progress, time left, cancel, and what came of it."""
+"""Showing background jobs: their progress, the time left, a way to cancel, and their outcome."""
 
 from collections.abc import Callable, Hashable
 
@@ -6,61 +6,76 @@ import streamlit as st
 
 from lcbir._core.jobs import Job
 from lcbir._core.reports import AddReport
-from lcbir.ui.common.messages import plain
-from lcbir.ui.server import jobs
+from lcbir.ui.common.messages import escape_markdown
+from lcbir.ui.common.session import get_server
+
+# How often a progress bar is redrawn, on a page and in a dialog.
+PAGE_REFRESH_SECONDS = 0.7
+DIALOG_REFRESH_SECONDS = 0.2
+# More time left than this is given in minutes.
+MAX_SECONDS_SHOWN = 90
 
 
-def show_progress(key: Hashable, stale: Callable[[], bool] = lambda: False) -> None:
-    """Draw the running jobs, and rerun the page when they end or `stale()` is true."""
+def show_progress(key: Hashable, is_stale: Callable[[], bool] = lambda: False) -> None:
+    """Draw a key's running jobs, and rerun the page when they end or `is_stale()` is true."""
+    jobs = get_server().jobs
 
-    @st.fragment(run_every=0.7)
-    def bars() -> None:
-        running = jobs.running(key)
-        if not running or stale():
+    @st.fragment(run_every=PAGE_REFRESH_SECONDS)
+    def show_bars() -> None:
+        running = jobs.list_running(key)
+        if not running or is_stale():
             st.rerun()
         for job in running:
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                st.progress(job.share, _status(job))
+                st.progress(job.share, _describe_progress(job))
                 st.button("Cancel", key=f"cancel-{id(job)}", on_click=job.cancel)
 
-    if jobs.running(key):
-        bars()
+    if jobs.list_running(key):
+        show_bars()
 
 
 def wait_for(job: Job) -> None:
-    """Draw a job until it ends, where rerunning the page would close a dialog."""
-    if job.running:
-        bar, cancel = st.empty(), st.empty()
-        cancel.button("Cancel", key=f"cancel-{id(job)}", on_click=job.cancel)
-        while not job.ended.wait(0.2):
-            bar.progress(job.share, _status(job))
-        bar.empty()
-        cancel.empty()
-
-
-def _status(job: Job) -> str:
-    if job.cancelled:
-        return "Stopping"
-    text = plain(job.stage)
-    if job.total:
-        text += f": {job.done:,} of {job.total:,}"
-    if (left := job.estimate_seconds_left()) is not None:
-        text += f", about {left / 60:.0f} min left" if left > 90 else f", about {left:.0f} s left"
-    return text
+    """Draw a job until it ends. This is for a dialog, which rerunning the page would close."""
+    if not job.running:
+        return
+    bar = st.empty()
+    cancel_button = st.empty()
+    cancel_button.button("Cancel", key=f"cancel-{id(job)}", on_click=job.cancel)
+    while not job.ended.wait(DIALOG_REFRESH_SECONDS):
+        bar.progress(job.share, _describe_progress(job))
+    bar.empty()
+    cancel_button.empty()
 
 
 def show_failures(key: Hashable) -> None:
-    for job in jobs.of(key):
+    """Show the errors that a key's jobs ended with."""
+    for job in get_server().jobs.list_all(key):
         if job.error:
-            st.error(plain(job.error))
+            st.error(escape_markdown(job.error))
 
 
 def show_indexing_outcome(key: Hashable) -> None:
+    """Show what came of each of a collection's finished jobs."""
     show_failures(key)
-    for job in jobs.of(key):
+    for job in get_server().jobs.list_all(key):
         if isinstance(job.result, str):
-            st.success(plain(job.result))
+            st.success(escape_markdown(job.result))
         elif isinstance(job.result, AddReport):
-            (st.warning if job.result.skipped else st.success)(str(job.result))
+            show = st.warning if job.result.skipped else st.success
+            show(str(job.result))
         elif not job.running and not job.error:
             st.info("Stopped. What was done stays, and starting again carries on from there.")
+
+
+def _describe_progress(job: Job) -> str:
+    if job.cancelled:
+        return "Stopping"
+    text = escape_markdown(job.stage)
+    if job.total:
+        text += f": {job.done:,} of {job.total:,}"
+    seconds = job.seconds_left()
+    if seconds is None:
+        return text
+    if seconds > MAX_SECONDS_SHOWN:
+        return f"{text}, about {seconds / 60:.0f} min left"
+    return f"{text}, about {seconds:.0f} s left"

@@ -1,54 +1,53 @@
-"""The app's browser components. Their sources are in web/."""
+"""The app's own browser components. Their scripts and style sheets are in `ui/web/`."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from lcbir._core.errors import GoneError
-from lcbir.ui.common.messages import explained
+from lcbir._review.screen import Screen
+from lcbir.ui.server.routes import WEB_FOLDER
 
-WEB = Path(__file__).parents[1] / "web"
 # Streamlit takes a component's script as text, which cannot import its neighbours by itself.
-LOADER = """
-const module = await import(new URL("_lcbir/web/{}.js", document.baseURI));
+LOADER_SCRIPT = """
+const module = await import(new URL("_lcbir/web/{script}", document.baseURI));
 export default module.default;
 """
 
 
-@cache
-def _component(name: str, *parts: str) -> Any:
-    sheets = (WEB / f"{sheet}.css" for sheet in ("common", name, *parts))
-    css = "\n".join(sheet.read_text("utf-8") for sheet in sheets if sheet.exists())
-    return st.components.v2.component(f"lcbir_{name}", css=css, js=LOADER.format(name))
+def show_grid(screen: Screen) -> None:
+    """Draw the grid of photos. It acts through the routes, and may ask for nothing but a rerun."""
+    component = _register("grid", "grid/grid.js", "grid/grid.css", "editor/editor.css")
+    component(key="grid", data=screen.to_json_data(), on_rerun_change=_do_nothing)
 
 
-def board(data: dict[str, Any], on_action: Callable[[dict[str, Any]], None]) -> None:
-    """Draw the grid of photos; `on_action` runs first whenever it asks for something new."""
-
-    def changed() -> None:
-        if action := st.session_state["board"].get("action"):
-            with explained(), suppress(GoneError):  # the page will say that
-                on_action(action)
-
-    _component("board", "inspector")(key="board", data=data, on_action_change=changed)
-
-
-def uploader(key: str, prompt: str, collection: str = "") -> str | None:
+def show_uploader(key: str, prompt: str, collection_key: str = "") -> str | None:
     """Draw a drop zone, and return the batch's id in the run after an upload ends.
 
-    With a `collection`'s key, the batch is indexed there, wherever the tab has gone meanwhile.
+    With a collection's key, the batch is indexed there, wherever the tab has gone meanwhile.
     """
-    data = {"prompt": prompt, "collection": collection}
-    shown = _component("uploader")(key=key, data=data, on_batch_change=lambda: None)
-    return str(shown.batch) if shown.batch else None
+    component = _register("uploader", "uploader/uploader.js", "uploader/uploader.css")
+    data = {"prompt": prompt, "collection": collection_key}
+    result = component(key=key, data=data, on_batch_change=_do_nothing)
+    return str(result.batch) if result.batch else None
 
 
-def page_frame() -> None:
+def show_page_frame() -> None:
     """Style the page, and let it follow a server that restarts."""
-    st.html(WEB / "page.css")
-    with st.container(key="unseen"):
-        _component("connection")(key="connection", on_rerun_change=lambda: None)
+    st.html(WEB_FOLDER / "page" / "page.css")
+    with st.container(key="hidden"):
+        component = _register("connection", "page/connection.js")
+        component(key="connection", on_rerun_change=_do_nothing)
+
+
+@cache
+def _register(name: str, script: str, *style_sheets: str) -> Any:
+    """Register a component with Streamlit, once, and return the function that draws it."""
+    sheets = (WEB_FOLDER / sheet for sheet in ("common/common.css", *style_sheets))
+    css = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
+    js = LOADER_SCRIPT.format(script=script)
+    return st.components.v2.component(f"lcbir_{name}", css=css, js=js)
+
+
+def _do_nothing() -> None:
+    """Stand in for a callback, without which Streamlit would not listen for a trigger."""

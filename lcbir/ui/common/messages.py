@@ -8,40 +8,50 @@ import streamlit as st
 
 from lcbir._core.errors import LcbirError
 
-# These are shown as code, in which nothing is changed, so that they can be copied.
+# Addresses are shown as code, in which nothing is changed, so that they can be copied.
 ADDRESS = re.compile(r"(\b(?:https?|tcp)://[\w./~%+=&?#:-]*[\w/])")
+# Streamlit makes links, emoji and arrows after it has undone the escapes. A word joiner, which is
+# invisible, stops it at these places.
+AUTO_FORMATTED = re.compile(r"(?<=[:@])(?=[\w/+-])|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])")
+WORD_JOINER = "\u2060"
+PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
+QUEUE_KEY = "queued messages"
 
 
-def plain(text: object) -> str:
-    r"""Escape text so that Streamlit's Markdown shows it as typed.
+def escape_markdown(text: object) -> str:
+    r"""Escape text so that Streamlit's Markdown shows it as it was typed.
 
-    >>> print(plain("*a* <b>"))
+    >>> print(escape_markdown("*a* <b>"))
     \*a\* \<b\>
     """
-    parts = ADDRESS.split(str(text))
-    return "".join(f"`{part}`" if i % 2 else _escaped(part) for i, part in enumerate(parts))
-
-
-def _escaped(text: str) -> str:
-    # Streamlit makes links, emoji and arrows after unescaping; a word joiner, unseen, stops it.
-    text = re.sub(r"(?<=[:@])(?=[\w/+-])|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", "\u2060", text)
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+    parts = ADDRESS.split(str(text))  # every second part is an address
+    return "".join(f"`{part}`" if i % 2 else _escape_prose(part) for i, part in enumerate(parts))
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """Show an error that the user can put right as a sentence, and carry on after the block."""
+def show_errors() -> Iterator[None]:
+    """Show an error that the user can put right as a sentence, and carry on after the block.
+
+    It can decorate a callback too.
+    """
     try:
         yield
     except LcbirError as error:
-        st.error(plain(error))
+        st.error(escape_markdown(error))
 
 
-def tell(text: str, *, bad: bool = False) -> None:
+def queue_message(text: str, *, is_error: bool = False) -> None:
     """Leave a message for the next run of the page."""
-    st.session_state.setdefault("told", []).append((text, bad))
+    st.session_state.setdefault(QUEUE_KEY, []).append((text, is_error))
 
 
-def show_told() -> None:
-    for text, bad in st.session_state.pop("told", []):
-        (st.error if bad else st.success)(plain(text))
+def show_queued_messages() -> None:
+    """Show, once, the messages that earlier runs have left."""
+    for text, is_error in st.session_state.pop(QUEUE_KEY, []):
+        show = st.error if is_error else st.success
+        show(escape_markdown(text))
+
+
+def _escape_prose(text: str) -> str:
+    return PUNCTUATION.sub(r"\\\g<0>", AUTO_FORMATTED.sub(WORD_JOINER, text))

@@ -1,72 +1,68 @@
-"""Where a tab is: its collection and its search. They are in the URL, so a refresh keeps them.
+"""Which collection and search a tab shows. They are in the URL, so that a reload keeps them.
 
-The URL's `id` is the collection's, and then the search's. So a renamed search is still found, and
-neither is mistaken for a later one of its name. A `search` by name is looked up once.
+The URL's `collection` is a name. Its `id` is the collection's id, a dash, and the search's id. So a
+renamed search is still found, and neither is mistaken for a later one of its name.
 """
 
 import re
-from itertools import count
 
 import streamlit as st
 
-from lcbir import Collection, Search
-from lcbir._core.errors import GoneError, LcbirError
-from lcbir.ui.server import workspace
+from lcbir import Collection
+from lcbir._review.collection import AppCollection
+from lcbir._review.search import AppSearch
+from lcbir.ui.common.session import get_server
+
+# Streamlit clears the URL between pages, so the session holds a copy under this key.
+SESSION_KEY = "url parameters"
+# A longer number would not fit in the database's integers.
+SEARCH_ID = re.compile(r"[0-9]{1,18}")
 
 
-def go(collection: Collection | None, search: Search | None = None) -> None:
-    place = {}
+def go_to(collection: AppCollection | None, search: AppSearch | None = None) -> None:
+    """Make the tab show a collection and a search, from its next run on."""
+    parameters = {}
     if collection is not None:
-        own = f"{collection.id}-{search.id}" if search else collection.id
-        place = {"collection": collection.directory.name, "id": own}
-    st.session_state["place"] = place  # Streamlit clears the URL between pages
-    if st.query_params.to_dict() != place:
-        st.query_params.from_dict(place)
+        ids = f"{collection.id}-{search.id}" if search else collection.id
+        parameters = {"collection": collection.name, "id": ids}
+    st.session_state[SESSION_KEY] = parameters
+    if st.query_params.to_dict() != parameters:
+        st.query_params.from_dict(parameters)
 
 
-def collection() -> Collection:
-    """Return the tab's collection, which is the first one only if it has never had one."""
-    place = _place()
-    name, own = place.get("collection") or Collection.names()[0], place.get("id", "")
-    opened = workspace.collection(f"{own.partition('-')[0]}/{name}")
-    if not (own or "search" in place):
-        go(opened)
+def has_collection() -> bool:
+    """Tell whether the tab names a collection, though that may have gone."""
+    return bool(_read_parameters().get("collection"))
+
+
+def open_collection() -> AppCollection:
+    """Return the tab's collection, which is the first one only if the tab has never had one."""
+    parameters = _read_parameters()
+    name = parameters.get("collection") or Collection.names()[0]
+    ids = parameters.get("id", "")
+    collection_id = ids.partition("-")[0]
+    collection = get_server().workspace.open(f"{collection_id}/{name}")
+    if not ids:
+        go_to(collection)
     elif not st.query_params:
-        st.query_params.from_dict(place)
-    return opened
+        st.query_params.from_dict(parameters)
+    return collection
 
 
-def search(opened: Collection) -> Search:
-    place = _place()
-    number = place.get("id", "").partition("-")[2]
-    if "search" in place:
-        try:
-            found = opened.search(place["search"], create=False)
-        except LcbirError as error:
-            raise GoneError(str(error)) from error
-    elif re.fullmatch(r"[0-9]{1,18}", number):
-        found = opened.search_by_id(int(number))
+def open_search(collection: AppCollection) -> AppSearch:
+    """Return the tab's search. If it names none, that is the newest, or else a new one."""
+    search_id = _read_parameters().get("id", "").partition("-")[2]
+    if SEARCH_ID.fullmatch(search_id):
+        search = collection.open_search_by_id(int(search_id))
+    elif names := collection.searches():
+        search = collection.search(names[0])
     else:
-        found = opened.search(opened.searches()[0]) if opened.searches() else new_search(opened)
-    go(opened, found)
-    return found
+        search = collection.start_search()
+    go_to(collection, search)
+    return search
 
 
-def is_set() -> bool:
-    return bool(_place().get("collection"))
-
-
-def new_search(opened: Collection) -> Search:
-    taken = set(opened.searches())
-    return opened.search(next(name for n in count(1) if (name := f"Search {n}") not in taken))
-
-
-def is_blank(one: Search) -> bool:
-    """Tell whether a search is as `new_search` made it."""
-    return bool(re.fullmatch(r"Search \d+", one.name)) and not (one.words or one.marks())
-
-
-def _place() -> dict[str, str]:
+def _read_parameters() -> dict[str, str]:
     if st.query_params:
-        st.session_state["place"] = st.query_params.to_dict()
-    return dict(st.session_state.get("place", {}))
+        st.session_state[SESSION_KEY] = st.query_params.to_dict()
+    return dict(st.session_state.get(SESSION_KEY, {}))

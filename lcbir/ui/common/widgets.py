@@ -1,26 +1,36 @@
-"""Widgets that show something saved."""
+"""Binding a widget to a value that is saved elsewhere, and that other tabs may change."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypedDict
 
 import streamlit as st
 
-from lcbir.ui.common.messages import explained
+from lcbir.ui.common.messages import show_errors
 
 
-def showing(name: str, value: object, save: Callable[[Any], None]) -> dict[str, Any]:
-    """Return the arguments that make a widget save a change to the value that it starts with.
+class WidgetBinding(TypedDict):
+    """Keyword arguments for a Streamlit widget."""
 
-    It is made anew whenever that value changes. Setting a widget's state would miss one that is in
-    a closed menu.
+    key: str
+    on_change: Callable[[], None]
+
+
+def bind_widget(name: str, value: object, save: Callable[[Any], None]) -> WidgetBinding:
+    """Return the arguments that make a widget, which starts with `value`, `save` any change.
+
+    The widget gets a new key, and so is made anew, whenever the value changes. Setting a widget's
+    state instead would miss one that is in a closed menu.
     """
-    shown, times = st.session_state.get(f"{name}-shown", (value, 0))
-    st.session_state[f"{name}-shown"] = value, (times := times + (shown != value))
-    key = f"{name}-{times}"
+    state_key = f"{name}-binding"
+    last_value, version = st.session_state.get(state_key, (value, 0))
+    if last_value != value:
+        version += 1
+    st.session_state[state_key] = value, version
+    widget_key = f"{name}-{version}"
 
-    def changed() -> None:
-        st.session_state[f"{name}-shown"] = value, times + 1  # in case it is refused
-        with explained():
-            save(st.session_state[key])
+    def on_change() -> None:
+        st.session_state[state_key] = value, version + 1  # so it reverts if the change is refused
+        with show_errors():
+            save(st.session_state[widget_key])
 
-    return {"key": key, "on_change": changed}
+    return {"key": widget_key, "on_change": on_change}

@@ -1,156 +1,166 @@
-"""The controls above the board: how to rank, what to show, and outside examples."""
+"""The controls above the grid: how to rank, and which photos to show."""
 
-import shutil
+from collections.abc import Callable
 from datetime import date
+from functools import partial
 
 import streamlit as st
 
-from lcbir import Collection, Search
-from lcbir._api.filters import ORDERS
-from lcbir._core.errors import LcbirError
-from lcbir._core.types import Mark
-from lcbir._ranking.methods import METHODS, Parameter
+from lcbir._core.filters import ORDERS
+from lcbir._ranking.methods import METHODS
+from lcbir._review.collection import AppCollection
+from lcbir._review.search import AppSearch
 from lcbir._review.state import ReviewState
-from lcbir.ui.common import components
-from lcbir.ui.common.messages import tell
-from lcbir.ui.common.widgets import showing
-from lcbir.ui.search import transfer
-from lcbir.ui.server import uploads, workspace
+from lcbir.ui.common.session import get_server
+from lcbir.ui.common.widgets import bind_widget
+from lcbir.ui.search import import_dialogs
 from segmentation.extractors.descriptors import DESCRIPTORS
 
-DAYS = {"since": "Taken from", "until": "Taken up to", "added_since": "Added since"}
+# The fields of a `Filter` that hold a day, and their labels.
+DAY_FIELDS = {"since": "Taken from", "until": "Taken up to", "added_since": "Added since"}
+# Streamlit's own limits are ten years either way. The oldest photograph is from 1826.
+EARLIEST_DAY = date(1826, 1, 1)
+LATEST_DAY = date(2200, 1, 1)
+# The list of folders is read again after this long, or when the number of photos changes.
+FOLDER_CACHE_SECONDS = 30
+
+# Keys of the session's state.
+REVIEW_KEY = "review"
+OPTIONS_VERSION_KEY = "options version"
+REQUESTED_DIALOG_KEY = "requested dialog"
 
 
-def current_review(collection: Collection, search: Search) -> ReviewState:
-    held: ReviewState | None = st.session_state.get("review")
-    if held is None or held.collection is not collection or held.search.id != search.id:
-        held = st.session_state["review"] = ReviewState(collection, search)
-    held.search, held.controls_stale = search, False  # it may have been renamed
-    return held
+def open_review(collection: AppCollection, search: AppSearch) -> ReviewState:
+    """Return the tab's review, which is a new one if the tab has gone to another search."""
+    review: ReviewState | None = st.session_state.get(REVIEW_KEY)
+    if review is None or review.collection is not collection or review.search.id != search.id:
+        if review is not None:
+            review.cancellation.cancel()  # its photos are no longer on the screen
+        review = st.session_state[REVIEW_KEY] = get_server().start_review(collection, search)
+    review.search = search  # it may have been renamed
+    review.has_stale_controls = False  # this run of the page is about to draw them
+    return review
 
 
-def method_choice(review: ReviewState) -> None:
+def show_method_picker(review: ReviewState) -> None:
+    """Draw the choice of ranking method."""
+    method = review.settings.method
     st.segmented_control(
         "Method",
         list(METHODS),
-        default=review.settings.method,
+        default=method,
         required=True,
         format_func=lambda name: METHODS[name].title,
         label_visibility="collapsed",
-        **showing("method", review.settings.method, lambda name: review.configure(method=name)),
+        **bind_widget("method", method, lambda name: review.change_settings(method=name)),
     )
 
 
-def options(review: ReviewState) -> None:
-    saved, matches = review.settings, review.collection.matches()
-    # A new key closes it, which it must for a dialog to be seen.
-    opened = st.session_state.setdefault("examples", 0)
-    with st.popover("Options", key=f"options-{opened}"):
-        _filter(review)
-        if review.collection.with_words():
-            st.text_input(
-                "Words of this search; its marks stay",
-                saved.words or "",
-                **showing("words", saved.words, lambda words: review.configure(words=words)),
-            )
-        if len(matches) > 1:
-            st.radio(
-                "Match by",
-                matches,
-                matches.index(saved.match) if saved.match in matches else 0,
-                format_func=lambda name: DESCRIPTORS[name].title,
-                **showing("match", saved.match, lambda match: review.configure(match=match)),
-            )
+def show_options(review: ReviewState) -> None:
+    """Draw the Options menu, and any dialog that one of its buttons has asked for."""
+    version = st.session_state.setdefault(OPTIONS_VERSION_KEY, 0)
+    with st.popover("Options", key=f"options-{version}"):
+        _show_filter(review)
+        _show_order(review)
+        _show_words(review)
+        _show_descriptors(review)
         with st.container(horizontal=True):
-            st.button("Use another photo", on_click=_ask_for, args=["example"])
-            st.button("Import marks or a search", on_click=_ask_for, args=["import"])
+            _offer_dialog("Use another photo", import_dialogs.open_example_dialog)
+            _offer_dialog("Import marks or a search", import_dialogs.open_import_dialog)
         with st.expander("Advanced"):
-            parameters = METHODS[saved.method].parameters
-            own = "The learner's own parameters. The defaults suit most searches."
-            st.caption(own if parameters else "This method has no parameters.")
-            for parameter in parameters:
-                _parameter(review, parameter)
-    if wanted := st.session_state.pop("dialog wanted", None):
-        {"example": _add_example, "import": transfer.import_dialog}[wanted](review)
+            _show_parameters(review)
+    if open_dialog := st.session_state.pop(REQUESTED_DIALOG_KEY, None):
+        open_dialog(review)
 
 
-def _ask_for(dialog: str) -> None:
-    st.session_state["examples"] += 1
-    st.session_state["dialog wanted"] = dialog
+def _offer_dialog(label: str, open_dialog: Callable[[ReviewState], None]) -> None:
+    def request_dialog() -> None:
+        st.session_state[OPTIONS_VERSION_KEY] += 1  # a new key closes the menu, which would hide it
+        st.session_state[REQUESTED_DIALOG_KEY] = open_dialog
+
+    st.button(label, on_click=request_dialog)
 
 
-def _parameter(review: ReviewState, parameter: Parameter) -> None:
-    method = review.settings.method
-
-    def save(value: float) -> None:
-        saved = review.search.settings.parameters
-        own = {name: v for name, v in saved.get(method, {}).items() if name != parameter.name}
-        own |= {} if value == parameter.default else {parameter.name: value}
-        review.configure(parameters={**saved, method: own})
-
-    value = review.settings.parameters.get(method, {}).get(parameter.name, parameter.default)
-    shown = showing(f"{method}-{parameter.name}", value, save)
-    st.number_input(parameter.title, parameter.low, parameter.high, value, **shown)
-
-
-def _filter(review: ReviewState) -> None:
-    collection, folder, name = review.collection, review.filter.folder, review.filter.name
-    folders = _folders(workspace.key_of(collection), len(collection), collection)
-    folders = sorted({*folders, folder}) if folder else folders
+def _show_filter(review: ReviewState) -> None:
+    collection, where = review.collection, review.filter
+    folders = _list_folders(collection.key, len(collection), collection)
+    if where.folder:  # it may have lost its last photo
+        folders = sorted({*folders, where.folder})
+    choices = [None, *folders]
     st.selectbox(
         "Only this folder",
-        [None, *folders],
-        [None, *folders].index(folder),
-        format_func=lambda one: one or "All folders",
-        **showing("folder", folder, lambda one: review.narrow(folder=one)),
+        choices,
+        choices.index(where.folder),
+        format_func=lambda folder: folder or "All folders",
+        **bind_widget("folder", where.folder, lambda folder: review.change_filter(folder=folder)),
     )
-    shown = showing("name", name, lambda text: review.narrow(name=text.strip()))
-    st.text_input("File name contains", name, **shown)
+    st.text_input(
+        "File name contains",
+        where.name,
+        **bind_widget("name", where.name, lambda text: review.change_filter(name=text.strip())),
+    )
     with st.container(horizontal=True):
-        for field, label in DAYS.items():
-            _day(review, field, label)
+        for field, label in DAY_FIELDS.items():
+            _show_day(review, field, label)
+
+
+def _show_day(review: ReviewState, field: str, label: str) -> None:
+    day = getattr(review.filter, field)
+    binding = bind_widget(field, day, lambda new_day: review.change_filter(**{field: new_day}))
+    st.date_input(label, day, EARLIEST_DAY, LATEST_DAY, format="YYYY-MM-DD", width=130, **binding)
+
+
+def _show_order(review: ReviewState) -> None:
     st.radio(
         "Order of the matches",
         list(ORDERS),
         list(ORDERS).index(review.order),
-        ORDERS.__getitem__,
+        format_func=ORDERS.__getitem__,
         horizontal=True,
-        **showing("order", review.order, review.sort),
+        **bind_widget("order", review.order, review.change_order),
     )
 
 
-def _day(review: ReviewState, field: str, label: str) -> None:
-    day = getattr(review.filter, field)
-    shown = showing(field, day, lambda new: review.narrow(**{field: new}))
-    st.date_input(
-        label, day, date(1826, 1, 1), date(2200, 1, 1), format="YYYY-MM-DD", width=130, **shown
+def _show_words(review: ReviewState) -> None:
+    if not review.collection.count_with_words():
+        return
+    words = review.settings.words
+    st.text_input(
+        "Words of this search; its marks stay",
+        words or "",
+        **bind_widget("words", words, lambda text: review.change_settings(words=text)),
     )
 
 
-@st.cache_data(ttl=30, max_entries=8, show_spinner=False)
-def _folders(key: str, images: int, _collection: Collection) -> list[str]:
-    """Return the folders that hold files, and their parents as far as that narrows anything."""
-    holding = _collection.folders()
-    parents = {folder[:i] for folder in holding for i, char in enumerate(folder) if char == "/"}
-    narrowing = {
-        p
-        for p in parents
-        if not all(f"{f}/".startswith(f"{p}/") for f in holding[:1] + holding[-1:])
-    }
-    return sorted({*holding, *narrowing} - {""})
+def _show_descriptors(review: ReviewState) -> None:
+    names = review.collection.list_descriptors()
+    if len(names) < 2:
+        return
+    chosen = review.settings.match
+    st.radio(
+        "Match by",
+        names,
+        names.index(chosen) if chosen in names else 0,
+        format_func=lambda name: DESCRIPTORS[name].title,
+        **bind_widget("match", chosen, lambda name: review.change_settings(match=name)),
+    )
 
 
-@st.dialog("Search with a photo from elsewhere")
-def _add_example(review: ReviewState) -> None:
-    st.caption("It is marked relevant for this search, and is not added to the collection.")
-    if batch := components.uploader("example", "Drop photos of the thing here"):
-        with st.spinner("Looking at them"):
-            for upload in uploads.received(batch):
-                try:
-                    review.search.update([(upload, Mark(True))])
-                    review.refresh("results")
-                    review.inspect(review.search.marks()[-1].image)
-                except LcbirError as error:
-                    tell(str(error), bad=True)
-        shutil.rmtree(uploads.folder(batch), ignore_errors=True)
-        st.rerun()
+def _show_parameters(review: ReviewState) -> None:
+    method = METHODS[review.settings.method]
+    if not method.parameters:
+        st.caption("This method has no parameters.")
+        return
+    st.caption("These are the learner's own parameters. The defaults suit most searches.")
+    overrides = review.settings.parameters.get(method.name, {})
+    for parameter in method.parameters:
+        value = overrides.get(parameter.name, parameter.default)
+        save = partial(review.change_parameter, method.name, parameter)
+        binding = bind_widget(f"{method.name}-{parameter.name}", value, save)
+        st.number_input(parameter.title, parameter.low, parameter.high, value, **binding)
+
+
+@st.cache_data(ttl=FOLDER_CACHE_SECONDS, max_entries=8, show_spinner=False)
+def _list_folders(key: str, photo_count: int, _collection: AppCollection) -> list[str]:
+    """Return the folders to filter by. Streamlit caches by the arguments without an underscore."""
+    return _collection.list_filter_folders()

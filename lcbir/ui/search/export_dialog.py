@@ -1,188 +1,188 @@
-"""Exporting from the Search page. It runs in the background, as finding objects is slow."""
+"""The Export dialog. Its work runs in the background, because finding objects is slow."""
 
 import html
-import shutil
 import uuid
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Mapping
 
 import streamlit as st
 
-from lcbir._api.dataset import CONTENTS
-from lcbir._api.search import SELECTIONS
 from lcbir._core.errors import disk_errors
+from lcbir._core.jobs import Job
 from lcbir._core.paths import safe_name
-from lcbir._core.progress import Progress
-from lcbir._core.reports import ExportReport, pluralize
-from lcbir._exchange.export import FORMATS, LAYOUTS
+from lcbir._core.reports import ExportReport, TagReport, pluralize
+from lcbir._exchange.export import (
+    DATASET_SELECTIONS,
+    SELECTIONS,
+    ExportFormat,
+    Selection,
+    list_formats,
+)
 from lcbir._ranking.methods import METHODS
+from lcbir._review.exporting import (
+    ExportPlan,
+    plan_dataset_export,
+    plan_search_export,
+    plan_search_file,
+)
 from lcbir._review.state import ReviewState
 from lcbir.ui.common import activity
-from lcbir.ui.common.messages import explained, plain
+from lcbir.ui.common.messages import escape_markdown, show_errors
+from lcbir.ui.common.session import get_server
 from lcbir.ui.search import transfer
-from lcbir.ui.server import jobs, uploads
+from lcbir.ui.search.transfer import Work, describe_scope
+from lcbir.ui.server.uploads import create_batch_folder, delete_batch_folder, locate_export_folder
 
-LINK = (
-    '<a href="{}" download style="display: inline-block; padding: 0.5rem 1rem; color: white; '
+# A link, because Streamlit's download button would hold a whole zip in memory.
+DOWNLOAD_LINK = (
+    '<a href="{url}" download style="display: inline-block; padding: 0.5rem 1rem; color: white; '
     'background: #1d63d8; border-radius: 0.5rem; text-decoration: none">Download</a>'
 )
-QUICK = "Use the quick highlight: instant, but objects come in fragments"
+# A list of more lines than this scrolls, in a box of this height in pixels.
+MAX_UNSCROLLED_LINES = 4
+SCROLL_HEIGHT = 150
 
 
-@dataclass(frozen=True)
-class Plan:
-    """`write(out, quick, progress)` makes the file; so many photos are `slow`."""
-
-    file: str
-    slow: int
-    write: Callable[[Path, bool, Progress], ExportReport]
-
-
-def export_dialog(review: ReviewState) -> None:
-    """Open on the choices, unless an export is still at work."""
-    if not jobs.running(_key()):
-        _discard()
-    _dialog(review)
+def open_export_dialog(review: ReviewState) -> None:
+    """Open the dialog on its choices, or on the tab's export if that is still running."""
+    if not get_server().jobs.list_running(_get_export_id()):
+        _discard_export()
+    _show_dialog(review)
 
 
 @st.dialog("Export")
-def _dialog(review: ReviewState) -> None:
-    if jobs.of(_key()):
-        _outcome()
+def _show_dialog(review: ReviewState) -> None:
+    jobs = get_server().jobs
+    if started := jobs.list_all(_get_export_id()):
+        _show_outcome(started[0])
         return
-    kinds: dict[str, Callable[[ReviewState], Plan | None]] = {
-        "This search": _one_search,
-        "A data set for training": _dataset,
-        "Keywords for a photo manager": lambda review: transfer.tag(review, _run),
-        "To another collection": lambda review: transfer.copy(review, _run),
-        "To a colleague, as one file": _search_file,
+    # Each draws a form, and returns the work to start in the run in which the user confirms it.
+    forms: Mapping[str, Callable[[ReviewState], Work | None]] = {
+        "This search": _ask_for_search_export,
+        "A data set for training": _ask_for_dataset,
+        "Keywords for a photo manager": transfer.ask_for_keywords,
+        "To another collection": transfer.ask_for_copy,
+        "To a colleague, as one file": _ask_for_search_file,
     }
-    kind = st.radio("Export", list(kinds), horizontal=True, label_visibility="collapsed")
-    with explained():
-        if plan := kinds[kind](review):
-            slow = plan.slow and review.collection.features != "classic"
-            if slow:
-                st.caption(
-                    f"Outlining may take a second for each of {pluralize(plan.slow, 'photo')}."
-                )
-            quick = bool(slow) and st.checkbox(QUICK)
-            if st.button("Prepare the download", type="primary"):
-                _start(plan, quick)
+    title = st.radio("Export", list(forms), horizontal=True, label_visibility="collapsed")
+    with show_errors():
+        if work := forms[title](review):
+            jobs.start(_get_export_id(), work)
+            st.rerun(scope="fragment")
 
 
-def _one_search(review: ReviewState) -> Plan | None:
+def _ask_for_search_export(review: ReviewState) -> Work | None:
     which = st.radio("What", list(SELECTIONS), format_func=SELECTIONS.__getitem__)
     top = st.number_input("How many", 1, value=100) if which == "top" else 0
-    kind = FORMATS[st.radio("As", list(FORMATS), format_func=lambda name: FORMATS[name].title)]
-    search, where = review.search, review.filter
-    chosen = partial(
-        search.entries, which, top=top, where=where, order=review.order, results=review.results
-    )
-    scope = " under the filter" if where else ""
-    if not (entries := chosen()):
+    plan = plan_search_export(review, _ask_for_format(list_formats()), which, top)
+    assert plan.selection
+    photos = [record.photo for record in plan.selection.records]
+    scope = describe_scope(review)
+    if not photos:
         st.info(f"There are no such photos{scope}: choose something else to export.")
         return None
-    method = METHODS[review.settings.method].title
-    ranked = "as ranked on the page" if review.view == "results" else f"as {method} ranks them"
-    ranked += ", in order of date" * (review.order == "date")
-    st.caption(f"{pluralize(len(entries), 'photo')}{scope}, {ranked}.")
-    if which == "marked" and (outside := sum(photo.external for photo in search.marked(where))):
-        st.caption(f"That leaves out {pluralize(outside, 'photo')} from outside the collection.")
-    if missing := sum(entry.photo.missing for entry in entries):
-        st.warning(f"Of these, missing from disk: {missing:,}.")
-
-    def write(out: Path, quick: bool, progress: Progress) -> ExportReport:
-        return kind.export(
-            chosen(quick=quick, progress=progress), search.name, out, False, progress
-        )
-
-    return Plan(search.name + kind.ending, sum(one.is_slow(kind.masks) for one in entries), write)
+    st.caption(f"{pluralize(len(photos), 'photo')}{scope}, {_describe_order(review)}.")
+    if which == "marked":
+        external_count = sum(photo.external for photo in review.search.list_marked(review.filter))
+        if external_count:
+            left_out = pluralize(external_count, "photo")
+            st.caption(f"That leaves out {left_out} from outside the collection.")
+    if missing_count := sum(photo.missing for photo in photos):
+        st.warning(f"Of these, missing from disk: {missing_count:,}.")
+    _show_remarks(plan.selection)
+    return _ask_to_download(review, plan)
 
 
-def _dataset(review: ReviewState) -> Plan | None:
+def _ask_for_dataset(review: ReviewState) -> Work | None:
     collection = review.collection
-    titles = {collection.search(name, create=False).id: name for name in collection.searches()}
-    own = collection.search_by_id(review.search.id).id
-    label = "Classes, one for each search"
-    ids = st.multiselect(
-        label, list(titles), own, format_func=titles.__getitem__, key=f"classes-{own}"
+    names = {search_id: name for name, search_id in collection.map_search_ids().items()}
+    current_id = collection.open_search_by_id(review.search.id).id  # raises if it has been deleted
+    search_ids = st.multiselect(
+        "Classes, one for each search",
+        list(names),
+        current_id,
+        format_func=names.__getitem__,
+        key=f"classes-{current_id}",
     )
-    which = st.radio("What", list(CONTENTS), format_func=CONTENTS.__getitem__)
-    kind = st.radio("As", list(LAYOUTS), format_func=lambda name: LAYOUTS[name].title)
-    val = st.slider("Held out for validation", 0, 50, 20, 5, "%d%%") / 100
-    chosen = partial(
-        collection.dataset, [*map(collection.search_by_id, ids)], which, where=review.filter
-    )
-    dataset, scope = chosen(), " under the filter" if review.filter else ""
-    st.caption(f"{pluralize(dataset.report.photos, 'photo')} of these classes{scope}.")
-    _remarks(dataset.report)
-
-    def write(out: Path, quick: bool, progress: Progress) -> ExportReport:
-        return chosen(quick=quick, progress=progress).export(out, kind, val, False)
-
-    return Plan(f"{collection.directory.name} {kind}.zip", dataset.slow(kind), write)
+    which = st.radio("What", list(DATASET_SELECTIONS), format_func=DATASET_SELECTIONS.__getitem__)
+    export_format = _ask_for_format(list_formats(datasets_only=True))
+    percent = st.slider("Held out for validation", 0, 50, value=20, step=5, format="%d%%")
+    plan = plan_dataset_export(review, export_format, search_ids, which, percent / 100)
+    assert plan.selection
+    photos = pluralize(len(plan.selection.records), "photo")
+    st.caption(f"{photos} of these classes{describe_scope(review)}.")
+    _show_remarks(plan.selection)
+    return _ask_to_download(review, plan)
 
 
-def _search_file(review: ReviewState) -> Plan:
-    search = review.search
-    marks = pluralize(len(search.marks()), "mark")
+def _ask_for_search_file(review: ReviewState) -> Work | None:
+    marks = pluralize(len(review.search.marks()), "mark")
     st.caption(
         f"The file holds the words, {marks} with their boxes, and those photos. It loads under "
         "Options, with Import marks or a search."
     )
-
-    def write(out: Path, quick: bool, progress: Progress) -> ExportReport:
-        search.save(out, progress=progress)
-        every = search.marks()
-        return ExportReport(len(every), sum(len(mark.objects) for mark in every))
-
-    return Plan(f"{search.name}.lcbir", 0, write)
+    return _ask_to_download(review, plan_search_file(review))
 
 
-def _start(plan: Plan, quick: bool) -> None:
+def _ask_for_format(formats: Mapping[str, ExportFormat]) -> ExportFormat:
+    return formats[st.radio("As", list(formats), format_func=lambda name: formats[name].title)]
+
+
+def _ask_to_download(review: ReviewState, plan: ExportPlan) -> Work | None:
+    """Offer the quick way if an export is slow, and return its work once the user confirms it."""
+    quick = False
+    if plan.slow_count and review.collection.features != "classic":
+        slow_photos = pluralize(plan.slow_count, "photo")
+        st.caption(f"Outlining may take a second for each of {slow_photos}.")
+        quick = st.checkbox("Use the quick highlight: instant, but objects come in fragments")
+    if not st.button("Prepare the download", type="primary"):
+        return None
     with disk_errors():
-        out = uploads.fresh_folder(_key()) / "export" / safe_name(plan.file)
-    _run(lambda progress: plan.write(out, quick, progress))
+        create_batch_folder(_get_export_id())
+    out = locate_export_folder(_get_export_id()) / safe_name(plan.file_name)
+    return lambda progress: plan.write(out, quick, progress)
 
 
-def _run(work: Callable[[Progress], object]) -> None:
-    jobs.start(_key(), work)
-    st.rerun(scope="fragment")
+def _describe_order(review: ReviewState) -> str:
+    method = METHODS[review.settings.method].title
+    ranked = "as ranked on the page" if review.view == "results" else f"as {method} ranks them"
+    return f"{ranked}, in order of date" if review.order == "date" else ranked
 
 
-def _outcome() -> None:
-    (job,) = jobs.of(_key())
+def _show_outcome(job: Job) -> None:
+    """Wait for the tab's export, and show what came of it."""
     activity.wait_for(job)
-    activity.show_failures(_key())
-    if job.result and not isinstance(job.result, ExportReport):
-        transfer.outcome(job.result)
-    elif job.result:
-        st.success(plain(job.result))
-        _remarks(job.result)
-        # A link, because Streamlit's download button would hold a whole zip in memory.
-        st.html(LINK.format(html.escape(f"_lcbir/download?batch={_key()}")))
-    elif not job.error:
-        st.info("Stopped. Nothing is left half written.")
-    st.button("Export something else", on_click=_discard)
+    activity.show_failures(_get_export_id())
+    match job.result:
+        case ExportReport():
+            st.success(escape_markdown(job.result))
+            _show_remarks(job.result)
+            url = html.escape(f"_lcbir/download?batch={_get_export_id()}")
+            st.html(DOWNLOAD_LINK.format(url=url))
+        case TagReport():
+            transfer.show_tag_report(job.result)
+        case transfer.CopiedSearch():
+            transfer.show_copied_search(job.result)
+        case _ if not job.error:
+            st.info("Stopped. Nothing is left half written.")
+    st.button("Export something else", on_click=_discard_export)
 
 
-def _remarks(report: ExportReport) -> None:
-    for note in report.notes:
-        st.warning(plain(note))
-    lines = [f"Left out {reason}" for _, reason in report.skipped]
-    lines += [f"Not checked for {lacking}: {name}" for name, lacking in report.unchecked]
+def _show_remarks(export: Selection | ExportReport) -> None:
+    """Show an export's notes, and the photos that it leaves out or that may mislead a detector."""
+    for note in export.notes:
+        st.warning(escape_markdown(note))
+    lines = [f"Left out {reason}" for _, reason in export.skipped]
+    lines += [f"Not checked for {class_name}: {photo}" for photo, class_name in export.unchecked]
     if lines:
-        with st.container(height=150 if len(lines) > 4 else "content"):
+        with st.container(height=SCROLL_HEIGHT if len(lines) > MAX_UNSCROLLED_LINES else "content"):
             st.text("\n".join(lines))
 
 
-def _key() -> str:
-    """Name this tab's export: its job, and its scratch folder."""
-    return str(st.session_state.setdefault("export", uuid.uuid4().hex))
+def _get_export_id() -> str:
+    """Return the name of this tab's export, which is its job's key and its scratch folder's."""
+    return str(st.session_state.setdefault("export id", uuid.uuid4().hex))
 
 
-def _discard() -> None:
-    jobs.forget(_key())
-    shutil.rmtree(uploads.folder(_key()), ignore_errors=True)
+def _discard_export() -> None:
+    get_server().jobs.forget_finished(_get_export_id())
+    delete_batch_folder(_get_export_id())

@@ -1,93 +1,78 @@
 """Starting from words: the field at the top of the Search page, and the offer to index them."""
 
 import math
-from itertools import count
 
 import streamlit as st
 
-from lcbir import Collection, Search
-from lcbir._api.validation import normalize_words
 from lcbir._core.reports import pluralize
 from lcbir._core.threads import count_cores
+from lcbir._review.collection import AppCollection
 from lcbir._review.state import ReviewState
 from lcbir.ui.common import url_state
-from lcbir.ui.common.messages import explained
-from lcbir.ui.server import jobs, workspace
+from lcbir.ui.common.messages import show_errors
+from lcbir.ui.common.session import get_server
 from segmentation.extractors import EXTRACTORS
 
-NAME_LETTERS = 60
-# One core's time for one view of a photo.
-VIEW_SECONDS = 0.3
+PROMPT = "What are you looking for?"
+# The time that one core takes to index words for one picture: a whole photo, or a tile of it.
+SECONDS_PER_PICTURE = 0.3
 
 
-def words_field(review: ReviewState) -> None:
+def show_words_field(review: ReviewState) -> None:
     """Draw the field. Enter starts a search, so that it never spoils the marks of this one."""
-    collection, search, words = review.collection, review.search, review.settings.words
-    covered = collection.with_words()
+    collection = review.collection
+    words = review.settings.words
+    has_words = bool(collection.count_with_words())
     # Its key changes with what is saved, so that it follows undo and other tabs.
-    key = f"words-{collection.id}-{search.id}-{words}"
+    key = f"words-{collection.id}-{review.search.id}-{words}"
 
-    @explained()
-    def enter() -> None:
-        typed = normalize_words(st.session_state[key])
-        target = search if typed in (None, words) else _search_for(review, typed)
-        if (target.words or "").casefold() != (typed or "").casefold():
-            target.words = typed
-        url_state.go(collection, target)
-        if target.id == search.id:
-            review.refresh("results")
+    @show_errors()
+    def submit() -> None:
+        url_state.go_to(collection, review.enter_words(st.session_state[key]))
 
-    hint = "What are you looking for?"
     with st.form("words", border=False), st.container(horizontal=True, gap=None, wrap=False):
         st.text_input(
-            hint,
+            PROMPT,
             words or "",
             key=key,
-            placeholder=hint if covered else _why_not(collection),
-            disabled=not covered,
+            placeholder=PROMPT if has_words else _explain_no_words(collection),
+            disabled=not has_words,
             label_visibility="collapsed",
         )
-        st.form_submit_button("Find", type="primary", disabled=not covered, on_click=enter)
+        st.form_submit_button("Find", type="primary", disabled=not has_words, on_click=submit)
 
 
-def offer_words(collection: Collection) -> None:
-    """Draw a button that indexes the words, if some are lacking and nothing is at work."""
-    lacking = len(collection) - (covered := collection.with_words() or 0)
+def offer_words(collection: AppCollection) -> None:
+    """Draw a button that indexes words, if some photos lack them and no indexing is running."""
+    server = get_server()
+    covered_count = collection.count_with_words() or 0
+    lacking_count = len(collection) - covered_count
     extractor = EXTRACTORS.get(collection.features)
-    if not (lacking and extractor and extractor.model) or jobs.running(collection.directory):
+    if not (lacking_count and extractor and extractor.model):
         return
-    views = 1 + extractor.tiles**2 * (extractor.tiles > 1)
-    minutes = math.ceil(lacking * views * VIEW_SECONDS / count_cores() / 60)
+    if server.jobs.list_running(collection.directory):
+        return
+    if covered_count:
+        label = "Finish the words"
+        photos = pluralize(len(collection), "photo")
+        cost = f"The words cover {covered_count:,} of {photos}. The rest take"
+    else:
+        label = "Turn on words"
+        cost = "It downloads a 1.5 GB model once, and then takes"
+    minutes = _estimate_minutes(lacking_count, extractor.tiles)
     with st.container(horizontal=True, vertical_alignment="center"):
-        label = "Finish the words" if covered else "Turn on words"
-        st.button(label, on_click=workspace.index_words, args=[collection])
-        first = (
-            f"The words cover {covered:,} of {pluralize(len(collection), 'photo')}. The rest take"
-            if covered
-            else "It downloads a 1.5 GB model once, and then takes"
-        )
-        st.caption(f"{first} about {minutes:,} min. Marks stay, and you can search meanwhile.")
+        st.button(label, on_click=server.workspace.start_indexing_words, args=[collection])
+        st.caption(f"{cost} about {minutes:,} min. Marks stay, and you can search meanwhile.")
 
 
-def _why_not(collection: Collection) -> str:
+def _estimate_minutes(photo_count: int, tiles_per_side: int) -> int:
+    pictures_per_photo = 1 + tiles_per_side**2 if tiles_per_side > 1 else 1
+    return math.ceil(photo_count * pictures_per_photo * SECONDS_PER_PICTURE / count_cores() / 60)
+
+
+def _explain_no_words(collection: AppCollection) -> str:
     if collection.features == "classic":
         return "Words need deep features"
-    if jobs.running(collection.directory):
+    if get_server().jobs.list_running(collection.directory):
         return "You can type here once words are indexed"
     return "To search by words, choose Turn on words"
-
-
-def _search_for(review: ReviewState, words: str) -> Search:
-    """Return the search that is named after the words, which may be the present, blank one."""
-    collection, stem = review.collection, words[:NAME_LETTERS] + "…" * (len(words) > NAME_LETTERS)
-    taken = {name.casefold(): name for name in collection.searches()}
-    for n in count(1):
-        name = stem if n == 1 else f"{stem} ({n})"
-        if name.casefold() not in taken:
-            break
-        same = collection.search(taken[name.casefold()])
-        if (same.words or "").casefold() == words.casefold() or not (same.words or same.marks()):
-            return same
-    if url_state.is_blank(review.search):
-        review.search.rename(name)
-    return collection.search(name)

@@ -1,100 +1,110 @@
-"""Taking a search elsewhere, or into the photos' keywords, and bringing one in."""
+"""The exports that are no download: keywords for a photo manager, and a copy of the search."""
 
-import shutil
-import zipfile
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import streamlit as st
 
-from lcbir import Collection, Search
-from lcbir._core.errors import LcbirError
+from lcbir import Collection
 from lcbir._core.progress import Progress
 from lcbir._core.reports import TagReport, pluralize
-from lcbir._core.types import Upload
-from lcbir._exchange.archive import NO_WORDS
+from lcbir._review.collection import AppCollection
+from lcbir._review.exporting import select_for_tagging
+from lcbir._review.search import AppSearch
 from lcbir._review.state import ReviewState
-from lcbir.ui.common import components, url_state
-from lcbir.ui.common.messages import plain, tell
-from lcbir.ui.server import uploads, workspace
-from lcbir.ui.server.access import allowed_folders
+from lcbir.ui.common import url_state
+from lcbir.ui.common.messages import escape_markdown
+from lcbir.ui.common.session import get_server
+from lcbir.ui.server.access import list_allowed_folders
 
-Run = Callable[[Callable[[Progress], object]], None]
-TAGGED = {"marked": "Photos marked relevant", "matches": "Those, and the matches"}
-NAMES = {False: "photo.jpg.xmp: digiKam, darktable", True: "photo.xmp: Lightroom"}
-LISTED = 10
+# What a background job does, given its progress callback.
+Work = Callable[[Progress], object]
+
+TAGGED_PHOTOS = {"marked": "Photos marked relevant", "matches": "Those, and the matches"}
+# For each value of `short_names`: what a sidecar is then called, and who reads it.
+SIDECAR_NAMES = {False: "photo.jpg.xmp: digiKam, darktable", True: "photo.xmp: Lightroom"}
+UNUSED_WORDS = "The words are kept, but count only once the collection has words: index them."
+# A report gives the reasons for at most this many skipped files.
+MAX_LISTED_REASONS = 10
 
 
-def tag(review: ReviewState, run: Run) -> None:
-    which = st.radio("What", list(TAGGED), format_func=TAGGED.__getitem__)
-    short = st.radio("Name of a new sidecar", list(NAMES), format_func=NAMES.__getitem__)
-    every = st.checkbox("Add it to a sidecar's keyword hierarchy too, which darktable needs", True)
-    if not (photos := review.search.found(which, review.filter, review.results)):
+class CopiedSearch(NamedTuple):
+    """A new copy of a search, and the collection that it is in."""
+
+    collection: AppCollection
+    search: AppSearch
+
+
+def ask_for_keywords(review: ReviewState) -> Work | None:
+    """Draw the form for keywords, and return the work in the run in which the user confirms it."""
+    which = st.radio("What", list(TAGGED_PHOTOS), format_func=TAGGED_PHOTOS.__getitem__)
+    short_names = st.radio(
+        "Name of a new sidecar", list(SIDECAR_NAMES), format_func=SIDECAR_NAMES.__getitem__
+    )
+    hierarchies = st.checkbox(
+        "Add it to a sidecar's keyword hierarchy too, which darktable needs", True
+    )
+    photos = select_for_tagging(review, which)
+    if not photos:
         st.info("There are no such photos: mark some first.")
-        return
-    tagging = review.search.tagging(short, every, allowed_folders())
+        return None
+    search = review.search.backend
     st.warning(
-        f"This writes the keyword “{plain(tagging.keyword)}” into an XMP file beside each of "
-        f"{pluralize(len(photos), 'photo')}{' under the filter' * bool(review.filter)}, in your own "
-        "folders. Sidecars keep all else, and no photo is touched. Undo does not take it back."
+        f"This writes the keyword “{escape_markdown(search.saved.name())}” into an XMP file beside "
+        f"each of {pluralize(len(photos), 'photo')}{describe_scope(review)}, in your own folders. "
+        "Sidecars keep all else, and no photo is touched. Undo does not take it back."
     )
-    if st.button("Write the keywords", type="primary"):
-        run(lambda progress: tagging.run(photos, progress))
+    if not st.button("Write the keywords", type="primary"):
+        return None
+    allowed = list_allowed_folders()
+    return lambda progress: search.tag(
+        photos, short_names=short_names, hierarchies=hierarchies, progress=progress, allowed=allowed
+    )
 
 
-def copy(review: ReviewState, run: Run) -> None:
+def ask_for_copy(review: ReviewState) -> Work | None:
+    """Draw the form for a copy, and return the work in the run in which the user confirms it."""
     st.caption("A new search there gets these words, marks and boxes, with the photos as examples.")
-    names = [name for name in Collection.names() if name != review.collection.directory.name]
-    name = st.selectbox("Copy to", names or [review.collection.directory.name])
-    if st.button("Copy the search", type="primary"):
-        target = workspace.collection(name)
-        run(lambda progress: (target, review.search.copy_to(target, progress=progress)))
+    others = [name for name in Collection.names() if name != review.collection.name]
+    name = st.selectbox("Copy to", others or [review.collection.name])
+    if not st.button("Copy the search", type="primary"):
+        return None
+    target = get_server().workspace.open(name)
+
+    def copy(progress: Progress) -> CopiedSearch:
+        new_name = review.search.copy_to(target, progress=progress).name
+        return CopiedSearch(target, target.search(new_name, create=False))
+
+    return copy
 
 
-def outcome(result: TagReport | tuple[Collection, Search]) -> None:
-    if isinstance(result, TagReport):
-        (st.warning if result.skipped else st.success)(str(result))
-        for line in [*result.notes, *_reasons(result.skipped)]:
-            st.text(line)
-        return
-    target, search = result
-    st.success(plain(f"{target.directory.name} now has the search {search.name!r}."))
-    if search.lacks_words():
-        st.warning(NO_WORDS)
+def show_tag_report(report: TagReport) -> None:
+    """Say how many photos got the keyword, and which could not."""
+    show = st.warning if report.skipped else st.success
+    show(str(report))
+    for line in [*report.notes, *list_skip_reasons(report.skipped)]:
+        st.text(line)
+
+
+def show_copied_search(copied: CopiedSearch) -> None:
+    """Say where the copy is, and offer to open it."""
+    collection, search = copied
+    st.success(escape_markdown(f"{collection.name} now has the search {search.name!r}."))
+    if search.backend.has_unused_words():
+        st.warning(UNUSED_WORDS)
     if st.button("Open it", type="primary"):
-        url_state.go(target, search)
+        url_state.go_to(collection, search)
         st.rerun()
 
 
-@st.dialog("Import marks or a search")
-def import_dialog(review: ReviewState) -> None:
-    st.caption(
-        "A saved search (.lcbir) becomes a new one here. An exported CSV, or a list with one file "
-        "name a line, marks photos in this search; Undo takes that back."
-    )
-    sides = {True: "relevant", False: "irrelevant"}
-    relevant = st.radio("A list's photos are", list(sides), format_func=sides.__getitem__)
-    if batch := components.uploader("import", "Drop the file here"):
-        for upload in uploads.received(batch):
-            try:
-                _import(review, upload, relevant)
-            except LcbirError as error:
-                tell(f"{upload.name}: {error}", bad=True)
-        shutil.rmtree(uploads.folder(batch), ignore_errors=True)
-        st.rerun()
+def describe_scope(review: ReviewState) -> str:
+    """Return what follows a count of photos to say that a filter limits it, if one does."""
+    return " under the filter" if review.filter else ""
 
 
-def _import(review: ReviewState, upload: Upload, relevant: bool) -> None:
-    if upload.name.endswith(".lcbir") or zipfile.is_zipfile(upload.path):
-        with st.spinner("Looking at its photos"):
-            search = review.collection.load_search(upload.path)
-        url_state.go(review.collection, search)
-        tell(f"The search {search.name!r} is loaded. {NO_WORDS * search.lacks_words()}")
-        return
-    report = review.search.import_marks(upload.path, relevant=relevant)
-    tell(" ".join([str(report), *_reasons(report.skipped)]), bad=bool(report.skipped))
-    review.refresh("results")
-
-
-def _reasons(skipped: Sequence[tuple[str, str]]) -> list[str]:
-    more = [f"And {len(skipped) - LISTED:,} more."] * (len(skipped) > LISTED)
-    return [f"{name}: {reason}." for name, reason in skipped[:LISTED]] + more
+def list_skip_reasons(skipped: Sequence[tuple[str, str]]) -> list[str]:
+    """Return a sentence for each of the first few skipped files, and one for the rest."""
+    sentences = [f"{name}: {reason}." for name, reason in skipped[:MAX_LISTED_REASONS]]
+    if len(skipped) > MAX_LISTED_REASONS:
+        sentences.append(f"And {len(skipped) - MAX_LISTED_REASONS:,} more.")
+    return sentences

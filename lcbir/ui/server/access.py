@@ -4,8 +4,11 @@ import ipaddress
 import os
 from pathlib import Path
 
-PASSWORD = "LCBIR_PASSWORD"
-FOLDERS = "LCBIR_ALLOWED_FOLDERS"
+from lcbir._core.errors import LcbirError
+from lcbir._core.paths import is_allowed, parse_path
+
+PASSWORD_VARIABLE = "LCBIR_PASSWORD"
+FOLDERS_VARIABLE = "LCBIR_ALLOWED_FOLDERS"
 
 
 def is_loopback(host: str | None) -> bool:
@@ -20,9 +23,26 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def allowed_folders() -> list[Path] | None:
-    """Return the only folders that the app may read, or None if it may read any."""
-    listed = [
-        Path(path).resolve() for path in os.environ.get(FOLDERS, "").split(os.pathsep) if path
-    ]
-    return listed if listed or os.environ.get(PASSWORD) else None
+def list_allowed_folders() -> list[Path] | None:
+    """Return the only folders that the app may read, or None if it may read any.
+
+    A server with a password may have other users, so it reads no folder that is not listed.
+    """
+    listed = os.environ.get(FOLDERS_VARIABLE, "").split(os.pathsep)
+    folders = [Path(path).resolve() for path in listed if path]
+    return folders if folders or os.environ.get(PASSWORD_VARIABLE) else None
+
+
+def parse_readable_path(text: str) -> Path:
+    """Return a path that was typed on a page, or raise unless it exists and may be read."""
+    path = parse_path(text)
+    allowed = list_allowed_folders()
+    if not is_allowed(path, allowed):
+        folders = ", ".join(map(str, allowed or ())) or "none"
+        raise LcbirError(
+            f"{text} is outside the folders that this server may read ({folders}): upload the "
+            "files, or start lcbir with --allow-folder."
+        )
+    if not path.exists():
+        raise LcbirError(f"There is no file or folder {text}: check the path.")
+    return path

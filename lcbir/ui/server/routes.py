@@ -1,53 +1,81 @@
 """What the browser's scripts call directly, so that a round needs no rerun. Not a public API."""
 
 from collections.abc import Awaitable, Callable
-from functools import wraps
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import (
-    FileResponse,
-    JSONResponse,
-    PlainTextResponse,
-    RedirectResponse,
-    Response,
-)
-from starlette.routing import Route
+from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from lcbir._core.errors import GoneError, LcbirError, disk_errors
-from lcbir._review.tiles import inspection
-from lcbir.ui.server import marking, outlining, rankings, screens, uploads, workspace
-from lcbir.ui.server.schemas import (
-    BatchBody,
-    DownloadQuery,
-    ImageQuery,
-    MarksBody,
-    ObjectsBody,
-    PhotoBody,
-    PointBody,
-    ScreenBody,
-    UploadQuery,
-)
+from lcbir._review.inspection import Inspection, inspect_photo
+from lcbir._review.marking import MarksReply, apply_steps
+from lcbir._review.screen import BrowserModel
+from lcbir.ui.server import schemas
+from lcbir.ui.server.outlining import OUT_OF_DATE
+from lcbir.ui.server.state import ServerState
+from lcbir.ui.server.uploads import locate_export_folder
 from segmentation.media import encode
 
-Endpoint = Callable[[Request], Awaitable[Response]]
-Body = TypeVar("Body", bound=BaseModel)
+Body = TypeVar("Body", bound=BrowserModel)
 
-# Browsers show no picture longer than the second.
-SIDES = {"large": 1600, "full": 16_384}
-FOR_EVER = {"Cache-Control": "private, max-age=31536000, immutable"}  # an id is a content hash
-SCRIPTS = {path.name: path for path in (Path(__file__).parents[1] / "web").glob("*.js")}
+WEB_FOLDER = Path(__file__).parents[1] / "web"
+# The longer side of each size of picture, in pixels. Browsers show none longer than "full".
+PICTURE_SIDES = {"large": 1600, "full": 16_384}
+JPEG_QUALITY = 88
+# An image's id is a hash of its content, so its picture never changes.
+CACHE_FOR_EVER = {"Cache-Control": "private, max-age=31536000, immutable"}
 
 
-def answering(endpoint: Endpoint) -> Endpoint:
-    @wraps(endpoint)
-    async def answer(request: Request) -> Response:
+def make_routes(server: ServerState) -> list[BaseRoute]:
+    """Return the routes, which all work on one server's state."""
+    return [
+        Mount("/_lcbir/web", ScriptFiles(directory=WEB_FOLDER)),
+        _make_route(server, "GET", "image", _send_image),
+        _make_json_route(server, "screen", schemas.ScreenRequest, _change_screen),
+        _make_json_route(server, "marks", schemas.MarksRequest, _save_marks),
+        _make_json_route(server, "inspect", schemas.PhotoRequest, _inspect_photo),
+        _make_json_route(server, "objects", schemas.ObjectsRequest, _find_objects),
+        _make_json_route(server, "edit", schemas.EditRequest, _edit_object),
+        _make_route(server, "PUT", "upload", _receive_upload),
+        _make_json_route(server, "index", schemas.IndexRequest, _index_batch),
+        _make_route(server, "GET", "download", _send_export),
+        Route("/search", _redirect_to_search_page),
+    ]
+
+
+class ScriptFiles(StaticFiles):
+    """Serves the scripts. The style sheets beside them reach the browser through Streamlit."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        if not path.endswith(".js"):
+            return PlainTextResponse("There is no such script.", 404)
+        response = await super().get_response(path, scope)
+        # Or a browser would mix an earlier lcbir's modules with this one's.
+        response.headers["Cache-Control"] = "no-cache"
+        # Starlette asks the system, and some Windows machines call a script plain text.
+        response.headers["Content-Type"] = "text/javascript; charset=utf-8"
+        return response
+
+
+def _make_route(
+    server: ServerState,
+    method: str,
+    name: str,
+    handle: Callable[[ServerState, Request], Awaitable[Response]],
+) -> Route:
+    """Return a route that answers the errors which a user can meet with a sentence."""
+
+    async def endpoint(request: Request) -> Response:
         try:
             with disk_errors():
-                return await endpoint(request)
+                return await handle(server, request)
         except LcbirError as error:
             return PlainTextResponse(str(error), 410 if isinstance(error, GoneError) else 400)
         except ClientDisconnect:  # the tab was closed, and nobody reads this
@@ -55,94 +83,103 @@ def answering(endpoint: Endpoint) -> Endpoint:
         except ValidationError:
             return PlainTextResponse("The request is malformed: reload the page.", 422)
 
-    return answer
+    return Route(f"/_lcbir/{name}", endpoint, methods=[method], name=name)
 
 
-async def script(request: Request) -> Response:
-    if (path := SCRIPTS.get(request.path_params["name"])) is None:
-        return PlainTextResponse("There is no such script.", 404)
-    # Or a browser would mix an earlier lcbir's modules with this one's.
-    return FileResponse(path, headers={"Cache-Control": "no-cache"}, media_type="text/javascript")
+def _make_json_route(
+    server: ServerState,
+    name: str,
+    body_type: type[Body],
+    handle: Callable[[ServerState, Body], BrowserModel],
+) -> Route:
+    """Return a route that takes and gives JSON, and does its work in a thread."""
+
+    async def handle_json(server: ServerState, request: Request) -> Response:
+        body = body_type.model_validate_json(await request.body())
+        reply = await run_in_threadpool(handle, server, body)
+        return Response(reply.model_dump_json(by_alias=True), media_type="application/json")
+
+    return _make_route(server, "POST", name, handle_json)
 
 
-@answering
-async def image(request: Request) -> Response:
-    return await run_in_threadpool(_image, ImageQuery.model_validate(dict(request.query_params)))
+async def _send_image(server: ServerState, request: Request) -> Response:
+    query = schemas.ImageQuery.model_validate(dict(request.query_params))
+    return await run_in_threadpool(_make_image_response, server, query)
 
 
-def _image(query: ImageQuery) -> Response:
-    collection = workspace.collection(query.collection)
-    (photo,) = collection.photos([query.id])
+def _make_image_response(server: ServerState, query: schemas.ImageQuery) -> Response:
+    collection = server.workspace.open(query.collection)
+    photo = collection.find_photo(query.id)
+    respond = partial(Response, media_type="image/jpeg")
     if query.size == "small":
-        return Response(collection.thumbnail(photo), headers=FOR_EVER, media_type="image/jpeg")
+        return respond(collection.read_thumbnail(photo), headers=CACHE_FOR_EVER)
     try:
-        picture = photo.read_picture(SIDES[query.size])
-    except LcbirError:
-        return Response(collection.thumbnail(photo), media_type="image/jpeg")
-    data = encode(picture, "JPEG", quality=88)
-    return Response(data, headers=FOR_EVER, media_type="image/jpeg")
+        picture = photo.picture(PICTURE_SIDES[query.size])
+    except LcbirError:  # the file may come back, so its stand-in is not cached
+        return respond(collection.read_thumbnail(photo))
+    return respond(encode(picture, "JPEG", quality=JPEG_QUALITY), headers=CACHE_FOR_EVER)
 
 
-def posted(name: str, kind: type[Body], work: Callable[[Body], dict[str, Any]]) -> Route:
-    """Return a route that takes and gives JSON."""
-
-    @answering
-    async def answer(request: Request) -> Response:
-        body = kind.model_validate_json(await request.body())
-        return JSONResponse(await run_in_threadpool(work, body))
-
-    return Route(f"/_lcbir/{name}", answer, methods=["POST"])
+def _change_screen(server: ServerState, body: schemas.ScreenRequest) -> schemas.ScreenReply:
+    review = server.find_review(body.review)
+    return schemas.ScreenReply(screen=review.respond(body.action, body.screen) if review else None)
 
 
-def _inspect(body: PhotoBody) -> dict[str, Any]:
-    collection = workspace.collection(body.collection)
-    return inspection(collection, rankings.named(body.ranking), *collection.photos([body.id]))
+def _save_marks(server: ServerState, body: schemas.MarksRequest) -> MarksReply:
+    collection = server.workspace.open(body.collection)
+    return apply_steps(collection, collection.open_search_by_id(body.search), body.steps)
 
 
-@answering
-async def upload(request: Request) -> Response:
-    length = {"length": request.headers.get("content-length", 0)}
-    query = UploadQuery.model_validate(dict(request.query_params) | length)
-    if query.collection:
-        await run_in_threadpool(workspace.collection, query.collection)
-    await uploads.receive(
+def _inspect_photo(server: ServerState, body: schemas.PhotoRequest) -> Inspection:
+    collection = server.workspace.open(body.collection)
+    shown = server.find_ranking(body.review, body.ranking)
+    photo = collection.find_photo(body.id)
+    return inspect_photo(collection, photo, shown.ranking if shown else None)
+
+
+def _find_objects(server: ServerState, body: schemas.ObjectsRequest) -> schemas.ObjectsReply:
+    collection = server.workspace.open(body.collection)
+    review = server.find_review(body.review)
+    shown = server.find_ranking(body.review, body.ranking)
+    if review is None or shown is None:
+        return schemas.ObjectsReply(objects=[], notice=OUT_OF_DATE)
+    photo = collection.find_photo(body.id)
+    return server.outlining.find_objects(review, shown, photo, is_urgent=body.is_urgent)
+
+
+def _edit_object(server: ServerState, body: schemas.EditRequest) -> schemas.EditReply:
+    collection = server.workspace.open(body.collection)
+    shown = server.find_ranking(body.review, body.ranking)
+    photo = collection.find_photo(body.id)
+    return server.outlining.edit_object(collection, shown, photo, body.edit)
+
+
+async def _receive_upload(server: ServerState, request: Request) -> Response:
+    length = request.headers.get("content-length", 0)
+    query = schemas.UploadQuery.model_validate({**request.query_params, "length": length})
+    if query.collection:  # this raises if the collection has gone
+        await run_in_threadpool(server.workspace.open, query.collection)
+    await server.uploads.receive(
         query.batch.hex, query.collection, query.name, query.length, request.stream()
     )
     return Response(status_code=204)
 
 
-def _index(body: BatchBody) -> dict[str, Any]:
-    uploads.finished(body.batch.hex)
-    waiting = set(uploads.waiting(body.collection))
-    if files := [one for one in uploads.received(body.batch.hex) if one in waiting]:
-        workspace.add(workspace.collection(body.collection), files)
-    return {}
+def _index_batch(server: ServerState, body: schemas.IndexRequest) -> schemas.IndexReply:
+    files = server.uploads.finish_batch(body.batch.hex, body.collection)
+    if files:
+        server.workspace.start_adding(server.workspace.open(body.collection), files)
+    return schemas.IndexReply(file_count=len(files))
 
 
-@answering
-async def download(request: Request) -> Response:
-    """Send the export that is in a scratch folder."""
-    query = DownloadQuery.model_validate(dict(request.query_params))
-    for path in (uploads.folder(query.batch.hex) / "export").glob("*"):
-        return FileResponse(path, filename=path.name)
-    raise LcbirError("That export is no longer kept: export again.")
+async def _send_export(server: ServerState, request: Request) -> Response:
+    query = schemas.DownloadQuery.model_validate(dict(request.query_params))
+    path = next(locate_export_folder(query.batch.hex).glob("*"), None)
+    if path is None:
+        raise LcbirError("That export is no longer kept: export again.")
+    return FileResponse(path, filename=path.name)
 
 
-async def search_page(request: Request) -> Response:
-    """Streamlit serves its first page at the root only."""
+async def _redirect_to_search_page(request: Request) -> Response:
+    """Send /search to the root, which is the only place where Streamlit serves its first page."""
     return RedirectResponse(f"./?{request.url.query}")
-
-
-ROUTES = [
-    Route("/_lcbir/web/{name}", script),
-    Route("/_lcbir/image", image),
-    posted("marks", MarksBody, marking.apply),
-    posted("screen", ScreenBody, screens.screen),
-    posted("inspect", PhotoBody, _inspect),
-    posted("objects", ObjectsBody, outlining.objects),
-    posted("point", PointBody, outlining.point),
-    Route("/_lcbir/upload", upload, methods=["PUT"]),
-    posted("index", BatchBody, _index),
-    Route("/_lcbir/download", download),
-    Route("/search", search_page),
-]

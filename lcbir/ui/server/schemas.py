@@ -1,126 +1,106 @@
-"""What each route expects. Images are named by id alone, so that no request can name a file."""
+"""What each route expects, and the replies that `lcbir._review` does not define.
 
-from typing import Annotated, Literal
+A `collection` is a collection's key. Images are named by id alone, so no request can name a file.
+"""
+
+from typing import Literal
 from uuid import UUID
 
-from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, StringConstraints
+from pydantic import NonNegativeInt
 
-from lcbir._core.types import (
-    IMAGE_ID,
-    OUTLINE,
-    Box,
-    Mark,
-    Object,
-    ObjectSource,
-    check_box,
-    make_mark,
-)
-
-ImageId = Annotated[str, StringConstraints(pattern=IMAGE_ID)]
-Fraction = Annotated[float, Field(ge=0, le=1)]
+from lcbir._review.actions import Action
+from lcbir._review.marking import MarkStep
+from lcbir._review.outlining import ObjectEdit, ObjectInfo
+from lcbir._review.screen import BrowserModel, ImageId, Screen
 
 
-class ImageQuery(BaseModel):
+class ImageQuery(BrowserModel):
+    """Asks for a photo as a JPEG."""
+
     collection: str
     id: ImageId
     size: Literal["small", "large", "full"] = "small"
 
 
-class PhotoBody(BaseModel):
-    """A photo as it stands in the `ranking` on someone's screen, if there is one."""
-
-    collection: str
-    id: ImageId
-    ranking: str | None = None
-
-
-class ObjectsBody(PhotoBody):
-    urgent: bool = False
-
-
-class View(BaseModel):
-    kind: Literal["view"]
-    value: Literal["browse", "results", "marked", "compare", "check"]
-
-
-class Page(BaseModel):
-    kind: Literal["page"]
-    value: NonNegativeInt
-
-
-class Cut(BaseModel):
-    kind: Literal["cut"]
-    value: FiniteFloat | None
-
-
-class ScreenBody(BaseModel):
-    """What a tab's `review` should do next, as asked on a `screen` of a `search`."""
+class ScreenRequest(BrowserModel):
+    """Asks a tab's `review` for an `action`, while the grid shows the `screen` with that id."""
 
     review: str
-    search: tuple[str, int]
     screen: str
-    asked: View | Page | Cut
+    action: Action
 
 
-class SentObject(BaseModel):
-    box: Box
-    outline: Annotated[str, StringConstraints(pattern=OUTLINE)] = ""
-    source: ObjectSource = "drawn"
-    quick: bool = False
+class ScreenReply(BrowserModel):
+    """The next screen, or None if the grid should ask its page to rerun, which will bring it."""
 
-    def value(self) -> Object:
-        return Object(check_box(self.box), self.outline, self.source, self.quick)
+    screen: Screen | None
 
 
-class PointBody(PhotoBody):
-    """A `point` in the view `box`, or a `box` alone, makes an object or changes a `thing`."""
-
-    box: Box = (0, 0, 1, 1)
-    snap: bool = False
-    point: tuple[Fraction, Fraction] | None = None
-    thing: SentObject | None = None
-    add: bool = True
-
-
-class SentMark(BaseModel):
-    """`seen` are the boxes that the mark had when its tab changed it.
-
-    A `sweeping` mark goes to many photos at once, and is meant only for those that have none.
-    """
-
-    relevant: bool
-    objects: list[SentObject]
-    seen: list[Box] = []
-    sweeping: bool = False
-
-    def over(self, saved: Mark | None) -> Mark:
-        """Return the mark, with what another tab has meanwhile added or removed."""
-        theirs = saved.objects if saved else ()
-        removed = set(self.seen) - {one.box for one in theirs}
-        ours = [one.value() for one in self.objects if one.box not in removed]
-        known = {*self.seen, *(one.box for one in ours)}
-        return make_mark(self.relevant, [*(one for one in theirs if one.box not in known), *ours])
-
-
-class MarksBody(BaseModel):
-    """A step is an undo, or gives some images each a mark or none."""
+class MarksRequest(BrowserModel):
+    """Saves a tab's steps in a search."""
 
     collection: str
     search: int
-    steps: list[Literal["undo"] | dict[ImageId, SentMark | None]]
+    steps: list[MarkStep]
 
 
-class UploadQuery(BaseModel):
+class PhotoRequest(BrowserModel):
+    """Asks about a photo, as it stands in a `ranking` of a tab's `review` if there is one."""
+
+    collection: str
+    id: ImageId
+    review: str = ""
+    ranking: str | None = None
+
+
+class ObjectsRequest(PhotoRequest):
+    """Asks for a photo's objects. It is urgent if the photo is open in the large view."""
+
+    is_urgent: bool = False
+
+
+class ObjectsReply(BrowserModel):
+    """A photo's objects, or None if the tab should ask again, and any `notice` about the model."""
+
+    objects: list[ObjectInfo] | None
+    notice: str = ""
+
+
+class EditRequest(PhotoRequest):
+    """Asks for the object that a click or a drag makes."""
+
+    edit: ObjectEdit
+
+
+class EditReply(BrowserModel):
+    """The object that an edit made, or None if it left nothing."""
+
+    object: ObjectInfo | None
+
+
+class UploadQuery(BrowserModel):
+    """Announces one file of a batch. Only a batch that is to be indexed has a `collection`."""
+
     batch: UUID
     name: str
     length: NonNegativeInt
     collection: str = ""
 
 
-class BatchBody(BaseModel):
+class IndexRequest(BrowserModel):
+    """Says that all of a batch has been sent, and can be indexed."""
+
     batch: UUID
     collection: str
 
 
-class DownloadQuery(BaseModel):
+class IndexReply(BrowserModel):
+    """How many of a batch's files are being indexed."""
+
+    file_count: int
+
+
+class DownloadQuery(BrowserModel):
+    """Asks for the export in a batch's scratch folder."""
+
     batch: UUID

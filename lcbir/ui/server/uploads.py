@@ -1,4 +1,9 @@
-"""Uploads stream to a scratch folder, because Streamlit's own uploader holds them in memory."""
+"""Uploads, which stream to a scratch folder because Streamlit's uploader holds them in memory.
+
+A batch is the files that a user sends together. It has a scratch folder of its own, in which each
+file has a random name, and the name that it was sent under lies beside it: a name never becomes a
+path. An export waits for its download in such a folder too.
+"""
 
 import math
 import shutil
@@ -14,106 +19,141 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.paths import collection_directory, data_directory
 from lcbir._core.types import Upload
 
+# The largest file that may be uploaded, however much room there is.
 MAX_UPLOAD_BYTES = 50 * 2**30
-# An upload may not take the room that marks need.
+# An upload leaves this much of the disk free, so that marks can still be saved.
 SPARE_BYTES = 2**28
+# A scratch folder that holds nothing for a collection is deleted once it is this old.
 ABANDONED_SECONDS = 2 * 24 * 3600
-TARGET = "target"
-
-# A batch that has been silent for so long is no longer arriving.
+# A batch that has been silent for this long is no longer arriving.
 SILENT_SECONDS = 3
 
-_taken: set[Upload] = set()
-_arriving: dict[str, float] = {}
+# In a batch's folder, this file holds the key of the collection that the batch is for.
+TARGET_FILE = "target"
+# The file with an upload's name has this suffix. It is written once the upload is whole.
+NAME_SUFFIX = ".name"
 
 
-def folder(batch: str) -> Path:
-    return data_directory() / "scratch" / uuid.UUID(batch).hex
+class UploadStore:
+    """Knows which batches are still arriving, and which files are being indexed."""
+
+    def __init__(self) -> None:
+        self._arriving_until: dict[str, float] = {}
+        self._being_indexed: set[Upload] = set()
+
+    async def receive(
+        self, batch: str, collection_key: str, name: str, length: int, chunks: AsyncIterator[bytes]
+    ) -> None:
+        """Store one file of a batch. `collection_key` is "" if the batch is not to be indexed."""
+        folder = locate_batch_folder(batch)
+        if not folder.exists():
+            create_batch_folder(batch)
+        if collection_key and not (folder / TARGET_FILE).exists():
+            (folder / TARGET_FILE).write_bytes(collection_key.encode())
+        limit = min(MAX_UPLOAD_BYTES, shutil.disk_usage(folder).free - SPARE_BYTES)
+        _check_size(length, limit)
+        path = folder / f"{time.time_ns()}-{uuid.uuid4().hex}"
+        self._arriving_until[folder.name] = math.inf
+        try:
+            await _write_chunks(path, chunks, limit)
+            path.with_suffix(NAME_SUFFIX).write_bytes(name.encode())
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
+        finally:
+            self._arriving_until[folder.name] = time.monotonic() + SILENT_SECONDS
+
+    def finish_batch(self, batch: str, collection_key: str) -> list[Upload]:
+        """Note that no more of a batch is coming. Return its files that wait for a collection."""
+        self._arriving_until.pop(locate_batch_folder(batch).name, None)
+        waiting = set(self.list_waiting(collection_key))
+        return [upload for upload in list_received(batch) if upload in waiting]
+
+    def list_waiting(self, collection_key: str) -> list[Upload]:
+        """Return the files that have arrived for a collection, and that nothing is indexing."""
+        uploads: list[Upload] = []
+        for target_file in sorted(_locate_scratch().glob(f"*/{TARGET_FILE}")):
+            batch = target_file.parent.name
+            has_arrived = self._arriving_until.get(batch, 0) < time.monotonic()
+            with suppress(FileNotFoundError):  # its indexing has just finished
+                if has_arrived and target_file.read_bytes() == collection_key.encode():
+                    uploads += list_received(batch)
+        return [upload for upload in uploads if upload not in self._being_indexed]
+
+    @contextmanager
+    def indexing(self, uploads: Sequence[Upload]) -> Iterator[None]:
+        """Discard the files if the block finishes. Otherwise they wait for another try."""
+        self._being_indexed.update(uploads)
+        try:
+            yield
+            discard_uploads(uploads)
+        finally:
+            self._being_indexed.difference_update(uploads)
 
 
-async def receive(
-    batch: str, target: str, name: str, length: int, chunks: AsyncIterator[bytes]
-) -> None:
-    """Store one file of a batch, with its name beside it: a name never becomes a path.
-
-    `target` is the key of the collection that the batch is for, or "" for outside examples.
-    """
-    if not folder(batch).exists():
-        fresh_folder(batch)
-    if target and not (folder(batch) / TARGET).exists():
-        (folder(batch) / TARGET).write_bytes(target.encode())
-    limit = min(MAX_UPLOAD_BYTES, shutil.disk_usage(folder(batch)).free - SPARE_BYTES)
-    too_large = LcbirError(
-        f"over the {max(limit, 0) / 2**30:.1f} GB that an upload may take here; name its folder "
-        "on disk instead"
-    )
-    if length > limit:
-        raise too_large
-    path = folder(batch) / f"{time.time_ns()}-{uuid.uuid4().hex}"
-    _arriving[folder(batch).name] = math.inf
-    try:
-        async with await anyio.open_file(path, "wb") as file:
-            async for chunk in chunks:
-                if (limit := limit - len(chunk)) < 0:
-                    raise too_large
-                await file.write(chunk)
-        path.with_suffix(".name").write_bytes(name.encode())
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
-    finally:
-        _arriving[folder(batch).name] = time.monotonic() + SILENT_SECONDS
+def locate_batch_folder(batch: str) -> Path:
+    """Return the scratch folder of a batch, whose id is a UUID."""
+    return _locate_scratch() / uuid.UUID(batch).hex
 
 
-def finished(batch: str) -> None:
-    _arriving.pop(folder(batch).name, None)
+def locate_export_folder(batch: str) -> Path:
+    """Return the folder in which one export waits to be downloaded."""
+    return locate_batch_folder(batch) / "export"
 
 
-def received(batch: str) -> list[Upload]:
-    """Return each whole file of a batch, with its name."""
-    names = sorted(folder(batch).glob("*.name"))
-    return [Upload(path.with_suffix(""), path.read_bytes().decode()) for path in names]
-
-
-def waiting(target: str) -> list[Upload]:
-    """Return the files that reached the server for a collection, and that nothing is indexing."""
-    found: list[Upload] = []
-    for note in sorted((data_directory() / "scratch").glob(f"*/{TARGET}")):
-        with suppress(FileNotFoundError):  # its indexing has just finished
-            silent = _arriving.get(note.parent.name, 0) < time.monotonic()
-            if silent and note.read_bytes() == target.encode():
-                found += received(note.parent.name)
-    return [one for one in found if one not in _taken]
-
-
-@contextmanager
-def taking(files: Sequence[Upload]) -> Iterator[None]:
-    """Discard the files if the block finishes; otherwise they wait for another try."""
-    _taken.update(files)
-    try:
-        yield
-        discard(files)
-    finally:
-        _taken.difference_update(files)
-
-
-def discard(files: Sequence[Upload]) -> None:
-    for one in files:
-        one.path.with_suffix(".name").unlink(missing_ok=True)
-        one.path.unlink(missing_ok=True)
-
-
-def fresh_folder(batch: str) -> Path:
-    """Make a scratch folder, and remove old ones that hold nothing for a collection."""
-    for old in folder(batch).parent.glob("*"):
+def create_batch_folder(batch: str) -> None:
+    """Make a batch's scratch folder, and delete the abandoned ones."""
+    for folder in _locate_scratch().glob("*"):
         with suppress(OSError):
-            if time.time() - old.stat().st_mtime > ABANDONED_SECONDS and not _wanted(old):
-                shutil.rmtree(old)
-    folder(batch).mkdir(parents=True, exist_ok=True)
-    return folder(batch)
+            is_old = time.time() - folder.stat().st_mtime > ABANDONED_SECONDS
+            if is_old and not _waits_for_collection(folder):
+                shutil.rmtree(folder)
+    locate_batch_folder(batch).mkdir(parents=True, exist_ok=True)
 
 
-def _wanted(batch: Path) -> bool:
-    if not ((batch / TARGET).exists() and any(batch.glob("*.name"))):
+def delete_batch_folder(batch: str) -> None:
+    """Delete a batch's scratch folder, if it has one."""
+    shutil.rmtree(locate_batch_folder(batch), ignore_errors=True)
+
+
+def list_received(batch: str) -> list[Upload]:
+    """Return each whole file of a batch, in the order in which they came."""
+    name_files = sorted(locate_batch_folder(batch).glob(f"*{NAME_SUFFIX}"))
+    return [Upload(path.with_suffix(""), path.read_bytes().decode()) for path in name_files]
+
+
+def discard_uploads(uploads: Sequence[Upload]) -> None:
+    """Delete some uploaded files."""
+    for upload in uploads:
+        upload.path.with_suffix(NAME_SUFFIX).unlink(missing_ok=True)
+        upload.path.unlink(missing_ok=True)
+
+
+def _locate_scratch() -> Path:
+    return data_directory() / "scratch"
+
+
+async def _write_chunks(path: Path, chunks: AsyncIterator[bytes], limit: int) -> None:
+    """Write a stream to a file. Its size is counted, as a request need not declare it."""
+    size = 0
+    async with await anyio.open_file(path, "wb") as file:
+        async for chunk in chunks:
+            size += len(chunk)
+            _check_size(size, limit)
+            await file.write(chunk)
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise LcbirError(
+            f"It is over the {max(limit, 0) / 2**30:.1f} GB that an upload may take here: name its "
+            "folder on disk instead."
+        )
+
+
+def _waits_for_collection(folder: Path) -> bool:
+    """Tell whether a batch's folder holds files for a collection that still exists."""
+    if not ((folder / TARGET_FILE).exists() and any(folder.glob(f"*{NAME_SUFFIX}"))):
         return False
-    return collection_directory((batch / TARGET).read_text("utf-8").rpartition("/")[2]).exists()
+    name = (folder / TARGET_FILE).read_text("utf-8").rpartition("/")[2]
+    return collection_directory(name).exists()

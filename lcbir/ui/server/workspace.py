@@ -1,144 +1,114 @@
-"""The server's collections, open once for all tabs, and the indexing that runs on them."""
+"""The server's collections, each open once for all tabs, and the indexing that runs on them."""
 
 import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from lcbir import Collection, Search
+from lcbir._api.collection_backend import CollectionBackend
 from lcbir._core.errors import GoneError, LcbirError
-from lcbir._core.paths import DATABASE, bundled_path, collection_directory, is_allowed, parse_path
+from lcbir._core.paths import DATABASE, collection_directory
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Upload
-from lcbir.ui.server import jobs, uploads
-from lcbir.ui.server.access import allowed_folders
-
-SAMPLES = "samples"
-EXAMPLE_SEARCH, EXAMPLE_WORDS = "Windmills", "windmill"
-EXAMPLE_MARKS = {13: True, 67: True, 115: True, 26: False, 74: False}
-
-_open: dict[Path, tuple[int, Collection]] = {}
-_lock = threading.Lock()
+from lcbir._review.collection import AppCollection
+from lcbir.ui.server.access import list_allowed_folders
+from lcbir.ui.server.jobs import JobRegistry
+from lcbir.ui.server.uploads import UploadStore, discard_uploads
+from segmentation.models import Inference
 
 
-def collection(key: str) -> Collection:
-    """Open a collection by its name, or by a `key_of` it, which no later one of that name has."""
-    wanted, _, name = key.rpartition("/")
-    directory = collection_directory(name)
-    with _lock:
-        try:
-            inode = (directory / DATABASE).stat().st_ino
-        except FileNotFoundError:
-            raise _gone(name) from None
-        if _open.get(directory, (0,))[0] != inode:  # or it has been deleted and made anew
-            _open[directory] = inode, Collection.open(directory, create=False)
-        opened = _open[directory][1]
-    if wanted and wanted != opened.id:
-        raise _gone(name)
-    return opened
+class Workspace:
+    """The collections in the data directory. The key of a collection's jobs is its directory."""
+
+    def __init__(self, inference: Inference, jobs: JobRegistry, uploads: UploadStore) -> None:
+        self._inference = inference
+        self._jobs = jobs
+        self._uploads = uploads
+        self._open_collections: dict[Path, AppCollection] = {}
+        self._lock = threading.Lock()
+
+    def open(self, name_or_key: str) -> AppCollection:
+        """Return a collection, or raise `GoneError`. Its key opens no later one of its name."""
+        wanted_id, _, name = name_or_key.rpartition("/")
+        directory = collection_directory(name)
+        with self._lock:
+            if not self.has(name):
+                raise _make_gone_error(name)
+            collection = self._open_collections.get(directory)
+            if collection is None or collection.is_gone():
+                backend = CollectionBackend.open(directory.resolve(), self._inference, create=False)
+                collection = self._open_collections[directory] = AppCollection(backend)
+        if wanted_id and wanted_id != collection.id:
+            raise _make_gone_error(name)
+        return collection
+
+    def has(self, name: str) -> bool:
+        """Tell whether there is a collection of that name."""
+        return (collection_directory(name) / DATABASE).exists()
+
+    def create(self, name: str, features: str) -> AppCollection:
+        """Make an empty collection, under a name that no other has."""
+        if not name.strip():
+            raise LcbirError("The collection needs a name: type one.")
+        if self.has(name):
+            raise LcbirError(f"There is already a collection {name!r}: choose another name.")
+        CollectionBackend.open(collection_directory(name), self._inference, features, create=True)
+        return self.open(name)
+
+    def delete(self, collection: AppCollection) -> None:
+        """Stop a collection's jobs, and delete it with the uploads that wait for it."""
+        self.open(collection.key)  # this raises, where it would delete a later one of its name
+        while running := self._jobs.list_running(collection.directory):
+            for job in running:
+                job.cancel()
+            running[0].ended.wait()
+        self._jobs.forget_finished(collection.directory)
+        with self._lock:
+            self._open_collections.pop(collection.directory, None)
+            collection.delete()
+        discard_uploads(self._uploads.list_waiting(collection.key))
+
+    def start_adding(
+        self,
+        collection: AppCollection,
+        sources: Sequence[Path | Upload],
+        *,
+        with_words: bool = False,
+    ) -> None:
+        """Index in the background. Uploads stay in their batch until that has finished."""
+        allowed = list_allowed_folders()
+        uploads = [source for source in sources if isinstance(source, Upload)]
+
+        def add(progress: Progress) -> AddReport:
+            with self._uploads.indexing(uploads):
+                report = collection.add_sources(sources, progress, allowed)
+            if with_words:
+                collection.index_words(progress=progress)
+            collection.prepare(progress=progress)
+            return report
+
+        self._jobs.start(collection.directory, add)
+
+    def start_indexing_words(self, collection: AppCollection) -> None:
+        """Make a collection searchable by words, in the background."""
+
+        def index_words(progress: Progress) -> str:
+            collection.index_words(progress=progress)
+            collection.prepare(progress=progress)
+            return "Words are on: type what you are looking for on the Search page."
+
+        self._jobs.start(collection.directory, index_words)
+
+    def start_changing_features(self, collection: AppCollection, features: str) -> None:
+        """Extract another kind of features from every photo, in the background."""
+
+        def change_features(progress: Progress) -> str:
+            report = collection.redescribe(features, progress=progress)
+            collection.prepare(progress=progress)
+            return str(report)
+
+        self._jobs.start(collection.directory, change_features)
 
 
-def key_of(opened: Collection) -> str:
-    return f"{opened.id}/{opened.directory.name}"
-
-
-def _gone(name: str) -> GoneError:
+def _make_gone_error(name: str) -> GoneError:
     return GoneError(f"The collection {name!r} is not there any more: choose another.")
-
-
-def create(name: str, features: str) -> Collection:
-    if not name.strip():
-        raise LcbirError("The collection needs a name: type one.")
-    if (collection_directory(name) / DATABASE).exists():
-        raise LcbirError(f"There is already a collection {name!r}: choose another name.")
-    Collection.named(name, features)
-    return collection(name)
-
-
-def delete(doomed: Collection) -> None:
-    collection(key_of(doomed))  # or it would delete a later one of its name
-    for job in jobs.running(doomed.directory):
-        job.cancel()
-    while jobs.running(doomed.directory):
-        time.sleep(0.05)
-    jobs.forget(doomed.directory)
-    with _lock:
-        _open.pop(doomed.directory, None)
-        doomed.delete()
-    uploads.discard(uploads.waiting(key_of(doomed)))
-
-
-def readable_path(typed: str) -> Path:
-    """Return a path typed on a page, if it exists and this server may read it."""
-    path, allowed = parse_path(typed), allowed_folders()
-    if not is_allowed(path, allowed):
-        roots = ", ".join(map(str, allowed or ())) or "none"
-        raise LcbirError(
-            f"{typed} is outside the folders that this server may read ({roots}): upload the "
-            "files, or start lcbir with --allow-folder."
-        )
-    if not path.exists():
-        raise LcbirError(f"There is no file or folder {typed}: check the path.")
-    return path
-
-
-def add(target: Collection, sources: Sequence[Path | Upload], *, words: bool = False) -> None:
-    """Index in the background. Uploads stay in their batch until that has finished."""
-    allowed = allowed_folders()
-
-    def work(progress: Progress) -> AddReport:
-        with uploads.taking([one for one in sources if isinstance(one, Upload)]):
-            report = target.add(sources, progress=progress, within=allowed)
-        if words:
-            target.index_words(progress=progress)
-        target.prepare(progress=progress)
-        return report
-
-    jobs.start(target.directory, work)
-
-
-def index_words(target: Collection) -> None:
-    def work(progress: Progress) -> str:
-        target.index_words(progress=progress)
-        target.prepare(progress=progress)
-        return "Words are on: type what you are looking for on the Search page."
-
-    jobs.start(target.directory, work)
-
-
-def redescribe(target: Collection, features: str) -> None:
-    def work(progress: Progress) -> str:
-        report = target.redescribe(features, progress=progress)
-        target.prepare(progress=progress)
-        return str(report)
-
-    jobs.start(target.directory, work)
-
-
-def open_samples(features: str, words: bool) -> Collection:
-    """Start indexing the bundled photos, and return their collection."""
-    name = SAMPLES if features == "deep" else f"{SAMPLES} (classic)"
-    if not (collection_directory(name) / DATABASE).exists():
-        create(name, features)
-    add(collection(name), [bundled_path("sample_images") / "images"], words=words)
-    return collection(name)
-
-
-def is_samples(opened: Collection) -> bool:
-    return bundled_path("sample_images") / "images" in opened.sources
-
-
-def wants_example(samples: Collection) -> bool:
-    """Tell whether no search there has got as far as a ranking."""
-    return not any(samples.search(name).can_rank() for name in samples.searches())
-
-
-def example_search(samples: Collection) -> Search:
-    search = samples.search(EXAMPLE_SEARCH)
-    if samples.with_words():
-        search.words = EXAMPLE_WORDS
-        return search
-    for number, relevant in EXAMPLE_MARKS.items():
-        search.mark(bundled_path("sample_images") / "images" / f"photo_{number:03}.jpg", relevant)
-    return search

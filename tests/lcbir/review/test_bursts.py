@@ -5,37 +5,56 @@ import pytest
 from PIL import Image
 
 from lcbir import Collection
-from lcbir._core.types import Mark
+from lcbir._core.filters import NO_FILTER
+from lcbir._review.actions import ShowView
+from lcbir._review.paging import paginate_overview, paginate_ranking
 from tests.helpers import discs, sample
+from tests.lcbir.review.helpers import act, list_tiles, open_review
 
 
-def names(paging):
-    pages = [paging.page(number) for number in range(paging.pages)]
+def list_bursts(paginator):
+    pages = [paginator.lay_out(page) for page in range(paginator.page_count)]
     return [[photo.location.path.name for photo in tile] for page in pages for tile in page]
+
+
+def browse(collection):
+    backend = collection._backend
+    return paginate_overview(backend.store, 36, backend.indexes.matches()[0], NO_FILTER, seed=0)
 
 
 def test_the_empty_frames_are_one_tile_and_the_animal_another(trap, trap_folder):
     search = discs(trap, trap_folder)
-    for paging, photos in ((trap.overview(36), 230), (search._backend.rank().paging(36), 226)):
-        tiles = names(paging)
+    ranked = paginate_ranking(trap._backend.store, 36, search._backend.rank(), NO_FILTER)
+    for paginator, photo_count in ((browse(trap), 230), (ranked, 226)):
+        tiles = list_bursts(paginator)
         assert ["animal.jpg"] in tiles
         assert [len(tile) for tile in tiles if len(tile) > 1] == [199]
-        assert len({name for tile in tiles for name in tile}) == sum(map(len, tiles)) == photos
+        assert len({name for tile in tiles for name in tile}) == sum(map(len, tiles)) == photo_count
     assert len(search.rank(limit=None)) == 226
+
+
+def test_a_marked_burst_has_one_tile_for_each_mark(trap, trap_folder):
+    first, *rest = sorted(trap_folder.glob("empty*"))
+    trap.search("discs").mark_all([first], rest)
+    screen = act(open_review(trap), ShowView(view="marked"))
+    assert [len(tile.burst) for tile in list_tiles(screen)] == [0, 197]
 
 
 @pytest.mark.parametrize("method", ["auto", "il-smil", "rw-svm"])
 def test_a_marked_burst_does_not_outvote_three_photos(trap, trap_folder, method):
     search = discs(trap, trap_folder)
-    search.update((frame, Mark(True)) for frame in trap_folder.glob("empty*"))
+    search.mark_all(trap_folder.glob("empty*"))
     hits = [hit for hit in search.rank(method, None) if hit.path.suffix == ".png"]
     assert all("disc" in hit.path.name for hit in hits[:7])
     assert np.mean([hit.score for hit in hits[:7]]) > 0.6
 
 
-def test_different_photos_are_never_stacked(samples, paintings):
-    for collection in (samples, paintings):
-        assert len(names(collection.overview(36))) == len(collection)
+def test_different_paintings_are_never_stacked(paintings):
+    assert len(list_bursts(browse(paintings))) == len(paintings)
+
+
+def test_different_photos_are_never_stacked(samples):
+    assert len(list_bursts(browse(samples))) == len(samples)
 
 
 def test_a_smaller_or_harder_compressed_copy_is_stacked(tmp_path):
@@ -45,5 +64,5 @@ def test_a_smaller_or_harder_compressed_copy_is_stacked(tmp_path):
     Image.open(sample(115)).save(tmp_path / "another.png")
     collection = Collection.open(tmp_path / "index", "classic")
     collection.add(list(tmp_path.glob("*.*")))
-    tiles = sorted(map(sorted, names(collection.overview(36))))
+    tiles = sorted(map(sorted, list_bursts(browse(collection))))
     assert tiles == [["another.png"], ["full.png", "mailed.jpg"]]

@@ -1,51 +1,112 @@
-"""Pages of results."""
+"""Pages of results, and the count of matches that goes with them."""
 
 import numpy as np
+import pytest
 from PIL import Image
 
+from lcbir._core.filters import NO_FILTER
 from lcbir._index import builder
-from lcbir._index.duplicates.bursts import propose_burst_frames
-from lcbir._ranking import scoring
-from lcbir._review import paging
-from tests.helpers import discs, windmills
+from lcbir._index.bursts import propose_burst_frames
+from lcbir._ranking import retrieval
+from lcbir._ranking.scoring import Scorer
+from lcbir._review import matches, paging, views
+from lcbir._review.actions import ShowView, Shuffle, TurnPage
+from lcbir._review.matches import count_matches
+from lcbir._review.paging import paginate_ranking
+from tests.helpers import discs, photos
+from tests.lcbir.review.helpers import act, list_names, list_tiles, open_review
 
 
-def test_a_ranking_scans_an_image_once_for_all_its_pages(samples, monkeypatch):
-    results, scanned, scan = windmills(samples)._backend.rank(), [], scoring.Scorer._scan
-    results._ranking._scored[:] = False
-    monkeypatch.setattr(scoring.Scorer, "_scan", lambda r, n: scanned.extend(n) or scan(r, n))
-    pages = results.paging(10)
-    shown = [photo.number for page in range(3) for tile in pages.page(page) for photo in tile]
-    results.count_matches(shown)
-    assert sorted(scanned) == results._unmarked.tolist()
+@pytest.fixture
+def small_pages(monkeypatch):
+    monkeypatch.setattr(views, "PAGE_SIZE", 5)
+
+
+def test_a_ranking_scans_an_image_once_for_all_its_pages(paintings, painted, monkeypatch):
+    store = paintings._backend.store
+    ranking = discs(paintings, painted)._backend.rank()
+    ranking.scorer._is_cached[:] = False
+    scanned = []
+    scan = Scorer._scan
+
+    def record_scan(scorer, numbers):
+        scanned.extend(numbers)
+        return scan(scorer, numbers)
+
+    monkeypatch.setattr(Scorer, "_scan", record_scan)
+    paginator = paginate_ranking(store, 10, ranking, NO_FILTER)
+    for page in range(3):
+        paginator.lay_out(page)
+    shown = paginator.list_images_before(3)
+    count_matches(store, ranking, NO_FILTER, shown)
+    assert sorted(scanned) == ranking.unmarked.tolist()
     np.testing.assert_array_equal(
-        results._ranking._raw(np.array(shown)), scan(results._ranking, shown)
+        ranking.scorer.score_raw(np.array(shown)), scan(ranking.scorer, shown)
     )
 
 
 def test_a_large_collection_finds_bursts_near_the_top(paintings, painted, tmp_path, monkeypatch):
-    def tiles():
-        page = search._backend.rank().paging(3).page(0)
-        return [sorted(photo.location.path.name for photo in tile) for tile in page]
+    def list_first_tiles():
+        paginator = paginate_ranking(paintings._backend.store, 3, search._backend.rank(), NO_FILTER)
+        return [sorted(photo.location.path.name for photo in tile) for tile in paginator.lay_out(0)]
+
+    def record_search(store, leaders, nearby):
+        searched_counts.append(len(nearby))
+        return propose_burst_frames(store, leaders, nearby)
 
     search = discs(paintings, painted)
     best = Image.open(search.rank()[0].path)
     for quality in (90, 95):
         best.save(tmp_path / f"copy{quality}.jpg", quality=quality)
     paintings.add(sorted(tmp_path.glob("copy*.jpg")))
-    exact = tiles()
+    exact = list_first_tiles()
     assert max(map(len, exact)) == 3
 
     monkeypatch.setattr(builder, "EXACT_IMAGES", 10)
-    monkeypatch.setattr(scoring, "SHORTLIST_REGIONS", 4)
-    monkeypatch.setattr(scoring, "SHORTLIST_LEAST", 1)
-    monkeypatch.setattr(results, "BURST_ROOM", 3)
+    monkeypatch.setattr(retrieval, "REGIONS_PER_IMAGE", 4)
+    monkeypatch.setattr(retrieval, "MIN_LIMIT", 1)
+    monkeypatch.setattr(paging, "BURST_SEARCH_DEPTH", 3)
+    monkeypatch.setattr(paging, "propose_burst_frames", record_search)
     paintings._backend.indexes.delete()
-    looked = []
-    monkeypatch.setattr(
-        paging,
-        "propose_burst_frames",
-        lambda *a: looked.append(len(a[2])) or propose_burst_frames(*a),
-    )
-    assert tiles() == exact
-    assert looked[0] < 20
+    searched_counts = []
+    assert list_first_tiles() == exact
+    assert searched_counts[0] < 20
+
+
+@pytest.mark.usefixtures("small_pages")
+def test_the_count_of_matches_is_the_same_on_every_page(review):
+    screens = [act(review, TurnPage(page=page)) for page in range(6)]
+    assert {screen.content.page_count for screen in screens} == {6}
+    assert {screen.content.matches.count for screen in screens} == {7}
+    assert [screen.content.matches.tiles_above for screen in screens[:3]] == [None, 2, None]
+    assert len({name for screen in screens for name in list_names(screen)}) == 26
+
+
+@pytest.mark.usefixtures("small_pages")
+def test_the_matches_of_a_large_collection_are_estimated(review, monkeypatch):
+    monkeypatch.setattr(matches, "MAX_COUNTED_IMAGES", 13)
+    summary = review.render().content.matches
+    assert (summary.is_exact, summary.tiles_above) == (False, None)
+    assert 5 <= summary.count <= 14
+
+
+@pytest.mark.usefixtures("small_pages")
+def test_unmarking_moves_no_photo_between_the_pages_of_marks(paintings):
+    ids = [photo.id for photo in photos(paintings)[:9]]
+    paintings.search("discs").mark_all(ids[:3], ids[3:])
+    review = open_review(paintings)
+    first_page = list_tiles(act(review, ShowView(view="marked")))
+    assert [tile.id for tile in first_page] == [*ids[2::-1], ids[8], ids[7]]
+    review.search.unmark(ids[8])
+    second_page = list_tiles(act(review, TurnPage(page=1)))
+    assert sorted(tile.id for tile in first_page + second_page) == sorted(ids)
+
+
+@pytest.mark.usefixtures("small_pages")
+def test_browsing_shows_each_photo_once_and_can_be_shuffled(paintings):
+    review = open_review(paintings, "blank")
+    pages = [list_names(act(review, TurnPage(page=page))) for page in range(6)]
+    assert len({name for page in pages for name in page}) == 30
+    shuffled = act(review, Shuffle())
+    assert (shuffled.view, shuffled.page) == ("browse", 0)
+    assert list_names(shuffled) != pages[0]

@@ -1,4 +1,4 @@
-"""What the pages paid, and the bound on what is left."""
+"""What the pages have yielded, and the audit's bound on what is left."""
 
 from fractions import Fraction
 from math import comb
@@ -6,15 +6,21 @@ from math import comb
 import numpy as np
 import pytest
 
-from lcbir._core.filters import Filter
-from lcbir._core.types import Mark
+from lcbir._core.filters import NO_FILTER, Filter
+from lcbir._review import views
+from lcbir._review.actions import DrawAuditSample, ShowView, TurnPage
+from lcbir._review.paging import paginate_ranking
 from lcbir._review.progress import upper_bound_on_missed
-from tests.helpers import discs
+from tests.lcbir.review.helpers import act, list_names, list_tiles, open_review
 
 
-def chance(population, relevant, sample, found):
+def compute_chance(population, relevant, sample, found):
     ways = comb(relevant, found) * comb(population - relevant, sample - found)
     return Fraction(ways, comb(population, sample))
+
+
+def list_yields(progress):
+    return [(page.reviewed, page.finds) for page in progress.summarize().pages]
 
 
 @pytest.mark.parametrize(("population", "sample"), [(1, 1), (9, 8), (37, 11), (150, 72), (301, 36)])
@@ -23,72 +29,86 @@ def test_the_bound_covers_every_truth_and_no_smaller_one_would(population, sampl
         found + upper_bound_on_missed(population, sample, found) for found in range(sample + 1)
     ]
 
-    def failing(truth, bounds):
-        short = [found for found, bound in enumerate(bounds) if bound < truth]
-        return sum(chance(population, truth, sample, found) for found in short)
+    def compute_risk(truth, bounds):
+        too_low = [found for found, bound in enumerate(bounds) if bound < truth]
+        return sum(compute_chance(population, truth, sample, found) for found in too_low)
 
-    assert max(failing(truth, bounds) for truth in range(population + 1)) <= Fraction(1, 20)
+    assert max(compute_risk(truth, bounds) for truth in range(population + 1)) <= Fraction(1, 20)
     for found, bound in enumerate(bounds):
-        lowered = [min(one, bound - 1) for one in bounds[: found + 1]] + bounds[found + 1 :]
-        assert failing(bound, lowered) > Fraction(1, 20)
+        lowered = [min(other, bound - 1) for other in bounds[: found + 1]] + bounds[found + 1 :]
+        assert compute_risk(bound, lowered) > Fraction(1, 20)
 
 
 def test_a_million_photos_give_the_rule_of_three():
     assert upper_bound_on_missed(10**6, 1000, 0) == pytest.approx(3000, rel=0.01)
 
 
-def test_real_samples_are_even_and_their_bound_holds(paintings, painted):
-    tally = discs(paintings, painted).tally
-    drawn, held = [], []
+def test_real_samples_are_even_and_their_bound_holds(review):
+    progress = review.search.progress
+    drawn = []
+    holds = []
     for seed in range(400):
-        tally.draw(13, seed=seed)
-        check = tally.check()
-        found = sum("disc" in photo.location.label.rpartition("/")[2] for photo in check.sample)
-        drawn += [photo.number for photo in check.sample]
-        held.append(7 - found <= upper_bound_on_missed(check.unmarked, len(check.sample), found))
+        audit = progress.start_audit(13, seed=seed)
+        found = sum("disc" in photo.location.path.name for photo in audit.photos)
+        drawn += [photo.number for photo in audit.photos]
+        holds.append(7 - found <= upper_bound_on_missed(audit.population, len(audit.photos), found))
     numbers, counts = np.unique(drawn, return_counts=True)
-    assert numbers.tolist() == tally.unmarked().tolist()
+    assert numbers.tolist() == progress.find_unmarked().tolist()
     assert np.abs(counts - 200).max() < 40
-    assert np.mean(held) >= 0.95
+    assert np.mean(holds) >= 0.95
 
 
-def test_a_check_gives_no_bound_until_all_of_it_is_marked(paintings, painted):
-    search = discs(paintings, painted)
-    search.tally.draw(10, seed=0)
-    *most, last = search.tally.check().sample
-    search.update((photo.id, Mark(False)) for photo in most)
-    assert search.tally.check().most_left is None
+def test_an_audit_gives_no_bound_until_all_of_it_is_marked(review, paintings):
+    search = review.search
+    *most, last = search.progress.start_audit(10, seed=0).photos
+    search.mark_all(irrelevant=[photo.id for photo in most])
+    assert search.progress.read_audit().bound is None
     search.mark(last.id)
-    check = paintings.search("discs").tally.check()
-    assert (check.unmarked, check.found, check.most_left) == (
-        26,
-        1,
-        upper_bound_on_missed(26, 10, 1),
-    )
-    search.tally.draw(99, Filter(name="disc"))
-    assert len(search.tally.check().sample) == len(search.tally.unmarked(Filter(name="disc"))) < 8
+    audit = open_review(paintings).search.progress.read_audit()
+    assert (audit.population, audit.relevant) == (26, 1)
+    assert audit.bound == upper_bound_on_missed(26, 10, 1)
+    only_discs = Filter(name="disc")
+    audit = search.progress.start_audit(99, only_discs)
+    assert len(audit.photos) == len(search.progress.find_unmarked(only_discs)) < 8
 
 
-def test_a_page_counts_what_was_marked_on_it_or_passed(paintings, painted):
-    search = discs(paintings, painted)
-    tally, paging = search.tally, search._backend.rank().paging(10)
-    first = tally.show(page := paging.page(0))
-    assert tally.pages() == []
-    search.update([(page[0][0].id, Mark(True)), (page[1][0].id, Mark(False))])
-    assert tally.pages() == [(2, 1)]
-    tally.turn(first)
-    tally.turn(tally.show(paging.page(1)))
-    assert tally.pages() == [(10, 1), (10, 0)]
+def test_a_page_counts_what_was_marked_on_it_or_passed(review):
+    search, progress = review.search, review.search.progress
+    paginator = paginate_ranking(review.collection.backend.store, 10, search.backend.rank(), NO_FILTER)
+    tiles = paginator.lay_out(0)
+    first_page = progress.record_page(tiles)
+    assert list_yields(progress) == []
+    search.mark_all([tiles[0][0].id], [tiles[1][0].id])
+    assert list_yields(progress) == [(2, 1)]
+    progress.record_turn(first_page)
+    progress.record_turn(progress.record_page(paginator.lay_out(1)))
+    assert list_yields(progress) == [(10, 1), (10, 0)]
     search.undo()
-    assert tally.pages() == [(10, 0), (10, 0)]
-    tally.show(page)
-    assert tally.pages() == [(10, 0), (10, 0)]
+    assert list_yields(progress) == [(10, 0), (10, 0)]
+    progress.record_page(tiles)
+    assert list_yields(progress) == [(10, 0), (10, 0)]
 
 
-def test_a_check_is_resumed_until_something_changes_outside_it(paintings, painted):
-    search = discs(paintings, painted)
-    sample = search.tally.resume(10, Filter()).sample
+def test_only_turning_forwards_passes_a_page(review, monkeypatch):
+    monkeypatch.setattr(views, "PAGE_SIZE", 10)
+    act(review, TurnPage(page=1))
+    act(review, TurnPage(page=0))
+    assert list_yields(review.search.progress) == [(10, 0)]
+
+
+def test_an_audit_is_resumed_until_something_changes_outside_it(review):
+    search, progress = review.search, review.search.progress
+    sample = progress.resume_audit(10, NO_FILTER).photos
     search.mark(sample[0].id, False)
-    assert search.tally.resume(10, Filter()).sample == sample
-    search.mark(next(hit for hit in search.rank() if hit._photo not in sample))
-    assert search.tally.resume(10, Filter()).unmarked == 24
+    assert progress.resume_audit(10, NO_FILTER).photos == sample
+    assert progress.resume_audit(10, Filter(name="disc")).photos == sample
+    search.mark(next(hit for hit in search.rank() if hit.id not in {photo.id for photo in sample}))
+    assert progress.resume_audit(10, NO_FILTER).population == 24
+
+
+def test_every_tab_sees_one_audit_sample_without_scores(review, paintings):
+    screen = act(review, DrawAuditSample(size=10))
+    assert (screen.view, screen.content.photo_count) == ("audit", 10)
+    assert {(tile.score, tile.outline) for tile in list_tiles(screen)} == {(None, None)}
+    assert [(option.size, option.best_bound) for option in screen.content.audit_options] == [(26, 0)]
+    assert list_names(act(open_review(paintings), ShowView(view="audit"))) == list_names(screen)

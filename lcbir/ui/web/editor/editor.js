@@ -1,198 +1,277 @@
 // Drawing a photo's objects, and turning the pointer and the keys into edits of them.
 
-import { el, fill } from "./dom.js";
-import { area, same } from "./labels.js";
-import { rectangle } from "./tiles.js";
-import { follow, within } from "./viewport.js";
+import { element, followPointer, setChildren } from "../common/dom.js";
+import {
+  boxArea,
+  boxBetween,
+  clamp,
+  distanceToBox,
+  moveBox,
+  resizeBox,
+} from "../common/geometry.js";
+import { drawBox, FRAME_SIZE } from "../common/photo.js";
+import { isSameObject } from "./objects.js";
 
-// A shorter drag, in screen pixels, is a click.
-const CLICK = 5;
+// A drag of no more than this many screen pixels is a click.
+const MAX_CLICK_PIXELS = 5;
 // A key moves things by this share of the view.
-const STEP = 0.02;
-// Where each handle lies on a box, from 0 to 1.
-const HANDLES = [0, 0.5, 1].flatMap((y) => [0, 0.5, 1].map((x) => [x, y])).toSpliced(4, 1);
+const NUDGE_SHARE = 0.02;
+// Where each handle lies on a box, row by row. editor.css gives each its cursor by its index.
+const HANDLES = [
+  [0, 0],
+  [0.5, 0],
+  [1, 0],
+  [0, 0.5],
+  [1, 0.5],
+  [0, 1],
+  [0.5, 1],
+  [1, 1],
+];
+const FAR_CORNER = [1, 1];
 
 export class Editor {
-  // `options.snap` says whether a drawn box snaps to the thing.
-  constructor(labels, viewport, options, onChange) {
-    Object.assign(this, { labels, viewport, options, onChange });
-    this.layer = viewport.picture.querySelector(".objects");
-    viewport.picture.append((this.handles = el("div", { class: "handles" })));
-    viewport.picture.onpointerdown = (event) => event.button === 0 && this.press(event);
-    // The second half of a double click means nothing.
-    viewport.picture.onmousedown = (event) => {
-      this.repeated = event.detail > 1;
+  /** `preferences.snap` says whether a drawn box snaps to the thing in it. */
+  constructor(objects, viewport, preferences, onChange) {
+    this.objects = objects;
+    this.viewport = viewport;
+    this.preferences = preferences;
+    this.onChange = onChange;
+
+    this.lastSelected = null;
+    // Only an object that was picked can be dragged, so that a box can be drawn over a new one.
+    this.isSelectionDraggable = false;
+    // The box that is being drawn or moved.
+    this.draft = null;
+    // A point that stands for the pointer while the keys are in use, and a box's first corner.
+    this.crosshair = null;
+    this.firstCorner = null;
+    this.nudgedObject = null;
+    this.lastEdit = null;
+    this.isDoubleClick = false;
+
+    const { photoNode } = viewport;
+    this.objectsNode = photoNode.querySelector(".objects");
+    this.handlesNode = element("div", { class: "handles" });
+    photoNode.append(this.handlesNode);
+    photoNode.onpointerdown = (event) => {
+      if (event.button === 0) this.onPointerDown(event);
+    };
+    photoNode.onmousedown = (event) => {
+      this.isDoubleClick = event.detail > 1;
     };
   }
 
+  /** The selected object, if it is still on show. */
   get selected() {
-    return this.chosen && this.labels.all.find((one) => same(one, this.chosen));
+    const { lastSelected } = this;
+    return lastSelected && this.objects.all.find((object) => isSameObject(object, lastSelected));
   }
 
-  select(thing) {
-    this.chosen = thing;
+  select(object) {
+    this.lastSelected = object;
     this.onChange();
   }
 
-  // Only an object that was picked can be dragged, so that a box can be drawn over a new one.
-  pick(thing) {
-    this.grabbable = true;
-    this.select(thing);
+  /** Selects an object at the user's wish, which lets it be dragged. */
+  pick(object) {
+    this.isSelectionDraggable = true;
+    this.select(object);
   }
 
-  selectNext(step) {
-    const options = [undefined, ...this.labels.all];
-    this.cross = null;
-    this.pick(options.at((options.indexOf(this.selected ?? undefined) + step) % options.length));
+  /** Picks the next object (1) or the previous one (-1). After the last comes none. */
+  pickNext(direction) {
+    const choices = [undefined, ...this.objects.all];
+    const index = choices.indexOf(this.selected ?? undefined);
+    this.crosshair = null;
+    this.pick(choices.at((index + direction) % choices.length));
   }
 
   paint() {
-    const { selected, draft, cross } = this;
-    const shape = (thing) =>
-      el(
-        "g",
-        { class: `object ${thing.source}${thing === selected ? " selected" : ""}` },
-        el("path", { d: thing.outline }),
-        rectangle(thing.box),
-      );
-    const quick = this.labels.waiting && this.labels.tile.outline;
-    fill(
-      this.layer,
-      quick && el("path", { class: "outline", d: quick }),
-      this.labels.all.map(shape),
-      draft && rectangle(draft, "draft"),
+    const { objects, selected, draft, crosshair } = this;
+    const highlight = objects.isAwaitingProposals && objects.photo.outline;
+    setChildren(
+      this.objectsNode,
+      highlight && element("path", { class: "outline", d: highlight }),
+      objects.all.map((object) => drawObject(object, object === selected)),
+      draft && drawBox(draft, "draft"),
     );
-    const dot = (kind, [x, y], more) => el("i", { class: kind, style: `left: ${100 * x}%; top: ${100 * y}%`, ...more });
-    const [x0, y0, x1, y1] = selected?.box ?? [];
-    const handle = ([x, y], i) => dot("handle", [x0 + x * (x1 - x0), y0 + y * (y1 - y0)], { "data-handle": i });
-    const numbers = this.labels.all.map(({ box, source }, i) => dot(`number ${source}`, box, { "data-number": i + 1 }));
-    fill(this.handles, numbers.length > 1 && numbers, selected && !draft && HANDLES.map(handle), cross && dot("cross", cross));
+    const numbers = objects.all.map(({ box, source }, i) =>
+      drawMarker(`number ${source}`, box, { "data-number": i + 1 }),
+    );
+    setChildren(
+      this.handlesNode,
+      numbers.length > 1 && numbers,
+      selected && !draft && drawHandles(selected.box),
+      crosshair && drawMarker("crosshair", crosshair),
+    );
   }
 
-  // Returns the smallest object whose outline, or bare box, holds a point.
-  under([x, y]) {
-    const context = document.createElement("canvas").getContext("2d");
-    const holds = ({ box, outline }) =>
-      outline
-        ? context.isPointInPath(new Path2D(outline), 1000 * x, 1000 * y, "evenodd")
-        : distance(box, [x, y]) === 0;
-    return this.labels.all.filter(holds).sort((a, b) => area(a.box) - area(b.box))[0];
-  }
-
-  press(down) {
-    const { viewport, selected } = this;
-    const start = viewport.at(down);
-    const handle = HANDLES[down.target.dataset.handle];
-    const held = selected && (handle || (this.grabbable && this.under(start) === selected)) ? selected : null;
-    const boxTo = (end) => {
-      const move = [end[0] - start[0], end[1] - start[1]];
-      return held ? changed(held.box, move, handle) : ordered([...start, ...end]);
-    };
-    let dragged = false;
-    this.cross = null;
-    const onMove = (event) => {
-      dragged ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > CLICK;
-      if (dragged) this.show(boxTo(viewport.at(event)));
-    };
-    follow(viewport.picture, down, onMove, (event) => {
-      const box = boxTo(viewport.at(event));
-      if (event.type !== "pointerup" || (dragged && !area(box))) return this.show(null);
-      if (dragged) return this.box(box, held);
-      if (!handle && !this.repeated) this.click(start, down);
-    });
-  }
-
-  click(point, { shiftKey, altKey, ctrlKey, metaKey }) {
-    if (this.labels.rejected) return;
-    const under = this.under(point);
-    const nearest = this.labels.all.toSorted((a, b) => distance(a.box, point) - distance(b.box, point))[0];
-    if (altKey || ctrlKey || metaKey) return under && this.edit({ point, add: false }, under);
-    if (shiftKey && nearest) return this.edit({ point, add: true }, this.selected || nearest);
-    if (under) return this.pick(under);
-    this.grabbable = false;
-    this.edit({ point, box: this.viewport.visible });
-  }
-
-  // A box is kept even if the server cannot outline it.
-  box(box, old = null) {
-    if (this.labels.rejected) return this.show(null);
-    this.show(box);
-    const bare = { box, outline: "", source: "drawn", quick: false };
-    this.grabbable &&= Boolean(old);
-    this.edit({ box, snap: this.options.snap && !old }, old, bare);
-  }
-
-  async edit(asked, old, otherwise) {
-    const { draft } = this;
-    this.making = this.labels.edit(asked, old, otherwise);
-    this.onChange();
-    const made = await this.making;
-    if (this.draft === draft) this.draft = null;
-    this.select(made);
-  }
-
-  show(draft) {
-    this.draft = draft;
+  showDraft(box) {
+    this.draft = box;
     this.paint();
   }
 
-  // With none named it takes the object that is being made, the selected one, or the only one.
-  async remove(named) {
-    const { labels } = this;
-    const thing = named ?? (labels.busy ? await this.making : this.selected || (labels.all.length === 1 && labels.all[0]));
-    if (thing) await labels.remove(thing);
+  /** Returns the smallest object whose outline, or bare box, holds a point. */
+  findObjectAt([x, y]) {
+    const context = document.createElement("canvas").getContext("2d");
+    const holdsPoint = ({ box, outline }) =>
+      outline
+        ? context.isPointInPath(new Path2D(outline), FRAME_SIZE * x, FRAME_SIZE * y, "evenodd")
+        : distanceToBox(box, [x, y]) === 0;
+    return this.objects.all.filter(holdsPoint).sort((a, b) => boxArea(a.box) - boxArea(b.box))[0];
+  }
+
+  // The pointer.
+
+  /** Follows a press, which may draw a box, move or resize the selected one, or be a click. */
+  onPointerDown(downEvent) {
+    const { viewport, selected } = this;
+    const start = viewport.toPoint(downEvent);
+    const handle = HANDLES[downEvent.target.dataset.handle];
+    const isOnSelected =
+      selected && (handle || (this.isSelectionDraggable && this.findObjectAt(start) === selected));
+    const target = isOnSelected ? selected : null;
+    const computeBox = (event) => {
+      const end = viewport.toPoint(event);
+      if (!target) return boxBetween(start, end);
+      const shift = [end[0] - start[0], end[1] - start[1]];
+      return handle ? resizeBox(target.box, shift, handle) : moveBox(target.box, shift);
+    };
+    let isDrag = false;
+    const onMove = (event) => {
+      const distance = Math.hypot(
+        event.clientX - downEvent.clientX,
+        event.clientY - downEvent.clientY,
+      );
+      isDrag ||= distance > MAX_CLICK_PIXELS;
+      if (isDrag) this.showDraft(computeBox(event));
+    };
+    const onEnd = (event) => {
+      const box = computeBox(event);
+      if (event.type !== "pointerup" || (isDrag && !boxArea(box))) this.showDraft(null);
+      else if (isDrag) this.applyBox(box, target);
+      else if (!handle && !this.isDoubleClick) this.applyClick(start, downEvent);
+    };
+    this.crosshair = null;
+    followPointer(viewport.photoNode, downEvent, onMove, onEnd);
+  }
+
+  // Edits.
+
+  /** Outlines the thing at a point or picks its object, or with a modifier changes an outline. */
+  applyClick(point, { shiftKey, altKey, ctrlKey, metaKey }) {
+    if (this.objects.isIrrelevant) return;
+    const clicked = this.findObjectAt(point);
+    const [nearest] = this.objects.all.sort(
+      (a, b) => distanceToBox(a.box, point) - distanceToBox(b.box, point),
+    );
+    if (altKey || ctrlKey || metaKey) {
+      if (clicked) this.applyEdit({ point, add: false }, clicked);
+    } else if (shiftKey && nearest) {
+      this.applyEdit({ point, add: true }, this.selected || nearest);
+    } else if (clicked) {
+      this.pick(clicked);
+    } else {
+      this.isSelectionDraggable = false;
+      this.applyEdit({ point, box: this.viewport.visibleBox });
+    }
+  }
+
+  /** Outlines the thing in a box, as a new object or in place of a `target`. */
+  applyBox(box, target = null) {
+    if (this.objects.isIrrelevant) return this.showDraft(null);
+    this.showDraft(box);
+    if (!target) this.isSelectionDraggable = false;
+    // The box is kept even if the server cannot outline it.
+    const bareBox = { box, outline: "", source: "drawn", quick: false };
+    this.applyEdit({ box, snap: this.preferences.snap && !target }, target, bareBox);
+  }
+
+  async applyEdit(edit, target, fallback) {
+    const { draft } = this;
+    this.lastEdit = this.objects.applyEdit(edit, target, fallback);
+    this.onChange();
+    const object = await this.lastEdit;
+    if (this.draft === draft) this.draft = null; // unless another is being drawn by now
+    this.select(object);
+  }
+
+  async remove(object) {
+    if (object) await this.objects.remove(object);
     this.select(null);
   }
 
-  // Moves the selected box, or its far corner, or else a cross that stands for the pointer.
-  nudge(x, y, resize) {
-    const [x0, y0, x1, y1] = this.viewport.visible;
-    const move = [x * STEP * (x1 - x0), y * STEP * (y1 - y0)];
-    if (this.selected && !this.cross) {
-      const box = changed(this.draft ?? this.selected.box, move, resize && [1, 1]);
-      this.nudged = this.selected;
-      return area(box) && this.show(box);
+  /** Removes the object that is being made, or else the selected one, or else the only one. */
+  async removeCurrent() {
+    const { all, pendingEdits } = this.objects;
+    const object = pendingEdits
+      ? await this.lastEdit
+      : this.selected || (all.length === 1 && all[0]);
+    await this.remove(object);
+  }
+
+  // The keys.
+
+  /** Moves the selected box, or with `resizes` its far corner, or else the crosshair. */
+  nudge([x, y], resizes) {
+    const [x0, y0, x1, y1] = this.viewport.visibleBox;
+    const shift = [x * NUDGE_SHARE * (x1 - x0), y * NUDGE_SHARE * (y1 - y0)];
+    if (this.selected && !this.crosshair) {
+      const before = this.draft ?? this.selected.box;
+      const box = resizes ? resizeBox(before, shift, FAR_CORNER) : moveBox(before, shift);
+      this.nudgedObject = this.selected;
+      if (boxArea(box)) this.showDraft(box);
+    } else {
+      this.crosshair = (this.crosshair ?? this.viewport.centre).map((value, axis) =>
+        clamp(value + shift[axis]),
+      );
+      this.showDraft(this.firstCorner && boxBetween(this.firstCorner, this.crosshair));
     }
-    this.cross = (this.cross ?? this.viewport.middle).map((value, i) => within(value + move[i]));
-    this.show(this.corner && ordered([...this.corner, ...this.cross]));
   }
 
-  // A run of nudges is one edit.
-  endNudge() {
-    if (this.nudged && this.draft) this.box(this.draft, this.nudged);
-    this.nudged = null;
+  /** Saves a run of nudges as one edit. */
+  finishNudging() {
+    if (this.nudgedObject && this.draft) this.applyBox(this.draft, this.nudgedObject);
+    this.nudgedObject = null;
   }
 
-  clickCross(modifiers) {
-    if (this.cross) this.click(this.cross, modifiers);
-    this.cross = this.cross ? null : this.viewport.middle;
+  /** Shows the crosshair, or if it is on show clicks there and hides it. */
+  clickAtCrosshair(modifiers) {
+    if (this.crosshair) this.applyClick(this.crosshair, modifiers);
+    this.crosshair = this.crosshair ? null : this.viewport.centre;
     this.paint();
   }
 
-  // The first press sets a corner at the cross, and the second the other.
-  boxCross() {
-    if (!this.corner) {
-      this.corner = this.cross ??= this.viewport.middle;
+  /** Sets a box's first corner at the crosshair, or its second, which ends it. */
+  setCornerAtCrosshair() {
+    if (!this.firstCorner) {
+      this.crosshair ??= this.viewport.centre;
+      this.firstCorner = this.crosshair;
       return this.paint();
     }
     const box = this.draft;
-    this.corner = this.cross = null;
-    if (box && area(box)) this.box(box);
-    else this.show(null);
+    this.firstCorner = this.crosshair = null;
+    if (box && boxArea(box)) this.applyBox(box);
+    else this.showDraft(null);
   }
 }
 
-function ordered([ax, ay, bx, by]) {
-  return [Math.min(ax, bx), Math.min(ay, by), Math.max(ax, bx), Math.max(ay, by)];
+function drawObject({ source, outline, box }, isSelected) {
+  const className = isSelected ? `object ${source} selected` : `object ${source}`;
+  return element("g", { class: className }, element("path", { d: outline }), drawBox(box));
 }
 
-// Moves the sides that a handle lies on, or with none the whole box.
-function changed(box, move, handle) {
-  if (handle) return ordered(box.map((value, i) => within(value + (handle[i % 2] === i >> 1) * move[i % 2])));
-  const allowed = move.map((step, i) => Math.min(Math.max(step, -box[i]), 1 - box[i + 2]));
-  return box.map((value, i) => within(value + allowed[i % 2]));
+function drawHandles([x0, y0, x1, y1]) {
+  return HANDLES.map(([x, y], index) =>
+    drawMarker("handle", [x0 + x * (x1 - x0), y0 + y * (y1 - y0)], { "data-handle": index }),
+  );
 }
 
-function distance([x0, y0, x1, y1], [x, y]) {
-  return Math.hypot(Math.max(x0 - x, 0, x - x1), Math.max(y0 - y, 0, y - y1));
+/** Returns a small element at a point, which keeps its size as the photo is zoomed. */
+function drawMarker(className, [x, y], attributes = {}) {
+  return element("i", {
+    class: className,
+    style: `left: ${100 * x}%; top: ${100 * y}%`,
+    ...attributes,
+  });
 }

@@ -1,43 +1,61 @@
-// Why a photo scores as it does: its regions, and the marked ones that the best resembles.
+// Why a photo scores as it does, from an `Inspection` of _review/inspection.py.
 
-import { el, twoPlaces } from "./dom.js";
-import { photo } from "./tiles.js";
+import { element } from "../common/dom.js";
+import { clamp } from "../common/geometry.js";
+import { drawPhoto } from "../common/photo.js";
+import { formatScore } from "../common/text.js";
 
-export function regionPaths(regions) {
+// The heat map's colours for a region that scores 0, and for one that scores 1.
+const COLD_COLOUR = "#14005c";
+const HOT_COLOUR = "#ffe600";
+const REGION_COLUMNS = ["Score", "Colour", "Texture", "Shape, size"];
+
+/** Returns an SVG path for each region, with its colour in the heat map. */
+export function drawRegions(regions) {
   return regions.map(({ score, outline }) => {
-    const heat = Math.min(1, Math.max(0, score ?? 0));
-    const colour = `color-mix(in oklab, #ffe600 ${100 * heat}%, #14005c)`;
-    return el("path", { class: "region", d: outline, style: `--heat: ${colour}` });
+    const colour = `color-mix(in oklab, ${HOT_COLOUR} ${100 * clamp(score ?? 0)}%, ${COLD_COLOUR})`;
+    return element("path", { class: "region", d: outline, style: `--heat: ${colour}` });
   });
 }
 
-export function resemblances(collection, found) {
-  const figure = (other) =>
-    el(
+/** Returns the parts of relevant photos that the best region is most like, under a heading. */
+export function drawSimilarParts(collection, parts) {
+  if (!parts.length) return [];
+  const drawPart = (part) =>
+    element(
       "figure",
-      { title: other.label },
-      el("div", { class: "frame" }, photo(collection, other)),
-      el("figcaption", {}, `${Math.round(100 * other.score)}% alike`),
+      { title: part.label },
+      element("div", { class: "frame" }, drawPhoto(collection, part)),
+      element("figcaption", {}, `${Math.round(100 * part.similarity)}% similar`),
     );
-  const title = el("h4", {}, "Most like these parts of your marks");
-  return found.length > 0 && [title, el("div", { class: "resembles" }, found.map(figure))];
+  return [
+    element("h4", {}, "Most like these parts of your marks"),
+    element("div", { class: "similar-parts" }, parts.map(drawPart)),
+  ];
 }
 
-export function regionTable(regions, paths) {
-  const row = ([region, path]) =>
-    el(
+/** Returns a table of the regions, the best first. Pointing at a row lights up its path. */
+export function drawRegionTable(regions, paths) {
+  const drawRow = ({ score, colour, texture, shape, path }) =>
+    element(
       "tr",
       {
-        onpointerenter: () => path.classList.add("pointed"),
-        onpointerleave: () => path.classList.remove("pointed"),
+        onpointerenter: () => path.classList.add("hovered"),
+        onpointerleave: () => path.classList.remove("hovered"),
       },
-      el("td", {}, region.score == null ? "–" : twoPlaces(region.score)),
-      el("td", {}, el("i", { style: `background: ${region.colour}`, title: region.colour })),
-      el("td", {}, region.texture),
-      el("td", {}, region.shape),
+      element("td", {}, score == null ? "–" : formatScore(score)),
+      element("td", {}, element("i", { style: `background: ${colour}`, title: colour })),
+      element("td", {}, texture),
+      element("td", {}, shape),
     );
-  const pairs = regions.map((region, i) => [region, paths[i]]);
-  pairs.sort(([a], [b]) => (b.score ?? 0) - (a.score ?? 0));
-  const head = ["Score", "Colour", "Texture", "Shape, size"].map((title) => el("th", {}, title));
-  return [el("h4", {}, "Regions"), el("table", {}, el("tr", {}, head), pairs.map(row))];
+  const rows = regions
+    .map((region, i) => ({ ...region, path: paths[i] }))
+    .sort((a, b) => (b.score ?? 0) - (a.score ?? 0))
+    .map(drawRow);
+  const header = element(
+    "tr",
+    {},
+    REGION_COLUMNS.map((title) => element("th", {}, title)),
+  );
+  return [element("h4", {}, "Regions"), element("table", {}, header, rows)];
 }

@@ -1,252 +1,385 @@
 // The large view of one photo, where its objects are accepted or corrected.
 
-import { button, el, fill, plural, post, twoPlaces } from "./dom.js";
+import { button, element, setChildren } from "../common/dom.js";
+import { drawMarkButtons, showMarkState } from "../common/mark_buttons.js";
+import { post } from "../common/server.js";
+import { formatScore, getFileName, pluralize } from "../common/text.js";
 import { Editor } from "./editor.js";
-import { regionPaths, regionTable, resemblances } from "./explanation.js";
-import { Labels } from "./labels.js";
-import { fileName, markButtons, showState } from "./tiles.js";
+import { drawRegions, drawRegionTable, drawSimilarParts } from "./explanation.js";
+import { drawHelp } from "./help.js";
+import { PhotoObjects } from "./objects.js";
 import { Viewport } from "./viewport.js";
 
-const LAYERS = { objects: "Objects", heat: "Heat map", regions: "All regions", none: "Photo only" };
-const HEAT = "From dark, an ordinary region, to yellow, one like those you marked.";
-const HELP = [
-  ["Click", "outline a thing, or pick an object"],
-  ["Drag", "draw a box; move or resize the picked one"],
-  ["Shift-click", "add to an outline"],
-  ["Alt- or Ctrl-click", "cut from an outline"],
-  ["A or Enter", "accept, and next"],
-  ["Y, N", "relevant, irrelevant, and next"],
-  ["← →", "previous, next"],
-  ["↑ ↓", "pick an object"],
-  ["Delete, Z", "remove it; undo"],
-  ["Wheel, + −", "zoom; 0 fits, 1 is the original's size"],
-  ["Right-drag, Shift-arrows", "pan"],
-  ["I J K L", "move the picked box, or a cross; with Shift, resize"],
-  ["C, Shift-C, X", "show the cross, then click, add or cut there"],
-  ["B", "a box's corner at the cross"],
-  ["S, P", "snapping; proposals"],
-];
-const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
-const NUDGES = { j: [-1, 0], l: [1, 0], i: [0, -1], k: [0, 1] };
-const ZOOM = 1.5;
+// What can be drawn over the photo.
+const OVERLAY_TITLES = {
+  objects: "Objects",
+  heat: "Heat map",
+  regions: "All regions",
+  none: "Photo only",
+};
+// The direction of each key, as [x, y].
+const ARROW_KEYS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
+const NUDGE_KEYS = { j: [-1, 0], l: [1, 0], i: [0, -1], k: [0, 1] };
+// A key or a button zooms by this factor.
+const ZOOM_STEP = 1.5;
+// A zoom this near to 1 counts as fitting the frame.
+const FIT_TOLERANCE = 0.01;
 
-export class Inspector {
-  constructor(board) {
-    this.board = board;
-    this.visited = new Map();
-    this.options = { snap: true, help: true };
-    this.node = el("dialog", {
-      "data-layer": "objects",
+export class LargeView {
+  constructor(grid) {
+    this.grid = grid;
+    this.message = "";
+    this.preferences = { snap: true, showsHelp: true };
+    // Each opened photo's objects, so that its dismissed proposals stay so if it is opened again.
+    this.objectsById = new Map();
+    this.node = element("dialog", {
+      "data-overlay": "objects",
       "aria-label": "Large view",
       tabindex: -1,
-      onclose: () => board.closed(),
-      onkeyup: (event) => event.key.toLowerCase() in NUDGES && this.editor.endNudge(),
+      onclose: () => grid.onLargeViewClose(),
+      onkeyup: (event) => {
+        if (event.key.toLowerCase() in NUDGE_KEYS) this.editor.finishNudging();
+      },
       onmousedown: (event) => {
-        if (event.target === this.node && event.detail < 2) this.node.close();
+        const isOnBackdrop = event.target === this.node;
+        if (isOnBackdrop && event.detail < 2) this.close();
         // A clicked button must not take the focus, or Enter would press it again and not accept.
         if (event.target.closest("button, summary")) event.preventDefault();
       },
     });
   }
 
-  // `step(direction)` opens a neighbour, and tells whether there is one.
-  open(tile, step) {
-    Object.assign(this, { tile, step, message: "" });
-    const paint = () => this.paint();
-    const known = this.visited.get(tile.id);
-    this.labels = known?.marks === this.board.marks && known.tile.ranking === tile.ranking ? known : new Labels(this.board, tile);
-    this.visited.set(tile.id, this.labels);
-    this.viewport = new Viewport(this.board.data.collection, tile, paint);
-    this.editor = new Editor(this.labels, this.viewport, this.options, () => this.say(""));
-    this.stage = el("div", { class: "stage" }, this.tools(), this.viewport.node, this.actions());
-    this.explanation = el("div");
-    const aside = el("aside", {}, (this.list = el("div")), this.help(), this.removal(), this.explanation);
-    fill(this.node, this.header(), el("main", {}, this.stage, aside));
-    if (!this.node.open) this.node.showModal();
+  get isOpen() {
+    return this.node.open;
+  }
+
+  get overlay() {
+    return this.node.dataset.overlay;
+  }
+
+  set overlay(name) {
+    this.node.dataset.overlay = name;
+  }
+
+  /** Shows a photo. `openNeighbour(direction)` opens another, and tells whether there is one. */
+  open(photo, openNeighbour) {
+    const { grid } = this;
+    this.photo = photo;
+    this.openNeighbour = openNeighbour;
+    this.message = "";
+    this.objects = this.getObjects(photo);
+    this.viewport = new Viewport(grid.screen.collection, photo, () => this.paint());
+    this.editor = new Editor(this.objects, this.viewport, this.preferences, () =>
+      this.showMessage(""),
+    );
+    this.stage = element(
+      "div",
+      { class: "stage" },
+      this.drawTools(),
+      this.viewport.node,
+      this.drawActions(),
+    );
+    setChildren(this.node, this.drawHeader(), element("main", {}, this.stage, this.drawSidebar()));
+    if (!this.isOpen) this.node.showModal();
     this.node.focus();
     this.paint();
-    this.explain();
-    this.board.proposals.run(this.labels.proposing && tile);
+    this.loadExplanation();
+    grid.proposals.fetchWanted(this.objects.showsProposals ? photo : null);
   }
 
-  header() {
-    const { label, missing, taken } = this.tile;
-    return el(
+  close() {
+    this.node.close();
+  }
+
+  /** Returns a photo's objects, which start afresh in another search or another ranking. */
+  getObjects(photo) {
+    const earlier = this.objectsById.get(photo.id);
+    if (earlier?.marks !== this.grid.marks || earlier.photo.ranking !== photo.ranking) {
+      this.objectsById.set(photo.id, new PhotoObjects(this.grid, photo));
+    }
+    return this.objectsById.get(photo.id);
+  }
+
+  // Drawing.
+
+  drawHeader() {
+    const { label, isMissing, taken } = this.photo;
+    this.scoreNode = element("b");
+    return element(
       "header",
       { class: "bar" },
-      el("span", { class: "name" }, label, missing && " (missing, so this is its thumbnail)"),
-      taken && el("span", {}, taken),
-      (this.score = el("b")),
-      button("Previous", () => this.go(-1), { title: "←" }),
-      button("Next", () => this.go(1), { title: "→" }),
-      button("Close", () => this.node.close(), { title: "Esc" }),
+      element(
+        "span",
+        { class: "name" },
+        label,
+        isMissing && " (missing, so this is its thumbnail)",
+      ),
+      taken && element("span", {}, taken),
+      this.scoreNode,
+      button("Previous", () => this.step(-1), { title: "←" }),
+      button("Next", () => this.step(1), { title: "→" }),
+      button("Close", () => this.close(), { title: "Esc" }),
     );
   }
 
-  tools() {
-    const choose = (layer) => () => {
-      this.node.dataset.layer = layer;
+  drawTools() {
+    const { viewport } = this;
+    const chooseOverlay = (name) => {
+      this.overlay = name;
       this.paint();
     };
-    this.layers = Object.entries(LAYERS).map(([value, label]) => button(label, choose(value), { value }));
-    return el(
-      "div",
-      { class: "bar" },
-      this.layers,
-      el("span", { class: "note" }),
-      (this.snap = button("Snap boxes", () => this.keys.s(), { title: "S" })),
-      button("−", () => this.keys["-"](), { "aria-label": "Zoom out" }),
-      (this.zoom = button("", () => this.keys[Math.abs(this.viewport.zoom - 1) > 0.01 ? 0 : 1](), { class: "zoom" })),
-      button("+", () => this.keys["+"](), { "aria-label": "Zoom in" }),
-    );
-  }
-
-  actions() {
-    const rerank = () => {
-      this.node.close();
-      this.board.ask("view", "results");
+    const toggleZoom = () => {
+      if (Math.abs(viewport.zoom - 1) > FIT_TOLERANCE) viewport.zoomToFit();
+      else viewport.zoomToActualSize();
     };
-    return el(
+    this.overlayButtons = Object.entries(OVERLAY_TITLES).map(([value, title]) =>
+      button(title, () => chooseOverlay(value), { value }),
+    );
+    this.snapButton = button("Snap boxes", () => this.toggleSnapping(), { title: "S" });
+    this.zoomButton = button("", toggleZoom, { class: "zoom" });
+    return element(
       "div",
       { class: "bar" },
-      (this.accepting = button("Accept", () => this.accept(), { class: "primary", title: "A or Enter" })),
-      markButtons([this.tile], this.board.marks),
-      el("span", { class: "note advice" }, (this.advice = el("span", { role: "status" }))),
-      (this.rerank = button("Re-rank", rerank)),
+      this.overlayButtons,
+      element("span", { class: "note" }),
+      this.snapButton,
+      button("−", () => viewport.zoomBy(1 / ZOOM_STEP), { "aria-label": "Zoom out" }),
+      this.zoomButton,
+      button("+", () => viewport.zoomBy(ZOOM_STEP), { "aria-label": "Zoom in" }),
     );
   }
 
-  removal() {
-    const { board, tile } = this;
-    const question = `Remove ${fileName(tile)} from the collection, for every search? Its file is not touched.`;
-    return button("Remove from the collection", () => confirm(question) && board.ask("remove", tile.id));
-  }
-
-  help() {
-    const rows = HELP.flatMap(([keys, effect]) => [el("dt", {}, keys), el("dd", {}, effect)]);
-    const ontoggle = (event) => (this.options.help = event.target.open);
-    return el("details", { open: this.options.help, ontoggle }, el("summary", {}, "Mouse and keys"), el("dl", {}, rows));
-  }
-
-  async explain() {
-    const { tile, viewport } = this;
-    const { collection } = this.board.data;
-    const found = await post("inspect", { collection, id: tile.id, ranking: tile.ranking }).catch(
-      (error) => this.viewport === viewport && this.say(error.message),
+  drawActions() {
+    const rerank = () => {
+      this.close();
+      this.grid.showView("results");
+    };
+    this.acceptButton = button("Accept", () => this.accept(), {
+      class: "primary",
+      title: "A or Enter",
+    });
+    this.adviceNode = element("span", { role: "status" });
+    this.rerankButton = button("Re-rank", rerank);
+    return element(
+      "div",
+      { class: "bar" },
+      this.acceptButton,
+      drawMarkButtons([this.photo], this.grid.marks),
+      element("span", { class: "note advice" }, this.adviceNode),
+      this.rerankButton,
     );
-    if (!found || this.viewport !== viewport) return;
-    const paths = regionPaths(found.regions);
-    viewport.picture.querySelector(".objects").before(...paths);
-    fill(this.explanation, resemblances(collection, found.resembles), regionTable(found.regions, paths));
-    if (found.score != null) this.score.textContent = `Photo score ${twoPlaces(found.score)}`;
-    this.layers.find((one) => one.value === "heat").disabled = found.regions[0].score == null;
   }
 
+  drawSidebar() {
+    this.objectList = element("div");
+    this.explanation = element("div");
+    const removeButton = button("Remove from the collection", () => this.removePhoto());
+    return element(
+      "aside",
+      {},
+      this.objectList,
+      drawHelp(this.preferences),
+      removeButton,
+      this.explanation,
+    );
+  }
+
+  /** Fetches and shows the photo's regions, unless another photo has been opened by then. */
+  async loadExplanation() {
+    const { photo, viewport } = this;
+    const { collection, review } = this.grid.screen;
+    let inspection;
+    try {
+      inspection = await post("inspect", {
+        collection,
+        review,
+        ranking: photo.ranking,
+        id: photo.id,
+      });
+    } catch (error) {
+      if (this.viewport === viewport) this.showMessage(error.message);
+      return;
+    }
+    if (this.viewport !== viewport) return;
+    const { regions, similar, score } = inspection;
+    const paths = drawRegions(regions);
+    viewport.photoNode.querySelector(".objects").before(...paths);
+    setChildren(
+      this.explanation,
+      drawSimilarParts(collection, similar),
+      drawRegionTable(regions, paths),
+    );
+    if (score != null) this.scoreNode.textContent = `Photo score ${formatScore(score)}`;
+    this.overlayButtons.find(({ value }) => value === "heat").disabled = regions[0].score == null;
+  }
+
+  /** Brings the view up to date with the photo's mark and objects. */
   paint() {
-    if (!this.node.open) return;
-    const { labels, editor, board } = this;
-    showState(this.stage, board.marks.get(this.tile.id));
-    editor.paint();
-    for (const one of this.layers) one.setAttribute("aria-pressed", one.value === this.node.dataset.layer);
-    this.snap.setAttribute("aria-pressed", this.options.snap);
-    this.zoom.textContent = `${Math.round(100 * this.viewport.scale)}%`;
-    this.accepting.disabled = !labels.all.length;
-    this.rerank.disabled = !board.canRank;
-    this.node.setAttribute("aria-busy", labels.busy > 0 || labels.waiting);
-    const error = board.marks.error || labels.error;
-    this.advice.className = error ? "error" : "";
-    this.advice.textContent = this.advice.title = error || this.message || this.adviceNow();
-    const row = (thing, i) =>
-      el(
+    if (!this.isOpen) return;
+    const { objects, grid } = this;
+    showMarkState(this.stage, grid.marks.get(this.photo.id));
+    this.editor.paint();
+    for (const choice of this.overlayButtons)
+      choice.setAttribute("aria-pressed", choice.value === this.overlay);
+    this.snapButton.setAttribute("aria-pressed", this.preferences.snap);
+    this.zoomButton.textContent = `${Math.round(100 * this.viewport.scale)}%`;
+    this.acceptButton.disabled = !objects.all.length;
+    this.rerankButton.disabled = !grid.canRank;
+    this.node.setAttribute("aria-busy", objects.pendingEdits > 0 || objects.isAwaitingProposals);
+    const error = grid.marks.error || objects.error || grid.actionError;
+    this.adviceNode.className = error ? "error" : "";
+    this.adviceNode.textContent = this.adviceNode.title =
+      error || this.message || this.giveAdvice();
+    this.paintObjectList();
+  }
+
+  paintObjectList() {
+    const { objects, editor, photo } = this;
+    const drawRow = (object, index) => {
+      const { source, score } = object;
+      const description = source === "predicted" ? `proposed, ${formatScore(score ?? 0)}` : source;
+      return element(
         "div",
-        { class: `bar listed ${thing.source}` },
-        button(`${i + 1}: ${thing.source === "predicted" ? `proposed, ${twoPlaces(thing.score ?? 0)}` : thing.source}`, () => editor.pick(thing), {
-          "aria-pressed": `${thing === editor.selected}`,
+        { class: `bar object-row ${source}` },
+        button(`${index + 1}: ${description}`, () => editor.pick(object), {
+          "aria-pressed": `${object === editor.selected}`,
         }),
-        button("Remove", () => editor.remove(thing), { title: "Delete" }),
+        button("Remove", () => editor.remove(object), { title: "Delete" }),
       );
-    const hidden = !labels.proposing || labels.dismissals.length > 0;
-    const propose = hidden && this.tile.ranking && !labels.rejected && button("Propose objects", () => this.keys.p());
-    const notice = this.tile.ranking && board.proposals.notice && el("p", {}, board.proposals.notice);
-    fill(this.list, el("h4", {}, plural(labels.all.length, "object")), labels.all.map(row), propose, notice);
+    };
+    const hidesProposals = !objects.showsProposals || objects.dismissals.length > 0;
+    const canPropose = hidesProposals && photo.ranking && !objects.isIrrelevant;
+    const { notice } = this.grid.proposals;
+    setChildren(
+      this.objectList,
+      element("h4", {}, pluralize(objects.all.length, "object")),
+      objects.all.map(drawRow),
+      canPropose && button("Propose objects", () => this.toggleProposals()),
+      photo.ranking && notice && element("p", {}, notice),
+    );
   }
 
-  adviceNow() {
-    const { waiting, busy, proposed, saved } = this.labels;
-    if (this.node.dataset.layer === "heat") return HEAT;
-    if (this.labels.rejected) return "This photo is marked irrelevant. To outline something, choose Relevant.";
-    if (waiting || busy) return "Outlining…";
-    if (proposed.length) return "Yellow is proposed, and is saved only when you accept it.";
-    if (saved.length && !this.board.data.local) return "Blue is saved for exports; Whole image ranks without it.";
-    return saved.length ? "Blue is saved, and the photo is relevant." : "To mark a thing, click it or drag a box round it.";
+  giveAdvice() {
+    const { objects } = this;
+    if (this.overlay === "heat")
+      return "An ordinary region is dark, and one like those you marked is yellow.";
+    if (objects.isIrrelevant)
+      return "This photo is marked irrelevant. To outline something, choose Relevant.";
+    if (objects.isAwaitingProposals || objects.pendingEdits) return "Outlining…";
+    if (objects.proposed.length) return "Yellow is proposed, and is saved only when you accept it.";
+    if (!objects.saved.length) return "To mark a thing, click it or drag a box round it.";
+    return this.grid.screen.usesRegions
+      ? "Blue is saved, and the photo is relevant."
+      : "Blue is saved for exports; Whole image ranks without it.";
   }
 
-  say(message) {
+  /** Shows a message in place of the advice, or with "" the advice again. */
+  showMessage(message) {
     this.message = message;
     this.paint();
   }
 
-  go(direction) {
-    const { saved, proposed } = this.labels;
-    const relevant = this.board.marks.get(this.tile.id)?.relevant;
-    if (!this.step(direction)) this.say(`This is the ${direction > 0 ? "last" : "first"} photo.`);
-    else if (relevant && saved.length && proposed.length) {
-      this.say(`The photo that you left is saved without its ${plural(proposed.length, "proposal")}.`);
+  // What the buttons and the keys do.
+
+  /** Goes to the next photo (1) or the previous one (-1). */
+  step(direction) {
+    const { saved, proposed } = this.objects;
+    if (!this.openNeighbour(direction)) {
+      this.showMessage(`This is the ${direction > 0 ? "last" : "first"} photo.`);
+    } else if (saved.length && proposed.length) {
+      this.showMessage(
+        `The photo that you left is saved without its ${pluralize(proposed.length, "proposal")}.`,
+      );
     }
   }
 
-  // Only what is on the screen is accepted.
+  /** Saves the proposals and goes on. Only what is on the screen is ever accepted. */
   accept() {
-    const { labels } = this;
-    if (labels.busy || (labels.waiting && !labels.saved.length)) return this.say("Still outlining: try again.");
-    if (this.node.dataset.layer === "none") this.node.dataset.layer = "objects";
-    else if (!labels.all.length) this.message = "Nothing to accept: click the thing, or press N.";
-    else {
-      labels.accept();
-      return this.go(1);
+    const { objects } = this;
+    if (objects.pendingEdits || (objects.isAwaitingProposals && !objects.saved.length)) {
+      this.showMessage("Still outlining: try again.");
+    } else if (this.overlay === "none") {
+      this.overlay = "objects";
+      this.paint();
+    } else if (!objects.all.length) {
+      this.showMessage("Nothing to accept: click the thing, or press N.");
+    } else {
+      objects.acceptProposals();
+      this.step(1);
     }
-    this.paint();
   }
 
-  get keys() {
-    const { editor, viewport, labels, options, board, tile } = this;
-    const mark = (relevant) => () => {
-      board.afterEdits(() => board.marks.set([tile], relevant));
-      this.go(1);
-    };
-    const then = (change) => () => {
-      change();
-      this.say("");
-    };
-    const arrow = ([x, y]) => (event) => {
-      if (event.shiftKey) return viewport.pan(x, y);
-      return x ? this.go(x) : editor.selectNext(y);
-    };
-    const each = (table, make) => Object.fromEntries(Object.entries(table).map(([key, way]) => [key, make(way)]));
-    return {
-      ...each(ARROWS, arrow),
-      ...each(NUDGES, (way) => (event) => editor.nudge(...way, event.shiftKey)),
+  markAndStep(relevant) {
+    const { grid, photo } = this;
+    grid.queueEdit(() => grid.marks.set([photo], relevant));
+    this.step(1);
+  }
+
+  undo() {
+    if (!this.objects.undoDismissal()) this.grid.undo();
+    this.showMessage("");
+  }
+
+  toggleSnapping() {
+    this.preferences.snap = !this.preferences.snap;
+    this.showMessage("");
+  }
+
+  toggleProposals() {
+    this.objects.toggleProposals();
+    this.grid.proposals.fetchWanted(this.photo);
+    this.showMessage("");
+  }
+
+  toggleOverlay() {
+    this.overlay = this.overlay === "none" ? "objects" : "none";
+    this.showMessage("");
+  }
+
+  removePhoto() {
+    const { grid, photo } = this;
+    const question =
+      `Remove ${getFileName(photo)} from the collection, for every search? ` +
+      "Its file is not touched.";
+    if (confirm(question)) grid.sendAction({ kind: "remove", id: photo.id });
+  }
+
+  onArrow([x, y], { shiftKey }) {
+    if (shiftKey) this.viewport.pan([x, y]);
+    else if (x) this.step(x);
+    else this.editor.pickNext(y);
+  }
+
+  /** What each key does while the large view is open. `help.js` says the same to the user. */
+  get keyActions() {
+    const { editor, viewport, objects } = this;
+    const actions = {
       a: () => this.accept(),
       enter: () => this.accept(),
-      y: labels.touched ? () => this.accept() : mark(true),
-      n: mark(false),
-      z: then(() => labels.undo() || board.undo()),
-      delete: () => editor.remove(),
-      backspace: () => editor.remove(),
-      c: (event) => editor.clickCross({ shiftKey: event.shiftKey }),
-      x: () => editor.clickCross({ altKey: true }),
-      b: () => editor.boxCross(),
-      s: then(() => (options.snap = !options.snap)),
-      p: then(() => {
-        labels.toggleProposals();
-        board.proposals.run(tile);
-      }),
-      h: then(() => (this.node.dataset.layer = this.node.dataset.layer === "none" ? "objects" : "none")),
-      "+": () => viewport.zoomBy(ZOOM),
-      "=": () => viewport.zoomBy(ZOOM),
-      "-": () => viewport.zoomBy(1 / ZOOM),
-      0: () => viewport.zoomBy(1 / viewport.zoom),
-      1: () => viewport.zoomBy(1 / viewport.scale),
+      // After an edit, Y saves what is on show, or a deleted proposal would be predicted again.
+      y: () => (objects.isEdited ? this.accept() : this.markAndStep(true)),
+      n: () => this.markAndStep(false),
+      z: () => this.undo(),
+      delete: () => editor.removeCurrent(),
+      backspace: () => editor.removeCurrent(),
+      c: ({ shiftKey }) => editor.clickAtCrosshair({ shiftKey }),
+      x: () => editor.clickAtCrosshair({ altKey: true }),
+      b: () => editor.setCornerAtCrosshair(),
+      s: () => this.toggleSnapping(),
+      p: () => this.toggleProposals(),
+      h: () => this.toggleOverlay(),
+      "+": () => viewport.zoomBy(ZOOM_STEP),
+      "=": () => viewport.zoomBy(ZOOM_STEP),
+      "-": () => viewport.zoomBy(1 / ZOOM_STEP),
+      0: () => viewport.zoomToFit(),
+      1: () => viewport.zoomToActualSize(),
     };
+    for (const [key, direction] of Object.entries(ARROW_KEYS)) {
+      actions[key] = (event) => this.onArrow(direction, event);
+    }
+    for (const [key, direction] of Object.entries(NUDGE_KEYS)) {
+      actions[key] = ({ shiftKey }) => editor.nudge(direction, shiftKey);
+    }
+    return actions;
   }
 }

@@ -1,139 +1,182 @@
 // One photo's objects: those saved with its mark, and those proposed. Each edit is saved by itself.
 
-import { post } from "./dom.js";
+import { boxIou } from "../common/geometry.js";
+import { post } from "../common/server.js";
 
-// A proposal is of a saved object if their boxes overlap this much.
-const SAME = 0.5;
+// A proposal stands for a saved object if their boxes overlap by more than this.
+const SAME_OBJECT_IOU = 0.5;
 
-export class Labels {
-  constructor(board, tile) {
-    Object.assign(this, { board, tile, marks: board.marks, collection: board.data.collection });
-    // Proposals that were deleted, or `edited` into a saved object.
+export class PhotoObjects {
+  constructor(grid, photo) {
+    this.grid = grid;
+    this.photo = photo;
+    this.marks = grid.marks;
+    this.collection = grid.screen.collection;
+    // The proposals that were deleted, or edited into a saved object: { proposal, wasEdited }.
     this.dismissals = [];
-    this.replaced = [];
+    this.canUndoDismissal = false;
+    // Each edit's [object before, object after], in order.
+    this.replacements = [];
+    this.pendingEdits = 0;
+    this.isEdited = false;
+    // Whether the user has asked to see or to hide the proposals, or null if neither.
+    this.wantsProposals = null;
     this.error = "";
-    this.busy = 0;
   }
 
-  // An irrelevant photo takes no objects, so that a stray click cannot turn it over.
-  get rejected() {
-    return this.marks.get(this.tile.id)?.relevant === false;
+  /** An irrelevant photo takes no objects, so that a stray click cannot flip its mark. */
+  get isIrrelevant() {
+    return this.marks.get(this.photo.id)?.relevant === false;
   }
 
-  // Proposals show until a photo has been dealt with, or when they are `asked` for.
-  get proposing() {
-    return !this.rejected && (this.asked ?? (this.touched || !this.saved.length));
+  /** Proposals show until a photo has been dealt with, or when they are asked for. */
+  get showsProposals() {
+    return !this.isIrrelevant && (this.wantsProposals ?? (this.isEdited || !this.saved.length));
   }
 
-  // Brings back every proposal, or hides them if all are on show.
-  toggleProposals() {
-    this.asked = !this.proposing || this.dismissals.length > 0;
-    this.dismissals = [];
+  get isAwaitingProposals() {
+    return this.showsProposals && !this.grid.proposals.get(this.photo);
   }
 
   get saved() {
-    const mark = this.marks.get(this.tile.id);
+    const mark = this.marks.get(this.photo.id);
     return mark?.relevant ? mark.objects : [];
   }
 
-  get waiting() {
-    return this.proposing && !this.board.proposals.get(this.tile);
-  }
-
+  /** The proposals on show: those that are neither dismissed nor stood for by a saved object. */
   get proposed() {
-    const gone = this.dismissals.filter(({ edited }) => !edited || this.saved.length).map(({ thing }) => thing);
-    const taken = [...gone, ...this.saved.map((own) => this.proposalOf(own))];
-    return this.found.filter((one) => !taken.includes(one));
+    // One that was edited comes back if the edit is undone.
+    const dismissed = this.dismissals
+      .filter(({ wasEdited }) => !wasEdited || this.saved.length)
+      .map(({ proposal }) => proposal);
+    const hidden = [...dismissed, ...this.saved.map((object) => this.findProposalFor(object))];
+    return this.allProposals.filter((proposal) => !hidden.includes(proposal));
   }
 
-  get found() {
-    return (this.proposing && this.board.proposals.get(this.tile)) || [];
-  }
-
-  proposalOf({ box }) {
-    const alike = this.found.filter((one) => overlap(one.box, box) > SAME);
-    return alike.sort((a, b) => overlap(b.box, box) - overlap(a.box, box))[0];
-  }
-
-  // An edit may be asked for before the answer to the last. Returns what has become of an object.
-  latest(thing) {
-    const steps = this.all.some((one) => same(one, thing)) ? [] : this.replaced;
-    const last = steps.reduce((now, [was, made]) => (now && same(now, was) ? made : now), thing);
-    return last && this.all.find((one) => same(one, last));
-  }
-
+  /** Every object on show. */
   get all() {
     return [...this.saved, ...this.proposed];
   }
 
-  accept() {
-    const confirmed = this.proposed.map((one) => ({ ...one, source: "confirmed" }));
+  get allProposals() {
+    return (this.showsProposals && this.grid.proposals.get(this.photo)) || [];
+  }
+
+  /** Brings back every proposal, or hides them if all are on show. */
+  toggleProposals() {
+    this.wantsProposals = !this.showsProposals || this.dismissals.length > 0;
+    this.dismissals = [];
+  }
+
+  /** Saves the proposals that are on show. */
+  acceptProposals() {
+    const confirmed = this.proposed.map((proposal) => ({ ...proposal, source: "confirmed" }));
     if (confirmed.length) this.save([...this.saved, ...confirmed]);
   }
 
-  remove(thing) {
-    this.touched = true;
-    return this.board.afterEdits(() => {
-      const now = this.latest(thing);
-      if (!now) return;
-      this.undoable = now.source === "predicted";
-      this.dismissals.push({ thing: this.undoable ? now : this.proposalOf(now) });
-      if (!this.undoable) this.save(this.saved.filter((one) => one !== now));
+  /** Dismisses a proposal, or deletes a saved object along with the proposal that it stood for. */
+  remove(object) {
+    this.isEdited = true;
+    return this.grid.queueEdit(() => {
+      const current = this.findCurrent(object);
+      if (!current) return;
+      if (current.source === "predicted") {
+        this.dismissals.push({ proposal: current });
+        this.canUndoDismissal = true;
+      } else {
+        this.dismissals.push({ proposal: this.findProposalFor(current) });
+        this.save(this.saved.filter((other) => other !== current));
+      }
     });
   }
 
-  // Brings back a proposal if setting it aside was the last thing done, and tells whether it was.
-  undo() {
-    if (!this.undoable) return false;
-    this.undoable = false;
+  /** Brings back a proposal if dismissing it was the last thing done, and tells whether it was. */
+  undoDismissal() {
+    if (!this.canUndoDismissal) return false;
+    this.canUndoDismissal = false;
     return Boolean(this.dismissals.pop());
   }
 
-  // Asks the server for an object, which takes the place of any `old` one. Edits keep their order.
-  edit(asked, old = null, otherwise = undefined) {
-    const { id, ranking } = this.tile;
-    this.touched = true;
-    this.busy += 1;
-    return this.board.afterEdits(async () => {
-      const thing = old && this.latest(old);
-      const failed = (error) => {
-        this.error = error.message;
-        return { object: otherwise };
-      };
-      const body = { collection: this.collection, id, ranking, thing, ...asked };
+  /**
+   * Sends an `ObjectEdit` of _review/outlining.py, and saves the object that it makes in place of
+   * any `target`. If the server fails, any `fallback` is saved. Edits keep their order.
+   */
+  applyEdit(edit, target = null, fallback = undefined) {
+    this.isEdited = true;
+    this.pendingEdits += 1;
+    return this.grid.queueEdit(async () => {
+      const current = target && this.findCurrent(target);
+      const isTargetGone = target && !current;
       this.error = "";
-      const { object } = old && !thing ? {} : await post("point", body).catch(failed);
-      this.busy -= 1;
-      if (object !== undefined) this.replace(thing, object);
+      const object = isTargetGone
+        ? undefined
+        : await this.requestEdit({ ...edit, target: current }, fallback);
+      this.pendingEdits -= 1;
+      // It is null if the edit left nothing of its target, and undefined if there was no edit.
+      if (object !== undefined) this.replace(current, object);
       return object;
     });
   }
 
-  replace(old, made) {
-    if (old) this.replaced.push([old, made]);
-    if (old?.source === "predicted") this.dismissals.push({ thing: old, edited: true });
-    const at = this.saved.findIndex((one) => old && same(one, old));
-    this.save(this.saved.toSpliced(at < 0 ? Infinity : at, 1, ...(made ? [made] : [])));
+  async requestEdit(edit, fallback) {
+    const { collection } = this;
+    const { id, ranking } = this.photo;
+    try {
+      const reply = await post("edit", {
+        collection,
+        review: this.grid.screen.review,
+        ranking,
+        id,
+        edit,
+      });
+      return reply.object;
+    } catch (error) {
+      this.error = error.message;
+      return fallback;
+    }
+  }
+
+  findProposalFor({ box }) {
+    const overlapping = this.allProposals.filter(
+      (proposal) => boxIou(proposal.box, box) > SAME_OBJECT_IOU,
+    );
+    return overlapping.sort((a, b) => boxIou(b.box, box) - boxIou(a.box, box))[0];
+  }
+
+  /** Returns what has become of an object, as an edit may be asked for before the last is done. */
+  findCurrent(object) {
+    const findOnShow = (wanted) => this.all.find((other) => isSameObject(other, wanted));
+    const unchanged = findOnShow(object);
+    if (unchanged) return unchanged;
+    let latest = object;
+    for (const [before, after] of this.replacements) {
+      if (latest && isSameObject(latest, before)) latest = after;
+    }
+    return latest && findOnShow(latest);
+  }
+
+  /** Saves one object in place of another. Either may be null. */
+  replace(before, after) {
+    if (before) this.replacements.push([before, after]);
+    if (before?.source === "predicted") this.dismissals.push({ proposal: before, wasEdited: true });
+    const index = before ? this.saved.findIndex((object) => isSameObject(object, before)) : -1;
+    const added = after ? [after] : [];
+    this.save(index < 0 ? [...this.saved, ...added] : this.saved.toSpliced(index, 1, ...added));
   }
 
   save(objects) {
-    this.undoable = false;
-    const plain = objects.map(({ box, outline, source, quick }) => ({ box, outline, source, quick }));
-    const seen = this.marks.get(this.tile.id)?.objects.map(({ box }) => box) ?? [];
-    this.marks.change([[this.tile, { relevant: true, objects: plain, seen }]]);
+    this.canUndoDismissal = false;
+    const withoutScores = objects.map(({ box, outline, source, quick }) => ({
+      box,
+      outline,
+      source,
+      quick,
+    }));
+    this.marks.setObjects(this.photo, withoutScores);
   }
 }
 
-// Saved objects come back from the server as copies.
-export function same(one, other) {
-  return `${one.box}` === `${other.box}` && one.outline === other.outline;
-}
-
-export function area([x0, y0, x1, y1]) {
-  return Math.max(0, x1 - x0) * Math.max(0, y1 - y0);
-}
-
-function overlap(one, other) {
-  const shared = area(one.map((value, i) => (i < 2 ? Math.max : Math.min)(value, other[i])));
-  return shared / (area(one) + area(other) - shared);
+/** Compares two objects by value, as saved ones come back from the server as copies. */
+export function isSameObject(first, second) {
+  return `${first.box}` === `${second.box}` && first.outline === second.outline;
 }

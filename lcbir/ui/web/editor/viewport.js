@@ -1,95 +1,136 @@
 // A photo in a frame that zooms and pans. Points and boxes are in fractions of the photo.
 
-import { el, route } from "./dom.js";
-import { photo } from "./tiles.js";
+import { element, followPointer } from "../common/dom.js";
+import { clamp } from "../common/geometry.js";
+import { drawPhoto, getImageUrl } from "../common/photo.js";
 
-// The photo's usual picture is this long, and a zoom ends at this many screen pixels for one of its own.
-const LARGE = 1600;
-const CLOSEST = 8;
+// The longer side of the server's "large" picture, in pixels. It follows ui/server/routes.py.
+const LARGE_SIDE = 1600;
+// Zooming ends at this many screen pixels for each of the original's,
+const MAX_SCALE = 8;
+// or, for a tiny photo, at this many times the size that fits the frame.
+const MIN_MAX_ZOOM = 4;
+// A key pans by this share of the frame.
+const PAN_SHARE = 0.25;
+// A wheel that counts in lines moves this many pixels for each.
+const WHEEL_LINE_PIXELS = 40;
+// A pinch on a touchpad comes as the wheel with Ctrl, and counts this many times as much.
+const PINCH_GAIN = 4;
+// One event of the wheel counts for at most this many pixels.
+const MAX_WHEEL_PIXELS = 150;
+// This many pixels of the wheel zoom by a factor of e.
+const WHEEL_PIXELS_PER_E = 400;
 
 export class Viewport {
-  constructor(collection, tile, onChange) {
-    Object.assign(this, { collection, tile, onChange, zoom: 1 });
-    this.picture = photo(collection, { ...tile, outline: null });
-    this.show("large");
-    this.node = el("div", { class: "frame viewport", oncontextmenu: () => false }, this.picture);
-    this.node.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
-    this.node.addEventListener("pointerdown", (event) => event.button > 0 && this.drag(event));
+  constructor(collection, photo, onChange) {
+    this.collection = collection;
+    this.photo = photo;
+    this.onChange = onChange;
+    // At 1, the photo just fits the frame.
+    this.zoom = 1;
+    this.pictureSize = "small";
+    this.photoNode = drawPhoto(collection, { ...photo, outline: null });
+    this.loadPicture("large");
+    this.node = element(
+      "div",
+      { class: "frame viewport", oncontextmenu: () => false },
+      this.photoNode,
+    );
+    this.node.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
+    this.node.addEventListener("pointerdown", (event) => {
+      if (event.button > 0) this.panByDragging(event);
+    });
   }
 
-  // Screen pixels for each of the original's.
+  /** The screen pixels for each of the original's. */
   get scale() {
-    return (this.picture.getBoundingClientRect().width * devicePixelRatio) / this.tile.size[0];
+    return (this.photoNode.getBoundingClientRect().width * devicePixelRatio) / this.photo.size[0];
   }
 
-  get visible() {
+  /** The part of the photo that is in the frame. */
+  get visibleBox() {
     const { left, top, right, bottom } = this.node.getBoundingClientRect();
-    return [...this.at({ clientX: left, clientY: top }), ...this.at({ clientX: right, clientY: bottom })];
+    return [
+      ...this.toPoint({ clientX: left, clientY: top }),
+      ...this.toPoint({ clientX: right, clientY: bottom }),
+    ];
   }
 
-  get middle() {
-    const [x0, y0, x1, y1] = this.visible;
+  /** The point in the middle of that part. */
+  get centre() {
+    const [x0, y0, x1, y1] = this.visibleBox;
     return [(x0 + x1) / 2, (y0 + y1) / 2];
   }
 
-  at({ clientX, clientY }) {
-    const { left, top, width, height } = this.picture.getBoundingClientRect();
-    return [within((clientX - left) / width), within((clientY - top) / height)];
+  /** Returns the point of the photo that is nearest to a place on the screen. */
+  toPoint({ clientX, clientY }) {
+    const { left, top, width, height } = this.photoNode.getBoundingClientRect();
+    return [clamp((clientX - left) / width), clamp((clientY - top) / height)];
   }
 
-  // The point stays where it is on the screen.
-  zoomBy(factor, point = this.middle) {
-    const before = this.picture.getBoundingClientRect();
-    const actual = this.zoom / this.scale;
-    this.zoom = Math.min(Math.max(this.zoom * factor, Math.min(1, actual)), Math.max(4, CLOSEST * actual));
-    this.picture.style.setProperty("--zoom", this.zoom);
-    const after = this.picture.getBoundingClientRect();
-    const shift = (start, length, i) => after[start] - before[start] + point[i] * (after[length] - before[length]);
-    this.node.scrollBy(shift("left", "width", 0), shift("top", "height", 1));
-    const longer = Math.max(...this.tile.size);
-    if (longer > LARGE && this.scale * longer > LARGE) this.show("full");
+  /** Zooms by a factor, while a point of the photo stays where it is on the screen. */
+  zoomBy(factor, [x, y] = this.centre) {
+    const before = this.photoNode.getBoundingClientRect();
+    const actualSizeZoom = this.zoom / this.scale;
+    const minZoom = Math.min(1, actualSizeZoom);
+    const maxZoom = Math.max(MIN_MAX_ZOOM, MAX_SCALE * actualSizeZoom);
+    this.zoom = clamp(this.zoom * factor, minZoom, maxZoom);
+    this.photoNode.style.setProperty("--zoom", this.zoom);
+    const after = this.photoNode.getBoundingClientRect();
+    this.node.scrollBy(
+      after.left - before.left + x * (after.width - before.width),
+      after.top - before.top + y * (after.height - before.height),
+    );
+    const longerSide = Math.max(...this.photo.size);
+    if (longerSide > LARGE_SIDE && this.scale * longerSide > LARGE_SIDE) this.loadPicture("full");
     this.onChange();
   }
 
-  pan(x, y) {
-    this.node.scrollBy((x * this.node.clientWidth) / 4, (y * this.node.clientHeight) / 4);
+  zoomToFit() {
+    this.zoomBy(1 / this.zoom);
   }
 
-  // Lays a sharper picture over the last.
-  show(size) {
-    if (this.size === size) return;
-    this.size = size;
-    const { id, orientation: turned } = this.tile;
-    const src = route("image", { collection: this.collection, id, turned, size });
-    this.picture.querySelector("svg").before(el("img", { src, alt: "", draggable: "false" }));
+  zoomToActualSize() {
+    this.zoomBy(1 / this.scale);
   }
 
-  wheel(event) {
-    event.preventDefault();
-    if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) return this.node.scrollBy(event.deltaX, 0);
-    const pixels = event.deltaY * (event.deltaMode ? 40 : 1) * (event.ctrlKey ? 4 : 1);
-    this.zoomBy(Math.exp(-Math.max(-150, Math.min(150, pixels)) / 400), this.at(event));
-  }
-
-  drag(down) {
-    down.preventDefault();
-    const { scrollLeft, scrollTop } = this.node;
-    follow(this.node, down, (event) =>
-      this.node.scrollTo(scrollLeft + down.clientX - event.clientX, scrollTop + down.clientY - event.clientY),
+  pan([x, y]) {
+    this.node.scrollBy(
+      x * this.node.clientWidth * PAN_SHARE,
+      y * this.node.clientHeight * PAN_SHARE,
     );
   }
-}
 
-export function within(value) {
-  return Math.min(1, Math.max(0, value));
-}
+  /** Lays a sharper picture over the last, which shows until it has loaded. */
+  loadPicture(size) {
+    if (this.pictureSize === size) return;
+    this.pictureSize = size;
+    const src = getImageUrl(this.collection, this.photo, size);
+    this.photoNode
+      .querySelector("svg")
+      .before(element("img", { src, alt: "", draggable: "false" }));
+  }
 
-// Tells of a pressed pointer's moves, and of its release or cancelling.
-export function follow(node, down, onMove, onEnd = () => {}) {
-  node.setPointerCapture(down.pointerId);
-  node.onpointermove = onMove;
-  node.onpointerup = node.onpointercancel = (event) => {
-    node.onpointermove = node.onpointerup = node.onpointercancel = null;
-    onEnd(event);
-  };
+  onWheel(event) {
+    event.preventDefault();
+    if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) return this.node.scrollBy(event.deltaX, 0);
+    let pixels = event.deltaY;
+    if (event.deltaMode !== WheelEvent.DOM_DELTA_PIXEL) pixels *= WHEEL_LINE_PIXELS;
+    if (event.ctrlKey) pixels *= PINCH_GAIN;
+    const factor = Math.exp(
+      -clamp(pixels, -MAX_WHEEL_PIXELS, MAX_WHEEL_PIXELS) / WHEEL_PIXELS_PER_E,
+    );
+    this.zoomBy(factor, this.toPoint(event));
+  }
+
+  panByDragging(downEvent) {
+    downEvent.preventDefault();
+    const { scrollLeft, scrollTop } = this.node;
+    followPointer(this.node, downEvent, ({ clientX, clientY }) =>
+      this.node.scrollTo(
+        scrollLeft + downEvent.clientX - clientX,
+        scrollTop + downEvent.clientY - clientY,
+      ),
+    );
+  }
 }

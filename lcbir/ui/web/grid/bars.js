@@ -1,142 +1,166 @@
-// What surrounds the grid: the views, the strip of marks, the advice, and the footer.
+// What surrounds the tiles: the views' tabs, the strip of marks, the status line and the footer.
 
-import { button, el, fill, plural } from "./dom.js";
+import { button, element, setChildren } from "../common/dom.js";
+import { drawPhoto } from "../common/photo.js";
+import { getFileName, pluralize } from "../common/text.js";
+import { giveAdvice } from "./advice.js";
 import { Progress } from "./progress.js";
-import { fileName, photo, showMark } from "./tiles.js";
+import { showMark } from "./tiles.js";
 
-const VIEWS = { browse: "Browse", results: "Results", marked: "Marked", compare: "Compare" };
-const KEYS = "Keys: Y, N, arrows, O open, B burst, Z undo, Enter re-rank, H outlines, comma and full stop turn the page";
-const THUMB_WIDTH = 60;
+const VIEW_TITLES = { browse: "Browse", results: "Results", marked: "Marked", compare: "Compare" };
+const VIEWS_THAT_RANK = ["results", "compare"];
+const KEY_HELP =
+  "Keys: Y, N, arrows, O open, B burst, Z undo, Enter re-rank, H outlines, " +
+  "comma and full stop turn the page";
+// The room that a photo takes in the strip of marks, in pixels. It follows grid.css.
+const STRIP_PHOTO_WIDTH = 60;
 
 export class Bars {
-  constructor(board) {
-    this.board = board;
-    this.thumbs = new Map();
-    this.progress = new Progress(board);
-    this.top = el("div", { class: "top" }, this.toolbar(), this.statusLine());
-    this.footer = this.pager();
+  constructor(grid) {
+    this.grid = grid;
+    this.progress = new Progress(grid);
+    this.counts = element("span", { class: "counts" });
+    this.strip = element("div", { class: "strip", "aria-label": "Marked photos" });
+    this.stripNodes = new Map();
+    this.hint = element("p", { role: "status" });
+    this.header = element("div", { class: "top" }, this.drawToolbar(), this.drawStatusLine());
+    this.footer = this.drawFooter();
   }
 
-  toolbar() {
-    const { board } = this;
-    const { view } = board.data;
-    const tabs = Object.entries(VIEWS).map(([value, label]) =>
-      button(label, () => board.ask("view", value), { value, "aria-pressed": `${value === view}` }),
+  drawToolbar() {
+    const { grid } = this;
+    const { view } = grid.screen;
+    const tabs = Object.entries(VIEW_TITLES).map(([value, title]) =>
+      button(title, () => grid.showView(value), { value, "aria-pressed": `${value === view}` }),
     );
-    const rerank = button(view === "browse" ? "Find similar" : "Re-rank", () => board.rerank(), {
-      class: "primary",
-      title: "Enter",
-    });
-    this.needMarks = [rerank, ...tabs.filter((tab) => ["results", "compare"].includes(tab.value))];
-    return el(
+    const rerankButton = button(
+      view === "browse" ? "Find similar" : "Re-rank",
+      () => grid.rerank(),
+      {
+        class: "primary",
+        title: "Enter",
+      },
+    );
+    this.rankingButtons = [
+      rerankButton,
+      ...tabs.filter((tab) => VIEWS_THAT_RANK.includes(tab.value)),
+    ];
+    return element(
       "div",
       { class: "bar" },
-      el("div", { class: "tabs" }, tabs),
-      (this.counts = el("span", { class: "counts" })),
-      (this.strip = el("div", { class: "strip", "aria-label": "Marked photos" })),
-      view === "browse" && button("Shuffle", () => board.ask("shuffle")),
-      button("Undo", () => board.undo(), { title: "Z" }),
-      rerank,
+      element("div", { class: "tabs" }, tabs),
+      this.counts,
+      this.strip,
+      view === "browse" && button("Shuffle", () => grid.sendAction({ kind: "shuffle" })),
+      button("Undo", () => grid.undo(), { title: "Z" }),
+      rerankButton,
     );
   }
 
-  statusLine() {
-    const { filter } = this.board.data;
-    const said = `Only photos ${filter}`;
-    const clear = { class: "filter", title: `${said}. Click to show all.` };
-    return el(
-      "div",
-      { class: "status" },
-      filter && button([el("span", {}, said), " ✕"], () => this.board.ask("unfilter"), clear),
-      (this.hint = el("p", { role: "status" })),
-      this.progress.node,
-    );
+  drawStatusLine() {
+    const filterButton = this.grid.screen.filter && this.drawFilterButton();
+    return element("div", { class: "status" }, filterButton, this.hint, this.progress.node);
   }
 
-  pager() {
-    const { board } = this;
-    const { page, pages, view } = board.data;
-    const rest = () => board.marks.sweep(board.grid.unmarked, false);
-    this.rest = button("", rest, { hidden: view === "marked" });
-    this.outlines = button("", () => board.toggleOutlines(), { title: "H", hidden: view === "browse" });
-    return el(
+  drawFilterButton() {
+    const text = `Only photos ${this.grid.screen.filter}`;
+    const clearFilter = () => this.grid.sendAction({ kind: "clear-filter" });
+    return button([element("span", {}, text), " ✕"], clearFilter, {
+      class: "filter",
+      title: `${text}. Click to show all.`,
+    });
+  }
+
+  drawFooter() {
+    const { grid } = this;
+    const { page, view, content } = grid.screen;
+    const rejectRest = () => grid.marks.markUnmarked(grid.layout.unmarkedPhotos, false);
+    this.restButton = button("", rejectRest, { hidden: view === "marked" });
+    this.outlinesButton = button("", () => grid.toggleOutlines(), {
+      title: "H",
+      hidden: view === "browse",
+    });
+    return element(
       "footer",
       { class: "bar" },
-      this.rest,
-      this.outlines,
-      el("span", { class: "note keys" }, KEYS),
-      pages > 1 && [
-        button("Previous", () => board.turn(-1), { disabled: page === 0 }),
-        el("span", {}, `Page ${page + 1} of ${pages.toLocaleString()}`),
-        button("Next", () => board.turn(1), { disabled: page + 1 >= pages }),
+      this.restButton,
+      this.outlinesButton,
+      element("span", { class: "note keys" }, KEY_HELP),
+      content.pageCount > 1 && [
+        button("Previous", () => grid.turnPage(-1), { disabled: page === 0 }),
+        element("span", {}, `Page ${page + 1} of ${content.pageCount.toLocaleString()}`),
+        button("Next", () => grid.turnPage(1), { disabled: page + 1 >= content.pageCount }),
       ],
     );
   }
 
+  /** Brings all the bars up to date with the marks. */
   paint() {
-    const { marks, grid, data, canRank, node, proposals, message } = this.board;
-    for (const control of this.needMarks) control.disabled = !canRank;
-    this.outlines.textContent = node.classList.contains("bare") ? "Show outlines" : "Hide outlines";
-    const matches = data.view === "results" ? grid.unmarked.filter((tile) => tile.match).length : 0;
-    const warning = matches ? `, ${plural(matches, "match", "matches")} among them` : "";
-    this.rest.textContent = `The rest of this page is irrelevant (${plural(grid.unmarked.length, "photo")}${warning})`;
-    this.rest.disabled = !grid.unmarked.length;
-    this.hint.className = marks.error ? "hint error" : "hint";
-    this.hint.textContent = this.hint.title = marks.error || message || `${this.advice()} ${proposals.notice}`;
+    const { grid } = this;
+    for (const control of this.rankingButtons) control.disabled = !grid.canRank;
+    const hidesOutlines = grid.node.classList.contains("no-outlines");
+    this.outlinesButton.textContent = hidesOutlines ? "Show outlines" : "Hide outlines";
+    this.paintRestButton();
+    this.paintHint();
     this.progress.paint();
-    this.progress.tell();
     this.paintStrip();
   }
 
-  advice() {
-    const { data, marks, grid, canRank, ranked } = this.board;
-    const { view, matches, exact, total, wantsBox, added, notices, sunk } = data;
-    if (!marks.saving && marks.settings && marks.settings !== data.settings) {
-      return "This search was changed in another tab: re-rank to follow it.";
-    }
-    if (view === "check") return "";
-    if (!canRank && data.canType) return "Type what you want above, or mark a photo that shows it.";
-    if (!canRank) return "Mark a photo that shows what you want as relevant.";
-    if (grid.tiles.length && !grid.current) return "That was the last photo here: Enter re-ranks, and full stop turns the page.";
-    if (view === "browse") return "Mark a few more, since one photo seldom says enough, then choose Find similar.";
-    if (view === "marked" && !data.local) return "Whole image learns from whole photos, and not from their objects.";
-    if (view === "marked") return "Outlines show what was understood. If one is wrong, open it and correct it.";
-    if (view === "compare") return "The two learners' best photos, from the same marks.";
-    if (added > 0) return `${plural(added, "photo")} came in since this ranking: re-rank to include them.`;
-    if (!total) return "";
-    const since = [...ranked.values()].filter(({ id }) => marks.get(id));
-    const count = matches - since.filter((tile) => tile.match).length;
-    const finishing = this.progress.advice(count);
-    const left = `${exact ? "" : "About "}${plural(count, "match", "matches")} among ${plural(total - since.length, "unmarked photo")}.`;
-    if (finishing && !sunk) return [count && left, finishing, ...notices].filter(Boolean).join(" ");
-    if (notices.length) return notices.join(" ");
-    let next = "Mark what is right and wrong (Y, N), then re-rank.";
-    if (wantsBox) next = "To say which thing you mean, open a relevant photo and click it.";
-    if (sunk) next = `${plural(sunk, "photo")} from above your divider now ranked below it.`;
-    return `${left} ${next}`;
+  paintRestButton() {
+    const { layout, screen } = this.grid;
+    const photos = layout.unmarkedPhotos;
+    const matchCount =
+      screen.view === "results" ? photos.filter(({ isMatch }) => isMatch).length : 0;
+    let counts = pluralize(photos.length, "photo");
+    if (matchCount) counts += `, ${pluralize(matchCount, "match", "matches")} among them`;
+    this.restButton.textContent = `The rest of this page is irrelevant (${counts})`;
+    this.restButton.disabled = !photos.length;
+  }
+
+  paintHint() {
+    const { grid } = this;
+    const error = grid.marks.error || grid.actionError;
+    const text = error || grid.message || `${giveAdvice(grid)} ${grid.proposals.notice}`;
+    this.hint.className = error ? "hint error" : "hint";
+    this.hint.textContent = this.hint.title = text;
   }
 
   paintStrip() {
-    const { board } = this;
-    const [relevant, irrelevant] = board.sides;
-    const all = [...relevant, ...irrelevant];
-    const room = Math.floor(this.strip.clientWidth / THUMB_WIDTH);
-    const shown = all.slice(0, all.length > room ? Math.max(0, room - 1) : room);
-    const more = all.length - shown.length;
-    fill(this.counts, `${relevant.length} relevant`, el("br"), `${irrelevant.length} irrelevant`);
-    const rest = more > 0 && button(`+${more}`, () => board.ask("view", "marked"), { title: "See all the marks" });
-    fill(this.strip, shown.map((mark) => this.thumb(mark)), rest);
+    const { relevant, irrelevant } = this.grid.marks;
+    setChildren(
+      this.counts,
+      `${relevant.length} relevant`,
+      element("br"),
+      `${irrelevant.length} irrelevant`,
+    );
+    const marks = [...relevant, ...irrelevant];
+    const slots = Math.floor(this.strip.clientWidth / STRIP_PHOTO_WIDTH);
+    // If they do not all fit, the last slot holds the button for the rest.
+    const shown = marks.length > slots ? marks.slice(0, Math.max(0, slots - 1)) : marks;
+    const hiddenCount = marks.length - shown.length;
+    const moreButton =
+      hiddenCount > 0 &&
+      button(`+${hiddenCount}`, () => this.grid.showView("marked"), { title: "See all the marks" });
+    setChildren(
+      this.strip,
+      shown.map((mark) => this.drawStripPhoto(mark)),
+      moreButton,
+    );
   }
 
-  thumb(mark) {
-    const { board, thumbs } = this;
-    if (!thumbs.has(mark.id)) {
-      const tile = { ...mark, outline: board.data.witnesses[mark.id] };
-      const open = () => board.inspectMark(mark);
-      const node = button(photo(board.data.collection, tile), open, { class: "frame", title: fileName(mark), tabindex: -1 });
-      thumbs.set(mark.id, Object.assign(node, { tile }));
+  /** Returns a marked photo's node for the strip, which is made only once for each screen. */
+  drawStripPhoto(mark) {
+    const { grid, stripNodes } = this;
+    if (!stripNodes.has(mark.id)) {
+      const tile = { ...mark, outline: grid.screen.witnesses[mark.id] };
+      const node = button(drawPhoto(grid.screen.collection, tile), () => grid.openMarked(mark), {
+        class: "frame",
+        title: getFileName(mark),
+        tabindex: -1,
+      });
+      stripNodes.set(mark.id, Object.assign(node, { tile }));
     }
-    showMark(thumbs.get(mark.id), mark);
-    return thumbs.get(mark.id);
+    showMark(stripNodes.get(mark.id), mark);
+    return stripNodes.get(mark.id);
   }
 }

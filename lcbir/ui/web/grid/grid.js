@@ -1,307 +1,387 @@
-// The board ties the grid, its bars and the large view to one screen. Python sends a new one only when asked.
+// The grid of photos: the component that ties the tiles, the bars and the large view to one screen.
+//
+// A screen is a `Screen` of _review/screen.py. The grid gets a new one only when it sends an action
+// of _review/actions.py, or when the page around it runs again.
 
+import { element, setChildren } from "../common/dom.js";
+import { preloadThumbnails } from "../common/photo.js";
+import { post } from "../common/server.js";
+import { LargeView } from "../editor/large_view.js";
+import { describeUndo } from "./advice.js";
 import { Bars } from "./bars.js";
-import { el, fill, plural, post } from "./dom.js";
-import { Grid } from "./grid.js";
-import { Inspector } from "./inspector.js";
-import { press } from "./keys.js";
+import { handleKey } from "./keys.js";
+import { TileLayout } from "./layout.js";
 import { Marks } from "./marks.js";
 import { Proposals } from "./proposals.js";
-import { fileName, frames, preload, showBurst, showMark } from "./tiles.js";
+import { RepeatedClickFilter } from "./repeated_clicks.js";
+import { listFrames, showBurstLabel, showMark } from "./tiles.js";
 
-// The second click of a double click, or an impatient one, may come this long after the first.
-const DOUBLE_CLICK_MILLISECONDS = 1500;
 // Finding objects takes every core, so a new screen is first given this long to appear.
 const PAINTING_MILLISECONDS = 150;
-// These may need no run of the page around the board.
-const DIRECT = ["view", "page", "cut"];
-const PLACES = ".tile, dialog";
+// In the other views, nothing on a tile may sway the user.
+const VIEWS_WITH_OBJECTS = ["results", "compare", "marked"];
+// The words field and its button, which belong to the page around the grid.
+const WORDS_FIELD = ".st-key-top .stForm input";
+const FIND_BUTTON = ".st-key-top .stFormSubmitButton button";
 
-class Board {
+class Grid {
   constructor(parent) {
-    this.inspector = new Inspector(this);
-    this.edits = Promise.resolve();
-    this.undoing = 0;
-    this.cuts = []; // where the divider was before each of the moves since the last mark
-    this.body = el("div");
-    this.node = el("div", { class: "board" }, this.body, this.inspector.node);
-    // A clicked button must not take the focus, or Space would press it again.
-    this.body.onmousedown = (event) => {
-      if (!event.target.closest("button")) return;
-      event.preventDefault();
-      document.activeElement.blur();
-    };
-    for (const type of ["pointerdown", "mousedown", "click"]) {
-      this.node.addEventListener(type, (event) => this.dropRepeat(event), true);
-    }
+    this.screen = null;
+    this.isAwaitingScreen = false;
+    // What the status line says in place of its advice, now and on the next screen.
+    this.message = "";
+    this.nextMessage = "";
+    // Why the last action failed, if it did.
+    this.actionError = "";
+    // Where the threshold was before each of its moves since the last mark, for undo.
+    this.earlierThresholds = [];
+    // This ranking's photos that have been on show, to keep its counts true as they are marked.
+    this.seenPhotos = new Map();
+    // Whether the next screen keeps the cursor and the scroll position.
+    this.keepsPosition = false;
+    // The direction in which the large view is stepping on to another page, or 0.
+    this.largeViewStep = 0;
+    this.pendingUndos = 0;
+    this.editQueue = Promise.resolve();
+    this.actionQueue = Promise.resolve();
+
+    this.largeView = new LargeView(this);
+    this.body = element("div", { onmousedown: keepFocusOffButtons });
+    this.node = element("div", { class: "grid" }, this.body, this.largeView.node);
+    this.repeatedClicks = new RepeatedClickFilter(this.node);
     parent.append(this.node);
-    this.listeners = [
-      ["keydown", (event) => press(this, event), true],
-      ["click", (event) => this.noteClick(event), true],
+    this.windowListeners = [
+      ["keydown", (event) => handleKey(this, event), true],
+      ["click", (event) => this.onPageClick(event), true],
       ["focus", () => this.marks.sync()],
       ["resize", () => this.paint()],
-      ["visibilitychange", () => this.proposals.run()],
-      ["pagehide", () => this.marks.waiting.length && this.marks.send()],
+      ["visibilitychange", () => this.proposals.fetchWanted()],
+      ["pagehide", () => this.marks.sendBeforeLeaving()],
     ];
   }
 
-  update(data) {
-    const before = this.data;
-    if (before?.review === data.review && before.sent > data.sent) return; // the page's copy is behind
-    Object.assign(this, { data, replacing: false });
-    const opened = before?.collection !== data.collection || before?.search !== data.search;
-    if (opened) {
-      this.marks = new Marks(data.collection, data.search, () => this.marksChanged());
-      this.proposals = new Proposals(data.collection, () => this.wanted(), () => this.paint());
-    }
-    // The photos of this ranking that have been on show, to keep its counts true as they are marked.
-    if (before?.ranking !== data.ranking || !this.ranked) this.ranked = new Map();
-    if (before?.ranking !== data.ranking) this.cuts = [];
-    if (before?.key !== data.key) this.draw();
-    // The page asks for words, whose letters must not be taken for marks.
-    if (opened && data.view === "browse" && data.canType) document.querySelector(".st-key-top .stForm input")?.focus();
-    this.marks.name = null;
-    this.expectNothing();
-    this.paint();
-    if (data.inspect && data.inspect.key !== this.inspected) {
-      this.inspected = data.inspect.key;
-      this.inspectMark(data.inspect);
-    }
+  get canRank() {
+    return Boolean(this.screen.words) || this.marks.relevant.length > 0;
   }
 
-  draw() {
-    const { data } = this;
-    this.proposals.keep([data.ranking, ...data.sections.map(({ ranking }) => ranking)]);
-    const cursor = this.grid?.current?.tile.id;
-    this.grid = new Grid(this);
-    if (this.staying) this.grid.point(this.grid.find(cursor));
+  /** Whether what is on show is about to be replaced. The URL changes before a ranking arrives. */
+  get isOutdated() {
+    const shownIds = `${this.screen.collection.split("/")[0]}-${this.screen.search}`;
+    const urlIds = new URLSearchParams(location.search).get("id") ?? shownIds;
+    return this.isAwaitingScreen || urlIds !== shownIds;
+  }
+
+  get showsObjects() {
+    return VIEWS_WITH_OBJECTS.includes(this.screen.view);
+  }
+
+  // Drawing.
+
+  /** Shows a screen, from the route or from the page, unless a later one is on show already. */
+  showScreen(screen) {
+    const earlier = this.screen;
+    const isSameReview = earlier?.review === screen.review;
+    if (isSameReview && earlier.sequence > screen.sequence) return;
+    this.screen = screen;
+    this.isAwaitingScreen = false;
+    const isNewSearch =
+      earlier?.collection !== screen.collection || earlier?.search !== screen.search;
+    if (isNewSearch) {
+      this.marks = new Marks(screen.collection, screen.search, () => this.onMarksChange());
+      this.proposals = new Proposals(
+        () => this.listWantedTiles(),
+        () => this.paint(),
+      );
+    }
+    if (earlier?.ranking !== screen.ranking) {
+      this.seenPhotos = new Map();
+      this.earlierThresholds = [];
+    }
+    if (earlier?.id !== screen.id) this.layOut();
+    // The page asks for words, whose letters must not be taken for marks.
+    if (isNewSearch && screen.view === "browse" && screen.canUseWords) {
+      document.querySelector(WORDS_FIELD)?.focus();
+    }
+    this.marks.searchName = null;
+    this.stopAwaitingScreen();
+    this.paint();
+    const isResent = isSameReview && earlier.sequence === screen.sequence;
+    if (screen.photoToOpen && !isResent) this.openMarked(screen.photoToOpen);
+  }
+
+  /** Builds the tiles and the bars anew. */
+  layOut() {
+    const { screen } = this;
+    this.proposals.setScreen(screen);
+    const cursorId = this.layout?.cursor?.tile.id;
+    this.layout = new TileLayout(this);
+    if (this.keepsPosition) this.layout.setCursor(this.layout.findTile([cursorId]));
     this.bars = new Bars(this);
-    Object.assign(this, { message: this.afterDraw, afterDraw: "" });
-    this.marks.settings = null;
-    if (data.view === "results") for (const tile of this.grid.photos) this.ranked.set(tile.id, tile);
-    fill(this.body, this.bars.top, data.view === "check" && this.bars.progress.panel(), this.grid.node, this.bars.footer);
-    this.node.dataset.screen = data.key;
-    if (this.node.getBoundingClientRect().top < 0 && !this.staying) this.node.scrollIntoView();
-    // The large view goes on if it turned the page.
-    const next = this.turning && this.inspector.node.open && this.grid.tiles.at(Math.min(0, this.turning));
-    this.turning = this.staying = 0;
-    if (next) this.inspect(next);
-    else this.inspector.node.close();
+    this.message = this.nextMessage;
+    this.nextMessage = this.actionError = "";
+    this.marks.settingsSignature = null;
+    if (screen.view === "results") {
+      for (const photo of this.layout.photos) this.seenPhotos.set(photo.id, photo);
+    }
+    const auditPanel = screen.view === "audit" && this.bars.progress.drawAuditPanel();
+    setChildren(this.body, this.bars.header, auditPanel, this.layout.node, this.bars.footer);
+    this.node.dataset.screen = screen.id;
+    if (this.node.getBoundingClientRect().top < 0 && !this.keepsPosition)
+      this.node.scrollIntoView();
+    this.keepsPosition = false;
+    this.continueLargeView();
     this.marks.sync();
   }
 
+  /** Opens the new page's first or last tile if the large view turned the page, or closes it. */
+  continueLargeView() {
+    const isStepping = this.largeViewStep !== 0 && this.largeView.isOpen;
+    const node = isStepping && this.layout.tileNodes.at(this.largeViewStep > 0 ? 0 : -1);
+    this.largeViewStep = 0;
+    if (node) this.openTile(node);
+    else this.largeView.close();
+  }
+
+  /** Shows the marks and objects as they now are, and moves nothing. */
   paint() {
-    for (const node of this.grid.tiles) {
-      showMark(node, this.marks.common(frames(node.tile)), "outline" in node.tile ? this.proposals.get(node.tile) : []);
-      showBurst(node, this.marks);
+    for (const node of this.layout.tileNodes) {
+      const proposals = this.showsObjects ? this.proposals.get(node.tile) : [];
+      showMark(node, this.marks.getShared(listFrames(node.tile)), proposals);
+      showBurstLabel(node, this.marks);
     }
-    this.node.dataset.saved = !this.marks.saving;
+    this.node.dataset.saved = !this.marks.isSaving;
     this.bars.paint();
-    this.inspector.paint();
+    this.largeView.paint();
   }
 
-  marksChanged() {
-    if (this.marks.waiting.at(-1) instanceof Array) Object.assign(this, { message: "", cuts: [] });
+  toggleOutlines() {
+    this.node.classList.toggle("no-outlines");
     this.paint();
-    if (this.marks.gone && !this.replacing) this.ask("view"); // the page then says so
-    else if (this.marks.name && this.marks.name !== this.data.name && !this.replacing) this.ask("name");
   }
 
-  expectScreen() {
-    this.replacing = true;
+  // Asking for another screen.
+
+  /** Sends an action, and shows the screen that follows from it. */
+  async sendAction(action) {
+    const { review, id } = this.screen;
+    this.keepsPosition = action.kind === "threshold";
+    if (!(await this.prepareForScreen())) return;
+    const reply = this.actionQueue.then(() => post("screen", { review, screen: id, action }));
+    this.actionQueue = reply.catch(() => {});
+    let screen;
+    try {
+      ({ screen } = await reply);
+    } catch (error) {
+      this.actionError = error.message;
+      return this.giveUpOnScreen();
+    }
+    if (!screen) return this.triggerRerun();
+    await preloadThumbnails(
+      screen.collection,
+      screen.content.sections.flatMap(({ tiles }) => tiles),
+    );
+    if (review === this.screen.review) this.showScreen(screen);
+  }
+
+  /** Asks Streamlit to run the page again, which then sends the screen. */
+  async rerunPage() {
+    if (await this.prepareForScreen()) this.triggerRerun();
+  }
+
+  /** Waits for the marks to be saved, which the server ranks by, and tells whether they were. */
+  async prepareForScreen() {
+    this.actionError = "";
+    this.awaitScreen();
+    await this.editQueue;
+    await this.marks.settled;
+    if (!this.marks.isStuck) return true;
+    this.giveUpOnScreen();
+    return false;
+  }
+
+  awaitScreen() {
+    this.isAwaitingScreen = true;
     this.node.setAttribute("aria-busy", true);
   }
 
-  expectNothing() {
-    this.replacing = false;
+  stopAwaitingScreen() {
+    this.isAwaitingScreen = false;
     this.node.setAttribute("aria-busy", false);
-    setTimeout(() => this.proposals.run(), PAINTING_MILLISECONDS);
+    setTimeout(() => this.proposals.fetchWanted(), PAINTING_MILLISECONDS);
   }
 
-  // The URL changes before a slow ranking arrives.
-  get outdated() {
-    const own = `${this.data.collection.split("/")[0]}-${this.data.search}`;
-    return this.replacing || (new URLSearchParams(location.search).get("id") ?? own) !== own;
+  giveUpOnScreen() {
+    this.largeViewStep = 0;
+    this.keepsPosition = false;
+    this.nextMessage = "";
+    this.stopAwaitingScreen();
+    this.paint();
   }
 
-  // Python reads the marks from disk, so they must be there first.
-  async ask(kind, value = null) {
-    const { collection, search, key, review } = this.data;
-    const direct = DIRECT.includes(kind) && !this.replacing;
-    this.staying = kind === "cut";
-    this.expectScreen();
-    await this.edits;
-    await this.marks.settled;
-    if (this.marks.stuck) {
-      this.turning = 0;
-      return this.expectNothing();
+  showView(view) {
+    this.sendAction({ kind: "view", view });
+  }
+
+  rerank() {
+    if (this.canRank) this.showView(this.screen.view === "compare" ? "compare" : "results");
+  }
+
+  /** Ends the matches at a score, or with null where the marks suggest. */
+  moveThreshold(score) {
+    this.earlierThresholds.push(this.screen.content.matches.userThreshold);
+    this.sendAction({ kind: "threshold", score });
+  }
+
+  /** Asks for the next page (1) or the previous one (-1), and tells whether there is one. */
+  turnPage(direction) {
+    const page = this.screen.page + direction;
+    const exists = page >= 0 && page < this.screen.content.pageCount;
+    if (exists && !this.isAwaitingScreen) this.sendAction({ kind: "page", page });
+    return exists;
+  }
+
+  onPageClick(event) {
+    if (event.composedPath().some((node) => node.matches?.(FIND_BUTTON))) this.awaitScreen();
+    this.repeatedClicks.record(event);
+  }
+
+  // Marks.
+
+  onMarksChange() {
+    const { marks } = this;
+    if (marks.hasNewChange) {
+      this.message = this.actionError = "";
+      this.earlierThresholds = [];
     }
-    const where = { search: [collection, search], screen: key };
-    if (direct) this.answer = post("screen", { review, asked: { kind, value }, ...where }).catch(() => ({}));
-    const { screen } = (await this.answer) ?? {};
-    if (!(direct && screen)) return this.trigger("action", { kind, value, ...where });
-    await preload(collection, screen.sections.flatMap(({ tiles }) => tiles));
-    if (review === this.data.review) this.update(screen);
+    this.paint();
+    // The page says that a search has gone, and shows its name.
+    const isRenamed = marks.searchName && marks.searchName !== this.screen.searchName;
+    if ((marks.isGone || isRenamed) && !this.isAwaitingScreen) this.rerunPage();
   }
 
-  // Changes to marks keep their order, though some wait for an outline or an undo.
-  afterEdits(change) {
-    const done = this.edits.then(change);
-    this.edits = done.catch(reportError);
-    return done;
+  /** Runs a change to the marks after earlier ones, which may wait for an outline or an undo. */
+  queueEdit(change) {
+    const result = this.editQueue.then(change);
+    this.editQueue = result.catch(reportError);
+    return result;
   }
 
-  noteClick(event) {
-    const path = event.composedPath();
-    if (path.some((node) => node.matches?.(".st-key-top .stFormSubmitButton button"))) this.expectScreen();
-    if (this.isRepeat(event)) return;
-    const { clientX, clientY, timeStamp } = event;
-    this.lastClick = { clientX, clientY, timeStamp, on: path.find((node) => node.matches?.(PLACES)) };
+  /** Takes back the last move of the threshold, or else the last change to the marks or words. */
+  async undo() {
+    if (this.isAwaitingScreen && this.keepsPosition) return; // the threshold is still moving
+    if (this.earlierThresholds.length && !this.largeView.isOpen) {
+      this.nextMessage = "Took back a move of the threshold.";
+      return this.sendAction({ kind: "threshold", score: this.earlierThresholds.pop() });
+    }
+    this.pendingUndos += 1;
+    const undone = await this.queueEdit(() => this.undoMarks()).finally(() => {
+      this.pendingUndos -= 1;
+    });
+    // Marking never moves the grid, but other words do.
+    if (undone?.changedWords) {
+      this.nextMessage = this.message;
+      this.showView("results");
+    }
   }
 
-  // A click may put a photo under the pointer, which must not get a second one meant for the first.
-  isRepeat(event) {
-    if (event.type === "click" && !event.detail) return false; // a screen reader's has no position
-    const { clientX, clientY, timeStamp, on } = this.lastClick ?? {};
-    const place = event.composedPath().find((node) => node.matches?.(PLACES));
-    const near = Math.hypot(event.clientX - clientX, event.clientY - clientY) < 12;
-    return near && place && place !== on && event.timeStamp - timeStamp < DOUBLE_CLICK_MILLISECONDS;
+  /** Undoes one step, moves the cursor to the photo that it was about, and says what it was. */
+  async undoMarks() {
+    const { largeView } = this;
+    const marksBefore = this.marks.byId;
+    const undone = await this.marks.undo();
+    const node = undone && this.layout.findTile(undone.ids);
+    if (!largeView.isOpen) this.layout.select(node);
+    else if (node && node.tile.id !== largeView.photo.id) this.openTile(node);
+    this.message = largeView.message = undone
+      ? describeUndo(undone, marksBefore, this.marks.byId)
+      : "";
+    this.paint();
+    return undone;
   }
 
-  dropRepeat(event) {
-    if (!this.isRepeat(event)) return;
-    event.preventDefault();
-    event.stopPropagation();
-  }
+  // The large view.
 
-  // Opens a tile in the large view, which steps through the grid and on to other pages.
-  inspect(node) {
-    this.grid.select(node);
-    this.inspector.open(node.tile, (direction) => {
-      const next = this.grid.tiles[this.grid.tiles.indexOf(node) + direction];
-      if (next) this.inspect(next);
-      else if (this.turn(direction)) this.turning = direction;
-      return Boolean(next || this.turning);
+  /** Opens a tile in the large view, which steps through the tiles and on to other pages. */
+  openTile(node) {
+    this.layout.select(node);
+    this.largeView.open(node.tile, (direction) => {
+      const { tileNodes } = this.layout;
+      const next = tileNodes[tileNodes.indexOf(node) + direction];
+      if (next) this.openTile(next);
+      else if (this.turnPage(direction)) this.largeViewStep = direction;
+      return Boolean(next || this.largeViewStep);
     });
   }
 
-  // Opens a marked photo; the large view then steps through the marks as they are now.
-  inspectMark(mark, marks = this.sides.flat()) {
-    const tile = { ...mark, ranking: this.data.ranking, outline: this.data.witnesses[mark.id] };
-    this.inspector.open(tile, (direction) => {
-      const next = marks[marks.findIndex(({ id }) => id === mark.id) + direction];
-      if (next) this.inspectMark(next, marks);
+  /** Opens a marked photo in the large view, which steps through the marks as they are now. */
+  openMarked(photo, markedPhotos = [...this.marks.relevant, ...this.marks.irrelevant]) {
+    const { ranking, witnesses } = this.screen;
+    this.largeView.open({ ...photo, ranking, outline: witnesses[photo.id] }, (direction) => {
+      const next = markedPhotos[markedPhotos.findIndex(({ id }) => id === photo.id) + direction];
+      if (next) this.openMarked(next, markedPhotos);
       return Boolean(next);
     });
   }
 
-  closed() {
-    if (!this.inspector.node.open && this.node.getRootNode().activeElement) this.grid.focus();
+  onLargeViewClose() {
+    const hasFocus = Boolean(this.node.getRootNode().activeElement);
+    if (hasFocus && !this.largeView.isOpen) this.layout.focusCursor();
   }
 
-  // The tiles whose objects are worth finding: the open one and those after it, then those in sight.
-  wanted() {
-    if (!this.node.isConnected || this.replacing) return [];
-    const { tiles, current } = this.grid;
-    const open = this.inspector.node.open;
-    const unseen = (node) => (open ? tiles.indexOf(node) < tiles.indexOf(current) : !this.grid.inSight(node));
-    const lacking = tiles.filter(({ tile }) => {
+  /** Returns the tiles whose objects are worth finding, in the order in which they will be seen. */
+  listWantedTiles() {
+    if (!this.node.isConnected || this.isAwaitingScreen) return [];
+    const { largeView, layout } = this;
+    const lacksObjects = ({ tile }) => {
       const mark = this.marks.get(tile.id);
-      return "outline" in tile && mark?.relevant !== false && !mark?.objects.length;
-    });
-    const ordered = lacking.toSorted((a, b) => unseen(a) - unseen(b)).map(({ tile }) => tile);
-    return open && this.inspector.labels.proposing ? [this.inspector.tile, ...ordered] : ordered;
+      return mark?.relevant !== false && !mark?.objects.length;
+    };
+    const canWait = (node) =>
+      largeView.isOpen
+        ? layout.tileNodes.indexOf(node) < layout.tileNodes.indexOf(layout.cursor)
+        : !layout.isInSight(node);
+    const nodes = this.showsObjects ? layout.tileNodes.filter(lacksObjects) : [];
+    const tiles = nodes.sort((a, b) => canWait(a) - canWait(b)).map(({ tile }) => tile);
+    return largeView.isOpen && largeView.objects.showsProposals
+      ? [largeView.photo, ...tiles]
+      : tiles;
   }
 
-  get sides() {
-    const all = [...this.marks.all.values()].reverse();
-    return [true, false].map((side) => all.filter((mark) => mark.relevant === side));
-  }
-
-  get canRank() {
-    return Boolean(this.data.words) || [...this.marks.all.values()].some((mark) => mark.relevant);
-  }
-
-  // The cursor goes to what was taken back. Marking never moves the grid, but other words do.
-  async undo() {
-    if (this.replacing && this.staying) return;
-    if (this.cuts.length && !this.inspector.node.open) {
-      this.afterDraw = "Took back a move of the divider.";
-      return this.ask("cut", this.cuts.pop());
-    }
-    this.undoing += 1;
-    const words = await this.afterEdits(async () => {
-      const before = this.marks.all;
-      const undone = await this.marks.undo();
-      const node = undone && this.grid.holding(undone.ids);
-      if (!this.inspector.node.open) this.grid.select(node);
-      else if (node && node.tile.id !== this.inspector.tile.id) this.inspect(node);
-      this.message = this.inspector.message = undone ? takenBack(undone, before, this.marks.all) : "";
-      this.paint();
-      return undone?.words;
-    }).finally(() => (this.undoing -= 1));
-    if (!words) return;
-    this.afterDraw = this.message;
-    this.ask("view", "results");
-  }
-
-  // With no score, the marks place the divider.
-  endMatches(score) {
-    this.cuts.push(this.data.placed);
-    this.ask("cut", score);
-  }
-
-  rerank() {
-    if (this.canRank) this.ask("view", this.data.view === "compare" ? "compare" : "results");
-  }
-
-  // Tells whether there is such a page.
-  turn(direction) {
-    const page = this.data.page + direction;
-    const exists = page >= 0 && page < this.data.pages;
-    if (exists && !this.replacing) this.ask("page", page);
-    return exists;
-  }
-
-  toggleOutlines() {
-    this.node.classList.toggle("bare");
-    this.paint();
-  }
-
-  get keys() {
-    const { grid } = this;
+  /** What each key does while the large view is closed. */
+  get keyActions() {
+    const { layout } = this;
     return {
-      y: () => grid.mark(true),
-      n: () => grid.mark(false),
-      b: () => grid.toggleBurst(grid.current),
+      y: () => layout.markAtCursor(true),
+      n: () => layout.markAtCursor(false),
+      b: () => layout.toggleBurst(layout.cursor),
       z: () => this.undo(),
       h: () => this.toggleOutlines(),
-      arrowright: () => grid.move(1),
-      arrowleft: () => grid.move(-1),
-      arrowdown: () => grid.moveDown(1),
-      arrowup: () => grid.moveDown(-1),
-      o: () => grid.current && this.inspect(grid.current),
+      arrowright: () => layout.moveCursor(1),
+      arrowleft: () => layout.moveCursor(-1),
+      arrowdown: () => layout.moveCursorVertically(1),
+      arrowup: () => layout.moveCursorVertically(-1),
+      o: () => layout.cursor && this.openTile(layout.cursor),
       enter: () => this.rerank(),
-      ",": () => this.turn(-1),
-      ".": () => this.turn(1),
+      ",": () => this.turnPage(-1),
+      ".": () => this.turnPage(1),
     };
   }
 }
 
-function takenBack({ ids, words }, before, after) {
-  if (words) return "Took back a change of words.";
-  if (ids.length !== 1) return ids.length ? `Took back ${plural(ids.length, "mark")}.` : "There is nothing to undo.";
-  const [was, now] = [before.get(ids[0]), after.get(ids[0])];
-  if (!was && !now) return "Took back a mark from another tab.";
-  const name = fileName(was ?? now);
-  if (was?.relevant === now?.relevant) return `Took back a change to the objects of ${name}.`;
-  return was ? `Took back “${was.relevant ? "relevant" : "irrelevant"}” on ${name}.` : `Put back the mark on ${name}.`;
+/** Keeps a clicked button from taking the focus, or Space would press it again. */
+function keepFocusOffButtons(event) {
+  if (!event.target.closest("button")) return;
+  event.preventDefault();
+  document.activeElement.blur();
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  const board = (parentElement.board ??= new Board(parentElement));
-  board.trigger = setTriggerValue;
-  board.update(data);
-  for (const listener of board.listeners) window.addEventListener(...listener);
-  return () => board.listeners.forEach((listener) => window.removeEventListener(...listener));
+/** Streamlit calls this with each screen that the page sends, and its result to clean up. */
+export default function mount({ parentElement, data, setTriggerValue }) {
+  const grid = (parentElement.grid ??= new Grid(parentElement));
+  grid.triggerRerun = () => setTriggerValue("rerun", true);
+  grid.showScreen(data);
+  for (const listener of grid.windowListeners) window.addEventListener(...listener);
+  return () => {
+    for (const listener of grid.windowListeners) window.removeEventListener(...listener);
+  };
 }

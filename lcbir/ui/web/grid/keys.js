@@ -1,48 +1,61 @@
 // The one place that decides where a key goes: to a control, to the large view or to the grid.
 
 const MENUS = "[data-testid=stPopoverBody], [role=dialog], [role=listbox], body > dialog[open]";
-const FIELDS = "input:not([type=radio], [type=checkbox]), textarea, select, [contenteditable]";
-// A held key may move on, but must not run through the marks.
-const REPEATING = /^(arrow.*|[ijkl+=-])$/;
+const TEXT_FIELDS = "input:not([type=radio], [type=checkbox]), textarea, select, [contenteditable]";
+const CONTROLS = "button, a, summary, input";
+// A key that is held down may move, nudge or zoom again and again, but must not run through marks.
+const REPEATABLE_KEYS = /^(arrow.*|[ijkl+=-])$/;
 
-export function press(board, event) {
+// Only a control that was reached with Tab keeps its own Enter and arrows. One that was clicked has
+// the focus too, but Enter must then re-rank, and not press it again.
+let isFocusFromTab = false;
+addEventListener("keydown", (event) => (isFocusFromTab ||= event.key === "Tab"), true);
+addEventListener("pointerdown", () => (isFocusFromTab = false), true);
+
+/** Handles a key that is pressed anywhere on the page. */
+export function handleKey(grid, event) {
   const target = event.composedPath()[0];
   const key = event.key.toLowerCase();
-  if (key === "enter" || key === "escape") leaveDate(target);
-  if (menuIsOpen()) return;
-  if (target.matches?.(FIELDS)) {
-    if (key === "escape" || key === "arrowdown") board.grid.focus();
-    if (key === "enter" && target.closest(".st-key-top")) board.expectScreen();
+  if (key === "enter" || key === "escape") commitTypedDate(target);
+  if (isMenuOpen()) return;
+  if (target.matches?.(TEXT_FIELDS)) {
+    if (key === "escape" || key === "arrowdown") grid.layout.focusCursor();
+    if (key === "enter" && target.closest(".st-key-top")) grid.awaitScreen();
     return;
   }
-  const undo = (event.ctrlKey || event.metaKey) && !event.shiftKey && key === "z";
-  if (!undo && (event.ctrlKey || event.metaKey || event.altKey)) return;
-  const control = tabbed && target.matches?.("button, a, summary, input");
-  if (control && (key === "enter" || (key.startsWith("arrow") && !board.node.contains(target)))) return;
-  const large = board.inspector.node.open;
-  const action = (large ? board.inspector : board).keys[key];
+  if (isBrowserShortcut(event, key) || isForFocusedControl(grid, target, key)) return;
+
+  const inLargeView = grid.largeView.isOpen;
+  const action = (inLargeView ? grid.largeView : grid).keyActions[key];
   if (!action) return;
   event.preventDefault();
   event.stopPropagation();
-  if (event.repeat && !REPEATING.test(key)) return;
+  if (event.repeat && !REPEATABLE_KEYS.test(key)) return;
   // What is on show is about to be replaced, so the key would meet a photo that nobody has seen.
-  if (board.outdated || (large && board.undoing && key !== "z")) return;
-  if (large || key === "z") action(event);
-  else board.afterEdits(() => void action(event));
+  if (grid.isOutdated || (inLargeView && grid.pendingUndos && key !== "z")) return;
+  if (inLargeView || key === "z") action(event);
+  else grid.queueEdit(() => void action(event));
 }
 
-// Only a control that was reached with Tab keeps its own Enter and arrows. One that was clicked
-// has the focus too, but Enter must then re-rank, and not press it again.
-let tabbed = false;
-addEventListener("keydown", (event) => (tabbed ||= event.key === "Tab"), true);
-addEventListener("pointerdown", () => (tabbed = false), true);
-
-function menuIsOpen() {
+function isMenuOpen() {
   return [...document.querySelectorAll(MENUS)].some((node) => node.checkVisibility());
 }
 
-// Streamlit takes a typed date only when the focus goes from it to something else.
-function leaveDate(target) {
+/** Tells whether a key comes with a modifier, other than as the usual shortcut for undo. */
+function isBrowserShortcut({ ctrlKey, metaKey, altKey, shiftKey }, key) {
+  const isUndo = (ctrlKey || metaKey) && !shiftKey && key === "z";
+  return !isUndo && (ctrlKey || metaKey || altKey);
+}
+
+function isForFocusedControl(grid, target, key) {
+  if (!(isFocusFromTab && target.matches?.(CONTROLS))) return false;
+  return key === "enter" || (key.startsWith("arrow") && !grid.node.contains(target));
+}
+
+/** Moves the focus off a date field, as Streamlit takes a typed date only then. */
+function commitTypedDate(target) {
   const menu = target.closest?.("[data-testid=stDateInputField]")?.closest(MENUS);
-  if (menu) Object.assign(menu, { tabIndex: -1 }).focus();
+  if (!menu) return;
+  menu.tabIndex = -1;
+  menu.focus();
 }

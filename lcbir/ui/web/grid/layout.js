@@ -1,142 +1,205 @@
-// The photos in full rows, the divider among them, and the cursor that the keys mark.
+// One screen's tiles in full rows, the threshold among them, and the cursor that the keys mark.
 
-import { button, el, plural } from "./dom.js";
-import { frames, tileNode } from "./tiles.js";
-import { follow } from "./viewport.js";
+import { button, element, followPointer } from "../common/dom.js";
+import { pluralize } from "../common/text.js";
+import { drawTile, listFrames } from "./tiles.js";
 
-export class Grid {
-  constructor(board) {
-    this.board = board;
-    const { sections, divider: at, ranking: main } = board.data;
-    const nodes = sections.map(({ tiles, ranking = main }) => tiles.map((tile) => tileNode(board, { ...tile, ranking })));
-    this.tiles = nodes.flat();
-    const rows = (some) => el("div", { class: "grid" }, some);
-    const divided = at != null && at >= 0 && at <= this.tiles.length;
-    const section = (some, i) =>
-      el(
-        "section",
-        {},
-        sections[i].title && el("h4", {}, sections[i].title),
-        divided ? [rows(some.slice(0, at)), this.divider(at), rows(some.slice(at))] : rows(some),
-      );
-    this.node = this.tiles.length ? el("div", { class: "sections" }, nodes.map(section)) : this.emptyState();
-    this.point(this.tiles[0]);
+// A threshold this far above the best score leaves no match.
+const ABOVE_BEST_SCORE = 1e-4;
+// Tiles whose tops differ by no more than this many pixels are in one row.
+const SAME_ROW_PIXELS = 5;
+// In choosing the tile above or below, a pixel up or down counts this much more than one sideways.
+const ROW_DISTANCE_WEIGHT = 100;
+
+export class TileLayout {
+  constructor(grid) {
+    this.grid = grid;
+    const { content, ranking } = grid.screen;
+    const nodesBySection = content.sections.map((section) =>
+      section.tiles.map((tile) => drawTile(grid, { ...tile, ranking: section.ranking ?? ranking })),
+    );
+    this.tileNodes = nodesBySection.flat();
+    const sections = nodesBySection.map((nodes, i) =>
+      this.drawSection(content.sections[i].title, nodes),
+    );
+    this.node = this.tileNodes.length
+      ? element("div", { class: "sections" }, sections)
+      : this.drawEmptyState();
+    this.setCursor(this.tileNodes[0]);
   }
 
+  /** All the photos on the page, with those beneath the top of a burst. */
   get photos() {
-    return this.tiles.flatMap(({ tile }) => frames(tile));
+    return this.tileNodes.flatMap(({ tile }) => listFrames(tile));
   }
 
-  // Each unmarked photo once, though two learners may both show it.
-  get unmarked() {
-    const distinct = new Map(this.photos.map((tile) => [tile.id, tile]));
-    return [...distinct.values()].filter(({ id }) => !this.board.marks.get(id));
+  /** Each unmarked photo once, though two learners may both show it. */
+  get unmarkedPhotos() {
+    const distinct = new Map(this.photos.map((photo) => [photo.id, photo]));
+    return [...distinct.values()].filter(({ id }) => !this.grid.marks.get(id));
   }
 
-  find(id) {
-    return [this.current, ...this.tiles].find((node) => node && frames(node.tile).some((tile) => tile.id === id));
+  /** Returns the tile that holds all of some photos, if one does. The cursor's tile comes first. */
+  findTile(ids) {
+    const holdsAll = (node) => {
+      const held = new Set(listFrames(node.tile).map(({ id }) => id));
+      return ids.length > 0 && ids.every((id) => held.has(id));
+    };
+    return [this.cursor, ...this.tileNodes].find((node) => node && holdsAll(node));
   }
 
-  // The tile that has all of these photos, if one has.
-  holding(ids) {
-    const node = this.find(ids[0]);
-    return node && ids.every((id) => frames(node.tile).some((tile) => tile.id === id)) && node;
+  drawSection(title, nodes) {
+    const drawRows = (tileNodes) => element("div", { class: "rows" }, tileNodes);
+    const position = this.grid.screen.content.matches?.tilesAbove;
+    const rows =
+      position == null
+        ? drawRows(nodes)
+        : [
+            drawRows(nodes.slice(0, position)),
+            this.drawThreshold(position),
+            drawRows(nodes.slice(position)),
+          ];
+    return element("section", {}, title && element("h4", {}, title), rows);
   }
 
-  // Spreads a burst's frames out in its place, or gathers them again.
-  toggleBurst(node) {
-    const { board, tiles } = this;
-    const { unfolded, beneath, ranking } = node?.tile ?? {};
-    if (!unfolded && !beneath?.length) return;
-    const old = unfolded ? tiles.filter(({ tile }) => tile.unfolded === unfolded) : [node];
-    const spread = (tile) => ({ ...tile, ranking, beneath: [], unfolded: node.tile });
-    const made = (unfolded ? [unfolded] : frames(node.tile).map(spread)).map((tile) => tileNode(board, tile));
-    old[0].before(...made);
-    for (const one of old) one.remove();
-    tiles.splice(tiles.indexOf(old[0]), old.length, ...made);
-    this.select(made[0]);
-    board.paint();
-    board.proposals.run();
-  }
-
-  divider(at) {
-    const { board } = this;
-    const lines = [...this.tiles]; // a burst that is opened later must not shift them
-    const endAt = (i) => () => board.endMatches(lines[i]?.tile.score ?? lines[0].tile.score + 1e-4);
-    const { matches, byDate } = board.data;
-    const count = `${plural(matches, "match", "matches")} above this line${matches ? "" : "; more may well lie below"}`;
-    if (byDate) return el("div", { class: "divider bar" }, `${count}${matches ? ", by date" : ""}`);
-    const grip = el("b", { title: "Drag this onto the last match" }, count);
-    const under = ({ clientX, clientY }) => grip.getRootNode().elementFromPoint(clientX, clientY)?.closest(".tile");
-    const drop = (event) => event.type === "pointerup" && under(event) && board.endMatches(under(event).tile.score);
-    const over = (event) => under(event) && this.point(under(event));
-    const onpointerdown = (down) => down.target.closest("button") || follow(grip, down, over, drop);
-    return el(
+  /** Returns the line that follows so many tiles, which can be dragged unless they are by date. */
+  drawThreshold(position) {
+    const { grid } = this;
+    const { count, userThreshold } = grid.screen.content.matches;
+    let label = `${pluralize(count, "match", "matches")} above the threshold`;
+    if (!count) label += "; more may well lie below";
+    if (grid.screen.isByDate) {
+      return element("div", { class: "threshold bar" }, count ? `${label}, by date` : label);
+    }
+    const scores = this.tileNodes.map(({ tile }) => tile.score);
+    const endMatchesAt = (index) =>
+      grid.moveThreshold(scores[index] ?? scores[0] + ABOVE_BEST_SCORE);
+    const grip = element("b", { title: "Drag this onto the last match" }, label);
+    const onpointerdown = (event) => {
+      if (!event.target.closest("button")) this.dragThreshold(grip, event);
+    };
+    return element(
       "div",
-      { class: "divider bar", onpointerdown },
+      { class: "threshold bar", onpointerdown },
       grip,
-      button("Fewer", endAt(at - 2), { disabled: at === 0 }),
-      button("More", endAt(at), { disabled: at === lines.length }),
-      board.data.placed != null && button("Reset", () => board.endMatches(), { title: "Let the marks place it" }),
+      button("Fewer", () => endMatchesAt(position - 2), { disabled: position === 0 }),
+      button("More", () => endMatchesAt(position), { disabled: position === scores.length }),
+      userThreshold != null &&
+        button("Reset", () => grid.moveThreshold(null), { title: "Let the marks place it" }),
     );
   }
 
-  emptyState() {
-    const { view, filter } = this.board.data;
+  dragThreshold(grip, downEvent) {
+    const findTileUnder = ({ clientX, clientY }) =>
+      grip.getRootNode().elementFromPoint(clientX, clientY)?.closest(".tile");
+    const onMove = (event) => {
+      const node = findTileUnder(event);
+      if (node) this.setCursor(node);
+    };
+    const onEnd = (event) => {
+      const node = findTileUnder(event);
+      if (node && event.type === "pointerup") this.grid.moveThreshold(node.tile.score);
+    };
+    followPointer(grip, downEvent, onMove, onEnd);
+  }
+
+  drawEmptyState() {
+    const { view, filter } = this.grid.screen;
     let text = "Every photo is marked. Export them, or add more photos.";
     if (view === "marked") text = "Nothing is marked yet. Browse, and mark what you want.";
     if (filter) text = `No ${view === "marked" ? "marked" : "unmarked"} photo passes the filter.`;
-    return el("p", { class: "empty" }, text);
+    return element("p", { class: "empty" }, text);
   }
 
-  // With no tile, the cursor has run off the end.
-  point(node) {
-    this.current?.classList.remove("current");
-    this.current = node;
+  /** Spreads a burst's frames out in its tile's place, or gathers them again. */
+  toggleBurst(node) {
+    if (!node) return;
+    const { tile } = node;
+    if (tile.expandedFrom) {
+      const frameNodes = this.tileNodes.filter(
+        (other) => other.tile.expandedFrom === tile.expandedFrom,
+      );
+      this.replaceTiles(frameNodes, [tile.expandedFrom]);
+    } else if (tile.burst.length) {
+      const toTile = (frame) => ({
+        ...frame,
+        ranking: tile.ranking,
+        burst: [],
+        expandedFrom: tile,
+      });
+      this.replaceTiles([node], listFrames(tile).map(toTile));
+    }
+  }
+
+  replaceTiles(oldNodes, tiles) {
+    const newNodes = tiles.map((tile) => drawTile(this.grid, tile));
+    oldNodes[0].before(...newNodes);
+    for (const node of oldNodes) node.remove();
+    this.tileNodes.splice(this.tileNodes.indexOf(oldNodes[0]), oldNodes.length, ...newNodes);
+    this.select(newNodes[0]);
+    this.grid.paint();
+    this.grid.proposals.fetchWanted();
+  }
+
+  /** Puts the cursor on a tile. With none, the cursor has run off the end of the page. */
+  setCursor(node) {
+    this.cursor?.classList.remove("current");
+    this.cursor = node;
     node?.classList.add("current");
   }
 
+  /** Puts the cursor on a tile, if there is one, and brings it into sight. */
   select(node) {
     if (!node) return;
-    this.point(node);
-    if (!this.board.inspector.node.open) this.focus();
+    this.setCursor(node);
+    if (!this.grid.largeView.isOpen) this.focusCursor();
     node.scrollIntoView({ block: "nearest" });
   }
 
-  focus() {
-    this.current?.focus({ preventScroll: true });
+  focusCursor() {
+    this.cursor?.focus({ preventScroll: true });
   }
 
-  move(step) {
-    this.select(this.tiles[(this.current ? this.tiles.indexOf(this.current) : this.tiles.length) + step]);
+  /** Moves the cursor to the next tile (1) or the previous one (-1). */
+  moveCursor(direction) {
+    const index = this.cursor ? this.tileNodes.indexOf(this.cursor) : this.tileNodes.length;
+    this.select(this.tileNodes[index + direction]);
   }
 
-  moveDown(direction) {
-    if (!this.current) return this.move(direction);
-    const from = this.current.getBoundingClientRect();
-    const cost = (node) => {
+  /** Moves the cursor to the nearest tile of its section in the row below (1) or above (-1). */
+  moveCursorVertically(direction) {
+    if (!this.cursor) return this.moveCursor(direction);
+    const from = this.cursor.getBoundingClientRect();
+    const measureDistance = (node) => {
       const to = node.getBoundingClientRect();
-      const down = direction * (to.top - from.top);
-      return down > 5 ? 100 * down + Math.abs(to.left + to.right - from.left - from.right) : Infinity;
+      const vertical = direction * (to.top - from.top);
+      const sideways = Math.abs(to.left + to.right - from.left - from.right);
+      return vertical > SAME_ROW_PIXELS ? ROW_DISTANCE_WEIGHT * vertical + sideways : Infinity;
     };
-    const section = this.tiles.filter((node) => node.closest("section") === this.current.closest("section"));
-    this.select(section.filter((node) => cost(node) < Infinity).sort((a, b) => cost(a) - cost(b))[0]);
+    const section = this.cursor.closest("section");
+    const candidates = this.tileNodes.filter(
+      (node) => node.closest("section") === section && measureDistance(node) < Infinity,
+    );
+    this.select(candidates.sort((a, b) => measureDistance(a) - measureDistance(b))[0]);
   }
 
-  inSight(node) {
+  isInSight(node) {
     const { top, bottom } = node.getBoundingClientRect();
-    return bottom > this.board.bars.top.getBoundingClientRect().bottom && top < innerHeight;
+    return bottom > this.grid.bars.header.getBoundingClientRect().bottom && top < innerHeight;
   }
 
-  // A cursor that is out of sight only comes back. After the last photo it leaves, so that one key
-  // too many marks nothing.
-  mark(relevant) {
-    const node = this.current;
+  /**
+   * Marks the cursor's tile and moves on. A cursor that is out of sight only comes back. After the
+   * last tile it leaves the page, so that one key too many marks nothing.
+   */
+  markAtCursor(relevant) {
+    const node = this.cursor;
     if (!node) return;
-    if (!this.inSight(node)) return this.select(this.tiles.find((one) => this.inSight(one)));
-    this.move(1);
-    if (this.current === node) this.point(null);
-    this.board.marks.set(frames(node.tile), relevant);
-    this.board.paint();
+    if (!this.isInSight(node))
+      return this.select(this.tileNodes.find((other) => this.isInSight(other)));
+    this.moveCursor(1);
+    if (this.cursor === node) this.setCursor(null);
+    this.grid.marks.set(listFrames(node.tile), relevant);
+    this.grid.paint();
   }
 }

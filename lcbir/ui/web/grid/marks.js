@@ -1,132 +1,207 @@
 // The marks of one search. A change shows at once, and goes to the server in order.
+//
+// A step is UNDO, or a list of [photo, mark] pairs in which a null mark unmarks the photo. A mark
+// is sent as a `SentMark` of _review/marking.py, and the reply is its `MarksReply`.
 
-import { post } from "./dom.js";
+import { post, STATUS_GONE, STATUS_MALFORMED } from "../common/server.js";
 
+const UNDO = "undo";
+// Steps that did not reach the server are sent again after this long.
 const RETRY_MILLISECONDS = 2000;
-const GONE = 410;
-const MALFORMED = 422;
 
 export class Marks {
   constructor(collection, search, onChange) {
-    Object.assign(this, { collection, search, onChange });
-    this.saved = [];
-    this.sending = [];
-    this.waiting = [];
+    this.collection = collection;
+    this.search = search;
+    this.onChange = onChange;
+
+    // What the server last said.
+    this.savedMarks = [];
+    this.progress = null;
+    this.searchName = null;
+    this.settingsSignature = null;
+    this.lastUndone = null;
+    this.isGone = false;
     this.error = "";
+
+    this.sendingSteps = [];
+    this.waitingSteps = [];
+    // This resolves once every step so far has been sent, with or without success.
     this.settled = Promise.resolve();
-    this.merge();
-    addEventListener("beforeunload", (event) => this.stuck && event.preventDefault());
+    // Each marked photo with its mark, saved or not, the newest last.
+    this.byId = new Map();
+
+    addEventListener("beforeunload", (event) => this.isStuck && event.preventDefault());
+  }
+
+  /** The photos marked relevant, the newest mark first. */
+  get relevant() {
+    return [...this.byId.values()].filter((mark) => mark.relevant).reverse();
+  }
+
+  /** The photos marked irrelevant, the newest mark first. */
+  get irrelevant() {
+    return [...this.byId.values()].filter((mark) => !mark.relevant).reverse();
+  }
+
+  get isSaving() {
+    return this.sendingSteps.length + this.waitingSteps.length > 0;
+  }
+
+  /** Whether some changes have failed to be saved, and wait for another try. */
+  get isStuck() {
+    return this.unsavedChanges.length > 0 && this.error !== "";
+  }
+
+  /** Whether the latest step is a change, not an undo, and has yet to be sent. */
+  get hasNewChange() {
+    return Array.isArray(this.waitingSteps.at(-1));
+  }
+
+  /** The changes that are on their way, less those that an undo behind them takes back. */
+  get unsavedChanges() {
+    const changes = [];
+    for (const step of [...this.sendingSteps, ...this.waitingSteps]) {
+      if (step === UNDO) changes.pop();
+      else changes.push(step);
+    }
+    return changes;
   }
 
   get(id) {
-    return this.all.get(id);
+    return this.byId.get(id);
   }
 
-  get stuck() {
-    return this.unsaved.length > 0 && this.error !== "";
-  }
-
-  get saving() {
-    return this.sending.length + this.waiting.length > 0;
-  }
-
-  // The changes that are on their way, less those that an undo behind them takes back.
-  get unsaved() {
-    const steps = [...this.sending, ...this.waiting];
-    return steps.reduce((kept, step) => (step === "undo" ? kept.slice(0, -1) : [...kept, step]), []);
-  }
-
-  // `changes` pairs each tile with its new mark, or with null to unmark it.
-  change(changes) {
-    if (changes.length && !this.gone) this.queue(changes);
-  }
-
-  // Objects stay with a mark that is turned over, so that turning it back loses nothing.
-  toggled(tile, relevant) {
-    const { relevant: was, objects = [] } = this.get(tile.id) ?? {};
-    const seen = objects.map(({ box }) => box);
-    return [tile, was === relevant ? null : { relevant, objects, seen }];
-  }
-
-  set(tiles, relevant) {
-    if (this.common(tiles)?.relevant !== relevant) this.toggle(tiles, relevant);
-  }
-
-  // The mark that all of some photos have, if they agree.
-  common(tiles) {
-    const [first, ...rest] = tiles.map(({ id }) => this.get(id));
+  /** Returns the first photo's mark, if all of some photos are marked the same way. */
+  getShared(photos) {
+    const [first, ...rest] = photos.map(({ id }) => this.get(id));
     return rest.every((mark) => mark?.relevant === first?.relevant) ? first : undefined;
   }
 
-  // Frames that were marked one by one keep their marks.
-  toggle(tiles, relevant) {
-    if (tiles.length > 1 && !this.common(tiles)) this.sweep(tiles, relevant);
-    else this.change(tiles.map((tile) => this.toggled(tile, relevant)));
+  /** Marks some photos, unless they have that mark already. */
+  set(photos, relevant) {
+    if (this.getShared(photos)?.relevant !== relevant) this.toggle(photos, relevant);
   }
 
-  // Marks those that have no mark, here or by the time that the server hears of it.
-  sweep(tiles, relevant) {
-    const open = tiles.filter(({ id }) => !this.get(id));
-    this.change(open.map((tile) => [tile, { relevant, objects: [], sweeping: true }]));
+  /** Marks some photos, or unmarks them if they have that mark. A burst's marked frames stay. */
+  toggle(photos, relevant) {
+    if (photos.length > 1 && !this.getShared(photos)) return this.markUnmarked(photos, relevant);
+    const toggleMark = (photo) => {
+      const earlier = this.get(photo.id);
+      if (earlier?.relevant === relevant) return null;
+      // Objects stay with a mark that is flipped, so that flipping it back loses nothing.
+      return this.makeMark(photo, relevant, earlier?.objects ?? []);
+    };
+    this.change(photos.map((photo) => [photo, toggleMark(photo)]));
   }
 
-  // Resolves to the `ids` of the photos that it changed and whether the `words` did, or to null.
+  /** Marks those of some photos that have no mark, here or by the time the server hears of it. */
+  markUnmarked(photos, relevant) {
+    const unmarked = photos.filter(({ id }) => !this.get(id));
+    this.change(unmarked.map((photo) => [photo, { relevant, objects: [], onlyIfUnmarked: true }]));
+  }
+
+  /** Marks a photo as relevant, with these objects. */
+  setObjects(photo, objects) {
+    this.change([[photo, this.makeMark(photo, true, objects)]]);
+  }
+
+  /** Takes back the last step. Resolves to an `UndoResult`, or to null if the server is silent. */
   async undo() {
-    const own = this.unsaved.at(-1);
-    this.undone = null;
-    this.queue("undo");
-    if (own) return { ids: own.map(([tile]) => tile.id) };
+    const unsavedChange = this.unsavedChanges.at(-1);
+    this.lastUndone = null;
+    this.queueStep(UNDO);
+    if (unsavedChange)
+      return { ids: unsavedChange.map(([photo]) => photo.id), changedWords: false };
     await this.settled;
-    return this.undone;
+    return this.lastUndone;
   }
 
-  queue(step) {
-    this.waiting.push(step);
-    this.merge();
-    this.onChange();
-    this.settled = this.settled.then(() => this.waiting.length && this.send());
-  }
-
-  // Fetches what other tabs have marked.
+  /** Sends any waiting steps, and fetches what other tabs have marked. */
   sync() {
     this.settled = this.settled.then(() => this.send());
   }
 
-  async send() {
-    this.sending = this.waiting.splice(0);
-    const steps = this.sending.map((step) =>
-      step === "undo" ? step : Object.fromEntries(step.map(([tile, mark]) => [tile.id, mark])),
-    );
-    try {
-      const answer = await post("marks", { collection: this.collection, search: this.search, steps }, true);
-      Object.assign(this, { saved: answer.marks, error: answer.refused, settings: answer.settings, name: answer.name });
-      this.progress = answer.progress;
-      this.undone = answer.undone ?? this.undone;
-    } catch (error) {
-      this.gone = error.status === GONE;
-      if (error.status !== MALFORMED) this.waiting = this.gone ? [] : [...repeatable(this.sending), ...this.waiting];
-      this.error = (this.waiting.length ? "Not saved yet; trying again. " : "") + error.message;
-      clearTimeout(this.retry);
-      if (this.waiting.length) this.retry = setTimeout(() => this.sync(), RETRY_MILLISECONDS);
-    }
-    this.sending = [];
-    this.merge();
-    this.onChange();
+  /** Sends the waiting steps out of turn, because the page is closing. */
+  sendBeforeLeaving() {
+    if (this.waitingSteps.length) this.send();
   }
 
-  // Lays the unsaved changes over the saved marks, the newest last.
-  merge() {
-    this.all = new Map(this.saved.toReversed().map((mark) => [mark.id, mark]));
-    for (const [{ id, label, size }, mark] of this.unsaved.flat()) {
-      this.all.delete(id);
-      if (mark) this.all.set(id, { id, label, size, ...mark });
+  /** Returns a mark that tells the server which boxes it replaces, so other tabs' are kept. */
+  makeMark(photo, relevant, objects) {
+    const earlierBoxes = this.get(photo.id)?.objects.map(({ box }) => box) ?? [];
+    return { relevant, objects, earlierBoxes };
+  }
+
+  change(pairs) {
+    if (pairs.length && !this.isGone) this.queueStep(pairs);
+  }
+
+  queueStep(step) {
+    this.waitingSteps.push(step);
+    this.update();
+    this.settled = this.settled.then(() => this.waitingSteps.length && this.send());
+  }
+
+  async send() {
+    const { collection, search } = this;
+    this.sendingSteps = this.waitingSteps.splice(0);
+    const steps = this.sendingSteps.map((step) =>
+      step === UNDO ? step : Object.fromEntries(step.map(([photo, mark]) => [photo.id, mark])),
+    );
+    try {
+      this.acceptReply(await post("marks", { collection, search, steps }, { outlivesPage: true }));
+    } catch (error) {
+      this.handleFailure(error);
     }
+    this.sendingSteps = [];
+    this.update();
+  }
+
+  acceptReply(reply) {
+    this.savedMarks = reply.marks;
+    this.error = reply.refusal;
+    this.progress = reply.progress;
+    this.searchName = reply.searchName;
+    this.settingsSignature = reply.settingsSignature;
+    this.lastUndone = reply.undone ?? this.lastUndone;
+  }
+
+  /** Queues the steps that failed for another try, unless they can never be saved. */
+  handleFailure(error) {
+    this.isGone = error.status === STATUS_GONE;
+    if (this.isGone) this.waitingSteps = [];
+    else if (error.status !== STATUS_MALFORMED)
+      this.waitingSteps.unshift(...listRepeatable(this.sendingSteps));
+    const willRetry = this.waitingSteps.length > 0;
+    this.error = willRetry ? `Not saved yet; trying again. ${error.message}` : error.message;
+    clearTimeout(this.retryTimer);
+    if (willRetry) this.retryTimer = setTimeout(() => this.sync(), RETRY_MILLISECONDS);
+  }
+
+  /** Lays the unsaved changes over the saved marks, in a new map, and announces the result. */
+  update() {
+    this.byId = new Map(this.savedMarks.toReversed().map((mark) => [mark.id, mark]));
+    for (const [{ id, label, size, orientation }, mark] of this.unsavedChanges.flat()) {
+      this.byId.delete(id);
+      if (mark) this.byId.set(id, { id, label, size, orientation, ...mark });
+    }
+    this.onChange();
   }
 }
 
-// Steps may have been saved though no answer came. Setting a mark twice does no harm, nor does
-// setting and undoing it twice; a bare undo would take back two things.
-function repeatable(steps) {
-  let undoable = 0;
-  return steps.filter((step) => (step === "undo" ? undoable > 0 && undoable-- : ++undoable));
+/**
+ * Returns the steps that are safe to send twice, as they may have been saved though no reply came.
+ * Setting a mark twice does no harm, nor does setting and undoing it twice. An undo of something
+ * earlier would take back two things.
+ */
+function listRepeatable(steps) {
+  const repeatable = [];
+  let undoableCount = 0;
+  for (const step of steps) {
+    if (step === UNDO && undoableCount === 0) continue;
+    undoableCount += step === UNDO ? -1 : 1;
+    repeatable.push(step);
+  }
+  return repeatable;
 }

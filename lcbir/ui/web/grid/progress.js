@@ -1,109 +1,168 @@
-// How far the review has come, and what to do about the rest. Nothing here ever says "done".
+// How far the review has come, and what the audit sample says is left. Nothing here says "done".
+// The figures are a `ProgressSummary` of _review/progress.py, which comes with the marks.
 
-import { button, el, fill, plural } from "./dom.js";
+import { button, element, setChildren } from "../common/dom.js";
+import { pluralize } from "../common/text.js";
 
-// After so many looks in a row with no find, the ranking has little more to give.
-const DRY_LOOKS = 72;
-const LAST_PAGES = 5;
-const [WIDTH, HEIGHT] = [80, 20];
+// After this many photos in a row with no find, the ranking has little more to give.
+const ENOUGH_WITHOUT_FINDS = 72;
+// The status line gives the finds of this many of the latest pages.
+const LISTED_PAGES = 5;
+// The size of the curve beside them, in pixels.
+const CURVE_WIDTH = 80;
+const CURVE_HEIGHT = 20;
 
 export class Progress {
-  constructor(board) {
-    this.board = board;
-    this.facts = el("span", { class: "facts" });
-    const checking = board.data.view === "check";
-    this.check = button("Check what is left", () => board.ask("view", "check"), { "aria-pressed": `${checking}` });
-    this.node = el("div", { class: "progress" }, this.facts, this.check);
+  constructor(grid) {
+    this.grid = grid;
+    this.history = element("span", { class: "history" });
+    this.auditButton = button("Check what is left", () => grid.showView("audit"), {
+      "aria-pressed": `${grid.screen.view === "audit"}`,
+    });
+    this.node = element("div", { class: "progress" }, this.history, this.auditButton);
+    this.auditResult = null;
+    this.wasAuditUnfinished = false;
   }
 
   get pages() {
-    return this.board.marks.progress?.pages ?? [];
+    return this.grid.marks.progress?.pages ?? [];
   }
 
-  // The looks since the last page that paid.
-  get dry() {
-    const since = this.pages.slice(this.pages.findLastIndex(([, finds]) => finds) + 1);
-    return sum(since, 0);
+  get audit() {
+    return this.grid.marks.progress?.audit;
   }
 
-  // What the latest check of all the photos left room for, unless something has been found since.
-  get bound() {
-    const check = this.board.marks.progress?.check;
-    return check && !check.scope && !check.found && this.dry >= check.sample ? check.left : null;
+  /** How many photos have been reviewed since the last page that had a find. */
+  get reviewedSinceFind() {
+    const lastFruitful = this.pages.findLastIndex(({ finds }) => finds > 0);
+    return sum(this.pages.slice(lastFruitful + 1).map(({ reviewed }) => reviewed));
+  }
+
+  /** The latest audit's bound on all the photos, or null if something has been found since. */
+  get currentBound() {
+    const { audit } = this;
+    const isCurrent =
+      audit && !audit.scope && !audit.relevant && this.reviewedSinceFind >= audit.size;
+    return isCurrent ? audit.bound : null;
   }
 
   paint() {
-    const { pages } = this;
-    const found = this.board.sides[0].filter((mark) => !mark.outside).length;
-    const last = pages.slice(-LAST_PAGES);
-    const each = last.map(([looks, finds]) => `${finds} in ${plural(looks, "look")}`).join(", ");
-    const paid = pages.length > 0 && el("span", { title: each }, `last pages: ${last.map(([, finds]) => finds).join(", ")}`);
-    fill(this.facts, el("b", {}, `${found.toLocaleString()} found`), paid, paid && curve(pages));
-    this.node.hidden = !this.board.canRank;
-    this.check.classList.toggle("primary", this.dry >= DRY_LOOKS && this.bound == null && this.board.data.view === "results");
+    const { grid, pages } = this;
+    const foundCount = grid.marks.relevant.filter(({ isExternal }) => !isExternal).length;
+    const found = element("b", {}, `${foundCount.toLocaleString()} found`);
+    setChildren(
+      this.history,
+      found,
+      pages.length > 0 && [drawLatestFinds(pages), drawCurve(pages)],
+    );
+    this.node.hidden = !grid.canRank;
+    const isAuditDue = this.reviewedSinceFind >= ENOUGH_WITHOUT_FINDS && this.currentBound == null;
+    this.auditButton.classList.toggle("primary", isAuditDue && grid.screen.view === "results");
+    if (this.auditResult) this.paintAuditResult();
   }
 
-  // `left` is how many matches are still unmarked. Returns nothing while they are the next step.
-  advice(left) {
-    const { dry, pages } = this;
-    if (dry >= DRY_LOOKS) {
-      const bound = this.bound;
-      const next = bound == null ? ": check what is left." : `. Your check allows for up to ${bound.toLocaleString()} more.`;
-      return `No find in the last ${dry.toLocaleString()} looks, which does not prove the end${next}`;
+  /** Returns whether to go on, or "" while there are unmarked matches, which come first. */
+  adviseOnStopping(matchCount) {
+    const { reviewedSinceFind, pages, currentBound } = this;
+    const noFinds = `last ${pluralize(reviewedSinceFind, "photo")} had no new finds`;
+    if (reviewedSinceFind >= ENOUGH_WITHOUT_FINDS) {
+      return currentBound == null
+        ? `The ${noFinds}, but some may remain: check what is left.`
+        : `The ${noFinds}. By your audit, up to ${currentBound.toLocaleString()} may remain.`;
     }
-    if (left || !this.board.sides[0].length) return "";
-    const quiet = dry && pages.length > 1 ? ` (no find in ${dry} looks; try ${DRY_LOOKS})` : "";
-    return `No clear match is left, but that is not the end. Go on while pages still pay${quiet}: mark this one, then re-rank.`;
+    if (matchCount || !this.grid.marks.relevant.length) return "";
+    const lastFinds = pages.at(-1)?.finds;
+    let reason = "more may lie below the threshold";
+    if (lastFinds) reason = `the last page had ${pluralize(lastFinds, "new find")}`;
+    else if (pages.length > 1) reason = `the ${noFinds}; try ${ENOUGH_WITHOUT_FINDS}`;
+    return `No clear match is left. Keep reviewing: ${reason}. Mark this page, then re-rank.`;
   }
 
-  verdict() {
-    const check = this.board.marks.progress?.check;
-    if (!check) return "";
-    const { sample, unmarked, marked, found, left, scope } = check;
-    const among = `${plural(unmarked, "unmarked photo")}${scope && ` ${scope}`}`;
-    if (!sample) return "No photo is unmarked, so there is nothing to check.";
-    if (left == null) {
-      return `These are ${sample.toLocaleString()} drawn at random from ${among}. Mark every one, bursts frame by frame, to learn how many may be left: ${sample - marked} to go.`;
-    }
-    if (sample === unmarked) return `You looked at all ${among}, and found ${found}.`;
-    const bound = left ? `at most ${left.toLocaleString()}` : "none";
-    const next = found ? "Re-rank, and go on from what you found." : "A larger sample can lower that.";
+  /** Returns what heads the audit sample: its result, and the other sizes that can be drawn. */
+  drawAuditPanel() {
+    const { grid } = this;
+    const drawOption = ({ size, bestBound }) => {
+      const label = bestBound
+        ? `${size} photos: at best, “at most ${bestBound} left”`
+        : `${size} photos`;
+      return button(label, () => grid.sendAction({ kind: "audit-sample", size }));
+    };
+    const options = grid.screen.content.auditOptions.map(drawOption);
+    this.auditResult = element("p", { class: "audit-result", role: "status" });
+    const optionBar = element(
+      "div",
+      { class: "bar audit-options" },
+      options.length > 0 && "Draw a new sample:",
+      options,
+    );
+    return element("div", {}, this.auditResult, optionBar);
+  }
+
+  paintAuditResult() {
+    const { audit } = this;
+    this.auditResult.textContent = audit ? describeAudit(audit) : "";
+    // The last photo of a sample is marked at the foot of the page, far from what comes of it.
+    if (this.wasAuditUnfinished && audit?.bound != null)
+      this.auditResult.scrollIntoView({ block: "end" });
+    this.wasAuditUnfinished = audit?.bound === null;
+  }
+}
+
+function describeAudit({ size, population, marked, relevant, bound, scope }) {
+  if (!size) return "No photo is unmarked, so there is nothing to check.";
+  const unmarked = pluralize(population, "unmarked photo") + (scope ? ` ${scope}` : "");
+  const sample = `${size.toLocaleString()} drawn at random from ${unmarked}`;
+  if (bound == null) {
     return (
-      `You found ${found || "none"} in ${sample.toLocaleString()} drawn at random from ${among}. With 95% confidence, ` +
-      `${bound} of the other ${(unmarked - sample).toLocaleString()} ${left > 1 ? "show" : "shows"} it. ${next} ` +
-      "This says nothing of photos added since, or marked irrelevant by mistake."
+      `This audit sample is ${sample}. To learn how many relevant photos may be left, mark every ` +
+      `one, and bursts frame by frame: ${size - marked} to go.`
     );
   }
-
-  // The last photo of a sample is marked at the foot of the page, far from what comes of it.
-  tell() {
-    if (!this.said) return;
-    const left = this.board.marks.progress?.check?.left;
-    this.said.textContent = this.verdict();
-    if (this.open && left != null) this.said.scrollIntoView({ block: "end" });
-    this.open = left === null;
-  }
-
-  // What heads the sample: its verdict, and other samples with the best that each could show.
-  panel() {
-    const { board } = this;
-    const offer = ([size, left]) =>
-      button(left ? `${size} photos: at best, “at most ${left} left”` : `${size} photos`, () => board.ask("sample", size));
-    const offers = board.data.offers.map(offer);
-    this.said = el("p", { class: "verdict", role: "status" });
-    return el("div", {}, this.said, el("div", { class: "bar offers" }, offers.length > 0 && "Draw a new sample:", offers));
-  }
+  if (size === population) return `You looked at all ${unmarked}, and found ${relevant}.`;
+  const atMost = bound ? `at most ${bound.toLocaleString()}` : "none";
+  const others = (population - size).toLocaleString();
+  const nextStep = relevant
+    ? "Re-rank, and go on from what you found."
+    : "A larger sample can lower that.";
+  return (
+    `You found ${relevant || "none"} in ${sample}. With 95% confidence, ${atMost} of the other ` +
+    `${others} ${bound > 1 ? "show" : "shows"} it. ${nextStep} ` +
+    "This says nothing of photos added since, or marked irrelevant by mistake."
+  );
 }
 
-function sum(pages, column) {
-  return pages.reduce((total, page) => total + page[column], 0);
+function drawLatestFinds(pages) {
+  const latest = pages.slice(-LISTED_PAGES);
+  const title = latest
+    .map(({ reviewed, finds }) => `${finds} in ${pluralize(reviewed, "photo")}`)
+    .join(", ");
+  return element(
+    "span",
+    { title },
+    `finds per page: ${latest.map(({ finds }) => finds).join(", ")}`,
+  );
 }
 
-// Finds against looks: it flattens as the pages stop paying.
-function curve(pages) {
-  const [looks, finds] = [sum(pages, 0), sum(pages, 1)];
-  let [x, y] = [0, HEIGHT];
-  const steps = pages.map((page) => `L${(x += (WIDTH * page[0]) / looks)} ${(y -= (HEIGHT * page[1]) / (finds || 1))}`);
-  const title = el("title", {}, `${finds} found in ${plural(looks, "look")} at the results`);
-  return el("svg", { width: WIDTH, height: HEIGHT, role: "img" }, title, el("path", { d: `M0 ${HEIGHT}${steps.join("")}` }));
+/** Returns a curve of the finds against the photos reviewed, which flattens as finds grow rare. */
+function drawCurve(pages) {
+  const totalReviewed = sum(pages.map(({ reviewed }) => reviewed));
+  const totalFinds = sum(pages.map(({ finds }) => finds));
+  let x = 0;
+  let y = CURVE_HEIGHT;
+  let path = `M${x} ${y}`;
+  for (const { reviewed, finds } of pages) {
+    x += (CURVE_WIDTH * reviewed) / totalReviewed;
+    y -= (CURVE_HEIGHT * finds) / (totalFinds || 1);
+    path += `L${x} ${y}`;
+  }
+  return element(
+    "svg",
+    { width: CURVE_WIDTH, height: CURVE_HEIGHT, role: "img" },
+    element("title", {}, `${totalFinds} found in ${pluralize(totalReviewed, "reviewed photo")}`),
+    element("path", { d: path }),
+  );
+}
+
+function sum(numbers) {
+  return numbers.reduce((total, number) => total + number, 0);
 }

@@ -1,60 +1,90 @@
-// The objects of the photos on screen. They are fetched one at a time, the most wanted first.
+// The objects that the server proposes for the photos on screen. They are fetched one photo at a
+// time, the most wanted first.
 
-import { post } from "./dom.js";
+import { post } from "../common/server.js";
 
-// Objects that the server does not give yet wait for their model, or have given way to a screen.
-const [MODEL_MILLISECONDS, SCREEN_MILLISECONDS] = [1000, 300];
+// If the server has no objects yet, ask again after this long: either their model is on its way, or
+// they gave way to a new screen.
+const MODEL_RETRY_MILLISECONDS = 1000;
+const SCREEN_RETRY_MILLISECONDS = 300;
 
 export class Proposals {
-  // `wanted()` lists tiles in order of need, and `onChange(tile)` hears of each answer.
-  constructor(collection, wanted, onChange) {
-    Object.assign(this, { collection, wanted, onChange, notice: "" });
-    this.found = new Map();
-    this.asking = new Set();
+  /** `listWanted()` returns tiles in order of need, and `onChange()` hears of each reply. */
+  constructor(listWanted, onChange) {
+    this.listWanted = listWanted;
+    this.onChange = onChange;
+    this.screen = null;
+    // For each ranking on the screen, the objects of its photos by their ids.
+    this.objectsByRanking = new Map();
+    this.pendingKeys = new Set();
+    this.isFetching = false;
+    // What the server last said about the model.
+    this.notice = "";
   }
 
-  // Returns undefined until they are known.
+  /** Returns a tile's objects, or undefined until they are known. */
   get(tile) {
-    return tile.ranking ? this.found.get(key(tile)) : [];
+    const objectsById = this.objectsByRanking.get(tile.ranking);
+    return objectsById ? objectsById.get(tile.id) : [];
   }
 
-  // Forgets the objects of rankings that are no longer shown.
-  keep(rankings) {
-    Object.assign(this, { rankings, notice: "" });
-    for (const one of this.found.keys()) if (!rankings.includes(one.split(" ")[0])) this.found.delete(one);
+  /** Follows a new screen, and forgets the objects of the rankings that it does not show. */
+  setScreen(screen) {
+    const rankings = [screen.ranking, ...screen.content.sections.map(({ ranking }) => ranking)];
+    const entries = rankings
+      .filter(Boolean)
+      .map((id) => [id, this.objectsByRanking.get(id) ?? new Map()]);
+    this.objectsByRanking = new Map(entries);
+    this.screen = screen;
+    this.notice = "";
   }
 
-  // Works through the wanted tiles; the `open` one does not wait for its turn.
-  async run(open = null) {
-    if (open && this.needs(open)) this.fetch(open, true);
-    if (this.running) return;
-    this.running = true;
-    for (let tile; !document.hidden && (tile = this.wanted().find((one) => this.needs(one))); ) {
-      await this.fetch(tile, false);
+  /** Works through the wanted tiles. A tile that is open in the large view skips the queue. */
+  async fetchWanted(openTile = null) {
+    if (openTile && this.isNeeded(openTile)) this.fetchObjects(openTile, true);
+    if (this.isFetching) return;
+    this.isFetching = true;
+    while (!document.hidden) {
+      const tile = this.listWanted().find((wanted) => this.isNeeded(wanted));
+      if (!tile) break;
+      await this.fetchObjects(tile, false);
     }
-    this.running = false;
+    this.isFetching = false;
   }
 
-  needs(tile) {
-    return !this.get(tile) && !this.asking.has(key(tile));
+  isNeeded(tile) {
+    return !this.get(tile) && !this.pendingKeys.has(makeKey(tile));
   }
 
-  async fetch(tile, urgent) {
-    this.asking.add(key(tile));
-    const asked = { collection: this.collection, id: tile.id, ranking: tile.ranking, urgent };
-    const { objects, notice } = await post("objects", asked).catch((error) => ({
-      objects: error.status ? [] : null,
-      notice: error.message,
-    }));
-    if (this.rankings.includes(tile.ranking)) this.notice = notice;
-    if (objects) this.found.set(key(tile), objects);
-    this.onChange(tile);
-    if (!objects) await new Promise((done) => setTimeout(done, notice ? MODEL_MILLISECONDS : SCREEN_MILLISECONDS));
-    this.asking.delete(key(tile));
-    if (urgent) this.run();
+  async fetchObjects(tile, isUrgent) {
+    const { collection, review } = this.screen;
+    const { id, ranking } = tile;
+    this.pendingKeys.add(makeKey(tile));
+    const { objects, notice } = await post("objects", {
+      collection,
+      review,
+      ranking,
+      id,
+      isUrgent,
+    }).catch(
+      // A refusal is final, but a server that does not answer may come back.
+      (error) => ({ objects: error.status ? [] : null, notice: error.message }),
+    );
+    if (this.objectsByRanking.has(ranking)) {
+      this.notice = notice;
+      if (objects) this.objectsByRanking.get(ranking).set(id, objects);
+    }
+    this.onChange();
+    if (!objects) await sleep(notice ? MODEL_RETRY_MILLISECONDS : SCREEN_RETRY_MILLISECONDS);
+    this.pendingKeys.delete(makeKey(tile));
+    if (isUrgent) this.fetchWanted();
   }
 }
 
-function key(tile) {
-  return `${tile.ranking} ${tile.id}`;
+function makeKey({ ranking, id }) {
+  return `${ranking} ${id}`;
+}
+
+function sleep(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }

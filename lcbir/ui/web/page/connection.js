@@ -1,43 +1,68 @@
 // Keeps a tab in step with a server that has restarted, or has forgotten it during a sleep.
 
-import { el } from "./dom.js";
+import { element } from "../common/dom.js";
+import { STATUS_UNAUTHORIZED } from "../common/server.js";
 
-const CHECK_MILLISECONDS = 3000;
+// How often to ask whether the server wants its password again.
+const POLL_MILLISECONDS = 3000;
+// After reconnecting, Streamlit is given this long before the page is run again.
+const RECONNECT_MILLISECONDS = 100;
+const CONNECTION_ATTRIBUTE = "data-test-connection-state";
 
-function ask() {
-  const field = el("input", { type: "password", name: "password", autofocus: "" });
-  const note = el("p", {}, "lcbir has restarted, and wants its password.");
+// Streamlit supplies the means to do this when it mounts the component.
+let rerunPage = () => {};
+
+/** Asks for the password in a dialog, and resolves when that closes. */
+function askForPassword() {
+  const field = element("input", { type: "password", name: "password", autofocus: "" });
+  const message = element("p", {}, "lcbir has restarted, and wants its password.");
   const onsubmit = async (event) => {
     event.preventDefault();
     const body = new URLSearchParams({ password: field.value });
-    const answer = await fetch("./", { method: "POST", body }).catch(() => null);
-    if (answer?.ok) dialog.close();
-    else note.textContent = answer ? "That is not the password." : "The server does not answer.";
+    const response = await fetch("./", { method: "POST", body }).catch(() => null);
+    if (response?.ok) dialog.close();
+    else
+      message.textContent = response ? "That is not the password." : "The server does not answer.";
   };
-  const form = el("form", { onsubmit }, note, el("label", {}, "Password ", field), " ", el("button", {}, "Open"));
-  const dialog = el("dialog", { style: "padding: 1.5rem; border-radius: 12px; font-family: sans-serif" }, form);
+  const label = element("label", {}, "Password ", field);
+  const form = element("form", { onsubmit }, message, label, " ", element("button", {}, "Open"));
+  const style = "padding: 1.5rem; border-radius: 12px; font-family: sans-serif";
+  const dialog = element("dialog", { style }, form);
   // Streamlit's own dialog about the lost server makes all else in the body inert.
   document.documentElement.append(dialog);
   dialog.showModal();
-  return new Promise((done) => (dialog.onclose = () => done(dialog.remove())));
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve();
+    };
+  });
 }
 
-async function watch() {
-  const answer = !document.hidden && (await fetch("_stcore/health").catch(() => null));
-  if (answer?.status === 401) await ask();
-  setTimeout(watch, CHECK_MILLISECONDS);
+async function pollServer() {
+  const response = document.hidden ? null : await fetch("_stcore/health").catch(() => null);
+  if (response?.status === STATUS_UNAUTHORIZED) await askForPassword();
+  setTimeout(pollServer, POLL_MILLISECONDS);
 }
 
-setTimeout(watch, CHECK_MILLISECONDS);
+/** Reruns the page on reconnecting, as a server that has lost the session knows nothing of it. */
+function rerunOnReconnection() {
+  const app = document.querySelector(`[${CONNECTION_ATTRIBUTE}]`);
+  const observer = new MutationObserver(() => {
+    if (app.getAttribute(CONNECTION_ATTRIBUTE) === "CONNECTED")
+      setTimeout(rerunPage, RECONNECT_MILLISECONDS);
+  });
+  observer.observe(app, { attributeFilter: [CONNECTION_ATTRIBUTE] });
+}
 
-// A server that has lost the tab's session knows nothing of the page until all of it is run again.
-let rerun = () => {};
-const app = document.querySelector("[data-test-connection-state]");
-const reconnected = () => app.dataset.testConnectionState === "CONNECTED" && setTimeout(rerun, 100);
-new MutationObserver(reconnected).observe(app, { attributeFilter: ["data-test-connection-state"] });
-// Running the page again would close a dialog.
-addEventListener("lcbir-uploaded", () => document.querySelector("[role=dialog]") || rerun());
+setTimeout(pollServer, POLL_MILLISECONDS);
+rerunOnReconnection();
+// uploader.js sends this when an upload ends after the tab has left its page.
+addEventListener("lcbir-uploaded", () => {
+  const isDialogOpen = Boolean(document.querySelector("[role=dialog]")); // a rerun would close it
+  if (!isDialogOpen) rerunPage();
+});
 
-export default function ({ setTriggerValue }) {
-  rerun = () => setTriggerValue("rerun", Date.now());
+export default function mount({ setTriggerValue }) {
+  rerunPage = () => setTriggerValue("rerun", true);
 }

@@ -1,0 +1,134 @@
+"""What the export dialog would write. One search is exported by the ranking on its screen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lcbir._core.progress import Progress, no_progress
+from lcbir._core.reports import ExportReport
+from lcbir._core.types import Photo
+from lcbir._exchange.export import (
+    ExportClass,
+    ExportFormat,
+    Selection,
+    SelectionOptions,
+    select_photos,
+    write_export,
+)
+from lcbir._exchange.export.split import VALIDATION_SHARE
+from lcbir._review.state import ReviewState
+
+
+@dataclass(frozen=True)
+class ExportPlan:
+    """A download that is ready to be written.
+
+    Attributes
+    ----------
+    file_name : str
+        The name to download it under.
+    write : callable
+        `write(out, quick, progress)` writes it, by the marks as they are then.
+    selection : Selection or None
+        Its photos as of now, unless it is a search's own file.
+    slow_count : int
+        How many of those the networks would have to look at.
+    """
+
+    file_name: str
+    write: Callable[[Path, bool, Progress], ExportReport]
+    selection: Selection | None = None
+    slow_count: int = 0
+
+
+def plan_search_export(
+    review: ReviewState, export_format: ExportFormat, which: str, top: int = 0
+) -> ExportPlan:
+    """Plan an export of the tab's search, under its filter and in its order."""
+    search = review.search.backend
+    shown = review.find_ranking()
+    for_training = export_format.kind == "dataset"
+    options = SelectionOptions(which, top, review.filter, review.order, for_training)
+
+    def make_classes(progress: Progress) -> list[ExportClass]:
+        if shown is None:
+            return [search.make_export_class(needs_ranking=which != "marked", progress=progress)]
+        name = search.saved.name()  # raises if the search has been deleted since it was ranked
+        return [ExportClass(name, search.saved.marks(), shown.ranking, shown.finder)]
+
+    file_name = review.search.name + export_format.suffix
+    return _plan(review, file_name, export_format, make_classes, options, VALIDATION_SHARE)
+
+
+def plan_dataset_export(
+    review: ReviewState,
+    export_format: ExportFormat,
+    search_ids: Sequence[int],
+    which: str,
+    val: float,
+) -> ExportPlan:
+    """Plan a data set with a class for each of some searches, under the tab's filter."""
+    collection = review.collection
+    searches = [collection.open_search_by_id(search_id).backend for search_id in search_ids]
+    options = SelectionOptions(which, where=review.filter, for_training=True)
+
+    def make_classes(progress: Progress) -> list[ExportClass]:
+        return [
+            search.make_export_class(
+                needs_ranking=which == "matches" and search.can_rank(), progress=progress
+            )
+            for search in searches
+        ]
+
+    file_name = f"{collection.name} {export_format.name}.zip"
+    return _plan(review, file_name, export_format, make_classes, options, val)
+
+
+def plan_search_file(review: ReviewState) -> ExportPlan:
+    """Plan the one file that hands the tab's search to someone else."""
+    search = review.search
+    return ExportPlan(
+        f"{search.name}.lcbir", lambda out, _, progress: search.save(out, progress=progress)
+    )
+
+
+def select_for_tagging(review: ReviewState, which: str) -> list[Photo]:
+    """Return the photos marked relevant, and with "matches" those of the tab's ranking too."""
+    shown = review.find_ranking()
+    ranking = shown.ranking if shown else None
+    return review.collection.backend.run_maintained(
+        lambda: review.search.backend.select_for_tagging(which, review.filter, ranking),
+        where=review.filter,
+    )
+
+
+def _plan(
+    review: ReviewState,
+    file_name: str,
+    export_format: ExportFormat,
+    make_classes: Callable[[Progress], list[ExportClass]],
+    options: SelectionOptions,
+    val: float,
+) -> ExportPlan:
+    backend = review.collection.backend
+
+    def select(progress: Progress = no_progress) -> Selection:
+        return select_photos(backend.store, make_classes(progress), options)
+
+    def write(out: Path, quick: bool, progress: Progress) -> ExportReport:
+        def export() -> ExportReport:
+            return write_export(
+                backend.store,
+                backend.inference,
+                select(progress),
+                export_format,
+                out,
+                val=val,
+                quick=quick,
+                progress=progress,
+            )
+
+        return backend.run_maintained(export, progress, options.where)
+
+    selection = backend.run_maintained(select, where=options.where)
+    return ExportPlan(file_name, write, selection, selection.count_slow(export_format.has_outlines))

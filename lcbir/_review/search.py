@@ -1,0 +1,74 @@
+"""A search as the app uses it, and a ranking of it that is on someone's screen."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+from lcbir._api.search import Search
+from lcbir._api.search_backend import SearchBackend
+from lcbir._core.filters import Filter
+from lcbir._core.types import Photo, Settings, Threshold
+from lcbir._objects.finder import ObjectFinder
+from lcbir._ranking.result import Ranking
+from lcbir._review.progress import ReviewProgress
+
+# What the app calls a search that the user has not named.
+DEFAULT_NAME = "Search {}"
+
+
+@dataclass(frozen=True)
+class ShownRanking:
+    """A ranking that a tab shows, and the finder that caches its photos' objects."""
+
+    ranking: Ranking
+    finder: ObjectFinder
+
+    def with_threshold(self, score: float | None) -> Self:
+        """Return it with another threshold. The scores, and so the objects, stay."""
+        return replace(self, ranking=self.ranking.with_threshold(score))
+
+
+class AppSearch(Search):
+    """The documented `Search`, with what only the app asks of one.
+
+    Attributes
+    ----------
+    backend : SearchBackend
+        Its stored row, and its collection's back end.
+    id : int
+        Its number, which stays when it is renamed and is never given to another search.
+    progress : ReviewProgress
+        The pages that have been reviewed, and the audit sample.
+    """
+
+    def __init__(self, backend: SearchBackend) -> None:
+        super().__init__(backend)
+        self.backend = backend
+        self.id = backend.saved.number
+        self.progress = ReviewProgress(backend.collection.store, backend.saved)
+
+    def is_blank(self) -> bool:
+        """Tell whether it still has its default name, and neither words nor marks."""
+        has_default_name = re.fullmatch(DEFAULT_NAME.format(r"\d+"), self.name) is not None
+        return has_default_name and not (self.words or self.marks())
+
+    def list_marked(self, where: Filter) -> list[Photo]:
+        """Return the marked photos that pass a filter, the oldest mark first."""
+        store = self.backend.collection.store
+        numbers = list(self.backend.saved.marks())
+        if where:  # without one, external examples count too
+            passing = set(store.find_images(where).tolist())
+            numbers = [number for number in numbers if number in passing]
+        return store.images.photos(numbers)
+
+    def rank_to_show(self, method: str | None = None) -> ShownRanking:
+        """Rank by the marks and settings as they are now, perhaps by another method."""
+        ranking = self.backend.rank(method)
+        return ShownRanking(ranking, self.backend.collection.make_finder(ranking))
+
+
+def make_settings_signature(settings: Settings) -> str:
+    """Return what a tab compares to learn that another has changed how its search ranks."""
+    # The threshold's lists of images may be long, and change only along with its score.
+    threshold = Threshold(settings.threshold.score) if settings.threshold else None
+    return repr(replace(settings, threshold=threshold))

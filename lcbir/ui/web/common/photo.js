@@ -1,0 +1,61 @@
+// Drawing one photo. Outlines are SVG paths in a square frame that is stretched over it.
+
+import { element, setChildren } from "./dom.js";
+import { routeUrl } from "./server.js";
+import { getFileName } from "./text.js";
+
+export const FRAME_SIZE = 1000;
+
+/** Returns the URL of a photo. It holds the orientation, so a turned photo is fetched again. */
+export function getImageUrl(collection, photo, size = "small") {
+  return routeUrl("image", { collection, id: photo.id, orientation: photo.orientation ?? 0, size });
+}
+
+/** Starts fetching thumbnails. A browser does that only once the script pauses, so await it. */
+export async function preloadThumbnails(collection, photos) {
+  for (const photo of photos) new Image().src = getImageUrl(collection, photo);
+}
+
+/** Returns an element with a photo's thumbnail, and its `outline` if it has one. */
+export function drawPhoto(collection, photo, { isLazy = false } = {}) {
+  const image = element("img", {
+    src: getImageUrl(collection, photo),
+    alt: getFileName(photo),
+    draggable: "false",
+    decoding: "async",
+    loading: isLazy && "lazy",
+  });
+  const overlay = element(
+    "svg",
+    { viewBox: `0 0 ${FRAME_SIZE} ${FRAME_SIZE}`, preserveAspectRatio: "none" },
+    element("g", { class: "objects" }),
+  );
+  const style = `--ratio: ${photo.size[0] / photo.size[1]}`;
+  const node = element("div", { class: "photo", style }, image, overlay);
+  showOutlines(node, photo.outline ? [photo] : []);
+  return node;
+}
+
+/** Returns an SVG rectangle for a box. */
+export function drawBox(box, className = "box") {
+  const [x0, y0, x1, y1] = toFrame(box);
+  return element("rect", { class: className, x: x0, y: y0, width: x1 - x0, height: y1 - y0 });
+}
+
+/** Shades all of a photo but some shapes: objects, or a highlight, which has only an outline. */
+export function showOutlines(node, shapes) {
+  const path = shapes.map(({ outline, box }) => outline || boxToPath(box)).join("");
+  const isSaved = shapes.some(({ source }) => source && source !== "predicted");
+  const shade = element("path", { class: "shade", d: boxToPath([0, 0, 1, 1]) + path });
+  const border = element("path", { class: isSaved ? "outline saved" : "outline", d: path });
+  setChildren(node.querySelector(".objects"), path && [shade, border]);
+}
+
+function toFrame(box) {
+  return box.map((value) => FRAME_SIZE * value);
+}
+
+function boxToPath(box) {
+  const [x0, y0, x1, y1] = toFrame(box);
+  return `M${x0} ${y0}H${x1}V${y1}H${x0}Z`;
+}

@@ -1,0 +1,46 @@
+"""Opening a review as a browser tab does, and reading its screens."""
+
+from pathlib import PurePosixPath
+
+from lcbir import Collection
+from lcbir._review.collection import AppCollection
+from lcbir._review.state import ReviewState
+from tests.helpers import discs
+
+MARKED_DISCS = ["000-disc.png", "003-disc.png", "006-disc.png"]
+
+
+def open_review(collection, search="discs"):
+    """Return a new tab's review of a search of a public `Collection`."""
+    opened = AppCollection(collection._backend)
+    return ReviewState(opened, opened.search(search))
+
+
+def index_with_discs(folder, name="mine"):
+    """Return a classic collection of some paintings, with the search "discs" marked."""
+    collection = Collection.named(name, "classic")
+    collection.add(folder)
+    discs(collection, folder)
+    return collection
+
+
+def act(review, action):
+    """Send an action from the present screen, and return the next, from the page if need be."""
+    return review.respond(action, review.render().id) or review.render()
+
+
+def list_tiles(screen):
+    return [tile for section in screen.content.sections for tile in section.tiles]
+
+
+def get_name(tile):
+    return PurePosixPath(tile.label).name
+
+
+def list_names(screen):
+    return [get_name(tile) for tile in list_tiles(screen)]
+
+
+def list_matches(screen):
+    """Return the names above the threshold."""
+    return list_names(screen)[: screen.content.matches.tiles_above]
