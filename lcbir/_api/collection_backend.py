@@ -230,7 +230,7 @@ class CollectionBackend:
         if settings.words:
             with disk_errors(), model_errors():
                 self.inference.load_text_encoder(partial(progress, DOWNLOADING))
-        return self.indexes.get(settings.match, progress, typed=bool(settings.words))
+        return self.indexes.get(settings.match, progress, needs_words=bool(settings.words))
 
     def _update_features(
         self, options: WorkerOptions, progress: Progress

@@ -70,37 +70,22 @@ def _explain_no_marks(report: ImportReport) -> str:
         return f" ({name}: {reason})"
     return " (its column of marks is empty)" if report.unmarked else ""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._files: dict[str, list[tuple[tuple[str, ...], int]]] = defaultdict(list)
-        for label, number in store.files.list_labels():
-            *folders, name = _parts(label)
-            for known in {name, PurePosixPath(name).stem}:
-                self._files[known].append((tuple(folders), number))
 
-    def photo(self, row: Row) -> Photo:
-        if re.fullmatch(IMAGE_ID, image_id := row.get("id", "").lower()):
-            numbers = {self._store.images.find_number(image_id) or 0} - {0}
-        else:
-            given = [row[column] for column in NAMES if row.get(column)] or [row["id"]]
-            # Another folder may well have other photos so named.
-            exact = [name for name in given if len(_parts(name)) > 1] or given
-            numbers = next(filter(None, map(self._named, exact)), set())
-        if len(numbers) > 1:
-            raise LcbirError(f"{len(numbers)} photos have that name; give its folder too")
-        if not numbers:
-            raise LcbirError("it is not in this collection")
-        return self._store.images.read_photos(numbers)[0]
-
-    def _named(self, text: str) -> set[int]:
-        if re.fullmatch(IMAGE_ID, text) and (number := self._store.images.find_number(text)):
-            return {number}
-        *folders, name = _parts(text) or [""]
-        files = self._files.get(name) or self._files.get(name.removeprefix("'"), [])
-        shared = [(_shared(own, tuple(folders)), number) for own, number in files]
-        # A folder that is named must agree, though those above it may have moved.
-        most = max((count for count, _ in shared), default=0)
-        return {number for count, number in shared if count == most and (most or not folders)}
+def _read_records(path: Path) -> list[Record]:
+    """Return the rows under the file's header, or else each of its lines as a name."""
+    with read_errors(path):
+        data = path.read_bytes()
+    try:
+        table = read_csv(data, is_header=_is_header_with_marks)
+        if not table.columns:
+            return _read_names(data, table.rows)
+    except NotTextError:
+        raise LcbirError(
+            "That file is not text: give a CSV or a list of names, or load a saved search."
+        ) from None
+    except FormatError as error:
+        raise LcbirError(f"That file cannot be read: {error}") from None
+    return _make_records(table)
 
 
 def _is_header_with_marks(row: CsvRow) -> bool:
@@ -145,9 +130,8 @@ def _parse_mark(word: str, record: Record, photo: Photo) -> Mark:
         return Mark(relevant)
     width, height = photo.size
     try:
-        corners = [float(row[corner]) for corner in ("x0", "y0", "x1", "y1")]
-        box = [value / side for value, side in zip(corners, photo.size * 2, strict=True)]
-        return make_mark(SIDES[said], [box])
+        x0, y0, x1, y1 = (float(record[column]) for column in BOX_COLUMNS)
+        return make_mark(relevant, [(x0 / width, y0 / height, x1 / width, y1 / height)])
     except (KeyError, ValueError):
         raise LcbirError(
             "its box is not in the photo; give whole pixels, or no box_source"
@@ -172,7 +156,7 @@ class FileNameIndex:
     def __init__(self, store: Store, form: NormalForm) -> None:
         self._form = form
         self._images_by_name: dict[str, list[NamedImage]] = defaultdict(list)
-        for path, number in store.files.labels():
+        for path, number in store.files.list_labels():
             *folders, name = _split_path(path, form)
             for key in {name, PurePosixPath(name).stem}:  # the extension may be left out
                 self._images_by_name[key].append(NamedImage(folders, number))
@@ -218,10 +202,10 @@ class PhotoResolver:
             raise LcbirError(f"{len(numbers)} photos have that name; give its folder too")
         if not numbers:
             raise LcbirError("it is not in this collection")
-        return self._store.images.photos(numbers)[0]
+        return self._store.images.read_photos(numbers)[0]
 
     def _find_by_id(self, image_id: str) -> set[int]:
-        number = self._store.images.number_of(image_id)
+        number = self._store.images.find_number(image_id)
         return {number} if number else set()
 
     def _find_by_any_name(self, names: Sequence[str]) -> set[int]:

@@ -56,167 +56,51 @@ class StoredIndex:
         return cls(files, manifest, projection, segments, ivf_pq)
 
     @property
-    def next_shelf(self) -> str:
-        return f"next-{self.shelf}"
-
-
-class IndexBuilder:
-    """One look at the database, and the work that brings a shelf up to it."""
-
-    def __init__(
-        self, store: Store, kind: IndexKind, shelf: IndexFiles, progress: Progress
-    ) -> None:
-        self._store, self._progress = store, progress
-        self._descriptor, self._joined = kind.descriptor, kind.joined
-        self._sample = store.images.list_sample()
-        # Read before what it stands for, so that a change meanwhile is caught next time.
-        self.generation, self.feature_version = (
-            store.read_generation(),
-            store.feature_versions.read_current(),
-        )
-        self._state = [self.generation, len(self._sample)]
-        self._words = partial(store.descriptors.read, self.feature_version, WORDS.name)
-        self._shelf, self._versions = shelf, [VERSION, kind.descriptor.dimensions]
-        self._notes = dict(shelf.notes) if shelf.notes.get("versions") == self._versions else {}
-        self._segments: list[Segment] = []
-        if self._notes:
-            self._load()
-
-    @cached_property
-    def outgrown(self) -> bool:
-        """Whether the shelf lacks the space that would be fitted now."""
-        if self._is_current:
-            return bool(self._notes["outgrown"])
-        return not self._notes or self._notes["key"] != self._key
-
-    def serves(self) -> bool:
-        """Tell whether a ranking should use the shelf's space, rather than wait for a new one."""
-        if not self._notes:
+    def needs_ivf_pq_update(self) -> bool:
+        """Whether it is large enough for an IVF-PQ index, and has regions that are in none."""
+        if sum(map(len, self.segments)) <= EXACT_IMAGES:
             return False
-        if not self.outgrown or self._is_current:
-            return True
-        images = len(self._stamps[0])
-        return images - len(self._lacking) >= max(SERVING_IMAGES, images / 2)
+        return self.ivf_pq is None or len(self.ivf_pq) < count_regions(self.segments)
 
-    def renew(self) -> None:
-        """Start afresh if it is outgrown, and then catch up."""
-        if self.outgrown:
-            self._start()
-        self._catch_up()
+    def list_images(self) -> np.ndarray:
+        """Return each image's newest record in the segments, as an array of `IMAGE_DTYPE`."""
+        records = [np.empty(0, IMAGE_DTYPE), *(segment.images for segment in self.segments)]
+        newest_first = np.concatenate(records)[::-1]
+        _, rows = np.unique(newest_first["number"], return_index=True)
+        return np.asarray(newest_first[rows])
 
-    def index(self) -> Index:
-        """Catch up in the space that it has."""
-        codes, words = self._catch_up(), self._words
-        labels = partial(self._store.descriptors.read_labels, self.feature_version)
-        return Index(
-            self._descriptor,
-            self.feature_version.number,
-            self._space,
-            self._segments,
-            lru_cache(KEPT_LAYOUTS)(lambda number: RegionMap(labels(number))),
-            lru_cache(KEPT_WORDS)(lambda n: next((one.regions for one in words([n])), None)),
-            self._notes["gone"],
-            codes,
-        )
+    def commit(self) -> None:
+        """Make the present segments and IVF-PQ index those that the folder holds."""
+        self.manifest.segments = [segment.files for segment in self.segments if segment.files]
+        self.manifest.ivf_pq = [part.file for part in self.ivf_pq.parts] if self.ivf_pq else []
+        self.files.commit(self.manifest)
 
-    @property
-    def _is_current(self) -> bool:
-        return self._notes.get("state") == self._state
 
-    @cached_property
-    def _key(self) -> str:
-        numbers, stamps = self._stamps
-        return hash_content(stamps[np.isin(numbers, self._sample)].tobytes())
+def is_outgrown(manifest: Manifest, snapshot: DatabaseSnapshot) -> bool:
+    """Tell whether a projection that was fitted now would differ from the manifest's."""
+    if manifest.state == snapshot.state:
+        return manifest.is_outgrown
+    return manifest.sample_hash != snapshot.sample_hash
 
-    @property
-    def _held(self) -> np.ndarray:
-        rows = np.concatenate([np.empty(0, IMAGE), *(one.images for one in self._segments)])[::-1]
-        return np.asarray(rows[np.unique(rows["number"], return_index=True)[1]])
 
-    @cached_property
-    def _lacking(self) -> np.ndarray:
-        numbers, stamps = self._stamps
-        return np.asarray(numbers[~np.isin(stamps, self._held["stamp"])])
+def is_worth_updating(stored: StoredIndex, snapshot: DatabaseSnapshot) -> bool:
+    """Tell whether a ranking should use this index's projection, and not wait for a new one."""
+    if stored.manifest.state == snapshot.state or not is_outgrown(stored.manifest, snapshot):
+        return True
+    image_count = len(snapshot.images.numbers)
+    unchanged_count = image_count - len(_find_changed_images(stored, snapshot))
+    return unchanged_count >= max(SERVING_IMAGES, image_count / 2)
 
-    @cached_property
-    def _stamps(self) -> tuple[np.ndarray, np.ndarray]:
-        numbers, stamps = self._store.descriptors.read_signatures(
-            self.feature_version, self._descriptor.name
-        )
-        if not self._joined:
-            return numbers, stamps
-        worded, theirs = self._store.descriptors.read_signatures(self.feature_version, WORDS.name)
-        both, i, j = np.intersect1d(numbers, worded, return_indices=True)
-        return both, stamps[i] ^ theirs[j]
 
-    def _read(self, numbers: Iterable[int]) -> list[ImageVectors]:
-        own = self._store.descriptors.read(self.feature_version, self._descriptor.name, numbers)
-        if not self._joined:
-            return own
-        words = {one.number: one for one in self._words(one.number for one in own)}
-        return [
-            concatenate_descriptors(one, words[one.number]) for one in own if one.number in words
-        ]
-
-    def _load(self) -> None:
-        self._space = Projection.from_bytes(self._shelf.get(self._notes["space"]).bytes)
-        self._segments = [
-            Segment.read(self._space, self._shelf.get(name), count)
-            for name, count in self._notes["segments"]
-        ]
-
-    def _catch_up(self) -> IvfPqIndex | None:
-        if not self._is_current:
-            self._notes |= {"outgrown": self.outgrown, "state": None}
-            lacking = self._lacking
-            rough = ~np.isin(lacking, self._space.sample) & (len(lacking) > ROUGH_IMAGES)
-            self._extend(lacking[~rough].tolist())
-            if rough.any():
-                self._extend(lacking[rough].tolist(), ApproximateScaler(self._space.scaler))
-            self._notes["gone"] = np.setdiff1d(self._held["number"], self._stamps[0]).tolist()
-            self._notes["state"] = self._state
-        codes = self._codes() if sum(map(len, self._segments)) > EXACT_IMAGES else None
-        self._commit()
-        return codes
-
-    def _start(self) -> None:
-        self._progress(STAGE, 0, len(self._stamps[0]))
-        if not (sample := self._read(self._sample)):
-            raise LcbirError(
-                f"No photo has its {self._descriptor.name} described yet: wait for the indexing, "
-                "or run `lcbir redescribe` on the collection."
-            )
-        fit = Projection.fit_joined if self._joined else Projection.fit
-        self._space, self._segments = fit(sample, self._descriptor.dimensions), []
-        space = self._shelf.put([self._space.to_bytes()]).name
-        self._notes = {"versions": self._versions, "key": self._key, "space": space}
-        self.outgrown = False
-
-    def _extend(self, numbers: list[int], rough: ApproximateScaler | None = None) -> None:
-        for first in range(0, len(numbers), RUN_IMAGES):
-            steps = self._steps(numbers, first)
-            parts = map_in_threads(partial(Segment.prepared, self._space, rough=rough), steps)
-            # Merging like sizes keeps the files few, and copies each image only a few times.
-            while (
-                self._segments
-                and 0 < len(self._segments[-1]) <= sum(map(len, parts)) < SEGMENT_IMAGES
-            ):
-                parts.insert(0, self._segments.pop())
-            if parts:
-                self._segments.append(Segment.written(self._space, self._shelf, parts))
-                self._commit()
-
-    def _steps(self, numbers: list[int], first: int) -> Iterator[list[ImageVectors]]:
-        for start in range(first, min(first + RUN_IMAGES, len(numbers)), STEP_IMAGES):
-            self._progress(STAGE, start, len(numbers))
-            if described := self._read(numbers[start : start + STEP_IMAGES]):
-                yield described
-
-    def _codes(self) -> IvfPqIndex:
-        codes = (
-            IvfPqIndex.read(self._shelf, self._notes["codes"])
-            if "codes" in self._notes
-            else IvfPqIndex.trained(self._shelf, self._segments)
+def start_index(files: IndexFiles, snapshot: DatabaseSnapshot, progress: Progress) -> StoredIndex:
+    """Fit a projection on the collection's sample, and return an index with no images yet."""
+    descriptor = snapshot.kind.descriptor
+    progress(STAGE, 0, len(snapshot.images.numbers))
+    sample = snapshot.read_vectors(snapshot.sample)
+    if not sample:
+        raise LcbirError(
+            f"No photo has its {descriptor.name} described yet: wait for the indexing, "
+            "or run `lcbir redescribe` on the collection."
         )
     fit = Projection.fit_with_words if snapshot.kind.with_words else Projection.fit
     projection = fit(sample, descriptor.dimensions)

@@ -43,7 +43,7 @@ class RegionReader:
     @cachedmethod(attrgetter("_region_maps"), lock=attrgetter("_lock"))
     def read_region_map(self, number: int) -> RegionMap:
         """Return where an image's regions lie."""
-        return RegionMap(self._descriptors.labels(self._feature_version, number))
+        return RegionMap(self._descriptors.read_labels(self._feature_version, number))
 
     @cachedmethod(attrgetter("_words"), lock=attrgetter("_lock"))
     def read_words(self, number: int) -> np.ndarray | None:

@@ -49,8 +49,9 @@ class IndexManager:
 
     def list_matches(self) -> list[str]:
         """Return the descriptors that a search can match by, the default first."""
-        layers = self._store.feature_versions.read_current().descriptors
-        if not (known := [name for name in matchable() if name in layers]):
+        stored = self._store.feature_versions.read_current().descriptors
+        matches = [name for name in list_matchable() if name in stored]
+        if not matches:
             raise LcbirError(
                 f"This lcbir has none of the collection's descriptors ({', '.join(stored)}): "
                 "upgrade lcbir, or run `lcbir redescribe` on the collection."
@@ -62,7 +63,9 @@ class IndexManager:
         if match is None:
             return None
         check_choice("way of matching", match, list_matchable())
-        if match not in (matches := self.matches()):
+        matches = self.list_matches()
+        if match not in matches:
+            option = " --features deep" if DESCRIPTORS[match].learned else ""
             raise LcbirError(
                 f"This collection can match by {' or '.join(matches)} only: to match by {match}, "
                 f"run `lcbir redescribe{option}` on it."
@@ -132,7 +135,7 @@ class IndexManager:
         without_words = replace(kind, with_words=False)
         if not self._index_store.has(without_words):
             return kind
-        is_slow_to_build = len(self._store.images.indexed()) >= builder.SERVING_IMAGES
+        is_slow_to_build = len(self._store.images.list_indexed()) >= builder.SERVING_IMAGES
         return without_words if is_slow_to_build else kind
 
     def _get_usable(
@@ -140,24 +143,49 @@ class IndexManager:
     ) -> OpenedIndex:
         """Return an up-to-date index in the cheapest way. It may be outgrown."""
         with self._lock:
-            held = self._open.get(kind)
-            if not (
-                held and held.generation == self._store.read_generation() and held.index.intact
-            ):
-                held = None if renewed else shelves.open(kind, progress)
-            if held and not (renewed and held.outgrown):
-                self._open[kind] = held
-                return held
-        self._open[kind] = held = shelves.rebuild(kind, progress)
-        return held
+            opened = (
+                self._get_open_index(kind)
+                or index_store.open(kind)
+                or index_store.update(kind, progress)
+            )
+            if opened:
+                self._open_indexes[kind] = opened
+                return opened
+        return self._rebuild(kind, progress, index_store)
 
-    def _rebuild_behind(self, kind: IndexKind) -> None:
-        """One that has failed is tried again when the collection has changed."""
+    def _get_fresh(
+        self, kind: IndexKind, progress: Progress, index_store: IndexStore
+    ) -> OpenedIndex:
+        """Return an up-to-date index that is not outgrown, even if that takes a rebuild."""
         with self._lock:
-            last, then = self._behind.get(kind, (None, ""))
-            if not (last and last.running) and (now := self._store.read_generation()) != then:
-                self._behind[kind] = (job := Job.start(partial(self._rebuild, kind))), now
-                atexit.register(job.stop)  # native code must not be running when Python ends
+            opened = self._get_open_index(kind) or index_store.open(kind)
+            if opened and not opened.is_outgrown:
+                self._open_indexes[kind] = opened
+                return opened
+        del opened  # Windows deletes no file that is mapped, and a rebuild replaces these
+        return self._rebuild(kind, progress, index_store)
+
+    def _get_open_index(self, kind: IndexKind) -> OpenedIndex | None:
+        """Return the index that is in memory, unless it is out of date or damaged."""
+        opened = self._open_indexes.get(kind)
+        if opened and opened.generation == self._store.read_generation() and opened.index.is_intact:
+            return opened
+        return None
+
+    def _rebuild(self, kind: IndexKind, progress: Progress, index_store: IndexStore) -> OpenedIndex:
+        """Rebuild an index. The thread lock is free meanwhile, so that other rankings go on."""
+        opened = index_store.rebuild(kind, progress)
+        with self._lock:
+            self._open_indexes[kind] = opened
+        return opened
+
+    def _run_with_fallback(self, get_index: Callable[[IndexStore], OpenedIndex]) -> OpenedIndex:
+        """Use the collection's folder, or a temporary one if its disk is full or read-only."""
+        with disk_errors():
+            try:
+                return get_index(self._index_store)
+            except OSError:
+                return get_index(self._temporary_index_store)
 
     @cached_property
     def _temporary_index_store(self) -> IndexStore:
@@ -165,7 +193,24 @@ class IndexManager:
         self._temporary_folder = TemporaryDirectory(prefix="lcbir-", ignore_cleanup_errors=True)
         return IndexStore(self._store, Path(self._temporary_folder.name))
 
-        def watched(stage: str, done: int, total: int) -> None:
+    def _start_background_rebuild(self, kind: IndexKind) -> None:
+        """Start a rebuild, unless one is running or has failed on the collection as it is now."""
+        with self._lock:
+            generation = self._store.read_generation()
+            last = self._rebuilds.get(kind)
+            if last and (last.job.running or last.generation == generation):
+                return
+            job = Job.start(partial(self._rebuild_in_background, kind))
+            self._rebuilds[kind] = BackgroundRebuild(job, generation)
+            atexit.register(job.stop)  # native code must not be running when Python ends
+
+    def _rebuild_in_background(self, kind: IndexKind, progress: Progress) -> None:
+        """Rebuild an index and log a failure, since nobody waits for the result.
+
+        Another program may delete the collection meanwhile. That is no failure, and leaves nothing.
+        """
+
+        def check_and_report(stage: str, done: int, total: int) -> None:
             self._store.check_exists()
             progress(stage, done, total)
 
@@ -177,20 +222,4 @@ class IndexManager:
                 logger.warning("The old search caches stay in use. %s", error)
         finally:
             if not self._store.database.path.exists():
-                self._shelves.leave()
-
-    def _meanwhile(self, kind: IndexKind) -> IndexKind:
-        """Return the kind that serves marks until this one is built."""
-        plain = replace(kind, joined=False)
-        if kind in self._open or self._shelves.has(kind) or not self._shelves.has(plain):
-            return kind
-        return plain if len(self._store.images.list_indexed()) >= builder.SERVING_IMAGES else kind
-
-    @cached_property
-    def _spare(self) -> TemporaryDirectory[str]:
-        return TemporaryDirectory(prefix="lcbir-", ignore_cleanup_errors=True)
-
-    def _kind(self, match: str, typed: bool) -> IndexKind:
-        """Marks alone gain from words too, once every image has them, unless looks are meant."""
-        descriptor = DESCRIPTORS[match]
-        return IndexKind(descriptor, typed or (descriptor.learned and self.coverage.complete()))
+                self._index_store.delete_leftovers()

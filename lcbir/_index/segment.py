@@ -50,11 +50,10 @@ class Segment:
         images: Sequence[ImageVectors],
         approximate_scaler: ApproximateScaler | None = None,
     ) -> Self:
-        bags, wholes = space.embed(described, rough)
-        images = np.array(
-            [(one.number, one.signature, len(one.regions)) for one in described], IMAGE
-        )
-        return cls(images, _bytes(wholes), _bytes(np.concatenate(bags)))
+        """Return a segment, in memory, of the projections of some images' stored vectors."""
+        bags, wholes = projection.transform(images, approximate_scaler)
+        records = [(image.number, image.signature, len(image.regions)) for image in images]
+        return cls(np.array(records, IMAGE_DTYPE), quantize(wholes), quantize(np.concatenate(bags)))
 
     @classmethod
     def load(cls, files: IndexFiles, segment_files: SegmentFiles) -> Self:

@@ -45,10 +45,10 @@ class DatabaseSnapshot:
     def __init__(self, store: Store, kind: IndexKind) -> None:
         self._store = store
         self.kind = kind
-        generation = store.generation()
-        self.sample = store.images.sample()
+        generation = store.read_generation()
+        self.sample = store.images.list_sample()
         self.state = DatabaseState(generation=generation, sample_size=len(self.sample))
-        self.feature_version = store.feature_versions.current()
+        self.feature_version = store.feature_versions.read_current()
 
     @cached_property
     def images(self) -> ImageSignatures:
@@ -83,7 +83,9 @@ class DatabaseSnapshot:
         ]
 
     def _read_signatures(self, descriptor: Descriptor) -> ImageSignatures:
-        numbers, signatures = self._store.descriptors.stamps(self.feature_version, descriptor.name)
+        numbers, signatures = self._store.descriptors.read_signatures(
+            self.feature_version, descriptor.name
+        )
         return ImageSignatures(numbers, signatures)
 
     def _read_descriptor(

@@ -23,10 +23,12 @@ class WordCoverage:
         self._store = store
         self._pending = PendingImages("", [])
 
-    def possible(self) -> bool:
+    def is_possible(self) -> bool:
+        """Tell whether the collection's features are of a kind that words can be added to."""
         return CONTENT.name in self._store.feature_versions.read_current().descriptors
 
-    def started(self) -> bool:
+    def has_started(self) -> bool:
+        """Tell whether words were ever asked for."""
         return WORDS.name in self._store.feature_versions.read_current().descriptors
 
     def is_complete(self) -> bool:
@@ -37,7 +39,7 @@ class WordCoverage:
         """Return how many indexed images have words, or None if words were never asked for."""
         if not self.has_started():
             return None
-        return int(np.sum(~np.isin(self._store.images.list_indexed(), self._lacking())))
+        return int(np.sum(~np.isin(self._store.images.list_indexed(), self._list_pending())))
 
     def make_error(self) -> LcbirError:
         """Return the error that tells the user why words cannot be used, and how to get them."""
@@ -51,8 +53,10 @@ class WordCoverage:
             "with `index_words()`, or on the app's Search page."
         )
 
-    def _lacking(self) -> list[int]:
-        if (generation := self._store.read_generation()) != self._pending[0]:
-            edition = self._store.feature_versions.read_current()
-            self._pending = generation, self._store.descriptors.list_pending(edition, WORDS.name)
-        return self._pending[1]
+    def _list_pending(self) -> list[int]:
+        generation = self._store.read_generation()
+        if generation != self._pending.generation:
+            feature_version = self._store.feature_versions.read_current()
+            numbers = self._store.descriptors.list_pending(feature_version, WORDS.name)
+            self._pending = PendingImages(generation, numbers)
+        return self._pending.numbers

@@ -113,7 +113,7 @@ class AddRun:
         if isinstance(content, SkipReason):
             return content
         try:
-            image = ImageFile(self._options.sendable(content), read_orientation(file))
+            image = ImageFile(self._options.make_sendable(content), read_orientation(file))
             image_id = hash_content(image.content)
         except LcbirError as error:
             return SkipReason(SkipKind.FAILED, str(error), is_transient=True)

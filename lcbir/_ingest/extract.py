@@ -95,7 +95,8 @@ class ExtractedImage:
 def make_feature_version(extractor: Extractor, optional: Container[str] = ()) -> FeatureVersion:
     """Return the version that this lcbir makes with an extractor and these optional descriptors."""
     descriptors = {
-        descriptor.name: descriptor.version for descriptor in descriptors_for(extractor, optional)
+        descriptor.name: descriptor.version
+        for descriptor in select_descriptors(extractor, optional)
     }
     return FeatureVersion(extractor.name, extractor.version, descriptors)
 
@@ -174,7 +175,7 @@ def _extract_from_pictures(
     descriptors = {}
     with single_threaded():
         segmented = extractor.segment([picture.image for picture in pictures], inference)
-        packed = [_pack_regions(regions, extractor.side) for regions in segmented]
+        packed = [_pack_regions(regions, extractor.thumbnail_side) for regions in segmented]
         for name in version.descriptors:
             # A descriptor with a network of its own may be added later, from the thumbnails. It is
             # computed from them now too, so that it is the same whenever it comes.

@@ -64,7 +64,7 @@ class RedescribeRun:
         if number not in self._unreadable:
             with suppress(LcbirError):
                 (photo,) = self._store.images.read_photos([number])
-                file = ImageFile(options.sendable(photo.read_original()), photo.orientation)
+                file = ImageFile(options.make_sendable(photo.read_original()), photo.orientation)
                 return WorkItem(number, file, file.bytes_in_memory)
         self._unreadable.add(number)
         # Features that were made in the same way from the file are better than a thumbnail's.

@@ -68,7 +68,7 @@ class ObjectFinder:
                 rings_to_path(trace_contours(piece - 0.5)),
                 "predicted",
                 quick=True,
-                score=best - abs(best) * (1 - float(heat[piece].max())),
+                score=_discount(best_score, float(heatmap[piece].max())),
                 _mask_shape=piece.shape,
             )
             for box, piece in highlights.find_pieces(photo.number).items()
@@ -85,14 +85,13 @@ class ObjectFinder:
         logits, quality = (np.concatenate(parts) for parts in zip(*predictions, strict=True))
         wide_logits, _ = predictions[-1]
         shape = self._get_labels(photo).shape
-        best = _score_best_region(self._region_highlights, photo)
-        return [
-            replace(
-                thing, source="predicted", score=best - abs(best) * (1 - share), _mask_shape=shape
-            )
-            for mask, share in select_masks(logits, quality, heatmap, wide=len(answers[-1][0]))
-            if (thing := outlined(clean_logits(mask)))
-        ]
+        best_score = _score_best_region(self._region_highlights, photo)
+        objects = []
+        for mask in select_masks(logits, quality, heatmap, n_wide=len(wide_logits)):
+            if traced := trace_object(clean_logits(mask.logits)):
+                score = _discount(best_score, mask.relative_merit)
+                objects.append(replace(traced, source="predicted", score=score, _mask_shape=shape))
+        return objects
 
     def _get_labels(self, photo: Photo) -> np.ndarray:
         return self._ranking.index.read_region_map(photo.number).labels

@@ -48,9 +48,9 @@ class Heatmap:
         self._direction = direction
         self._grid = patch_grid.shape[:2]
         self._patches = patch_grid.reshape(-1, patch_grid.shape[-1])
-        (self._bag,) = index.bags([number])
-        self._words = index.words(number) if index.projection.fusion else None
-        self._region_weights = self._weigh_regions(index.region_map(number).labels)
+        (self._bag,) = index.get_bags([number])
+        self._words = index.read_words(number) if index.projection.fusion else None
+        self._region_weights = self._weigh_regions(index.read_region_map(number).labels)
         similarity = self._patches @ self._patches.T
         self.values = self._score_patches(similarity)
         self._edge_similarity = self._compare_with_edge(similarity)
@@ -102,7 +102,7 @@ class Heatmap:
         rows = normalize(content)
         if self._words is not None:
             rows = np.hstack([rows, normalize(region_weights @ normalize(self._words))])
-        return np.asarray(self._index.projection.whitened(rows) @ self._direction)
+        return np.asarray(self._index.projection.whiten(rows) @ self._direction)
 
 
 def scale_to_peak(scores: np.ndarray) -> np.ndarray:

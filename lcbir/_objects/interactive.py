@@ -87,28 +87,28 @@ class InteractiveSegmenter:
     inference: Inference
     photo: Photo
     quick: bool
-    heat: Callable[[], Heatmap] | None = None
+    compute_heatmap: Callable[[], Heatmap] | None = None
 
-    @cached_property
-    def layout(self) -> RegionMap:
-        edition = self.store.feature_versions.read_current()
-        return RegionMap(self.store.descriptors.read_labels(edition, self.photo.number))
+    def segment_point(self, point: Point, view: Box = WHOLE_PHOTO) -> Object:
+        """Return the object at a point, for someone who is zoomed in on a `view` of the photo."""
+        window = self._choose_window(view)
+        candidates = self._find_masks_at(point, window)
+        logits = candidates.logits[candidates.quality.argmax()]
+        if self.compute_heatmap and window == WHOLE_PHOTO and len(candidates.logits) > 1:
+            selected = select_masks(candidates.logits, candidates.quality, self.compute_heatmap())
+            if selected:
+                logits = selected[0].logits
+        return self._trace(logits, window) or Object(_make_brush_box(point))
 
-    def at(self, point: Point, view: Box = WHOLE) -> Object:
-        """Outline the thing at a point, for someone who sees that part of the photo."""
-        window = self._window(view)
-        fields, quality = self._readings(point, window)
-        chosen = []
-        if self.heat and window == WHOLE and len(fields) > 1:
-            chosen = select_masks(fields, quality, self.heat())
-        field = chosen[0][0] if chosen else fields[quality.argmax()]
-        return self._object(field, window) or Object(_round(point))
+    def segment_box(self, box: Box, snap: bool = False) -> Object:
+        """Return the object in a box.
 
-    def within(self, box: Box, snap: bool = False) -> Object:
-        """Outline the thing in a box. The box stays, unless it may `snap` and lies near one."""
-        window = self._window(surroundings(box))
+        It has that very box, unless `snap` is true and an outline fits the box well enough. Then it
+        has the outline's.
+        """
+        window = self._choose_window(add_context(box))
         if self.quick:
-            weights = self._region_map.weights(Object(box))
+            weights = self._region_map.weigh_regions(Object(box))
             is_selected = weights >= BOX_SHARE * weights.max()
             logits = _to_logits(is_selected[self._region_map.labels])
         else:
@@ -150,8 +150,8 @@ class InteractiveSegmenter:
 
     @cached_property
     def _region_map(self) -> RegionMap:
-        version = self.store.feature_versions.current()
-        return RegionMap(self.store.descriptors.labels(version, self.photo.number))
+        version = self.store.feature_versions.read_current()
+        return RegionMap(self.store.descriptors.read_labels(version, self.photo.number))
 
     def _choose_window(self, box: Box) -> Box:
         return WHOLE_PHOTO if self.quick else choose_window(box, self.photo.size)

@@ -34,7 +34,7 @@ class AppCollection(Collection):
     def __init__(self, backend: CollectionBackend) -> None:
         super().__init__(backend)
         self.backend = backend
-        self.id = str(backend.store.database.setting("id"))
+        self.id = str(backend.store.database.read_setting("id"))
         self._database_inode = self._read_database_inode()
         self._is_deleted = False
 
@@ -63,7 +63,7 @@ class AppCollection(Collection):
 
     def open_search_by_id(self, search_id: int) -> AppSearch:
         """Open a search, whatever it is called now. It raises `GoneError` if it was deleted."""
-        saved = self.backend.store.searches.numbered(search_id)
+        saved = self.backend.store.searches.get(search_id)
         return AppSearch(SearchBackend(self.backend, saved))
 
     def start_search(self) -> AppSearch:
@@ -107,11 +107,11 @@ class AppCollection(Collection):
 
     def list_descriptors(self) -> list[str]:
         """Return the names of the descriptors that a search can match by, the default first."""
-        return self.backend.indexes.matches()
+        return self.backend.indexes.list_matches()
 
     def list_folders(self) -> list[str]:
         """Return the folders, uploads and zips that hold photos, as they are displayed."""
-        return self.backend.store.files.folders()
+        return self.backend.store.files.list_folders()
 
     def list_filter_folders(self) -> list[str]:
         """Return the folders that hold photos, and those of their parents that leave some out."""
@@ -133,7 +133,7 @@ class AppCollection(Collection):
 
     def list_skipped(self, *, warnings: bool) -> dict[str, list[tuple[str, str]]]:
         """Map each source to (file, reason) for its skipped files, or for those with `warnings`."""
-        return self.backend.store.skipped.by_source(warnings=warnings)
+        return self.backend.store.skipped.read_by_source(warnings=warnings)
 
     def clear_skipped(self, source: str, warnings: bool) -> None:
         """Forget one list of `list_skipped`, which the user has seen."""
@@ -142,12 +142,12 @@ class AppCollection(Collection):
     def find_photo(self, image_id: str) -> Photo:
         """Return the photo that has an id, or raise an `LcbirError` if it is not stored."""
         number = find_image_number(self.backend.store, image_id)
-        (photo,) = self.backend.store.images.photos([number] if number else [])
+        (photo,) = self.backend.store.images.read_photos([number] if number else [])
         return photo
 
     def read_thumbnail(self, photo: Photo) -> bytes:
         """Return a small JPEG of the upright photo."""
-        return self.backend.store.images.thumbnail(photo.number)
+        return self.backend.store.images.read_thumbnail(photo.number)
 
     def load_outlining_model(self, progress: Progress) -> str | None:
         """Load the networks that outline objects. Return why they cannot be used, or None."""

@@ -53,8 +53,8 @@ def plan_search_export(
     def make_classes(progress: Progress) -> list[ExportClass]:
         if shown is None:
             return [search.make_export_class(needs_ranking=which != "marked", progress=progress)]
-        name = search.saved.name()  # raises if the search has been deleted since it was ranked
-        return [ExportClass(name, search.saved.marks(), shown.ranking, shown.finder)]
+        name = search.saved.read_name()  # raises if the search has been deleted since it was ranked
+        return [ExportClass(name, search.saved.read_marks(), shown.ranking, shown.finder)]
 
     file_name = review.search.name + export_format.suffix
     return _plan(review, file_name, export_format, make_classes, options, VALIDATION_SHARE)

@@ -68,8 +68,8 @@ def inspect_photo(collection: AppCollection, photo: Photo, ranking: Ranking | No
 
 
 def _describe_regions(store: Store, photo: Photo, scores: np.ndarray | None) -> list[RegionInfo]:
-    labels = store.descriptors.labels(store.feature_versions.current(), photo.number)
-    thumbnail = Image.open(io.BytesIO(store.images.thumbnail(photo.number)))
+    labels = store.descriptors.read_labels(store.feature_versions.read_current(), photo.number)
+    thumbnail = Image.open(io.BytesIO(store.images.read_thumbnail(photo.number)))
     image = thumbnail.resize(labels.shape[::-1])
     edges = scharr(np.asarray(image.convert("L"), float))
     channels = np.dstack([np.asarray(image), edges])
@@ -100,9 +100,9 @@ def _find_similar_parts(store: Store, photo: Photo, ranking: Ranking) -> list[Si
     return [
         SimilarPart.from_photo(
             relevant_photo,
-            outline=outline_mask(ranking.index.region_map(number).labels == region),
+            outline=outline_mask(ranking.index.read_region_map(number).labels == region),
             similarity=cosine,
         )
         for number, region, cosine in similar
-        for relevant_photo in store.images.photos([number])
+        for relevant_photo in store.images.read_photos([number])
     ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.types import Box, Mark
+from lcbir._core.types import Box, Mark, make_mark
 from lcbir._review.collection import AppCollection
 from lcbir._review.outlining import ObjectInfo, SentObject
 from lcbir._review.progress import ProgressSummary
@@ -39,7 +39,7 @@ class SentMark(BrowserModel):
         sent = [thing.to_object() for thing in self.objects if thing.box not in removed_elsewhere]
         known_here = {*self.earlier_boxes, *(thing.box for thing in sent)}
         added_elsewhere = [thing for thing in saved_objects if thing.box not in known_here]
-        return Mark.checked(self.relevant, [*added_elsewhere, *sent])
+        return make_mark(self.relevant, [*added_elsewhere, *sent])
 
 
 # A step is an undo, or gives some images each a mark or none.
@@ -145,7 +145,7 @@ def _undo(search: AppSearch) -> UndoResult:
 
 
 def _list_marked_photos(search: AppSearch) -> list[MarkedPhoto]:
-    marks = search.backend.saved.marks()
+    marks = search.backend.saved.read_marks()
     return [
         MarkedPhoto.from_photo(
             photo,
@@ -153,7 +153,7 @@ def _list_marked_photos(search: AppSearch) -> list[MarkedPhoto]:
             objects=[ObjectInfo.from_object(thing) for thing in marks[photo.number].objects],
             is_external=photo.external,
         )
-        for photo in search.backend.collection.store.images.photos(reversed(marks))
+        for photo in search.backend.collection.store.images.read_photos(reversed(marks))
     ]
 
 

@@ -66,6 +66,6 @@ def _count_dropped(store: Store, ranking: Ranking) -> int:
     threshold = ranking.query.settings.threshold
     if threshold is None:
         return 0
-    unmarked = ranking.select_unmarked(store.images.indexed())
+    unmarked = ranking.select_unmarked(store.images.list_indexed())
     were_above = np.intersect1d(unmarked, np.array(threshold.above or [], int))
     return int(np.sum(ranking.scorer.score(were_above) < ranking.threshold))

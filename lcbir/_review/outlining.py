@@ -96,11 +96,11 @@ def apply_edit(
     def segment() -> Object | None:
         segmenter = InteractiveSegmenter(backend.store, backend.inference, photo, quick, heatmap)
         if target and edit.point:
-            return segmenter.changed(target, edit.point, edit.add)
+            return segmenter.edit_outline(target, edit.point, edit.add)
         if target:
-            return segmenter.moved(target, box)
+            return segmenter.move_box(target, box)
         if edit.point:
-            return segmenter.at(edit.point, box)
-        return segmenter.within(box, edit.snap)
+            return segmenter.segment_point(edit.point, box)
+        return segmenter.segment_box(box, edit.snap)
 
     return backend.run_maintained(segment)

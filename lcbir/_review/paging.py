@@ -7,7 +7,7 @@ import numpy as np
 
 from lcbir._core.filters import Filter
 from lcbir._core.types import Mark, Photo
-from lcbir._index.bursts import propose_burst_frames, split_into_bursts
+from lcbir._index.duplicates.bursts import propose_burst_frames, split_into_bursts
 from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
 from segmentation.vectors import normalize
@@ -83,7 +83,7 @@ class Paginator:
             self._pages.append(tiles)
         tiles = self._pages[page] if page < len(self._pages) else []
         numbers = (number for tile in tiles for number in tile)
-        photos = {photo.number: photo for photo in self._store.images.photos(numbers)}
+        photos = {photo.number: photo for photo in self._store.images.read_photos(numbers)}
         # A photo may have been removed since its page was laid out.
         bursts = ([photos[number] for number in tile if number in photos] for tile in tiles)
         return [burst for burst in bursts if burst]
@@ -132,7 +132,7 @@ def paginate_ranking(
     """Lay out the unmarked photos, the best first, or else with the matches first `by_date`."""
     candidates = ranking.select_unmarked(store.find_images(where))
     matches = ranking.find_matches(candidates).numbers.tolist() if by_date else []
-    dated = sorted(store.images.photos(matches), key=Photo.time)
+    dated = sorted(store.images.read_photos(matches), key=Photo.get_sort_date)
     leading = np.array([photo.number for photo in dated], int)
 
     def find_first(count: int) -> np.ndarray:
@@ -180,7 +180,7 @@ def _shuffle_varied_first(
     from sklearn.cluster import kmeans_plusplus
 
     order = np.random.default_rng(seed).permutation(images)
-    version = store.feature_versions.current()
+    version = store.feature_versions.read_current()
     pool = store.descriptors.read(version, descriptor, order[:VARIED_POOL].tolist())
     if len(pool) <= VARIED_IMAGES:
         return order

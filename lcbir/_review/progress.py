@@ -114,13 +114,13 @@ class ReviewProgress:
 
     def record_turn(self, page: int) -> None:
         """Note that the user has gone on from a page, so all its tiles count as reviewed."""
-        self._saved.history.turn(page)
+        self._saved.history.record_page_turn(page)
 
     def summarize(self) -> ProgressSummary:
         """Return what each page has yielded, and how the latest audit stands."""
         pages = [
             PageYield(reviewed=reviewed, finds=finds)
-            for reviewed, finds in self._saved.history.pages()
+            for reviewed, finds in self._saved.history.count_by_page()
         ]
         audit = self.read_audit()
         if audit is None:
@@ -137,7 +137,7 @@ class ReviewProgress:
 
     def find_unmarked(self, where: Filter = NO_FILTER) -> np.ndarray:
         """Return the numbers of the unmarked images that pass a filter, ascending."""
-        return np.setdiff1d(self._store.find_images(where), list(self._saved.marks()))
+        return np.setdiff1d(self._store.find_images(where), list(self._saved.read_marks()))
 
     def start_audit(
         self, size: int, where: Filter = NO_FILTER, seed: int | None = None
@@ -146,7 +146,7 @@ class ReviewProgress:
         unmarked = self.find_unmarked(where)
         rng = np.random.default_rng(seed)
         sample = rng.choice(unmarked, min(size, len(unmarked)), replace=False).tolist()
-        self._saved.history.keep_check(len(unmarked), sample, str(where))
+        self._saved.history.save_audit_sample(len(unmarked), sample, str(where))
         return self._make_audit(len(unmarked), sample, str(where))
 
     def resume_audit(self, size: int, where: Filter) -> AuditSample:
@@ -165,12 +165,12 @@ class ReviewProgress:
 
     def read_audit(self) -> AuditSample | None:
         """Return the latest audit, if there has been one."""
-        stored = self._saved.history.check()
+        stored = self._saved.history.read_audit_sample()
         return None if stored is None else self._make_audit(*stored)
 
     def _make_audit(self, population: int, sample: Sequence[int], scope: str) -> AuditSample:
-        marks = self._saved.marks()
-        photos = self._store.images.photos(sample)
+        marks = self._saved.read_marks()
+        photos = self._store.images.read_photos(sample)
         answers = [marks[photo.number].relevant for photo in photos if photo.number in marks]
         removed = len(sample) - len(photos)
         return AuditSample(photos, population - removed, scope, len(answers), sum(answers))

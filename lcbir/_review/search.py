@@ -55,11 +55,11 @@ class AppSearch(Search):
     def list_marked(self, where: Filter) -> list[Photo]:
         """Return the marked photos that pass a filter, the oldest mark first."""
         store = self.backend.collection.store
-        numbers = list(self.backend.saved.marks())
+        numbers = list(self.backend.saved.read_marks())
         if where:  # without one, external examples count too
             passing = set(store.find_images(where).tolist())
             numbers = [number for number in numbers if number in passing]
-        return store.images.photos(numbers)
+        return store.images.read_photos(numbers)
 
     def rank_to_show(self, method: str | None = None) -> ShownRanking:
         """Rank by the marks and settings as they are now, perhaps by another method."""

@@ -168,7 +168,7 @@ class ReviewState:
         if self.has_stale_controls or self.collection.is_gone():
             return True
         try:
-            return self.search.backend.saved.name() != self.search.name
+            return self.search.backend.saved.read_name() != self.search.name
         except GoneError:
             return True
 
@@ -246,7 +246,7 @@ class ReviewState:
 
     def _is_out_of_date(self, ranking: Ranking) -> bool:
         """Tell whether the photos have new features since a ranking, and so other regions."""
-        current = self.collection.backend.store.feature_versions.current()
+        current = self.collection.backend.store.feature_versions.read_current()
         return ranking.index.feature_version != current.number
 
     def _make_screen_maintained(self) -> Screen:
@@ -300,5 +300,5 @@ class ReviewState:
 
     def _outline_witnesses(self, ranking: Ranking) -> dict[str, str | None]:
         relevant = [number for number, mark in ranking.query.marks.items() if mark.relevant]
-        photos = self.collection.backend.store.images.photos(relevant[-STRIP_OUTLINES:])
+        photos = self.collection.backend.store.images.read_photos(relevant[-STRIP_OUTLINES:])
         return outline_highlights(ranking, photos)

@@ -55,7 +55,7 @@ class BrowseView(GridView):
 
     def __init__(self, context: ViewContext) -> None:
         super().__init__(context)
-        descriptor = context.search.backend.collection.indexes.matches()[0]
+        descriptor = context.search.backend.collection.indexes.list_matches()[0]
         self._paginator = paginate_overview(
             self._store, PAGE_SIZE, descriptor, context.where, context.shuffle_seed
         )
@@ -115,8 +115,8 @@ class MarkedView(GridView):
         super().__init__(context)
         photos = context.search.list_marked(context.where)[::-1]
         if context.by_date:
-            photos.sort(key=Photo.time)
-        marks = context.search.backend.saved.marks()
+            photos.sort(key=Photo.get_sort_date)
+        marks = context.search.backend.saved.read_marks()
         self._paginator = paginate_marked(self._store, PAGE_SIZE, photos, marks)
 
     def make_page(self, page: int) -> GridPage:

@@ -42,22 +42,22 @@ class PhotoIndex:
 
     def read_ids(self) -> dict[Path, str]:
         """Return the id of the photo at each indexed path. Copies of a file share an id."""
-        photos = self._store.images.photos(self._store.images.indexed().tolist())
+        photos = self._store.images.read_photos(self._store.images.list_indexed().tolist())
         return {location.path: photo.id for photo in photos for location in photo.locations}
 
     def read_bags(self) -> dict[Path, np.ndarray]:
         """Return the appearance descriptor of every region, for each photo by its path."""
-        numbers = self._store.images.sample()
-        version = self._store.feature_versions.current()
+        numbers = self._store.images.list_sample()
+        version = self._store.feature_versions.read_current()
         descriptors = self._store.descriptors.read(version, "appearance", numbers)
-        pairs = zip(self._store.images.photos(numbers), descriptors, strict=True)
+        pairs = zip(self._store.images.read_photos(numbers), descriptors, strict=True)
         return {photo.location.path: vectors.regions for photo, vectors in pairs}
 
     def render_card(self, photo_id: str, outline: str, caption: str) -> str:
         """Return HTML of a photo's thumbnail, with an outline that is given as an SVG path."""
         images = self._store.images
-        (photo,) = images.photos([images.number_of(photo_id) or 0])
-        thumbnail = images.thumbnail(photo.number)
+        (photo,) = images.read_photos([images.find_number(photo_id) or 0])
+        thumbnail = images.read_thumbnail(photo.number)
         return render_card(thumbnail, outline, photo.location.path.name, caption)
 
 

@@ -60,7 +60,9 @@ class ExportContext:
         return self.quick or not can_outline(self.store, self.inference, self.progress)
 
     def _outline(self, photo: Photo, box: Box) -> Object:
-        return InteractiveSegmenter(self.store, self.inference, photo, self._is_quick).segment_box(box)
+        return InteractiveSegmenter(self.store, self.inference, photo, self._is_quick).segment_box(
+            box
+        )
 
 
 @dataclass

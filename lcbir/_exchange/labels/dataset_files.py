@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lcbir._core.siblings import file_extension
-from lcbir._ingest.file_types import IMAGE
+from lcbir._ingest.file_types import IMAGE_EXTENSIONS
 from lcbir._ingest.source_files import is_clutter
 from mil.datasets import decode_text
 
@@ -49,7 +49,7 @@ class DatasetFiles:
         if self.root.name.casefold() == "annotations":  # which stands beside the photos' folders
             self.root = self.root.parent
         self.files = sorted(_walk(self.root))
-        self.photos = [file for file in self.files if file_extension(file.name) in IMAGE]
+        self.photos = [file for file in self.files if file_extension(file.name) in IMAGE_EXTENSIONS]
         self._photo_folders = {normalize_name(str(photo.parent)) for photo in self.photos}
         self._photos_by_stem: dict[str, list[Path]] = defaultdict(list)
         for photo in self.photos:

@@ -47,10 +47,12 @@ def propose_burst_frames(
     store: Store, leaders: np.ndarray, candidates: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Yield, for each leader, the other candidates that may be of its view."""
-    blocks = np.array_split(store.fingerprints.of(candidates), 1 + len(candidates) // BLOCK_IMAGES)
+    blocks = np.array_split(
+        store.fingerprints.read(candidates), 1 + len(candidates) // BLOCK_IMAGES
+    )
     for leader_block in np.array_split(leaders, 1 + len(leaders) // BLOCK_LEADERS):
         # A fingerprint is a unit vector times 127, so this makes the products cosines.
-        fingerprints = store.fingerprints.of(leader_block).astype(np.float32) / 127**2
+        fingerprints = store.fingerprints.read(leader_block).astype(np.float32) / 127**2
         with single_threaded():
             is_similar = np.hstack(
                 [fingerprints @ block.T.astype(np.float32) > FINGERPRINT_COSINE for block in blocks]
@@ -64,7 +66,7 @@ def split_into_bursts(store: Store, leader: int, proposed: np.ndarray) -> list[l
     if not len(proposed):
         return [[leader]]
     numbers = np.append(leader, proposed[: MAX_FRAMES - 1])
-    thumbnails = [store.images.thumbnail(int(number)) for number in numbers]
+    thumbnails = [store.images.read_thumbnail(int(number)) for number in numbers]
     return [numbers[positions].tolist() for positions in _group_first_view(thumbnails)]
 
 

@@ -25,10 +25,12 @@ BLOCK_IMAGES = 1024
 
 def group_near_duplicates(store: Store, numbers: Sequence[int]) -> list[list[int]]:
     """Return the images in groups that chains of near-duplicates connect, keeping their order."""
-    pixels = np.array([_compute_pixel_vector(store.images.thumbnail(number)) for number in numbers])
+    pixels = np.array(
+        [_compute_pixel_vector(store.images.read_thumbnail(number)) for number in numbers]
+    )
     links = _link_similar(pixels, PIXELS_COSINE)
 
-    feature_version = store.feature_versions.current()
+    feature_version = store.feature_versions.read_current()
     if CONTENT.name in feature_version.descriptors:
         wholes = []
         for number in numbers:  # one at a time, as each comes with all its regions

@@ -20,7 +20,7 @@ def concatenate_descriptors(image: ImageVectors, words: ImageVectors) -> ImageVe
     """Return an image's vectors with its words beside them. The signature changes with either."""
     regions = np.hstack([image.regions, words.regions])
     whole = np.hstack([normalize(image.whole), normalize(words.whole)])
-    return ImageVectors(image.number, image.stamp ^ words.stamp, regions, whole)
+    return ImageVectors(image.number, image.signature ^ words.signature, regions, whole)
 
 
 @dataclass(frozen=True)

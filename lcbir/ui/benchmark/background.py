@@ -12,8 +12,8 @@ from lcbir._bench.plan import BenchmarkPlan
 from lcbir._bench.runs import BenchmarkRun
 from lcbir._core.jobs import Job
 from lcbir.ui.common import activity
-from lcbir.ui.server import jobs, workspace
-from lcbir.ui.server.access import allowed_folders
+from lcbir.ui.common.session import get_server
+from lcbir.ui.server.access import list_allowed_folders, parse_readable_path
 
 # How often the page looks whether a job that it has started has saved its run.
 POLL_SECONDS = 0.02
@@ -23,19 +23,20 @@ def start_job(plan: BenchmarkPlan) -> None:
     """Run a plan in the background, unless it is running. Return once the list can show it."""
     if has_running_job(plan.id):
         return
-    job = jobs.start(plan.id, partial(run_plan, plan, allowed_folders=allowed_folders()))
+    work = partial(run_plan, plan, allowed_folders=list_allowed_folders())
+    job = get_server().jobs.start(plan.id, work)
     while job.running and job.stage == Job.stage and not BenchmarkRun.load(plan.id):
         time.sleep(POLL_SECONDS)
 
 
 def has_running_job(run_id: str) -> bool:
     """Return whether this server is working on a run."""
-    return bool(jobs.running(run_id))
+    return bool(get_server().jobs.list_running(run_id))
 
 
 def has_failed_job(run_id: str) -> bool:
     """Return whether this server's last job for a run ended with an error."""
-    return any(job.error for job in jobs.of(run_id))
+    return any(job.error for job in get_server().jobs.list_all(run_id))
 
 
 def show_job_progress(run_id: str, is_stale: Callable[[], bool]) -> None:
@@ -50,4 +51,4 @@ def show_job_failures(run_id: str) -> None:
 
 def check_readable_path(typed: str) -> str:
     """Return a path that was typed on the page, if it exists and the server may read it."""
-    return str(workspace.readable_path(typed))
+    return str(parse_readable_path(typed))

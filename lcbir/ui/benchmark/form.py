@@ -12,8 +12,8 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.files import write_atomically
 from lcbir._core.paths import safe_name
 from lcbir._exchange.labels import read_labelled_photos
+from lcbir.ui.benchmark.background import check_readable_path
 from lcbir.ui.common.messages import escape_markdown
-from lcbir.ui.server.access import parse_readable_path
 from mil.datasets import BENCHMARKS
 from segmentation.extractors import EXTRACTORS
 
@@ -116,9 +116,9 @@ def _ask_for_path(label: str, placeholder: str, mistakes: list[LcbirError]) -> s
     if not typed.strip():
         return None
     try:
-        return str(parse_readable_path(typed)) if typed.strip() else None
+        return check_readable_path(typed)
     except LcbirError as error:
-        problems.append(error)
+        mistakes.append(error)
         st.error(escape_markdown(error))
         return None
 

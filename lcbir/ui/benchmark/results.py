@@ -9,7 +9,7 @@ from lcbir._bench.published import get_column_titles, make_table, write_legend
 from lcbir._bench.reports import ResultCurve
 from lcbir._bench.runs import BenchmarkRun
 from lcbir.ui.benchmark import charts
-from lcbir.ui.common import activity
+from lcbir.ui.benchmark.background import show_job_failures
 from lcbir.ui.common.messages import escape_markdown
 from mil.evaluation import Comparison
 
@@ -18,26 +18,31 @@ WIDE_CHART_HEIGHT = 360
 # The height of the curves' charts, which stand two abreast.
 CURVE_CHART_HEIGHT = 380
 
-def show_results(results: Results) -> None:
-    activity.show_failures(results.id)
-    for error in results.errors:
+
+def show_results(run: BenchmarkRun) -> None:
+    """Draw a run's errors and notes, and whatever results it has so far."""
+    show_job_failures(run.id)
+    for error in run.errors:
         st.error(escape_markdown(error))
-    if results.notes:
-        st.caption("  \n".join(map(escape_markdown, results.notes)))
-    if not results.rows:
+    if run.notes:
+        st.caption("  \n".join(map(escape_markdown, run.notes)))
+    if not run.rows:
         return
-    st.plotly_chart(charts.bars(results), height=360, config=PLOT_CONFIG)
-    headers = published.headers(results)
-    st.dataframe(published.table(results), placeholder="", column_config=dict(headers))
-    st.caption(escape_markdown(published.legend(results)))
-    st.download_button("Download CSV", rows_csv(results), f"{results.plan.protocol}.csv")
-    if comparison := results.comparison():
-        _show_comparison(results, comparison)
-    names = list(dict.fromkeys(row.set for row in results.rows))
-    name = st.selectbox("Curves for", names, key=f"curves-of-{results.id}")
-    _show_curves(results, name)
-    if results.plan.protocol == "photos":
-        _show_examples(results, name)
+    _show_scores(run)
+    if comparison := run.load_comparison():
+        _show_comparison(run, comparison)
+    set_names = list(dict.fromkeys(row.set for row in run.rows))
+    set_name = st.selectbox("Curves for", set_names, key=f"curves-of-{run.id}")
+    _show_curves(run, set_name)
+    if run.plan.protocol == "photos":
+        _show_examples(run, set_name)
+
+
+def _show_scores(run: BenchmarkRun) -> None:
+    st.plotly_chart(charts.plot_scores(run), height=WIDE_CHART_HEIGHT, config=PLOT_CONFIG)
+    st.dataframe(make_table(run), placeholder="", column_config=dict(get_column_titles(run)))
+    st.caption(escape_markdown(write_legend(run)))
+    st.download_button("Download CSV", render_rows_csv(run), f"{run.plan.protocol}.csv")
 
 
 def _show_comparison(run: BenchmarkRun, comparison: Comparison) -> None:
@@ -45,11 +50,11 @@ def _show_comparison(run: BenchmarkRun, comparison: Comparison) -> None:
     st.subheader("For a paper")
     st.markdown(comparison.to_markdown())
     with st.container(horizontal=True):
-        for output in OUTPUTS.values():
-            make = partial(output.make, comparison)
-            st.download_button(output.title, make, output.file, on_click="ignore")
+        for file in RESULT_FILES.values():
+            render = partial(file.render, comparison)  # called only if the button is pressed
+            st.download_button(file.title, render, file.file_name, on_click="ignore")
     st.caption(
-        escape_markdown(", ".join(f"{name} {one}" for name, one in results.versions.items()))
+        escape_markdown(", ".join(f"{name} {version}" for name, version in run.versions.items()))
     )
     if comparison.tests():
         methods = list(dict.fromkeys(method for _, method in comparison.scores()))

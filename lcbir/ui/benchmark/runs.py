@@ -6,28 +6,24 @@ from functools import partial
 
 import streamlit as st
 
-from lcbir._bench import engine
-from lcbir._bench.methods import is_foreign
-from lcbir._bench.plan import Plan
-from lcbir._bench.results import MEASURES, Results
-from lcbir._bench.sets import titles
-from lcbir._core.jobs import Job
-from lcbir.ui.benchmark.form import FOLDER
-from lcbir.ui.common import activity
+from lcbir._bench.bag_sets import make_titles
+from lcbir._bench.code import is_user_method
+from lcbir._bench.engine import check_plan
+from lcbir._bench.plan import BenchmarkPlan
+from lcbir._bench.reports import MEASURES
+from lcbir._bench.runs import BenchmarkRun
+from lcbir.ui.benchmark import background
+from lcbir.ui.benchmark.form import DATA_FOLDER_LABEL
 from lcbir.ui.common.messages import escape_markdown, show_errors
-from lcbir.ui.common.session import get_server
-from lcbir.ui.server.access import allowed_folders, parse_readable_path
 
 # The list shows this many of the latest runs, and folds the idle ones after them away.
 N_LATEST_RUNS = 3
 
 
-def start(plan: Plan) -> None:
-    engine.check(plan)
-    if not get_server().jobs.list_running(plan.id):
-        job = get_server().jobs.start(plan.id, partial(engine.run, plan, allowed=allowed_folders()))
-        while job.running and job.stage == Job.stage and not Results.load(plan.id):
-            time.sleep(0.02)
+def start_run(plan: BenchmarkPlan) -> None:
+    """Start a plan in the background, and select its run."""
+    check_plan(plan)
+    background.start_job(plan)
     st.query_params["run"] = plan.id
     st.toast("The run has started. It is at the top of the list.")
 
@@ -42,15 +38,15 @@ def show_runs() -> BenchmarkRun | None:
     if not runs:
         st.info("Choose an experiment and press Run. The quick preset takes about a minute.")
         return None
-    chosen = next((run for run in runs if run.id == wanted), runs[0])
-    in_sight = [
-        r
-        for i, r in enumerate(runs)
-        if i < LATEST or r is chosen or get_server().jobs.list_running(r.id)
-    ]
-    for run in in_sight:
-        _show_run(run, run is chosen)
-    if earlier := [run for run in runs if run not in in_sight]:
+    selected = selected or runs[0]
+
+    earlier = []
+    for position, run in enumerate(runs):
+        if position < N_LATEST_RUNS or run is selected or background.has_running_job(run.id):
+            _show_run(run, is_selected=run is selected)
+        else:
+            earlier.append(run)
+    if earlier:
         with st.expander(f"Earlier runs ({len(earlier)})"):
             for run in earlier:
                 _show_run(run, is_selected=False)
@@ -70,38 +66,15 @@ def _show_run(run: BenchmarkRun, is_selected: bool) -> None:
     if is_selected:
         badges += " :violet-badge[Shown below]"
 
-def _show_run(run: Results, chosen: bool) -> None:
-    here, plan = bool(get_server().jobs.list_running(run.id)), run.plan
-    idle = not (here or run.is_running())
-    state = _ending(run) if idle else f":blue-badge[Running{' in another program' * (not here)}]"
-    sets, methods = ", ".join(titles(plan.sets).values()), ", ".join(plan.methods)
-    measure = MEASURES[plan.protocol].title.partition(",")[0]
-    when = f"{datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M}"
     with st.container(border=True, key=f"run-{run.id}", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f"{state} {':violet-badge[Shown below] ' * chosen}**{measure}** of "
-                f"{escape_markdown(methods)} on {escape_markdown(sets)}  \n:small[{escape_markdown(f'{plan}. {when}')}]",
-                width="stretch",
-            )
-            if (
-                idle
-                and not run.finished
-                and run.versions
-                and not any(map(is_foreign, plan.methods))
-            ):
-                st.button("Resume this run", f"resume-{run.id}", on_click=_resume, args=[plan])
-            if chosen and idle:
-                with st.popover("Delete", key=f"deleting-{run.id}"):
-                    st.button("Delete this run's results", f"delete-{run.id}", on_click=run.delete)
-            if not chosen:
-                show = partial(st.query_params.update, run=run.id)
-                st.button("Show", f"show-{run.id}", on_click=show)
-        activity.show_progress(run.id, lambda: chosen and Results.load(run.id) != run)
+            st.markdown(f"{badges} {_format_summary(run)}", width="stretch")
+            _show_buttons(run, is_selected, is_idle)
+        background.show_job_progress(run.id, is_stale=lambda: is_selected and _has_changed(run))
+
     # It may have ended while this was drawn, and then no progress bar would draw the page again.
-    if not get_server().jobs.list_running(run.id) and (
-        here or (idle and Results.load(run.id) != run)
-    ):
+    is_out_of_date = is_running_here or (is_idle and _has_changed(run))
+    if is_out_of_date and not background.has_running_job(run.id):
         st.rerun()
 
 
@@ -130,14 +103,28 @@ def _format_outcome(run: BenchmarkRun) -> str:
     """Return the badge of a run that is not running."""
     if run.finished:
         return ":green-badge[Finished]"
-    if run.errors or any(job.error for job in get_server().jobs.list_all(run.id)):
+    if run.errors or background.has_failed_job(run.id):
         return ":orange-badge[Partly failed]" if run.rows else ":red-badge[Failed]"
     return ":gray-badge[Stopped]"
 
 
-def _resume(plan: Plan) -> None:
-    """A folder that has been named since is where the sets are."""
+def _format_summary(run: BenchmarkRun) -> str:
+    """Return Markdown that says what a run measures, with its settings and time below."""
+    plan = run.plan
+    measure = MEASURES[plan.protocol].title.removesuffix(", %")
+    methods = ", ".join(plan.methods)
+    sets = ", ".join(make_titles(plan.sets).values())
+    settings = f"{plan}. {datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M}"
+    return f"**{measure}** of {escape_markdown(methods)} on {escape_markdown(sets)}  \n:small[{escape_markdown(settings)}]"
+
+
+def _resume_run(plan: BenchmarkPlan) -> None:
+    """Start a plan again. If the form now names a folder of the papers' sets, they are read there.
+
+    That lets a run whose downloads failed go on.
+    """
+    typed_folder = st.session_state.get(DATA_FOLDER_LABEL, "").strip()
     with show_errors():
-        if plan.protocol != "photos" and (typed := st.session_state.get(FOLDER, "").strip()):
-            plan = replace(plan, data_folder=str(parse_readable_path(typed)))
-        start(plan)
+        if typed_folder and plan.protocol != "photos":
+            plan = replace(plan, data_folder=background.check_readable_path(typed_folder))
+        start_run(plan)

@@ -73,7 +73,7 @@ def _describe_progress(job: Job) -> str:
     text = escape_markdown(job.stage)
     if job.total:
         text += f": {job.done:,} of {job.total:,}"
-    seconds = job.seconds_left()
+    seconds = job.estimate_seconds_left()
     if seconds is None:
         return text
     if seconds > MAX_SECONDS_SHOWN:

@@ -50,7 +50,7 @@ def ask_for_keywords(review: ReviewState) -> Work | None:
         return None
     search = review.search.backend
     st.warning(
-        f"This writes the keyword “{escape_markdown(search.saved.name())}” into an XMP file beside "
+        f"This writes the keyword “{escape_markdown(search.saved.read_name())}” into an XMP file beside "
         f"each of {pluralize(len(photos), 'photo')}{describe_scope(review)}, in your own folders. "
         "Sidecars keep all else, and no photo is touched. Undo does not take it back."
     )

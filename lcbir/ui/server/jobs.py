@@ -18,7 +18,7 @@ class JobRegistry:
     def start(self, key: Hashable, work: Callable[[Progress], Any]) -> Job:
         """Run `work(progress)` beside the running jobs of a key, and forget its finished ones."""
         with self._lock:
-            job = Job.started(work)
+            job = Job.start(work)
             self._jobs[key] = [*self.list_running(key), job]
         return job
 

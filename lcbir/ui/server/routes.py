@@ -114,7 +114,7 @@ def _make_image_response(server: ServerState, query: schemas.ImageQuery) -> Resp
     if query.size == "small":
         return respond(collection.read_thumbnail(photo), headers=CACHE_FOR_EVER)
     try:
-        picture = photo.picture(PICTURE_SIDES[query.size])
+        picture = photo.read_picture(PICTURE_SIDES[query.size])
     except LcbirError:  # the file may come back, so its stand-in is not cached
         return respond(collection.read_thumbnail(photo))
     return respond(encode(picture, "JPEG", quality=JPEG_QUALITY), headers=CACHE_FOR_EVER)

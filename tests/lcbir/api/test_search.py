@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from lcbir import Collection, LcbirError
-from lcbir._core.types import Mark, make_mark
+from lcbir._core.types import Threshold
 from lcbir._ranking.methods import METHODS
 from tests.helpers import (
     DISC,
@@ -205,8 +205,8 @@ def test_saved_settings_hold_however_the_ranking_is_asked_for(paintings, painted
 def test_unsaved_marks_rank_like_saved_ones_and_leave_nothing(paintings, tmp_path, painted):
     painting(99, disc=True).save(outside := tmp_path / "outside.png")
     before = contents(paintings)
-    marks = [(outside, make_mark(True, [DISC])), (painted / "001.png", Mark(False))]
-    hits = paintings.results(marks).top(None)
+    marks = {"relevant": [outside], "irrelevant": [painted / "001.png"]}
+    hits = paintings.rank(**marks, limit=None)
     assert (contents(paintings), paintings.searches()) == (before, [])
     assert not (paintings.directory / "originals").exists()
     paintings.search("s").mark_all(**marks)

@@ -26,7 +26,7 @@ def read(indexed, photo_folder, tmp_path):
     def read_text(text):
         (tmp_path / "marks.csv").write_text(text, "utf-8")
         marks, report = read_marks(store, tmp_path / "marks.csv", relevant=True)
-        photos = store.images.photos(marks)
+        photos = store.images.read_photos(marks)
         return {photo.location.path.name: marks[photo.number] for photo in photos}, report
 
     return read_text

@@ -49,7 +49,7 @@ def test_a_half_extracted_descriptor_is_searchable(either_size, paintings, paint
     search.rank()
     execute(paintings.directory / "collection.db", "DELETE FROM descriptors WHERE image > 15")
     store = paintings._backend.store
-    pending = store.descriptors.pending(store.feature_versions.current(), "appearance")
+    pending = store.descriptors.list_pending(store.feature_versions.read_current(), "appearance")
     assert pending == list(range(16, 31))
     hits = search.rank()
     assert len(hits) == 11

@@ -145,7 +145,7 @@ def test_a_rebuild_that_met_damaged_features_is_retried_after_the_repair(
     paintings.remove(painted / "029.png")
     # Damage on a disk fires no trigger, so the index in use still counts as up to date.
     store = paintings._backend.store
-    triggers = store.database.rows(
+    triggers = store.database.fetch_rows(
         "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'descriptors'"
     )
     drop = [f"DROP TRIGGER {name}" for name, _ in triggers]

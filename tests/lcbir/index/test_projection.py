@@ -41,11 +41,11 @@ def test_approximate_neighbours_give_nearly_the_same_vectors(samples, monkeypatc
     def project_unsampled():
         backend.indexes.delete()
         index = backend.indexes.get(None, no_progress)
-        unsampled = np.setdiff1d(backend.store.images.indexed(), sample)
+        unsampled = np.setdiff1d(backend.store.images.list_indexed(), sample)
         return normalize(np.vstack(index.get_bags(unsampled)))
 
     backend = samples._backend
-    sample = backend.store.images.sample()[:90]
+    sample = backend.store.images.list_sample()[:90]
     monkeypatch.setattr(ImageTable, "sample", lambda images: sample)
     exact = project_unsampled()
     monkeypatch.setattr(builder, "APPROXIMATE_IMAGES", 10)

@@ -70,9 +70,13 @@ def test_the_baseline_is_the_image_vector_against_the_text(worded, inference):
     wholes = np.array([image.whole / np.linalg.norm(image.whole) for image in stored])
     wholes -= wholes.mean(axis=0)
     cosines = (
-        wholes @ inference.text_encoder().embed("castle").vector / np.linalg.norm(wholes, axis=1)
+        wholes
+        @ inference.load_text_encoder().embed("castle").vector
+        / np.linalg.norm(wholes, axis=1)
     )
-    hits = sorted(typed(worded, "castle").rank("whole-image", None), key=lambda h: h._photo.number)
+    hits = sorted(
+        search_for(worded, "castle").rank("whole-image", None), key=lambda h: h._photo.number
+    )
     assert np.corrcoef(cosines, [hit.score for hit in hits])[0, 1] > 0.99
 
 
@@ -157,16 +161,16 @@ def test_any_language_is_read_and_long_words_are_truncated_with_a_notice(worded,
             sample_boxes("windmill")
         )
     assert not np.allclose(
-        inference.text_encoder().embed("<eos>").vector,
-        inference.text_encoder().embed("<pad>").vector,
+        inference.load_text_encoder().embed("<eos>").vector,
+        inference.load_text_encoder().embed("<pad>").vector,
     )
     long = "a fish, " * 40
     with pytest.warns(UserWarning, match="64 tokens"):
         hits = search_for(worded, long).rank(limit=3)
     assert {hit.path.name for hit in hits} <= set(sample_boxes("fish"))
     assert np.array_equal(
-        inference.text_encoder().embed(long).vector,
-        inference.text_encoder().embed(f"{long} windmill").vector,
+        inference.load_text_encoder().embed(long).vector,
+        inference.load_text_encoder().embed(f"{long} windmill").vector,
     )
     assert "64 tokens" in lcbir("search", "samples", "--words", long).stderr
 

@@ -19,7 +19,9 @@ def list_bursts(paginator):
 
 def browse(collection):
     backend = collection._backend
-    return paginate_overview(backend.store, 36, backend.indexes.matches()[0], NO_FILTER, seed=0)
+    return paginate_overview(
+        backend.store, 36, backend.indexes.list_matches()[0], NO_FILTER, seed=0
+    )
 
 
 def test_the_empty_frames_are_one_tile_and_the_animal_another(trap, trap_folder):

@@ -49,7 +49,9 @@ def test_rejecting_the_rest_spares_what_was_marked_elsewhere(send, paintings, pa
     assert [mark.relevant for mark in marks] == [False] * 29 + [True]
 
 
-def test_objects_that_another_tab_added_stay_and_those_it_removed_stay_away(send, paintings, painted):
+def test_objects_that_another_tab_added_stay_and_those_it_removed_stay_away(
+    send, paintings, painted
+):
     image_id = find_photo(paintings, painted / "001.png").id
     search = paintings.search("discs")
     search.mark(image_id, box=SECOND_BOX)

@@ -6,7 +6,7 @@ from PIL import Image
 
 from lcbir._core.filters import NO_FILTER
 from lcbir._index import builder
-from lcbir._index.bursts import propose_burst_frames
+from lcbir._index.duplicates.bursts import propose_burst_frames
 from lcbir._ranking import retrieval
 from lcbir._ranking.scoring import Scorer
 from lcbir._review import matches, paging, views

@@ -74,7 +74,9 @@ def test_an_audit_gives_no_bound_until_all_of_it_is_marked(review, paintings):
 
 def test_a_page_counts_what_was_marked_on_it_or_passed(review):
     search, progress = review.search, review.search.progress
-    paginator = paginate_ranking(review.collection.backend.store, 10, search.backend.rank(), NO_FILTER)
+    paginator = paginate_ranking(
+        review.collection.backend.store, 10, search.backend.rank(), NO_FILTER
+    )
     tiles = paginator.lay_out(0)
     first_page = progress.record_page(tiles)
     assert list_yields(progress) == []
@@ -110,5 +112,7 @@ def test_every_tab_sees_one_audit_sample_without_scores(review, paintings):
     screen = act(review, DrawAuditSample(size=10))
     assert (screen.view, screen.content.photo_count) == ("audit", 10)
     assert {(tile.score, tile.outline) for tile in list_tiles(screen)} == {(None, None)}
-    assert [(option.size, option.best_bound) for option in screen.content.audit_options] == [(26, 0)]
+    assert [(option.size, option.best_bound) for option in screen.content.audit_options] == [
+        (26, 0)
+    ]
     assert list_names(act(open_review(paintings), ShowView(view="audit"))) == list_names(screen)

@@ -134,7 +134,10 @@ def test_dates_narrow_and_sort_the_page(tmp_path):
     review.change_filter(until=date(2024, 5, 20))
     screen = review.render()
     assert list_names(screen) == ["5.jpg", "12.jpg", "20.jpg"]
-    assert (screen.filter, list_tiles(screen)[0].taken) == ("taken up to 2024-05-20", "2024-05-05 10:00")
+    assert (screen.filter, list_tiles(screen)[0].taken) == (
+        "taken up to 2024-05-20",
+        "2024-05-05 10:00",
+    )
     with pytest.raises(LcbirError, match="run backwards"):
         review.change_filter(since=date(2024, 6, 1))
     assert review.filter.since is None

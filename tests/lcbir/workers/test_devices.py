@@ -19,7 +19,7 @@ def gpu(monkeypatch):
 
 def read_descriptors(collection, name):
     store = collection._backend.store
-    return store.descriptors.read(store.feature_versions.current(), name, range(1, 4))
+    return store.descriptors.read(store.feature_versions.read_current(), name, range(1, 4))
 
 
 def test_workers_get_batches_and_the_gpu_only_for_a_network_and_if_allowed(gpu, inference):

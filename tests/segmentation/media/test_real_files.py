@@ -115,10 +115,10 @@ def test_unusual_files_of_one_scene_all_show_it(shared_data, tmp_path):
     assert (report.added, report.duplicates, report.skipped) == (19, 1, [])
     assert [name.rpartition("/")[2] for name, _ in report.warnings] == ["last-percent-lost.JPG"]
     truth = decode(reported / "truth.png").image
-    shown = {photo.location.path.name: photo.read_picture() for photo in collection.members()}
-    assert shown.pop("colorchart.dng").size == (1734, 1156)
-    assert shown.pop("two-channels.ome.tif").getpixel((158, 26))[0] > 200
-    for name, image in shown.items():
+    images = {photo.location.path.name: photo.read_picture() for photo in collection.members()}
+    assert images.pop("colorchart.dng").size == (1734, 1156)
+    assert images.pop("two-channels.ome.tif").getpixel((158, 26))[0] > 200
+    for name, image in images.items():
         assert image.size == ((384, 256) if name == "example.dng" else (192, 128))
         expected = (
             truth if np.ptp(np.asarray(image), axis=2).any() else truth.convert("L").convert("RGB")
