@@ -1,4 +1,4 @@
-"""What objects cost beside indexing a photo, on all cores."""
+"""The time to find a photo's objects, beside the time to index a photo, on all cores."""
 
 import statistics
 import tempfile
@@ -7,25 +7,37 @@ from functools import partial
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection
+from lcbir._objects.interactive import InteractiveSegmenter
 
-PHOTOS, OUTLINED = 600, 20
+# The photos that are indexed.
+N_PHOTOS = 600
+# The hits whose objects are found.
+N_OUTLINED = 20
 
 
 def measure(workshop: Workshop) -> Figures:
-    photos = workshop.spread(PHOTOS)
+    """Yield the time of a photo's first objects, of those after a new mark, and of a click."""
+    photos = workshop.spread(N_PHOTOS)
     with tempfile.TemporaryDirectory() as folder:
         collection = Collection.open(folder)
         indexing = seconds(lambda: collection.add(photos, device="cpu")) / len(photos)
         search = collection.search("objects")
         search.mark(photos[0])
-        first, *hits = search.rank(limit=OUTLINED + 1)
-        first.objects()  # starts the networks
+        first, *hits = search.rank(limit=N_OUTLINED + 1)
+        first.objects()  # loads the networks
         yield "objects_vs_index", statistics.median(seconds(hit.objects) for hit in hits) / indexing
+
         search.mark(photos[1], relevant=False)
-        results = search.results()
-        again = results.hits(hit._photo for hit in hits)
-        times = [seconds(hit.objects) for hit in again]
+        backend, outlined = collection._backend, [hit._photo for hit in hits]
+        finder = backend.make_finder(search._backend.rank())
+        times = [seconds(partial(finder.find_objects, photo)) for photo in outlined]
         yield "objects_again_vs_index", statistics.median(times) / indexing
-        pointers = (collection.pointer(hit._photo, results, quick=False) for hit in hits)
-        times = [seconds(partial(pointer.segment_point, (0.5, 0.5))) for pointer in pointers]
+
+        times = []
+        for photo in outlined:
+            heatmap = partial(finder.compute_heatmap, photo)
+            segmenter = InteractiveSegmenter(
+                backend.store, backend.inference, photo, False, heatmap
+            )
+            times.append(seconds(partial(segmenter.segment_point, (0.5, 0.5))))
         yield "click_vs_index", statistics.median(times) / indexing

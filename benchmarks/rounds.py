@@ -1,118 +1,136 @@
-"""Rounds of feedback as a review has them: each comes after new marks."""
+"""Rounds of feedback as a review has them: each is a ranking that comes after new marks."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from benchmarks.synthetic import REGIONS, Figures, Workshop
+from benchmarks.synthetic import N_REGIONS, Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection, Search
-from lcbir._core.types import Mark
 
 METHODS = ("auto", "il-smil", "rw-svm")
-WORDS = ("dog", "red kayak", "lamp", "tennis court", "a cup of coffee")
-LIMIT, ROUNDS, NEW = 48, 8, 3
-MARKS, LARGE = (20, 80, 800, 1000), 100_000
+# What is typed. There is one simulated search for each, with or without its words.
+QUERIES = ("dog", "red kayak", "lamp", "tennis court", "a cup of coffee")
+# The hits of a round, which is the default of `rank`.
+N_HITS = 48
+N_ROUNDS = 8
+# A round adds this many relevant marks, and as many irrelevant ones.
+N_NEW_MARKS = 3
+# The numbers of marks at which a round is timed.
+MARK_COUNTS = (20, 80, 800, 1000)
+# The size of the large collection. `--images` can add a larger one.
+LARGE = 100_000
 
 
 @dataclass(frozen=True)
-class Review:
-    """Means over several searches: the seconds of a round and of its highlights, and the share of
-    the exact top 48 that the first and the last round gave.
+class RoundFigures:
+    """Means over the rounds of several searches.
+
+    Attributes
+    ----------
+    ranking_seconds, highlight_seconds : float
+        The time to rank, and then to compute the highlights of the hits.
+    agreement : float
+        The share of the exact best `N_HITS` that the first and the last round gave.
     """
 
-    round: float
-    highlights: float
+    ranking_seconds: float
+    highlight_seconds: float
     agreement: float
-
-    @classmethod
-    def of(cls, collection: Collection, method: str) -> "Review":
-        times, shares = [], []
-        for seed in range(len(WORDS)):
-            search = _searching(collection, method, seed, NEW)
-            for turn, (ranking, lighting) in enumerate(_rounds(search)):
-                times.append((ranking, lighting))
-                if turn in (0, ROUNDS - 1):
-                    shares.append(_agreement(search))
-        ranking, lighting = np.mean(times, axis=0).tolist()
-        return cls(ranking, lighting, float(np.mean(shares)))
 
 
 def measure(workshop: Workshop) -> Figures:
-    """How a round grows with the marks: on the real photos, and on a large collection's codes."""
-    real, worst = workshop.real("real", workshop.photos), []
-    large = workshop.made_up(min(workshop.images, LARGE), words=True)
+    """Yield how a round's time grows with the marks, on the real photos and a large collection."""
+    real = workshop.real("real", workshop.photos)
+    large = workshop.make_synthetic(min(workshop.images, LARGE), words=True)
     cases = [(method, large, method) for method in (*METHODS, "whole-image", "words")]
-    if len(real) >= 2 * max(MARKS):
+    if len(real) >= 2 * max(MARK_COUNTS):
         cases += [(f"{method}_real", real, method) for method in (*METHODS, "whole-image")]
+    ratios = []
     for name, collection, method in cases:
-        took = {n: _after_a_mark(_searching(collection, method, 1, n // 2)) for n in MARKS}
-        worst.append((took[1000] / took[20], took[800] / took[80]))
-        yield f"marks_1000_vs_20_{name}", worst[-1][0]
-        yield f"marks_800_vs_80_{name}", worst[-1][1]
-    yield from zip(("marks_1000_vs_20", "marks_800_vs_80"), np.max(worst, 0).tolist(), strict=True)
+        took = {
+            count: _time_round(_start_search(collection, method, seed=1, each=count // 2))
+            for count in MARK_COUNTS
+        }
+        ratios.append((took[1000] / took[20], took[800] / took[80]))
+        yield f"marks_1000_vs_20_{name}", ratios[-1][0]
+        yield f"marks_800_vs_80_{name}", ratios[-1][1]
+    worst = np.max(ratios, axis=0).tolist()
+    yield from zip(("marks_1000_vs_20", "marks_800_vs_80"), worst, strict=True)
 
 
-def scan_seconds(images: int) -> float:
-    """The time to multiply that many images' regions, as 192 floats each, by a vector."""
-    some = min(images, LARGE)  # more would not fit in memory, so it is these over and over
-    matrix = np.random.default_rng(0).random((some * REGIONS, 192), np.float32)
-    return seconds(lambda: matrix @ matrix[0], 15) * images / some
+def measure_rounds(collection: Collection, method: str) -> RoundFigures:
+    """Simulate a review for each of the `QUERIES`. The method "words" is `auto` with words."""
+    times, agreements = [], []
+    for seed in range(len(QUERIES)):
+        search = _start_search(collection, method, seed, N_NEW_MARKS)
+        for turn, round_times in enumerate(_run_rounds(search)):
+            times.append(round_times)
+            if turn in (0, N_ROUNDS - 1):
+                agreements.append(_measure_agreement(search))
+    ranking_seconds, highlight_seconds = np.mean(times, axis=0).tolist()
+    return RoundFigures(ranking_seconds, highlight_seconds, float(np.mean(agreements)))
+
+
+def time_scan(n_images: int) -> float:
+    """Return the seconds to multiply so many images' regions, as 192 floats each, by a vector."""
+    n_held = min(n_images, LARGE)  # more would not fit in memory, so the time is scaled up
+    matrix = np.random.default_rng(0).random((n_held * N_REGIONS, 192), np.float32)
+    return seconds(lambda: matrix @ matrix[0], 15) * n_images / n_held
 
 
 def marked_search(
     collection: Collection, seed: int, each: int = 10, words: str | None = None
 ) -> Search:
-    """Mark `each` images at random irrelevant, and as many relevant.
+    """Return a new search with `each` random images marked irrelevant, and as many relevant.
 
-    Those are the best for the words, or else one at random and those most like it.
+    The relevant ones are the best for the words, or else a random one and those most like it.
     """
     collection.search(str(seed)).delete()
-    search, rng = collection.search(str(seed)), np.random.default_rng(seed)
-    numbers = rng.choice(collection._backend.store.images.list_indexed(), each + 1, replace=False)
-    first, *others = collection._backend.store.images.read_photos(numbers.tolist())
+    search, images = collection.search(str(seed)), collection._backend.store.images
+    numbers = np.random.default_rng(seed).choice(images.list_indexed(), each + 1, replace=False)
+    first, *others = images.read_photos(numbers.tolist())
     search.words = words
-    search.update([(photo.id, Mark(False)) for photo in others])
+    search.mark_all(irrelevant=[photo.id for photo in others])
     if not words:
         search.mark(first.id)
-    search.update([(hit.id, Mark(True)) for hit in search.rank(limit=each - (not words))])
+    search.mark_all(search.rank(limit=each if words else each - 1))
     return search
 
 
-def _searching(collection: Collection, method: str, seed: int, each: int) -> Search:
-    """With "words" for the method, `auto` ranks by words and marks."""
-    search = marked_search(collection, seed, each, WORDS[seed] if method == "words" else None)
-    search.configure(method="auto" if method == "words" else method)
+def _start_search(collection: Collection, method: str, seed: int, each: int) -> Search:
+    search = marked_search(collection, seed, each, QUERIES[seed] if method == "words" else None)
+    search._backend.change_settings(method="auto" if method == "words" else method)
     return search
 
 
-def _after_a_mark(search: Search) -> float:
-    """The median round, each with another mark that is then taken back."""
+def _time_round(search: Search) -> float:
+    """Return the median seconds of some rounds, each with one more mark that is then undone."""
     times = []
-    for hit in search.rank(None, ROUNDS):
+    for hit in search.rank(limit=N_ROUNDS):
         search.mark(hit)
-        times.append(seconds(partial(search.rank, None, LIMIT)))
+        times.append(seconds(lambda: search.rank(limit=N_HITS)))
         search.undo()
     return float(np.median(times))
 
 
-def _rounds(search: Search) -> Iterator[tuple[float, float]]:
-    """Mark the first three of the screen relevant and the last three not, and rank again."""
-    hits = search.rank(None, LIMIT)
-    for _ in range(ROUNDS):
-        search.update([(hit.id, Mark(hit in hits[:NEW])) for hit in hits[:NEW] + hits[-NEW:]])
+def _run_rounds(search: Search) -> Iterator[tuple[float, float]]:
+    """Mark the first hits relevant and the last not. Yield the seconds to rank and to highlight."""
+    hits = search.rank(limit=N_HITS)
+    for _ in range(N_ROUNDS):
+        search.mark_all(hits[:N_NEW_MARKS], hits[-N_NEW_MARKS:])
         started = time.perf_counter()
-        hits = search.rank(None, LIMIT)
+        hits = search.rank(limit=N_HITS)
         ranked = time.perf_counter()
         for hit in hits:
             hit.mask()
         yield ranked - started, time.perf_counter() - ranked
 
 
-def _agreement(search: Search) -> float:
-    results = search.results()
-    rough, exact = (results._ranking.top(results._unmarked, n)[0][:LIMIT] for n in (LIMIT, None))
-    return float(np.isin(exact, rough).mean())
+def _measure_agreement(search: Search) -> float:
+    ranking = search._backend.rank()
+    approximate = ranking.find_best(ranking.unmarked, N_HITS).numbers
+    exact = ranking.find_best(ranking.unmarked, None).numbers[:N_HITS]
+    return float(np.isin(exact, approximate).mean())

@@ -1,22 +1,33 @@
-"""Large, made-up collections; see `Workshop.grow` for how they are made."""
+"""Preparing, opening and searching large collections, which `synthetic.py` makes."""
 
 import json
 import subprocess
 import sys
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.indexing import PHOTOS, index_rates
-from benchmarks.rounds import LARGE, METHODS, WORDS, Review, marked_search, scan_seconds
+from benchmarks.indexing import N_PHOTOS, measure_indexing_rates
+from benchmarks.rounds import (
+    LARGE,
+    METHODS,
+    QUERIES,
+    RoundFigures,
+    marked_search,
+    measure_rounds,
+    time_scan,
+)
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
-from lcbir import Collection
+from lcbir import Collection, Search
+from lcbir._core.filters import NO_FILTER
 from lcbir._core.paths import bundled_path
+from lcbir._review.paging import paginate_ranking
 from lcbir._review.views import PAGE_SIZE
 
 MILLION = 1_000_000
-# A fresh process opens a collection and ranks; then it searches on, for the sake of its memory.
-FRESH = """
+# Opens a collection and ranks. It then searches on, so that its memory is that of a review.
+FRESH_PROGRAM = """
 import json, sys, time
 started = time.perf_counter()
 import faiss, psutil, mil, lcbir._api.collection
@@ -28,7 +39,9 @@ for method in ("il-smil", "rw-svm", "whole-image"):
     search.rank(method)
 for search.words in sys.argv[2:]:
     search.rank()
-search.results().paging(36).page(0)
+from lcbir._core.filters import NO_FILTER
+from lcbir._review.paging import paginate_ranking
+paginate_ranking(search._collection.store, 36, search._backend.rank(), NO_FILTER).lay_out(0)
 reviewing = psutil.Process().memory_info()
 search.rank(limit=None)
 everything = psutil.Process().memory_info().rss
@@ -37,82 +50,108 @@ print(json.dumps([ranked - started, ranked - imported, *(size / 1e9 for size in 
 """
 
 
+class FreshProcessFigures(NamedTuple):
+    """A new process's time to its first ranking, and its resident memory."""
+
+    seconds: float
+    seconds_after_imports: float
+    gigabytes_without_mapped_files: float
+    gigabytes_reviewing: float
+    gigabytes_ranking_all: float
+
+
 def measure(workshop: Workshop) -> Figures:
+    """Yield the name and the value of each figure."""
     count = min(workshop.images, LARGE)
-    yield from _preparing(workshop, large := workshop.made_up(count))
-    scan, worded = scan_seconds(count), workshop.made_up(count, words=True)
-    yield "prepare_seconds_words", _prepare_anew(worded)
-    reviews = {method: Review.of(large, method) for method in METHODS}
-    yield from _rounds(reviews | {"words": Review.of(worded, "words")}, scan, "")
-    yield "page_vs_scan", _page_seconds(large) / scan
-    yield from _opening(workshop, large)
+    large = workshop.make_synthetic(count)
+    yield from _measure_preparing(workshop, large)
+    with_words = workshop.make_synthetic(count, words=True)
+    yield "prepare_seconds_words", _time_rebuild(with_words)
+    scan_seconds = time_scan(count)
+    rounds = {method: measure_rounds(large, method) for method in METHODS}
+    rounds["words"] = measure_rounds(with_words, "words")
+    yield from _compare_with_scan(rounds, scan_seconds, "")
+    yield "page_vs_scan", _time_page(marked_search(large, 0)) / scan_seconds
+    yield from _measure_opening(workshop, large)
     if workshop.images > LARGE:
-        yield from _largest(workshop)
+        yield from _measure_largest(workshop)
 
 
-def _preparing(workshop: Workshop, large: Collection) -> Figures:
+def _measure_preparing(workshop: Workshop, large: Collection) -> Figures:
     real = workshop.real("real", workshop.photos)
-    rate = index_rates(workshop.spread(PHOTOS), "deep")[0]
-    yield "prepare_seconds", (preparing := _prepare_anew(large))
-    yield "prepare_vs_index", preparing / len(large) * rate
-    yield "prepare_vs_index_real", _prepare_anew(real) / len(real) * rate
-    workshop.grow(large, 100)
-    yield "add_100_vs_prepare", seconds(large.prepare) / preparing
+    indexing_rate = measure_indexing_rates(workshop.spread(N_PHOTOS), "deep").first
+    rebuild_seconds = _time_rebuild(large)
+    yield "prepare_seconds", rebuild_seconds
+    yield "prepare_vs_index", rebuild_seconds / len(large) * indexing_rate
+    yield "prepare_vs_index_real", _time_rebuild(real) / len(real) * indexing_rate
+    workshop.add_synthetic(large, 100)
+    yield "add_100_vs_prepare", seconds(large.prepare) / rebuild_seconds
 
 
-def _largest(workshop: Workshop) -> Figures:
-    """It has words, which doubles the width of what every method scans."""
+def _measure_largest(workshop: Workshop) -> Figures:
+    """Yield the largest collection's figures. It has words, which double every region's width."""
     suffix = "_million" if workshop.images == MILLION else f"_{workshop.images}"
-    largest = workshop.made_up(workshop.images, words=True)
-    yield f"prepare_seconds{suffix}", _prepare_anew(largest)
-    scan = scan_seconds(len(largest))
-    reviews = {method: Review.of(largest, method) for method in (*METHODS, "words")}
-    yield from _rounds(reviews, scan, suffix)
-    yield f"page_vs_scan{suffix}", _page_seconds(largest) / scan
-    *_, own, reviewing, everything = _fresh(largest, *WORDS)
-    yield f"resident_gigabytes{suffix}", reviewing
-    yield f"resident_gigabytes{suffix}_mapped_files_aside", own
-    yield f"resident_gigabytes{suffix}_ranking_all", everything
-    yield f"disk_gigabytes{suffix}", _stored(largest) / 1e9
+    largest = workshop.make_synthetic(workshop.images, words=True)
+    yield f"prepare_seconds{suffix}", _time_rebuild(largest)
+    scan_seconds = time_scan(len(largest))
+    rounds = {method: measure_rounds(largest, method) for method in (*METHODS, "words")}
+    yield from _compare_with_scan(rounds, scan_seconds, suffix)
+    yield f"page_vs_scan{suffix}", _time_page(marked_search(largest, 0)) / scan_seconds
+    fresh = _run_fresh_process(largest, *QUERIES)
+    yield f"resident_gigabytes{suffix}", fresh.gigabytes_reviewing
+    yield f"resident_gigabytes{suffix}_mapped_files_aside", fresh.gigabytes_without_mapped_files
+    yield f"resident_gigabytes{suffix}_ranking_all", fresh.gigabytes_ranking_all
+    yield f"disk_gigabytes{suffix}", count_stored_bytes(largest) / 1e9
 
 
-def _rounds(reviews: dict[str, Review], scan: float, suffix: str) -> Figures:
-    yield f"scan_milliseconds{suffix}", 1000 * scan
-    for name, review in reviews.items():
-        yield f"round_vs_scan{suffix}_{name}", review.round / scan
-        yield f"highlights_vs_scan{suffix}_{name}", review.highlights / scan
-        yield f"top48_agreement{suffix}_{name}", review.agreement
-    timed = [reviews["auto"], reviews["words"]] if suffix else reviews.values()
-    yield f"round_vs_scan{suffix}", max(review.round for review in timed) / scan
-    yield f"top48_agreement{suffix}", min(review.agreement for review in reviews.values())
+def _compare_with_scan(
+    rounds: dict[str, RoundFigures], scan_seconds: float, suffix: str
+) -> Figures:
+    yield f"scan_milliseconds{suffix}", 1000 * scan_seconds
+    for name, figures in rounds.items():
+        yield f"round_vs_scan{suffix}_{name}", figures.ranking_seconds / scan_seconds
+        yield f"highlights_vs_scan{suffix}_{name}", figures.highlight_seconds / scan_seconds
+        yield f"top48_agreement{suffix}_{name}", figures.agreement
+    timed = [rounds["auto"], rounds["words"]] if suffix else rounds.values()
+    slowest = max(figures.ranking_seconds for figures in timed)
+    yield f"round_vs_scan{suffix}", slowest / scan_seconds
+    yield f"top48_agreement{suffix}", min(figures.agreement for figures in rounds.values())
 
 
-def _page_seconds(collection: Collection) -> float:
-    """The app's round, which also gathers each tile's burst."""
-    search = marked_search(collection, 0)
-    return seconds(lambda: search.results().paging(PAGE_SIZE).page(0), 5)
+def _time_page(search: Search) -> float:
+    """Return the seconds of the app's round, which also gathers each tile's burst."""
+
+    def lay_out_page() -> None:
+        ranking = search._backend.rank()
+        paginate_ranking(search._collection.store, PAGE_SIZE, ranking, NO_FILTER).lay_out(0)
+
+    return seconds(lay_out_page, 5)
 
 
-def _opening(workshop: Workshop, large: Collection) -> Figures:
-    both = workshop.real("samples", [bundled_path("sample_images") / "images"]), large
-    for one in both:
-        marked_search(one, 0)
-    small, big = (np.median([_fresh(one) for _ in range(3)], axis=0) for one in both)
-    yield "open_vs_samples", float(big[0] / small[0])
-    yield "open_vs_samples_imports_aside", float(big[1] / small[1])
-    yield "resident_gigabytes", float(big[-1])
-    yield "kilobytes_an_image", _stored(large) / len(large) / 1000
+def _measure_opening(workshop: Workshop, large: Collection) -> Figures:
+    def run_three_times(collection: Collection) -> FreshProcessFigures:
+        marked_search(collection, 0)
+        runs = [_run_fresh_process(collection) for _ in range(3)]
+        return FreshProcessFigures(*np.median(runs, axis=0).tolist())
+
+    small = run_three_times(workshop.real("samples", [bundled_path("sample_images") / "images"]))
+    big = run_three_times(large)
+    yield "open_vs_samples", big.seconds / small.seconds
+    yield "open_vs_samples_imports_aside", big.seconds_after_imports / small.seconds_after_imports
+    yield "resident_gigabytes", big.gigabytes_ranking_all
+    yield "kilobytes_an_image", count_stored_bytes(large) / len(large) / 1000
 
 
-def _prepare_anew(collection: Collection) -> float:
+def _time_rebuild(collection: Collection) -> float:
     collection._backend.indexes.delete()
     return seconds(Collection.open(collection.directory).prepare)
 
 
-def _stored(collection: Collection) -> int:
+def count_stored_bytes(collection: Collection) -> int:
+    """Return the size of a collection's directory."""
     return sum(path.stat().st_size for path in collection.directory.rglob("*"))
 
 
-def _fresh(collection: Collection, *words: str) -> list[float]:
-    command = [sys.executable, "-c", FRESH, str(collection.directory), *words]
-    return list(json.loads(subprocess.check_output(command)))
+def _run_fresh_process(collection: Collection, *queries: str) -> FreshProcessFigures:
+    command = [sys.executable, "-c", FRESH_PROGRAM, str(collection.directory), *queries]
+    return FreshProcessFigures(*json.loads(subprocess.check_output(command)))

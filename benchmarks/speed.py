@@ -22,10 +22,14 @@ PARTS = {
 
 
 def main() -> None:
+    """Run the parts that the command line names, and print their figures."""
     parser = argparse.ArgumentParser(description=__doc__)
-    beside = Path(__file__).resolve().parents[2] / "shared" / "data" / "photos"
-    default = beside if beside.is_dir() else bundled_path("sample_images")
-    parser.add_argument("--photos", type=Path, default=default, help="a folder of real JPEGs")
+    parser.add_argument(
+        "--photos",
+        type=Path,
+        default=bundled_path("sample_images"),
+        help="a folder of real JPEGs; 2,000 or more give every figure",
+    )
     parser.add_argument("--work", type=Path, help="keep the made collections here, to reuse them")
     parser.add_argument("--images", type=int, default=100_000, help="the largest collection's size")
     parser.add_argument("--only", choices=PARTS, action="append")

@@ -11,16 +11,22 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.rounds import WORDS, marked_search
+from benchmarks.rounds import QUERIES, marked_search
+from benchmarks.searching import count_stored_bytes
 from benchmarks.synthetic import Figures, Workshop
 from benchmarks.timing import seconds
 from lcbir import Collection, Search
+from lcbir._core.progress import no_progress
 from lcbir._core.threads import count_cores
-from segmentation.models import SIGLIP, SIGLIP_TEXT
-from segmentation.models.networks._siglip import INPUT_SIDE, Siglip
+from segmentation.models import SIGLIP, SIGLIP_TEXT, Inference
+from segmentation.models.networks._siglip import INPUT_SIDE
 
-PHOTOS, ROUNDS = 1000, 15
-SEARCHING = """
+# The photos that are indexed.
+N_PHOTOS = 1000
+# A round's time is the median of this many.
+N_REPEATS = 15
+# Ranks by each of its arguments, and prints its resident memory.
+SEARCHING_PROGRAM = """
 import sys, psutil, lcbir
 search = lcbir.Collection.open(sys.argv[1]).search("0")
 for words in sys.argv[2:]:
@@ -31,66 +37,72 @@ print(psutil.Process().memory_info().rss)
 
 
 def measure(workshop: Workshop) -> Figures:
-    photos = workshop.spread(PHOTOS)
-    SIGLIP.prepare(), SIGLIP_TEXT.prepare()
+    """Yield the name and the value of each figure."""
+    photos = workshop.spread(N_PHOTOS)
+    Inference("cpu").download([SIGLIP, SIGLIP_TEXT])
     plain = workshop.real("plain", photos)
     marked_search(plain, 0)
     with tempfile.TemporaryDirectory() as folder:
-        before = stored(plain)
-        worded = Collection.open(shutil.copytree(plain.directory, Path(folder) / "worded"))
-        rate = len(worded) / seconds(lambda: worded.index_words(device="cpu"))
+        bytes_before = measure_disk(plain)
+        with_words = Collection.open(shutil.copytree(plain.directory, Path(folder) / "words"))
+        rate = len(with_words) / seconds(lambda: with_words.index_words(device="cpu"))
         yield "words_images_a_second", rate
-        yield "words_vs_network", rate / network_rate(photos[::8])
-        each, once = stored(worded) - before
-        yield "words_kilobytes_an_image", float(each / len(worded) / 1e3)
-        yield "words_megabytes_a_collection", float(once / 1e6)
-        yield "words_resident_megabytes", (resident(worded, *WORDS) - resident(plain, "")) / 1e6
-        yield from rounds(worded)
+        yield "words_vs_network", rate / measure_network_rate(photos[::8])
+        growing_bytes, fixed_bytes = measure_disk(with_words) - bytes_before
+        yield "words_kilobytes_an_image", float(growing_bytes / len(with_words) / 1e3)
+        yield "words_megabytes_a_collection", float(fixed_bytes / 1e6)
+        added_memory = measure_memory(with_words, *QUERIES) - measure_memory(plain, "")
+        yield "words_resident_megabytes", added_memory / 1e6
+        yield from compare_rounds(with_words)
 
 
-def rounds(worded: Collection) -> Figures:
-    """Each is over a round from ten relevant and ten irrelevant marks, on the same collection."""
-    marked, alone = marked_search(worded, 1), worded.search("alone")
-    base = seconds(marked.rank, ROUNDS)
-    yield "marked_round_milliseconds", 1000 * base
-    yield "typed_vs_marked", float(np.mean([typed(alone, words) for words in WORDS])) / base
-    yield "both_vs_marked", float(np.mean([typed(marked, words) for words in WORDS])) / base
-    fresh = (f"{words} {n}" for n in itertools.count() for words in WORDS)
-    yield "new_words_vs_marked", seconds(lambda: rank_by(alone, next(fresh)), ROUNDS) / base
+def compare_rounds(collection: Collection) -> Figures:
+    """Yield the times of rounds with words, over that of a round from twenty marks alone."""
+    marked, unmarked = marked_search(collection, 1), collection.search("words alone")
+    baseline = seconds(marked.rank, N_REPEATS)
+    yield "marked_round_milliseconds", 1000 * baseline
+    for name, search in (("typed_vs_marked", unmarked), ("both_vs_marked", marked)):
+        yield name, float(np.mean([time_round(search, words) for words in QUERIES])) / baseline
+    new_queries = (f"{words} {n}" for n in itertools.count() for words in QUERIES)
+    with_new_words = seconds(lambda: rank_by(unmarked, next(new_queries)), N_REPEATS)
+    yield "new_words_vs_marked", with_new_words / baseline
 
 
 def rank_by(search: Search, words: str) -> None:
+    """Set a search's words, and rank."""
     search.words = words
     search.rank()
 
 
-def typed(search: Search, words: str) -> float:
+def time_round(search: Search, words: str) -> float:
+    """Return the seconds of a round whose words have been embedded before."""
     rank_by(search, words)
-    return seconds(search.rank, ROUNDS)
+    return seconds(search.rank, N_REPEATS)
 
 
-def network_rate(photos: list[Path]) -> float:
-    """The image tower alone, on ready pixels, in one single-threaded session for each core."""
+def measure_network_rate(photos: list[Path]) -> float:
+    """Return the rate of SigLIP alone, on ready pixels, with a single-threaded session a core."""
     images = [Image.open(photo).convert("RGB").resize((INPUT_SIDE, INPUT_SIDE)) for photo in photos]
-    networks = [Siglip("cpu") for _ in range(count_cores())]
+    n_cores = count_cores()
+    networks = [Inference("cpu", threads=1).load_siglip() for _ in range(n_cores)]
 
-    def share(i: int) -> None:
-        for image in images[i :: len(networks)]:
-            networks[i].compute_values([image])
+    def run_on_core(core: int) -> None:
+        for image in images[core::n_cores]:
+            networks[core].compute_values([image])
 
-    with ThreadPoolExecutor(len(networks)) as pool:
-        return len(images) / seconds(lambda: list(pool.map(share, range(len(networks)))))
+    with ThreadPoolExecutor(n_cores) as pool:
+        return len(images) / seconds(lambda: list(pool.map(run_on_core, range(n_cores))))
 
 
-def stored(collection: Collection) -> np.ndarray:
+def measure_disk(collection: Collection) -> np.ndarray:
     """Return the bytes that grow with the images, caches included, and those that do not."""
     collection.prepare()
     collection._backend.store.database.fetch_rows("PRAGMA wal_checkpoint(TRUNCATE)")
-    space = collection._backend.indexes.get(None, lambda *_: None).projection.to_bytes().size
-    total = sum(path.stat().st_size for path in collection.directory.rglob("*"))
-    return np.array([total - space, space])
+    fixed_bytes = collection._backend.indexes.get(None, no_progress).projection.nbytes
+    return np.array([count_stored_bytes(collection) - fixed_bytes, fixed_bytes])
 
 
-def resident(collection: Collection, *words: str) -> int:
-    command = [sys.executable, "-c", SEARCHING, str(collection.directory), *words]
+def measure_memory(collection: Collection, *queries: str) -> int:
+    """Return the resident bytes of a new process that has ranked by some words."""
+    command = [sys.executable, "-c", SEARCHING_PROGRAM, str(collection.directory), *queries]
     return int(subprocess.check_output(command))

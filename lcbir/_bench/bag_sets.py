@@ -13,7 +13,7 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.paths import bundled_path, display_path, parse_path
 from lcbir._core.progress import Progress
 from lcbir._exchange.labels import read_labelled_photos
-from mil.datasets import BENCHMARKS, BagSet, benchmark_file, read_set
+from mil.datasets import BENCHMARKS, BagSet, fetch_benchmark_file, read_set
 from mil.evaluation import LabelledBags
 
 # Ten folds need ten bags of each class.
@@ -77,7 +77,7 @@ def _check_size(title: str, bag_set: BagSet) -> str:
 def _read_bag_set(name: str, plan: BenchmarkPlan, progress: Progress) -> BagSet:
     if name in BENCHMARKS:
         try:
-            return read_set(benchmark_file(name, plan.data_folder))
+            return read_set(fetch_benchmark_file(name, plan.data_folder))
         except ValueError as error:
             raise LcbirError(
                 f"{error} The sets that begin with “sample” need no download."

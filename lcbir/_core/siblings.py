@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from segmentation.media import RAW_EXTENSIONS, xmp_orientation
+from segmentation.media import RAW_EXTENSIONS, read_xmp_orientation
 
 # The formats that cameras write beside a RAW.
 DEVELOPED_EXTENSIONS = frozenset({"jpg", "jpeg", "heic", "heif", "hif"})
@@ -72,7 +72,7 @@ def read_sidecar_orientation(photo: Path) -> int | None:
         return None
     try:
         with photo.with_name(sidecars[0]).open("rb") as file:
-            return xmp_orientation(file.read(SIDECAR_BYTES))
+            return read_xmp_orientation(file.read(SIDECAR_BYTES))
     except OSError:
         return None
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from lcbir._core.types import Object
-from segmentation.outlines import box_cells
+from segmentation.outlines import box_to_cells
 
 # Heat crosses a border e times as freely for each step of this size in the two regions' cosine.
 SIMILARITY_STEP = 0.4
@@ -67,7 +67,7 @@ class RegionMap:
         pixels = (
             marked_object.mask(labels.shape)
             if marked_object.outline
-            else box_cells(labels.shape, marked_object.box)
+            else box_to_cells(labels.shape, marked_object.box)
         )
         areas = np.bincount(labels.ravel())
         areas_inside = np.bincount(labels[pixels].ravel(), minlength=len(areas))

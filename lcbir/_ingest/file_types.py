@@ -9,7 +9,7 @@ from lcbir._core.files import MAX_BYTES_IN_MEMORY, MAX_FILE_BYTES, Content, expl
 from lcbir._core.siblings import SIDECAR_BYTES, file_extension
 from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.ignored_files import SkipKind, SkipReason
-from segmentation.media import EXTENSIONS, looks_like_image, xmp_orientation
+from segmentation.media import EXTENSIONS, looks_like_image, read_xmp_orientation
 
 # A file with such a name was meant as an image, so the user is told if it cannot be read.
 IMAGE_EXTENSIONS = EXTENSIONS | {"jp2"}
@@ -38,7 +38,7 @@ def read_orientation(file: SourceFile) -> int | None:
     """Return the orientation in a file's sidecar, if it has one that can be read."""
     if file.sidecar:
         with suppress(Exception), file.sidecar.open() as stream:
-            return xmp_orientation(stream.read(SIDECAR_BYTES))
+            return read_xmp_orientation(stream.read(SIDECAR_BYTES))
     return None
 
 

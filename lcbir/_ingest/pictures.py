@@ -14,7 +14,7 @@ from lcbir._ingest.extract import ExtractedImage
 from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.migrations.tiffs import infer_stored_orientation
 from lcbir._storage.store import Store
-from segmentation.media import own_orientation, turn_between, turn_points
+from segmentation.media import read_orientation, turn_between, turn_points
 from segmentation.outlines import path_to_rings, rings_to_path
 
 # A turned box is rounded to this many decimals, so that 1 - 0.9 is stored as 0.1.
@@ -61,7 +61,7 @@ def find_turn(content: Content, old: int | None, new: int | None) -> int | None:
     if old and new:
         return turn_between(old, new)
     with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-        file_orientation = own_orientation(file)
+        file_orientation = read_orientation(file)
     if not file_orientation:
         return None
     return turn_between(old or file_orientation, new or file_orientation)

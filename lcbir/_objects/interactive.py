@@ -30,8 +30,8 @@ from lcbir._storage.store import Store
 from segmentation.models import Inference
 from segmentation.outlines import (
     bounding_box,
-    box_cells,
     box_iou,
+    box_to_cells,
     clean_logits,
     path_to_rings,
     rasterize_rings,
@@ -163,7 +163,7 @@ class InteractiveSegmenter:
         prompt = to_window_coordinates(window, point)
         logits, quality = self._predict_masks(prompt, window)
         shape = logits.shape[1:]
-        cell = box_cells(shape, bounding_box([prompt]))
+        cell = box_to_cells(shape, bounding_box([prompt]))
         contains_point = np.array([mask_logits[cell].max() > 0 for mask_logits in logits])
         if contains_point.any():
             return CandidateMasks(logits[contains_point], quality[contains_point])
@@ -172,7 +172,7 @@ class InteractiveSegmenter:
     def _find_region_piece_at(self, point: Point) -> CandidateMasks:
         """Return the connected piece of a stored region that contains a point."""
         labels = self._region_map.labels
-        cell = box_cells(labels.shape, (*point, *point))
+        cell = box_to_cells(labels.shape, (*point, *point))
         pieces = split_into_pieces(labels == labels[cell]).values()
         logits = np.array([_to_logits(piece) for piece in pieces if piece[cell]])
         return CandidateMasks(logits, np.ones(1))
@@ -196,7 +196,7 @@ def _to_logits(mask: np.ndarray) -> np.ndarray:
 def _erase_outside_box(logits: np.ndarray, box: Box, window: Box) -> np.ndarray:
     """Return a window's logits with everything outside a box made background."""
     box_in_window = bounding_box([to_window_coordinates(window, box).clip(0, 1)])
-    cells = box_cells(logits.shape, box_in_window)
+    cells = box_to_cells(logits.shape, box_in_window)
     erased = np.full(logits.shape, -1.0)
     erased[cells] = logits[cells]
     return erased

@@ -1,6 +1,6 @@
 """Readers for files of bags, and the twelve benchmark sets of the two papers."""
 
-from mil.datasets._benchmarks import BENCHMARKS, benchmark_file, load_benchmark
+from mil.datasets._benchmarks import BENCHMARKS, fetch_benchmark_file, load_benchmark
 from mil.datasets._csv import CsvRow, CsvTable, read_csv
 from mil.datasets._errors import FormatError, NotTextError
 from mil.datasets._instances import BagSet
@@ -14,8 +14,8 @@ __all__ = [
     "CsvTable",
     "FormatError",
     "NotTextError",
-    "benchmark_file",
     "decode_text",
+    "fetch_benchmark_file",
     "load_benchmark",
     "read_bags",
     "read_csv",

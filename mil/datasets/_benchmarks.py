@@ -66,10 +66,10 @@ def load_benchmark(
 
         bags, y = load_benchmark("musk1")
     """
-    return read_bags(benchmark_file(name, folder))
+    return read_bags(fetch_benchmark_file(name, folder))
 
 
-def benchmark_file(name: str, folder: str | os.PathLike[str] | None) -> Path:
+def fetch_benchmark_file(name: str, folder: str | os.PathLike[str] | None) -> Path:
     """Return the path of a benchmark set's file, after verifying its checksum.
 
     Parameters

@@ -10,7 +10,7 @@ from typing import Any
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.pipeline import Pipeline
 
-from mil.datasets import BENCHMARKS, benchmark_file, read_set
+from mil.datasets import BENCHMARKS, fetch_benchmark_file, read_set
 from mil.evaluation._comparison import Comparison, Fold, get_versions
 from mil.evaluation._data import LabelledBags
 from mil.evaluation._methods import make_method
@@ -152,7 +152,7 @@ def _load_set(name: str, source: Any, folder: PathLike | None, scale: bool) -> L
     if source not in BENCHMARKS and not Path(source).expanduser().is_file():
         raise ValueError(f"There is no set or file {source}: name a file, or one of {BENCHMARKS}.")
     benchmark = str(source) if source in BENCHMARKS else ""
-    bag_set = read_set(benchmark_file(benchmark, folder) if benchmark else source)
+    bag_set = read_set(fetch_benchmark_file(benchmark, folder) if benchmark else source)
     bag_set.warn()
     return LabelledBags.from_bags(
         name, bag_set.bags, bag_set.y, bag_set.ids, scale=scale, benchmark=benchmark

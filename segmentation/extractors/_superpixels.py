@@ -9,7 +9,7 @@ from skimage.color import rgb2lab
 from skimage.segmentation import slic
 
 from segmentation.extractors._histograms import compute_texture_histograms
-from segmentation.media import fit
+from segmentation.media import fit_size
 
 # The longer side of the reduced image. Regions' borders are then ten times finer than the
 # network's patches, and still take only 1 to 2 kB.
@@ -50,7 +50,7 @@ class Superpixels:
 
 def compute_superpixels(image: Image.Image) -> Superpixels:
     """Reduce an image, and segment it with SLIC."""
-    reduced = image.resize(fit(image.size, REDUCED_SIDE), Image.Resampling.BILINEAR)
+    reduced = image.resize(fit_size(image.size, REDUCED_SIDE), Image.Resampling.BILINEAR)
     lab = rgb2lab(np.asarray(reduced, dtype=np.float32) / 255)
     # slic divides by the image's range, so the compactness is restated in those units.
     compactness = COMPACTNESS / max(float(np.ptp(lab)), 1)

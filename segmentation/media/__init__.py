@@ -4,17 +4,17 @@ Each file type has a module in `decoders/`. The modules here do what is common t
 """
 
 from segmentation.media._errors import NoMemoryError, UnreadableImageError
-from segmentation.media._header import date_taken, own_orientation, stored_size
+from segmentation.media._header import read_date_taken, read_orientation, read_stored_size
 from segmentation.media._orientation import (
+    read_xmp_orientation,
     swaps_axes,
     turn_between,
     turn_image,
     turn_points,
-    xmp_orientation,
 )
 from segmentation.media._picture import Picture, decode, encode
 from segmentation.media.decoders import EXTENSIONS, RAW_EXTENSIONS, looks_like_image
-from segmentation.media.decoders.base import fit
+from segmentation.media.decoders.base import fit_size
 
 __all__ = [
     "EXTENSIONS",
@@ -22,16 +22,16 @@ __all__ = [
     "NoMemoryError",
     "Picture",
     "UnreadableImageError",
-    "date_taken",
     "decode",
     "encode",
-    "fit",
+    "fit_size",
     "looks_like_image",
-    "own_orientation",
-    "stored_size",
+    "read_date_taken",
+    "read_orientation",
+    "read_stored_size",
+    "read_xmp_orientation",
     "swaps_axes",
     "turn_between",
     "turn_image",
     "turn_points",
-    "xmp_orientation",
 ]

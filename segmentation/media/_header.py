@@ -9,27 +9,31 @@ from PIL import Image
 from segmentation.media._dates import read_exif_date
 from segmentation.media._orientation import swaps_axes
 from segmentation.media.decoders import SIGNATURE_BYTES, looks_like_image
-from segmentation.media.decoders.pillow import AUTO_ROTATED_FORMATS, read_exif, read_orientation
+from segmentation.media.decoders.pillow import (
+    AUTO_ROTATED_FORMATS,
+    read_exif,
+    read_exif_orientation,
+)
 
 
-def date_taken(file: IO[bytes]) -> datetime | None:
+def read_date_taken(file: IO[bytes]) -> datetime | None:
     """Return when the photo was taken, if its header says."""
     header = _open_header(file)
     return read_exif_date(read_exif(header)) if header else None
 
 
-def own_orientation(file: IO[bytes]) -> int | None:
+def read_orientation(file: IO[bytes]) -> int | None:
     """Return the file's EXIF orientation, or None where only decoding would tell."""
     header = _open_header(file)
-    return read_orientation(header) if header else None
+    return read_exif_orientation(header) if header else None
 
 
-def stored_size(file: IO[bytes]) -> tuple[int, int] | None:
+def read_stored_size(file: IO[bytes]) -> tuple[int, int] | None:
     """Return the width and height before the file's orientation is applied, if its header says."""
     header = _open_header(file)
     if header is None:
         return None
-    is_swapped = header.format in AUTO_ROTATED_FORMATS and swaps_axes(read_orientation(header))
+    is_swapped = header.format in AUTO_ROTATED_FORMATS and swaps_axes(read_exif_orientation(header))
     return header.size[::-1] if is_swapped else header.size
 
 

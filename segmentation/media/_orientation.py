@@ -67,7 +67,7 @@ def parse_orientation(value: object) -> int | None:
     return next((number for number in TURNS if str(value).strip() == str(number)), None)
 
 
-def xmp_orientation(data: bytes) -> int | None:
+def read_xmp_orientation(data: bytes) -> int | None:
     """Return the orientation that an XMP sidecar gives, if it can be read and gives one."""
     try:
         root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities=False))

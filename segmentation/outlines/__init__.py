@@ -4,7 +4,7 @@ A box is (x0, y0, x1, y1), and a ring is a closed polygon as rows of (x, y). Bot
 of the image's width and height. Logits are a grid of scores whose mask is the part above 0.
 """
 
-from segmentation.outlines._boxes import Box, bounding_box, box_cells, box_iou, box_of
+from segmentation.outlines._boxes import Box, bounding_box, box_iou, box_to_cells, cells_to_box
 from segmentation.outlines._grids import cell_coverage, resize_grid
 from segmentation.outlines._paths import (
     path_to_rings,
@@ -23,10 +23,10 @@ from segmentation.outlines._polygons import mask_to_rings, merge_rings, signed_a
 __all__ = [
     "Box",
     "bounding_box",
-    "box_cells",
     "box_iou",
-    "box_of",
+    "box_to_cells",
     "cell_coverage",
+    "cells_to_box",
     "clean_logits",
     "mask_to_rings",
     "merge_rings",

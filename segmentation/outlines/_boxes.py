@@ -7,7 +7,7 @@ import numpy as np
 Box = tuple[float, float, float, float]
 
 
-def box_cells(shape: tuple[int, ...], box: Box) -> tuple[slice, slice]:
+def box_to_cells(shape: tuple[int, ...], box: Box) -> tuple[slice, slice]:
     """Return the rows and columns of a grid that a box covers, at least one of each."""
     height, width = shape
     x0, y0, x1, y1 = box
@@ -18,7 +18,7 @@ def box_cells(shape: tuple[int, ...], box: Box) -> tuple[slice, slice]:
     return slice(top, bottom), slice(left, right)
 
 
-def box_of(shape: tuple[int, ...], cells: tuple[slice, ...]) -> Box:
+def cells_to_box(shape: tuple[int, ...], cells: tuple[slice, ...]) -> Box:
     """Return the box that covers some rows and columns of a grid."""
     height, width = shape
     rows, columns = cells

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image, ImageDraw
 
-from segmentation.outlines._boxes import Box, box_cells, box_to_ring
+from segmentation.outlines._boxes import Box, box_to_cells, box_to_ring
 
 VIEW_BOX_SIDE = 1000
 # Rings are drawn on at least this many pixels a side. Pillow fills a polygon's border too, which
@@ -51,7 +51,7 @@ def rasterize_path(path: str, box: Box, shape: tuple[int, ...]) -> np.ndarray:
     """
     mask = rasterize_rings(path_to_rings(path, box), shape)
     if not mask.any():
-        mask[box_cells(shape, box)] = True
+        mask[box_to_cells(shape, box)] = True
     return mask
 
 

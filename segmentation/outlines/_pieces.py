@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.segmentation import watershed
 
-from segmentation.outlines._boxes import Box, box_of
+from segmentation.outlines._boxes import Box, cells_to_box
 
 # Pieces with a smaller area, as a share of the largest piece's, are strays.
 MIN_PIECE_SHARE = 0.15
@@ -34,7 +34,7 @@ def split_into_pieces(mask: np.ndarray) -> dict[Box, np.ndarray]:
     """Map the box of each piece of a mask to a mask of that piece alone."""
     pieces, _ = _label_pieces(mask)
     extents = enumerate(ndimage.find_objects(pieces), 1)
-    return {box_of(mask.shape, cells): pieces == label for label, cells in extents}
+    return {cells_to_box(mask.shape, cells): pieces == label for label, cells in extents}
 
 
 def clean_logits(logits: np.ndarray) -> np.ndarray:

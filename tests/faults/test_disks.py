@@ -233,7 +233,7 @@ def test_a_collection_is_deleted_under_its_lock_with_nothing_mapped(
 
 def test_macos_gets_full_syncs_and_faiss_in_one_thread(paintings, monkeypatch):
     assert paintings._backend.store.database.fetch_value("PRAGMA fullfsync") == 1
-    faiss, asked = faiss_setup.faiss(), []
+    faiss, asked = faiss_setup.import_faiss(), []
     monkeypatch.setattr(faiss, "omp_set_num_threads", asked.append)
     monkeypatch.setattr(sys, "platform", "darwin")
     faiss_setup.import_faiss()

@@ -63,7 +63,7 @@ class PhotoBenchmark:
         self._progress = progress
         path = bundled_path("sample_images") if name == SAMPLE_PHOTOS else parse_path(name)
         photos = read_labelled_photos(path)
-        for note in photos.told():
+        for note in photos.summarize():
             add_note(f"{title}: {note}")
         if name == SAMPLE_PHOTOS:
             add_note(f"{title}: They are model-labelled.")

@@ -10,7 +10,7 @@ from lcbir._core.files import read_errors
 from lcbir._core.paths import parse_path
 from lcbir._core.types import Box
 from lcbir._exchange.labels import LabelledPhotos
-from lcbir._exchange.labels.photos import listed
+from lcbir._exchange.labels.photos import join_names
 from mil.datasets import FormatError, read_csv
 
 # A search starts from this many marks of each kind, if the class has enough photos.
@@ -73,7 +73,7 @@ def make_tasks(
     tasks = []
     for label, boxes_by_file in sorted(photos.boxes.items()):
         boxes = {id_of_file[file]: file_boxes for file, file_boxes in boxes_by_file.items()}
-        difficult = {id_of_file[file] for file in photos.doubtful.get(label, ())}
+        difficult = {id_of_file[file] for file in photos.difficult.get(label, ())}
         with_class = boxes.keys() | difficult
         task = RetrievalTask(
             label,
@@ -97,18 +97,18 @@ def explain_omissions(
     """Yield sentences on the photos and classes left out, and the classes with fewer marks."""
     unread = [file.name for file in photos.files if parse_path(file) not in indexed_ids]
     if unread:
-        yield f"Photos that could not be read, left out ({len(unread):,}): {listed(unread)}."
-    left_out = sorted({*photos.boxes, *photos.doubtful} - {task.label for task in tasks})
+        yield f"Photos that could not be read, left out ({len(unread):,}): {join_names(unread)}."
+    left_out = sorted({*photos.boxes, *photos.difficult} - {task.label for task in tasks})
     if left_out:
         yield (
             f"Classes left out, since each needs {class_filter} ({len(left_out):,}): "
-            f"{listed(left_out, MAX_CLASSES_NAMED)}."
+            f"{join_names(left_out, MAX_CLASSES_NAMED)}."
         )
     few_marks = [task.label for task in tasks if task.n_marks < FULL_MARKS]
     if few_marks:
         yield (
             f"Classes with too few photos for {FULL_MARKS} marks of each kind, which get fewer "
-            f"({len(few_marks):,}): {listed(few_marks, MAX_CLASSES_NAMED)}."
+            f"({len(few_marks):,}): {join_names(few_marks, MAX_CLASSES_NAMED)}."
         )
 
 

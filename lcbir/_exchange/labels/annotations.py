@@ -15,7 +15,7 @@ import numpy as np
 from lcbir._core.errors import LcbirError
 from lcbir._exchange.labels.dataset_files import DatasetFiles
 from lcbir._exchange.labels.photos import LabelledPhotos
-from segmentation.media import own_orientation, stored_size, swaps_axes, turn_points
+from segmentation.media import read_orientation, read_stored_size, swaps_axes, turn_points
 
 Size = tuple[float, float]
 # Boxes are rounded to this many decimals, which drops only floating-point noise.
@@ -140,9 +140,9 @@ def _read_geometry(photo: Path) -> StoredGeometry:
     """Read a photo's header. An unreadable photo gets a placeholder: indexing reports it later."""
     try:
         with photo.open("rb") as file:
-            size = stored_size(file)
+            size = read_stored_size(file)
         with photo.open("rb") as file:
-            orientation = own_orientation(file)
+            orientation = read_orientation(file)
     except OSError:
         return StoredGeometry((1, 1), 1)
     return StoredGeometry(size or (1, 1), orientation or 1)

@@ -28,7 +28,7 @@ class LabelledPhotos:
     boxes : dict
         `boxes[label][file]` lists a label's boxes in a photo. The list is empty if the photo has
         the label but no box.
-    doubtful : dict
+    difficult : dict
         For each label, the photos with an object that is flagged as difficult. A photo that has
         only such objects counts neither as showing the label nor as lacking it.
     notes : dict
@@ -39,7 +39,7 @@ class LabelledPhotos:
     layout: str
     files: list[Path]
     boxes: dict[str, dict[Path, list[Box]]] = field(default_factory=dict)
-    doubtful: dict[str, set[Path]] = field(default_factory=dict)
+    difficult: dict[str, set[Path]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
 
     def add_label(
@@ -47,7 +47,7 @@ class LabelledPhotos:
     ) -> None:
         """Record that a photo shows `label`, and where if `box` is given."""
         if difficult:
-            self.doubtful.setdefault(label, set()).add(file)
+            self.difficult.setdefault(label, set()).add(file)
             return
         boxes = self.boxes.setdefault(label, {}).setdefault(file, [])
         if box:
@@ -68,23 +68,23 @@ class LabelledPhotos:
             self.add_note("Boxes that were clipped to their photo", file.name)
         return x0, y0, x1, y1
 
-    def told(self) -> Iterator[str]:
+    def summarize(self) -> Iterator[str]:
         """Yield a summary of what was read, and then a sentence for each kind of note."""
         counts = [f"{label} {len(photos):,}" for label, photos in sorted(self.boxes.items())]
         has_boxes = any(boxes for photos in self.boxes.values() for boxes in photos.values())
         yield (
             f"Read as {self.layout}, {'with' if has_boxes else 'without'} boxes: "
             f"{len(self.files):,} photos. "
-            f"Photos in each class: {listed(counts, MAX_LISTED_CLASSES) or 'none'}."
+            f"Photos in each class: {join_names(counts, MAX_LISTED_CLASSES) or 'none'}."
         )
         for description, names in self.notes.items():
-            yield f"{description} ({len(names):,}): {listed(names)}."
+            yield f"{description} ({len(names):,}): {join_names(names)}."
 
 
-def listed(names: Iterable[str], limit: int = MAX_LISTED_NAMES) -> str:
+def join_names(names: Iterable[str], limit: int = MAX_LISTED_NAMES) -> str:
     """Join the first `limit` different names with commas, and count the rest.
 
-    >>> listed(["a", "b", "a", "c", "d"], 2)
+    >>> join_names(["a", "b", "a", "c", "d"], 2)
     'a, b and 2 more'
     """
     names = list(dict.fromkeys(names))

@@ -15,7 +15,7 @@ from lcbir._core.progress import Progress
 from lcbir._core.types import Photo
 from lcbir._storage.migrations.tiffs import Reextract, reread_suspect_tiffs
 from lcbir._storage.store import Store
-from segmentation.media import date_taken
+from segmentation.media import read_date_taken
 
 # A commit waits for the disk, so this many images are committed together.
 BATCH = 500
@@ -46,9 +46,9 @@ def _read_missing_dates(store: Store, progress: Progress) -> None:
 def _read_date(photo: Photo) -> datetime | None:
     """Return when a photo was taken. Of a file that is unchanged, only the header is read."""
     if not photo.location.is_unchanged():  # it may hold another image now
-        return date_taken(io.BytesIO(read_bytes(photo.read_original())))
+        return read_date_taken(io.BytesIO(read_bytes(photo.read_original())))
     with photo.location.path.open("rb") as file:
-        return date_taken(file)
+        return read_date_taken(file)
 
 
 def _compute_missing_fingerprints(store: Store, progress: Progress) -> None:

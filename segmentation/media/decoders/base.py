@@ -99,7 +99,9 @@ class DecodeRequest:
 
     def compute_target_size(self, size: Size) -> Size:
         """Return the size to which an image of this size is to be reduced."""
-        return fit(size, self.max_side) if self.max_side and self.max_side < max(size) else size
+        if self.max_side and self.max_side < max(size):
+            return fit_size(size, self.max_side)
+        return size
 
     def compute_reduction(self, size: Size) -> int:
         """Return the whole factor by which an image may be reduced before it is resampled."""
@@ -131,10 +133,10 @@ class Decoder:
         return re.match(self.signature, head, re.DOTALL) is not None
 
 
-def fit(size: Size, side: int) -> Size:
+def fit_size(size: Size, side: int) -> Size:
     """Return (width, height) scaled so that the longer is `side`.
 
-    >>> fit((800, 37000), 448)
+    >>> fit_size((800, 37000), 448)
     (10, 448)
     """
     width, height = (max(1, round(length * side / max(size))) for length in size)

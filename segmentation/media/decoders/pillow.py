@@ -33,7 +33,9 @@ def load_with_pillow(formats: Sequence[str], file: IO[bytes], request: DecodeReq
         image.draft(None, request.compute_target_size(full_size))
     # A progressive JPEG is held whole while it is decoded, however small the draft.
     request.reserve_memory(full_size if image.info.get("progressive") else image.size)
-    applied_orientation = read_orientation(image) if image.format in AUTO_ROTATED_FORMATS else 1
+    applied_orientation = (
+        read_exif_orientation(image) if image.format in AUTO_ROTATED_FORMATS else 1
+    )
     image.load()
     request.check_size(image.size)  # a damaged file may hold other pixels than its header says
     return make_frame(image, image, full_size if is_draft else image.size, applied_orientation)
@@ -46,14 +48,16 @@ def make_frame(
     return Frame(
         image,
         size,
-        orientation=applied_orientation if applied_orientation > 1 else read_orientation(header),
+        orientation=applied_orientation
+        if applied_orientation > 1
+        else read_exif_orientation(header),
         applied_orientation=applied_orientation,
         profile=header.info.get("icc_profile"),
         taken=read_exif_date(read_exif(header)),
     )
 
 
-def read_orientation(image: Image.Image) -> int:
+def read_exif_orientation(image: Image.Image) -> int:
     """Return an opened file's EXIF orientation, or 1 if it has no valid one."""
     with suppress(Exception):
         # pillow-heif resets the EXIF tag, and keeps the file's value under this key.

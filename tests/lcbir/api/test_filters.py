@@ -10,7 +10,7 @@ import pytest
 from PIL.ExifTags import Base
 
 from lcbir import Collection, LcbirError
-from segmentation.media import date_taken
+from segmentation.media import read_date_taken
 from tests.helpers import assert_one_sentence, dated, encoded, execute, lcbir, painting, photos
 
 DAYS = {
@@ -55,7 +55,7 @@ def stems(hits):
     ],
 )
 def test_dates_as_cameras_write_them(text, expected):
-    assert date_taken(io.BytesIO(dated(painting(0), text))) == expected
+    assert read_date_taken(io.BytesIO(dated(painting(0), text))) == expected
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
@@ -67,8 +67,8 @@ def test_every_format_gives_its_date_when_added_and_when_read_later(kind, tag, t
     collection = Collection.named("one", "classic")
     collection.add(path)
     with path.open("rb") as file:
-        assert photos(collection)[0].taken == date_taken(file) == datetime(2021, 3, 4, 5, 6, 7)
-    assert date_taken(io.BytesIO(encoded(painting(0), kind))) is None
+        assert photos(collection)[0].taken == read_date_taken(file) == datetime(2021, 3, 4, 5, 6, 7)
+    assert read_date_taken(io.BytesIO(encoded(painting(0), kind))) is None
 
 
 def test_both_ends_count_and_a_photo_with_no_date_is_in_no_range(search):

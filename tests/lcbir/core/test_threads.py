@@ -1,6 +1,7 @@
 """The bounded map, and the limit on the numerical libraries' threads."""
 
 import threading
+from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -33,7 +34,10 @@ def test_an_error_in_the_work_reaches_the_caller():
 
 def test_the_limit_holds_until_its_last_holder_leaves():
     def count_blas_threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        """FAISS and the solvers bring libraries of their own, which the limit is not about."""
+        ours = ("numpy.libs", "scipy.libs")
+        pools = [pool for pool in threadpool_info() if Path(pool["filepath"]).parent.name in ours]
+        return {pool["num_threads"] for pool in pools}
 
     with single_threaded():  # loads the libraries
         pass

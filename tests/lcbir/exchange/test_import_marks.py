@@ -21,7 +21,7 @@ def photo_folder(tmp_path_factory):
 @pytest.fixture
 def read(indexed, photo_folder, tmp_path):
     """Return a function from a file's text to its marks by photo name, and the report."""
-    store = indexed("named photos", "classic", photo_folder)._store
+    store = indexed("named photos", "classic", photo_folder)._backend.store
 
     def read_text(text):
         (tmp_path / "marks.csv").write_text(text, "utf-8")

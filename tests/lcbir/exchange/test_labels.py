@@ -137,7 +137,7 @@ def test_every_layout_gives_the_same_labels(tmp_path, layout, files):
         label: {name: expected_boxes} for name, label in CLASSES.items()
     }
     assert sorted(file.name for file in photos.files) == list(CLASSES)
-    summary = next(photos.told())
+    summary = next(photos.summarize())
     assert f"Read as {layout}," in summary
     assert "ball 1, brick 1" in summary
 
@@ -151,7 +151,7 @@ def test_one_bad_row_of_coco_is_counted_and_costs_only_itself(tmp_path):
     data["annotations"] += [{"image_id": 9}, None, data["annotations"][0] | {"bbox": [1, 1, 0, 0]}]
     photos = read(tmp_path, IMAGES | {"c.json": json.dumps(data).encode()})
     assert [*photos.boxes["ball"].values()] == [[(0.5, 0.5, 1, 1)]]
-    messages = " ".join(photos.told())
+    messages = " ".join(photos.summarize())
     for part in ("clipped to their photo (2)", "named (1): gone/aa.jpg", "left out (2)", "nothing"):
         assert part in messages
 
@@ -210,4 +210,4 @@ def test_real_exports_have_two_classes_of_equal_size(shared_data):
 def test_an_absent_photos_labels_go_to_no_namesake(tmp_path, files):
     photos = read(tmp_path, files | {"train/a.jpg": JPEG, "valid/b.jpg": JPEG})
     assert [len(boxes) for boxes in photos.boxes["ball"].values()] == [1]
-    assert "named (1)" in " ".join(photos.told())
+    assert "named (1)" in " ".join(photos.summarize())

@@ -14,7 +14,7 @@ def large(paintings, monkeypatch):
 
     The paintings come first, so that the copy which all tests share is indexed as a small one.
     """
-    monkeypatch.setattr(images, "SMALL", 10)
+    monkeypatch.setattr(images, "SMALL_COLLECTION", 10)
     monkeypatch.setattr(images, "SAMPLE_IMAGES", 12)
     monkeypatch.setattr(index_files, "SMALL_BYTES", 1000)
     monkeypatch.setattr(builder, "EXACT_IMAGES", 10)

@@ -29,7 +29,7 @@ def assert_objects_are_well_formed(hit):
         assert (predicted.source, predicted.quick) == ("predicted", False)
         assert predicted.mask().shape == hit.mask().shape
         cells = np.argwhere(predicted.mask())[:, ::-1]
-        box = np.append(cells.min(axis=0), cells.max(axis=0) + 1) / (predicted.shape[::-1] * 2)
+        box = np.append(cells.min(axis=0), cells.max(axis=0) + 1) / (predicted.mask().shape[::-1] * 2)
         np.testing.assert_allclose(box, predicted.box, atol=0.03)
 
 
@@ -74,7 +74,7 @@ def test_a_missing_original_is_outlined_from_its_thumbnail(tmp_path):
 
 
 def test_a_highlights_pieces_come_the_hottest_first():
-    index = SimpleNamespace(region_map=lambda _: RegionMap(np.array([[0, 1, 1, 2]])))
+    index = SimpleNamespace(read_region_map=lambda _: RegionMap(np.array([[0, 1, 1, 2]])))
     highlights = Highlights(SimpleNamespace(regions=None), SimpleNamespace(index=index))
     highlights.compute_heat = lambda _: np.array([0.9, 0.1, 1.0])
     assert highlights.compute_mask(1).tolist() == [[True, False, False, True]]

@@ -21,7 +21,7 @@ def test_confirmed_outlines_survive_undo_new_regions_and_a_backup(paintings, pai
     backup = Collection.open(shutil.copytree(paintings.directory, tmp_path / "backup"))
     confirmed, drawn = backup.search("discs").marks()[-1].objects
     assert (confirmed.source, drawn) == ("confirmed", Object((0, 0, 0.2, 0.2)))
-    assert (confirmed.mask(proposed.shape) == proposed.mask()).all()
+    assert (confirmed.mask(proposed.mask().shape) == proposed.mask()).all()
 
 
 def test_a_search_learns_what_is_within_an_outline_and_not_its_box(paintings, painted):
