@@ -98,6 +98,7 @@ def score_readings(name: str, data_folder: str | None) -> dict[str, float]:
 
 
 def main() -> None:
+    """Print the AUC of each reading on each set."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-folder", help="read the sets from here instead of downloading")
     arguments = parser.parse_args()

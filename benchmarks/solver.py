@@ -16,6 +16,7 @@ MARKS = 10
 
 
 def main() -> None:
+    """Print both solvers' times, and how far their objectives differ."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-folder", help="read Elephant from here instead of downloading it")
     raw_bags, y = load_benchmark("elephant", parser.parse_args().data_folder)

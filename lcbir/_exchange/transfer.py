@@ -37,6 +37,8 @@ NUMBER_LETTERS = 10
 
 
 class _ArrivingMark(NamedTuple):
+    """A mark of an archive, on its way into a collection."""
+
     image: int | ExternalImage
     original_id: str
     mark: Mark

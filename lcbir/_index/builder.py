@@ -99,7 +99,7 @@ def start_index(files: IndexFiles, snapshot: DatabaseSnapshot, progress: Progres
     sample = snapshot.read_vectors(snapshot.sample)
     if not sample:
         raise LcbirError(
-            f"No photo has its {descriptor.name} described yet: wait for the indexing, "
+            f"No photo has its {descriptor.name} descriptor yet: wait for the indexing, "
             "or run `lcbir redescribe` on the collection."
         )
     fit = Projection.fit_with_words if snapshot.kind.with_words else Projection.fit

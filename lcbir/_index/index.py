@@ -240,7 +240,7 @@ class Index:
             positions = np.flatnonzero((rows >= first_row) & (rows < first_row + len(segment)))
             if len(positions):
                 if not segment.is_intact:
-                    raise StaleError("The search caches were damaged while in use: rank again.")
+                    raise StaleError("The search index was damaged while in use: rank again.")
                 yield SegmentRows(segment, positions, rows[positions] - first_row)
             first_row += len(segment)
 

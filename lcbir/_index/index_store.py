@@ -112,7 +112,7 @@ class IndexStore:
                 files.take_over(next_files, manifest)
                 stored = self._load(files, manifest)
                 if stored is None:
-                    raise StaleError("The search caches were damaged while in use: rank again.")
+                    raise StaleError("The search index was damaged while in use: rank again.")
                 # The collection may have changed during the rebuild.
                 return self._finish(stored, DatabaseSnapshot(self._store, kind), progress)
 

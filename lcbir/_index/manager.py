@@ -219,7 +219,7 @@ class IndexManager:
                 self._get_fresh(kind, check_and_report, self._index_store)
         except LcbirError as error:
             if self._store.database.path.exists():
-                logger.warning("The old search caches stay in use. %s", error)
+                logger.warning("The old search index stays in use. %s", error)
         finally:
             if not self._store.database.path.exists():
                 self._index_store.delete_leftovers()

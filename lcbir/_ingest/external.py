@@ -36,7 +36,7 @@ class ExternalImage:
         if number is not None:
             return number
         if store.feature_versions.read_current().number != self.feature_version.number:
-            raise LcbirError("The collection has just been described anew: try again.")
+            raise LcbirError("The collection has just been given new features: try again.")
         location = store.originals.save_copy(self.id, self.content, self.label)
         return self.extracted.insert(store, self.feature_version, self.id, location)
 

@@ -175,7 +175,7 @@ class DescriptorTable:
             [number, version.number],
         )
         if not rows:
-            raise StaleError("That image has been removed or described anew since: rank again.")
+            raise StaleError("That image has been removed, or given new features: rank again.")
         count, png = rows[0]
         try:
             labels = unpack_labels(png)

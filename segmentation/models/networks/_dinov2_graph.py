@@ -1,4 +1,8 @@
-"""DINOv2-small as ONNX graphs."""
+"""DINOv2-small as ONNX graphs.
+
+The weights stay in float32. Eight bits run faster but rank worse, and their descriptors could not
+be mixed with stored ones. Fused operators gain nothing.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

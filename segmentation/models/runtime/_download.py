@@ -120,6 +120,8 @@ class _DownloadMonitor:
         report = self._report
 
         class SilentBar(tqdm):
+            """A progress bar that draws nothing, and reports to the caller."""
+
             def __init__(self, *args: Any, **options: Any) -> None:
                 options["disable"] = True
                 super().__init__(*args, **options)  # type: ignore[no-untyped-call]

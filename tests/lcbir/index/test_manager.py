@@ -125,7 +125,7 @@ def test_a_failed_rebuild_is_logged_and_the_old_index_serves(
     monkeypatch.setattr(IndexFiles, "take_over", fill_disk)
     paintings.remove(painted / "029.png")
     hits = search.rank()
-    wait_until(lambda: "The old search caches stay in use" in caplog.text)
+    wait_until(lambda: "The old search index stays in use" in caplog.text)
     assert search.rank() == hits
 
 
@@ -155,7 +155,7 @@ def test_a_rebuild_that_met_damaged_features_is_retried_after_the_repair(
     indexes.get(None, no_progress)
     failed_job = get_rebuild_job(paintings)
     assert failed_job.ended.wait(60)
-    assert "The old search caches stay in use. A photo's stored regions are damaged" in caplog.text
+    assert "The old search index stays in use. A photo's stored regions are damaged" in caplog.text
     indexes.get(None, no_progress)
     assert get_rebuild_job(paintings) is failed_job
 
