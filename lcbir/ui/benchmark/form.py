@@ -13,6 +13,7 @@ from lcbir._core.files import write_atomically
 from lcbir._core.paths import safe_name
 from lcbir._exchange.labels import read_labelled_photos
 from lcbir.ui.benchmark.background import check_readable_path
+from lcbir.ui.common.download_sizes import WORDS_DOWNLOAD
 from lcbir.ui.common.messages import escape_markdown
 from mil.datasets import BENCHMARKS
 from segmentation.extractors import EXTRACTORS
@@ -90,7 +91,7 @@ def _ask_for_photos(
     features = st.multiselect(
         "Features", list(EXTRACTORS), plan.features, key=f"features-{preset_key}"
     )
-    words = st.checkbox("Compare words, marks and both (downloads a 1.5 GB model once)")
+    words = st.checkbox(f"Compare words, marks and both (downloads a {WORDS_DOWNLOAD} model once)")
     return replace(plan, features=tuple(features), words=words)
 
 
@@ -127,7 +128,7 @@ def _ask_for_path(label: str, placeholder: str, mistakes: list[LcbirError]) -> s
 def _summarize_labels(path: str) -> str:
     """Return Markdown that says which layout and classes a path has, or what is wrong with it."""
     try:
-        notes = list(read_labelled_photos(Path(path)).told())
+        notes = list(read_labelled_photos(Path(path)).summarize())
     except LcbirError as error:
         return f":red[{escape_markdown(error)}]"
     return "  \n".join(map(escape_markdown, notes))

@@ -10,6 +10,7 @@ from lcbir._core.errors import GoneError, LcbirError
 from lcbir._review.collection import AppCollection
 from lcbir._review.search import AppSearch
 from lcbir.ui.common import url_state
+from lcbir.ui.common.download_sizes import WORDS_DOWNLOAD
 from lcbir.ui.common.messages import escape_markdown, queue_message, show_errors
 from lcbir.ui.common.session import get_server
 from lcbir.ui.common.widgets import bind_widget
@@ -63,7 +64,8 @@ def stop_if_gone(collection: AppCollection | None = None) -> Iterator[None]:
 
 def ask_for_words(label: str) -> bool:
     """Draw a checkbox that says what words cost, and return whether they are wanted."""
-    return st.checkbox(f"{label}: a 1.5 GB download, once, and three times the time to index", True)
+    cost = f"a further {WORDS_DOWNLOAD} download, once, and three times the time to index"
+    return st.checkbox(f"{label}: {cost}", True)
 
 
 def offer_samples(

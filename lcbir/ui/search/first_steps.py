@@ -4,6 +4,7 @@ import streamlit as st
 
 from lcbir._review.collection import AppCollection
 from lcbir.ui.common import activity, pickers, url_state
+from lcbir.ui.common.download_sizes import FIRST_DOWNLOAD
 from lcbir.ui.common.messages import show_errors, show_queued_messages
 from lcbir.ui.server import samples
 
@@ -15,7 +16,7 @@ def show_welcome() -> None:
     st.write(
         "Type a few words, or mark a few photos that show a thing. lcbir ranks the rest, and "
         f"outlines it in each. Try it on the {samples.PHOTO_COUNT} sample photos, which downloads "
-        f"{samples.DOWNLOAD_MEGABYTES:,} MB of models once."
+        f"{FIRST_DOWNLOAD} of models once."
     )
     with_words = pickers.ask_for_words("Search by words too")
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -9,6 +9,7 @@ from lcbir._core.threads import count_cores
 from lcbir._review.collection import AppCollection
 from lcbir._review.state import ReviewState
 from lcbir.ui.common import url_state
+from lcbir.ui.common.download_sizes import WORDS_DOWNLOAD
 from lcbir.ui.common.messages import show_errors
 from lcbir.ui.common.session import get_server
 from segmentation.extractors import EXTRACTORS
@@ -58,7 +59,7 @@ def offer_words(collection: AppCollection) -> None:
         cost = f"The words cover {covered_count:,} of {photos}. The rest take"
     else:
         label = "Turn on words"
-        cost = "It downloads a 1.5 GB model once, and then takes"
+        cost = f"It downloads a {WORDS_DOWNLOAD} model once, and then takes"
     minutes = _estimate_minutes(lacking_count, extractor.tiles)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(label, on_click=server.workspace.start_indexing_words, args=[collection])

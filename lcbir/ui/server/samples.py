@@ -6,12 +6,9 @@ from lcbir._core.paths import bundled_path
 from lcbir._review.collection import AppCollection
 from lcbir._review.search import AppSearch
 from lcbir.ui.server.workspace import Workspace
-from segmentation.models import DINOV2, SAM
 
 COLLECTION_NAME = "samples"
 PHOTO_COUNT = 126
-# Opening the samples downloads the model that describes regions, and the one that outlines objects.
-DOWNLOAD_MEGABYTES = sum(source.megabytes for model in (DINOV2, SAM) for source in model.sources)
 
 EXAMPLE_NAME = "Windmills"
 EXAMPLE_WORDS = "windmill"

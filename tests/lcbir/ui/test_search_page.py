@@ -17,7 +17,9 @@ def send_action(state, tab, action):
 
 
 def test_the_first_page_gives_the_whole_download(open_tab):
-    assert "126 sample photos, which downloads 244 MB" in open_tab().text
+    tab = open_tab()
+    assert "126 sample photos, which downloads 244 MB" in tab.text
+    assert "a further 1.5 GB download" in tab.find("checkbox", "Search by words too").label
 
 
 def test_a_link_finds_its_search_after_a_rename_and_never_by_name(open_tab, paintings, painted):
