@@ -112,10 +112,10 @@ def _format_summary(run: BenchmarkRun) -> str:
     """Return Markdown that says what a run measures, with its settings and time below."""
     plan = run.plan
     measure = MEASURES[plan.protocol].title.removesuffix(", %")
-    methods = ", ".join(plan.methods)
-    sets = ", ".join(make_titles(plan.sets).values())
-    settings = f"{plan}. {datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M}"
-    return f"**{measure}** of {escape_markdown(methods)} on {escape_markdown(sets)}  \n:small[{escape_markdown(settings)}]"
+    methods = escape_markdown(", ".join(plan.methods))
+    sets = escape_markdown(", ".join(make_titles(plan.sets).values()))
+    settings = escape_markdown(f"{plan}. {datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M}")
+    return f"**{measure}** of {methods} on {sets}  \n:small[{settings}]"
 
 
 def _resume_run(plan: BenchmarkPlan) -> None:

@@ -49,8 +49,9 @@ def ask_for_keywords(review: ReviewState) -> Work | None:
         st.info("There are no such photos: mark some first.")
         return None
     search = review.search.backend
+    keyword = escape_markdown(search.saved.read_name())
     st.warning(
-        f"This writes the keyword “{escape_markdown(search.saved.read_name())}” into an XMP file beside "
+        f"This writes the keyword “{keyword}” into an XMP file beside "
         f"each of {pluralize(len(photos), 'photo')}{describe_scope(review)}, in your own folders. "
         "Sidecars keep all else, and no photo is touched. Undo does not take it back."
     )

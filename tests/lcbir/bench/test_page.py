@@ -2,23 +2,36 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from lcbir._bench.engine import run_plan
 from lcbir._bench.photos.index import open_collection
 from lcbir._bench.runs import BenchmarkRun
 from lcbir._core.progress import no_progress
 from lcbir._exchange.labels import read_labelled_photos
-from lcbir._storage.store import Store
-from lcbir.ui.benchmark import background
 from lcbir.ui.benchmark.form import DATA_FOLDER_LABEL, PHOTOS_LABEL
+from lcbir.ui.common.session import SESSION_KEY
+from lcbir.ui.server.state import ServerState
 from tests.helpers import ROOT, SAMPLES, wait_until
 from tests.lcbir.bench.helpers import paint_class_folders, unpack_old_runs
 
 
-def open_page():
-    return redraw(AppTest.from_file(str(ROOT / "pages" / "benchmark.py"), default_timeout=120))
+@pytest.fixture
+def state(inference):
+    return ServerState(inference)
+
+
+@pytest.fixture
+def open_page(state):
+    def open_tab():
+        page = AppTest.from_file(str(ROOT / "pages" / "benchmark.py"), default_timeout=120)
+        page.session_state[SESSION_KEY] = state
+        return redraw(page)
+
+    return open_tab
 
 
 def redraw(page):
@@ -47,14 +60,13 @@ def count_charts(page):
 
 
 def wait_for_runs(page):
-    wait_until(
-        lambda: not any(background.has_running_job(run.id) for run in BenchmarkRun.load_all())
-    )
+    jobs = page.session_state[SESSION_KEY].jobs
+    wait_until(lambda: not any(jobs.list_running(run.id) for run in BenchmarkRun.load_all()))
     return redraw(page)
 
 
 @pytest.mark.parametrize("run_format", [1, 2])
-def test_runs_that_an_earlier_release_saved_are_listed_and_drawn(run_format):
+def test_runs_that_an_earlier_release_saved_are_listed_and_drawn(open_page, run_format):
     run_ids = [path.stem for path in unpack_old_runs(run_format).glob("*.json")]
     page = open_page()
     assert read_text(page).count("[Finished]") == 3
@@ -65,7 +77,7 @@ def test_runs_that_an_earlier_release_saved_are_listed_and_drawn(run_format):
         assert count_charts(page) >= 2
 
 
-def test_the_latest_run_is_shown_first_and_another_can_be_shown_and_deleted():
+def test_the_latest_run_is_shown_first_and_another_can_be_shown_and_deleted(open_page):
     unpack_old_runs(2)
     page = open_page()
     assert "[Shown below] **mAP**" in read_text(page)
@@ -76,7 +88,7 @@ def test_the_latest_run_is_shown_first_and_another_can_be_shown_and_deleted():
     assert read_text(open_page()).count("[Finished]") == 2
 
 
-def test_a_run_that_another_program_holds_can_be_neither_resumed_nor_deleted(plan):
+def test_a_run_that_another_program_holds_can_be_neither_resumed_nor_deleted(open_page, plan):
     with BenchmarkRun.start(plan):
         page = open_page()
         assert "Running in another program" in read_text(page)
@@ -85,7 +97,7 @@ def test_a_run_that_another_program_holds_can_be_neither_resumed_nor_deleted(pla
     assert find(page.button, "Resume this run")
 
 
-def test_a_run_of_the_users_code_is_listed_but_cannot_be_resumed(plan):
+def test_a_run_of_the_users_code_is_listed_but_cannot_be_resumed(open_page, plan):
     with BenchmarkRun.start(replace(plan, methods=("mine:Mine",))):
         pass
     page = open_page()
@@ -93,7 +105,9 @@ def test_a_run_of_the_users_code_is_listed_but_cannot_be_resumed(plan):
     assert "Resume this run" not in [button.label for button in page.button]
 
 
-def test_a_wrong_folder_is_named_and_starts_nothing_and_the_form_keeps_its_values(tmp_path):
+def test_a_wrong_folder_is_named_and_starts_nothing_and_the_form_keeps_its_values(
+    open_page, tmp_path
+):
     page = open_page()
     find(page.number_input, "Seed").set_value(7)
     find(page.text_input, DATA_FOLDER_LABEL).set_value(str(tmp_path / "typo"))
@@ -112,22 +126,25 @@ def test_a_wrong_folder_is_named_and_starts_nothing_and_the_form_keeps_its_value
 
 
 @pytest.mark.slow
-def test_a_run_with_one_missing_set_is_partly_failed_and_shows_the_other(plan, tmp_path):
-    background.start_job(replace(plan, sets=("musk1", *plan.sets), data_folder=str(tmp_path)))
-    page = wait_for_runs(open_page())
+def test_a_run_with_one_missing_set_is_partly_failed_and_shows_the_other(
+    open_page, state, plan, tmp_path
+):
+    plan = replace(plan, sets=("musk1", *plan.sets), data_folder=str(tmp_path))
+    state.jobs.start(plan.id, partial(run_plan, plan)).ended.wait()
+    page = open_page()
     assert "[Partly failed]" in read_text(page)
     assert "is missing" in read_text(page)
     assert list(page.dataframe[0].value["set"]) == ["planted.csv"]
 
 
 @pytest.mark.slow
-def test_sample_bags_need_no_network_and_a_cancelled_run_resumes():
+def test_sample_bags_need_no_network_and_a_cancelled_run_resumes(open_page):
     page = open_page()
     find(page.multiselect, "Sets").set_value(["sample-windmills"])
     find(page.checkbox, "Tune within the training bags").uncheck()
     # While this test holds the samples' indexing lock, the run cannot end before it is cancelled.
     collection = open_collection(read_labelled_photos(SAMPLES.parent).files, "classic")
-    with Store(collection.directory).indexing(no_progress):
+    with collection.store.lock_for_indexing(no_progress):
         assert "[Running]" in read_text(press(page, "Run"))
         assert "[Stopped]" in read_text(wait_for_runs(press(page, "Cancel")))
     assert "[Finished]" in read_text(wait_for_runs(press(page, "Resume this run")))
@@ -135,7 +152,7 @@ def test_sample_bags_need_no_network_and_a_cancelled_run_resumes():
 
 
 @pytest.mark.slow
-def test_a_photo_run_says_what_it_read_and_shows_highlights(tmp_path):
+def test_a_photo_run_says_what_it_read_and_shows_highlights(open_page, tmp_path):
     page = open_page()
     find(page.radio, "Experiment").set_value("photos")
     redraw(page)

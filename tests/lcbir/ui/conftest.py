@@ -1,4 +1,4 @@
-"""The app's server in this process: its routes behind its guard, and its pages without a browser."""
+"""The app's server in this process: its guarded routes, and its pages without a browser."""
 
 import pytest
 

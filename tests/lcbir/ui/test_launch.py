@@ -51,6 +51,13 @@ def test_the_guard_stands_before_streamlits_own_pages_and_socket():
             assert get_status(server, "/_stcore/stream", **SOCKET_HEADERS, **headers) == 403
 
 
+def test_a_password_guards_streamlits_own_pages_and_socket(monkeypatch):
+    monkeypatch.setenv("LCBIR_PASSWORD", "sesame")
+    with Server() as server:
+        assert get_status(server, "/") == 401
+        assert get_status(server, "/_stcore/stream", **SOCKET_HEADERS) == 403
+
+
 def test_an_upload_goes_to_disk_and_not_to_memory(home):
     path = f"/_lcbir/upload?batch={uuid.uuid4().hex}&name=a.zip"
     with Server() as server:

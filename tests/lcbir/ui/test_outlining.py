@@ -3,14 +3,14 @@
 import threading
 
 import pytest
-from segmentation.models._cancellable import CancellableSession
-from segmentation.models._sam import Sam
 
 from lcbir._review.actions import MoveThreshold, ShowView
 from lcbir._review.outlining import ObjectInfo
 from lcbir.ui.server import outlining
 from lcbir.ui.server.state import ServerState
 from segmentation.models import Inference
+from segmentation.models.networks._sam import Sam
+from segmentation.models.runtime._cancellation import CancellableSession
 from tests.fakes import FakeSam
 from tests.helpers import discs, windmills
 from tests.lcbir.ui.helpers import make_client, start_review

@@ -13,7 +13,7 @@ SCRIPT = "/_lcbir/web/grid/grid.js"
 PASSWORD = "sésame ouvre-toi"
 
 
-def assert_socket_is_refused(client, headers=None):
+def assert_socket_is_refused(client, **headers):
     with pytest.raises(WebSocketDisconnect) as refusal:
         client.websocket_connect("ws://localhost:8501/_stcore/stream", headers=headers).__enter__()
     assert refusal.value.code == 1008
@@ -26,7 +26,7 @@ def test_only_loopback_hosts_and_the_apps_own_origin_are_served(client, headers)
     assert client.get(SCRIPT, headers={"origin": "http://localhost:8501"}).status_code == 200
     assert client.get(SCRIPT, headers=headers).status_code == 403
     assert client.post("/_lcbir/marks", json={}, headers=headers).status_code == 403
-    assert_socket_is_refused(client, dict(headers))
+    assert_socket_is_refused(client, **headers)
 
 
 def test_without_a_password_no_other_machine_is_served(state):

@@ -70,9 +70,8 @@ def test_what_a_closed_tab_had_uploaded_is_offered(
 
 def test_a_cancelled_upload_can_be_finished(client, state, collection, files, open_tab):
     tab = open_tab("collections")
-    with collection.backend.store.lock_for_indexing(
-        no_progress
-    ):  # so the job cannot end before this
+    # While this test holds the lock, the job cannot end before it is cancelled.
+    with collection.backend.store.lock_for_indexing(no_progress):
         index_batch(client, upload(client, files, collection.key), collection)
         tab.run()
         tab.click("Cancel")
