@@ -8,6 +8,10 @@ import pytest
 
 import lcbir
 from docs.generate import generate_pages, list_members
+from lcbir._exchange.export import FORMATS
+from lcbir._ranking.methods import METHODS
+from lcbir.ui.common.download_sizes import format_download_size
+from segmentation.models import SIGLIP, SIGLIP_TEXT
 from tests.helpers import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("benchmarks/*.md")])
@@ -40,6 +44,18 @@ def test_every_public_member_documents_its_parameters(name):
         parameters.pop("self", None)
         documented = {n.strip() for field in docstring.params for n in field.arg_name.split(",")}
         assert documented == parameters.keys()
+
+
+def test_the_reference_names_every_method_and_format():
+    text = inspect.getdoc(lcbir.Search.rank) + inspect.getdoc(lcbir.Search.export)
+    for name in [*METHODS, *(export_format.name for export_format in FORMATS)]:
+        assert f'"{name}"' in text
+
+
+def test_the_help_gives_the_true_size_of_the_words_model():
+    size = format_download_size(SIGLIP, SIGLIP_TEXT)
+    assert size in inspect.getdoc(lcbir.Collection.index_words)
+    assert " ".join((ROOT / "docs/commands.md").read_text("utf-8").split()).count(size) == 2
 
 
 def test_the_public_classes_have_no_undocumented_attribute(paintings, painted):

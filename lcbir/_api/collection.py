@@ -19,11 +19,11 @@ from lcbir._core.types import Mark, Settings
 from lcbir._exchange.archive import read_archive
 from lcbir._exchange.export import (
     DATASET_SELECTIONS,
+    ExportClass,
     SelectionOptions,
     get_format,
-    select_photos,
-    write_export,
 )
+from lcbir._exchange.export.split import VALIDATION_SHARE
 from lcbir._exchange.output import parse_output
 from lcbir._ingest.remove import remove
 from lcbir._workers.devices import WorkerOptions
@@ -342,7 +342,7 @@ class Collection:
         check_choice("order", order, ORDERS)
         backend = self._backend
         where = parse_filter(backend.store, folder, since, until, added_since)
-        settings = backend.change_settings(
+        settings = backend.derive_settings(
             Settings(), words=words, method=method or Settings.method, match=match
         )
         marks = [(to_path_or_id(image), Mark(True)) for image in as_list(relevant)]
@@ -360,7 +360,7 @@ class Collection:
         format: str,
         searches: Iterable[str | Search] | str | None = None,
         which: str = "marked",
-        val: float = 0.2,
+        val: float = VALIDATION_SHARE,
         *,
         quick: bool = False,
         overwrite: bool = False,
@@ -403,26 +403,19 @@ class Collection:
         options = SelectionOptions(which, where=where, for_training=True)
         classes = self._open_classes(searches)
 
-        def export() -> ExportReport:
-            export_classes = [
-                search.make_export_class(
-                    needs_ranking=which == "matches" and search.can_rank(), progress=progress
-                )
-                for search in classes
-            ]
-            return write_export(
-                backend.store,
-                backend.inference,
-                select_photos(backend.store, export_classes, options),
-                export_format,
-                parse_output(out),
-                val=val,
-                quick=quick,
-                overwrite=overwrite,
-                progress=progress,
-            )
+        def make_classes(progress: Progress) -> list[ExportClass]:
+            return [search.make_dataset_class(which, progress) for search in classes]
 
-        return backend.run_maintained(export, progress, where)
+        return backend.export(
+            make_classes,
+            options,
+            export_format,
+            parse_output(out),
+            val=val,
+            quick=quick,
+            overwrite=overwrite,
+            progress=progress,
+        )
 
     def summary(self) -> CollectionSummary:
         """Return what the collection holds.
@@ -432,7 +425,8 @@ class Collection:
         CollectionSummary
             Its counts of photos and searches, and the range of its photos' dates.
         """
-        first_day, last_day, dated = self._backend.store.images.summarize_dates()
+        images = self._backend.store.images
+        first_day, last_day, dated = images.summarize_dates()
         return CollectionSummary(
             name=self.directory.name,
             photos=len(self),
@@ -442,6 +436,7 @@ class Collection:
             dated=dated,
             first_day=date.fromisoformat(first_day) if first_day else None,
             last_day=date.fromisoformat(last_day) if last_day else None,
+            unread_dates=len(images.list_undated(images.list_indexed())),
         )
 
     def missing(self) -> list[Path]:

@@ -1,5 +1,6 @@
 """An open collection's parts, and the steps that tie them together."""
 
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,9 +17,17 @@ from lcbir._core.errors import (
 from lcbir._core.filters import NO_FILTER, Filter
 from lcbir._core.paths import DATABASE, PathLike, list_collections
 from lcbir._core.progress import DOWNLOADING, Progress, no_progress
-from lcbir._core.reports import AddReport, RedescribeReport
+from lcbir._core.reports import AddReport, ExportReport, RedescribeReport
 from lcbir._core.text import normalize_words
 from lcbir._core.types import Mark, Settings, Upload
+from lcbir._exchange.export import (
+    ExportClass,
+    ExportFormat,
+    SelectionOptions,
+    select_photos,
+    write_export,
+)
+from lcbir._exchange.export.split import VALIDATION_SHARE
 from lcbir._index.index import Index
 from lcbir._index.manager import IndexManager
 from lcbir._ingest.add import AddRun
@@ -48,6 +57,7 @@ class CollectionBackend:
 
     def __init__(self, store: Store, inference: Inference) -> None:
         self.inference = inference
+        self._maintenance_lock = threading.RLock()
         self._use_store(store)
 
     @classmethod
@@ -131,10 +141,10 @@ class CollectionBackend:
                 self._use_store(Store(opened))
 
     def maintain(self, progress: Progress = no_progress) -> None:
-        """Repair and back-fill what is stored. It is the one step that does, since no read may."""
-        with disk_errors():
+        """Repair and back-fill what is stored. A thread that comes second finds the work done."""
+        with disk_errors(), self._maintenance_lock:
             run_maintenance(self.store, self.inference, progress)
-        self._maintained_generation = self.store.read_generation()
+            self._maintained_generation = self.store.read_generation()
 
     def run_maintained(
         self,
@@ -155,18 +165,18 @@ class CollectionBackend:
             except DamagedFeaturesError:
                 continue
 
-    def change_settings(self, settings: Settings, **changes: Any) -> Settings:
-        """Return settings with checked changes, less a threshold that belongs to other scores."""
+    def derive_settings(self, settings: Settings, **changes: Any) -> Settings:
+        """Return settings with some checked changes. One that moves scores drops the threshold."""
         changed = replace(settings, **changes)
         check_choice("method", changed.method, METHODS)
         changed = replace(
             changed,
-            match=self.indexes.check_match(changed.match),
+            match=self.indexes.check_descriptor(changed.match),
             words=normalize_words(changed.words),
         )
         if changed.words and not self.indexes.coverage.has_started():
             raise self.indexes.coverage.make_error()
-        if changed.scores_like(settings) or "threshold" in changes:
+        if changed.gives_same_scores(settings) or "threshold" in changes:
             return changed
         return replace(changed, threshold=None)
 
@@ -198,7 +208,7 @@ class CollectionBackend:
 
         if not settings.words and not any(mark.relevant for mark in marks.values()):
             raise LcbirError(
-                "No image is marked relevant: mark one, or say in words what you want."
+                "No photo is marked relevant: mark one, or say in words what you want."
             )
         if not len(self.store.images.list_indexed()):
             raise LcbirError("The collection is empty: add some photos to it first.")
@@ -216,6 +226,35 @@ class CollectionBackend:
                 unsaved[spare_number] = image.extracted.features
             marks[image if isinstance(image, int) else spare_number] = mark
         return self.rank(marks, settings, progress, unsaved)
+
+    def export(
+        self,
+        make_classes: Callable[[Progress], Sequence[ExportClass]],
+        options: SelectionOptions,
+        export_format: ExportFormat,
+        out: Path,
+        *,
+        val: float = VALIDATION_SHARE,
+        quick: bool = False,
+        overwrite: bool = False,
+        progress: Progress,
+    ) -> ExportReport:
+        """Select the photos of some classes and write them. After a repair it selects again."""
+
+        def select_and_write() -> ExportReport:
+            return write_export(
+                self.store,
+                self.inference,
+                select_photos(self.store, make_classes(progress), options),
+                export_format,
+                out,
+                val=val,
+                quick=quick,
+                overwrite=overwrite,
+                progress=progress,
+            )
+
+        return self.run_maintained(select_and_write, progress, options.where)
 
     def make_finder(self, ranking: Ranking) -> ObjectFinder:
         """Return what finds the objects of a ranking."""
@@ -235,7 +274,7 @@ class CollectionBackend:
     def _update_features(
         self, options: WorkerOptions, progress: Progress
     ) -> RedescribeReport | None:
-        """Extract all features again if this lcbir could not give new images their like."""
+        """Extract all features again if the stored ones are from an older extractor."""
         version = self.store.feature_versions.read_current()
         if is_newer(version):
             raise self._make_too_new_error()

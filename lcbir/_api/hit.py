@@ -24,8 +24,8 @@ from segmentation.outlines import mask_to_rings, rings_to_path
 
 # A notebook shows this many hits of a list, which is about a page.
 NOTEBOOK_HITS = 48
-# The stored regions of this many first hits are checked, so that a ranking can repair them before
-# they are looked at. Checking every hit of a long list would cost more than the ranking.
+# The hits' stored regions are checked, so that a ranking can repair them before they are read.
+# With no limit only this many are, as checking them all would cost more than the ranking.
 CHECKED_HITS = 100
 
 
@@ -151,7 +151,8 @@ def list_hits(
     """Return a ranking's best unmarked images that pass a filter."""
     store = backend.store
     numbers, scores = ranking.find_best(ranking.select_unmarked(store.find_images(where)), limit)
-    store.descriptors.check_labels(store.feature_versions.read_current(), numbers[:CHECKED_HITS])
+    checked = numbers[:CHECKED_HITS] if limit is None else numbers
+    store.descriptors.check_labels(store.feature_versions.read_current(), checked)
     score_of = dict(zip(numbers.tolist(), scores.tolist(), strict=True))
     photos = store.images.read_photos(score_of)
     if order == "date":

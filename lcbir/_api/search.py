@@ -18,7 +18,11 @@ from lcbir._core.reports import ExportReport, ImportReport, SearchSummary, TagRe
 from lcbir._core.text import check_search_name
 from lcbir._core.types import Mark, Object, make_mark
 from lcbir._exchange.archive import write_archive
-from lcbir._exchange.export import SelectionOptions, get_format, select_photos, write_export
+from lcbir._exchange.export import (
+    ExportClass,
+    SelectionOptions,
+    get_format,
+)
 from lcbir._exchange.import_marks import read_marks
 from lcbir._exchange.output import check_output, parse_output
 from lcbir._exchange.transfer import pack_search
@@ -232,7 +236,7 @@ class Search:
         collection = self._collection
         where = parse_filter(collection.store, folder, since, until, added_since)
         if method and not match:
-            match = collection.indexes.list_matches()[0]
+            match = collection.indexes.list_descriptors()[0]
 
         def find_hits() -> Hits:
             ranking = self._backend.rank(method, match, progress)
@@ -288,22 +292,19 @@ class Search:
         where = parse_filter(collection.store, folder, since, until, added_since)
         options = SelectionOptions(which, top, where, order, export_format.kind == "dataset")
 
-        def export() -> ExportReport:
-            export_class = self._backend.make_export_class(
-                needs_ranking=which != "marked", progress=progress
-            )
-            return write_export(
-                collection.store,
-                collection.inference,
-                select_photos(collection.store, [export_class], options),
-                export_format,
-                parse_output(out),
-                quick=quick,
-                overwrite=overwrite,
-                progress=progress,
-            )
+        def make_classes(progress: Progress) -> list[ExportClass]:
+            needs_ranking = which != "marked"
+            return [self._backend.make_export_class(needs_ranking=needs_ranking, progress=progress)]
 
-        return collection.run_maintained(export, progress, where)
+        return collection.export(
+            make_classes,
+            options,
+            export_format,
+            parse_output(out),
+            quick=quick,
+            overwrite=overwrite,
+            progress=progress,
+        )
 
     def tag(
         self,

@@ -48,7 +48,7 @@ class SearchBackend:
         progress: Progress,
     ) -> Self:
         """Make a new search of an archive."""
-        others = collection.indexes.list_matches()[1:]
+        others = collection.indexes.list_descriptors()[1:]
         with disk_errors():
             saved = unpack_search(
                 collection.store, collection.inference, archive, name, others, progress
@@ -59,7 +59,7 @@ class SearchBackend:
         """Return the saved settings, as far as the collection's present features can use them."""
         saved, indexes = self.saved.read_settings(), self.collection.indexes
         # The descriptor that was chosen may have become the default, or gone, with other features.
-        match = saved.match if saved.match in indexes.list_matches()[1:] else None
+        match = saved.match if saved.match in indexes.list_descriptors()[1:] else None
         return replace(
             saved, match=match, words=saved.words if indexes.coverage.has_started() else None
         )
@@ -67,7 +67,7 @@ class SearchBackend:
     def change_settings(self, **changes: Any) -> None:
         """Change some of the saved settings. Any change to the scores drops the threshold."""
         with self.collection.store.transaction():
-            settings = self.collection.change_settings(self.read_settings(), **changes)
+            settings = self.collection.derive_settings(self.read_settings(), **changes)
             if "words" not in changes:  # words that cannot be used now are kept for when they can
                 settings = replace(settings, words=self.saved.read_settings().words)
             self.saved.save(settings)
@@ -101,7 +101,7 @@ class SearchBackend:
     ) -> Ranking:
         """Rank by the marks and settings as they are now, perhaps by another method or match."""
         saved = self.read_settings()
-        settings = self.collection.change_settings(
+        settings = self.collection.derive_settings(
             saved, method=method or saved.method, match=match or saved.match
         )
         return self.collection.rank(self.saved.read_marks(), settings, progress)
@@ -121,6 +121,11 @@ class SearchBackend:
             warnings.warn(f"The marks go without scores or predictions. {error}", stacklevel=3)
             return ExportClass(name, marks)
         return ExportClass(name, marks, ranking, self.collection.make_finder(ranking))
+
+    def make_dataset_class(self, which: str, progress: Progress) -> ExportClass:
+        """Return the search as one class of several. If it cannot rank, it gives only its marks."""
+        needs_ranking = which == "matches" and self.can_rank()
+        return self.make_export_class(needs_ranking=needs_ranking, progress=progress)
 
     def select_for_tagging(
         self, which: str, where: Filter, ranking: Ranking | None = None

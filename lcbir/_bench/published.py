@@ -1,11 +1,11 @@
 """A run's table, with the papers' published figures beside ours, and what its columns mean."""
 
-import csv
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lcbir._bench.reports import MEASURES, ResultRow
 from lcbir._bench.runs import BenchmarkRun
+from mil.datasets import read_csv
 
 # A row of the table, by column. The columns depend on the protocol.
 TableRow = dict[str, Any]
@@ -110,8 +110,9 @@ def _read_published_scores(protocol: str) -> dict[str, dict[str, PublishedScore]
     A plain MI-SVM or mi-SVM there has the kernel that ours has: RBF, or linear for text.
     """
     scores: dict[str, dict[str, PublishedScore]] = {}
-    lines = Path(__file__).with_name("published.csv").read_text().splitlines()
-    for row in csv.DictReader(lines):
+    data = Path(__file__).with_name("published.csv").read_bytes()
+    table = read_csv(data, is_header=lambda row: "protocol" in row.cells)
+    for row in map(table.cells_by_column, table.rows):
         if row["protocol"] == protocol:
             scores.setdefault(row["set"], {})[row["method"]] = PublishedScore(
                 float(row["score"]) if row["score"] else None,

@@ -34,9 +34,9 @@ def export(
         str, Argument(metavar="OUT", help="The file, folder or .zip to write; - prints it.")
     ],
     export_format: Annotated[str, Option("--format", metavar="NAME", help="{formats}.")] = "csv",
-    marked: Annotated[bool, Option("--marked", help="The marked images, not the matches.")] = False,
+    marked: Annotated[bool, Option("--marked", help="The marked photos, not the matches.")] = False,
     top: Annotated[
-        int | None, Option(min=1, metavar="N", help="The best N unmarked images instead.")
+        int | None, Option(min=1, metavar="N", help="The best N unmarked photos instead.")
     ] = None,
     quick: Quick = False,
     overwrite: Overwrite = False,
@@ -46,9 +46,9 @@ def export(
     added_since: AddedSince = None,
     order: Order = "score",
 ) -> None:
-    """Export a saved search: by default its matches, with the images marked relevant."""
+    """Export a saved search: by default its matches, with the photos marked relevant."""
     if marked and top:
-        raise LcbirError("--marked and --top choose different images: give one of them.")
+        raise LcbirError("--marked and --top choose different photos: give one of them.")
     with progress_bar() as progress:
         report = open_search(collection, search).export(
             out,

@@ -44,7 +44,7 @@ def index(
     """Add photos to a collection, making it if it is new."""
     paths = expand_patterns(paths)
     if not paths and not words:
-        raise LcbirError("Nothing is named: give images, folders or zips, or --words.")
+        raise LcbirError("Nothing is named: give photos, folders or zips, or --words.")
     if paths and not any(os.path.exists(parse_path(path)) for path in paths):
         raise LcbirError(f"There is no file or folder {paths[0]}: check the path.")
     is_new = not (find_directory(collection) / DATABASE).exists()
@@ -67,7 +67,7 @@ def index(
         opened.prepare(progress=progress)
     summary = opened.summary()
     with_words = "" if summary.with_words is None else f", {summary.with_words:,} with words"
-    say(f"{report or ''} The collection has {summary.photos:,} images{with_words}.".lstrip())
+    say(f"{report or ''} The collection has {summary.photos:,} photos{with_words}.".lstrip())
     if report and not report.added + report.duplicates + report.removed + report.paired:
         raise LcbirError("No image could be read there: name JPEG, PNG or other ordinary images.")
 
@@ -91,7 +91,7 @@ def remove(
         raise LcbirError("Nothing is named: give photos, --folder FOLDER or --missing.")
     opened = open_collection(collection)
     count = opened.remove(expand_patterns(images), folder=folder, missing=missing)
-    say(f"{count:,} removed. The collection has {len(opened):,} images.")
+    say(f"{count:,} removed. The collection has {len(opened):,} photos.")
 
 
 def redescribe(

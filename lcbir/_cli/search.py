@@ -59,7 +59,7 @@ def search(
     """Rank a collection by words or example photos; --like and --unlike may be repeated."""
     opened = open_collection(collection)
     if not like and not (words or "").strip() and save not in opened.searches():
-        raise LcbirError("No image is marked relevant: name one with --like FILE, or give --words.")
+        raise LcbirError("No photo is marked relevant: name one with --like FILE, or give --words.")
     relevant, irrelevant = expand_patterns(like), expand_patterns(unlike)
     with progress_bar() as progress, warnings.catch_warnings():
         warnings.simplefilter("ignore", RankingWarning)  # the notices repeat them
@@ -80,6 +80,9 @@ def search(
             with open_or_create_search(opened, save) as saved, _undo_on_error(saved):
                 saved.mark_all(relevant, irrelevant)
                 if words is not None:
+                    # New words drop the threshold for good, so try them before they are saved.
+                    marked = [mark.image for mark in saved.marks() if mark.relevant]
+                    opened.rank(words, marked, **options)
                     saved.words = words
                 hits = saved.rank(**options)
     for notice in hits.notices:

@@ -190,6 +190,9 @@ class CollectionSummary:
         How many photos have a date.
     first_day, last_day : date or None
         When the first and the last of those were taken.
+    unread_dates : int
+        How many photos of an upgraded collection have not been read for a date. A ranking, or
+        `Collection.prepare`, reads those whose files it can reach.
     """
 
     name: str
@@ -200,6 +203,7 @@ class CollectionSummary:
     dated: int
     first_day: date | None
     last_day: date | None
+    unread_dates: int
 
 
 @dataclass(frozen=True)

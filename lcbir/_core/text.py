@@ -4,6 +4,7 @@ import unicodedata
 
 from lcbir._core.errors import LcbirError
 
+# A name becomes a keyword and part of a file name, so it must stay short.
 MAX_SEARCH_NAME = 200
 
 

@@ -19,7 +19,7 @@ from lcbir._core.files import MAX_BYTES_IN_MEMORY, atomic_path
 from lcbir._core.paths import PathLike, parse_path
 from lcbir._core.siblings import file_extension
 from lcbir._storage.store import is_collection_file
-from segmentation.media import looks_like_image
+from segmentation.media import SIGNATURE_BYTES, looks_like_image
 
 STDOUT = Path("-")
 # An export is staged under a hidden name. Its prefix tells a later export what a killed one left:
@@ -149,6 +149,6 @@ def _is_irreplaceable(path: Path) -> bool:
     if file_extension(path.name) == "xmp":
         return True
     with suppress(OSError), path.open("rb") as file:
-        head = file.read(32)
+        head = file.read(SIGNATURE_BYTES)
         return looks_like_image(head) or head.startswith(b"SQLite format")
     return False

@@ -31,6 +31,7 @@ from segmentation.models import Inference
 MAX_ORIGINAL_BYTES = 2**20
 # That copy's longer side, which no network's input exceeds.
 COPY_SIDE = 1024
+# Its JPEG quality is well above that of the thumbnails, from which some descriptors come.
 COPY_QUALITY = 90
 # What a name leaves free for a number such as " (2)".
 NUMBER_LETTERS = 10

@@ -19,15 +19,11 @@ from lcbir._index.index_files import IndexFiles
 from lcbir._index.manifest import Manifest
 from lcbir._index.snapshot import DatabaseSnapshot, IndexKind
 from lcbir._storage.migrations.old_caches import delete_old_caches
-from lcbir._storage.store import LOCKS, Store
+from lcbir._storage.store import CACHE_LOCK, LOCKS, REBUILD_LOCK, Store
 
 # An index is in a folder such as `content.index`. It is rebuilt in `content.next-index`.
 CURRENT_SUFFIX = ".index"
 NEXT_SUFFIX = ".next-index"
-# Whoever writes to a current folder holds this lock.
-CACHE_LOCK = "cache.lock"
-# Whoever writes to a next folder holds this lock. It is always taken before the other.
-REBUILD_LOCK = "rebuild.lock"
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class BackgroundRebuild(NamedTuple):
 class IndexManager:
     """A collection's indexes, which are shared by every thread that has the collection.
 
-    A `match` is the name of the descriptor that a search matches by, or None for the default.
+    A `descriptor` is given by its name, or as None for the default.
     `get` and `prepare` pass on a `DamagedFeaturesError`, so that the caller can repair and retry.
     """
 
@@ -47,32 +47,34 @@ class IndexManager:
         self._open_indexes: dict[IndexKind, OpenedIndex] = {}
         self._rebuilds: dict[IndexKind, BackgroundRebuild] = {}
 
-    def list_matches(self) -> list[str]:
+    def list_descriptors(self) -> list[str]:
         """Return the descriptors that a search can match by, the default first."""
         stored = self._store.feature_versions.read_current().descriptors
-        matches = [name for name in list_matchable() if name in stored]
-        if not matches:
+        names = [name for name in list_matchable() if name in stored]
+        if not names:
             raise LcbirError(
                 f"This lcbir has none of the collection's descriptors ({', '.join(stored)}): "
                 "upgrade lcbir, or run `lcbir redescribe` on the collection."
             )
-        return matches
+        return names
 
-    def check_match(self, match: str | None) -> str | None:
-        """Validate a match, and return it as settings hold it, which is None for the default."""
-        if match is None:
+    def check_descriptor(self, descriptor: str | None) -> str | None:
+        """Check a descriptor's name, and return it as settings hold it: None for the default."""
+        if descriptor is None:
             return None
-        check_choice("way of matching", match, list_matchable())
-        matches = self.list_matches()
-        if match not in matches:
-            option = " --features deep" if DESCRIPTORS[match].learned else ""
+        check_choice("way of matching", descriptor, list_matchable())
+        names = self.list_descriptors()
+        if descriptor not in names:
+            option = " --features deep" if DESCRIPTORS[descriptor].learned else ""
             raise LcbirError(
-                f"This collection can match by {' or '.join(matches)} only: to match by {match}, "
-                f"run `lcbir redescribe{option}` on it."
+                f"This collection can match by {' or '.join(names)} only: to match by "
+                f"{descriptor}, run `lcbir redescribe{option}` on it."
             )
-        return None if match == matches[0] else match
+        return None if descriptor == names[0] else descriptor
 
-    def get(self, match: str | None, progress: Progress, *, needs_words: bool = False) -> Index:
+    def get(
+        self, descriptor: str | None, progress: Progress, *, needs_words: bool = False
+    ) -> Index:
         """Return an index of every image that has the descriptor so far, and words if needed.
 
         Where an outgrown index, or one without words, can serve, that is returned, and a better
@@ -80,7 +82,7 @@ class IndexManager:
         """
         if needs_words and not self.coverage.count():
             raise self.coverage.make_error()
-        best_kind = self._choose_kind(match or self.list_matches()[0], needs_words)
+        best_kind = self._choose_kind(descriptor or self.list_descriptors()[0], needs_words)
         kind = best_kind if needs_words else self._choose_interim_kind(best_kind)
         opened = self._run_with_fallback(partial(self._get_usable, kind, progress))
         if opened.is_outgrown or kind != best_kind:
@@ -89,7 +91,7 @@ class IndexManager:
 
     def prepare(self, progress: Progress) -> None:
         """Build now the default index that `get` would arrive at, and delete the unused ones."""
-        kind = self._choose_kind(self.list_matches()[0], needs_words=False)
+        kind = self._choose_kind(self.list_descriptors()[0], needs_words=False)
         self._run_with_fallback(partial(self._get_fresh, kind, progress))
         self.delete_unused()
 
@@ -107,10 +109,10 @@ class IndexManager:
 
     def delete_unused(self) -> None:
         """Delete the indexes that no search would use."""
-        matches = self.list_matches()
-        used = {self._choose_kind(match, needs_words=False) for match in matches}
+        names = self.list_descriptors()
+        used = {self._choose_kind(descriptor, needs_words=False) for descriptor in names}
         if self.coverage.has_started():
-            used |= {self._choose_kind(match, needs_words=True) for match in matches}
+            used |= {self._choose_kind(descriptor, needs_words=True) for descriptor in names}
         used |= {self._choose_interim_kind(kind) for kind in used}
         with self._lock, suppress(OSError):
             self._open_indexes = {
@@ -118,13 +120,13 @@ class IndexManager:
             }
             self._index_store.delete_others(used)
 
-    def _choose_kind(self, match: str, needs_words: bool) -> IndexKind:
+    def _choose_kind(self, name: str, needs_words: bool) -> IndexKind:
         """Return the best kind of index for a search.
 
         A search by marks alone gains from the words too, once every image has them, unless it
         matches by appearance.
         """
-        descriptor = DESCRIPTORS[match]
+        descriptor = DESCRIPTORS[name]
         with_words = needs_words or (descriptor.learned and self.coverage.is_complete())
         return IndexKind(descriptor, with_words)
 

@@ -13,11 +13,11 @@ from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Location, Upload
 from lcbir._ingest.extract import ExtractedImage, ImageFile, extract_features, list_required_models
-from lcbir._ingest.file_types import read_if_image, read_orientation
 from lcbir._ingest.pairs import RawPairs
 from lcbir._ingest.pictures import find_turn, update_image
 from lcbir._ingest.rescan import Rescan
 from lcbir._ingest.scan import Scanner, attribute_to_sources, list_source_labels
+from lcbir._ingest.skip_reasons import read_if_image, read_orientation
 from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.ignored_files import SkipKind, SkipReason
 from lcbir._storage.store import Store

@@ -17,13 +17,13 @@ def rank(index: Index, query: Query, images: np.ndarray) -> Ranking:
 
     fit = fit_query(index, query, unmarked)
     scorer = Scorer(index, fit.model, fit.training_set.relevant, fit.calibration)
-    marks = fit.training_set.mark_count
+    mark_count = fit.training_set.mark_count
 
-    shortlist = retrieve(scorer, unmarked, MIN_LIMIT, marks)
+    shortlist = retrieve(scorer, unmarked, MIN_LIMIT, mark_count)
     best = rerank(scorer, shortlist.best, MIN_LIMIT)
 
     automatic = threshold = estimate_threshold(scorer, fit, best.scores)
     if user_threshold := query.settings.threshold:
-        threshold = apply_user_threshold(user_threshold, scorer, unmarked, marks, automatic)
+        threshold = apply_user_threshold(user_threshold, scorer, unmarked, mark_count, automatic)
 
     return Ranking(query, fit, scorer, images, unmarked, best, automatic, threshold)

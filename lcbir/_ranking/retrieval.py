@@ -13,9 +13,15 @@ REGIONS_PER_IMAGE = 80
 MIN_LIMIT = 48
 # At first, this many proposals are scored exactly for each image that is wanted.
 SCORED_PER_IMAGE = 4
-# The proposals suffice once their worse half holds no more than this share of the best images.
+# Asking the index for more regions than this for each candidate costs more than scoring them all.
+MAX_REGIONS_PER_CANDIDATE = 4
+# An answer of the index is used only if it has this many candidates for each image that is wanted.
+MIN_PROPOSED_PER_IMAGE = 2
+# Each new request asks for this many times the regions, so that there are few requests.
+REGION_GROWTH = 4
+# The index has proposed enough if at most this share of the best images is in its lower half.
 MAX_LATE_PROPOSED = 0.05
-# Enough of them are scored once the later half of those holds no more than this share.
+# Exact scoring stops once at most this share of the best is in the second half of what it scored.
 MAX_LATE_SCORED = 0.025
 
 
@@ -33,17 +39,16 @@ class Shortlist(NamedTuple):
     best: np.ndarray
 
 
-def retrieve(scorer: Scorer, candidates: np.ndarray, limit: int, marks: int = 0) -> Shortlist:
+def retrieve(scorer: Scorer, candidates: np.ndarray, limit: int, mark_count: int = 0) -> Shortlist:
     """Return a shortlist that should hold the best `limit` of the candidates, which are ascending.
 
-    The approximate index errs, and knows nothing of whole images. How far down its list the best
-    images lie depends on the search, so exact scores decide the length; they cannot tell of lists
-    that were not probed. Its proposals include the images of the search's `marks`, which are no
-    candidates. Where it would not pay, the shortlist is all the candidates.
+    The approximate index proposes images by their regions alone. Its list grows until exact scores
+    show that the best images lie near its top. It asks for `mark_count` more images, as the marked
+    ones are proposed too. In a small collection, the shortlist is all the candidates.
     """
     limit = max(limit, MIN_LIMIT)
     whole = scorer.model.whole
-    for proposed, region_scores in _propose(scorer, candidates, limit, marks):
+    for proposed, region_scores in _propose(scorer, candidates, limit, mark_count):
         estimates = region_scores
         if whole is not None:
             estimates = region_scores + scorer.index.score_whole_images(whole, proposed)
@@ -65,27 +70,27 @@ def rerank(scorer: Scorer, numbers: np.ndarray, limit: int | None) -> ScoredImag
 
 
 def find_best(
-    scorer: Scorer, candidates: np.ndarray, limit: int | None, marks: int = 0
+    scorer: Scorer, candidates: np.ndarray, limit: int | None, mark_count: int = 0
 ) -> ScoredImages:
     """Retrieve and re-rank. With no limit, every candidate is scored exactly."""
-    shortlist = retrieve(scorer, candidates, limit, marks).best if limit else candidates
+    shortlist = retrieve(scorer, candidates, limit, mark_count).best if limit else candidates
     return rerank(scorer, shortlist, limit)
 
 
 def _propose(
-    scorer: Scorer, candidates: np.ndarray, limit: int, marks: int
+    scorer: Scorer, candidates: np.ndarray, limit: int, mark_count: int
 ) -> Iterator[ScoredImages]:
     """Yield ever more candidates, ascending, with the approximate scores of their best regions."""
     index, direction = scorer.index, scorer.model.regions
     if index.ivf_pq is None or direction is None:
         return
-    regions = REGIONS_PER_IMAGE * (limit + marks) * len(index) // max(len(candidates), 1)
-    while regions <= 4 * len(candidates):
+    regions = REGIONS_PER_IMAGE * (limit + mark_count) * len(index) // max(len(candidates), 1)
+    while regions <= MAX_REGIONS_PER_CANDIDATE * len(candidates):
         numbers, scores = index.search_approximately(direction, regions)
         is_candidate = candidates.take(np.searchsorted(candidates, numbers), mode="clip") == numbers
-        if is_candidate.sum() >= 2 * limit:
+        if is_candidate.sum() >= MIN_PROPOSED_PER_IMAGE * limit:
             yield ScoredImages(numbers[is_candidate], scores[is_candidate])
-        regions *= 4
+        regions *= REGION_GROWTH
 
 
 def _score_until_settled(scorer: Scorer, numbers: np.ndarray, limit: int) -> tuple[int, np.ndarray]:

@@ -28,7 +28,17 @@ BANDWIDTH = 0.06
 MIN_DENSITY = 0.005
 # The cost of putting all the relevant, or all the irrelevant, marks on the wrong side.
 MISTAKE_COST = 2
-# More than an image's score varies by with the other images that it is scored among.
+# The threshold that marks suggest is a line in three things, fitted on simulated searches.
+PRIOR_INTERCEPT = 0.15
+# It rises with the mean score of the best unmarked images,
+BEST_SCORE_WEIGHT = 0.9
+# falls with the standard deviation of the collection's scores,
+SPREAD_WEIGHT = 1.5
+# and falls by this over the number of relevant marks, as a few marks flatter their own photos.
+FEW_MARKS_PENALTY = 0.25
+# With many marks it is at least this, so that a search with nothing left to find has no matches.
+MIN_PRIOR = 0.4
+# Rounding moves a score with the batch that it is computed in, by less than this.
 SCORE_MARGIN = 1e-5
 
 
@@ -80,16 +90,16 @@ def choose_threshold(
 
 
 def apply_user_threshold(
-    threshold: Threshold, scorer: Scorer, unmarked: np.ndarray, marks: int, automatic: float
+    threshold: Threshold, scorer: Scorer, unmarked: np.ndarray, mark_count: int, automatic: float
 ) -> float:
     """Return the lowest score that counts as a match, under a threshold that the user set.
 
     It stays above every photo that they left below it, whatever that photo scores now.
     """
-    if threshold.above is None:
+    if threshold.above is None:  # it was given as a number, and stays at it
         return threshold.score
     below = np.setdiff1d(unmarked, [*threshold.above, *threshold.marked])
-    best_below = find_best(scorer, below[below < threshold.first_new_image], 1, marks).scores
+    best_below = find_best(scorer, below[below < threshold.first_new_image], 1, mark_count).scores
     if len(best_below):
         return float(best_below[0]) + SCORE_MARGIN
     above = np.intersect1d(unmarked, np.array(threshold.above, int))
@@ -101,6 +111,11 @@ def _estimate_prior(best: np.ndarray, collection: np.ndarray, relevant: int) -> 
 
     Marked images score higher than unseen matches do, the more so the fewer they are.
     """
-    mean = 0.15 + 0.9 * best.sum() / max(len(best), 1) - 1.5 * collection.std() - 0.25 / relevant
-    lowest = 0.4 * relevant / (relevant + 1)
+    mean = (
+        PRIOR_INTERCEPT
+        + BEST_SCORE_WEIGHT * best.sum() / max(len(best), 1)
+        - SPREAD_WEIGHT * collection.std()
+        - FEW_MARKS_PENALTY / relevant
+    )
+    lowest = MIN_PRIOR * relevant / (relevant + 1)
     return ThresholdPrior(max(mean, lowest), MARKS_SPREAD, THRESHOLDS)

@@ -107,7 +107,7 @@ class AppCollection(Collection):
 
     def list_descriptors(self) -> list[str]:
         """Return the names of the descriptors that a search can match by, the default first."""
-        return self.backend.indexes.list_matches()
+        return self.backend.indexes.list_descriptors()
 
     def list_folders(self) -> list[str]:
         """Return the folders, uploads and zips that hold photos, as they are displayed."""

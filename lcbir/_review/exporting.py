@@ -13,7 +13,6 @@ from lcbir._exchange.export import (
     Selection,
     SelectionOptions,
     select_photos,
-    write_export,
 )
 from lcbir._exchange.export.split import VALIDATION_SHARE
 from lcbir._review.state import ReviewState
@@ -73,12 +72,7 @@ def plan_dataset_export(
     options = SelectionOptions(which, where=review.filter, for_training=True)
 
     def make_classes(progress: Progress) -> list[ExportClass]:
-        return [
-            search.make_export_class(
-                needs_ranking=which == "matches" and search.can_rank(), progress=progress
-            )
-            for search in searches
-        ]
+        return [search.make_dataset_class(which, progress) for search in searches]
 
     file_name = f"{collection.name} {export_format.name}.zip"
     return _plan(review, file_name, export_format, make_classes, options, val)
@@ -112,23 +106,13 @@ def _plan(
 ) -> ExportPlan:
     backend = review.collection.backend
 
-    def select(progress: Progress = no_progress) -> Selection:
-        return select_photos(backend.store, make_classes(progress), options)
+    def select() -> Selection:
+        return select_photos(backend.store, make_classes(no_progress), options)
 
     def write(out: Path, quick: bool, progress: Progress) -> ExportReport:
-        def export() -> ExportReport:
-            return write_export(
-                backend.store,
-                backend.inference,
-                select(progress),
-                export_format,
-                out,
-                val=val,
-                quick=quick,
-                progress=progress,
-            )
-
-        return backend.run_maintained(export, progress, options.where)
+        return backend.export(
+            make_classes, options, export_format, out, val=val, quick=quick, progress=progress
+        )
 
     selection = backend.run_maintained(select, where=options.where)
     return ExportPlan(file_name, write, selection, selection.count_slow(export_format.has_outlines))

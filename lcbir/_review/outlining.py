@@ -24,7 +24,7 @@ class SentObject(BrowserModel):
     quick: bool = False
 
     def to_object(self) -> Object:
-        """Return the object, or raise an `LcbirError` if its box is none."""
+        """Return the object, or raise an `LcbirError` if its box is invalid."""
         return Object(check_box(self.box), self.outline, self.source, self.quick)
 
 

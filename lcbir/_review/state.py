@@ -75,7 +75,7 @@ class ReviewState:
         with self._lock:
             earlier = self.settings
             self.settings = self.search.backend.read_settings()
-            if not self.settings.scores_like(earlier):
+            if not self.settings.gives_same_scores(earlier):
                 self._ranked_photo_count = 0  # the new settings may need another index
                 self.has_stale_controls = True
             self.view = view or self.view
@@ -241,7 +241,7 @@ class ReviewState:
         self.settings = self._shown.ranking.query.settings
         self._grid_view = self._screen = None
         # If another tab has changed how the search scores, this threshold would mean nothing there.
-        if self.settings.scores_like(self.search.backend.read_settings()):
+        if self.settings.gives_same_scores(self.search.backend.read_settings()):
             self.search.backend.change_settings(threshold=self.settings.threshold)
 
     def _is_out_of_date(self, ranking: Ranking) -> bool:

@@ -55,7 +55,7 @@ class BrowseView(GridView):
 
     def __init__(self, context: ViewContext) -> None:
         super().__init__(context)
-        descriptor = context.search.backend.collection.indexes.list_matches()[0]
+        descriptor = context.search.backend.collection.indexes.list_descriptors()[0]
         self._paginator = paginate_overview(
             self._store, PAGE_SIZE, descriptor, context.where, context.shuffle_seed
         )

@@ -191,11 +191,14 @@ class DescriptorTable:
             f"SELECT image, labels FROM regions WHERE feature_version = ? AND image {IN_NUMBERS}",
             [version.number, encode_numbers(numbers)],
         )
+        damaged = []
         for number, png in rows:
             try:
                 Image.open(io.BytesIO(png), formats=["PNG"]).verify()
             except DECODING_ERRORS:
-                raise self.damage.report([number]) from None
+                damaged.append(number)
+        if damaged:
+            raise self.damage.report(damaged)
 
     def list_pending(self, version: FeatureVersion, name: str) -> list[int]:
         """Return the images that still lack a descriptor, external ones included."""

@@ -30,8 +30,12 @@ from lcbir._storage.splits import SplitTable
 
 # The lock file of whoever adds images or extracts features.
 INDEXING_LOCK = "indexing.lock"
-# The other lock files: for creating or upgrading the database, and two for the search index.
-LOCKS = ("collection.lock", "cache.lock", "rebuild.lock")
+# Whoever writes to the search index that is in use holds this lock.
+CACHE_LOCK = "cache.lock"
+# Whoever builds the next search index holds this lock. It is always taken before the other.
+REBUILD_LOCK = "rebuild.lock"
+# The first of these is held while the database is created or upgraded.
+LOCKS = ("collection.lock", CACHE_LOCK, REBUILD_LOCK)
 DATABASE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")
 # Every name that a collection uses in its directory.
 RESERVED_NAMES = frozenset(
@@ -98,7 +102,7 @@ class Store:
 
     @contextmanager
     def lock_for_indexing(self, progress: Progress) -> Iterator[None]:
-        """Be the only indexer. No image is deleted meanwhile, so what it has looked up stays."""
+        """Hold the lock that allows one indexer at a time. No image is deleted while it is held."""
         lock = self.directory / INDEXING_LOCK
         with hold_lock(lock, "Waiting for other indexing to finish", progress):
             self.check_exists()

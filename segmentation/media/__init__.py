@@ -13,12 +13,18 @@ from segmentation.media._orientation import (
     turn_points,
 )
 from segmentation.media._picture import Picture, decode, encode
-from segmentation.media.decoders import EXTENSIONS, RAW_EXTENSIONS, looks_like_image
+from segmentation.media.decoders import (
+    EXTENSIONS,
+    RAW_EXTENSIONS,
+    SIGNATURE_BYTES,
+    looks_like_image,
+)
 from segmentation.media.decoders.base import fit_size
 
 __all__ = [
     "EXTENSIONS",
     "RAW_EXTENSIONS",
+    "SIGNATURE_BYTES",
     "NoMemoryError",
     "Picture",
     "UnreadableImageError",

@@ -53,7 +53,7 @@ class Settings:
     words: str | None = None
     threshold: Threshold | None = None
 
-    def scores_like(self, other: "Settings") -> bool:
+    def gives_same_scores(self, other: "Settings") -> bool:
         """Tell whether both give the same scores, so that one's threshold holds for the other."""
         ours, theirs = (
             (each.words, each.method, each.match, each.parameters.get(each.method, {}))

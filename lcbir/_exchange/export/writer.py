@@ -52,6 +52,7 @@ def write_export(
         unchecked=list(selection.unchecked),
         notes=list(selection.notes),
     )
+    _check_regions(store, selection)
     context = ExportContext(store, inference, quick, export_format.has_outlines, progress)
     write = write_single_file if export_format.kind == "file" else write_folder
     with disk_errors(out):
@@ -66,6 +67,17 @@ def write_export(
         with suppress(LcbirError):  # a collection that cannot be written can still be exported
             store.splits.save(val, is_val)
     return report
+
+
+def _check_regions(store: Store, selection: Selection) -> None:
+    """Raise if stored regions need a repair, now and not after hours of finding objects."""
+    numbers = [record.photo.number for record in selection.records]
+    try:
+        store.descriptors.check_labels(store.feature_versions.read_current(), numbers)
+    except DamagedFeaturesError:
+        raise
+    except LcbirError:  # a repair has failed, which costs only that photo, when its turn comes
+        return
 
 
 def _generate_files(

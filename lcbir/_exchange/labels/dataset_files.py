@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lcbir._core.siblings import file_extension
-from lcbir._ingest.file_types import IMAGE_EXTENSIONS
+from lcbir._ingest.skip_reasons import IMAGE_EXTENSIONS
 from lcbir._ingest.source_files import is_clutter
 from mil.datasets import decode_text
 

@@ -37,7 +37,8 @@ MAX_FRAMES = 1000
 # Fingerprints are compared in blocks of this many leaders by this many images, to bound the memory.
 BLOCK_LEADERS = 256
 BLOCK_IMAGES = 8192
-# Each round asks about the same bursts again, so this many groupings are cached.
+# Each round asks about the same bursts again, so this many groupings are cached. The key is the
+# thumbnails' content, so all collections can share the cache.
 CACHED_VIEWS = 1000
 # The same for decoded frames.
 CACHED_FRAMES = 2 * MAX_FRAMES

@@ -16,6 +16,7 @@ from lcbir._ranking.methods.base import (
 from lcbir._ranking.training_set import TrainingSet
 from segmentation.vectors import normalize
 
+# Each has its default, which was chosen on simulated searches, and then its range.
 PARAMETERS = (
     Parameter("n_neighbors", "Neighbours", 15, 1, 100),
     Parameter("restart", "Restart probability", 0.5, 0.01, 1.0),

@@ -1,6 +1,7 @@
 """One decoder for each type of image file.
 
-To read another type, write a module that defines a `Decoder`, and add it to `DECODERS`.
+To read another type, write a module that defines a `Decoder`, and add it to `DECODERS`. Then raise
+lcbir's `READER_VERSION`, so that rescans try the files that they skipped.
 """
 
 from segmentation.media.decoders.base import Decoder
@@ -27,5 +28,5 @@ def find_decoder(head: bytes) -> Decoder | None:
 
 
 def looks_like_image(head: bytes) -> bool:
-    """Tell from a file's first 32 bytes whether it is an image, without running any decoder."""
+    """Tell from a file's first bytes whether it is an image, without running any decoder."""
     return find_decoder(head) is not None

@@ -258,7 +258,7 @@ def test_searches_are_listed_renamed_and_deleted(paintings, painted):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda search, file: search.rank(), "No image is marked relevant"),
+        (lambda search, file: search.rank(), "No photo is marked relevant"),
         (lambda search, file: search.rank("magic"), "choose one of auto, il-smil"),
         (lambda search, file: search.rank(limit=-1), "limit"),
         (lambda search, file: search.mark(file, box=(10, 10, 90, 90)), "fractions"),

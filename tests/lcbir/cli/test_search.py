@@ -4,7 +4,22 @@ import sys
 
 import pytest
 
-from tests.helpers import DISC, assert_one_sentence, lcbir, paint_folder, sample
+from lcbir import Collection
+from lcbir._core.types import Threshold
+from tests.helpers import (
+    DISC,
+    assert_one_sentence,
+    configure,
+    dated,
+    execute,
+    find_photo,
+    lcbir,
+    paint_folder,
+    painting,
+    put,
+    read_settings,
+    sample,
+)
 
 
 def test_index_then_search(tmp_path):
@@ -52,6 +67,32 @@ def test_naming_a_marked_file_again_keeps_its_box(paintings, painted):
     paintings.search("s").mark(painted / "000-disc.png", box=DISC)
     assert lcbir("search", "paintings", "--like", painted / "000-disc.png", "--save", "s").stdout
     assert [mark.boxes for mark in paintings.search("s").marks()] == [(DISC,)]
+
+
+def test_a_mistyped_option_beside_new_words_keeps_the_threshold(worded_paintings):
+    search = worded_paintings.search("s")
+    search.words = "red"
+    configure(search, threshold=Threshold(0.7))
+    result = lcbir("search", "worded paintings", "--save", "s", "--words", "blue", "--since", "x")
+    assert_one_sentence(result, "'x'")
+    assert (search.words, read_settings(search).threshold.score) == ("red", 0.7)
+
+
+def test_a_damaged_photo_far_down_the_list_is_repaired(paintings, painted, monkeypatch):
+    monkeypatch.setattr("lcbir._api.hit.CHECKED_HITS", 2)
+    command = "search", "paintings", "--like", painted / "000-disc.png", "--top", 20, "--json"
+    before = json.loads(lcbir(*command).stdout)
+    number = find_photo(paintings, before[-1]["id"]).number
+    sql = f"UPDATE regions SET labels = x'00' WHERE image = {number}"
+    execute(paintings.directory / "collection.db", sql)
+    assert json.loads(lcbir(*command).stdout) == before
+
+
+def test_describe_reads_the_dates_that_an_upgraded_collection_lacks(tmp_path):
+    put(tmp_path / "photos", {"a.jpg": dated(painting(0), "2020:05:06 07:08:09")})
+    lcbir("index", "old", tmp_path / "photos", "--features", "classic")
+    execute(Collection.named("old").directory / "collection.db", "UPDATE images SET taken = NULL")
+    assert "first: 2020-05-06" in lcbir("describe", "old").stdout
 
 
 def test_help_imports_no_numerical_library():

@@ -18,7 +18,7 @@ from lcbir._index import builder
 from lcbir._storage.images import ImageTable
 
 uses = set()
-sample = ImageTable.sample
+sample = ImageTable.list_sample
 
 class WatchedScaler(builder.ApproximateScaler):
     def transform(self, bags):
@@ -29,7 +29,7 @@ class WatchedScaler(builder.ApproximateScaler):
 builder.ApproximateScaler = WatchedScaler
 builder.APPROXIMATE_IMAGES = 10
 builder.STEP_IMAGES = 4
-ImageTable.sample = lambda images: sample(images)[:90]
+ImageTable.list_sample = lambda images: sample(images)[:90]
 lcbir.Collection.open(sys.argv[1]).prepare()
 print([threads for _, threads in uses])
 multiprocessing.set_start_method("spawn")  # fails if anything has fixed the method
@@ -46,7 +46,7 @@ def test_approximate_neighbours_give_nearly_the_same_vectors(samples, monkeypatc
 
     backend = samples._backend
     sample = backend.store.images.list_sample()[:90]
-    monkeypatch.setattr(ImageTable, "sample", lambda images: sample)
+    monkeypatch.setattr(ImageTable, "list_sample", lambda images: sample)
     exact = project_unsampled()
     monkeypatch.setattr(builder, "APPROXIMATE_IMAGES", 10)
     approximate = project_unsampled()

@@ -127,3 +127,20 @@ def test_with_nothing_to_do_it_writes_nothing_and_costs_the_same_at_any_size(pai
     )
     store.database.start_generation()
     assert count_sqlite_steps() == steps_when_small < 200
+
+
+def test_an_export_has_all_its_damaged_photos_repaired_before_it_writes_one(
+    search, paintings, tmp_path
+):
+    for hit in search.rank(limit=5)[3:]:
+        damage_labels(paintings, hit._photo.number)
+    steps = []
+
+    def record(stage, done, total):
+        if stage == "Exporting":
+            steps.append(done)
+
+    reopened = Collection.named("paintings").search("discs")
+    with pytest.warns(UserWarning, match="its stored regions were damaged"):
+        reopened.export(tmp_path / "top.csv", "csv", which="top", top=5, progress=record)
+    assert steps == [0, 1, 2, 3, 4]

@@ -20,7 +20,7 @@ def list_bursts(paginator):
 def browse(collection):
     backend = collection._backend
     return paginate_overview(
-        backend.store, 36, backend.indexes.list_matches()[0], NO_FILTER, seed=0
+        backend.store, 36, backend.indexes.list_descriptors()[0], NO_FILTER, seed=0
     )
 
 

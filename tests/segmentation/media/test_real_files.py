@@ -5,6 +5,7 @@ import pytest
 
 from lcbir import Collection
 from segmentation.media import decode
+from tests.helpers import photos
 from tests.pictures import difference
 
 pytestmark = pytest.mark.slow
@@ -115,7 +116,7 @@ def test_unusual_files_of_one_scene_all_show_it(shared_data, tmp_path):
     assert (report.added, report.duplicates, report.skipped) == (19, 1, [])
     assert [name.rpartition("/")[2] for name, _ in report.warnings] == ["last-percent-lost.JPG"]
     truth = decode(reported / "truth.png").image
-    images = {photo.location.path.name: photo.read_picture() for photo in collection.members()}
+    images = {photo.location.path.name: photo.read_picture() for photo in photos(collection)}
     assert images.pop("colorchart.dng").size == (1734, 1156)
     assert images.pop("two-channels.ome.tif").getpixel((158, 26))[0] > 200
     for name, image in images.items():

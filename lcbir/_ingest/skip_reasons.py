@@ -9,20 +9,18 @@ from lcbir._core.files import MAX_BYTES_IN_MEMORY, MAX_FILE_BYTES, Content, expl
 from lcbir._core.siblings import SIDECAR_BYTES, file_extension
 from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.ignored_files import SkipKind, SkipReason
-from segmentation.media import EXTENSIONS, looks_like_image, read_xmp_orientation
+from segmentation.media import EXTENSIONS, SIGNATURE_BYTES, looks_like_image, read_xmp_orientation
 
 # A file with such a name was meant as an image, so the user is told if it cannot be read.
 IMAGE_EXTENSIONS = EXTENSIONS | {"jp2"}
 VIDEO_EXTENSIONS = frozenset("3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv".split())
-# An image is recognised by this many of its first bytes, whatever its name.
-HEADER_BYTES = 32
 
 
 def read_if_image(file: SourceFile) -> Content | SkipReason:
     """Return a file's content if it begins like an image, or else the reason to skip it."""
     try:
         with file.open() as stream:
-            header = stream.read(HEADER_BYTES)
+            header = stream.read(SIGNATURE_BYTES)
             if not looks_like_image(header):
                 return _classify_non_image(file, is_empty=not header)
             if file.size > MAX_FILE_BYTES:
