@@ -42,7 +42,9 @@ def _show_scores(run: BenchmarkRun) -> None:
     st.plotly_chart(charts.plot_scores(run), height=WIDE_CHART_HEIGHT, config=PLOT_CONFIG)
     st.dataframe(make_table(run), placeholder="", column_config=dict(get_column_titles(run)))
     st.caption(escape_markdown(write_legend(run)))
-    st.download_button("Download CSV", render_rows_csv(run), f"{run.plan.protocol}.csv")
+    # A rerun would lose the click on any download below that follows straight after this one.
+    file_name = f"{run.plan.protocol}.csv"
+    st.download_button("Download CSV", render_rows_csv(run), file_name, on_click="ignore")
 
 
 def _show_comparison(run: BenchmarkRun, comparison: Comparison) -> None:
