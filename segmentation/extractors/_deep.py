@@ -99,7 +99,7 @@ def _locate_patches(grid: tuple[int, ...]) -> np.ndarray:
 DEEP = Extractor(
     name="deep",
     version=1,
-    title="Deep: knows what things are; downloads an 88 MB model once",
+    title="Deep: knows what things are",
     segment=partial(_segment_images, n_patches=256, n_regions=REGIONS_PER_IMAGE),
     model=DINOV2,
 )

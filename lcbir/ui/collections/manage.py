@@ -11,6 +11,7 @@ from lcbir._core.paths import collection_directory
 from lcbir._core.reports import pluralize
 from lcbir._review.collection import AppCollection
 from lcbir.ui.common import url_state
+from lcbir.ui.common.download_sizes import FIRST_DOWNLOAD
 from lcbir.ui.common.messages import escape_markdown, queue_message, show_errors
 from lcbir.ui.common.pickers import ask_for_words
 from lcbir.ui.common.session import get_server
@@ -29,7 +30,7 @@ def show_new_collection_form() -> None:
     with st.form("new-collection", border=False):
         name_key = f"name-after-{st.session_state.get(LAST_CREATED_KEY)}"
         name = st.text_input("Name of the new collection", key=name_key)
-        features = st.radio("Features", list(EXTRACTORS), format_func=_get_features_title)
+        features = _ask_for_features("Features", list(EXTRACTORS))
         with_words = ask_for_words("Words too, unless the features are classic")
         if st.form_submit_button("Create", type="primary"):
             with show_errors():
@@ -47,7 +48,7 @@ def open_features_dialog(collection: AppCollection) -> None:
     st.write("Every photo is split into regions again. Marks stay, and you can search meanwhile.")
     others = [name for name in EXTRACTORS if name != collection.features]
     label = escape_markdown(f"From {collection.features} to")
-    features = st.radio(label, others, format_func=_get_features_title)
+    features = _ask_for_features(label, others)
     if collection.count_with_words() is not None and not EXTRACTORS[features].model:
         st.warning("These features have no words, so searches by words will rank by marks alone.")
     if st.button("Change", type="primary"):
@@ -94,8 +95,10 @@ def suggest_classic_features(collection: AppCollection) -> None:
         st.info("Without the model, create a collection with classic features instead.")
 
 
-def _get_features_title(name: str) -> str:
-    return EXTRACTORS[name].title
+def _ask_for_features(label: str, names: list[str]) -> str:
+    features = st.radio(label, names, format_func=lambda name: EXTRACTORS[name].title)
+    st.caption(f"Deep and fine features download {FIRST_DOWNLOAD} of models once.")
+    return features
 
 
 def _describe(collection: AppCollection) -> str:
