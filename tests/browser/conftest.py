@@ -1,35 +1,56 @@
+"""Fixtures for the journeys. Each is one test, which walks through a user's task step by step.
+
+They check what only a browser can show. The rest is in `tests/lcbir/review` and `tests/lcbir/ui`.
+"""
+
 import os
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.board import Board
-from tests.browser.server import CHROMIUM, Server, chromium
-from tests.helpers import ROOT
+from tests.browser.helpers import SCREENSHOTS, Tab
+from tests.browser.server import CHROMIUM, Server, launch_chromium
+
+# Long enough for a busy machine to start the networks.
+TIMEOUT_MILLISECONDS = 120_000
 
 
 @pytest.fixture(scope="session")
 def browser():
     if not CHROMIUM:
         pytest.skip("The browser tests need Chromium on the PATH.")
-    with chromium() as launched:
+    with launch_chromium() as launched:
         yield launched
 
 
 @pytest.fixture
-def page(browser, request):
-    """A page that must end with no traceback or script error; its picture goes to screenshots/."""
-    options = getattr(request, "param", {})
-    context = browser.new_context(viewport={"width": 1366, "height": 850}, **options)
-    context.set_default_timeout(120_000)
-    expect.set_options(timeout=120_000)
-    opened, errors = context.new_page(), []
-    opened.on("pageerror", lambda error: errors.append(error))
-    yield opened
-    opened.screenshot(path=ROOT / "screenshots" / f"{request.node.name}.png")
-    errors += opened.get_by_test_id("stException").all_inner_texts()
-    context.close()
+def open_window(browser, request):
+    """Return a function that opens a window, with Playwright's options for a context.
+
+    No tab may meet a script error or end on a traceback. The last pictures go to screenshots/.
+    """
+    contexts, errors = [], []
+    expect.set_options(timeout=TIMEOUT_MILLISECONDS)
+
+    def open_first_tab(**options):
+        context = browser.new_context(viewport={"width": 1366, "height": 850}, **options)
+        context.set_default_timeout(TIMEOUT_MILLISECONDS)
+        context.on("weberror", lambda event: errors.append(event.error.stack))
+        contexts.append(context)
+        return Tab(context.new_page())
+
+    yield open_first_tab
+    for index, page in enumerate(page for context in contexts for page in context.pages):
+        page.screenshot(path=SCREENSHOTS / f"{request.node.name}-{index}.png")
+        errors += page.get_by_test_id("stException").all_inner_texts()
+    for context in contexts:
+        context.close()
     assert not errors
+
+
+@pytest.fixture
+def tab(open_window):
+    return open_window()
 
 
 @pytest.fixture(scope="session")
@@ -47,11 +68,3 @@ def server(shared_server, home):
     link.unlink(missing_ok=True)
     link.symlink_to(home)
     return running
-
-
-@pytest.fixture
-def board(paintings, server, page):
-    page.goto(f"{server.url}/?collection=paintings")
-    board = Board(page)
-    expect(board.tiles).to_have_count(30)
-    return board

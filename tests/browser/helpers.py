@@ -1,32 +1,111 @@
-"""The Search page, as the tests drive it."""
+"""The app's pages, as the journeys drive them."""
 
 import csv
 import os
+import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from tests.helpers import wait_until
+from tests.helpers import ROOT, wait_until
+
+SCREENSHOTS = ROOT / "screenshots"
+WORDS_FIELD = "What are you looking for?"
+LIST_NAMES = "tiles => tiles.map(tile => tile.ariaLabel)"
 
 
-def wait_for_routes(page, routes, count=1):
-    """Playwright calls a route's handler only while it is itself being waited on."""
-    wait_until(lambda: page.wait_for_timeout(1) or len(routes) >= count)
+class Tab:
+    """A browser tab on the app. `page` is Playwright's."""
 
-
-class Board:
     def __init__(self, page):
-        self.page, self.node, self.tiles = page, page.locator(".board"), page.locator(".tile")
+        self.page = page
+        self.grid = page.locator(".grid")
+        self.tiles = page.locator(".tile")
+        self.hint = page.locator(".hint")
+        self.large_view = LargeView(self)
+
+    # Any page.
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 
+    def expect_text(self, text):
+        expect(self.page.get_by_text(text)).to_be_visible()
+
+    def follow_link(self, name):
+        self.page.get_by_role("link", name=name).click()
+
+    def select(self, label, option):
+        self.page.bring_to_front()
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def press_keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def click_twice(self, x, y):
+        """Click at a point twice. The clicks are stamped 0.4 s apart, however busy the machine."""
+        mouse, first = self.page.context.new_cdp_session(self.page), time.time()
+        for stamp in (first, first + 0.4):
+            for kind in ("mousePressed", "mouseReleased"):
+                event = {"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}
+                mouse.send("Input.dispatchMouseEvent", event | {"timestamp": stamp})
+            self.page.wait_for_timeout(400)
+
+    def hold_requests(self, route_name, times=None):
+        """Return a list that gathers the requests to a route, which wait until they are let go."""
+        held = []
+        self.page.route(f"**/_lcbir/{route_name}*", lambda route: held.append(route), times=times)
+        return held
+
+    @contextmanager
+    def failing_requests(self, route_name):
+        self.page.route(f"**/_lcbir/{route_name}*", lambda route: route.abort())
+        yield
+        self.page.unroute(f"**/_lcbir/{route_name}*")
+
+    def wait_until(self, condition):
+        """Wait for a condition. Playwright calls handlers only while it is itself waited on."""
+        wait_until(lambda: self.page.wait_for_timeout(1) or condition())
+
+    def save_screenshot(self, name):
+        self.page.screenshot(path=SCREENSHOTS / f"{name}.png")
+
+    # The grid.
+
+    def open(self, url):
+        """Go to a Search page, and wait for its tiles."""
+        self.page.goto(url)
+        self.tiles.first.wait_for()
+
+    def duplicate(self):
+        """Return another tab on the same search."""
+        other = Tab(self.page.context.new_page())
+        other.open(self.page.url)
+        self.page.bring_to_front()
+        return other
+
     def tile(self, name):
         return self.page.get_by_role("group", name=name, exact=True)
 
-    def names(self):
+    def list_names(self):
         self.tiles.first.wait_for()
-        return self.tiles.evaluate_all("tiles => tiles.map(tile => tile.ariaLabel)")
+        return self.tiles.evaluate_all(LIST_NAMES)
+
+    def list_matches(self):
+        """Return the names above the threshold."""
+        return self.page.locator(".rows").first.locator(".tile").evaluate_all(LIST_NAMES)
+
+    def list_marks(self, count):
+        """Return "yes", "no" or "" for each of the first tiles."""
+        return self.tiles.evaluate_all("tiles => tiles.map(tile => tile.dataset.mark)")[:count]
+
+    def read_outline(self, name):
+        """Return which of 50 x 50 points of a tile's photo lie within its drawn outline."""
+        script = """path => [...Array(50).keys()].map(y => [...Array(50).keys()].map(
+            x => path.isPointInFill(new DOMPoint(20 * x + 10, 20 * y + 10))))"""
+        return self.tile(name).locator(".outline").evaluate(script)
 
     def mark(self, name, relevant=True):
         self.tile(name).locator(".yes" if relevant else ".no").click()
@@ -34,147 +113,175 @@ class Board:
     def expect_marks(self, relevant, irrelevant):
         counts = f"{relevant} relevant{irrelevant} irrelevant"
         expect(self.page.locator(".counts")).to_have_text(counts)
-        expect(self.node).to_have_attribute("data-saved", "true")
+        expect(self.grid).to_have_attribute("data-saved", "true")
 
     @contextmanager
     def redrawn(self):
-        before = self.node.get_attribute("data-screen")
+        """Wait, after the block, for the grid to show a new screen."""
+        before = self.grid.get_attribute("data-screen")
         yield
-        expect(self.node).not_to_have_attribute("data-screen", before)
-        expect(self.node).to_have_attribute("aria-busy", "false")
+        expect(self.grid).not_to_have_attribute("data-screen", before)
+        expect(self.grid).to_have_attribute("aria-busy", "false")
 
     def press(self, name):
+        """Click a button that leads to a new screen."""
         with self.redrawn():
             self.button(name).click()
 
-    def menu(self):
-        """Open the menu that says where the tab is."""
-        self.page.get_by_test_id("stPopoverButton").first.click()
-
-    def select(self, label, option):
-        self.page.bring_to_front()
-        self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
-
-    def method(self, title):
-        with self.redrawn():
-            self.page.get_by_role("radio", name=title).click()
-
-    def new_search(self):
-        self.menu()
-        self.press("New search")
-        expect(self.page.get_by_test_id("stPopoverBody")).to_be_hidden()
-
-    def rename(self, name):
-        self.menu()
-        self.page.get_by_text("Rename or delete").click()
-        (field := self.page.get_by_label("Name", exact=True)).fill(name)
-        field.press("Enter")  # the button moves while its section unfolds
-        expect(self.page.get_by_test_id("stPopoverBody")).to_be_hidden()
-
-    def delete_search(self):
-        self.menu()
-        self.page.get_by_text("Rename or delete").click()
-        self.page.get_by_text("No photo is touched").click()
-        self.press("Delete search")
-
-    @contextmanager
-    def options(self):
-        self.button("Options").click()
-        yield
-        self.page.keyboard.press("Escape")
-        expect(self.page.get_by_test_id("stPopoverBody")).to_be_hidden()
-
-    def type_words(self, words):
-        self._enter("What are you looking for?", words)
-
-    def reword(self, words):
-        with self.options():
-            self._enter("Words of this search", words)
-
-    def filter(self, text):
-        with self.options():
-            self._enter("File name contains", text)
-
-    def type_date(self, label, text):
-        self.page.get_by_role("spinbutton", name=f"year, {label}").click()
-        self.page.keyboard.type(text.replace("-", ""))
-        self.page.keyboard.press("Enter")
-
-    def _enter(self, label, text):
-        self.page.get_by_label(label).fill(text)
-        with self.redrawn():
-            self.page.keyboard.press("Enter")
-
-    def another_tab(self):
-        other = Board(self.page.context.new_page())
-        other.page.goto(self.page.url)
-        other.tiles.first.wait_for()
-        return other
-
-    def matches(self):
-        """Return the names above the divider."""
-        above = self.page.locator(".grid").first.locator(".tile")
-        return above.evaluate_all("tiles => tiles.map(tile => tile.ariaLabel)")
-
-    def download(self):
-        """Finish an export that the dialog is set up for, and return the file."""
-        self.button("Prepare the download").click()
-        with self.page.expect_download() as download:
-            self.page.get_by_role("link", name="Download").click()
-        return download.value.path()
-
-    def downloaded_names(self):
-        rows = csv.DictReader(self.download().read_text("utf-8-sig").splitlines())
-        return [os.path.basename(row["path"]) for row in rows]
-
     def rank_discs(self):
+        """Mark three paintings with the disc and one without, and rank the rest."""
         for name in ("000-disc.png", "003-disc.png", "006-disc.png"):
             self.mark(name)
         self.mark("001.png", relevant=False)
         self.press("Find similar")
 
-    def outlined(self, name):
-        """Return which of 50 x 50 points of a tile's photo lie within its drawn outline."""
-        script = """path => [...Array(50).keys()].map(y => [...Array(50).keys()].map(
-            x => path.isPointInFill(new DOMPoint(20 * x + 10, 20 * y + 10))))"""
-        return self.tile(name).locator(".outline").evaluate(script)
+    # The controls above the grid.
+
+    def toggle_location_menu(self):
+        self.page.get_by_test_id("stPopoverButton").first.click()
+
+    def start_search(self):
+        self.toggle_location_menu()
+        self.press("New search")
+        self._wait_for_menu_to_close()
+
+    def rename_search(self, name):
+        self.toggle_location_menu()
+        self.page.get_by_text("Rename or delete").click()
+        field = self.page.get_by_label("Name", exact=True)
+        field.fill(name)
+        field.press("Enter")  # the button moves while its section unfolds
+        self._wait_for_menu_to_close()
+
+    def delete_search(self):
+        self.toggle_location_menu()
+        self.page.get_by_text("Rename or delete").click()
+        self.page.get_by_text("No photo is touched").click()
+        self.press("Delete search")
+
+    def expect_search_name(self, name):
+        self.toggle_location_menu()
+        expect(self.page.get_by_role("combobox", name="Saved searches")).to_have_value(name)
+        self.toggle_location_menu()
+        self._wait_for_menu_to_close()
+
+    def choose_method(self, title):
+        with self.redrawn():
+            self.page.get_by_role("radio", name=title).click()
+
+    @contextmanager
+    def options(self):
+        """Keep the Options menu open during the block."""
+        self.button("Options").click()
+        yield
+        self.press_keys("Escape")
+        self._wait_for_menu_to_close()
+
+    def enter(self, label, text):
+        """Fill a field and press Enter, which leads to a new screen."""
+        self.page.get_by_label(label).fill(text)
+        with self.redrawn():
+            self.press_keys("Enter")
+
+    def type_words(self, words):
+        self.enter(WORDS_FIELD, words)
+
+    def filter_by_name(self, text):
+        with self.options():
+            self.enter("File name contains", text)
+
+    # The Export dialog.
+
+    @contextmanager
+    def export_dialog(self, *choices):
+        """Keep the dialog open during the block, with the options of some titles chosen."""
+        self.button("Export").click()
+        dialog = self.page.get_by_role("dialog")
+        for choice in choices:
+            dialog.get_by_text(choice).first.click()
+        yield
+        dialog.get_by_role("button", name="Close").click()
+        expect(dialog).to_be_hidden()
+
+    def download(self):
+        """Finish the export that the dialog is set up for, and return its file."""
+        self.button("Prepare the download").click()
+        with self.page.expect_download() as download:
+            self.follow_link("Download")
+        return download.value.path()
+
+    def download_names(self):
+        rows = csv.DictReader(self.download().read_text("utf-8-sig").splitlines())
+        return [os.path.basename(row["path"]) for row in rows]
+
+    # The Collections page.
+
+    def add_folder(self, path):
+        self.page.get_by_placeholder("~/Pictures").fill(str(path))
+        self.button("Add folder").click()
+
+    def _wait_for_menu_to_close(self):
+        expect(self.page.get_by_test_id("stPopoverBody")).to_be_hidden()
 
 
-class View:
-    """The large view."""
+class LargeView:
+    """A tab's large view. Points and boxes are in fractions of its photo."""
 
-    def __init__(self, board):
-        self.board, self.page, self.node = board, board.page, board.page.locator("dialog[open]")
+    def __init__(self, tab):
+        self.tab = tab
+        self.page = tab.page
+        self.node = tab.page.locator("dialog[open]")
+        self.objects = self.node.locator(".stage .object")
 
-    def at(self, x, y):
+    @property
+    def name(self):
+        return self.node.locator("header .name").inner_text().rpartition("/")[2]
+
+    def button(self, name):
+        return self.node.get_by_role("button", name=name, exact=True)
+
+    def open(self, tile):
+        tile.locator(".frame").click()
+        self.settle()
+
+    def close(self):
+        self.button("Close").click()
+        expect(self.node).to_have_count(0)
+
+    def rerank(self):
+        with self.tab.redrawn():
+            self.button("Re-rank").click()
+
+    def to_pixels(self, x, y):
         frame = self.node.locator(".stage .photo").bounding_box()
         return frame["x"] + x * frame["width"], frame["y"] + y * frame["height"]
 
     def click(self, x, y, holding=None):
         if holding:
             self.page.keyboard.down(holding)
-        self.page.mouse.click(*self.at(x, y))
+        self.page.mouse.click(*self.to_pixels(x, y))
         if holding:
             self.page.keyboard.up(holding)
         self.settle()
 
     def drag(self, box):
-        self.page.mouse.move(*self.at(*box[:2]))
+        self.page.mouse.move(*self.to_pixels(*box[:2]))
         self.page.mouse.down()
-        self.page.mouse.move(*self.at(*box[2:]), steps=3)
+        self.page.mouse.move(*self.to_pixels(*box[2:]), steps=3)
         self.page.mouse.up()
         self.settle()
 
-    def keys(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
+    def press_keys(self, *keys):
+        self.tab.press_keys(*keys)
         self.settle()
 
     def settle(self):
+        """Wait until nothing is being outlined or saved."""
         expect(self.node).to_have_attribute("aria-busy", "false")
-        expect(self.board.node).to_have_attribute("data-saved", "true")
+        expect(self.tab.grid).to_have_attribute("data-saved", "true")
 
-    @property
-    def name(self):
-        return self.node.locator("header .name").inner_text().rpartition("/")[2]
+
+def find_centre(locator):
+    """Return the middle of an element, in pixels."""
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

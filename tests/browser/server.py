@@ -18,6 +18,11 @@ LCBIR = "-m lcbir serve --no-browser --port"
 
 
 class Server:
+    """A Python `command` that takes a free port, and then `more` arguments.
+
+    It runs within a `with` block, and a second block restarts it on the same port.
+    """
+
     def __init__(self, command=LCBIR, *more, **options):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -41,7 +46,7 @@ class Server:
 
     def list_addresses(self):
         sockets = psutil.Process(self.process.pid).net_connections()
-        return {one.laddr.ip for one in sockets if one.status == psutil.CONN_LISTEN}
+        return {socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN}
 
     def __exit__(self, *_):
         self.process.kill()
@@ -49,6 +54,6 @@ class Server:
 
 
 @contextmanager
-def chromium():
+def launch_chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM)

@@ -1,156 +1,150 @@
-"""No action on the wrong collection, and no upload or warning lost."""
+"""Keeping collections: no upload is lost, and none goes to the wrong one."""
 
-import pytest
 from playwright.sync_api import expect
 
 from lcbir import Collection
-from lcbir.ui.server.uploads import SILENT_SECONDS
-from tests.browser.board import Board, wait_for_routes
-from tests.browser.server import Server
-from tests.helpers import paint_folder, wait_until
+from tests.helpers import paint_folder
 
 
-@pytest.fixture
-def two(server, page):
-    """The Collections page, on the second of two collections."""
-    for name in ("first", "second"):
-        Collection.named(name, "classic")
-    page.goto(f"{server.url}/collections?collection=second")
-    (board := Board(page)).button("Add folder").wait_for()
-    return board
+def test_making_filling_pruning_and_deleting_collections(server, tab, tmp_path):
+    folder = paint_folder(tmp_path / "photos", 40)
+    tab.page.goto(f"{server.url}/collections")
+    create_collection(tab, "other")
+    create_collection(tab, "mine")
+    stop_an_upload_from_another_page(tab, tmp_path)
+    leave_while_uploading(tab, tmp_path)
+    add_and_rescan_a_folder(tab, folder)
+    browse_filter_and_remove_a_photo(tab)
+    remove_photos_on_a_narrow_screen(tab, folder, tmp_path)
+    delete_the_collection(tab, folder)
+    upload_to_a_collection_that_has_gone(tab, folder)
 
 
-def sizes():
+def count_photos():
     return {name: len(Collection.named(name)) for name in Collection.names()}
 
 
-def upload(page, folder, held=0):
-    """Start an upload, and return the route of the file after so many, which waits."""
+def create_collection(tab, name):
+    field = tab.page.get_by_label("Name of the new collection")
+    field.fill(name)
+    tab.page.get_by_text("Classic: colour").click()
+    tab.button("Create").click()
+    tab.page.wait_for_url(f"**collection={name}*")
+    expect(field.first).to_have_value("")  # the old field may still be fading
+    expect(field).to_have_count(1)
+
+
+def start_upload(tab, folder, sent_count):
+    """Upload a folder's files, and return the held request of the one after so many."""
     routes = []
 
-    def arrived(route):
+    def hold_one(route):
         routes.append(route)
-        if len(routes) != held + 1:
+        if len(routes) != sent_count + 1:
             route.continue_()
 
-    page.route("**/_lcbir/upload*", arrived)
-    page.locator("input[multiple]").set_input_files(sorted(folder.iterdir()))
-    wait_for_routes(page, routes, held + 1)
-    return routes[held]
+    tab.page.route("**/_lcbir/upload*", hold_one)
+    tab.page.locator("input[multiple]").set_input_files(sorted(folder.iterdir()))
+    tab.wait_until(lambda: len(routes) > sent_count)
+    return routes[sent_count]
 
 
-@pytest.mark.parametrize("action", ["Add folder", "Delete collection", "upload"])
-def test_a_tab_whose_collection_is_gone_does_nothing_else(two, page, painted, action):
-    Collection.named("second").delete()
-    Collection.named("second", "classic")  # another one, whatever it is called
-    page.get_by_placeholder("~/Pictures").fill(str(painted))
-    if action == "upload":
-        page.locator("input[multiple]").set_input_files(painted / "001.png")
-    else:
-        two.button(action).click()
-    expect(page.get_by_text("'second' is not there any more")).to_be_visible()
-    expect(two.button("Delete for good")).to_have_count(0)
-    assert sizes() == {"first": 0, "second": 0}
+def stop_an_upload_from_another_page(tab, parent):
+    start_upload(tab, paint_folder(parent / "stopped", 4, first=100), sent_count=2)
+    tab.button("Search it").click()
+    tab.expect_text("This collection is empty")
+    tab.expect_text("Uploading 3 of 4 to mine")
+    tab.page.once("dialog", lambda alert: alert.accept())
+    with tab.page.expect_event("dialog") as alert:
+        tab.button("Stop").click()
+    assert alert.value.message == "Stopped, with 2 of 4 uploaded."
+    tab.wait_until(lambda: count_photos() == {"mine": 2, "other": 0})
+    expect(tab.tiles).to_have_count(2)
+    tab.follow_link("Collections")
 
 
-def test_the_search_page_says_what_is_gone(board, page, paintings):
-    paintings.search("Search 1").delete()
-    board.mark("001.png")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("This search has been deleted")
-    board.button("New search").click()
-    board.expect_marks(0, 0)
-    Collection.named("another", "classic")
-    paintings.delete()
-    board.menu()
-    board.button("New search").click()
-    expect(page.get_by_test_id("stAlert")).to_contain_text("not there any more")
-    assert Collection.named("another").searches() == []
+def leave_while_uploading(tab, parent):
+    """An upload belongs to the collection that it began in."""
+    held = start_upload(tab, paint_folder(parent / "first", 3, first=110), sent_count=1)
+    tab.follow_link("Benchmark")
+    tab.page.get_by_text("Experiment").first.wait_for()
+    held.continue_()
+    tab.wait_until(lambda: count_photos() == {"mine": 5, "other": 0})
+
+    tab.follow_link("Collections")
+    held = start_upload(tab, paint_folder(parent / "second", 3, first=120), sent_count=1)
+    tab.select("Collection", "other")
+    tab.page.wait_for_url("**collection=other*")
+    held.continue_()
+    tab.wait_until(lambda: count_photos() == {"mine": 8, "other": 0})
+    tab.select("Collection", "mine")
+    tab.page.wait_for_url("**collection=mine*")
+    tab.expect_text("3 added.")
+
+    sent = paint_folder(parent / "sent", 2, first=130)
+    tab.page.locator("input[webkitdirectory]").set_input_files(sent)
+    tab.expect_text("2 added.")
 
 
-@pytest.mark.parametrize("way", ["another collection", "another page"])
-def test_an_upload_belongs_to_where_it_began(two, page, tmp_path, way):
-    route = upload(page, paint_folder(tmp_path / "sent", 3), held=1)
-    if way == "another page":
-        page.get_by_role("link", name="Benchmark").click()
-        page.get_by_text("Experiment").first.wait_for()
-    else:
-        two.select("Collection", "first")
-        page.wait_for_url("**collection=first*")
-    route.continue_()
-    wait_until(lambda: page.wait_for_timeout(50) or sizes() == {"first": 0, "second": 3})
+def add_and_rescan_a_folder(tab, folder):
+    tab.add_folder(f'"{folder}" ')
+    tab.expect_text("40 added.")
+    paint_folder(folder / "old", 3, first=40)
+    tab.button("Rescan").click()
+    tab.expect_text("3 added, 40 already there.")
 
 
-def test_an_upload_shows_on_every_page_and_can_be_stopped(two, page, tmp_path):
-    page.on("dialog", lambda message: message.accept())
-    upload(page, paint_folder(tmp_path / "sent", 4), held=2)
-    two.button("Search it").click()
-    page.get_by_text("This collection is empty").wait_for()
-    expect(page.get_by_text("Uploading 3 of 4 to second")).to_be_visible()
-    with page.expect_event("dialog") as told:
-        two.button("Stop").click()
-    assert told.value.message == "Stopped, with 2 of 4 uploaded."
-    wait_until(lambda: sizes() == {"first": 0, "second": 2})
-    expect(two.tiles).to_have_count(2)
+def browse_filter_and_remove_a_photo(tab):
+    tab.button("Search it").click()
+    tab.tiles.first.wait_for()
+    tab.press("Browse")
+    first_page = tab.list_names()
+    tab.press("Next")
+    assert len({*first_page, *tab.list_names()}) == 53
+    with tab.options(), tab.redrawn():
+        tab.select("Only this folder", "sent")
+    assert sorted(tab.list_names()) == ["130.png", "131.png"]
+    tab.large_view.open(tab.tile("130.png"))
+    tab.page.once("dialog", lambda question: question.accept())
+    tab.press("Remove from the collection")
+    assert tab.list_names() == ["131.png"]
+    tab.follow_link("Collections")
 
 
-def test_the_form_forgets_the_name_that_it_has_used(two, page):
-    (name := page.get_by_label("Name of the new collection")).fill("third")
-    page.get_by_text("Words too").click()
-    two.button("Create").click()
-    page.wait_for_url("**collection=third*")
-    expect(name.first).to_have_value("")  # the old field may still be fading
-    expect(name).to_have_count(1)
+def remove_photos_on_a_narrow_screen(tab, folder, parent):
+    window = tab.page.viewport_size
+    tab.button("Rescan").wait_for()
+    tab.page.set_viewport_size(window | {"width": 390})
+    (folder / "002.png").rename(parent / "002.png")
+    tab.page.get_by_text("Remove photos", exact=True).click()
+    tab.button("Remove 1 missing photo").click()
+    tab.button("Remove them").click()
+    tab.expect_text("Removed 1 photo")
+    tab.select("A folder, upload or zip", str(folder / "old"))
+    tab.button("Remove its photos").click()
+    tab.button("Remove the folder").click()
+    tab.expect_text("and with it 3 photos")
+    tab.button("Remove").click()
+    tab.button("Remove the folder").click()
+    tab.expect_text("and with it 39 photos")
+    assert count_photos() == {"mine": 9, "other": 0}
+    tab.page.set_viewport_size(window)
 
 
-def test_a_rename_reaches_another_tab_and_moves_nothing(board, page, paintings):
-    shown = board.names()
-    paintings.search("Search 1").rename("discs")
-    board.mark(shown[0])
-    expect(page.get_by_test_id("stPopoverButton").first).to_contain_text("discs")
-    assert board.names() == shown
+def delete_the_collection(tab, folder):
+    tab.button("Delete collection").click()
+    tab.expect_text("Your original files are untouched.")
+    tab.button("Delete for good").click()
+    tab.expect_text("'mine' is deleted")
+    tab.page.wait_for_url("**collection=other*")
+    assert len(list(folder.rglob("*.png"))) == 42
 
 
-def test_what_a_closed_tab_had_uploaded_is_offered(two, page, tmp_path):
-    page.on("dialog", lambda warning: warning.accept())
-    upload(page, paint_folder(tmp_path / "sent", 3), held=2)
-    other = Board(page.context.new_page())
-    url = page.url
-    page.goto("about:blank")
-    other.page.wait_for_timeout(1000 * SILENT_SECONDS)
-    other.page.goto(url)
-    expect(other.page.get_by_text("not yet indexed: 2 files")).to_be_visible()
-    other.button("Index them").click()
-    other.page.get_by_text("2 added.").wait_for()
-    expect(other.button("Index them")).to_have_count(0)
-
-
-def test_a_cancelled_upload_can_be_finished(two, page, tmp_path):
-    with Collection.named("second")._backend.store.lock_for_indexing(lambda *_: None):
-        page.locator("input[webkitdirectory]").set_input_files(paint_folder(tmp_path / "sent", 3))
-        two.button("Cancel").click()
-        two.button("Index them").wait_for()
-    two.button("Index them").click()
-    page.get_by_text("3 added.").wait_for()
-
-
-def test_skipped_files_are_kept_by_source_and_a_moved_folder_can_be_removed(page, tmp_path):
-    (collection := Collection.named("c", "classic")).add(old := paint_folder(tmp_path / "old", 2))
-    for name in ("kept", "mended"):
-        (paint_folder(tmp_path / name, 1, first=5) / "broken.jpg").write_text("no photo")
-        collection.add(tmp_path / name)
-    (tmp_path / "mended" / "broken.jpg").unlink()
-    collection.add(old.rename(tmp_path / "new"))
-    board = Board(page)
-    page.set_viewport_size({"width": 390, "height": 850})
-    with Server() as restarted:
-        page.goto(f"{restarted.url}/collections")
-        expect(page.get_by_text("1 file skipped in")).to_have_count(2)
-        board.button("Rescan").click()
-        expect(page.get_by_text("0 added, 4 already there, 1 skipped.")).to_be_visible()
-        expect(page.get_by_text("1 file skipped in")).to_have_count(1)
-        expect(page.get_by_text("3 photos, 0 searches, classic")).to_be_visible()
-        gone = page.get_by_test_id("stHorizontalBlock").filter(has_text="is not there").last
-        gone.get_by_role("button", name="Remove").click()
-        board.button("Remove the folder").click()
-        page.get_by_text("and with it 0 photos").wait_for()
-    assert (len(collection), old in collection.sources) == (3, False)
+def upload_to_a_collection_that_has_gone(tab, folder):
+    expect(tab.button("Rescan")).to_have_count(0)
+    expect(tab.page.get_by_role("combobox", name="Collection")).to_have_value("other")
+    Collection.named("other").delete()
+    Collection.named("other", "classic")  # another one, whatever it is called
+    tab.page.locator("input[multiple]").set_input_files(folder / "001.png")
+    tab.expect_text("'other' is not there any more")
+    assert count_photos() == {"other": 0}

@@ -1,167 +1,144 @@
-"""Progress, the random check, bursts, dates, and handing a search on."""
-
-import shutil
+"""A long review: pages, bursts, and learning when to stop."""
 
 from playwright.sync_api import expect
 
 from lcbir import Collection
-from tests.browser.board import Board
-from tests.helpers import dated, discs, paint_folder, painting
+from tests.helpers import discs, paint_folder, painting, photos
 
 
-def opened(page, server, name):
-    page.goto(f"{server.url}/?collection={name}&search=discs")
-    board = Board(page)
-    board.tiles.first.wait_for()
-    return board
-
-
-def made(folder):
-    collection = Collection.named("own", "classic")
-    collection.add(folder)
-    return collection, discs(collection, folder)
-
-
-def finish_page(board):
-    for name in board.names():
-        if "disc" in name:
-            board.mark(name)
-    board.page.get_by_role("button", name="The rest of this page").click()
-
-
-def test_the_page_never_looks_done_and_a_check_bounds_what_is_left(server, page, tmp_path):
-    folder = paint_folder(tmp_path / "photos", 15)
+def test_paging_through_a_collection_until_an_audit_bounds_what_is_left(
+    server, tab, trap, trap_folder, tmp_path
+):
+    folder = paint_folder(tmp_path / "rare", 15)
     for seed in range(100, 300):
         painting(seed).save(folder / f"{seed}.png")
-    _, search = made(folder)
-    board, hint, facts = opened(page, server, "own"), page.locator(".hint"), page.locator(".facts")
-    finish_page(board)
-    expect(facts).to_contain_text("5 foundlast pages: 2")
-    for advice in ("Go on while pages still pay", "no find in 36 looks"):
-        board.press("Re-rank")
-        expect(hint).to_contain_text(advice)
-        finish_page(board)
-    expect(hint).to_contain_text("does not prove the end")
-    page.reload()
-    expect(facts).to_contain_text("last pages: 2, 0, 0")
+    rare = index_with_discs(folder)
+    tab.open(f"{server.url}/?collection=rare")
+    review_until_the_finds_run_out(tab)
+    mark_an_audit_sample(tab, rare.search("discs"))
 
-    board.press("Check what is left")
-    verdict, other = page.locator(".verdict"), board.another_tab()
-    other.press("Check what is left")
-    assert other.names() == board.names()
-    page.bring_to_front()
-    expect(verdict).to_contain_text("72 drawn at random from 103 unmarked photos")
-    finish_page(board)
-    expect(verdict).to_contain_text("36 to go")
-    board.press("Next")
-    board.mark(board.names()[0])
-    finish_page(board)
-    expect(verdict).to_contain_text("You found 1 in 72")
-    expect(verdict).to_be_in_viewport()
-    expect(verdict).to_contain_text("at most 3 of the other 31")
-    assert sum(mark.relevant for mark in search.marks()) == 6
-    board.press("Re-rank")
-    expect(facts).to_contain_text("last pages: 2, 0, 0, 0, 1")
+    common = index_with_discs(paint_folder(tmp_path / "common", 120))
+    tab.open(f"{server.url}/?collection=common")
+    page_past_the_matches(tab)
+    step_to_the_next_page_in_the_large_view(tab)
+    rerank_without_running_the_page(tab)
+    page_through_many_marks(tab, common, server)
 
-
-def test_paging_past_matches_leaves_their_count_in_sight(server, page, tmp_path):
-    made(paint_folder(tmp_path / "photos", 120))
-    board, hint = opened(page, server, "own"), page.locator(".hint")
-    expect(hint).to_contain_text("matches among")
-    count = hint.text_content().split(".")[0]
-    board.press("Next")
-    board.press("Next")
-    expect(hint).to_contain_text(f"{count}. No find in the last 72 looks")
-
-
-def test_a_burst_is_one_tile_that_opens_and_is_marked_at_once(trap, trap_folder, server, page):
     discs(trap, trap_folder)
-    board = opened(page, server, "trap")
-    expect(board.tiles).to_have_count(28)
-    expect(board.tile("animal.jpg")).to_be_visible()
-    page.locator(".stacked .no").click()
-    board.expect_marks(3, 200)
-    board.button("Undo").click()
-    board.expect_marks(3, 1)
-    board.button("199 alike").click()
-    expect(board.tiles).to_have_count(226)
-    page.keyboard.press("y")
-    board.expect_marks(4, 1)
-    page.keyboard.press("b")
-    expect(board.button("199 alike, 1 marked")).to_be_visible()
+    tab.open(f"{server.url}/?collection=trap")
+    mark_and_open_a_burst(tab)
 
 
-def test_dates_narrow_and_sort_the_page_and_its_export(server, page, tmp_path):
-    folder = paint_folder(tmp_path / "photos", 12)
-    for seed, day in enumerate([20, 5, 28, 12], 50):
-        (folder / f"{day}.jpg").write_bytes(
-            dated(painting(seed, True), f"2024:05:{day:02} 10:00:00")
-        )
-    made(folder)
-    board = opened(page, server, "own")
-    with board.options():
-        with board.redrawn():
-            page.get_by_text("By date").click()
-        with board.redrawn():
-            board.type_date("Taken up to", "2024-05-20")
-    expect(page.locator(".filter")).to_contain_text("taken up to 2024-05-20")
-    assert board.names() == ["5.jpg", "12.jpg", "20.jpg"]
-    board.button("Export").click()
-    assert board.downloaded_names() == board.names()
+def index_with_discs(folder):
+    collection = Collection.named(folder.name, "classic")
+    collection.add(folder)
+    discs(collection, folder)
+    return collection
 
 
-def test_keywords_are_written_only_after_asking(server, page, tmp_path):
-    made(folder := paint_folder(tmp_path / "photos", 12))
-    board = opened(page, server, "own")
-    board.button("Export").click()
-    page.get_by_text("Keywords for a photo manager").click()
-    expect(page.get_by_text("beside each of 3 photos")).to_be_visible()
-    assert not list(folder.glob("*.xmp"))
-    board.button("Write the keywords").click()
-    expect(page.get_by_text("3 photos tagged")).to_be_visible()
-    assert len(list(folder.glob("*.xmp"))) == 3
+def finish_page(tab):
+    for name in tab.list_names():
+        if "disc" in name:
+            tab.mark(name)
+    tab.page.get_by_role("button", name="The rest of this page").click()
 
 
-def test_a_search_is_copied_saved_and_loaded_and_a_list_imported(paintings, server, page, tmp_path):
-    made(paint_folder(tmp_path / "photos", 9))
-    board = opened(page, server, "own")
-    board.button("Export").click()
-    page.get_by_text("To a colleague").click()
-    shutil.copy(board.download(), tmp_path / "discs.lcbir")
-    board.button("Export something else").click()
-    page.get_by_text("To another collection").click()
-    board.button("Copy the search").click()
-    board.button("Open it").click()
-    expect(board.tiles).to_have_count(26)
-
-    (tmp_path / "list.txt").write_text("009-disc.png\nnone.png\n")
-    for file, said in (("discs.lcbir", "is loaded"), ("list.txt", "none.png: it is not in")):
-        board.button("Options").click()
-        board.button("Import marks or a search").click()
-        page.get_by_role("dialog").locator("input[type=file]").first.set_input_files(
-            tmp_path / file
-        )
-        expect(page.get_by_text(said)).to_be_visible()
-    board.expect_marks(4, 1)
-    assert [len(paintings.search(name).marks()) for name in ("discs", "discs (2)")] == [4, 5]
+def review_until_the_finds_run_out(tab):
+    """The page never says that the review is done."""
+    history = tab.page.locator(".history")
+    finish_page(tab)
+    expect(history).to_contain_text("5 foundfinds per page: 2")
+    for advice in ("Keep reviewing: the last page had 2 new finds", "36 photos had no new finds"):
+        tab.press("Re-rank")
+        expect(tab.hint).to_contain_text(advice)
+        finish_page(tab)
+    expect(tab.hint).to_contain_text("but some may remain")
+    tab.page.reload()
+    expect(history).to_contain_text("finds per page: 2, 0, 0")
 
 
-def test_a_photo_a_folder_and_the_missing_ones_are_removed(server, page, tmp_path):
-    paint_folder(tmp_path / "photos" / "old", 3, first=20)
-    collection, _ = made(folder := paint_folder(tmp_path / "photos", 12))
-    (folder / "002.png").unlink()
-    board = opened(page, server, "own")
-    board.tile("009-disc.png").locator("img").click()
-    page.once("dialog", lambda question: question.accept())
-    board.press("Remove from the collection")
-    expect(board.tiles).to_have_count(10)
-    page.get_by_role("link", name="Collections").click()
-    page.get_by_text("Remove photos", exact=True).click()
-    board.button("Remove 1 missing photo").click()
-    board.button("Remove them").click()
-    expect(page.get_by_text("Removed 1 photo")).to_be_visible()
-    board.select("A folder, upload or zip", str(folder / "old"))
-    board.button("Remove its photos").click()
-    page.get_by_role("dialog").get_by_role("button", name="Remove the folder").click()
-    expect(page.get_by_text("and with it 3 photos")).to_be_visible()
-    assert (len(collection), len(list(folder.rglob("*.png")))) == (10, 14)
+def mark_an_audit_sample(tab, search):
+    result = tab.page.locator(".audit-result")
+    tab.press("Check what is left")
+    expect(result).to_contain_text("72 drawn at random from 103 unmarked photos")
+    finish_page(tab)
+    expect(result).to_contain_text("36 to go")
+    tab.press("Next")
+    tab.mark(tab.list_names()[0])
+    finish_page(tab)
+    expect(result).to_contain_text("You found 1 in 72")
+    expect(result).to_be_in_viewport()
+    expect(result).to_contain_text("at most 3 of the other 31")
+    assert sum(mark.relevant for mark in search.marks()) == 6
+    tab.press("Re-rank")
+    expect(tab.page.locator(".history")).to_contain_text("finds per page: 2, 0, 0, 0, 1")
+
+
+def page_past_the_matches(tab):
+    """Their count stays in sight."""
+    expect(tab.hint).to_contain_text("matches among")
+    counts = tab.hint.text_content().split(".")[0]
+    tab.press("Next")
+    tab.press("Next")
+    expect(tab.hint).to_contain_text(f"{counts}. The last 72 photos had no new finds")
+
+
+def step_to_the_next_page_in_the_large_view(tab):
+    view, last = tab.large_view, tab.list_names()[-1]
+    view.open(tab.tile(last))
+    for key, position in (("ArrowRight", 0), ("ArrowLeft", -1)):
+        with tab.redrawn():
+            tab.press_keys(key)
+        assert view.name == tab.list_names()[position]
+    assert view.name == last
+    view.close()
+
+
+def rerank_without_running_the_page(tab):
+    """A re-rank goes by its route alone. If that fails the grid says so, and can try again."""
+    frames = []
+    tab.page.on("websocket", lambda ws: ws.on("framesent", lambda frame: frames.append(frame)))
+    tab.page.reload()
+    first = tab.list_names()[0]
+    tab.mark(first, relevant=False)
+    frames.clear()
+    with tab.failing_requests("screen"):
+        tab.button("Re-rank").click()
+        expect(tab.hint).to_contain_text("does not answer")
+    tab.press("Re-rank")
+    assert (first in tab.list_names(), frames) == (False, [])
+
+
+def page_through_many_marks(tab, collection, server):
+    """The counts and the pages stay true as the marks change."""
+    search = collection.search("many")
+    for position, photo in enumerate(photos(collection)[:59]):
+        search.mark(photo.id, position < 3)
+    tab.open(f"{server.url}/?collection=common")
+    tab.mark(tab.list_names()[-1], relevant=False)
+    expect(tab.hint).to_contain_text("among 60 unmarked")
+    more = tab.page.get_by_title("See all the marks")
+    assert int(more.inner_text()) + tab.page.locator(".strip .frame").count() == 60
+    with tab.redrawn():
+        more.click()
+    first_page = tab.list_names()
+    for name in first_page[5:8]:
+        tab.mark(name, relevant=False)
+    with tab.redrawn():
+        tab.press_keys(".")
+    assert len({*first_page, *tab.list_names()}) == 60
+
+
+def mark_and_open_a_burst(tab):
+    expect(tab.tiles).to_have_count(28)
+    expect(tab.tile("animal.jpg")).to_be_visible()
+    tab.page.locator(".stacked .no").click()
+    tab.expect_marks(3, 200)
+    tab.button("Undo").click()
+    tab.expect_marks(3, 1)
+    tab.button("199 similar").click()
+    expect(tab.tiles).to_have_count(226)
+    tab.press_keys("y")
+    tab.expect_marks(4, 1)
+    tab.press_keys("b")
+    expect(tab.button("199 similar, 1 marked")).to_be_visible()

@@ -7,7 +7,8 @@ import pytest
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
-from tests.helpers import ROOT, free_port, sample_boxes, wait_until
+from tests.browser.helpers import SCREENSHOTS
+from tests.helpers import free_port, sample_boxes, wait_until
 
 FIREFOX = next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
 # Looks in the components' shadow roots too.
@@ -29,7 +30,8 @@ def firefox(tmp_path):
     client.start_session()
     client.set_window_rect(width=1366, height=900)
     yield client
-    (ROOT / "screenshots" / "firefox.png").write_bytes(client.screenshot(format="binary"))
+    SCREENSHOTS.mkdir(exist_ok=True)
+    (SCREENSHOTS / "firefox.png").write_bytes(client.screenshot(format="binary"))
     client.quit(in_app=False)
     client.cleanup()
 
@@ -57,7 +59,7 @@ def test_the_main_job_in_firefox(worded, server, firefox, tmp_path):
     find("dialog .object.drawn")
     keys(Keys.ESCAPE)
     find("[role=radio]", "RW-SVM").click()
-    find(".board:not(:has(.tile[data-mark=no])) .hint", "123 unmarked")
+    find(".grid:not(:has(.tile[data-mark=no])) .hint", "123 unmarked")
 
     find("button", "Export").click()
     find("label", "Table (JSON)").click()

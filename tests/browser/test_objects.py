@@ -1,233 +1,310 @@
-"""Objects on the grid, and correcting them in the large view."""
-
-import json
-import zipfile
+"""The large view, where objects are accepted, corrected and drawn."""
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.board import Board, View, wait_for_routes
-from tests.helpers import discs, shapes, windmills
+from tests.browser.helpers import find_centre
+from tests.helpers import DISC, discs, find_photo, painting, shapes, windmills
 
-FIRST, SECOND = (0.1, 0.2, 0.3, 0.5), (0.5, 0.4, 0.7, 0.7)
-
-
-@pytest.fixture
-def drawing(samples, server, page, tmp_path):
-    """The large view of some painted shapes, and a way to read what is saved of them."""
-    shapes().save(tmp_path / "shapes.png")
-    samples.add(tmp_path / "shapes.png")
-    page.goto(f"{server.url}/?collection=samples")
-    (board := Board(page)).tiles.first.wait_for()
-    board.filter("shapes")
-    page.keyboard.press("o")
-    return View(board), lambda: [one.box for one in samples.search("Search 1").marks()[0].objects]
+# The boxes of the two discs in `shapes()`.
+FIRST = (0.1, 0.2, 0.3, 0.5)
+SECOND = (0.5, 0.4, 0.7, 0.7)
 
 
-def near(*boxes):
-    return [pytest.approx(box, abs=0.015) for box in boxes]
+def test_accepting_and_correcting_the_real_models_outlines(server, tab, samples, tmp_path):
+    accept_proposals_with_one_key(tab, server, samples)
+
+    photo = tmp_path / "shapes.png"
+    shapes().save(photo)
+    samples.add(photo)
+    for step in (
+        correct_with_the_mouse,
+        correct_with_the_keys_alone,
+        edit_faster_than_the_server,
+        keep_an_object_from_another_tab,
+        draw_a_box_that_cannot_be_outlined,
+    ):
+        search = samples.search(step.__name__)  # a tab opens the newest search
+        tab.open(server.url)
+        tab.filter_by_name("shapes")
+        tab.large_view.press_keys("o")
+        step(tab.large_view, search)
 
 
-def test_tiles_get_objects_and_one_key_accepts_them(samples, server, page):
-    search, held = windmills(samples), []
-    page.route("**/_lcbir/objects*", lambda route: held.append(route))
-    page.goto(f"{server.url}/?collection=samples")
-    board = Board(page)
-    names, view = board.names(), View(board)
-    expect(board.tiles.first.locator(".outline")).to_be_visible()  # the page has not waited
-    board.tiles.nth(4).locator(".frame").click()
-    page.keyboard.press("a")
-    expect(view.node.get_by_text("Still outlining")).to_be_visible()
-    wait_for_routes(page, held, 2)
+def read_boxes(search):
+    """Return the boxes of the latest mark."""
+    return list(search.marks()[-1].boxes)
+
+
+def near(*boxes, tolerance=0.015):
+    return [pytest.approx(box, abs=tolerance) for box in boxes]
+
+
+def accept_proposals_with_one_key(tab, server, collection):
+    search, view = windmills(collection), tab.large_view
+    held = tab.hold_requests("objects")
+    tab.open(server.url)
+    names = tab.list_names()
+    expect(tab.tiles.first.locator(".outline")).to_be_visible()  # the page has not waited
+    tab.wait_until(lambda: held)
+    tab.tiles.nth(4).locator(".frame").click()
+    tab.press_keys("a")
+    tab.expect_text("Still outlining")
+    tab.wait_until(lambda: len(held) >= 2)
     asked = [route.request.post_data_json for route in held]
     assert [
-        (samples.photos([one["id"]])[0].location.path.name, one["urgent"]) for one in asked
-    ] == [
-        (names[0], False),
-        (names[4], True),
-    ]
-    page.unroute_all(behavior="ignoreErrors")
+        (find_photo(collection, body["id"]).location.path.name, body["isUrgent"]) for body in asked
+    ] == [(names[0], False), (names[4], True)]
+
+    tab.page.unroute_all(behavior="ignoreErrors")
     for name in names[4:6]:
         view.settle()
         assert view.name == name
-        view.keys("Enter")
-    board.expect_marks(5, 2)
-    assert {one.source for mark in search.marks()[-2:] for one in mark.objects} == {"confirmed"}
-    view.keys("z")
+        view.press_keys("Enter")
+    tab.expect_marks(5, 2)
+    assert {thing.source for mark in search.marks()[-2:] for thing in mark.objects} == {"confirmed"}
+    view.press_keys("z")
     expect(view.node.locator("header")).to_contain_text(names[5])
     expect(view.node.locator(".object.predicted").first).to_be_visible()
-    page.keyboard.press("Escape")
-    expect(board.tiles.first).not_to_have_attribute("data-objects", "0")
-    expect(board.tiles.nth(4).locator(".outline.saved")).to_be_visible()
+    tab.save_screenshot("large view")
+    tab.press_keys("Escape")
+    expect(tab.tiles.first).not_to_have_attribute("data-objects", "0")
+    expect(tab.tiles.nth(4).locator(".outline.saved")).to_be_visible()
 
 
-def test_objects_wait_for_a_new_screen_and_then_go_on(paintings, painted, server, page):
-    asked, screens = [], []
-    discs(paintings, painted)
-    page.route("**/_lcbir/objects*", lambda route: asked.append(route))
-    page.route("**/_lcbir/screen*", lambda route: screens.append(route))
-    page.goto(f"{server.url}/?collection={paintings.directory.name}")
-    board = Board(page)
-    wait_for_routes(page, asked)
-    with board.redrawn():
-        board.button("Re-rank").click()
-        wait_for_routes(page, screens)
-        asked[0].fulfill(json={"objects": None, "notice": ""})
-        page.wait_for_timeout(1500)
-        assert len(asked) == 1
+def correct_with_the_mouse(view, search):
+    view.click(0.2, 0.35)
+    view.drag((0.48, 0.37, 0.705, 0.73))
+    assert read_boxes(search) == near(FIRST, SECOND)
+    view.click(0.78, 0.55, "Shift")
+    assert read_boxes(search) == near(FIRST, (0.5, 0.4, 0.833, 0.7))
+    view.click(0.78, 0.55, "Alt")
+    assert read_boxes(search) == near(FIRST, SECOND)
+
+    view.click(0.2, 0.35)
+    view.drag((0.3, 0.5, 0.4, 0.6))  # by its corner
+    assert read_boxes(search) == near((0.1, 0.2, 0.4, 0.6), SECOND)
+    view.drag((0.2, 0.35, 0.25, 0.3))
+    moved = (0.15, 0.15, 0.45, 0.55)
+    assert read_boxes(search) == near(moved, SECOND)
+
+    view.press_keys("Delete", "s")
+    unsnapped = (0.05, 0.1, 0.33, 0.55)
+    view.drag(unsnapped)
+    assert read_boxes(search) == near(SECOND, unsnapped)
+    view.press_keys("z", "z")
+    expect(view.objects).to_have_count(2)
+    view.settle()
+    assert read_boxes(search) == near(moved, SECOND)
+
+
+def correct_with_the_keys_alone(view, search):
+    view.press_keys("c", *"lllllkk", "c")
+    (before,) = read_boxes(search)
+    assert before[:2] == pytest.approx(SECOND[:2], abs=0.015)
+    view.press_keys("j", "Shift+K")
+    (after,) = read_boxes(search)
+    assert np.subtract(after, before) == pytest.approx([-0.02, 0, -0.02, 0.02], abs=0.002)
+
+    view.press_keys("Delete", "1")
+    expect(view.node.locator(".zoom")).to_have_text("100%")
+    expect(view.node.locator(".stage img").last).to_have_js_property("naturalWidth", 3000)
+    view.press_keys(*["Shift+ArrowRight", "Shift+ArrowUp"] * 5)
+    view.click(0.904, 0.1545)  # the speck
+    assert read_boxes(search) == near((0.9, 0.15, 0.9083, 0.1595), tolerance=0.001)
+    view.press_keys("0")
+    assert 0 < view.to_pixels(0, 0)[0] < view.to_pixels(1, 1)[0] < view.page.viewport_size["width"]
+
+
+def edit_faster_than_the_server(view, search):
+    """The edits still change one object."""
+    view.click(0.2, 0.35)
+    held = view.tab.hold_requests("edit", times=1)
+    view.page.keyboard.press("l")
+    view.page.keyboard.down("l")
+    view.tab.wait_until(lambda: held)
+    held[0].continue_()
+    view.settle()
+    view.page.keyboard.up("l")
+    view.settle()
+    assert read_boxes(search) == near((0.14, 0.2, 0.34, 0.5))
+    view.press_keys("l", "Delete")
+    expect(view.objects).to_have_count(0)
+
+
+def keep_an_object_from_another_tab(view, search):
+    search.mark(view.tab.tiles.first.evaluate("node => node.tile.id"), box=SECOND)
+    view.click(0.2, 0.35)
+    assert read_boxes(search) == near(SECOND, FIRST)
+    view.press_keys("n", "Escape", "o")
+    view.button("Relevant").click()  # a mark that is flipped back has its objects again
+    expect(view.node.locator(".object.drawn")).to_have_count(2)
+
+
+def draw_a_box_that_cannot_be_outlined(view, search):
+    with view.tab.failing_requests("edit"):
+        view.drag(FIRST)
+    assert read_boxes(search) == near(FIRST)
+    expect(view.node.get_by_text("does not answer")).to_be_visible()
+
+
+def test_teaching_a_search_with_boxes_by_mouse_and_by_finger(
+    server, tab, open_window, paintings, painted, tmp_path
+):
+    tab.open(server.url)
+    redraw_a_box_until_the_ranking_is_right(tab, paintings.search("Search 1"))
+    tab.start_search()
+    box_an_external_example(tab, tmp_path)
+
+    search = discs(paintings, painted)
+    tab.open(server.url)
+    read_why_a_photo_matches_and_click_its_region(tab, search)
+    correct_one_object_beside_another_tab(tab, search)
+    remove_overlapping_proposals_one_by_one(tab, search)
+    rerank_while_objects_are_on_their_way(tab)
+
+    search = discs(paintings, painted, "by finger")
+    tablet = open_window(has_touch=True)
+    tablet.open(server.url)
+    drag_the_threshold_and_a_box_with_a_finger(tablet, search)
+    outlive_removal_and_new_features(tablet, paintings, painted)
+
+
+def redraw_a_box_until_the_ranking_is_right(tab, search):
+    def count_discs_on_top(box):
+        tab.large_view.open(tab.page.locator(".strip"))
+        tab.press_keys("Delete")
+        tab.large_view.drag(box)
+        tab.large_view.rerank()
+        return sum("disc" in name for name in tab.list_names()[:9])
+
+    tab.mark("000-disc.png")
+    assert count_discs_on_top((0.02, 0.02, 0.23, 0.3)) < 7
+    assert count_discs_on_top(DISC) == 9
+    assert read_boxes(search) == near(DISC, tolerance=0.01)
+
+
+def box_an_external_example(tab, folder):
+    files = [folder / name for name in ("first.png", "notes.txt", "last.png")]
+    painting(98, disc=True).save(files[0])
+    files[1].write_text("no photo")
+    painting(99, disc=True).save(files[2])
+    tab.button("Options").click()
+    tab.button("Use another photo").click()
+    tab.page.locator("input[type=file]").set_input_files(files)
+    expect(tab.large_view.node.locator("header")).to_contain_text("last.png")
+    expect(tab.page.get_by_test_id("stAlert")).to_contain_text("notes.txt")
+    tab.expect_marks(2, 0)
+    tab.large_view.drag(DISC)
+    tab.large_view.rerank()
+    assert ["disc" in name for name in tab.list_names()] == [True] * 10 + [False] * 20
+
+
+def read_why_a_photo_matches_and_click_its_region(tab, search):
+    view = tab.large_view
+    view.open(tab.tiles.first)
+    expect(view.node.get_by_text("Classic features use no model")).to_be_visible()
+    view.button("Heat map").click()
+    expect(view.node.locator("figure")).to_have_count(3)
+    best_colour = view.node.locator("tr").nth(1).locator("i").get_attribute("title")
+    red, green, _ = bytes.fromhex(best_colour[1:])
+    assert red > 2 * green
+
+    view.click(0.75, 0.4)
+    view.press_keys("Delete")
+    expect(view.objects).to_have_count(0)
+    view.click(0.75, 0.4)
+    tab.expect_marks(4, 1)
+    ((x0, y0, x1, y1),) = read_boxes(search)
+    assert 0.55 < x0 < 0.75 < x1 < 0.95
+    assert 0.15 < y0 < 0.4 < y1 < 0.65
+    view.button("Objects").click()
+    view.rerank()
+
+
+def correct_one_object_beside_another_tab(tab, search):
+    """A correction confirms no proposal, until they are accepted."""
+    view, name, other = tab.large_view, tab.list_names()[0], tab.duplicate()
+    view.open(tab.tile(name))
+    view.drag((0.05, 0.05, 0.2, 0.3))
+    assert [thing.source for thing in search.marks()[-1].objects] == ["drawn"]
+    view.press_keys("a")
+    assert [thing.source for thing in search.marks()[-1].objects] == ["drawn", "confirmed"]
+    other.mark(other.list_names()[-1], relevant=False)
+    expect(other.tile(name)).to_have_attribute("data-objects", "2")
+    other.page.close()
+
+
+def remove_overlapping_proposals_one_by_one(tab, search):
+    boxes = [(0.1, 0.1, 0.6, 0.6), (0.12, 0.12, 0.62, 0.62)]
+    objects = [{"box": box, "outline": "", "source": "predicted", "quick": False} for box in boxes]
+    reply = {"objects": objects, "notice": ""}
+    tab.page.route("**/_lcbir/objects*", lambda route: route.fulfill(json=reply))
+    tab.open(tab.page.url)
+    for keys, count in (
+        (["o"], 2),
+        (["ArrowDown", "Delete"], 1),
+        (["ArrowRight", "ArrowLeft", "z"], 2),
+        (["ArrowDown", "Delete", "p"], 2),
+        (["ArrowDown", "Delete"], 1),
+    ):
+        tab.large_view.press_keys(*keys)
+        expect(tab.large_view.objects).to_have_count(count)
+    tab.press_keys("y")  # what was deleted must not be predicted again
+    tab.expect_marks(6, 2)
+    assert read_boxes(search) == [boxes[1]]
+
+
+def rerank_while_objects_are_on_their_way(tab):
+    """No more objects are asked for until the new screen has come."""
+    url = tab.page.url
+    tab.page.goto("about:blank")  # so that only the new page's requests are held
+    tab.page.unroute_all(behavior="ignoreErrors")
+    objects, screens = tab.hold_requests("objects"), tab.hold_requests("screen")
+    tab.open(url)
+    tab.wait_until(lambda: objects)
+    with tab.redrawn():
+        tab.button("Re-rank").click()
+        tab.wait_until(lambda: screens)
+        objects[0].fulfill(json={"objects": None, "notice": ""})
+        tab.page.wait_for_timeout(1500)  # several times the pause before a retry
+        assert len(objects) == 1
         screens[0].continue_()
-    wait_for_routes(page, asked, 2)
-    before, after = (route.request.post_data_json for route in asked)
+    tab.wait_until(lambda: len(objects) >= 2)
+    before, after = (route.request.post_data_json for route in objects)
     assert before["id"] == after["id"]
     assert before["ranking"] != after["ranking"]
 
 
-def test_the_mouse_makes_changes_and_removes_objects(drawing):
-    view, saved = drawing
-    view.click(0.2, 0.35)
-    view.drag((0.48, 0.37, 0.705, 0.73))
-    assert saved() == near(FIRST, SECOND)
-    view.click(0.78, 0.55, "Shift")
-    assert saved() == near(FIRST, (0.5, 0.4, 0.833, 0.7))
-    view.click(0.78, 0.55, "Alt")
-    assert saved() == near(FIRST, SECOND)
-    view.click(0.2, 0.35)
-    view.drag((0.3, 0.5, 0.4, 0.6))
-    assert saved() == near((0.1, 0.2, 0.4, 0.6), SECOND)
-    view.drag((0.2, 0.35, 0.25, 0.3))
-    assert saved() == near((0.15, 0.15, 0.45, 0.55), SECOND)
-    view.keys("Delete", "s")
-    view.drag(loose := (0.05, 0.1, 0.33, 0.55))
-    assert saved() == near(SECOND, loose)
-    view.keys("z", "z")
-    expect(view.node.locator(".object")).to_have_count(2)
+def drag_the_threshold_and_a_box_with_a_finger(tab, search):
+    view, finger = tab.large_view, tab.page.context.new_cdp_session(tab.page)
+
+    def slide(start, end):
+        for kind, points in (("Start", [start]), ("Move", [end]), ("Move", [end]), ("End", [])):
+            tab.page.wait_for_timeout(200)  # or it is a flick, which the next tap only stops
+            event = {"type": f"touch{kind}", "touchPoints": [{"x": x, "y": y} for x, y in points]}
+            finger.send("Input.dispatchTouchEvent", event)
+
+    with tab.redrawn():
+        slide(find_centre(tab.page.locator(".threshold b")), find_centre(tab.tiles.nth(2)))
+    assert len(tab.list_matches()) == 3
+    tab.tiles.first.tap()
     view.settle()
-    assert saved() == near((0.15, 0.15, 0.45, 0.55), SECOND)
+    slide(view.to_pixels(0.1, 0.5), view.to_pixels(0.4, 0.9))
+    tab.expect_marks(4, 1)
+    assert read_boxes(search) == near((0.1, 0.5, 0.4, 0.9), tolerance=0.01)
+    view.close()
 
 
-def test_the_keys_alone_zoom_pan_and_correct(drawing, page):
-    view, saved = drawing
-    view.keys("c", *"lllllkk", "c")
-    assert saved()[0][:2] == pytest.approx(SECOND[:2], abs=0.015)
-    before = saved()[0]
-    view.keys("j", "Shift+K")
-    assert np.subtract(saved()[0], before) == pytest.approx([-0.02, 0, -0.02, 0.02], abs=0.002)
-    view.keys("Delete", "1")
-    expect(view.node.locator(".zoom")).to_have_text("100%")
-    page.wait_for_function(
-        "image => image.naturalWidth === 3000",
-        arg=view.node.locator(".stage img").last.element_handle(),
-    )
-    view.keys(*["Shift+ArrowRight", "Shift+ArrowUp"] * 5)
-    view.click(0.904, 0.1545)
-    assert saved() == [pytest.approx((0.9, 0.15, 0.9083, 0.1595), abs=0.001)]
-    view.keys("0")
-    assert 0 < view.at(0, 0)[0] < view.at(1, 1)[0] < 1366
-
-
-def test_edits_that_outrun_the_server_still_change_one_object(drawing, page):
-    view, saved = drawing
-    view.click(0.2, 0.35)
-    held = []
-    page.route("**/_lcbir/point*", lambda route: held.append(route), times=1)
-    page.keyboard.press("l")
-    page.keyboard.down("l")
-    wait_for_routes(page, held)
-    held[0].continue_()
-    view.settle()
-    page.keyboard.up("l")
-    view.settle()
-    assert saved() == near((0.14, 0.2, 0.34, 0.5))
-    view.keys("l", "Delete")
-    expect(view.node.locator(".object")).to_have_count(0)
-
-
-def test_overlapping_proposals_are_removed_one_by_one(paintings, painted, server, page):
-    search, boxes = discs(paintings, painted), [(0.1, 0.1, 0.6, 0.6), (0.12, 0.12, 0.62, 0.62)]
-    found = [{"box": box, "outline": "", "source": "predicted", "quick": False} for box in boxes]
-    page.route("**/_lcbir/objects*", lambda r: r.fulfill(json={"objects": found, "notice": ""}))
-    page.goto(f"{server.url}/?collection=paintings")
-    (board := Board(page)).tiles.first.wait_for()
-    View(board).keys("o")
-    expect(page.locator(".stage .object")).to_have_count(2)
-    View(board).keys("ArrowDown", "Delete")
-    expect(page.locator(".stage .object")).to_have_count(1)
-    View(board).keys("ArrowRight", "ArrowLeft", "z")
-    expect(page.locator(".stage .object")).to_have_count(2)
-    View(board).keys("ArrowDown", "Delete", "p")
-    expect(page.locator(".stage .object")).to_have_count(2)
-    View(board).keys("ArrowDown", "Delete")
-    expect(page.locator(".stage .object")).to_have_count(1)
-    page.keyboard.press("y")  # what was deleted must not be predicted again
-    board.expect_marks(4, 1)
-    assert search.marks()[-1].boxes == (boxes[1],)
-
-
-def test_an_object_from_another_tab_is_kept_and_a_mark_turned_back_has_its_own(
-    drawing, samples, tmp_path
-):
-    view, saved = drawing
-    samples.search("Search 1").mark(tmp_path / "shapes.png", box=SECOND)
-    view.click(0.2, 0.35)
-    assert saved() == near(SECOND, FIRST)
-    view.keys("n", "Escape", "o")
-    view.node.get_by_role("button", name="Relevant", exact=True).click()
-    expect(view.node.locator(".object.drawn")).to_have_count(2)
-
-
-def test_a_box_is_saved_even_if_it_cannot_be_outlined(drawing, page):
-    view, saved = drawing
-    page.route("**/_lcbir/point*", lambda route: route.abort())
-    view.drag(FIRST)
-    assert saved() == near(FIRST)
-    expect(view.node.get_by_text("does not answer")).to_be_visible()
-
-
-def test_a_correction_confirms_nothing_else_and_another_tab_sees_it(
-    paintings, painted, server, page
-):
-    search = discs(paintings, painted)
-    page.goto(f"{server.url}/?collection=paintings")
-    Board(page).names()
-    other = Board(page).another_tab()
-    page.bring_to_front()
-    view = View(board := Board(page))
-    name = board.names()[0]
-    view.page.keyboard.press("o")
-    view.settle()
-    view.drag((0.05, 0.05, 0.2, 0.3))
-    assert [one.source for one in search.marks()[-1].objects] == ["drawn"]
-    view.keys("a")
-    assert [one.source for one in search.marks()[-1].objects] == ["drawn", "confirmed"]
-    other.mark(other.names()[5], relevant=False)
-    expect(other.tile(name)).to_have_attribute("data-objects", "2")
-
-
-def test_the_large_view_goes_on_to_the_next_page(samples, server, page):
-    page.goto(f"{server.url}/?collection=samples")
-    view = View(board := Board(page))
-    last = board.names()[-1]
-    board.tile(last).locator(".frame").click()
-    for key, place in (("ArrowRight", 0), ("ArrowLeft", -1)):
-        with board.redrawn():
-            page.keyboard.press(key)
-        assert view.name == board.names()[place]
-    assert view.name == last
-
-
-def test_the_dialog_exports_a_data_set(paintings, painted, server, page):
-    paintings.search("blocks").mark(painted / "002.png", box=FIRST)
-    discs(paintings, painted)
-    page.goto(f"{server.url}/?collection=paintings")
-    (board := Board(page)).tiles.first.wait_for()
-    board.button("Export").click()
-    page.get_by_text("A data set for training").click()
-    page.get_by_role("combobox", name="Classes").click()
-    page.get_by_role("option", name="blocks").click()
-    page.get_by_text("Held out for validation").click()
-    expect(page.get_by_text("4 photos of these classes")).to_be_visible()
-    with zipfile.ZipFile(board.download()) as archive:
-        document = json.loads(archive.read("annotations/instances_train.json"))
-    assert [one["name"] for one in document["categories"]] == ["discs", "blocks"]
-    expect(page.get_by_text("There is no 'blocks' in val")).to_be_visible()
+def outlive_removal_and_new_features(tab, collection, folder):
+    kept, *_, removed = tab.list_names()[1:-1]  # no search has marked the latter
+    collection.remove(folder / removed)
+    tab.mark(removed)
+    tab.expect_text("has been removed")
+    tab.mark(kept)
+    tab.expect_marks(5, 1)
+    collection.redescribe()
+    tab.large_view.open(tab.tiles.nth(3))
+    tab.large_view.rerank()
+    assert len(tab.list_names()) == 23

@@ -9,7 +9,7 @@ from tests.browser.server import Server
 from tests.helpers import ROOT, uv
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path, page):
+def test_the_wheel_works_outside_the_checkout(tmp_path, tab):
     uv("build", "--out-dir", tmp_path, cwd=ROOT)  # through the source archive, which checks it too
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site := tmp_path / "site")
@@ -22,10 +22,9 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, page):
     script = "import lcbir; lcbir.Collection.named('samples', 'classic')"
     subprocess.run([sys.executable, "-c", script], check=True, **options)
     with Server(**options) as server:
-        page.goto(f"{server.url}/collections")
-        page.get_by_placeholder("~/Pictures").fill(str(photos))
-        page.get_by_role("button", name="Add folder").click()
-        page.get_by_text("126 added.").wait_for()
-        page.get_by_role("button", name="Search it").click()
-        page.get_by_role("button", name="Try an example search").click()  # the wheel's own samples
-        page.get_by_text("among 121 unmarked photos").wait_for()
+        tab.page.goto(f"{server.url}/collections")
+        tab.add_folder(photos)
+        tab.expect_text("126 added.")
+        tab.button("Search it").click()
+        tab.button("Try an example search").click()  # with the wheel's own samples
+        tab.expect_text("among 121 unmarked photos")
