@@ -5,78 +5,108 @@ import statistics
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+from playwright.sync_api import Locator, Page
 
 from benchmarks.rounds import marked_search
 from benchmarks.synthetic import Figures, Workshop
-from tests.browser.server import Server, chromium
+from tests.browser.server import Server, launch_chromium
 
-CLICKS = 15
-ONE_BUTTON = """
+# The size of the collection that is reviewed.
+N_PHOTOS = 1000
+# Each time is the median of this many clicks.
+N_CLICKS = 15
+# The page comes to rest for this long before each click.
+PAUSE_MILLISECONDS = 400
+
+ONE_BUTTON_PAGE = """
 import streamlit as st
 st.session_state.n = st.session_state.get("n", 0) + st.button("Press")
 st.text(f"pressed {st.session_state.n}")
 """
-# Clicks, waits until `done` holds, and returns the milliseconds until the frame after that.
-TIMER = """async (button, source) => {
-  const root = button.getRootNode(), done = eval(source)(root), started = performance.now();
+
+# Clicks a button, and returns the milliseconds until the frame that shows its effect is painted.
+TIME_CLICK = """async (button, condition) => {
+  const isDone = eval(condition)(button.getRootNode());
+  const started = performance.now();
   button.click();
-  do await new Promise(requestAnimationFrame); while (!done());
+  do await new Promise(requestAnimationFrame); while (!isDone());
   await new Promise((resolve) => setTimeout(resolve));
   return performance.now() - started;
 }"""
-COUNTED = """root => {
-  const text = () => root.querySelector("[data-testid=stText]").textContent, before = text();
-  return () => text() !== before;
+
+# The conditions. Each is given the button's root before the click, and returns an `isDone`.
+COUNT_HAS_CHANGED = """root => {
+  const readCount = () => root.querySelector("[data-testid=stText]").textContent;
+  const before = readCount();
+  return () => readCount() !== before;
 }"""
-SHOWN = "root => () => root.querySelector('.tile').dataset.mark === 'no'"
-SAVED = "root => () => root.querySelector('.board').dataset.saved === 'true'"
-PAINTED = """root => {
-  const board = root.querySelector(".board"), before = board.dataset.screen;
-  return () => board.dataset.screen !== before &&
+MARK_IS_SHOWN = "root => () => root.querySelector('.tile').dataset.mark === 'no'"
+MARK_IS_SAVED = "root => () => root.querySelector('.grid').dataset.saved === 'true'"
+NEW_PHOTOS_ARE_SHOWN = """root => {
+  const grid = root.querySelector(".grid");
+  const before = grid.dataset.screen;
+  return () => grid.dataset.screen !== before &&
     [...root.querySelectorAll(".tile img")].every((image) => image.complete);
 }"""
 
 
+class ClickTimes(NamedTuple):
+    """The median milliseconds to show a mark, to save one, and to show a new ranking."""
+
+    mark: float
+    saved_mark: float
+    rerank: float
+
+
 def measure(workshop: Workshop) -> Figures:
-    photos = workshop.real("thousand", workshop.photos[:1000])
-    marked_search(photos, 0)
-    with chromium() as browser, tempfile.TemporaryDirectory() as folder:
+    """Yield the time of the one button, and those of the app's clicks as multiples of it."""
+    marked_search(workshop.real("thousand", workshop.photos[:N_PHOTOS]), seed=0)
+    environment = os.environ | {"LCBIR_HOME": str(workshop.home)}
+    with launch_chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 850})
-        (Path(folder) / "one.py").write_text(ONE_BUTTON)
+        one_button = _time_one_button(page)
+        with Server(env=environment, stdout=subprocess.DEVNULL) as server:
+            page.goto(f"{server.url}/?collection=thousand")  # it opens the newest search
+            times = _time_review(page)
+            page.route("**/_lcbir/objects*", lambda _: None)  # so the server outlines nothing
+            page.reload()
+            without_objects = _time_review(page)
+    yield "one_button_milliseconds", one_button
+    yield "mark_vs_one_button", times.mark / one_button
+    yield "saved_mark_vs_one_button", times.saved_mark / one_button
+    yield "rerank_vs_one_button", times.rerank / one_button
+    yield "rerank_vs_one_button_without_objects", without_objects.rerank / one_button
+
+
+def _time_one_button(page: Page) -> float:
+    """Return the median milliseconds that the simplest Streamlit page takes to answer a click."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder) / "one_button.py"
+        script.write_text(ONE_BUTTON_PAGE)
+        command = f"-m streamlit run {script} --server.headless true --server.port"
         # From the project's root, so that the baseline has the app's own Streamlit settings.
-        command = f"-m streamlit run {folder}/one.py --server.headless true --server.port"
         with Server(command, cwd=Path(__file__).parents[1], stdout=subprocess.DEVNULL) as server:
             page.goto(server.url)
             page.get_by_text("pressed 0").wait_for()
-            press = page.get_by_role("button", name="Press")
-            trip = statistics.median(click(page, press, COUNTED) for _ in range(CLICKS))
-        with Server(
-            env=os.environ | {"LCBIR_HOME": str(workshop.home)}, stdout=subprocess.DEVNULL
-        ) as server:
-            page.goto(f"{server.url}/?collection=thousand&search=0")
-            marks, saves, ranks = _review(page)
-            page.route("**/_lcbir/objects*", lambda _: None)
-            page.reload()
-            undisturbed = _review(page)[2]
-    yield "one_button_milliseconds", trip
-    yield "mark_vs_one_button", marks / trip
-    yield "saved_mark_vs_one_button", saves / trip
-    yield "rerank_vs_one_button", ranks / trip
-    yield "rerank_vs_one_button_without_objects", undisturbed / trip
+            button = page.get_by_role("button", name="Press")
+            times = [_time_click(button, COUNT_HAS_CHANGED) for _ in range(N_CLICKS)]
+    return statistics.median(times)
 
 
-def _review(page: Any) -> list[float]:
-    """Return the median milliseconds to show a mark, to save one, and to re-rank."""
-    steps = [
-        (page.locator(".tile .no").first, SHOWN),
-        (page.locator(".tile .no").nth(1), SAVED),
-        (page.get_by_role("button", name="Re-rank"), PAINTED),
-    ]
-    times = [[click(page, *step) for step in steps] for _ in range(CLICKS)]
-    return list(map(statistics.median, zip(*times, strict=True)))
+def _time_review(page: Page) -> ClickTimes:
+    """Time some rounds, each of which marks the two best photos irrelevant and re-ranks."""
+    irrelevant_buttons = page.locator(".tile .no")
+    rerank_button = page.get_by_role("button", name="Re-rank")
+    marks, saved_marks, reranks = [], [], []
+    for _ in range(N_CLICKS):
+        marks.append(_time_click(irrelevant_buttons.nth(0), MARK_IS_SHOWN))
+        saved_marks.append(_time_click(irrelevant_buttons.nth(1), MARK_IS_SAVED))
+        reranks.append(_time_click(rerank_button, NEW_PHOTOS_ARE_SHOWN))
+    return ClickTimes(*map(statistics.median, (marks, saved_marks, reranks)))
 
 
-def click(page: Any, button: Any, until: str) -> float:
-    page.wait_for_timeout(400)
-    return float(button.evaluate(TIMER, until))
+def _time_click(button: Locator, condition: str) -> float:
+    button.page.wait_for_timeout(PAUSE_MILLISECONDS)
+    return float(button.evaluate(TIME_CLICK, condition))
