@@ -9,7 +9,7 @@ from lcbir.ui.common.session import attach_server
 from lcbir.ui.server.routes import make_routes
 from lcbir.ui.server.sign_in import Guard
 from lcbir.ui.server.state import ServerState
-from segmentation.models import default_inference
+from segmentation.models import get_default_inference
 
 
 def show_app(server: ServerState) -> None:
@@ -32,6 +32,6 @@ def main() -> None:
 
 
 # The Benchmark page uses the public API, and so these same networks: each is loaded once.
-SERVER = ServerState(default_inference())
+SERVER = ServerState(get_default_inference())
 # Given a function, Streamlit ignores `pages/`, so a link straight to a page comes through `main`.
 app = st.App(main, routes=make_routes(SERVER), middleware=[Middleware(Guard)])

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from playwright.sync_api import Locator, Page
 
-from benchmarks.rounds import marked_search
-from benchmarks.synthetic import Figures, Workshop
+from benchmarks.rounds import make_marked_search
+from benchmarks.synthetic import BenchmarkData, Figures
 from tests.browser.server import Server, launch_chromium
 
 # The size of the collection that is reviewed.
@@ -60,10 +60,10 @@ class ClickTimes(NamedTuple):
     rerank: float
 
 
-def measure(workshop: Workshop) -> Figures:
+def measure(data: BenchmarkData) -> Figures:
     """Yield the time of the one button, and those of the app's clicks as multiples of it."""
-    marked_search(workshop.real("thousand", workshop.photos[:N_PHOTOS]), seed=0)
-    environment = os.environ | {"LCBIR_HOME": str(workshop.home)}
+    make_marked_search(data.index_real("thousand", data.photos[:N_PHOTOS]), seed=0)
+    environment = os.environ | {"LCBIR_HOME": str(data.home)}
     with launch_chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 850})
         one_button = _time_one_button(page)

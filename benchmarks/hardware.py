@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.synthetic import Figures, Workshop
-from benchmarks.timing import seconds
+from benchmarks.synthetic import BenchmarkData, Figures
+from benchmarks.timing import time_median
 from lcbir import Collection
-from lcbir._core.paths import bundled_path
+from lcbir._core.paths import find_bundled_path
 from segmentation.models import DINOV2, SIGLIP, SIGLIP_TEXT, explain_missing_gpu
 
 # The photos that are indexed on a cluster, and again by local workers.
@@ -20,12 +20,12 @@ N_WORKERS = 2
 MIN_GPU_PHOTOS = 2_500
 
 
-def measure(workshop: Workshop) -> Figures:
+def measure(data: BenchmarkData) -> Figures:
     """Yield the name and the value of each figure, or the reason that it has none."""
     DINOV2.prepare()
-    yield "dask_vs_local", _measure_cluster_speedup(workshop.spread(CLUSTER_PHOTOS))
+    yield "dask_vs_local", _measure_cluster_speedup(data.sample_photos(CLUSTER_PHOTOS))
 
-    photos = [*workshop.photos, *sorted((bundled_path("sample_images") / "images").iterdir())]
+    photos = [*data.photos, *sorted((find_bundled_path("sample_images") / "images").iterdir())]
     for name, flags in (("gpu_vs_cpu", []), ("gpu_vs_cpu_words", ["--words"])):
         if explain_missing_gpu() or len(photos) < MIN_GPU_PHOTOS:
             yield name, f"needs a GPU and {MIN_GPU_PHOTOS:,} photos"
@@ -62,10 +62,10 @@ def _time_adding(
 ) -> float:
     with tempfile.TemporaryDirectory() as folder:
         add = Collection.open(folder).add
-        return seconds(lambda: add(photos, device="cpu", workers=workers, scheduler=scheduler))
+        return time_median(lambda: add(photos, device="cpu", workers=workers, scheduler=scheduler))
 
 
 def _time_command(photos: list[Path], flags: list[str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "lcbir", "index", f"{folder}/c", *map(str, photos), *flags]
-        return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+        return time_median(lambda: subprocess.run(command, check=True, capture_output=True))

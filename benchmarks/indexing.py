@@ -15,8 +15,8 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from benchmarks.synthetic import Figures, Workshop
-from benchmarks.timing import seconds
+from benchmarks.synthetic import BenchmarkData, Figures
+from benchmarks.timing import time_median
 from lcbir import Collection
 from lcbir._core.threads import count_cores
 from segmentation.models import Inference
@@ -44,9 +44,9 @@ class IndexingRates(NamedTuple):
     rescan: float
 
 
-def measure(workshop: Workshop) -> Figures:
+def measure(data: BenchmarkData) -> Figures:
     """Yield the name and the value of each figure, or the reason that it has none."""
-    photos = workshop.spread(N_PHOTOS)
+    photos = data.sample_photos(N_PHOTOS)
     network_rate = measure_network_rate(photos[::3])
     deep = measure_indexing_rates(photos, "deep")
     yield "images_a_second", deep.first
@@ -58,7 +58,7 @@ def measure(workshop: Workshop) -> Figures:
     yield "rescan_vs_index", deep.first / deep.rescan
     yield "classic_vs_deep", measure_indexing_rates(photos, "classic").first / deep.first
     yield from measure_large_photos(photos[:N_LARGE_PHOTOS])
-    for_few, for_many = (measure_peak_megabytes(workshop.photos[:n]) for n in (200, 2000))
+    for_few, for_many = (measure_peak_megabytes(data.photos[:n]) for n in (200, 2000))
     yield "index_memory_tenfold", for_many / for_few
 
 
@@ -75,7 +75,9 @@ def measure_indexing_rates(photos: list[Path], features: str) -> IndexingRates:
     """Return the rates from files to committed rows, the workers' start included."""
     with tempfile.TemporaryDirectory() as folder:
         collection = Collection.open(folder, features)
-        first, rescan = (seconds(lambda: collection.add(photos, device="cpu")) for _ in range(2))
+        first, rescan = (
+            time_median(lambda: collection.add(photos, device="cpu")) for _ in range(2)
+        )
         return IndexingRates(len(photos) / first, len(photos) / rescan)
 
 
@@ -94,7 +96,7 @@ def measure_network_rate(photos: list[Path]) -> float:
             networks[core].compute_tokens(pixels)
 
     with ThreadPoolExecutor(n_cores) as pool:
-        return len(inputs) / seconds(lambda: list(pool.map(run_on_core, range(n_cores))))
+        return len(inputs) / time_median(lambda: list(pool.map(run_on_core, range(n_cores))))
 
 
 def measure_torch_rate(photos: list[Path]) -> float:
@@ -114,7 +116,7 @@ def measure_torch_rate(photos: list[Path]) -> float:
                 model((torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255 - 0.45) / 0.226)
 
     embed(photos[:TORCH_BATCH_SIZE])  # to warm up
-    return len(photos) / seconds(lambda: embed(photos))
+    return len(photos) / time_median(lambda: embed(photos))
 
 
 def write_enlarged(photo: Path, path: Path) -> Path:

@@ -4,8 +4,8 @@ import statistics
 import tempfile
 from functools import partial
 
-from benchmarks.synthetic import Figures, Workshop
-from benchmarks.timing import seconds
+from benchmarks.synthetic import BenchmarkData, Figures
+from benchmarks.timing import time_median
 from lcbir import Collection
 from lcbir._objects.interactive import InteractiveSegmenter
 
@@ -15,22 +15,25 @@ N_PHOTOS = 600
 N_OUTLINED = 20
 
 
-def measure(workshop: Workshop) -> Figures:
+def measure(data: BenchmarkData) -> Figures:
     """Yield the time of a photo's first objects, of those after a new mark, and of a click."""
-    photos = workshop.spread(N_PHOTOS)
+    photos = data.sample_photos(N_PHOTOS)
     with tempfile.TemporaryDirectory() as folder:
         collection = Collection.open(folder)
-        indexing = seconds(lambda: collection.add(photos, device="cpu")) / len(photos)
+        indexing = time_median(lambda: collection.add(photos, device="cpu")) / len(photos)
         search = collection.search("objects")
         search.mark(photos[0])
         first, *hits = search.rank(limit=N_OUTLINED + 1)
         first.objects()  # loads the networks
-        yield "objects_vs_index", statistics.median(seconds(hit.objects) for hit in hits) / indexing
+        yield (
+            "objects_vs_index",
+            statistics.median(time_median(hit.objects) for hit in hits) / indexing,
+        )
 
         search.mark(photos[1], relevant=False)
         backend, outlined = collection._backend, [hit._photo for hit in hits]
         finder = backend.make_finder(search._backend.rank())
-        times = [seconds(partial(finder.find_objects, photo)) for photo in outlined]
+        times = [time_median(partial(finder.find_objects, photo)) for photo in outlined]
         yield "objects_again_vs_index", statistics.median(times) / indexing
 
         times = []
@@ -39,5 +42,5 @@ def measure(workshop: Workshop) -> Figures:
             segmenter = InteractiveSegmenter(
                 backend.store, backend.inference, photo, False, heatmap
             )
-            times.append(seconds(partial(segmenter.segment_point, (0.5, 0.5))))
+            times.append(time_median(partial(segmenter.segment_point, (0.5, 0.5))))
         yield "click_vs_index", statistics.median(times) / indexing

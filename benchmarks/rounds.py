@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.synthetic import N_REGIONS, Figures, Workshop
-from benchmarks.timing import seconds
+from benchmarks.synthetic import N_REGIONS, BenchmarkData, Figures
+from benchmarks.timing import time_median
 from lcbir import Collection, Search
 
 METHODS = ("auto", "il-smil", "rw-svm")
@@ -41,10 +41,10 @@ class RoundFigures:
     agreement: float
 
 
-def measure(workshop: Workshop) -> Figures:
+def measure(data: BenchmarkData) -> Figures:
     """Yield how a round's time grows with the marks, on the real photos and a large collection."""
-    real = workshop.real("real", workshop.photos)
-    large = workshop.make_synthetic(min(workshop.images, LARGE), words=True)
+    real = data.index_real("real", data.photos)
+    large = data.make_synthetic(min(data.images, LARGE), words=True)
     cases = [(method, large, method) for method in (*METHODS, "whole-image", "words")]
     if len(real) >= 2 * max(MARK_COUNTS):
         cases += [(f"{method}_real", real, method) for method in (*METHODS, "whole-image")]
@@ -78,10 +78,10 @@ def time_scan(n_images: int) -> float:
     """Return the seconds to multiply so many images' regions, as 192 floats each, by a vector."""
     n_held = min(n_images, LARGE)  # more would not fit in memory, so the time is scaled up
     matrix = np.random.default_rng(0).random((n_held * N_REGIONS, 192), np.float32)
-    return seconds(lambda: matrix @ matrix[0], 15) * n_images / n_held
+    return time_median(lambda: matrix @ matrix[0], 15) * n_images / n_held
 
 
-def marked_search(
+def make_marked_search(
     collection: Collection, seed: int, each: int = 10, words: str | None = None
 ) -> Search:
     """Return a new search with `each` random images marked irrelevant, and as many relevant.
@@ -101,7 +101,9 @@ def marked_search(
 
 
 def _start_search(collection: Collection, method: str, seed: int, each: int) -> Search:
-    search = marked_search(collection, seed, each, QUERIES[seed] if method == "words" else None)
+    search = make_marked_search(
+        collection, seed, each, QUERIES[seed] if method == "words" else None
+    )
     search._backend.change_settings(method="auto" if method == "words" else method)
     return search
 
@@ -111,7 +113,7 @@ def _time_round(search: Search) -> float:
     times = []
     for hit in search.rank(limit=N_ROUNDS):
         search.mark(hit)
-        times.append(seconds(lambda: search.rank(limit=N_HITS)))
+        times.append(time_median(lambda: search.rank(limit=N_HITS)))
         search.undo()
     return float(np.median(times))
 

@@ -13,15 +13,15 @@ from benchmarks.rounds import (
     METHODS,
     QUERIES,
     RoundFigures,
-    marked_search,
+    make_marked_search,
     measure_rounds,
     time_scan,
 )
-from benchmarks.synthetic import Figures, Workshop
-from benchmarks.timing import seconds
+from benchmarks.synthetic import BenchmarkData, Figures
+from benchmarks.timing import time_median
 from lcbir import Collection, Search
 from lcbir._core.filters import NO_FILTER
-from lcbir._core.paths import bundled_path
+from lcbir._core.paths import find_bundled_path
 from lcbir._review.paging import paginate_ranking
 from lcbir._review.views import PAGE_SIZE
 
@@ -60,43 +60,43 @@ class FreshProcessFigures(NamedTuple):
     gigabytes_ranking_all: float
 
 
-def measure(workshop: Workshop) -> Figures:
+def measure(data: BenchmarkData) -> Figures:
     """Yield the name and the value of each figure."""
-    count = min(workshop.images, LARGE)
-    large = workshop.make_synthetic(count)
-    yield from _measure_preparing(workshop, large)
-    with_words = workshop.make_synthetic(count, words=True)
+    count = min(data.images, LARGE)
+    large = data.make_synthetic(count)
+    yield from _measure_preparing(data, large)
+    with_words = data.make_synthetic(count, words=True)
     yield "prepare_seconds_words", _time_rebuild(with_words)
     scan_seconds = time_scan(count)
     rounds = {method: measure_rounds(large, method) for method in METHODS}
     rounds["words"] = measure_rounds(with_words, "words")
     yield from _compare_with_scan(rounds, scan_seconds, "")
-    yield "page_vs_scan", _time_page(marked_search(large, 0)) / scan_seconds
-    yield from _measure_opening(workshop, large)
-    if workshop.images > LARGE:
-        yield from _measure_largest(workshop)
+    yield "page_vs_scan", _time_page(make_marked_search(large, 0)) / scan_seconds
+    yield from _measure_opening(data, large)
+    if data.images > LARGE:
+        yield from _measure_largest(data)
 
 
-def _measure_preparing(workshop: Workshop, large: Collection) -> Figures:
-    real = workshop.real("real", workshop.photos)
-    indexing_rate = measure_indexing_rates(workshop.spread(N_PHOTOS), "deep").first
+def _measure_preparing(data: BenchmarkData, large: Collection) -> Figures:
+    real = data.index_real("real", data.photos)
+    indexing_rate = measure_indexing_rates(data.sample_photos(N_PHOTOS), "deep").first
     rebuild_seconds = _time_rebuild(large)
     yield "prepare_seconds", rebuild_seconds
     yield "prepare_vs_index", rebuild_seconds / len(large) * indexing_rate
     yield "prepare_vs_index_real", _time_rebuild(real) / len(real) * indexing_rate
-    workshop.add_synthetic(large, 100)
-    yield "add_100_vs_prepare", seconds(large.prepare) / rebuild_seconds
+    data.add_synthetic(large, 100)
+    yield "add_100_vs_prepare", time_median(large.prepare) / rebuild_seconds
 
 
-def _measure_largest(workshop: Workshop) -> Figures:
+def _measure_largest(data: BenchmarkData) -> Figures:
     """Yield the largest collection's figures. It has words, which double every region's width."""
-    suffix = "_million" if workshop.images == MILLION else f"_{workshop.images}"
-    largest = workshop.make_synthetic(workshop.images, words=True)
+    suffix = "_million" if data.images == MILLION else f"_{data.images}"
+    largest = data.make_synthetic(data.images, words=True)
     yield f"prepare_seconds{suffix}", _time_rebuild(largest)
     scan_seconds = time_scan(len(largest))
     rounds = {method: measure_rounds(largest, method) for method in (*METHODS, "words")}
     yield from _compare_with_scan(rounds, scan_seconds, suffix)
-    yield f"page_vs_scan{suffix}", _time_page(marked_search(largest, 0)) / scan_seconds
+    yield f"page_vs_scan{suffix}", _time_page(make_marked_search(largest, 0)) / scan_seconds
     fresh = _run_fresh_process(largest, *QUERIES)
     yield f"resident_gigabytes{suffix}", fresh.gigabytes_reviewing
     yield f"resident_gigabytes{suffix}_mapped_files_aside", fresh.gigabytes_without_mapped_files
@@ -125,16 +125,18 @@ def _time_page(search: Search) -> float:
         ranking = search._backend.rank()
         paginate_ranking(search._collection.store, PAGE_SIZE, ranking, NO_FILTER).lay_out(0)
 
-    return seconds(lay_out_page, 5)
+    return time_median(lay_out_page, 5)
 
 
-def _measure_opening(workshop: Workshop, large: Collection) -> Figures:
+def _measure_opening(data: BenchmarkData, large: Collection) -> Figures:
     def run_three_times(collection: Collection) -> FreshProcessFigures:
-        marked_search(collection, 0)
+        make_marked_search(collection, 0)
         runs = [_run_fresh_process(collection) for _ in range(3)]
         return FreshProcessFigures(*np.median(runs, axis=0).tolist())
 
-    small = run_three_times(workshop.real("samples", [bundled_path("sample_images") / "images"]))
+    small = run_three_times(
+        data.index_real("samples", [find_bundled_path("sample_images") / "images"])
+    )
     big = run_three_times(large)
     yield "open_vs_samples", big.seconds / small.seconds
     yield "open_vs_samples_imports_aside", big.seconds_after_imports / small.seconds_after_imports
@@ -144,7 +146,7 @@ def _measure_opening(workshop: Workshop, large: Collection) -> Figures:
 
 def _time_rebuild(collection: Collection) -> float:
     collection._backend.indexes.delete()
-    return seconds(Collection.open(collection.directory).prepare)
+    return time_median(Collection.open(collection.directory).prepare)
 
 
 def count_stored_bytes(collection: Collection) -> int:

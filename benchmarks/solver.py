@@ -6,7 +6,7 @@ import json
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import seconds
+from benchmarks.timing import time_median
 from mil import ILSMIL, BagScaler
 from mil._common.graph import build_laplacian
 from mil.datasets import load_benchmark
@@ -34,11 +34,13 @@ def main() -> None:
     as_written.fit(marked_bags, y[marked])  # so that importing cvxpy is not timed
 
     with threadpool_limits(1):
-        fast_seconds = seconds(lambda: fast.fit(marked_bags, y[marked], smoothness=smoothness), 50)
-        graph_seconds = seconds(
+        fast_seconds = time_median(
+            lambda: fast.fit(marked_bags, y[marked], smoothness=smoothness), 50
+        )
+        graph_seconds = time_median(
             lambda: build_laplacian(np.vstack(bags), fast.n_neighbors, fast.graph_gamma), 5
         )
-        cvxpy_seconds = seconds(lambda: as_written.fit(bags, labels), 1) - graph_seconds
+        cvxpy_seconds = time_median(lambda: as_written.fit(bags, labels), 1) - graph_seconds
     report = {
         "cvxpy_vs_fast": round(cvxpy_seconds / fast_seconds),
         "seconds": {"fast": round(fast_seconds, 4), "cvxpy": round(cvxpy_seconds, 2)},

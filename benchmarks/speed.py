@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import clicks, hardware, indexing, objects, rounds, searching, words
-from benchmarks.synthetic import Workshop
-from lcbir._core.paths import bundled_path
+from benchmarks.synthetic import BenchmarkData
+from lcbir._core.paths import find_bundled_path
 
 PARTS = {
     "indexing": indexing.measure,
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument(
         "--photos",
         type=Path,
-        default=bundled_path("sample_images"),
+        default=find_bundled_path("sample_images"),
         help="a folder of real JPEGs; 2,000 or more give every figure",
     )
     parser.add_argument("--work", type=Path, help="keep the made collections here, to reuse them")
@@ -39,9 +39,9 @@ def main() -> None:
     figures: dict[str, object] = {}
     with tempfile.TemporaryDirectory() as scratch:
         work = (options.work or Path(scratch)).resolve()
-        workshop = Workshop(sorted(options.photos.resolve().rglob("*.jpg")), work, options.images)
+        data = BenchmarkData(sorted(options.photos.resolve().rglob("*.jpg")), work, options.images)
         for part in options.only or PARTS:
-            for key, value in PARTS[part](workshop):
+            for key, value in PARTS[part](data):
                 figures[key] = float(f"{value:.3g}") if isinstance(value, float) else value
                 print(
                     f"{key}: {figures[key]}",

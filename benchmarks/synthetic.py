@@ -37,20 +37,20 @@ BATCH_SIZE = 500
 
 
 @dataclass(frozen=True)
-class Workshop:
+class BenchmarkData:
     """The real `photos` of a run, the data directory `home`, and the largest collection's size."""
 
     photos: list[Path]
     home: Path
     images: int
 
-    def real(self, name: str, photos: list[Path]) -> Collection:
+    def index_real(self, name: str, photos: list[Path]) -> Collection:
         """Return a collection of some real photos."""
         collection = Collection.open(self.home / "collections" / name)
         collection.add(photos)
         return collection
 
-    def spread(self, count: int) -> list[Path]:
+    def sample_photos(self, count: int) -> list[Path]:
         """Return so many photos, taken at even steps from all of them."""
         return self.photos[:: max(1, len(self.photos) // count)][:count]
 
@@ -96,7 +96,7 @@ class Workshop:
         self, names: list[str]
     ) -> tuple[list[ExtractedImage], dict[str, "DescriptorMixer"]]:
         """Return the real images that have `N_REGIONS`, and a mixer for each named descriptor."""
-        real = self.real("real", self.photos)
+        real = self.index_real("real", self.photos)
         if WORDS.name in names:
             copy = real.directory.with_name("real-words")
             real = Collection.open(copy if copy.exists() else shutil.copytree(real.directory, copy))

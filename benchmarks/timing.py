@@ -5,6 +5,6 @@ import timeit
 from collections.abc import Callable
 
 
-def seconds(work: Callable[[], object], times: int = 1) -> float:
+def time_median(work: Callable[[], object], times: int = 1) -> float:
     """Return the median wall-clock time of some runs."""
     return statistics.median(timeit.repeat(work, number=1, repeat=times))

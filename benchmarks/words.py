@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.rounds import QUERIES, marked_search
+from benchmarks.rounds import QUERIES, make_marked_search
 from benchmarks.searching import count_stored_bytes
-from benchmarks.synthetic import Figures, Workshop
-from benchmarks.timing import seconds
+from benchmarks.synthetic import BenchmarkData, Figures
+from benchmarks.timing import time_median
 from lcbir import Collection, Search
 from lcbir._core.progress import no_progress
 from lcbir._core.threads import count_cores
@@ -36,16 +36,16 @@ print(psutil.Process().memory_info().rss)
 """
 
 
-def measure(workshop: Workshop) -> Figures:
+def measure(data: BenchmarkData) -> Figures:
     """Yield the name and the value of each figure."""
-    photos = workshop.spread(N_PHOTOS)
+    photos = data.sample_photos(N_PHOTOS)
     Inference("cpu").download([SIGLIP, SIGLIP_TEXT])
-    plain = workshop.real("plain", photos)
-    marked_search(plain, 0)
+    plain = data.index_real("plain", photos)
+    make_marked_search(plain, 0)
     with tempfile.TemporaryDirectory() as folder:
         bytes_before = measure_disk(plain)
         with_words = Collection.open(shutil.copytree(plain.directory, Path(folder) / "words"))
-        rate = len(with_words) / seconds(lambda: with_words.index_words(device="cpu"))
+        rate = len(with_words) / time_median(lambda: with_words.index_words(device="cpu"))
         yield "words_images_a_second", rate
         yield "words_vs_network", rate / measure_network_rate(photos[::8])
         growing_bytes, fixed_bytes = measure_disk(with_words) - bytes_before
@@ -58,13 +58,13 @@ def measure(workshop: Workshop) -> Figures:
 
 def compare_rounds(collection: Collection) -> Figures:
     """Yield the times of rounds with words, over that of a round from twenty marks alone."""
-    marked, unmarked = marked_search(collection, 1), collection.search("words alone")
-    baseline = seconds(marked.rank, N_REPEATS)
+    marked, unmarked = make_marked_search(collection, 1), collection.search("words alone")
+    baseline = time_median(marked.rank, N_REPEATS)
     yield "marked_round_milliseconds", 1000 * baseline
     for name, search in (("typed_vs_marked", unmarked), ("both_vs_marked", marked)):
         yield name, float(np.mean([time_round(search, words) for words in QUERIES])) / baseline
     new_queries = (f"{words} {n}" for n in itertools.count() for words in QUERIES)
-    with_new_words = seconds(lambda: rank_by(unmarked, next(new_queries)), N_REPEATS)
+    with_new_words = time_median(lambda: rank_by(unmarked, next(new_queries)), N_REPEATS)
     yield "new_words_vs_marked", with_new_words / baseline
 
 
@@ -77,7 +77,7 @@ def rank_by(search: Search, words: str) -> None:
 def time_round(search: Search, words: str) -> float:
     """Return the seconds of a round whose words have been embedded before."""
     rank_by(search, words)
-    return seconds(search.rank, N_REPEATS)
+    return time_median(search.rank, N_REPEATS)
 
 
 def measure_network_rate(photos: list[Path]) -> float:
@@ -91,7 +91,7 @@ def measure_network_rate(photos: list[Path]) -> float:
             networks[core].compute_values([image])
 
     with ThreadPoolExecutor(n_cores) as pool:
-        return len(images) / seconds(lambda: list(pool.map(run_on_core, range(n_cores))))
+        return len(images) / time_median(lambda: list(pool.map(run_on_core, range(n_cores))))
 
 
 def measure_disk(collection: Collection) -> np.ndarray:

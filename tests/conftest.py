@@ -13,7 +13,7 @@ from PIL import Image
 
 from lcbir import Collection
 from lcbir._workers import pools
-from segmentation.models import default_inference
+from segmentation.models import get_default_inference
 from tests.fakes import use_fake_networks
 from tests.helpers import ROOT, SAMPLES, paint_folder, sample, trap_frame
 
@@ -87,7 +87,7 @@ def inference(request, monkeypatch):
     if not request.node.get_closest_marker("own_workers"):
         warm_workers = request.getfixturevalue("warm_workers")
         monkeypatch.setattr(pools, "LocalWorkers", lambda count: warm_workers)
-    return default_inference()
+    return get_default_inference()
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ from lcbir._cli import main
 from lcbir._ingest.external import find_image_number
 from lcbir._ingest.extract import ImageFile, extract_features, make_feature_version
 from segmentation.extractors import EXTRACTORS
-from segmentation.models import default_inference
+from segmentation.models import get_default_inference
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images" / "images"
@@ -212,7 +212,7 @@ def described(files, features="classic", inference=None):
         [ImageFile(data) for data in files],
         make_feature_version(EXTRACTORS[features]),
         10**6,
-        inference or default_inference(),
+        inference or get_default_inference(),
     )
 
 

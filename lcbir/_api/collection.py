@@ -10,9 +10,9 @@ from lcbir._api.hit import Hits, ImageReference, list_hits, to_path_or_id
 from lcbir._api.search import Search
 from lcbir._api.search_backend import SearchBackend
 from lcbir._api.validation import Day, as_list, check_limit, parse_filter
-from lcbir._core.errors import LcbirError, check_choice, disk_errors
+from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.filters import ORDERS
-from lcbir._core.paths import PathLike, collection_directory, list_collections, parse_path
+from lcbir._core.paths import PathLike, get_collection_directory, list_collections, parse_path
 from lcbir._core.progress import Progress, no_progress
 from lcbir._core.reports import AddReport, CollectionSummary, ExportReport, RedescribeReport
 from lcbir._core.types import Mark, Settings
@@ -27,13 +27,13 @@ from lcbir._exchange.export.split import VALIDATION_SHARE
 from lcbir._exchange.output import parse_output
 from lcbir._ingest.remove import remove
 from lcbir._workers.devices import WorkerOptions
-from segmentation.models import default_inference
+from segmentation.models import get_default_inference
 
 
 def open_backend(directory: PathLike, features: str | None, *, create: bool) -> CollectionBackend:
     """Open a collection's back end on the networks that this process's collections share."""
     directory = Path(directory).expanduser().resolve()
-    return CollectionBackend.open(directory, default_inference(), features, create=create)
+    return CollectionBackend.open(directory, get_default_inference(), features, create=create)
 
 
 class Collection:
@@ -97,7 +97,7 @@ class Collection:
         -------
         Collection
         """
-        return cls.open(collection_directory(name), features, create=create)
+        return cls.open(get_collection_directory(name), features, create=create)
 
     @staticmethod
     def names() -> list[str]:
@@ -241,7 +241,7 @@ class Collection:
             How many photos were removed.
         """
         references = map(to_path_or_id, as_list(images or ()))
-        with disk_errors():
+        with translate_disk_errors():
             return remove(self._backend.store, references, folder, missing)
 
     def prepare(self, *, progress: Progress = no_progress) -> None:
@@ -461,7 +461,7 @@ class Collection:
         name : str
             A name that no other collection has, and that can name a folder on any system.
         """
-        target = collection_directory(name)
+        target = get_collection_directory(name)
         if self.directory.parent != target.parent:
             raise LcbirError(f"{self.directory} is known by its path: rename that folder instead.")
         if target.exists() and not target.samefile(self.directory):
@@ -473,7 +473,7 @@ class Collection:
 
         Files that were added by their paths stay where they are.
         """
-        with disk_errors():
+        with translate_disk_errors():
             self._backend.store.delete(self._backend.indexes.delete)
 
     def _open_classes(self, searches: Iterable[str | Search] | str | None) -> list[SearchBackend]:

@@ -11,8 +11,8 @@ from lcbir._core.errors import (
     DamagedFeaturesError,
     LcbirError,
     check_choice,
-    disk_errors,
     list_choices,
+    translate_disk_errors,
 )
 from lcbir._core.filters import NO_FILTER, Filter
 from lcbir._core.paths import DATABASE, PathLike, list_collections
@@ -43,7 +43,7 @@ from lcbir._ranking.query import build_query
 from lcbir._ranking.result import Ranking
 from lcbir._storage.descriptors import ImageFeatures
 from lcbir._storage.store import Store
-from lcbir._workers.devices import WorkerOptions, download_models, model_errors
+from lcbir._workers.devices import WorkerOptions, download_models, translate_model_errors
 from segmentation.extractors import EXTRACTORS
 from segmentation.models import SIGLIP, SIGLIP_TEXT, Inference
 
@@ -67,7 +67,7 @@ class CollectionBackend:
         """Open the collection in a directory, making it if it is missing and `create` is true."""
         if features is not None:
             check_choice("kind of features", features, EXTRACTORS)
-        with disk_errors():
+        with translate_disk_errors():
             if not (directory / DATABASE).exists():
                 if not create:
                     raise _make_missing_error(directory)
@@ -94,7 +94,7 @@ class CollectionBackend:
         allowed: Sequence[Path] | None = None,
     ) -> AddReport:
         """Index files, folders, zips and uploads. Nothing outside `allowed` folders is read."""
-        with disk_errors(), self.store.lock_for_indexing(progress):
+        with translate_disk_errors(), self.store.lock_for_indexing(progress):
             redescribed = self._update_features(options, progress)
             report = AddRun(self.store, options, progress).run(sources, allowed)
             self.maintain(progress)
@@ -105,7 +105,7 @@ class CollectionBackend:
         self._check_words_possible()
         # A cluster's workers fetch the image encoder for themselves.
         models = [SIGLIP_TEXT] if options.scheduler else [SIGLIP, SIGLIP_TEXT]
-        with disk_errors():
+        with translate_disk_errors():
             download_models(self.inference, models, progress)
             with self.store.lock_for_indexing(progress):
                 self._check_words_possible()  # the features may have changed while it waited
@@ -124,7 +124,7 @@ class CollectionBackend:
             raise self._make_too_new_error()
         features = features or latest.extractor
         check_choice("kind of features", features, EXTRACTORS)
-        with disk_errors(), self.store.lock_for_indexing(progress):
+        with translate_disk_errors(), self.store.lock_for_indexing(progress):
             report = RedescribeRun(self.store, EXTRACTORS[features]).run(options, progress)
             self.indexes.delete_unused()
         return report
@@ -132,7 +132,7 @@ class CollectionBackend:
     def move(self, directory: Path) -> None:
         """Move the collection's directory, and open it there."""
         opened = self.store.directory
-        with disk_errors():
+        with translate_disk_errors():
             self.indexes.release()
             self.store.close_if_idle()
             try:
@@ -142,7 +142,7 @@ class CollectionBackend:
 
     def maintain(self, progress: Progress = no_progress) -> None:
         """Repair and back-fill what is stored. A thread that comes second finds the work done."""
-        with disk_errors(), self._maintenance_lock:
+        with translate_disk_errors(), self._maintenance_lock:
             run_maintenance(self.store, self.inference, progress)
             self._maintained_generation = self.store.read_generation()
 
@@ -267,7 +267,7 @@ class CollectionBackend:
 
     def _open_index(self, settings: Settings, progress: Progress) -> Index:
         if settings.words:
-            with disk_errors(), model_errors():
+            with translate_disk_errors(), translate_model_errors():
                 self.inference.load_text_encoder(partial(progress, DOWNLOADING))
         return self.indexes.get(settings.match, progress, needs_words=bool(settings.words))
 

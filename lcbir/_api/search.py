@@ -10,7 +10,7 @@ from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.hit import Hits, ImageReference, list_hits, to_path_or_id
 from lcbir._api.search_backend import SearchBackend
 from lcbir._api.validation import Day, as_list, check_limit, parse_filter
-from lcbir._core.errors import LcbirError, check_choice, disk_errors
+from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.filters import ORDERS
 from lcbir._core.paths import PathLike, parse_path
 from lcbir._core.progress import Progress, no_progress
@@ -395,7 +395,7 @@ class Search:
             How many marked photos and objects the file holds.
         """
         out = parse_output(out)
-        with disk_errors(out):
+        with translate_disk_errors(out):
             check_output(out, overwrite, one_file=True)
             archive = pack_search(self._collection.store, self._saved)
             write_archive(archive, out, progress)
@@ -444,5 +444,5 @@ class Search:
     def delete(self) -> None:
         """Delete the search, its marks, and the collection's copies of its external examples."""
         self._saved.delete()
-        with disk_errors():
+        with translate_disk_errors():
             self._collection.store.delete_unused()

@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from lcbir._api.collection_backend import CollectionBackend, MarkChanges
-from lcbir._core.errors import LcbirError, UnwritableError, check_choice, disk_errors, list_choices
+from lcbir._core.errors import (
+    LcbirError,
+    UnwritableError,
+    check_choice,
+    list_choices,
+    translate_disk_errors,
+)
 from lcbir._core.filters import Filter
 from lcbir._core.progress import Progress, no_progress
 from lcbir._core.reports import TagReport
@@ -49,7 +55,7 @@ class SearchBackend:
     ) -> Self:
         """Make a new search of an archive."""
         others = collection.indexes.list_descriptors()[1:]
-        with disk_errors():
+        with translate_disk_errors():
             saved = unpack_search(
                 collection.store, collection.inference, archive, name, others, progress
             )
@@ -75,7 +81,7 @@ class SearchBackend:
     def change_marks(self, changes: MarkChanges) -> None:
         """Set several marks, or remove those given as None, as one step for undo."""
         store = self.collection.store
-        with disk_errors():
+        with translate_disk_errors():
             resolved = self.collection.resolve_marks(changes)
             with store.transaction():
                 self.saved.change(

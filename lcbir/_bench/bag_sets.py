@@ -10,7 +10,7 @@ import numpy as np
 from lcbir._bench.photos.index import index_photos
 from lcbir._bench.plan import SAMPLE_BAGS, BenchmarkPlan
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import bundled_path, display_path, parse_path
+from lcbir._core.paths import display_path, find_bundled_path, parse_path
 from lcbir._core.progress import Progress
 from lcbir._exchange.labels import read_labelled_photos
 from mil.datasets import BENCHMARKS, BagSet, fetch_benchmark_file, read_set
@@ -95,7 +95,7 @@ def _read_bag_set(name: str, plan: BenchmarkPlan, progress: Progress) -> BagSet:
 
 def _make_sample_bags(name: str, progress: Progress) -> BagSet:
     """Return a bag for each sample photo, of its regions' classic features, which need no model."""
-    photos = read_labelled_photos(bundled_path("sample_images"))
+    photos = read_labelled_photos(find_bundled_path("sample_images"))
     bags = index_photos(photos, "classic", progress).read_bags()
     positive_paths = photos.boxes[SAMPLE_BAGS[name]]
     y = np.array([path in positive_paths for path in bags], dtype=int)

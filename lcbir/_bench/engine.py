@@ -10,7 +10,7 @@ from lcbir._bench.papers import PaperBenchmark, resolve_method
 from lcbir._bench.photos.benchmark import PhotoBenchmark
 from lcbir._bench.plan import BenchmarkPlan, list_methods
 from lcbir._bench.runs import BenchmarkRun
-from lcbir._core.errors import LcbirError, UnwritableError, check_choice, disk_errors
+from lcbir._core.errors import LcbirError, UnwritableError, check_choice, translate_disk_errors
 from lcbir._core.progress import Progress
 
 
@@ -55,7 +55,7 @@ def run_plan(
         Whether a method may be a `package.module:Class`, which is imported.
     """
     check_plan(plan, allow_user_code)
-    with disk_errors(), BenchmarkRun.start(plan) as run:
+    with translate_disk_errors(), BenchmarkRun.start(plan) as run:
 
         def add_note(note: str) -> None:
             run.notes.append(note)

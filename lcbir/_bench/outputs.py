@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lcbir._bench.published import make_table
 from lcbir._bench.runs import BenchmarkRun
-from lcbir._core.spreadsheet import csv_bytes
+from lcbir._core.spreadsheet import encode_csv
 from mil.evaluation import Comparison, Difference
 
 # The forms in which the command can print the table of sets by methods.
@@ -32,7 +32,7 @@ class ResultFile(NamedTuple):
 def render_rows_csv(run: BenchmarkRun) -> bytes:
     """Return the run's table as CSV, with the papers' figures."""
     rows = make_table(run)
-    return csv_bytes(rows, list(rows[0]))
+    return encode_csv(rows, list(rows[0]))
 
 
 def _render_latex(comparison: Comparison) -> bytes:
@@ -52,7 +52,7 @@ def _render_folds_csv(comparison: Comparison) -> bytes:
 
 
 def _render_tests_csv(comparison: Comparison) -> bytes:
-    return csv_bytes(map(asdict, comparison.tests()), [field.name for field in fields(Difference)])
+    return encode_csv(map(asdict, comparison.tests()), [field.name for field in fields(Difference)])
 
 
 def _render_plot(comparison: Comparison) -> bytes:

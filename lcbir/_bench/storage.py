@@ -8,13 +8,13 @@ from filelock import FileLock
 
 from lcbir._bench.code import hash_project_code
 from lcbir._core.files import write_atomically
-from lcbir._core.paths import data_directory
+from lcbir._core.paths import get_data_directory
 from mil.evaluation import FoldCache
 
 
 def get_benchmark_folder(name: str) -> Path:
     """Return one of the benchmark's folders: "runs", "folds", "photos" or "files"."""
-    return data_directory() / "benchmarks" / name
+    return get_data_directory() / "benchmarks" / name
 
 
 def list_run_files() -> list[Path]:

@@ -22,7 +22,7 @@ from lcbir._cli.manage import delete, describe, list_, rename
 from lcbir._cli.search import search
 from lcbir._cli.serve import serve
 from lcbir._cli.transfer import copy, import_, load, save
-from lcbir._core.errors import LcbirError, disk_errors
+from lcbir._core.errors import LcbirError, translate_disk_errors
 
 app = typer.Typer(
     add_completion=False,
@@ -67,7 +67,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     warnings.formatwarning = lambda message, *_, **__: f"{message}\n"
     try:
-        with disk_errors(), _flush_output():
+        with translate_disk_errors(), _flush_output():
             app(arguments, prog_name="lcbir")
     except LcbirError as error:
         print(str(error).encode(errors="replace").decode(), file=sys.stderr)

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from lcbir._bench.code import is_user_method
 from lcbir._bench.plan import MIN_CLASS_PHOTOS, PROTOCOLS, SAMPLE_PHOTOS, make_preset
-from lcbir._cli.common import progress_bar, say
+from lcbir._cli.common import draw_progress_bar, say
 from lcbir._core.errors import LcbirError, check_choice
 
 
@@ -115,7 +115,7 @@ def bench(
         max_share=max_share,
     )
     migrate_runs()
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         run = run_plan(plan, progress, on_note=say, allow_user_code=True)
     if run.rows:
         print_run(run, table, as_json)

@@ -13,7 +13,7 @@ from lcbir._bench.outputs import RESULT_FILES, TABLE_FORMATS
 from lcbir._bench.published import get_column_titles, make_table, write_legend
 from lcbir._bench.runs import BenchmarkRun
 from lcbir._cli.common import say
-from lcbir._core.errors import LcbirError, disk_errors
+from lcbir._core.errors import LcbirError, translate_disk_errors
 
 # The table may be this many characters wide, whatever the terminal's width, before cells wrap.
 TABLE_WIDTH = 200
@@ -35,7 +35,7 @@ def write_output_files(run: BenchmarkRun, files: Mapping[str, Path]) -> None:
     if comparison is None:
         return
     for kind, path in files.items():
-        with disk_errors():
+        with translate_disk_errors():
             path.write_bytes(RESULT_FILES[kind].render(comparison))
 
 

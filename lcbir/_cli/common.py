@@ -13,7 +13,7 @@ import typer
 from typer import Argument, Option
 
 import lcbir
-from lcbir._core.paths import collection_directory
+from lcbir._core.paths import get_collection_directory
 from lcbir._core.progress import Progress
 
 if TYPE_CHECKING:
@@ -33,7 +33,9 @@ Order = Annotated[str, Option(metavar="ORDER", help="score, or date for the olde
 
 def find_directory(name: str) -> Path:
     """Return the directory of a collection that is given by its name or its path."""
-    return Path(name).expanduser() if "/" in name or os.sep in name else collection_directory(name)
+    return (
+        Path(name).expanduser() if "/" in name or os.sep in name else get_collection_directory(name)
+    )
 
 
 def open_collection(name: str, features: str | None = None, create: bool = False) -> "Collection":
@@ -81,7 +83,7 @@ def say_skipped(skipped: Iterable[tuple[str, str]]) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def draw_progress_bar() -> Iterator[Progress]:
     """Yield a callback that draws a bar in a terminal, and otherwise names each stage."""
     from rich import progress as rich
     from rich.console import Console

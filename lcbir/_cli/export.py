@@ -14,9 +14,9 @@ from lcbir._cli.common import (
     SearchName,
     Since,
     Until,
+    draw_progress_bar,
     open_collection,
     open_search,
-    progress_bar,
     say,
     say_skipped,
 )
@@ -49,7 +49,7 @@ def export(
     """Export a saved search: by default its matches, with the photos marked relevant."""
     if marked and top:
         raise LcbirError("--marked and --top choose different photos: give one of them.")
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         report = open_search(collection, search).export(
             out,
             export_format,
@@ -88,7 +88,7 @@ def dataset(
     added_since: AddedSince = None,
 ) -> None:
     """Export the marked photos of several searches for training; --search may be repeated."""
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         report = open_collection(collection).export_dataset(
             out,
             export_format,
@@ -122,7 +122,7 @@ def tag(
     added_since: AddedSince = None,
 ) -> None:
     """Write a search's name as a keyword in XMP sidecars beside the photos marked relevant."""
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         report = open_search(collection, search).tag(
             "matches" if matches else "marked",
             short_names=short_names,

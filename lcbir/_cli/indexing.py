@@ -8,10 +8,10 @@ from typer import Argument, Option
 from lcbir import LcbirError
 from lcbir._cli.common import (
     CollectionName,
+    draw_progress_bar,
     expand_patterns,
     find_directory,
     open_collection,
-    progress_bar,
     say,
     say_skipped,
 )
@@ -50,7 +50,7 @@ def index(
     is_new = not (find_directory(collection) / DATABASE).exists()
     opened = open_collection(collection, features, create=bool(paths))
     _say_device(opened.features, device, scheduler)
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         options: dict[str, Any] = {"device": device, "scheduler": scheduler, "workers": workers}
         try:
             if words:
@@ -107,7 +107,7 @@ def redescribe(
     """Extract all features again, keeping marks and searches. A stopped run resumes."""
     opened = open_collection(collection)
     _say_device(features or opened.features, device, scheduler)
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         report = opened.redescribe(
             features, progress=progress, device=device, scheduler=scheduler, workers=workers
         )

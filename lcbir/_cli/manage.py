@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import lcbir
 from lcbir import CollectionSummary, LcbirError, SearchSummary
-from lcbir._cli.common import CollectionName, open_collection, open_search, progress_bar, say
+from lcbir._cli.common import CollectionName, draw_progress_bar, open_collection, open_search, say
 from lcbir._core.paths import display_path
 from lcbir._core.reports import pluralize
 
@@ -104,7 +104,7 @@ def _summarize_collection(summary: CollectionSummary) -> Fields:
 
 def _describe_collection(collection: "Collection") -> Fields:
     if collection.summary().unread_dates:
-        with progress_bar() as progress:
+        with draw_progress_bar() as progress:
             collection.prepare(progress=progress)
     summary = collection.summary()
     return {

@@ -17,10 +17,10 @@ from lcbir._cli.common import (
     Order,
     Since,
     Until,
+    draw_progress_bar,
     expand_patterns,
     open_collection,
     open_or_create_search,
-    progress_bar,
     say,
 )
 from lcbir._core.paths import display_path
@@ -61,7 +61,7 @@ def search(
     if not like and not (words or "").strip() and save not in opened.searches():
         raise LcbirError("No photo is marked relevant: name one with --like FILE, or give --words.")
     relevant, irrelevant = expand_patterns(like), expand_patterns(unlike)
-    with progress_bar() as progress, warnings.catch_warnings():
+    with draw_progress_bar() as progress, warnings.catch_warnings():
         warnings.simplefilter("ignore", RankingWarning)  # the notices repeat them
         options: dict[str, Any] = {
             "method": method,

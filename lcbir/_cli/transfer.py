@@ -8,10 +8,10 @@ from lcbir._cli.common import (
     CollectionName,
     Overwrite,
     SearchName,
+    draw_progress_bar,
     open_collection,
     open_or_create_search,
     open_search,
-    progress_bar,
     say,
     say_skipped,
 )
@@ -33,7 +33,7 @@ def copy(
 ) -> None:
     """Copy a search's words, marks and boxes to another collection, with its photos as examples."""
     saved, destination = open_search(collection, search), open_collection(target)
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         new_search = saved.copy_to(destination, name=name, progress=progress)
     _say_new_search(new_search)
 
@@ -45,7 +45,7 @@ def save(
     overwrite: Overwrite = False,
 ) -> None:
     """Save a search and its marked photos to one file."""
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         open_search(collection, search).save(out, overwrite=overwrite, progress=progress)
     say(f"Wrote {out}.")
 
@@ -56,7 +56,7 @@ def load(
     name: NewName = None,
 ) -> None:
     """Load a saved search into a collection, as a new one."""
-    with progress_bar() as progress:
+    with draw_progress_bar() as progress:
         new_search = open_collection(collection).load_search(file, name=name, progress=progress)
     _say_new_search(new_search)
 

@@ -54,7 +54,7 @@ def list_choices(typed: str, known: Collection[str]) -> str:
 
 
 @contextmanager
-def disk_errors(target: object = None) -> Iterator[None]:
+def translate_disk_errors(target: object = None) -> Iterator[None]:
     """Turn the block's failures to write into an `UnwritableError`.
 
     Give a `target` to name in the message if the file that fails may be a temporary one.

@@ -37,18 +37,18 @@ def hash_content(content: Content) -> str:
     """Return the SHA-256 of a file's content, which is its image's id."""
     if isinstance(content, bytes):
         return hashlib.sha256(content).hexdigest()
-    with read_errors(content), content.open("rb") as file:
+    with translate_read_errors(content), content.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def file_signature(status: os.stat_result) -> str:
+def make_file_signature(status: os.stat_result) -> str:
     """Return a file's size and modification time as text, which changes when the file does."""
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
 def load_content(path: Path) -> Content:
     """Return a regular file's bytes, or its path if it is large."""
-    with read_errors(path):
+    with translate_read_errors(path):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
             raise LcbirError(f"{display_path(path)} is not a file of at most 1 GB: name one image.")
@@ -59,12 +59,12 @@ def read_bytes(content: Content) -> bytes:
     """Return content as bytes, reading it if it is a path."""
     if isinstance(content, bytes):
         return content
-    with read_errors(content):
+    with translate_read_errors(content):
         return content.read_bytes()
 
 
 @contextmanager
-def read_errors(path: Path) -> Iterator[None]:
+def translate_read_errors(path: Path) -> Iterator[None]:
     """Turn the block's failures to read a file into an `LcbirError` that names it."""
     try:
         yield
@@ -80,7 +80,7 @@ def explain_read_error(error: Exception) -> str:
 
 
 @contextmanager
-def atomic_path(
+def stage_atomically(
     path: Path, *, durable: bool = False, temporary_name: str | None = None
 ) -> Iterator[Path]:
     """Yield a temporary path to write, which replaces `path` if the block succeeds.
@@ -100,8 +100,8 @@ def atomic_path(
 
 
 def write_atomically(path: Path, content: Content, *, durable: bool = False) -> None:
-    """Write content to a file, whole or not at all. See `atomic_path`."""
-    with atomic_path(path, durable=durable) as temporary:
+    """Write content to a file, whole or not at all. See `stage_atomically`."""
+    with stage_atomically(path, durable=durable) as temporary:
         if isinstance(content, Path):
             shutil.copyfile(content, temporary)
         else:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from lcbir._core.errors import LcbirError, disk_errors
+from lcbir._core.errors import LcbirError, translate_disk_errors
 from lcbir._core.progress import Progress
 
 
@@ -91,7 +91,7 @@ class Job:
 
     def _run(self, work: Callable[[Progress], Any]) -> None:
         try:
-            with disk_errors():
+            with translate_disk_errors():
                 self.result = work(self.progress)
         except _JobCancelledError:
             pass

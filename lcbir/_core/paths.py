@@ -21,35 +21,35 @@ MAX_STEM_BYTES = 150
 MAX_EXTENSION_LENGTH = 12
 
 
-def data_directory() -> Path:
+def get_data_directory() -> Path:
     """Return where collections are kept: LCBIR_HOME, or the system's place for a user's data."""
     chosen = os.environ.get("LCBIR_HOME")
     return (Path(chosen).expanduser() if chosen else user_data_path("lcbir", False)).resolve()
 
 
-def bundled_path(name: str) -> Path:
+def find_bundled_path(name: str) -> Path:
     """Find `app.py` or `sample_images`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / name if (package / name).exists() else package.parent / name
 
 
-def collection_directory(name: str) -> Path:
+def get_collection_directory(name: str) -> Path:
     """Return the directory of the collection with that name, which need not exist yet.
 
     A new name must be valid on every system, so that a data directory can move between them.
     """
     name = unicodedata.normalize("NFC", name.strip())
-    if name != safe_name(name) and name not in list_collections():
+    if name != sanitize_name(name) and name not in list_collections():
         raise LcbirError(
             f"{name!r} cannot name a collection: use a short name with no dot at either end "
             'and none of < > : " / \\ | ? *'
         )
-    return data_directory() / "collections" / name
+    return get_data_directory() / "collections" / name
 
 
 def list_collections() -> list[str]:
     """Return the names of the collections in the data directory, in alphabetical order."""
-    databases = (data_directory() / "collections").glob(f"*/{DATABASE}")
+    databases = (get_data_directory() / "collections").glob(f"*/{DATABASE}")
     return sorted((path.parent.name for path in databases), key=str.casefold)
 
 
@@ -79,7 +79,7 @@ def is_allowed(path: Path, allowed: Sequence[Path] | None) -> bool:
     if allowed is None:
         return True
     real = Path(os.path.realpath(path))
-    return any(real.is_relative_to(root) for root in (*allowed, bundled_path("sample_images")))
+    return any(real.is_relative_to(root) for root in (*allowed, find_bundled_path("sample_images")))
 
 
 def display_path(path: PathLike) -> str:
@@ -92,12 +92,12 @@ def display_path(path: PathLike) -> str:
     return unicodedata.normalize("NFC", text).replace(os.sep, "/")
 
 
-def safe_name(name: str, max_stem_bytes: int = MAX_STEM_BYTES) -> str:
+def sanitize_name(name: str, max_stem_bytes: int = MAX_STEM_BYTES) -> str:
     """Return a plain file name that every system accepts, with no dot at either end.
 
     A long stem is truncated, and the extension is kept.
 
-    >>> safe_name("../a:b.jpg"), safe_name(".."), safe_name("St. Petersburg 2019")
+    >>> sanitize_name("../a:b.jpg"), sanitize_name(".."), sanitize_name("St. Petersburg 2019")
     ('_a_b.jpg', '_', 'St. Petersburg 2019')
     """
     # pathvalidate would truncate the extension first, and it allows a hidden name and "..".

@@ -14,7 +14,7 @@ DEVELOPED_EXTENSIONS = frozenset({"jpg", "jpeg", "heic", "heif", "hif"})
 SIDECAR_BYTES = 2**26
 
 
-def file_extension(name: str) -> str:
+def get_extension(name: str) -> str:
     """Return a name's extension in lower case, without the dot."""
     return os.path.splitext(name)[1][1:].lower()
 
@@ -43,26 +43,26 @@ class Siblings:
     def list_namesakes(self, name: str) -> list[str]:
         """Return the other files that differ only in their extension, sidecars aside."""
         same_stem = self._by_stem.get(_get_stem(name), ())
-        return [other for other in same_stem if other != name and file_extension(other) != "xmp"]
+        return [other for other in same_stem if other != name and get_extension(other) != "xmp"]
 
     def list_twins(self, name: str) -> list[str]:
         """Return a RAW's developed files, or a developed file's RAWs."""
-        extension = file_extension(name)
+        extension = get_extension(name)
         if extension not in RAW_EXTENSIONS and extension not in DEVELOPED_EXTENSIONS:
             return []
         wanted = DEVELOPED_EXTENSIONS if extension in RAW_EXTENSIONS else RAW_EXTENSIONS
-        return [other for other in self.list_namesakes(name) if file_extension(other) in wanted]
+        return [other for other in self.list_namesakes(name) if get_extension(other) in wanted]
 
     def list_sidecars(self, name: str) -> list[str]:
         """Return photo.jpg.xmp, and photo.xmp unless that is a namesake's, as a RAW's would be."""
         sidecars = self.list_xmp_files(name)
-        if file_extension(name) in RAW_EXTENSIONS or not self.list_namesakes(name):
+        if get_extension(name) in RAW_EXTENSIONS or not self.list_namesakes(name):
             sidecars += self.list_xmp_files(_get_stem(name))
         return sidecars
 
     def list_xmp_files(self, stem: str) -> list[str]:
         """Return the files that are named `stem` and ".xmp", in upper or lower case."""
-        return [name for name in self._by_stem.get(stem, ()) if file_extension(name) == "xmp"]
+        return [name for name in self._by_stem.get(stem, ()) if get_extension(name) == "xmp"]
 
 
 def read_sidecar_orientation(photo: Path) -> int | None:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import read_errors
+from lcbir._core.files import translate_read_errors
 from lcbir._core.reports import ImportReport
 from lcbir._core.types import IMAGE_ID, Mark, Photo, make_mark
 from lcbir._storage.store import Store
@@ -73,7 +73,7 @@ def _explain_no_marks(report: ImportReport) -> str:
 
 def _read_records(path: Path) -> list[Record]:
     """Return the rows under the file's header, or else each of its lines as a name."""
-    with read_errors(path):
+    with translate_read_errors(path):
         data = path.read_bytes()
     try:
         table = read_csv(data, is_header=_is_header_with_marks)

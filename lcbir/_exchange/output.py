@@ -15,9 +15,9 @@ from typing import IO
 import psutil
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import MAX_BYTES_IN_MEMORY, atomic_path
+from lcbir._core.files import MAX_BYTES_IN_MEMORY, stage_atomically
 from lcbir._core.paths import PathLike, parse_path
-from lcbir._core.siblings import file_extension
+from lcbir._core.siblings import get_extension
 from lcbir._storage.store import is_collection_file
 from segmentation.media import SIGNATURE_BYTES, looks_like_image
 
@@ -78,7 +78,7 @@ def open_output_file(out: Path) -> Iterator[IO[bytes]]:
         file.seek(0)
         if real:
             with (
-                atomic_path(real, durable=True, temporary_name=_make_staging_name()) as staged,
+                stage_atomically(real, durable=True, temporary_name=_make_staging_name()) as staged,
                 staged.open("wb") as copy,
             ):
                 shutil.copyfileobj(file, copy)
@@ -146,7 +146,7 @@ def _is_stream(out: Path) -> bool:
 
 def _is_irreplaceable(path: Path) -> bool:
     """Tell whether a file is a photo, a sidecar or a database."""
-    if file_extension(path.name) == "xmp":
+    if get_extension(path.name) == "xmp":
         return True
     with suppress(OSError), path.open("rb") as file:
         head = file.read(SIGNATURE_BYTES)

@@ -9,11 +9,11 @@ from functools import cache
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import atomic_path, hash_content, load_content, read_bytes
+from lcbir._core.files import hash_content, load_content, read_bytes, stage_atomically
 from lcbir._core.paths import display_path, is_allowed
 from lcbir._core.progress import Progress
 from lcbir._core.reports import TagReport
-from lcbir._core.siblings import Siblings, file_extension
+from lcbir._core.siblings import Siblings, get_extension
 from lcbir._core.types import Location, Photo
 from lcbir._exchange.xmp import Sidecar
 from segmentation.media import EXTENSIONS
@@ -82,7 +82,7 @@ class Tagger:
                 for sidecar in siblings.list_sidecars(name) or [f"{name}.xmp"]
             ]
         for other in siblings.list_namesakes(photo.name):
-            if other not in names and file_extension(other) in EXTENSIONS:
+            if other not in names and get_extension(other) in EXTENSIONS:
                 raise LcbirError(f"{display_path(other)} would share its sidecar; use full names")
         full = [sidecar for name in names for sidecar in siblings.list_xmp_files(name)]
         short = siblings.list_xmp_files(photo.stem) or [f"{photo.stem}.xmp"]
@@ -115,7 +115,7 @@ def _check_taggable(photo: Photo, location: Location) -> None:
 
 
 def _write_sidecar(path: Path, data: bytes) -> None:
-    with atomic_path(path, durable=path.exists()) as staged:
+    with stage_atomically(path, durable=path.exists()) as staged:
         staged.write_bytes(data)
         if path.exists():
             if not os.access(path, os.W_OK):

@@ -16,7 +16,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from lcbir._core.files import atomic_path, write_atomically
+from lcbir._core.files import stage_atomically, write_atomically
 from lcbir._index.manifest import Manifest, StoredFile
 
 MANIFEST_NAME = "manifest"
@@ -67,7 +67,7 @@ class IndexFiles:
     def write(self, suffix: str, save: Callable[[BinaryIO], None]) -> StoredFile:
         """Make a new file, which `save` fills. It is part of the index once it is committed."""
         path = self.folder / f"{uuid.uuid4().hex}{suffix}"
-        with atomic_path(path) as partial, partial.open("wb") as stream:
+        with stage_atomically(path) as partial, partial.open("wb") as stream:
             save(stream)
         status = path.stat()
         return StoredFile(

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from lcbir._core.errors import LcbirError, check_choice, disk_errors
+from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.jobs import Job
 from lcbir._core.progress import Progress
 from lcbir._index import builder
@@ -183,7 +183,7 @@ class IndexManager:
 
     def _run_with_fallback(self, get_index: Callable[[IndexStore], OpenedIndex]) -> OpenedIndex:
         """Use the collection's folder, or a temporary one if its disk is full or read-only."""
-        with disk_errors():
+        with translate_disk_errors():
             try:
                 return get_index(self._index_store)
             except OSError:
@@ -217,7 +217,7 @@ class IndexManager:
             progress(stage, done, total)
 
         try:
-            with disk_errors():
+            with translate_disk_errors():
                 self._get_fresh(kind, check_and_report, self._index_store)
         except LcbirError as error:
             if self._store.database.path.exists():

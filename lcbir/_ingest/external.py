@@ -13,7 +13,7 @@ from lcbir._core.types import IMAGE_ID, Upload
 from lcbir._ingest.extract import ExtractedImage, ImageFile, can_extract, extract_features
 from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.store import Store
-from lcbir._workers.devices import model_errors
+from lcbir._workers.devices import translate_model_errors
 from segmentation.models import Inference
 
 
@@ -91,7 +91,7 @@ def extract_external(
             f"{label} cannot be compared with regions from another version of lcbir: run "
             "`lcbir redescribe` on the collection, which keeps its marks."
         )
-    with model_errors():
+    with translate_model_errors():
         (outcome,) = extract_features([file], version, read_pixel_limit(), inference)
     if isinstance(outcome, str):
         raise LcbirError(f"{label} cannot be an example: {outcome}.")

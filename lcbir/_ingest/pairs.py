@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import hash_content
-from lcbir._core.siblings import file_extension
+from lcbir._core.siblings import get_extension
 from lcbir._ingest.rescan import Rescan
 from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.store import Store
@@ -97,4 +97,4 @@ class RawPairs:
 
 
 def _is_raw(label: str) -> bool:
-    return file_extension(label) in RAW_EXTENSIONS
+    return get_extension(label) in RAW_EXTENSIONS

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from lcbir._core.files import explain_read_error, file_signature
+from lcbir._core.files import explain_read_error, make_file_signature
 from lcbir._core.paths import DATABASE, PathLike, display_path, is_allowed
 from lcbir._core.reports import AddReport
-from lcbir._core.siblings import Siblings, file_extension
+from lcbir._core.siblings import Siblings, get_extension
 from lcbir._core.types import Upload
 from lcbir._ingest.source_files import (
     CompanionFinder,
@@ -62,7 +62,7 @@ class Scanner:
             file = self._stat_or_report(source, is_named=True)
             if file is None:
                 continue
-            if file.is_named and file.local_path and file_extension(file.label) == "zip":
+            if file.is_named and file.local_path and get_extension(file.label) == "zip":
                 members = list_zip_members(file.local_path, file.label, self.open_zips, self.report)
                 yield from attach_companions(members)
             elif file.path:
@@ -148,7 +148,7 @@ class Scanner:
             size=status.st_size,
             path=None if isinstance(source, Upload) else source,
             local_path=local_path,
-            signature=file_signature(status),
+            signature=make_file_signature(status),
             is_named=is_named,
         )
 

@@ -6,7 +6,7 @@ The decoders themselves, and so the image formats that lcbir reads, are in `segm
 from contextlib import suppress
 
 from lcbir._core.files import MAX_BYTES_IN_MEMORY, MAX_FILE_BYTES, Content, explain_read_error
-from lcbir._core.siblings import SIDECAR_BYTES, file_extension
+from lcbir._core.siblings import SIDECAR_BYTES, get_extension
 from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.ignored_files import SkipKind, SkipReason
 from segmentation.media import EXTENSIONS, SIGNATURE_BYTES, looks_like_image, read_xmp_orientation
@@ -41,7 +41,7 @@ def read_orientation(file: SourceFile) -> int | None:
 
 
 def _classify_non_image(file: SourceFile, is_empty: bool) -> SkipReason:
-    extension = file_extension(file.label)
+    extension = get_extension(file.label)
     if extension in VIDEO_EXTENSIONS:
         return SkipReason(SkipKind.VIDEO)
     if extension == "zip":

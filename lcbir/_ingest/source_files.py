@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from lcbir._core.siblings import Siblings, file_extension
+from lcbir._core.siblings import Siblings, get_extension
 
 # What operating systems and file servers leave in folders, in lower case.
 CLUTTER = frozenset({"__macosx", "thumbs.db", "@eadir", "desktop.ini", "$recycle.bin", "#recycle"})
@@ -56,7 +56,7 @@ class CompanionFinder:
 
     def attach(self, name: str, file: SourceFile) -> SourceFile:
         """Return a file of this folder with its sidecar and its twin filled in."""
-        if file_extension(name) == "xmp":
+        if get_extension(name) == "xmp":
             return file
         sidecar = self._find_first(self._siblings.list_sidecars(name))
         twin = self._find_first(self._siblings.list_twins(name))

@@ -6,7 +6,7 @@ from skimage.filters import threshold_otsu
 
 from lcbir._index.index import Index
 from segmentation.models import ImageEmbeddings
-from segmentation.outlines import cell_coverage, resize_grid
+from segmentation.outlines import compute_cell_coverage, resize_grid
 from segmentation.vectors import normalize
 
 # A patch's score is smoothed over similar patches, by a softmax of cosines at this temperature.
@@ -64,12 +64,14 @@ class Heatmap:
 
     def score_masks(self, masks: np.ndarray) -> np.ndarray:
         """Return each mask's score, the best being 1."""
-        coverage = cell_coverage(masks, self._grid)
+        coverage = compute_cell_coverage(masks, self._grid)
         return scale_to_peak(self._score(coverage @ self._patches, coverage @ self._region_weights))
 
     def _weigh_regions(self, labels: np.ndarray) -> np.ndarray:
         """Return (patches, regions): how much each patch borrows from each region."""
-        coverage = cell_coverage(np.equal.outer(np.arange(len(self._bag)), labels), self._grid)
+        coverage = compute_cell_coverage(
+            np.equal.outer(np.arange(len(self._bag)), labels), self._grid
+        )
         logits = self._patches @ normalize(coverage @ self._patches).T / REGION_TEMPERATURE
         return np.asarray(softmax(logits + CONTAINING_REGION_BONUS * coverage.T, axis=1))
 

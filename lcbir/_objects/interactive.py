@@ -29,10 +29,10 @@ from lcbir._ranking.highlights import BOX_SHARE
 from lcbir._storage.store import Store
 from segmentation.models import Inference
 from segmentation.outlines import (
-    bounding_box,
-    box_iou,
     box_to_cells,
     clean_logits,
+    compute_iou,
+    find_bounding_box,
     path_to_rings,
     rasterize_rings,
     resize_grid,
@@ -115,7 +115,7 @@ class InteractiveSegmenter:
             prompt = to_window_coordinates(window, box).reshape(1, 4)
             candidates = self._predict_masks(prompt, window)
             objects = [trace_object(logits, window) for logits in candidates.logits]
-            ious = np.array([box_iou(box, traced.box) if traced else 0 for traced in objects])
+            ious = np.array([compute_iou(box, traced.box) if traced else 0 for traced in objects])
             best = int((candidates.quality + BOX_IOU_WEIGHT * ious).argmax())
             if snap and ious[best] >= MIN_SNAP_IOU:
                 return objects[best] or Object(box)
@@ -125,14 +125,14 @@ class InteractiveSegmenter:
 
     def move_box(self, original: Object, box: Box) -> Object:
         """Return an object with another box. A small change keeps the work done on its outline."""
-        if original.outline and box_iou(original.box, box) >= MIN_IOU_TO_KEEP_OUTLINE:
+        if original.outline and compute_iou(original.box, box) >= MIN_IOU_TO_KEEP_OUTLINE:
             return _clip_to_box(original, box)
         return self.segment_box(box)
 
     def edit_outline(self, original: Object, point: Point, add: bool) -> Object | None:
         """Return an object with the part at a point added or removed; None if nothing is left."""
         rings = path_to_rings(original.outline, original.box)
-        window = self._choose_window(add_context(bounding_box([*rings, np.array([point])])))
+        window = self._choose_window(add_context(find_bounding_box([*rings, np.array([point])])))
         candidates = self._find_masks_at(point, window)
         _, rows, columns = candidates.logits.shape
         shape = EDIT_UPSCALE * rows, EDIT_UPSCALE * columns
@@ -163,7 +163,7 @@ class InteractiveSegmenter:
         prompt = to_window_coordinates(window, point)
         logits, quality = self._predict_masks(prompt, window)
         shape = logits.shape[1:]
-        cell = box_to_cells(shape, bounding_box([prompt]))
+        cell = box_to_cells(shape, find_bounding_box([prompt]))
         contains_point = np.array([mask_logits[cell].max() > 0 for mask_logits in logits])
         if contains_point.any():
             return CandidateMasks(logits[contains_point], quality[contains_point])
@@ -195,7 +195,7 @@ def _to_logits(mask: np.ndarray) -> np.ndarray:
 
 def _erase_outside_box(logits: np.ndarray, box: Box, window: Box) -> np.ndarray:
     """Return a window's logits with everything outside a box made background."""
-    box_in_window = bounding_box([to_window_coordinates(window, box).clip(0, 1)])
+    box_in_window = find_bounding_box([to_window_coordinates(window, box).clip(0, 1)])
     cells = box_to_cells(logits.shape, box_in_window)
     erased = np.full(logits.shape, -1.0)
     erased[cells] = logits[cells]
@@ -236,7 +236,7 @@ def _remove_part(mask: np.ndarray, part: np.ndarray) -> np.ndarray:
 
 def _make_brush_box(point: Point) -> Box:
     """Return a box of the brush's size about a point, within the photo."""
-    return bounding_box([np.add(point, [[-BRUSH_RADIUS], [BRUSH_RADIUS]]).clip(0, 1)])
+    return find_bounding_box([np.add(point, [[-BRUSH_RADIUS], [BRUSH_RADIUS]]).clip(0, 1)])
 
 
 def _make_brush_mask(point: Point, window: Box, shape: tuple[int, ...]) -> np.ndarray:

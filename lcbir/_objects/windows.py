@@ -6,7 +6,7 @@ A window is a box in fractions of the photo, like any other.
 import numpy as np
 
 from lcbir._core.types import Box, Object
-from segmentation.outlines import bounding_box, rings_to_path, trace_contours
+from segmentation.outlines import find_bounding_box, rings_to_path, trace_contours
 
 Point = tuple[float, float]
 
@@ -50,7 +50,7 @@ def add_context(box: Box) -> Box:
     """Return a box enlarged about its centre by `CONTEXT_SCALE`. It may pass the photo's edge."""
     corners = np.reshape(box, (2, 2))
     centre = corners.mean(axis=0)
-    return bounding_box([centre + CONTEXT_SCALE * (corners - centre)])
+    return find_bounding_box([centre + CONTEXT_SCALE * (corners - centre)])
 
 
 def to_window_coordinates(window: Box, points: Point | Box | np.ndarray) -> np.ndarray:
@@ -68,4 +68,4 @@ def trace_object(logits: np.ndarray, window: Box = WHOLE_PHOTO) -> Object | None
     corner = np.array(window[:2])
     extent = np.subtract(window[2:], window[:2])
     rings = [(corner + extent * ring).round(OUTLINE_DECIMALS) for ring in trace_contours(logits)]
-    return Object(bounding_box(rings), rings_to_path(rings)) if rings else None
+    return Object(find_bounding_box(rings), rings_to_path(rings)) if rings else None

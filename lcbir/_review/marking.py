@@ -6,7 +6,7 @@ from typing import Literal
 from lcbir._core.errors import LcbirError
 from lcbir._core.types import Box, Mark, make_mark
 from lcbir._review.collection import AppCollection
-from lcbir._review.outlining import ObjectInfo, SentObject
+from lcbir._review.object_editing import ObjectInfo, SentObject
 from lcbir._review.progress import ProgressSummary
 from lcbir._review.screen import BrowserModel, ImageId, PhotoInfo
 from lcbir._review.search import AppSearch, make_settings_signature

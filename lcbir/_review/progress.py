@@ -20,13 +20,13 @@ from lcbir._storage.store import Store
 SIGNIFICANCE = 0.05
 
 
-def upper_bound_on_missed(population: int, sample: int, found: int) -> int:
+def bound_missed(population: int, sample: int, found: int) -> int:
     """Return an upper bound, at 95%, on the relevant photos that a random sample did not draw.
 
     It is the most for which so few finds would still have a chance above 5%, by the hypergeometric
     distribution.
 
-    >>> upper_bound_on_missed(1000, 100, 0), upper_bound_on_missed(100, 100, 7)
+    >>> bound_missed(1000, 100, 0), bound_missed(100, 100, 7)
     (28, 0)
     """
     from scipy.stats import hypergeom
@@ -69,7 +69,7 @@ class AuditSample:
         """
         if self.marked < len(self.photos):
             return None
-        return upper_bound_on_missed(self.population, self.marked, self.relevant)
+        return bound_missed(self.population, self.marked, self.relevant)
 
 
 class PageYield(BrowserModel):

@@ -12,7 +12,7 @@ from lcbir._ranking.methods import METHODS
 from lcbir._ranking.result import Ranking
 from lcbir._review.matches import summarize_matches
 from lcbir._review.paging import Paginator, paginate_marked, paginate_overview, paginate_ranking
-from lcbir._review.progress import upper_bound_on_missed
+from lcbir._review.progress import bound_missed
 from lcbir._review.screen import AuditOption, GridPage, GridSection, Tile, ViewName
 from lcbir._review.search import AppSearch, ShownRanking
 from lcbir._review.tiles import make_scored_tiles, make_unscored_tiles, outline_highlights
@@ -143,7 +143,7 @@ class AuditView(GridView):
         self._context.search.progress.record_page(alone)
         sizes = sorted({min(size, self._unmarked_count) for size in AUDIT_SIZES} - {0})
         options = [
-            AuditOption(size=size, best_bound=upper_bound_on_missed(self._unmarked_count, size, 0))
+            AuditOption(size=size, best_bound=bound_missed(self._unmarked_count, size, 0))
             for size in sizes
         ]
         return GridPage(

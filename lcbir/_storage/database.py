@@ -13,8 +13,8 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from lcbir._core.errors import GoneError, LcbirError, UnwritableError, disk_errors
-from lcbir._core.files import atomic_path
+from lcbir._core.errors import GoneError, LcbirError, UnwritableError, translate_disk_errors
+from lcbir._core.files import stage_atomically
 
 # The number in the file's header that tells an lcbir database from any other.
 APPLICATION_ID = int.from_bytes(b"lcbr")
@@ -69,7 +69,7 @@ class Database:
             if path.exists():
                 return
             with (
-                atomic_path(path, durable=True) as temporary,
+                stage_atomically(path, durable=True) as temporary,
                 closing(sqlite3.connect(temporary, isolation_level=None)) as connection,
             ):
                 connection.executescript(
@@ -190,7 +190,7 @@ def _connect(path: Path, options: str) -> Iterator[sqlite3.Connection]:
 
 def _open_for_writing(path: Path) -> sqlite3.Connection:
     """Open the file, and upgrade it if it is in an earlier format."""
-    with disk_errors(), _connect(path, "mode=rw") as connection:
+    with translate_disk_errors(), _connect(path, "mode=rw") as connection:
         version = _check_format(connection, path)
         # These put a mark on the disk before it is acknowledged; macOS needs the second.
         connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")

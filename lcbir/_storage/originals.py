@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lcbir._core.files import Content, hash_content, write_atomically
-from lcbir._core.paths import MAX_EXTENSION_LENGTH, MAX_STEM_BYTES, safe_name
+from lcbir._core.paths import MAX_EXTENSION_LENGTH, MAX_STEM_BYTES, sanitize_name
 from lcbir._core.types import Location
 from lcbir._storage.database import Database
 
@@ -54,7 +54,9 @@ class Originals:
         checksum = zlib.crc32(label.encode())
         folder = self._directory / f"originals/{image_id[:2]}/{image_id[2:16]}-{checksum:08x}"
         room = MAX_WINDOWS_PATH - len(str(folder)) - MAX_EXTENSION_LENGTH - 1
-        name = safe_name(label.rpartition("/")[2], min(MAX_STEM_BYTES, max(room, MIN_STEM_BYTES)))
+        name = sanitize_name(
+            label.rpartition("/")[2], min(MAX_STEM_BYTES, max(room, MIN_STEM_BYTES))
+        )
         # A copy that is there keeps its name, even if the collection's path has another length now.
         path = next(folder.glob("[!.]*"), folder / name)
         if not path.exists() or hash_content(path) != image_id:

@@ -67,7 +67,7 @@ class WorkerOptions:
             cluster = pools.ClusterWorkers(self.scheduler, progress)
             batch_size = GPU_BATCH_SIZE if self.device == "gpu" else 1
             return RunningWorkers(cluster, batch_size, self.device)
-        with model_errors():
+        with translate_model_errors():
             # Work without a network needs no GPU, but asking for a missing one is still an error.
             is_on_gpu = (bool(models) or self.device == "gpu") and uses_gpu(self.device)
         download_models(self.inference, models, progress)
@@ -85,12 +85,12 @@ def get_worker_inference(device: str) -> Inference:
 
 def download_models(inference: Inference, models: Sequence[ModelFiles], progress: Progress) -> None:
     """Put the models on this machine's disk, unless they are there."""
-    with model_errors():
+    with translate_model_errors():
         inference.download(models, partial(progress, DOWNLOADING))
 
 
 @contextmanager
-def model_errors() -> Iterator[None]:
+def translate_model_errors() -> Iterator[None]:
     """Raise the public `ModelError` in place of a network's `ModelUnavailableError`."""
     try:
         yield

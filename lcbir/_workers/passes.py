@@ -25,7 +25,12 @@ from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from lcbir._core.progress import Progress
-from lcbir._workers.devices import RunningWorkers, WorkerOptions, get_worker_inference, model_errors
+from lcbir._workers.devices import (
+    RunningWorkers,
+    WorkerOptions,
+    get_worker_inference,
+    translate_model_errors,
+)
 from lcbir._workers.pools import WAITING, WorkerCrashedError, WorkerKilledError
 from segmentation.models import ModelFiles
 
@@ -211,7 +216,7 @@ class _PassRunner:
         while not wait([future], timeout=POLL_SECONDS).done:
             self._report_progress()
             self._pool.check_connection()
-        with model_errors():
+        with translate_model_errors():
             return self._pool.get_result(future)
 
     def _record(self, item: WorkItem[Any], outcome: Any) -> None:

@@ -5,7 +5,7 @@ runtime   what they share: downloads, the cache of graphs, CPU and GPU sessions,
 """
 
 from segmentation.models._image_embeddings import SAM_LONG_SIDE, ImageEmbeddings
-from segmentation.models._inference import Inference, default_inference
+from segmentation.models._inference import Inference, get_default_inference
 from segmentation.models.networks._dinov2 import DINOV2, PatchEmbeddings
 from segmentation.models.networks._sam import SAM
 from segmentation.models.networks._siglip import SIGLIP
@@ -30,7 +30,7 @@ __all__ = [
     "ModelUnavailableError",
     "PatchEmbeddings",
     "TextEmbedding",
-    "default_inference",
     "explain_missing_gpu",
+    "get_default_inference",
     "uses_gpu",
 ]

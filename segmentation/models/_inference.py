@@ -127,6 +127,6 @@ class Inference:
 
 
 @cache
-def default_inference() -> Inference:
+def get_default_inference() -> Inference:
     """Return the `Inference` of callers that bring none, so that they load each network once."""
     return Inference()

@@ -4,8 +4,14 @@ A box is (x0, y0, x1, y1), and a ring is a closed polygon as rows of (x, y). Bot
 of the image's width and height. Logits are a grid of scores whose mask is the part above 0.
 """
 
-from segmentation.outlines._boxes import Box, bounding_box, box_iou, box_to_cells, cells_to_box
-from segmentation.outlines._grids import cell_coverage, resize_grid
+from segmentation.outlines._boxes import (
+    Box,
+    box_to_cells,
+    cells_to_box,
+    compute_iou,
+    find_bounding_box,
+)
+from segmentation.outlines._grids import compute_cell_coverage, resize_grid
 from segmentation.outlines._paths import (
     path_to_rings,
     rasterize_path,
@@ -18,16 +24,22 @@ from segmentation.outlines._pieces import (
     split_into_pieces,
     split_touching_objects,
 )
-from segmentation.outlines._polygons import mask_to_rings, merge_rings, signed_area, trace_contours
+from segmentation.outlines._polygons import (
+    compute_signed_area,
+    mask_to_rings,
+    merge_rings,
+    trace_contours,
+)
 
 __all__ = [
     "Box",
-    "bounding_box",
-    "box_iou",
     "box_to_cells",
-    "cell_coverage",
     "cells_to_box",
     "clean_logits",
+    "compute_cell_coverage",
+    "compute_iou",
+    "compute_signed_area",
+    "find_bounding_box",
     "mask_to_rings",
     "merge_rings",
     "path_to_rings",
@@ -36,7 +48,6 @@ __all__ = [
     "remove_small_pieces",
     "resize_grid",
     "rings_to_path",
-    "signed_area",
     "split_into_pieces",
     "split_touching_objects",
     "trace_contours",

@@ -31,7 +31,7 @@ def box_to_ring(box: Box) -> np.ndarray:
     return np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float)
 
 
-def bounding_box(rings: Sequence[np.ndarray]) -> Box:
+def find_bounding_box(rings: Sequence[np.ndarray]) -> Box:
     """Return the smallest box that holds all the rings."""
     points = np.vstack(rings)
     x0, y0 = points.min(axis=0).tolist()
@@ -39,10 +39,10 @@ def bounding_box(rings: Sequence[np.ndarray]) -> Box:
     return x0, y0, x1, y1
 
 
-def box_iou(first: Box, second: Box) -> float:
+def compute_iou(first: Box, second: Box) -> float:
     """Return the intersection over union of two boxes.
 
-    >>> box_iou((0, 0, 1, 0.5), (0.5, 0, 1, 1)), box_iou((0, 0, 0.1, 0.1), (0.2, 0.2, 1, 1))
+    >>> compute_iou((0, 0, 1, 0.5), (0.5, 0, 1, 1)), compute_iou((0, 0, 0.1, 0.1), (0.2, 0.2, 1, 1))
     (0.3333333333333333, 0.0)
     """
     overlap_sides = np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])

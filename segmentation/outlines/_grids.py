@@ -10,13 +10,13 @@ def resize_grid(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
-def cell_coverage(masks: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
+def compute_cell_coverage(masks: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
     """Return the share of each cell of a grid that each mask covers.
 
     `masks` has the shape (masks, rows, columns). The result has the shape (masks, cells), with the
     grid's cells row by row.
 
-    >>> cell_coverage(np.array([[[1, 1, 1, 0], [1, 1, 0, 0]]]), (1, 2)).tolist()
+    >>> compute_cell_coverage(np.array([[[1, 1, 1, 0], [1, 1, 0, 0]]]), (1, 2)).tolist()
     [[1.0, 0.25]]
     """
     n_rows, n_columns = grid

@@ -36,11 +36,11 @@ def trace_contours(logits: np.ndarray) -> list[np.ndarray]:
     return rings
 
 
-def signed_area(ring: np.ndarray) -> float:
+def compute_signed_area(ring: np.ndarray) -> float:
     """Return a ring's area, which is negative for a hole.
 
     >>> square_with_hole = np.pad(-np.ones((4, 4)), 2, constant_values=1)
-    >>> [round(signed_area(ring), 1) for ring in trace_contours(square_with_hole)]
+    >>> [round(compute_signed_area(ring), 1) for ring in trace_contours(square_with_hole)]
     [1.0, -0.2]
     """
     x, y = ring.T
@@ -50,7 +50,7 @@ def signed_area(ring: np.ndarray) -> float:
 
 def merge_rings(rings: Sequence[np.ndarray]) -> np.ndarray:
     """Join rings into one by bridges of no width, for formats without holes or pieces."""
-    merged, *smaller_rings = sorted(rings, key=lambda ring: -abs(signed_area(ring)))
+    merged, *smaller_rings = sorted(rings, key=lambda ring: -abs(compute_signed_area(ring)))
     for ring in smaller_rings:
         # The bridge joins the two nearest points.
         i, j = divmod(int(cdist(merged, ring).argmin()), len(ring))

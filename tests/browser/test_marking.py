@@ -86,7 +86,7 @@ def click_twice_by_mistake(tab):
 
     tab.toggle_location_menu()
     tab.button("New search").hover()
-    box = tab.button("New search").bounding_box()
+    box = tab.button("New search").find_bounding_box()
     with tab.redrawn():
         tab.click_twice(box["x"] + 9, box["y"] + 9)  # the second lands on a tile
     expect(view.node).to_have_count(0)

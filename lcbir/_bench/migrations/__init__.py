@@ -12,7 +12,7 @@ from filelock import Timeout
 
 from lcbir._bench.migrations import to_format_2, to_format_3
 from lcbir._bench.storage import list_run_files, load_json, make_run_lock, save_json
-from lcbir._core.errors import disk_errors
+from lcbir._core.errors import translate_disk_errors
 
 # Each changes a run's JSON, in place, to the next format. The first takes format 1.
 UPGRADES = (to_format_2.upgrade, to_format_3.upgrade)
@@ -24,7 +24,7 @@ def migrate_runs() -> None:
 
     A run that is damaged, in a newer format or being written by another program is left alone.
     """
-    with disk_errors():
+    with translate_disk_errors():
         for path in list_run_files():
             if _is_outdated(load_json(path)):
                 with suppress(Timeout), make_run_lock(path.stem, timeout=0):

@@ -29,7 +29,7 @@ from lcbir._bench.reports import (
     ResultRow,
 )
 from lcbir._bench.storage import open_fold_cache
-from lcbir._core.paths import bundled_path, parse_path
+from lcbir._core.paths import find_bundled_path, parse_path
 from lcbir._core.progress import Progress
 from lcbir._exchange.labels import read_labelled_photos
 from mil.evaluation import Fold
@@ -61,7 +61,7 @@ class PhotoBenchmark:
         self._title = title
         self._plan = plan
         self._progress = progress
-        path = bundled_path("sample_images") if name == SAMPLE_PHOTOS else parse_path(name)
+        path = find_bundled_path("sample_images") if name == SAMPLE_PHOTOS else parse_path(name)
         photos = read_labelled_photos(path)
         for note in photos.summarize():
             add_note(f"{title}: {note}")

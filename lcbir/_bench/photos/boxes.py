@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lcbir._core.types import Box
-from segmentation.outlines import box_iou
+from segmentation.outlines import compute_iou
 
 # A box is right if it has this intersection over union with a true one, as in Pascal VOC.
 MIN_IOU = 0.5
@@ -28,7 +28,7 @@ def count_boxes(predicted: Sequence[Box], true_boxes: Sequence[Box]) -> BoxCount
     unmatched = list(true_boxes)
     matches = []
     for box in predicted:
-        overlaps = [box_iou(box, true_box) for true_box in unmatched]
+        overlaps = [compute_iou(box, true_box) for true_box in unmatched]
         matches.append(bool(max(overlaps, default=0) >= MIN_IOU))
         if matches[-1]:
             del unmatched[overlaps.index(max(overlaps))]

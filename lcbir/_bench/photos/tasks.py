@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lcbir._bench.plan import MIN_CLASS_PHOTOS
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import read_errors
+from lcbir._core.files import translate_read_errors
 from lcbir._core.paths import parse_path
 from lcbir._core.types import Box
 from lcbir._exchange.labels import LabelledPhotos
@@ -119,7 +119,7 @@ def _read_class_words(source: Path) -> dict[str, str]:
         return {}
     way_out = "give it the header label,words and a row for each class"
     try:
-        with read_errors(path):
+        with translate_read_errors(path):
             table = read_csv(path.read_bytes(), is_header=lambda row: "label" in row.cells)
     except FormatError as error:
         raise LcbirError(f"{path} cannot be read ({error}): {way_out}.") from None

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import (
     Content,
-    file_signature,
     hash_content,
     load_content,
-    read_errors,
+    make_file_signature,
     read_pixel_limit,
+    translate_read_errors,
 )
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Location:
             status = os.stat(self.path)
         except OSError:
             return False
-        return self.signature.partition(" ")[0] == file_signature(status)
+        return self.signature.partition(" ")[0] == make_file_signature(status)
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Photo:
         max_pixels = max(read_pixel_limit(), self.size[0] * self.size[1])
         side = min(side or max_pixels, max(self.size))
         try:
-            with read_errors(self.location.path):
+            with translate_read_errors(self.location.path):
                 content = self.read_original()
                 picture = decode(content, side, max_pixels, self.orientation)
                 # Boxes lie on the picture as it was indexed, so it must have the stored shape.

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from lcbir._core.errors import DamagedFeaturesError, LcbirError, disk_errors
-from lcbir._core.paths import safe_name
+from lcbir._core.errors import DamagedFeaturesError, LcbirError, translate_disk_errors
+from lcbir._core.paths import sanitize_name
 from lcbir._core.progress import Progress
 from lcbir._core.reports import ExportReport
-from lcbir._core.spreadsheet import csv_bytes
+from lcbir._core.spreadsheet import encode_csv
 from lcbir._exchange.export.files import (
     OutputFile,
     UniqueStems,
@@ -55,7 +55,7 @@ def write_export(
     _check_regions(store, selection)
     context = ExportContext(store, inference, quick, export_format.has_outlines, progress)
     write = write_single_file if export_format.kind == "file" else write_folder
-    with disk_errors(out):
+    with translate_disk_errors(out):
         check_output(out, overwrite, one_file=export_format.kind == "file")
         is_val: Mapping[int, bool] = {}
         if export_format.kind == "dataset":
@@ -93,7 +93,7 @@ def _generate_files(
     items: list[ExportItem] = []
     for done, record in enumerate(selection.records):
         context.progress(stage, done, len(selection.records))
-        stem = stems.claim(PurePosixPath(safe_name(record.photo.location.path.name)).stem)
+        stem = stems.claim(PurePosixPath(sanitize_name(record.photo.location.path.name)).stem)
         item = ExportItem(context, record, stem, SPLITS[is_val.get(record.photo.number, False)])
         try:
             files = list(export_format.make_photo_files(item))
@@ -149,4 +149,4 @@ def _make_report_files(report: ExportReport) -> Iterator[OutputFile]:
     yield from make_text_file("notes.txt", report.notes)
     if report.unchecked:
         rows = ({"name": name, "class": class_name} for name, class_name in report.unchecked)
-        yield OutputFile("unchecked.csv", csv_bytes(rows, ["name", "class"]))
+        yield OutputFile("unchecked.csv", encode_csv(rows, ["name", "class"]))

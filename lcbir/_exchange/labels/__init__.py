@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import read_errors
+from lcbir._core.files import translate_read_errors
 from lcbir._exchange.labels.class_folders import read_class_folders
 from lcbir._exchange.labels.coco import read_coco
 from lcbir._exchange.labels.dataset_files import DatasetFiles
@@ -32,7 +32,7 @@ def read_labelled_photos(path: Path) -> LabelledPhotos:
     """Return the labels of the data set whose root folder, or label file, is `path`."""
     if not path.exists():
         raise LcbirError(f"There is no file or folder {path}: check the path.")
-    with read_errors(path):
+    with translate_read_errors(path):
         dataset = DatasetFiles(path)
         if not dataset.photos:
             raise LcbirError(f"There is no photo under {dataset.root}: name the data set's root.")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lcbir._core.siblings import file_extension
+from lcbir._core.siblings import get_extension
 from lcbir._ingest.skip_reasons import IMAGE_EXTENSIONS
 from lcbir._ingest.source_files import is_clutter
 from mil.datasets import decode_text
@@ -49,7 +49,7 @@ class DatasetFiles:
         if self.root.name.casefold() == "annotations":  # which stands beside the photos' folders
             self.root = self.root.parent
         self.files = sorted(_walk(self.root))
-        self.photos = [file for file in self.files if file_extension(file.name) in IMAGE_EXTENSIONS]
+        self.photos = [file for file in self.files if get_extension(file.name) in IMAGE_EXTENSIONS]
         self._photo_folders = {normalize_name(str(photo.parent)) for photo in self.photos}
         self._photos_by_stem: dict[str, list[Path]] = defaultdict(list)
         for photo in self.photos:
@@ -58,7 +58,7 @@ class DatasetFiles:
     def find_label_files(self, *extensions: str) -> list[Path]:
         """Return the files with these extensions. If the user named a file, only it can be one."""
         files = [self.label_file] if self.label_file else self.files
-        return [file for file in files if file_extension(file.name) in extensions]
+        return [file for file in files if get_extension(file.name) in extensions]
 
     def find_photo(self, name: str, label_file: Path, any_extension: bool = False) -> Path | None:
         """Return the photo whose path ends most like `name`, which may be another machine's path.

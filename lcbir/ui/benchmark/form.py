@@ -10,7 +10,7 @@ from lcbir._bench.plan import PROTOCOLS, SAMPLE_BAGS, BenchmarkPlan, list_method
 from lcbir._bench.storage import get_benchmark_folder
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import write_atomically
-from lcbir._core.paths import safe_name
+from lcbir._core.paths import sanitize_name
 from lcbir._exchange.labels import read_labelled_photos
 from lcbir.ui.benchmark.background import check_readable_path
 from lcbir.ui.common.download_sizes import WORDS_DOWNLOAD
@@ -137,7 +137,7 @@ def _summarize_labels(path: str) -> str:
 def _save_upload(name: str, data: bytes) -> str:
     """Save an uploaded file, so that its run can resume after a restart, and return its path."""
     folder = get_benchmark_folder("files") / hashlib.sha256(data).hexdigest()[:16]
-    path = folder / safe_name(name)
+    path = folder / sanitize_name(name)
     if not path.exists():
         write_atomically(path, data)
     return str(path)

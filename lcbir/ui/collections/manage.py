@@ -7,7 +7,7 @@ import streamlit as st
 
 from lcbir import Collection
 from lcbir._core.errors import LcbirError, ModelError
-from lcbir._core.paths import collection_directory
+from lcbir._core.paths import get_collection_directory
 from lcbir._core.reports import pluralize
 from lcbir._review.collection import AppCollection
 from lcbir.ui.common import url_state
@@ -71,7 +71,7 @@ def open_deletion_dialog(collection: AppCollection) -> None:
             queue_message(f"The collection {collection.name!r} is deleted.")
             # The page now shows another collection, whose old reports would seem to be about this.
             for name in Collection.names():
-                server.jobs.forget_finished(collection_directory(name))
+                server.jobs.forget_finished(get_collection_directory(name))
             url_state.go_to(None)
             st.rerun()
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 
 import streamlit as st
 
-from lcbir._core.errors import disk_errors
+from lcbir._core.errors import translate_disk_errors
 from lcbir._core.jobs import Job
-from lcbir._core.paths import safe_name
+from lcbir._core.paths import sanitize_name
 from lcbir._core.reports import ExportReport, TagReport, pluralize
 from lcbir._exchange.export import (
     DATASET_SELECTIONS,
@@ -136,9 +136,9 @@ def _ask_to_download(review: ReviewState, plan: ExportPlan) -> Work | None:
         quick = st.checkbox("Use the quick highlight: instant, but objects come in fragments")
     if not st.button("Prepare the download", type="primary"):
         return None
-    with disk_errors():
+    with translate_disk_errors():
         create_batch_folder(_get_export_id())
-    out = locate_export_folder(_get_export_id()) / safe_name(plan.file_name)
+    out = locate_export_folder(_get_export_id()) / sanitize_name(plan.file_name)
     return lambda progress: plan.write(out, quick, progress)
 
 

@@ -7,7 +7,7 @@ import webbrowser
 
 from streamlit.web.cli import main as run_streamlit
 
-from lcbir._core.paths import bundled_path
+from lcbir._core.paths import find_bundled_path
 
 # A server that listens on every address is reached from this machine at these.
 LOCAL_ADDRESSES = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -27,7 +27,7 @@ def launch(host: str, port: int, open_browser: bool) -> None:
         "--logger.hideWelcomeMessage=true",
     ]
     threading.Thread(target=_announce, args=[host, port, open_browser], daemon=True).start()
-    run_streamlit(["run", str(bundled_path("app.py")), *flags], prog_name="streamlit")
+    run_streamlit(["run", str(find_bundled_path("app.py")), *flags], prog_name="streamlit")
 
 
 def _announce(host: str, port: int, open_browser: bool) -> None:

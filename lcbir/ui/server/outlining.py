@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lcbir._core.types import Photo
 from lcbir._review.collection import AppCollection
-from lcbir._review.outlining import ObjectEdit, ObjectInfo, apply_edit
+from lcbir._review.object_editing import ObjectEdit, ObjectInfo, apply_edit
 from lcbir._review.search import ShownRanking
 from lcbir._review.state import ReviewState
 from lcbir._review.tiles import is_ranked

@@ -13,7 +13,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from lcbir._core.errors import GoneError, LcbirError, disk_errors
+from lcbir._core.errors import GoneError, LcbirError, translate_disk_errors
 from lcbir._review.inspection import Inspection, inspect_photo
 from lcbir._review.marking import MarksReply, apply_steps
 from lcbir._review.screen import BrowserModel
@@ -74,7 +74,7 @@ def _make_route(
 
     async def endpoint(request: Request) -> Response:
         try:
-            with disk_errors():
+            with translate_disk_errors():
                 return await handle(server, request)
         except LcbirError as error:
             return PlainTextResponse(str(error), 410 if isinstance(error, GoneError) else 400)

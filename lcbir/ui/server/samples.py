@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lcbir._core.paths import bundled_path
+from lcbir._core.paths import find_bundled_path
 from lcbir._review.collection import AppCollection
 from lcbir._review.search import AppSearch
 from lcbir.ui.server.workspace import Workspace
@@ -47,4 +47,4 @@ def start_example(collection: AppCollection) -> AppSearch:
 
 
 def _locate_photos() -> Path:
-    return bundled_path("sample_images") / "images"
+    return find_bundled_path("sample_images") / "images"

@@ -10,7 +10,7 @@ from pydantic import NonNegativeInt
 
 from lcbir._review.actions import Action
 from lcbir._review.marking import MarkStep
-from lcbir._review.outlining import ObjectEdit, ObjectInfo
+from lcbir._review.object_editing import ObjectEdit, ObjectInfo
 from lcbir._review.screen import BrowserModel, ImageId, Screen
 
 

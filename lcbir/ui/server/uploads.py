@@ -16,7 +16,7 @@ from pathlib import Path
 import anyio
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.paths import collection_directory, data_directory
+from lcbir._core.paths import get_collection_directory, get_data_directory
 from lcbir._core.types import Upload
 
 # The largest file that may be uploaded, however much room there is.
@@ -130,7 +130,7 @@ def discard_uploads(uploads: Sequence[Upload]) -> None:
 
 
 def _locate_scratch() -> Path:
-    return data_directory() / "scratch"
+    return get_data_directory() / "scratch"
 
 
 async def _write_chunks(path: Path, chunks: AsyncIterator[bytes], limit: int) -> None:
@@ -156,4 +156,4 @@ def _waits_for_collection(folder: Path) -> bool:
     if not ((folder / TARGET_FILE).exists() and any(folder.glob(f"*{NAME_SUFFIX}"))):
         return False
     name = (folder / TARGET_FILE).read_text("utf-8").rpartition("/")[2]
-    return collection_directory(name).exists()
+    return get_collection_directory(name).exists()

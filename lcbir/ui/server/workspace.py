@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lcbir._api.collection_backend import CollectionBackend
 from lcbir._core.errors import GoneError, LcbirError
-from lcbir._core.paths import DATABASE, collection_directory
+from lcbir._core.paths import DATABASE, get_collection_directory
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Upload
@@ -30,7 +30,7 @@ class Workspace:
     def open(self, name_or_key: str) -> AppCollection:
         """Return a collection, or raise `GoneError`. Its key opens no later one of its name."""
         wanted_id, _, name = name_or_key.rpartition("/")
-        directory = collection_directory(name)
+        directory = get_collection_directory(name)
         with self._lock:
             if not self.has(name):
                 raise _make_gone_error(name)
@@ -44,7 +44,7 @@ class Workspace:
 
     def has(self, name: str) -> bool:
         """Tell whether there is a collection of that name."""
-        return (collection_directory(name) / DATABASE).exists()
+        return (get_collection_directory(name) / DATABASE).exists()
 
     def create(self, name: str, features: str) -> AppCollection:
         """Make an empty collection, under a name that no other has."""
@@ -52,7 +52,9 @@ class Workspace:
             raise LcbirError("The collection needs a name: type one.")
         if self.has(name):
             raise LcbirError(f"There is already a collection {name!r}: choose another name.")
-        CollectionBackend.open(collection_directory(name), self._inference, features, create=True)
+        CollectionBackend.open(
+            get_collection_directory(name), self._inference, features, create=True
+        )
         return self.open(name)
 
     def delete(self, collection: AppCollection) -> None:

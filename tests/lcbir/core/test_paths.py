@@ -6,7 +6,7 @@ import pytest
 from pathvalidate import is_valid_filename
 
 from lcbir import Collection, LcbirError
-from lcbir._core.paths import MAX_STEM_BYTES, safe_name
+from lcbir._core.paths import MAX_STEM_BYTES, sanitize_name
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ from lcbir._core.paths import MAX_STEM_BYTES, safe_name
     ids=range(13),
 )
 def test_a_safe_name_is_valid_everywhere_and_keeps_its_extension(name, expected):
-    assert safe_name(name) == expected == safe_name(expected)
+    assert sanitize_name(name) == expected == sanitize_name(expected)
     assert is_valid_filename(expected, platform="universal")
     assert len(os.path.splitext(expected)[0].encode()) <= MAX_STEM_BYTES
 

@@ -29,7 +29,9 @@ def assert_objects_are_well_formed(hit):
         assert (predicted.source, predicted.quick) == ("predicted", False)
         assert predicted.mask().shape == hit.mask().shape
         cells = np.argwhere(predicted.mask())[:, ::-1]
-        box = np.append(cells.min(axis=0), cells.max(axis=0) + 1) / (predicted.mask().shape[::-1] * 2)
+        box = np.append(cells.min(axis=0), cells.max(axis=0) + 1) / (
+            predicted.mask().shape[::-1] * 2
+        )
         np.testing.assert_allclose(box, predicted.box, atol=0.03)
 
 

@@ -10,7 +10,7 @@ from lcbir._core.filters import NO_FILTER, Filter
 from lcbir._review import views
 from lcbir._review.actions import DrawAuditSample, ShowView, TurnPage
 from lcbir._review.paging import paginate_ranking
-from lcbir._review.progress import upper_bound_on_missed
+from lcbir._review.progress import bound_missed
 from tests.lcbir.review.helpers import act, list_names, list_tiles, open_review
 
 
@@ -25,9 +25,7 @@ def list_yields(progress):
 
 @pytest.mark.parametrize(("population", "sample"), [(1, 1), (9, 8), (37, 11), (150, 72), (301, 36)])
 def test_the_bound_covers_every_truth_and_no_smaller_one_would(population, sample):
-    bounds = [
-        found + upper_bound_on_missed(population, sample, found) for found in range(sample + 1)
-    ]
+    bounds = [found + bound_missed(population, sample, found) for found in range(sample + 1)]
 
     def compute_risk(truth, bounds):
         too_low = [found for found, bound in enumerate(bounds) if bound < truth]
@@ -40,7 +38,7 @@ def test_the_bound_covers_every_truth_and_no_smaller_one_would(population, sampl
 
 
 def test_a_million_photos_give_the_rule_of_three():
-    assert upper_bound_on_missed(10**6, 1000, 0) == pytest.approx(3000, rel=0.01)
+    assert bound_missed(10**6, 1000, 0) == pytest.approx(3000, rel=0.01)
 
 
 def test_real_samples_are_even_and_their_bound_holds(review):
@@ -51,7 +49,7 @@ def test_real_samples_are_even_and_their_bound_holds(review):
         audit = progress.start_audit(13, seed=seed)
         found = sum("disc" in photo.location.path.name for photo in audit.photos)
         drawn += [photo.number for photo in audit.photos]
-        holds.append(7 - found <= upper_bound_on_missed(audit.population, len(audit.photos), found))
+        holds.append(7 - found <= bound_missed(audit.population, len(audit.photos), found))
     numbers, counts = np.unique(drawn, return_counts=True)
     assert numbers.tolist() == progress.find_unmarked().tolist()
     assert np.abs(counts - 200).max() < 40
@@ -66,7 +64,7 @@ def test_an_audit_gives_no_bound_until_all_of_it_is_marked(review, paintings):
     search.mark(last.id)
     audit = open_review(paintings).search.progress.read_audit()
     assert (audit.population, audit.relevant) == (26, 1)
-    assert audit.bound == upper_bound_on_missed(26, 10, 1)
+    assert audit.bound == bound_missed(26, 10, 1)
     only_discs = Filter(name="disc")
     audit = search.progress.start_audit(99, only_discs)
     assert len(audit.photos) == len(search.progress.find_unmarked(only_discs)) < 8

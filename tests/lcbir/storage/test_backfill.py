@@ -7,7 +7,7 @@ import pytest
 
 from lcbir import Collection
 from lcbir._core.errors import ModelError, UnwritableError
-from lcbir._core.files import file_signature, hash_content
+from lcbir._core.files import hash_content, make_file_signature
 from lcbir._ingest import maintenance
 from lcbir._storage import database
 from lcbir._storage.fingerprints import compute_fingerprint
@@ -53,7 +53,7 @@ def with_misread_tiff(unpack):
             f"""
             UPDATE images SET id = '{hash_content(path)}' WHERE label LIKE '%000-disc.png';
             UPDATE files SET path = CAST('photos/{path.name}' AS BLOB), label = '{path}',
-                stamp = '{file_signature(path.stat())}' WHERE label LIKE '%000-disc.png';
+                stamp = '{make_file_signature(path.stat())}' WHERE label LIKE '%000-disc.png';
             """,
         )
         return Collection.open(directory)

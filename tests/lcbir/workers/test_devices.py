@@ -34,7 +34,7 @@ def test_workers_get_batches_and_the_gpu_only_for_a_network_and_if_allowed(gpu, 
 @pytest.mark.slow
 def test_workers_share_the_gpu_and_extract_what_the_cpu_does(gpu, tmp_path, monkeypatch):
     inference = Inference()  # so that no other test meets the fake GPU's sessions
-    monkeypatch.setattr("lcbir._api.collection.default_inference", lambda: inference)
+    monkeypatch.setattr("lcbir._api.collection.get_default_inference", lambda: inference)
     folder = paint_folder(tmp_path / "photos", 2)
     painting(9, True, (90, 160)).save(folder / "002 upright.png")
     (folder / "003 broken.png").write_bytes(b"\x89PNG no more")

@@ -6,10 +6,10 @@ from pycocotools import mask as coco_mask
 
 from segmentation.outlines import (
     clean_logits,
+    compute_signed_area,
     merge_rings,
     rasterize_path,
     rings_to_path,
-    signed_area,
     split_touching_objects,
     trace_contours,
 )
@@ -30,7 +30,7 @@ SHAPES = np.maximum(
 
 def test_a_traced_disc_has_its_area_and_box():
     (ring,) = trace_contours(make_disc(70, 40, 25))
-    assert signed_area(ring) * 90 * 120 == pytest.approx(np.pi * 25**2, rel=0.01)
+    assert compute_signed_area(ring) * 90 * 120 == pytest.approx(np.pi * 25**2, rel=0.01)
     np.testing.assert_allclose(ring.min(axis=0) * (120, 90), (45, 15), atol=0.2)
 
 

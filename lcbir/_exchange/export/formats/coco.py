@@ -17,7 +17,7 @@ from lcbir._exchange.export.formats.common import (
 )
 from lcbir._exchange.export.items import ExportItem
 from lcbir._exchange.export.split import SPLITS
-from segmentation.outlines import merge_rings, path_to_rings, signed_area
+from segmentation.outlines import compute_signed_area, merge_rings, path_to_rings
 
 
 def _make_file(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
@@ -84,7 +84,7 @@ def _make_document(
 def _make_annotation(item: ExportItem, thing: Object) -> dict[str, Any]:
     x0, y0, x1, y1 = item.to_pixels(thing.box)
     rings = [ring * item.photo.size for ring in path_to_rings(thing.outline, thing.box)]
-    areas = [signed_area(ring) for ring in rings]
+    areas = [compute_signed_area(ring) for ring in rings]
     polygons = rings if min(areas) > 0 else [merge_rings(rings)]  # COCO's polygons have no holes
     return {
         "bbox": [x0, y0, x1 - x0, y1 - y0],

@@ -5,7 +5,7 @@ from typing import Any
 
 from PIL import Image
 
-from lcbir._core.spreadsheet import csv_bytes
+from lcbir._core.spreadsheet import encode_csv
 from lcbir._core.types import Object
 from lcbir._exchange.export.files import OutputFile
 from lcbir._exchange.export.items import ExportItem
@@ -35,7 +35,7 @@ def make_training_image(item: ExportItem) -> list[OutputFile]:
 def make_dataset_files(items: Sequence[ExportItem], classes: Sequence[str]) -> Iterator[OutputFile]:
     """Yield what every data set has: both folders of images, and the table of its objects."""
     yield from (OutputFile(f"images/{split}/") for split in SPLITS)
-    yield OutputFile("objects.csv", csv_bytes(_make_object_rows(items, classes), OBJECT_COLUMNS))
+    yield OutputFile("objects.csv", encode_csv(_make_object_rows(items, classes), OBJECT_COLUMNS))
 
 
 def describe_origin(thing: Object) -> dict[str, Any]:

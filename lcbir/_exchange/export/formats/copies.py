@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from lcbir._core.files import load_content
-from lcbir._core.paths import safe_name
+from lcbir._core.paths import sanitize_name
 from lcbir._exchange.export.files import OutputFile
 from lcbir._exchange.export.formats.base import ExportFormat
 from lcbir._exchange.export.formats.tables import make_index
@@ -15,11 +15,11 @@ def _make_copies(item: ExportItem) -> Iterator[OutputFile]:
     original = item.photo.location.path
     stem = item.stem if item.record.positive_classes else f"irrelevant/{item.stem}"
     yield OutputFile(
-        stem + PurePosixPath(safe_name(original.name)).suffix, item.photo.read_original()
+        stem + PurePosixPath(sanitize_name(original.name)).suffix, item.photo.read_original()
     )
     for path in item.find_companions():
         # Such as ".jpg.xmp". The underscore stands for the stem, so that the first dot is kept.
-        ending = safe_name(f"_{path.name.removeprefix(original.stem)}")[1:]
+        ending = sanitize_name(f"_{path.name.removeprefix(original.stem)}")[1:]
         yield OutputFile(stem + ending, load_content(path))
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from lcbir._core.spreadsheet import csv_bytes
+from lcbir._core.spreadsheet import encode_csv
 from lcbir._exchange.export.files import OutputFile
 from lcbir._exchange.export.formats.base import ExportFormat
 from lcbir._exchange.export.formats.common import CORNERS, describe_origin
@@ -16,11 +16,11 @@ COLUMNS = "path name id score match mark box_source x0 y0 x1 y1 width height tak
 def make_index(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
     """Return the table that says which photo each file of a folder came from."""
     rows = ({"file": item.file} | _make_row(item) for item in items)
-    return [OutputFile("index.csv", csv_bytes(rows, ["file", *COLUMNS]))]
+    return [OutputFile("index.csv", encode_csv(rows, ["file", *COLUMNS]))]
 
 
 def _make_csv(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
-    return [OutputFile("photos.csv", csv_bytes(map(_make_row, items), COLUMNS))]
+    return [OutputFile("photos.csv", encode_csv(map(_make_row, items), COLUMNS))]
 
 
 def _make_json(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
