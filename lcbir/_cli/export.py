@@ -1,5 +1,7 @@
 """The commands that export one search, or several as a data set, or tag its photos."""
 
+import os
+from pathlib import PurePath
 from typing import Annotated
 
 from typer import Argument, Option
@@ -33,7 +35,10 @@ def export(
     out: Annotated[
         str, Argument(metavar="OUT", help="The file, folder or .zip to write; - prints it.")
     ],
-    export_format: Annotated[str, Option("--format", metavar="NAME", help="{formats}.")] = "csv",
+    export_format: Annotated[
+        str | None,
+        Option("--format", metavar="NAME", help="{formats}; by default csv, or json for a .json."),
+    ] = None,
     marked: Annotated[bool, Option("--marked", help="The marked photos, not the matches.")] = False,
     top: Annotated[
         int | None, Option(min=1, metavar="N", help="The best N unmarked photos instead.")
@@ -49,6 +54,7 @@ def export(
     """Export a saved search: by default its matches, with the photos marked relevant."""
     if marked and top:
         raise LcbirError("--marked and --top choose different photos: give one of them.")
+    export_format = export_format or _infer_format(out)
     with draw_progress_bar() as progress:
         report = open_search(collection, search).export(
             out,
@@ -138,6 +144,14 @@ def tag(
         say(line)
     if not report.tagged + report.unchanged:
         raise LcbirError("No photo got the keyword: mark some that are in folders on disk.")
+
+
+def _infer_format(out: str) -> str:
+    """Return the table format that suits a file's name."""
+    suffix = PurePath(out).suffix.lower()
+    if suffix == ".zip" or out.endswith(("/", os.sep)):
+        raise LcbirError(f"Say what {out} should hold, as with --format copies or --format crops.")
+    return "json" if suffix == ".json" else "csv"
 
 
 def _say_report(report: ExportReport, out: str, export_format: str) -> None:

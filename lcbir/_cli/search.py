@@ -48,7 +48,9 @@ def search(
     as_json: Annotated[bool, Option("--json", help="Print one JSON array.")] = False,
     save: Annotated[
         str | None,
-        Option(metavar="SEARCH", help="Add the words and marks to this search, and rank by all."),
+        Option(
+            metavar="SEARCH", help="Rank by this search, adding the marks and setting the words."
+        ),
     ] = None,
     folder: Folder = None,
     since: Since = None,

@@ -191,7 +191,7 @@ def box_an_external_example(tab, folder):
     files[1].write_text("no photo")
     painting(99, disc=True).save(files[2])
     tab.button("Options").click()
-    tab.button("Use another photo").click()
+    tab.button("Use an outside photo").click()
     tab.page.locator("input[type=file]").set_input_files(files)
     expect(tab.large_view.node.locator("header")).to_contain_text("last.png")
     expect(tab.page.get_by_test_id("stAlert")).to_contain_text("notes.txt")

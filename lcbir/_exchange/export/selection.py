@@ -100,7 +100,18 @@ def select_photos(
     records = [ExportRecord(p, annotations[p.number]) for p in photos if not p.external]
     if options.for_training:
         return _select_for_training(classes, records, options)
-    return Selection([export_class.name for export_class in classes], records)
+    notes = [] if records else [f"{_explain_empty(options)}."]
+    return Selection([export_class.name for export_class in classes], records, notes=notes)
+
+
+def _explain_empty(options: SelectionOptions) -> str:
+    """Return why no photo was selected, as a sentence without its full stop."""
+    conditions = {
+        "matches": "is marked relevant, or is a match",
+        "marked": "is marked relevant" if options.for_training else "is marked",
+        "top": "is unmarked",
+    }
+    return f"No photo {options.where or 'of the collection'} {conditions[options.which]}"
 
 
 def _select_images(store: Store, export_class: ExportClass, options: SelectionOptions) -> list[int]:
@@ -152,10 +163,8 @@ def _select_for_training(
     if selection.skipped and not selection.records:
         raise LcbirError(f"No photo of the data set can be read. {selection.skipped[0][1]}")
     if not any(record.positive_classes for record in selection.records):
-        raise LcbirError(
-            f"No photo {options.where or 'of the collection'} is marked relevant in these "
-            "searches: mark some, or export the matches too."
-        )
+        way_out = ", or export the matches too" if options.which == "marked" else ""
+        raise LcbirError(f"{_explain_empty(options)}: mark some{way_out}.")
     if half_checked:
         named = display_path(", ".join(half_checked[:NAMED_PHOTOS]))
         more = ", …" if len(half_checked) > NAMED_PHOTOS else ""

@@ -65,7 +65,7 @@ def show_options(review: ReviewState) -> None:
         _show_words(review)
         _show_descriptors(review)
         with st.container(horizontal=True):
-            _offer_dialog("Use another photo", import_dialogs.open_example_dialog)
+            _offer_dialog("Use an outside photo", import_dialogs.open_example_dialog)
             _offer_dialog("Import marks or a search", import_dialogs.open_import_dialog)
         with st.expander("Advanced"):
             _show_parameters(review)
@@ -126,8 +126,9 @@ def _show_words(review: ReviewState) -> None:
         return
     words = review.settings.words
     st.text_input(
-        "Words of this search; its marks stay",
+        "Words of this search",
         words or "",
+        help="Changing the words here keeps the search's marks.",
         **bind_widget("words", words, lambda text: review.change_settings(words=text)),
     )
 

@@ -147,6 +147,21 @@ def test_the_command_overwrites_nothing_unasked(search, tmp_path):
     assert len(table(out)) == 3
 
 
+def test_without_a_format_the_command_goes_by_the_name(search, tmp_path):
+    assert lcbir("export", "c", "discs", tmp_path / "out.JSON", "--marked").returncode == 0
+    assert len(json.loads((tmp_path / "out.JSON").read_text())) == 3
+    for name in ("out.zip", "out/"):
+        assert_one_sentence(lcbir("export", "c", "discs", f"{tmp_path}/{name}"), "--format")
+
+
+def test_an_empty_export_says_why(search, tmp_path):
+    report = search.export(tmp_path / "out.csv", "csv", since="2020-01-01")
+    assert report.photos == 0
+    assert "is marked relevant, or is a match." in report.notes[0]
+    with pytest.raises(LcbirError, match=r"or is a match: mark some\.$"):
+        search.export(tmp_path / "set", "yolo", since="2020-01-01")
+
+
 def test_a_deleted_search_exports_nothing(search, tmp_path):
     search.delete()
     with pytest.raises(LcbirError, match="deleted"):

@@ -99,11 +99,11 @@ def _make_annotation(item: ExportItem, thing: Object) -> dict[str, Any]:
 
 
 COCO_FILE = ExportFormat(
-    "coco", "COCO boxes and masks", "file", " coco.json", _make_file, has_outlines=True
+    "coco", "COCO boxes and outlines", "file", " coco.json", _make_file, has_outlines=True
 )
 COCO_DATASET = ExportFormat(
     "coco",
-    "COCO data set: boxes and masks",
+    "COCO data set: boxes and outlines",
     "dataset",
     " coco.zip",
     _make_annotations,
