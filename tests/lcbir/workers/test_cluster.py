@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks import hardware
-from benchmarks.synthetic import Workshop
+from benchmarks.synthetic import BenchmarkData
 from lcbir import Collection, LcbirError
 from lcbir._workers import passes, pools
 from tests.helpers import contents, free_port, paint_folder, wait_until
@@ -121,7 +121,7 @@ def test_measuring_a_cluster_leaves_later_measurements_their_environment(tmp_pat
     monkeypatch.setattr(hardware, "_time_adding", lambda *_, **__: 1)
     monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
     before = dict(os.environ)
-    assert "dask_vs_local" in dict(hardware.measure(Workshop([], tmp_path, 0)))
+    assert "dask_vs_local" in dict(hardware.measure(BenchmarkData([], tmp_path, 0)))
     assert dict(os.environ) == before
 
 
