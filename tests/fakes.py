@@ -142,7 +142,7 @@ def use_fake_networks(monkeypatch):
 
     inference = FakeInference("cpu")
     monkeypatch.setattr("lcbir._api.collection.get_default_inference", lambda: inference)
-    monkeypatch.setattr(passes, "get_worker_inference", lambda device: inference)
+    monkeypatch.setattr(passes, "get_worker_inference", lambda *device: inference)
     monkeypatch.setattr(pools, "LocalWorkers", ThreadWorkers)
     monkeypatch.setattr(ModelFiles, "prepare", prepare_unless_real)
     return inference

@@ -117,8 +117,9 @@ def redescribe(
 
 def _say_device(features: str, device: str, scheduler: str | None) -> None:
     from segmentation.extractors import EXTRACTORS
-    from segmentation.models import explain_missing_gpu
+    from segmentation.models import expects_gpu, explain_missing_gpu
 
-    if device == "auto" and not scheduler and features in EXTRACTORS and EXTRACTORS[features].model:
+    has_network = features in EXTRACTORS and EXTRACTORS[features].model
+    if device == "auto" and not scheduler and has_network and expects_gpu():
         reason = explain_missing_gpu()
         say(f"Using the processor, and no GPU: {reason}." if reason else "Using the GPU.")

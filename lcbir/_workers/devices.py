@@ -20,12 +20,13 @@ GPU_BATCH_SIZE = 8
 class RunningWorkers(NamedTuple):
     """A pool of workers, the most items that each gets at a time, and its networks' device.
 
-    The device is as `Inference` takes it, so it may be the address of this process's GPU server.
+    With a `gpu_address`, the workers use this process's GPU server.
     """
 
     pool: pools.WorkerPool
     batch_size: int
     device: str
+    gpu_address: str | None = None
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,16 @@ class WorkerOptions:
         download_models(self.inference, models, progress)
         pool = pools.LocalWorkers(min(self.processes or pools.count_default_workers(), n_items))
         if is_on_gpu:
-            return RunningWorkers(pool, GPU_BATCH_SIZE, self.inference.gpu_server.address)
+            return RunningWorkers(
+                pool, GPU_BATCH_SIZE, self.device, self.inference.gpu_server.address
+            )
         return RunningWorkers(pool, 1, "cpu")
 
 
 @cache
-def get_worker_inference(device: str) -> Inference:
+def get_worker_inference(device: str, gpu_address: str | None) -> Inference:
     """Return the networks of this worker process, which stay loaded from one task to the next."""
-    return Inference(device, threads=1)
+    return Inference(device, threads=1, gpu_address=gpu_address)
 
 
 def download_models(inference: Inference, models: Sequence[ModelFiles], progress: Progress) -> None:

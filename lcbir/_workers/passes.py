@@ -118,8 +118,10 @@ class _SentBatch(NamedTuple):
     future: Future[list[Any]]
 
 
-def _run_in_worker(work: Callable[..., list[Any]], device: str, payloads: list[Any]) -> list[Any]:
-    return work(payloads, inference=get_worker_inference(device))
+def _run_in_worker(
+    work: Callable[..., list[Any]], device: str, gpu_address: str | None, payloads: list[Any]
+) -> list[Any]:
+    return work(payloads, inference=get_worker_inference(device, gpu_address))
 
 
 class _PassRunner:
@@ -131,7 +133,7 @@ class _PassRunner:
         self._pass = image_pass
         self._pool = workers.pool
         self._batch_size = workers.batch_size
-        self._work = partial(_run_in_worker, image_pass.work, workers.device)
+        self._work = partial(_run_in_worker, image_pass.work, workers.device, workers.gpu_address)
         self._progress = progress
         self._in_flight: deque[_SentBatch] = deque()
         self._uncommitted: list[tuple[Any, Any]] = []

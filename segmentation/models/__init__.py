@@ -14,7 +14,7 @@ from segmentation.models.runtime._cancellation import Cancellation
 from segmentation.models.runtime._devices import DEVICES, uses_gpu
 from segmentation.models.runtime._download import ModelUnavailableError
 from segmentation.models.runtime._model_files import ModelFiles
-from segmentation.models.runtime._onnx_runtime import explain_missing_gpu
+from segmentation.models.runtime._onnx_runtime import expects_gpu, explain_missing_gpu
 
 __all__ = [
     "DEVICES",
@@ -30,6 +30,7 @@ __all__ = [
     "ModelUnavailableError",
     "PatchEmbeddings",
     "TextEmbedding",
+    "expects_gpu",
     "explain_missing_gpu",
     "get_default_inference",
     "uses_gpu",

@@ -15,7 +15,7 @@ from segmentation.models.networks._sam import SAM, Sam
 from segmentation.models.networks._siglip import SIGLIP, Siglip
 from segmentation.models.networks._siglip_text import SIGLIP_TEXT, TextEncoder
 from segmentation.models.runtime._cancellation import CancellableSession
-from segmentation.models.runtime._devices import DEVICES, GpuSession, uses_gpu
+from segmentation.models.runtime._devices import GpuSession, uses_gpu
 from segmentation.models.runtime._download import (
     DownloadProgress,
     ModelUnavailableError,
@@ -42,14 +42,19 @@ class Inference:
     Parameters
     ----------
     device : str
-        "auto", "cpu", "gpu", or the address of another process's `gpu_server`.
+        "auto", "cpu" or "gpu". With "auto", the CPU takes over from a GPU that fails.
     threads : int
         The threads of a network that runs on the CPU; 0 is one for each core.
+    gpu_address : str, optional
+        The address of another process's `gpu_server`, to use in place of this one's.
     """
 
-    def __init__(self, device: str = "auto", threads: int = 0) -> None:
+    def __init__(
+        self, device: str = "auto", threads: int = 0, gpu_address: str | None = None
+    ) -> None:
         self._device = device
         self._threads = threads
+        self._gpu_address = gpu_address
         self.gpu_server = GpuServer()
         self._networks: dict[str, Any] = {}
         self._embeddings: LRUCache[Hashable, ImageEmbeddings] = LRUCache(CACHED_IMAGES)
@@ -61,6 +66,9 @@ class Inference:
         self, models: Iterable[ModelFiles], progress: DownloadProgress = ignore_progress
     ) -> None:
         """Put models on the disk without loading them, for other processes to use."""
+        # A download that was killed may be of a model that is never asked for again.
+        for model in (DINOV2, SAM, SIGLIP):
+            model.sources[0].delete_partial_downloads()
         for model in models:
             model.prepare(progress)
 
@@ -119,11 +127,14 @@ class Inference:
 
     def _open_session(self, graph: Path) -> GraphSession:
         """Return a session that runs a graph on this object's device."""
-        if self._device not in DEVICES:
-            return GpuSession(GpuClient(self._device), graph)
-        if uses_gpu(self._device):
-            return GpuSession(self.gpu_server, graph)
-        return CancellableSession(open_cpu_session(graph, self._threads))
+
+        def open_on_cpu() -> GraphSession:
+            return CancellableSession(open_cpu_session(graph, self._threads))
+
+        if not (self._gpu_address or uses_gpu(self._device)):
+            return open_on_cpu()
+        server = GpuClient(self._gpu_address) if self._gpu_address else self.gpu_server
+        return GpuSession(server, graph, open_on_cpu if self._device == "auto" else None)
 
 
 @cache

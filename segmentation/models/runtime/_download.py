@@ -1,11 +1,15 @@
 """Fetching a network's weights from the Hugging Face hub, or from a folder that the user names."""
 
+import errno
 import hashlib
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 # Called with the megabytes received and the megabytes in all. It may raise to stop the download.
 DownloadProgress = Callable[[int, int], None]
@@ -13,6 +17,9 @@ DownloadProgress = Callable[[int, int], None]
 # The hub's client reads these on import. Unlike Xet, plain HTTP stops when it is told to.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
+
+# The errors by which a disk refuses a file: it is full, over a quota, read-only or forbidden.
+DISK_ERRORS = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES
 
 
 def ignore_progress(done: int, total: int) -> None:
@@ -56,6 +63,7 @@ class WeightsFile:
         """Return the checked file: from `LCBIR_MODEL_DIR` if that is set, or else from the hub."""
         if folder := os.environ.get("LCBIR_MODEL_DIR"):
             return self._find_in(Path(folder).expanduser())
+        self.delete_partial_downloads()
         # The hub's own cache may hold a damaged copy, so a wrong checksum gets a fresh download.
         for force in (False, True):
             path = self._download(progress, force)
@@ -65,6 +73,16 @@ class WeightsFile:
             f"The download of {self.repository} has the wrong checksum: try again on another "
             f"network, or {self.alternative}."
         )
+
+    def delete_partial_downloads(self) -> None:
+        """Delete what killed downloads of this repository left, which the hub never resumes."""
+        name = f"models--{self.repository.replace('/', '--')}"
+        hub_cache = _get_hub_cache()
+        for part in (hub_cache / name / "blobs").glob("*.incomplete"):
+            # A download that is still running holds this lock of the hub's.
+            lock = hub_cache / ".locks" / name / f"{part.name.partition('.')[0]}.lock"
+            with suppress(OSError), FileLock(lock, timeout=0):
+                part.unlink()
 
     def _find_in(self, folder: Path) -> Path:
         path = folder / self.relative_path
@@ -91,6 +109,9 @@ class WeightsFile:
         except Exception as error:  # the hub's client passes on its HTTP library's errors too
             if monitor.callback_error:
                 raise monitor.callback_error from None
+            # A firewall's refusal is EACCES too, but comes inside an error of the HTTP library.
+            if isinstance(error, OSError) and error.errno in DISK_ERRORS:
+                raise make_disk_error(error, _get_hub_cache(), "HF_HUB_CACHE") from None
             raise ModelUnavailableError(
                 f"The model ({self.megabytes:,} MB) could not be downloaded "
                 f"({_summarize_root_cause(error)}): check the internet connection and any proxy, "
@@ -146,6 +167,22 @@ def compute_checksum(path: Path) -> str:
     """Return a file's SHA-256, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def make_disk_error(error: OSError, folder: Path, variable: str) -> ModelUnavailableError:
+    """Return the error for a folder that takes no model, and which that variable would move."""
+    folder = folder.absolute()
+    disk = next(path for path in (folder, *folder.parents) if os.path.ismount(path))
+    return ModelUnavailableError(
+        f"The model could not be saved in {folder}, on the disk {disk} ({error.strerror}): make "
+        f"room there, or set {variable} to a folder on another disk."
+    )
+
+
+def _get_hub_cache() -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE)
 
 
 def _summarize_root_cause(error: BaseException) -> str:

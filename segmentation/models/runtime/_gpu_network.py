@@ -67,8 +67,7 @@ class GpuNetwork:
             self._half_session = None
         else:
             raise ModelUnavailableError(
-                "The GPU has no memory for even one photo: close the other programs that use it, "
-                "or use the device cpu."
+                "The GPU has no memory for even one photo: close the other programs that use it."
             ) from None
 
     def _run_in_batches(self, feeds: Feeds) -> list[np.ndarray]:

@@ -65,7 +65,7 @@ class GpuServer:
                 raise
             except Exception as error:  # ONNX Runtime's errors have no narrower base
                 raise ModelUnavailableError(
-                    f"The GPU failed ({summarize_error(error)}): use the device cpu."
+                    f"The GPU failed ({summarize_error(error)}): check the card and its driver."
                 ) from error
             finally:
                 self._requests.remove(request)

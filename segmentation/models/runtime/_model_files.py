@@ -18,6 +18,7 @@ from segmentation.models.runtime._download import (
     WeightsFile,
     compute_checksum,
     ignore_progress,
+    make_disk_error,
 )
 
 
@@ -57,7 +58,10 @@ class ModelFiles:
         if paths := _find_intact_parts(folder, self.parts):
             return paths
         source_paths = [source.fetch(progress) for source in self.sources]
-        return build_parts(folder, self.parts, lambda: self.build(*source_paths))
+        try:
+            return build_parts(folder, self.parts, lambda: self.build(*source_paths))
+        except OSError as error:
+            raise make_disk_error(error, folder.parent, "LCBIR_CACHE") from None
 
 
 def build_parts(
@@ -85,7 +89,11 @@ def _write_part(part: Path, data: bytes) -> Path:
     path = part.with_stem(f"{part.stem}-{hashlib.sha256(data).hexdigest()}")
     # An intact file is left alone, since another process may be using it.
     if not (path.exists() and _is_intact(path)):
-        path.write_bytes(data)
+        try:
+            path.write_bytes(data)
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
     return path
 
 

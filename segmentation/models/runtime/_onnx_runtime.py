@@ -1,6 +1,9 @@
 """Opening a graph in ONNX Runtime, and finding out whether that can be on a GPU."""
 
+import io
+import shutil
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -27,11 +30,18 @@ GPU_PROVIDERS: Mapping[str, dict[str, str]] = {
 INSTALL_COMMAND = (
     'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
 )
-# A graph that shows whether a GPU works, in ONNX's text format.
+# A graph that shows whether a GPU works, in ONNX's text format. It convolves, as the networks do,
+# because that needs cuDNN, and a matrix product does not.
 TRIAL_GRAPH = """
     <ir_version: 9, opset_import: ["": 20]>
-    trial (float[1] x) => (float y) <float[1] weight = {1.0}> { y = MatMul(x, weight) }
+    trial (float[1, 1, 4, 4] x) => (float[1, 1, 3, 3] y)
+    <float[1, 1, 2, 2] weight = {1.0, 2.0, 3.0, 4.0}>
+    {
+        features = Conv(x, weight)
+        y = MatMul(features, features)
+    }
 """
+TRIAL_INPUT_SHAPE = 1, 1, 4, 4
 # The log level of fatal errors. Other errors are raised as well, so need not be logged.
 LOG_FATAL_ONLY = 4
 # An error is cut to this many characters, to fit in a sentence for the user.
@@ -72,14 +82,19 @@ def explain_missing_gpu() -> str | None:
     """Return why no GPU can be used and what to do about it, or None if a graph has run on one."""
     providers = _list_gpu_providers()
     if not providers:
+        if not _has_nvidia_card():
+            return "no NVIDIA card was found, and this ONNX Runtime is built for no other"
         if _is_installed("onnxruntime-gpu"):
             return f"onnxruntime has overwritten onnxruntime-gpu; run `{INSTALL_COMMAND}`"
-        return (
-            f"this ONNX Runtime is not built for one; for an NVIDIA card, run `{INSTALL_COMMAND}`"
-        )
+        return f"this ONNX Runtime is not built for the NVIDIA card; run `{INSTALL_COMMAND}`"
     if cause := _try_provider(providers[0]):
         return f"{providers[0]} could not start ({cause}); check the card and its driver"
     return None
+
+
+def expects_gpu() -> bool:
+    """Tell whether anything here suggests that a GPU should work: a card, or a runtime for one."""
+    return bool(_list_gpu_providers()) or _has_nvidia_card()
 
 
 def summarize_error(error: Exception) -> str:
@@ -93,9 +108,11 @@ def _try_provider(provider: str) -> str | None:
 
     try:
         if provider.startswith("CUDA"):
-            _import_onnxruntime().preload_dlls()  # finds the CUDA that pip installed
+            # This finds the CUDA that pip installed. It prints, where results may be going.
+            with redirect_stdout(io.StringIO()):
+                _import_onnxruntime().preload_dlls()
         session = open_gpu_session(parse_model(TRIAL_GRAPH).SerializeToString())
-        session.run(None, {"x": np.ones(1, np.float32)})
+        session.run(None, {"x": np.ones(TRIAL_INPUT_SHAPE, np.float32)})
     except Exception as error:  # ONNX Runtime's errors have no narrower base
         return summarize_error(error) or type(error).__name__
     if session.get_providers()[0] == CPU_PROVIDER:
@@ -106,6 +123,11 @@ def _try_provider(provider: str) -> str | None:
 def _list_gpu_providers() -> list[str]:
     available = _import_onnxruntime().get_available_providers()
     return [name for name in GPU_PROVIDERS if name in available]
+
+
+def _has_nvidia_card() -> bool:
+    """Tell whether NVIDIA's driver is here, by its tool or by its file on Linux."""
+    return bool(shutil.which("nvidia-smi")) or Path("/proc/driver/nvidia/gpus").exists()
 
 
 def _is_installed(package: str) -> bool:

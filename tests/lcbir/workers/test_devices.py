@@ -25,10 +25,10 @@ def read_descriptors(collection, name):
 def test_workers_get_batches_and_the_gpu_only_for_a_network_and_if_allowed(gpu, inference):
     def start(device, models):
         workers = WorkerOptions(inference, device).start(models, 10, no_progress)
-        return workers.batch_size, workers.device
+        return workers.batch_size, workers.gpu_address
 
     assert start("auto", [DINOV2]) == (GPU_BATCH_SIZE, inference.gpu_server.address)
-    assert start("auto", []) == start("cpu", [DINOV2]) == (1, "cpu")
+    assert start("auto", []) == start("cpu", [DINOV2]) == (1, None)
 
 
 @pytest.mark.slow
@@ -57,7 +57,7 @@ def test_workers_share_the_gpu_and_extract_what_the_cpu_does(gpu, tmp_path, monk
 @pytest.mark.parametrize(
     ("providers", "is_installed", "reason"),
     [
-        ([], False, "not built for one; .*pip install"),
+        ([], False, "not built for the NVIDIA card; .*pip install"),
         ([], True, "has overwritten"),
         (["DmlExecutionProvider"], True, "could not start"),
     ],
@@ -69,14 +69,22 @@ def test_asking_for_a_gpu_that_cannot_be_used_says_why(
     uncached = _onnx_runtime.explain_missing_gpu.__wrapped__
     monkeypatch.setattr(_onnx_runtime, "explain_missing_gpu", uncached)
     monkeypatch.setattr(_onnx_runtime, "_list_gpu_providers", lambda: providers)
+    monkeypatch.setattr(_onnx_runtime, "_has_nvidia_card", lambda: True)
     if is_installed:
         monkeypatch.setattr(_onnx_runtime, "version", lambda package: "1")
     with pytest.raises(LcbirError, match=reason):
         Collection.named("c").add(paint_folder(tmp_path / "photos", 1), device="gpu")
 
 
-def test_the_command_says_which_device_it_chose_unless_given_one(tmp_path):
+@pytest.mark.parametrize("has_card", [True, False])
+def test_the_command_advises_the_gpu_build_only_where_there_is_a_card(
+    tmp_path, monkeypatch, has_card
+):
+    uncached = _onnx_runtime.explain_missing_gpu.__wrapped__
+    monkeypatch.setattr("segmentation.models.explain_missing_gpu", uncached)
+    monkeypatch.setattr(_onnx_runtime, "_list_gpu_providers", lambda: [])
+    monkeypatch.setattr(_onnx_runtime, "_has_nvidia_card", lambda: has_card)
     folder = paint_folder(tmp_path / "photos", 1)
-    notice = "Using the processor, and no GPU: this ONNX"
-    assert notice in lcbir("index", "c", folder, "--device", "auto").stderr
-    assert notice not in lcbir("index", "c", folder, "--device", "cpu").stderr
+    assert ("pip uninstall" in lcbir("index", "c", folder).stderr) == has_card
+    assert ("pip" in uncached()) == has_card
+    assert "GPU" not in lcbir("index", "c", folder, "--device", "cpu").stderr

@@ -50,7 +50,7 @@ def test_a_lack_of_memory_shrinks_the_batch_and_at_last_is_reported(gpu, gpu_ser
 
 
 def test_any_other_failure_is_reported_with_its_cause(gpu_server, doubling):
-    with pytest.raises(ModelUnavailableError, match=r"The GPU failed \(.*data type.*device cpu"):
+    with pytest.raises(ModelUnavailableError, match=r"The GPU failed \(.*data type.*its driver"):
         gpu_server.run(doubling, {"x": ROWS.astype(np.int64)})
 
 
@@ -69,22 +69,40 @@ def test_half_precision_is_given_up_where_it_fails(gpu, gpu_server, doubling):
 
 
 def test_a_worker_runs_its_graphs_on_the_server_whose_address_it_has(gpu, gpu_server, doubling):
-    session = Inference(gpu_server.address)._open_session(doubling)
+    session = Inference(gpu_address=gpu_server.address)._open_session(doubling)
     np.testing.assert_array_equal(session.run(None, {"x": ROWS})[0], 2 * ROWS)
     assert gpu.runs
 
 
-def test_a_provider_that_runs_the_trial_graph_is_usable(monkeypatch):
+def test_the_cpu_takes_over_from_a_failing_gpu_unless_the_gpu_was_asked_for(gpu, doubling):
+    sessions = {device: Inference(device)._open_session(doubling) for device in ("auto", "gpu")}
+    sessions["auto"].run(None, {"x": ROWS})
+    gpu.max_rows = 0
+    with pytest.warns(UserWarning, match="no memory.*The processor takes over"):
+        np.testing.assert_array_equal(sessions["auto"].run(None, {"x": ROWS})[0], 2 * ROWS)
+    with pytest.raises(ModelUnavailableError, match=r"no memory.*use the device cpu"):
+        sessions["gpu"].run(None, {"x": ROWS})
+
+
+@pytest.mark.parametrize("has_cudnn", [True, False])
+def test_a_gpu_is_usable_if_it_can_convolve_and_its_trial_prints_nothing(
+    monkeypatch, capsys, has_cudnn
+):
     class ProviderSession:
         def __init__(self, graph):
+            if b"Conv" in graph and not has_cudnn:
+                raise RuntimeError("cuDNN is unavailable")
             self.run = _onnx_runtime.open_cpu_session(graph).run
 
         def get_providers(self):
-            return ["DmlExecutionProvider"]
+            return ["CUDAExecutionProvider"]
 
-    monkeypatch.setattr(_onnx_runtime, "_list_gpu_providers", lambda: ["DmlExecutionProvider"])
+    monkeypatch.setattr(_onnx_runtime, "_list_gpu_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr("onnxruntime.preload_dlls", lambda: print("Failed to load cudnn"))
     monkeypatch.setattr(_onnx_runtime, "open_gpu_session", ProviderSession)
-    assert _onnx_runtime.explain_missing_gpu.__wrapped__() is None
+    reason = _onnx_runtime.explain_missing_gpu.__wrapped__()
+    assert reason is None if has_cudnn else "cuDNN is unavailable" in reason
+    assert capsys.readouterr().out == ""
 
 
 @pytest.mark.slow

@@ -1,13 +1,15 @@
 """Fetching a network's weights, and caching the graphs that are assembled from them."""
 
+import errno
 import re
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
+from filelock import FileLock
 
-from segmentation.models import DINOV2, SAM, SIGLIP, ModelFiles, ModelUnavailableError
+from segmentation.models import DINOV2, SAM, SIGLIP, Inference, ModelFiles, ModelUnavailableError
 from segmentation.models.networks._dinov2 import WEIGHTS
 from segmentation.models.runtime._download import compute_checksum
 from tests.helpers import StoppedError, assert_one_sentence, free_port, lcbir, lcbir_process, sample
@@ -122,6 +124,31 @@ def test_a_failed_download_gives_its_innermost_cause_and_the_place_for_the_file(
     with pytest.raises(ModelUnavailableError, match=r"\(The proxy needs a package\)") as failure:
         source.fetch()
     assert str(source.relative_path) in str(failure.value)
+
+
+def test_a_full_disk_is_named_with_the_folder_and_how_to_move_it(source, tmp_path, monkeypatch):
+    def fill(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fill)
+    with pytest.raises(ModelUnavailableError, match=r"hub, on the disk /.*No space.*HF_HUB_CACHE"):
+        source.fetch()
+    monkeypatch.setenv("LCBIR_MODEL_DIR", str(tmp_path))
+    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
+    with pytest.raises(ModelUnavailableError, match=r"cache, on the disk /.*No space.*LCBIR_CACHE"):
+        ModelFiles("m", 1, [source], ["a.onnx"], fill).prepare()
+
+
+def test_what_a_killed_download_left_is_cleared_but_not_a_running_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    repository = "models--facebook--dinov2-small"
+    (blobs := tmp_path / repository / "blobs").mkdir(parents=True)
+    for name in ("aa.1234.incomplete", "bb.5678.incomplete", "cc"):
+        (blobs / name).write_bytes(b"part")
+    with FileLock(tmp_path / ".locks" / repository / "bb.lock"):
+        Inference().download([])
+    assert sorted(path.name for path in blobs.iterdir()) == ["bb.5678.incomplete", "cc"]
 
 
 @pytest.mark.slow
