@@ -1,6 +1,7 @@
 """Image files of the less ordinary kinds, drawn from one scene."""
 
 import io
+import struct
 
 import imagecodecs
 import numpy as np
@@ -91,8 +92,45 @@ def dng(pixels=RGB, orientation=1, preview=None):
     return file.getvalue()
 
 
-def hdr(kind, transfer):
-    """Return the scene in 10 bits of BT.2020, with its white at 203 cd/m², by BT.2100."""
+def sony_ycbcr(orientation=1):
+    """Return the scene laid out as Sony's lossless M and S files are: linear YCbCr in tiles."""
+    light = 1024 + 15000 * linear(STORED[orientation](RGB))
+    luma = light @ [0.299, 0.587, 0.114]
+    chroma = [16384 + (light[..., 2] - luma) / 1.772, 16384 + (light[..., 0] - luma) / 1.402]
+    samples = np.dstack([luma, *chroma]).round().astype("u2")
+    padded = np.pad(samples, [(0, -side % 64) for side in samples.shape[:2]] + [(0, 0)])
+    tiles = (
+        imagecodecs.jpeg8_encode(tile.copy(), lossless=True, predictor=1, bitspersample=16)
+        for row in np.split(padded, len(padded) // 64)
+        for tile in np.split(row, row.shape[1] // 64, axis=1)
+    )
+    tags = [
+        ("Make", "s", 0, "SONY"),
+        ("Model", "s", 0, "ILCE-1"),
+        ("Orientation", "H", 1, orientation),
+        ("DateTime", "s", 0, "2021:03:04 05:06:07"),
+    ]
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        options = {"compression": "jpeg", "metadata": None}
+        preview = STORED[orientation](RGB)
+        writer.write(
+            preview, subfiletype=1, subifds=1, extratags=tags, rowsperstrip=len(preview), **options
+        )
+        layout = {"shape": samples.shape, "dtype": "u2", "tile": (64, 64), "subsampling": (1, 1)}
+        writer.write(tiles, photometric="ycbcr", subfiletype=0, **layout, **options)
+    file.seek(0)
+    # LibRaw knows Sony's layout by a pointer to the first tile, from which it takes the bit depth.
+    page = tifffile.TiffFile(file).pages.first.pages[0]
+    pointer = struct.pack("<HHII", 0x0201, 4, 1, page.dataoffsets[0])
+    for tag, entry in (("BitsPerSample", b"\xff\xff"), ("ResolutionUnit", pointer)):
+        file.seek(page.tags[tag].offset)
+        file.write(entry)
+    return file.getvalue() + bytes(200_000)  # LibRaw reads past the end of a file this small
+
+
+def hdr_signal(transfer):
+    """Return the scene in BT.2020, with its white at 203 cd/m², by BT.2100."""
     to_2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
     light = 203 * linear(RGB) @ np.transpose(to_2020)
     if transfer == 16:
@@ -103,6 +141,12 @@ def hdr(kind, transfer):
         scene = light / 1000 * luminance ** (-0.2 / 1.2)
         upper = 0.17883277 * np.log((12 * scene - 0.28466892).clip(1e-9)) + 0.55991073
         signal = np.where(scene <= 1 / 12, np.sqrt(3 * scene), upper)
+    return signal
+
+
+def hdr(kind, transfer):
+    """Return the scene as a file of high dynamic range."""
+    signal = hdr_signal(transfer)
     if kind == "avif":
         values = np.round(1023 * signal).astype("u2")
         return imagecodecs.avif_encode(
@@ -129,6 +173,33 @@ def sidecar(orientation, as_element=False):
         f'xmlns:tiff="http://ns.adobe.com/tiff/1.0/"{markup}'
         "</rdf:Description></rdf:RDF></x:xmpmeta>"
     ).encode()
+
+
+def xmp(markup):
+    """Return an XMP packet with these properties, which may use the usual prefixes."""
+    namespaces = {
+        "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+        "darktable": "http://darktable.sf.net/",
+        "dc": "http://purl.org/dc/elements/1.1/",
+        "digiKam": "http://www.digikam.org/ns/1.0/",
+        "exif": "http://ns.adobe.com/exif/1.0/",
+        "lr": "http://ns.adobe.com/lightroom/1.0/",
+        "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+        "tiff": "http://ns.adobe.com/tiff/1.0/",
+        "xmp": "http://ns.adobe.com/xap/1.0/",
+    }
+    declarations = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in namespaces.items())
+    return (
+        f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF {declarations}>'
+        f'<rdf:Description rdf:about="">{markup}</rdf:Description></rdf:RDF></x:xmpmeta>'
+    ).encode()
+
+
+def with_iptc(jpeg, fields):
+    """Return a JPEG with these pairs of a field's number and its bytes in its IPTC."""
+    block = b"".join(b"\x1c\2" + struct.pack(">BH", n, len(text)) + text for n, text in fields)
+    resource = b"Photoshop 3.0\x008BIM\4\4\0\0" + struct.pack(">I", len(block)) + block
+    return jpeg[:2] + b"\xff\xed" + struct.pack(">H", 2 + len(resource)) + resource + jpeg[2:]
 
 
 def of_every_kind():

@@ -3,8 +3,11 @@
 Each file type has a module in `decoders/`. The modules here do what is common to all of them.
 """
 
+from segmentation.media._comparison import show_same_picture
+from segmentation.media._dates import choose_date, has_time, read_date_taken, read_xmp_date
 from segmentation.media._errors import NoMemoryError, UnreadableImageError
-from segmentation.media._header import read_date_taken, read_orientation, read_stored_size
+from segmentation.media._header import read_orientation, read_stored_size
+from segmentation.media._metadata import Metadata, read_metadata
 from segmentation.media._orientation import (
     read_xmp_orientation,
     swaps_axes,
@@ -13,6 +16,7 @@ from segmentation.media._orientation import (
     turn_points,
 )
 from segmentation.media._picture import Picture, decode, encode
+from segmentation.media._xmp import XMP_NAMESPACES, read_xmp_values
 from segmentation.media.decoders import (
     EXTENSIONS,
     RAW_EXTENSIONS,
@@ -25,17 +29,25 @@ __all__ = [
     "EXTENSIONS",
     "RAW_EXTENSIONS",
     "SIGNATURE_BYTES",
+    "XMP_NAMESPACES",
+    "Metadata",
     "NoMemoryError",
     "Picture",
     "UnreadableImageError",
+    "choose_date",
     "decode",
     "encode",
     "fit_size",
+    "has_time",
     "looks_like_image",
     "read_date_taken",
+    "read_metadata",
     "read_orientation",
     "read_stored_size",
+    "read_xmp_date",
     "read_xmp_orientation",
+    "read_xmp_values",
+    "show_same_picture",
     "swaps_axes",
     "turn_between",
     "turn_image",

@@ -1,4 +1,4 @@
-"""Tone mapping of high dynamic range, PQ or HLG, to sRGB (ITU-R BT.2100 and BT.2408)."""
+"""Mapping high dynamic range (PQ or HLG, by ITU-R BT.2100 and BT.2408) and wide gamut to sRGB."""
 
 import re
 from functools import cache
@@ -8,10 +8,13 @@ import numpy as np
 from PIL import ImageFilter
 
 # Codes of ITU-T H.273.
+TRANSFER_SRGB = 13
 TRANSFER_PQ = 16
 TRANSFER_HLG = 18
 PRIMARIES_SRGB = 1
-PRIMARIES_P3 = 12
+PRIMARIES_BT2020 = 9
+# With the white of cinema and of displays. JPEG XL gives the first for both.
+PRIMARIES_P3 = 11, 12
 
 # The luminance of white paper in BT.2408, in cd/m². It is shown as sRGB's white.
 REFERENCE_WHITE = 203
@@ -64,23 +67,38 @@ def is_hdr(coding: ColourCoding) -> bool:
     return coding.transfer in (TRANSFER_PQ, TRANSFER_HLG)
 
 
+def is_wide_gamut(coding: ColourCoding) -> bool:
+    """Tell whether the primaries are those of P3 or of BT.2020."""
+    return coding.primaries in (*PRIMARIES_P3, PRIMARIES_BT2020)
+
+
 @cache
 def make_tone_map(coding: ColourCoding) -> ImageFilter.Color3DLUT:
     """Return the look-up table that converts an HDR signal to sRGB."""
-    # Every colour of the table, with red changing fastest.
-    signal = np.indices([TABLE_SIZE] * 3).reshape(3, -1)[::-1].T / (TABLE_SIZE - 1)
     decode_signal = _decode_pq if coding.transfer == TRANSFER_PQ else _decode_hlg
-    light = decode_signal(signal) / REFERENCE_WHITE
+    light = decode_signal(_list_table_colours()) / REFERENCE_WHITE
     light = (light @ _get_matrix_to_srgb(coding.primaries).T).clip(0)
     brightest = light.max(axis=1, keepdims=True).clip(KNEE)
     light *= (KNEE + (1 - KNEE) * np.tanh((brightest - KNEE) / (1 - KNEE))) / brightest
     return ImageFilter.Color3DLUT(TABLE_SIZE, _encode_srgb(light).astype("f4"))
 
 
+@cache
+def make_gamut_map(primaries: int) -> ImageFilter.Color3DLUT:
+    """Return the look-up table that converts wide-gamut colours, on sRGB's curve, to sRGB."""
+    light = _decode_srgb(_list_table_colours()) @ _get_matrix_to_srgb(primaries).T
+    return ImageFilter.Color3DLUT(TABLE_SIZE, _encode_srgb(light.clip(0, 1)).astype("f4"))
+
+
+def _list_table_colours() -> np.ndarray:
+    """Return every colour of a look-up table, with red changing fastest."""
+    return np.asarray(np.indices([TABLE_SIZE] * 3).reshape(3, -1)[::-1].T / (TABLE_SIZE - 1))
+
+
 def _get_matrix_to_srgb(primaries: int) -> np.ndarray:
     if primaries == PRIMARIES_SRGB:
         return np.eye(3)
-    return np.array(P3_TO_SRGB if primaries == PRIMARIES_P3 else BT2020_TO_SRGB)
+    return np.array(P3_TO_SRGB if primaries in PRIMARIES_P3 else BT2020_TO_SRGB)
 
 
 def _decode_pq(signal: np.ndarray) -> np.ndarray:
@@ -96,6 +114,11 @@ def _decode_hlg(signal: np.ndarray) -> np.ndarray:
     scene = np.where(signal <= 0.5, signal**2 / 3, highlights)
     # Such a display has a system gamma of 1.2.
     return np.asarray(1000 * scene * (scene @ BT2020_LUMINANCE_WEIGHTS)[:, None] ** 0.2)
+
+
+def _decode_srgb(signal: np.ndarray) -> np.ndarray:
+    """Return the linear light, from 0 to 1, of a signal on sRGB's curve."""
+    return np.asarray(np.where(signal < 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4))
 
 
 def _encode_srgb(light: np.ndarray) -> np.ndarray:

@@ -1,25 +1,16 @@
-"""Metadata that is read from a file's header, without decoding its pixels."""
+"""A picture's size and orientation, read from its file's header without decoding it."""
 
 from contextlib import suppress
-from datetime import datetime
 from typing import IO
 
 from PIL import Image
 
-from segmentation.media._dates import read_exif_date
 from segmentation.media._orientation import swaps_axes
 from segmentation.media.decoders import SIGNATURE_BYTES, looks_like_image
 from segmentation.media.decoders.pillow import (
     AUTO_ROTATED_FORMATS,
-    read_exif,
     read_exif_orientation,
 )
-
-
-def read_date_taken(file: IO[bytes]) -> datetime | None:
-    """Return when the photo was taken, if its header says."""
-    header = _open_header(file)
-    return read_exif_date(read_exif(header)) if header else None
 
 
 def read_orientation(file: IO[bytes]) -> int | None:

@@ -7,8 +7,9 @@ orientation's number, so turn 1 changes nothing.
 from typing import NamedTuple
 
 import numpy as np
-from lxml import etree
 from PIL import Image
+
+from segmentation.media._xmp import read_xmp_values
 
 
 class Turn(NamedTuple):
@@ -28,12 +29,6 @@ TURNS = {
     7: Turn(Image.Transpose.TRANSVERSE, [[0, -1], [-1, 0]]),
     8: Turn(Image.Transpose.ROTATE_90, [[0, 1], [-1, 0]]),
 }
-XMP_NAMESPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "tiff": "http://ns.adobe.com/tiff/1.0/",
-}
-# The orientation may be an attribute or an element.
-ORIENTATION_XPATH = "string((//rdf:RDF/*/@tiff:Orientation | //rdf:RDF/*/tiff:Orientation)[1])"
 
 
 def swaps_axes(turn: int) -> bool:
@@ -69,8 +64,4 @@ def parse_orientation(value: object) -> int | None:
 
 def read_xmp_orientation(data: bytes) -> int | None:
     """Return the orientation that an XMP sidecar gives, if it can be read and gives one."""
-    try:
-        root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities=False))
-        return parse_orientation(root.xpath(ORIENTATION_XPATH, namespaces=XMP_NAMESPACES))
-    except etree.LxmlError:
-        return None
+    return parse_orientation(*read_xmp_values(data, "tiff:Orientation"))

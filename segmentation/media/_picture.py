@@ -2,7 +2,7 @@
 
 import io
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
@@ -10,8 +10,15 @@ from typing import IO, Any
 from PIL import Image
 
 from segmentation.media._colour import convert_to_8_bit, convert_to_srgb
+from segmentation.media._dates import read_date_taken
 from segmentation.media._errors import UnreadableImageError, translate_error
-from segmentation.media._hdr import is_hdr, make_tone_map, read_colour_coding
+from segmentation.media._hdr import (
+    is_hdr,
+    is_wide_gamut,
+    make_gamut_map,
+    make_tone_map,
+    read_colour_coding,
+)
 from segmentation.media._orientation import swaps_axes, turn_between, turn_image
 from segmentation.media.decoders import SIGNATURE_BYTES, find_decoder
 from segmentation.media.decoders.base import DecodeRequest, Frame
@@ -79,11 +86,12 @@ def decode(
         file.seek(0)
         request = DecodeRequest(max_side, max_pixels, locks)
         try:
-            return _render(decoder.load(file, request), request, orientation)
+            picture = _render(decoder.load(file, request), request, orientation)
         except UnreadableImageError:
             raise
         except Exception as error:  # the libraries raise nearly every built-in type
             raise translate_error(error) from error
+        return replace(picture, taken=read_date_taken(file) or picture.taken)
 
 
 def encode(image: Image.Image, file_format: str, **options: Any) -> bytes:
@@ -107,8 +115,10 @@ def _render(frame: Frame, request: DecodeRequest, orientation: int | None) -> Pi
 
 
 def _convert_colours(image: Image.Image, frame: Frame) -> Image.Image:
-    """Convert to sRGB: by tone mapping if the frame is HDR, and else by its colour profile."""
+    """Convert to sRGB: by tone mapping if the frame is HDR, and else by its profile or coding."""
     for coding in (frame.colour_coding, read_colour_coding(frame.profile)):
         if coding and is_hdr(coding):
             return convert_to_srgb(image.convert("RGBA").filter(make_tone_map(coding)), None)
+    if frame.colour_coding and is_wide_gamut(frame.colour_coding) and not frame.profile:
+        image = image.convert("RGBA").filter(make_gamut_map(frame.colour_coding.primaries))
     return convert_to_srgb(image, frame.profile)

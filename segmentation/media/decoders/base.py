@@ -43,7 +43,7 @@ class Frame:
     colour_coding : ColourCoding or None
         The primaries and transfer curve, where the container gives them.
     taken : datetime or None
-        When the photo was taken.
+        When the photo was taken, by metadata that only this decoder can read.
     warning : str or None
         What part of the image is missing or degraded.
     """

@@ -8,7 +8,6 @@ from typing import IO
 from PIL import Image
 from PIL.ExifTags import Base
 
-from segmentation.media._dates import read_exif_date
 from segmentation.media._orientation import parse_orientation
 from segmentation.media.decoders.base import DecodeRequest, Frame, Size
 
@@ -53,7 +52,6 @@ def make_frame(
         else read_exif_orientation(header),
         applied_orientation=applied_orientation,
         profile=header.info.get("icc_profile"),
-        taken=read_exif_date(read_exif(header)),
     )
 
 

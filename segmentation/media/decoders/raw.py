@@ -3,11 +3,11 @@
 import io
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import IO, Any
 
 from PIL import Image
 
-from segmentation.media._dates import parse_first_date
 from segmentation.media._errors import UnreadableImageError, make_unsupported_error
 from segmentation.media.decoders.base import Decoder, DecodeRequest, Frame, Size
 from segmentation.media.decoders.jpeg import load_jpeg
@@ -41,8 +41,7 @@ def load_raw(file: IO[bytes], request: DecodeRequest) -> Frame:
             size = (round(sizes.width * sizes.pixel_aspect), sizes.height)
             orientation = ORIENTATION_BY_FLIP[sizes.flip % 8]
             frame = _load_pixels(raw, size, request)
-            taken = frame.taken or parse_first_date([_read_timestamp(raw)])
-            return replace(frame, orientation=orientation, taken=taken)
+            return replace(frame, orientation=orientation, taken=_read_timestamp(raw))
     except rawpy.LibRawFileUnsupportedError:
         raise make_unsupported_error(
             "camera RAW that LibRaw does not know, or that is cut short"
@@ -113,10 +112,11 @@ def _has_same_shape(preview_size: Size, size: Size) -> bool:
     return abs(ratio - 1) < PREVIEW_TOLERANCE
 
 
-def _read_timestamp(raw: RawFile) -> object:
+def _read_timestamp(raw: RawFile) -> datetime | None:
     """Return LibRaw's date for the photo, or None."""
     with suppress(Exception):  # early builds of rawpy lack it, and LibRaw gives 1970 for none
-        return raw.other.timestamp if raw.other.timestamp.year > 1970 else None
+        timestamp: datetime = raw.other.timestamp
+        return timestamp if timestamp.year > 1970 else None
     return None
 
 

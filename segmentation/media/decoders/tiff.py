@@ -8,7 +8,6 @@ import logging
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 from enum import IntEnum
 from typing import IO, Any
 
@@ -24,7 +23,6 @@ from segmentation.media._bit_depth import (
     select_colour_bands,
     stretch_to_8_bit,
 )
-from segmentation.media._dates import DATE_TAGS, parse_first_date
 from segmentation.media._errors import UnreadableImageError, make_unsupported_error
 from segmentation.media._orientation import parse_orientation
 from segmentation.media.decoders.base import Decoder, DecodeRequest, Frame
@@ -89,6 +87,8 @@ def load_tiff(file: IO[bytes], request: DecodeRequest) -> Frame:
         page = first_page
         if not _is_full_size(first_page):  # a camera puts its thumbnail first
             page = _find_full_size_page(tiff)
+            if _is_ycbcr_raw(first_page, page):
+                return load_raw(file, request)
             if page is first_page or not _is_read_by_tifffile(page):
                 with suppress(UnreadableImageError):  # it may be an ordinary TIFF after all
                     return load_raw(file, request)
@@ -118,6 +118,15 @@ def _find_full_size_page(tiff: TiffFile) -> TiffPage:
         pages = (page.aspage() for page in [*(first_page.pages or ()), *tiff.pages])
         return next(filter(_is_full_size, pages))
     return first_page
+
+
+def _is_ycbcr_raw(first_page: TiffPage, page: TiffPage) -> bool:
+    """Tell whether a page is a camera's linear YCbCr, as in Sony's lossless M and S files.
+
+    It looks like a TIFF in JPEG compression, but is a sub-page of a preview that names the maker.
+    """
+    is_sub_page = page.offset in (first_page.subifds or ())
+    return is_sub_page and "Make" in first_page.tags and page.photometric == Photometric.YCBCR
 
 
 def _has_decompressor(page: TiffPage) -> bool:
@@ -180,7 +189,7 @@ def _load_pages(channel_pages: Sequence[TiffPage], page: TiffPage, request: Deco
         image = _render_colour_codes(channels[0], page)
     else:
         image = _render_intensities(channels[0], page, no_data, has_profile=bool(profile))
-    return Frame(image, size, _read_orientation(page), profile=profile, taken=_read_date(page))
+    return Frame(image, size, _read_orientation(page), profile=profile)
 
 
 def _read_samples(page: TiffPage, layout: TiffPage, step: int) -> np.ndarray:
@@ -255,12 +264,6 @@ def _read_no_data(page: TiffPage) -> float | None:
 def _read_orientation(page: TiffPage) -> int:
     orientation = page.tags.valueof("Orientation")  # an enum, or a plain value if it is invalid
     return parse_orientation(getattr(orientation, "value", orientation)) or 1
-
-
-def _read_date(page: TiffPage) -> datetime | None:
-    exif = page.tags.valueof("ExifTag")
-    exif_dates = [exif.get(tag.name) for tag in DATE_TAGS] if isinstance(exif, dict) else []
-    return parse_first_date([*exif_dates, page.tags.valueof("DateTime")])
 
 
 TIFF = Decoder(

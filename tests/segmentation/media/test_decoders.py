@@ -6,6 +6,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
@@ -17,9 +18,22 @@ from skimage.color import rgb2lab
 from segmentation.media import NoMemoryError, UnreadableImageError, _picture, decode
 from segmentation.media.decoders import base
 from tests.helpers import dated, encoded
-from tests.pictures import GREY, RGB, STORED, difference, dng, hdr, of_every_kind, oriented, tiff
+from tests.pictures import (
+    GREY,
+    RGB,
+    STORED,
+    difference,
+    dng,
+    hdr,
+    of_every_kind,
+    oriented,
+    sony_ycbcr,
+    tiff,
+)
 
 GDAL_NODATA = 42113
+# The scene as cjxl 0.7 writes it, in codings that imagecodecs cannot write.
+FIXTURES = Path(__file__).with_name("fixtures")
 FILES = of_every_kind()
 IN_GREY = GREY[..., None]
 TWELVE_BITS = 16 * RGB.astype("u2")
@@ -46,6 +60,13 @@ def test_a_preview_serves_where_it_is_large_enough_and_of_the_same_shape(orienta
     assert decoding_error(data, negative[::2, ::2], max_side=80) < 8
     assert decoding_error(data) < 5
     assert decoding_error(dng(preview=negative[15:-15]), RGB[::2, ::2], max_side=80) < 8
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_sonys_small_raws_are_no_ordinary_tiffs(orientation):
+    picture = decode(sony_ycbcr(orientation), 160)
+    assert (picture.size, picture.taken) == ((160, 120), datetime(2021, 3, 4, 5, 6, 7))
+    assert difference(picture.image, RGB) < 5
 
 
 def test_a_tiff_that_begins_with_its_thumbnail_gives_the_picture():
@@ -78,6 +99,18 @@ def test_animated_and_repacked_jpeg_xl_are_read():
     assert decoding_error(imagecodecs.jpegxl_encode_jpeg(oriented(RGB, 6, "JPEG"))) < 5
     repacked = imagecodecs.jpegxl_encode_jpeg(dated(Image.fromarray(RGB), "2021:03:04 05:06:07"))
     assert decode(repacked).taken == datetime(2021, 3, 4, 5, 6, 7)
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("pq", 4), ("hlg", 4), ("p3", 1)])
+def test_jpeg_xl_in_hdr_or_a_wide_gamut_looks_as_the_scene_does(name, tolerance):
+    assert decoding_error(FIXTURES / f"{name}.jxl") < tolerance
+
+
+def test_a_sidecar_takes_the_place_of_a_jpeg_xls_own_orientation():
+    path = FIXTURES / "turned.jxl"
+    assert (decode(path).orientation, decoding_error(path) < 5) == (6, True)
+    assert decoding_error(path, orientation=6) < 5
+    assert decoding_error(path, STORED[6](RGB), orientation=1) < 5
 
 
 @pytest.mark.parametrize("transfer", [16, 18])
