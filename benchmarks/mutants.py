@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from lcbir import Collection, LcbirError
-from lcbir._exchange.xmp import Sidecar
+from lcbir._exchange.keywords.xmp import Sidecar
 from segmentation.media import read_xmp_orientation
 from tests.helpers import discs, mutants, paint_folder, zipped
 from tests.pictures import of_every_kind, sidecar
@@ -76,4 +76,4 @@ def _is_refused(read: Callable[[Path], object], path: Path) -> bool:
 
 def _read_and_edit_sidecar(path: Path) -> None:
     read_xmp_orientation(path.read_bytes())
-    Sidecar(path.read_bytes()).add_keyword("keyword", hierarchies=True)
+    Sidecar(path.read_bytes()).add_keyword("keyword")

@@ -199,6 +199,13 @@ def exported_rows(search, folder, which="marked"):
     return json.loads((folder / "rows.json").read_text())
 
 
+def stored(collection_or_search):
+    """Return a new collection or search, stored while it is still empty, as the app stores one."""
+    backend = collection_or_search._backend
+    (backend.saved if hasattr(backend, "saved") else backend.store.database).store()
+    return collection_or_search
+
+
 def discs(collection, folder, name="discs"):
     """Return a search with three paintings marked as having the disc, and one as not."""
     search = collection.search(name)

@@ -143,7 +143,7 @@ def test_objects_dates_and_handing_on(tmp_path):
     search.mark(hit, boxes=[thing])
     assert (hit.taken, len(thing.box), thing.mask().ndim, thing.score > 0) == (None, 4, 2, True)
     assert collection.export_dataset(tmp_path / "set", "yolo", ["discs"], "marked", 0.2).photos == 2
-    report = search.tag(which="marked", short_names=False, hierarchies=False, folder=folder)
+    report = search.tag(which="marked", short_names=False, folder=folder)
     assert (report.tagged, report.unchanged, report.skipped, report.notes) == (2, 0, [], [])
 
     june = Collection.named("june", "classic")

@@ -1,6 +1,7 @@
 """A collection: an indexed set of images, kept in one directory."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 from typing import Self
@@ -14,9 +15,15 @@ from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.filters import ORDERS
 from lcbir._core.paths import PathLike, get_collection_directory, list_collections, parse_path
 from lcbir._core.progress import Progress, no_progress
-from lcbir._core.reports import AddReport, CollectionSummary, ExportReport, RedescribeReport
+from lcbir._core.reports import (
+    AddReport,
+    CollectionSummary,
+    ExportReport,
+    RedescribeReport,
+    SearchSummary,
+)
 from lcbir._core.types import Mark, Settings
-from lcbir._exchange.archive import read_archive
+from lcbir._exchange.archive import open_archive
 from lcbir._exchange.export import (
     DATASET_SELECTIONS,
     ExportClass,
@@ -74,7 +81,8 @@ class Collection:
             How images are split into regions and described. By default it is the collection's
             own, and "deep" for a new one. Naming others than its own is an error.
         create : bool
-            Whether to make the collection if it is missing.
+            Whether to start the collection if it is missing. Its directory must then be new or
+            empty, and nothing is stored until there is something to store.
 
         Returns
         -------
@@ -109,6 +117,29 @@ class Collection:
             The names, in alphabetical order.
         """
         return list_collections()
+
+    @classmethod
+    def read_summaries(cls, directory: PathLike) -> tuple[CollectionSummary, list[SearchSummary]]:
+        """Say what a collection holds, and change nothing. One in an earlier format stays in it.
+
+        Parameters
+        ----------
+        directory : path
+            The collection's directory.
+
+        Returns
+        -------
+        summary : CollectionSummary
+            As `summary` would return it.
+        searches : list of SearchSummary
+            The summary of each search, the newest first.
+        """
+        directory = Path(directory).expanduser().resolve()
+        backend = CollectionBackend.open_for_counting(directory, get_default_inference())
+        with closing(backend.store.database):
+            collection = Collection(backend)
+            searches = [collection.search(name).summary() for name in collection.searches()]
+            return collection.summary(), searches
 
     @property
     def directory(self) -> Path:
@@ -266,7 +297,7 @@ class Collection:
         name : str
             The search's name, of 1 to 200 characters.
         create : bool
-            Whether to make the search if it is missing.
+            Whether to start the search if it is missing. It is stored with its first words or mark.
 
         Returns
         -------
@@ -301,8 +332,8 @@ class Collection:
         Search
             The new search.
         """
-        archive = read_archive(parse_path(file))
-        return Search(SearchBackend.unpack(self._backend, archive, name, progress))
+        with open_archive(parse_path(file)) as archive:
+            return Search(SearchBackend.unpack(self._backend, archive, name, progress))
 
     def rank(
         self,
@@ -384,7 +415,7 @@ class Collection:
             The marked photos, or those and the unmarked matches.
         val : float
             About this share of each class is held out for validation. Photos keep their split in
-            later exports, and near-duplicates stay together.
+            later exports. Near-duplicates stay together, as do frames taken seconds apart.
         quick, overwrite
             See `Search.export`.
         folder, since, until, added_since

@@ -1,5 +1,6 @@
 """An open collection's parts, and the steps that tie them together."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -14,8 +15,9 @@ from lcbir._core.errors import (
     list_choices,
     translate_disk_errors,
 )
+from lcbir._core.files import explain_read_error
 from lcbir._core.filters import NO_FILTER, Filter
-from lcbir._core.paths import DATABASE, PathLike, list_collections
+from lcbir._core.paths import DATABASE, PathLike, display_path, list_collections
 from lcbir._core.progress import DOWNLOADING, Progress, no_progress
 from lcbir._core.reports import AddReport, ExportReport, RedescribeReport
 from lcbir._core.text import normalize_words
@@ -64,22 +66,31 @@ class CollectionBackend:
     def open(
         cls, directory: Path, inference: Inference, features: str | None = None, *, create: bool
     ) -> Self:
-        """Open the collection in a directory, making it if it is missing and `create` is true."""
+        """Open the collection in a directory, or start one if `create` is true."""
         if features is not None:
             check_choice("kind of features", features, EXTRACTORS)
         with translate_disk_errors():
-            if not (directory / DATABASE).exists():
-                if not create:
-                    raise _make_missing_error(directory)
+            if (directory / DATABASE).exists():
+                store = Store.open(directory)
+            elif create:
                 extractor = EXTRACTORS[features or next(iter(EXTRACTORS))]
-                Store.create(directory, make_feature_version(extractor))
-            backend = cls(Store(directory), inference)
+                store = Store.start(directory, make_feature_version(extractor))
+            else:
+                raise _make_missing_error(directory)
+            backend = cls(store, inference)
         if features not in (None, backend.features):
             raise LcbirError(
                 f"{directory} has {backend.features} features, not {features}: leave the features "
                 "out, or change them with `lcbir redescribe`."
             )
         return backend
+
+    @classmethod
+    def open_for_counting(cls, directory: Path, inference: Inference) -> Self:
+        """Open a collection only to count what it holds. It is not upgraded."""
+        if not (directory / DATABASE).exists():
+            raise _make_missing_error(directory)
+        return cls(Store.open_for_counting(directory), inference)
 
     @property
     def features(self) -> str:
@@ -94,6 +105,10 @@ class CollectionBackend:
         allowed: Sequence[Path] | None = None,
     ) -> AddReport:
         """Index files, folders, zips and uploads. Nothing outside `allowed` folders is read."""
+        absent = [each for each in sources if isinstance(each, Path) and not os.path.lexists(each)]
+        if not self.store.database.is_stored and len(absent) == len(sources):
+            reason = explain_read_error(FileNotFoundError())
+            return AddReport(skipped=[(display_path(path), reason) for path in absent])
         with translate_disk_errors(), self.store.lock_for_indexing(progress):
             redescribed = self._update_features(options, progress)
             report = AddRun(self.store, options, progress).run(sources, allowed)
@@ -133,12 +148,15 @@ class CollectionBackend:
         """Move the collection's directory, and open it there."""
         opened = self.store.directory
         with translate_disk_errors():
+            if not self.store.database.is_stored:
+                self._use_store(Store.start(directory, self.store.feature_versions.read_current()))
+                return
             self.indexes.release()
             self.store.close_if_idle()
             try:
                 opened = opened.rename(directory)
             finally:
-                self._use_store(Store(opened))
+                self._use_store(Store.open(opened))
 
     def maintain(self, progress: Progress = no_progress) -> None:
         """Repair and back-fill what is stored. A thread that comes second finds the work done."""

@@ -2,6 +2,7 @@
 
 from lcbir._core.filters import Filter
 from lcbir._core.reports import pluralize
+from lcbir._exchange.export import note_undated
 from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
 
@@ -23,8 +24,8 @@ def list_warnings(store: Store, ranking: Ranking, where: Filter) -> list[str]:
 
 
 def list_notices(store: Store, ranking: Ranking, where: Filter) -> list[str]:
-    """Return the warnings, and what else someone who typed words should know."""
-    notices = list_warnings(store, ranking, where)
+    """Return the warnings, and what else someone who filtered or typed words should know."""
+    notices = list_warnings(store, ranking, where) + note_undated(store, where)
     if not ranking.query.text:
         return notices
     images = store.images.list_indexed()

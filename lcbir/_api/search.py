@@ -1,7 +1,6 @@
 """A search: a named, saved set of words and marks on a collection."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,9 +22,9 @@ from lcbir._exchange.export import (
     SelectionOptions,
     get_format,
 )
-from lcbir._exchange.import_marks import read_marks
+from lcbir._exchange.import_marks import merge_marks, read_marks
 from lcbir._exchange.output import check_output, parse_output
-from lcbir._exchange.transfer import pack_search
+from lcbir._exchange.transfer import pack_for_copy, pack_for_sharing
 from lcbir._ingest.external import find_image_number
 
 if TYPE_CHECKING:
@@ -96,29 +95,27 @@ class Search:
             a relevant mark.
         boxes : sequence, optional
             Several boxes. They may be a hit's objects, which confirms them with their outlines.
+            With neither `box` nor `boxes`, the image keeps those it has; `boxes=[]` clears them.
         """
         all_boxes = [*([] if box is None else [box]), *([] if boxes is None else boxes)]
-        self._backend.change_marks([(to_path_or_id(image), make_mark(relevant, all_boxes))])
+        changes = [(to_path_or_id(image), make_mark(relevant, all_boxes))]
+        self._backend.change_marks(changes, keep_objects=box is None and boxes is None)
 
     def mark_all(
         self, relevant: Iterable[ImageReference] = (), irrelevant: Iterable[ImageReference] = ()
     ) -> None:
         """Mark several images, all or none, as one step for `undo`.
 
-        An image that has that mark already keeps its boxes.
+        An image that has boxes keeps them.
 
         Parameters
         ----------
         relevant, irrelevant : iterable of path, Hit or str
             The images that show the thing, and those that do not; see `mark`.
         """
-        saved, changes = self._saved.read_marks(), []
-        for images, is_relevant in ((relevant, True), (irrelevant, False)):
-            for image in map(to_path_or_id, as_list(images)):
-                earlier = saved.get(find_image_number(self._collection.store, image) or 0)
-                is_repeat = earlier is not None and earlier.relevant == is_relevant
-                changes.append((image, earlier if is_repeat else Mark(is_relevant)))
-        self._backend.change_marks(changes)
+        changes = [(to_path_or_id(image), Mark(True)) for image in as_list(relevant)]
+        changes += [(to_path_or_id(image), Mark(False)) for image in as_list(irrelevant)]
+        self._backend.change_marks(changes, keep_objects=True)
 
     def unmark(self, image: ImageReference) -> None:
         """Remove an image's mark, if it has one.
@@ -152,7 +149,7 @@ class Search:
     def import_marks(self, file: PathLike, *, relevant: bool = True) -> ImportReport:
         """Mark the photos that a file lists, as one step for `undo`.
 
-        A photo that has boxes already keeps them.
+        A photo that has boxes keeps them, and gains those of the file that it lacks.
 
         Parameters
         ----------
@@ -168,10 +165,11 @@ class Search:
         """
         store = self._collection.store
         marks, report = read_marks(store, parse_path(file), make_mark(relevant).relevant)
+        self._saved.store()
         with store.transaction():
-            for number, earlier in self._saved.read_marks().items():
-                if number in marks and earlier.objects:
-                    marks[number] = replace(earlier, relevant=marks[number].relevant)
+            for number, saved in self._saved.read_marks().items():
+                if number in marks:
+                    marks[number] = merge_marks(saved, marks[number])
             self._saved.change(marks)
         return report
 
@@ -310,26 +308,27 @@ class Search:
         self,
         which: str = "marked",
         *,
+        keyword: str | None = None,
         short_names: bool = False,
-        hierarchies: bool = False,
         folder: PathLike | None = None,
         since: Day = None,
         until: Day = None,
         added_since: Day = None,
         progress: Progress = no_progress,
     ) -> TagReport:
-        """Write the search's name as a keyword into XMP sidecars, for a photo manager to read.
+        """Write a keyword into XMP sidecars, for a photo manager to read.
 
-        No photo's own file is changed.
+        Photos that are marked irrelevant lose the keyword. A new sidecar starts with the keywords,
+        rating and captions inside its photo, and no photo's own file is changed.
 
         Parameters
         ----------
         which : {"marked", "matches"}
             The photos marked relevant, or those and the matches.
+        keyword : str, optional
+            By default, the search's name. A "|" nests it, as in "birds|kingfisher".
         short_names : bool
-            Name a new sidecar photo.xmp, and not photo.jpg.xmp.
-        hierarchies : bool
-            Add the keyword to a sidecar's hierarchical keywords too.
+            Name a new sidecar photo.xmp, as Lightroom needs, and not photo.jpg.xmp.
         folder, since, until, added_since
             See `rank`.
         progress : callable, optional
@@ -338,14 +337,14 @@ class Search:
         Returns
         -------
         TagReport
-            How many photos got the keyword, and which could not.
+            How many photos got or lost the keyword, and which could not.
         """
         where = parse_filter(self._collection.store, folder, since, until, added_since)
-        photos = self._collection.run_maintained(
+        selection = self._collection.run_maintained(
             lambda: self._backend.select_for_tagging(which, where), progress, where
         )
         return self._backend.tag(
-            photos, short_names=short_names, hierarchies=hierarchies, progress=progress
+            selection, keyword=keyword, short_names=short_names, progress=progress
         )
 
     def copy_to(
@@ -372,13 +371,15 @@ class Search:
         target = getattr(collection, "_backend", None)
         if not isinstance(target, CollectionBackend):
             raise LcbirError(f"{collection!r} is no collection: give Collection.named(name).")
-        archive = pack_search(self._collection.store, self._saved)
+        archive = pack_for_copy(self._collection.store, self._saved)
         return Search(SearchBackend.unpack(target, archive, name, progress))
 
     def save(
         self, out: PathLike, *, overwrite: bool = False, progress: Progress = no_progress
     ) -> ExportReport:
         """Write the search and its marked photos to one file, for `Collection.load_search`.
+
+        The photos go in as reduced pictures with no metadata, and removed photos are left out.
 
         Parameters
         ----------
@@ -397,10 +398,16 @@ class Search:
         out = parse_output(out)
         with translate_disk_errors(out):
             check_output(out, overwrite, one_file=True)
-            archive = pack_search(self._collection.store, self._saved)
+            archive = pack_for_sharing(self._collection.store, self._saved)
             write_archive(archive, out, progress)
         marks = archive.contents.marks
-        return ExportReport(photos=len(marks), objects=sum(len(mark.objects) for mark in marks))
+        report = ExportReport(photos=len(marks), objects=sum(len(mark.objects) for mark in marks))
+        all_marks = len(self._saved.read_marks()) + len(self._saved.read_waiting_marks())
+        if left_out := all_marks - len(marks):
+            report.notes.append(
+                f"Marks that are left out, as their photos were removed or edited: {left_out:,}."
+            )
+        return report
 
     def summary(self) -> SearchSummary:
         """Return how far the search has come.
@@ -426,6 +433,7 @@ class Search:
             unmarked=int(np.isin(store.images.list_indexed(), list(marks), invert=True).sum()),
             reviewed=sum(reviewed for reviewed, _ in pages),
             found_by_page=[found for _, found in pages],
+            waiting=len(self._saved.read_waiting_marks()),
         )
 
     def rename(self, name: str) -> None:

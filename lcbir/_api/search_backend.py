@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from lcbir._api.collection_backend import CollectionBackend, MarkChanges
 from lcbir._core.errors import (
@@ -20,11 +20,19 @@ from lcbir._core.reports import TagReport
 from lcbir._core.text import check_search_name
 from lcbir._core.types import Photo, Settings
 from lcbir._exchange.archive import SearchArchive
-from lcbir._exchange.export import ExportClass, SelectionOptions, select_photos
-from lcbir._exchange.tagging import Tagger
+from lcbir._exchange.export import ExportClass, SelectionOptions, note_undated, select_photos
+from lcbir._exchange.keywords import Tagger, check_keyword
 from lcbir._exchange.transfer import unpack_search
 from lcbir._ranking.result import Ranking
 from lcbir._storage.searches import SavedSearch
+
+
+class TagSelection(NamedTuple):
+    """The photos that get a keyword, those that lose it, and what a filter has left out."""
+
+    relevant: list[Photo]
+    irrelevant: list[Photo]
+    notes: list[str]
 
 
 class SearchBackend:
@@ -36,10 +44,10 @@ class SearchBackend:
 
     @classmethod
     def open(cls, collection: CollectionBackend, name: str, *, create: bool) -> Self:
-        """Open the search of that name, making it if it is missing and `create` is true."""
+        """Open the search of that name, or start one if `create` is true."""
         name = check_search_name(name)
-        saved = collection.store.searches.find(name, create)
-        if saved is None:
+        saved = collection.store.searches.open(name)
+        if not (saved.number or create):
             known = list_choices(name, collection.store.searches.list_names())
             way_out = f"choose one of {known}" if known else "start one by marking a photo"
             raise LcbirError(f"There is no search {name!r} in this collection: {way_out}.")
@@ -72,24 +80,36 @@ class SearchBackend:
 
     def change_settings(self, **changes: Any) -> None:
         """Change some of the saved settings. Any change to the scores drops the threshold."""
+        if not self.saved.number:  # bad or empty settings must not store a new search
+            if self.collection.derive_settings(Settings(), **changes) == Settings():
+                return
+            self.saved.store()
         with self.collection.store.transaction():
             settings = self.collection.derive_settings(self.read_settings(), **changes)
             if "words" not in changes:  # words that cannot be used now are kept for when they can
                 settings = replace(settings, words=self.saved.read_settings().words)
             self.saved.save(settings)
 
-    def change_marks(self, changes: MarkChanges) -> None:
-        """Set several marks, or remove those given as None, as one step for undo."""
+    def change_marks(self, changes: MarkChanges, *, keep_objects: bool = False) -> None:
+        """Set several marks, or remove those given as None, as one step for undo.
+
+        With `keep_objects`, each image keeps the objects that it has.
+        """
         store = self.collection.store
         with translate_disk_errors():
             resolved = self.collection.resolve_marks(changes)
+            if not resolved:
+                return
+            self.saved.store()
             with store.transaction():
-                self.saved.change(
-                    {
-                        image if isinstance(image, int) else image.store(store): mark
-                        for image, mark in resolved
-                    }
-                )
+                marks = {
+                    image if isinstance(image, int) else image.store(store): mark
+                    for image, mark in resolved
+                }
+                for number, saved in self.saved.read_marks().items() if keep_objects else ():
+                    if mark := marks.get(number):
+                        marks[number] = replace(mark, objects=saved.objects)
+                self.saved.change(marks)
 
     def has_unused_words(self) -> bool:
         """Tell whether it keeps words that its collection cannot use yet."""
@@ -135,25 +155,34 @@ class SearchBackend:
 
     def select_for_tagging(
         self, which: str, where: Filter, ranking: Ranking | None = None
-    ) -> list[Photo]:
-        """Return the photos marked relevant, and with "matches" those of a ranking too."""
+    ) -> TagSelection:
+        """Return the marked photos, and with "matches" those of a ranking too."""
         check_choice("selection", which, ("marked", "matches"))
+        store = self.collection.store
         ranking = (ranking or self.rank()) if which == "matches" else None
-        export_class = ExportClass(self.saved.read_name(), self.saved.read_marks(), ranking)
-        options = SelectionOptions(which, where=where)
-        records = select_photos(self.collection.store, [export_class], options).records
-        return [record.photo for record in records if record.positive_classes]
+        classes = [ExportClass(self.saved.read_name(), self.saved.read_marks(), ranking)]
+        chosen = select_photos(store, classes, SelectionOptions(which, where=where)).records
+        marked = select_photos(store, classes, SelectionOptions("marked", where=where)).records
+        # The file of a replaced image holds another photo now, which has marks of its own.
+        replaced = set(store.images.list_replaced())
+        irrelevant = (record.photo for record in marked if not record.positive_classes)
+        return TagSelection(
+            relevant=[record.photo for record in chosen if record.positive_classes],
+            irrelevant=[photo for photo in irrelevant if photo.number not in replaced],
+            notes=note_undated(store, where),
+        )
 
     def tag(
         self,
-        photos: Sequence[Photo],
+        selection: TagSelection,
         *,
+        keyword: str | None,
         short_names: bool,
-        hierarchies: bool,
         progress: Progress,
         allowed: Sequence[Path] | None = None,
     ) -> TagReport:
-        """Write the search's name as a keyword. Nothing outside `allowed` folders is written."""
-        return Tagger(self.saved.read_name(), short_names, hierarchies, allowed).run(
-            photos, progress
-        )
+        """Write a keyword, by default the search's name. Only `allowed` folders are written to."""
+        keyword = check_keyword(self.saved.read_name() if keyword is None else keyword)
+        tagger = Tagger(keyword, short_names, allowed)
+        report = tagger.run(selection.relevant, selection.irrelevant, progress)
+        return replace(report, notes=[*selection.notes, *report.notes])

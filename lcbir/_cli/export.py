@@ -116,23 +116,23 @@ def tag(
     collection: CollectionName,
     search: SearchName,
     matches: WithMatches = False,
+    keyword: Annotated[
+        str | None, Option(metavar="TEXT", help="The keyword; by default the search's name.")
+    ] = None,
     short_names: Annotated[
-        bool, Option("--short-names", help="Make photo.xmp, not photo.jpg.xmp.")
-    ] = False,
-    hierarchies: Annotated[
-        bool, Option("--hierarchies", help="Add it to a sidecar's hierarchical keywords too.")
+        bool, Option("--short-names", help="Make photo.xmp, for Lightroom, not photo.jpg.xmp.")
     ] = False,
     folder: Folder = None,
     since: Since = None,
     until: Until = None,
     added_since: AddedSince = None,
 ) -> None:
-    """Write a search's name as a keyword in XMP sidecars beside the photos marked relevant."""
+    """Write a keyword in the XMP sidecars of the relevant photos; the irrelevant ones lose it."""
     with draw_progress_bar() as progress:
         report = open_search(collection, search).tag(
             "matches" if matches else "marked",
+            keyword=keyword,
             short_names=short_names,
-            hierarchies=hierarchies,
             progress=progress,
             folder=folder,
             since=since,
@@ -142,8 +142,13 @@ def tag(
     say_skipped(report.skipped)
     for line in (*report.notes, report):
         say(line)
-    if not report.tagged + report.unchanged:
-        raise LcbirError("No photo got the keyword: mark some that are in folders on disk.")
+    if not report.tagged + report.unchanged + report.untagged + report.not_for_lightroom:
+        raise LcbirError("No photo got the keyword: mark some that are in your own folders.")
+    if report.tagged + report.untagged and not short_names:
+        say(
+            "darktable overwrites a changed sidecar, unless you first turn on its preference "
+            '"look for updated XMP files on startup".'
+        )
 
 
 def _infer_format(out: str) -> str:

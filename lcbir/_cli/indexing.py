@@ -62,6 +62,8 @@ def index(
             raise
         if report:
             say_skipped(report.skipped)
+            for folder in report.exports:
+                say(f"Left out {folder}, which lcbir exported.")
             for name, warning in report.warnings:
                 say(f"Added {name}, but {warning}.")
         opened.prepare(progress=progress)

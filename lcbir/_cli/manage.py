@@ -8,7 +8,14 @@ from typer import Argument, Option
 
 import lcbir
 from lcbir import CollectionSummary, LcbirError, SearchSummary
-from lcbir._cli.common import CollectionName, draw_progress_bar, open_collection, open_search, say
+from lcbir._cli.common import (
+    CollectionName,
+    draw_progress_bar,
+    find_directory,
+    open_collection,
+    open_search,
+    say,
+)
 from lcbir._core.paths import display_path
 from lcbir._core.reports import pluralize
 
@@ -26,12 +33,11 @@ def list_(
         str | None, Argument(metavar="COLLECTION", help="List its searches instead.")
     ] = None,
 ) -> None:
-    """List the collections, or the searches of one. Like any command, it upgrades older ones."""
+    """List the collections, or the searches of one. This changes nothing."""
     if collection is None:
         rows = {name: _summarize_by_name(name) for name in lcbir.Collection.names()}
     else:
-        opened = open_collection(collection)
-        summaries = (opened.search(name, create=False).summary() for name in opened.searches())
+        _, summaries = lcbir.Collection.read_summaries(find_directory(collection))
         rows = {summary.name: _summarize_search(summary) for summary in summaries}
     for name, fields in rows.items():
         typer.echo(f"{name}\t{', '.join(_format_fields(fields))}")
@@ -88,7 +94,8 @@ def delete(
 
 def _summarize_by_name(name: str) -> Fields:
     try:
-        return _summarize_collection(open_collection(name).summary())
+        summary, _ = lcbir.Collection.read_summaries(find_directory(name))
+        return _summarize_collection(summary)
     except LcbirError as error:
         return {"error": str(error)}
 
@@ -131,6 +138,7 @@ def _describe_search(summary: SearchSummary) -> Fields:
         "method": summary.method,
         "objects": summary.objects,
         "external": summary.external,
+        "waiting for their photos": summary.waiting or None,
         "unmarked": summary.unmarked,
         "reviewed": summary.reviewed,
         "found by page": summary.found_by_page,

@@ -10,7 +10,6 @@ from lcbir._cli.common import (
     SearchName,
     draw_progress_bar,
     open_collection,
-    open_or_create_search,
     open_search,
     say,
     say_skipped,
@@ -46,7 +45,9 @@ def save(
 ) -> None:
     """Save a search and its marked photos to one file."""
     with draw_progress_bar() as progress:
-        open_search(collection, search).save(out, overwrite=overwrite, progress=progress)
+        report = open_search(collection, search).save(out, overwrite=overwrite, progress=progress)
+    for note in report.notes:
+        say(note)
     say(f"Wrote {out}.")
 
 
@@ -72,8 +73,8 @@ def import_(
     """Mark the photos that a file lists."""
     opened = open_collection(collection)
     existing = opened.searches()
-    with open_or_create_search(opened, search) as saved:
-        report = saved.import_marks(file, relevant=not irrelevant)
+    saved = opened.search(search)
+    report = saved.import_marks(file, relevant=not irrelevant)
     say_skipped(report.skipped)
     say(report if saved.name in existing else f"{report} The search {saved.name!r} is new.")
 
@@ -84,3 +85,5 @@ def _say_new_search(search: "Search") -> None:
         say("The words are kept, but count only once the collection has words: index them.")
     marks = pluralize(summary.relevant + summary.irrelevant, "mark")
     say(f"Made the search {search.name!r}, with {marks}.")
+    if summary.waiting:
+        say(f"Marks on frames of bursts, which count once those are added: {summary.waiting:,}.")

@@ -1,6 +1,7 @@
 """Reading a file that the user named, and writing one whole or not at all."""
 
 import hashlib
+import io
 import os
 import shutil
 import stat
@@ -8,6 +9,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.paths import display_path
@@ -55,12 +57,29 @@ def load_content(path: Path) -> Content:
         return path if status.st_size > MAX_BYTES_IN_MEMORY else path.read_bytes()
 
 
+def read_limited(path: Path, max_bytes: int, way_out: str) -> bytes:
+    """Return a file's bytes, or raise an error that ends in `way_out` if it has too many."""
+    with translate_read_errors(path), path.open("rb") as file:
+        is_too_large = os.fstat(file.fileno()).st_size > max_bytes
+        data = b"" if is_too_large else file.read(max_bytes + 1)  # a pipe has no size
+    if is_too_large or len(data) > max_bytes:
+        raise LcbirError(
+            f"{display_path(path.name)} is over the limit of {max_bytes // 2**20:,} MB: {way_out}."
+        )
+    return data
+
+
 def read_bytes(content: Content) -> bytes:
     """Return content as bytes, reading it if it is a path."""
     if isinstance(content, bytes):
         return content
     with translate_read_errors(content):
         return content.read_bytes()
+
+
+def open_content(content: Content) -> IO[bytes]:
+    """Return content as an open file."""
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
 
 @contextmanager

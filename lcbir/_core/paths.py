@@ -1,6 +1,7 @@
 """Where things live, and how paths and names are read and shown."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -90,6 +91,15 @@ def display_path(path: PathLike) -> str:
     """
     text = os.fsencode(path).decode(errors="replace")
     return unicodedata.normalize("NFC", text).replace(os.sep, "/")
+
+
+def is_absolute(path: str) -> bool:
+    r"""Tell whether a path from any operating system starts at a root or a drive.
+
+    >>> [is_absolute(path) for path in ("/a", r"C:\a", r"\\nas\a", "a/b")]
+    [True, True, True, False]
+    """
+    return bool(re.match(r"(\w:)?[/\\]", path))
 
 
 def sanitize_name(name: str, max_stem_bytes: int = MAX_STEM_BYTES) -> str:

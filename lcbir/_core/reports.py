@@ -56,6 +56,8 @@ class AddReport:
         XMP sidecars.
     warnings : list of (str, str)
         The name of each file that was added though part of it is lost, and the reason.
+    exports : list of str
+        The folders that were passed over, because lcbir had exported them.
     """
 
     added: int = 0
@@ -69,6 +71,7 @@ class AddReport:
     paired: int = 0
     sidecars: int = 0
     warnings: list[tuple[str, str]] = field(default_factory=list)
+    exports: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         counts = {
@@ -81,6 +84,9 @@ class AddReport:
             "not images": self.ignored,
             "missing from disk": self.missing,
             "files or folders left out as removed (add one by itself to get it back)": self.removed,
+            "folders left out as lcbir's exports (add one by itself to index it)": len(
+                self.exports
+            ),
         }
         return f"{self.added:,} added{_list_counts(counts)}. {self.redescribed or ''}".rstrip()
 
@@ -134,16 +140,27 @@ class TagReport:
         The name of each file that could not get it, and the reason.
     notes : list of str
         Sentences on what else to know.
+    untagged : int
+        How many files lost the keyword, because they are marked irrelevant.
+    not_for_lightroom : int
+        With short names, how many more have it in a sidecar that Lightroom does not read.
     """
 
     tagged: int = 0
     unchanged: int = 0
     skipped: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    untagged: int = 0
+    not_for_lightroom: int = 0
 
     def __str__(self) -> str:
-        others = _list_counts({"had the keyword": self.unchanged, "skipped": len(self.skipped)})
-        return f"{pluralize(self.tagged, 'photo')} tagged{others}."
+        counts = {
+            "had the keyword": self.unchanged,
+            "with a sidecar that Lightroom does not read": self.not_for_lightroom,
+            "marked irrelevant lost the keyword": self.untagged,
+            "skipped": len(self.skipped),
+        }
+        return f"{pluralize(self.tagged, 'photo')} tagged{_list_counts(counts)}."
 
 
 @dataclass
@@ -232,6 +249,8 @@ class SearchSummary:
         How many results were marked or paged past in the app. A burst counts once.
     found_by_page : list of int
         How many photos were marked relevant on each page of results.
+    waiting : int
+        How many more marks came with a saved search, and count once their photos are added.
     """
 
     name: str
@@ -245,6 +264,7 @@ class SearchSummary:
     unmarked: int
     reviewed: int
     found_by_page: list[int]
+    waiting: int
 
 
 def pluralize(count: int, noun: str, plural: str | None = None) -> str:

@@ -1,22 +1,31 @@
 """The files of one folder that belong together: a photo's sidecars, and a RAW and its JPEG."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from segmentation.media import RAW_EXTENSIONS, read_xmp_orientation
+from segmentation.media import EXTENSIONS, RAW_EXTENSIONS
 
 # The formats that cameras write beside a RAW.
 DEVELOPED_EXTENSIONS = frozenset({"jpg", "jpeg", "heic", "heif", "hif"})
-# No more of a sidecar is read. It is far more than one with a long history of edits takes.
-SIDECAR_BYTES = 2**26
+# Google Takeout names a photo's JSON after it and this, cut to so many characters in all.
+TAKEOUT_ENDING = ".supplemental-metadata"
+TAKEOUT_STEM_LENGTH = 46
+# A photo's stem there may end in either of these, which its JSON lacks or has at its own end.
+TAKEOUT_STEM = re.compile(r"(?P<stem>.*?)(-edited)?(?P<number>\(\d+\))?", re.DOTALL)
 
 
 def get_extension(name: str) -> str:
     """Return a name's extension in lower case, without the dot."""
     return os.path.splitext(name)[1][1:].lower()
+
+
+def is_raw(name: str) -> bool:
+    """Tell whether a name is that of a camera RAW."""
+    return get_extension(name) in RAW_EXTENSIONS
 
 
 class Siblings:
@@ -29,8 +38,11 @@ class Siblings:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._json_files: set[str] = set()
         for name in sorted(names):
             self._by_stem[_get_stem(name)].append(name)
+            if name.endswith(".json"):
+                self._json_files.add(name)
 
     @classmethod
     def in_folder(cls, folder: Path) -> Self:
@@ -41,12 +53,14 @@ class Siblings:
             return cls([])
 
     def list_namesakes(self, name: str) -> list[str]:
-        """Return the other files that differ only in their extension, sidecars aside."""
+        """Return the other images whose names differ only in their extension."""
         same_stem = self._by_stem.get(_get_stem(name), ())
-        return [other for other in same_stem if other != name and get_extension(other) != "xmp"]
+        return [
+            other for other in same_stem if other != name and get_extension(other) in EXTENSIONS
+        ]
 
     def list_twins(self, name: str) -> list[str]:
-        """Return a RAW's developed files, or a developed file's RAWs."""
+        """Return a RAW's developed files, or a developed file's RAWs, by their names alone."""
         extension = get_extension(name)
         if extension not in RAW_EXTENSIONS and extension not in DEVELOPED_EXTENSIONS:
             return []
@@ -56,7 +70,7 @@ class Siblings:
     def list_sidecars(self, name: str) -> list[str]:
         """Return photo.jpg.xmp, and photo.xmp unless that is a namesake's, as a RAW's would be."""
         sidecars = self.list_xmp_files(name)
-        if get_extension(name) in RAW_EXTENSIONS or not self.list_namesakes(name):
+        if is_raw(name) or not self.list_namesakes(name):
             sidecars += self.list_xmp_files(_get_stem(name))
         return sidecars
 
@@ -64,17 +78,24 @@ class Siblings:
         """Return the files that are named `stem` and ".xmp", in upper or lower case."""
         return [name for name in self._by_stem.get(stem, ()) if get_extension(name) == "xmp"]
 
+    def list_takeout_files(self, name: str) -> list[str]:
+        """Return the JSON files that Google Takeout may have written for a photo, the best first.
 
-def read_sidecar_orientation(photo: Path) -> int | None:
-    """Return the orientation in a photo's first sidecar, if it has one that can be read."""
-    sidecars = Siblings.in_folder(photo.parent).list_sidecars(photo.name)
-    if not sidecars or not photo.with_name(sidecars[0]).is_file():
-        return None
-    try:
-        with photo.with_name(sidecars[0]).open("rb") as file:
-            return read_xmp_orientation(file.read(SIDECAR_BYTES))
-    except OSError:
-        return None
+        >>> Siblings(["a.jpg.json", "a.jpg.suppl(1).json"]).list_takeout_files("a(1).jpg")
+        ['a.jpg.suppl(1).json']
+        """
+        if not self._json_files or get_extension(name) not in EXTENSIONS:
+            return []
+        stem, extension = os.path.splitext(name)
+        parts = TAKEOUT_STEM.fullmatch(stem)
+        assert parts  # it matches any text
+        candidates = []
+        for title, number in ((stem, ""), (parts["stem"], parts["number"] or "")):
+            whole = title + extension + TAKEOUT_ENDING
+            shortest = min(len(title + extension), TAKEOUT_STEM_LENGTH)
+            lengths = range(len(whole), shortest - 1, -1)
+            candidates += [f"{whole[:length]}{number}.json" for length in lengths]
+        return [other for other in dict.fromkeys(candidates) if other in self._json_files]
 
 
 def _get_stem(name: str) -> str:

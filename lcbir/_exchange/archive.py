@@ -6,7 +6,8 @@ collection goes through the same contents, without the file.
 
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,11 @@ from lcbir._exchange.output import open_output_file
 VERSION = 1
 CONTENTS_FILE = "search.json"
 NOT_AN_ARCHIVE = "That file is no saved search, or is damaged: save the search again."
+MAX_ARCHIVE_BYTES = 50 * 2**30
+# This holds the outlines of some 100,000 marks.
+MAX_CONTENTS_BYTES = 2**27
+# Beyond that much, a file may unpack to this many times its size. Pictures hardly compress.
+MAX_RATIO = 4
 
 
 class ArchiveHeader(BaseModel):
@@ -44,8 +50,8 @@ class ArchivedObject(BaseModel, from_attributes=True):
 class ArchivedMark(BaseModel):
     """A mark, with the id and the name of its photo.
 
-    One that `repeats` another frame of its burst has no picture, and counts only in a collection
-    that has its photo.
+    One that `repeats` another frame of its burst has no picture, and waits until a collection has
+    its photo. `earlier_ids` are the photo's from before its metadata was edited.
     """
 
     id: Annotated[str, StringConstraints(pattern=IMAGE_ID)]
@@ -54,6 +60,7 @@ class ArchivedMark(BaseModel):
     objects: list[ArchivedObject]
     repeats: bool
     orientation: Annotated[int, Field(ge=1, le=8)] | None = None
+    earlier_ids: list[Annotated[str, StringConstraints(pattern=IMAGE_ID)]] = []
 
     def to_mark(self) -> Mark:
         """Return the mark, with its boxes checked."""
@@ -73,38 +80,77 @@ class ArchiveContents(ArchiveHeader):
 
 @dataclass(frozen=True)
 class SearchArchive:
-    """A search's contents. `read_picture(id)` returns an image file that shows a marked photo."""
+    """A search's contents. `read_picture(id)` returns an image file that shows a marked photo.
+
+    Only a copy on this machine has marks on removed photos, whose ids are then `removed_ids`.
+    """
 
     contents: ArchiveContents
     read_picture: Callable[[str], bytes]
+    removed_ids: frozenset[str] = frozenset()
 
 
-def read_archive(path: Path) -> SearchArchive:
-    """Return the search in a .lcbir file. Its pictures are read when they are asked for."""
-    text = _read_member(path, CONTENTS_FILE)
-    try:
-        if ArchiveHeader.model_validate_json(text).version > VERSION:
-            raise LcbirError("That search was saved by a newer lcbir: upgrade to load it.")
-        contents = ArchiveContents.model_validate_json(text)
-    except ValidationError as error:
-        raise LcbirError(NOT_AN_ARCHIVE) from error
-    return SearchArchive(contents, lambda image_id: _read_member(path, f"photos/{image_id}"))
+@contextmanager
+def open_archive(path: Path) -> Iterator[SearchArchive]:
+    """Yield the search in a .lcbir file. Its pictures are read when they are asked for."""
+    with _translate_zip_errors(path):
+        if path.stat().st_size > MAX_ARCHIVE_BYTES:
+            raise _make_size_error("the file", MAX_ARCHIVE_BYTES)
+        zip_file = zipfile.ZipFile(path)
+
+    def read_member(name: str) -> bytes:
+        with _translate_zip_errors(path), zip_file.open(name) as member:
+            return member.read(zip_file.getinfo(name).file_size)
+
+    with zip_file:
+        _check_sizes(zip_file.infolist())
+        text = read_member(CONTENTS_FILE)
+        try:
+            if ArchiveHeader.model_validate_json(text).version > VERSION:
+                raise LcbirError("That search was saved by a newer lcbir: upgrade to load it.")
+            contents = ArchiveContents.model_validate_json(text)
+        except ValidationError as error:
+            raise LcbirError(NOT_AN_ARCHIVE) from error
+        yield SearchArchive(contents, lambda image_id: read_member(f"photos/{image_id}"))
 
 
 def write_archive(archive: SearchArchive, out: Path, progress: Progress) -> None:
     """Write a .lcbir file, whole or not at all."""
     image_ids = [mark.id for mark in archive.contents.marks if not mark.repeats]
+    contents = archive.contents.model_dump_json(indent=1).encode()
+    if len(contents) > MAX_CONTENTS_BYTES:
+        raise _make_size_error(CONTENTS_FILE, MAX_CONTENTS_BYTES)
     with open_output_file(out) as file, zipfile.ZipFile(file, "w") as zip_file:
-        zip_file.writestr(CONTENTS_FILE, archive.contents.model_dump_json(indent=1))
+        zip_file.writestr(CONTENTS_FILE, contents)
         for done, image_id in enumerate(image_ids):
             progress("Saving the marked photos", done, len(image_ids))
             zip_file.writestr(f"photos/{image_id}", archive.read_picture(image_id))
 
 
-def _read_member(path: Path, name: str) -> bytes:
+def _check_sizes(members: Sequence[zipfile.ZipInfo]) -> None:
+    """Raise if a zip would unpack to more than any saved search does."""
+    for member in members:
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise LcbirError(NOT_AN_ARCHIVE)  # the other methods unpack past any stated size
+        limit = MAX_CONTENTS_BYTES if member.filename == CONTENTS_FILE else MAX_FILE_BYTES
+        if member.file_size > limit:
+            raise _make_size_error(member.filename, limit)
+    limit = MAX_CONTENTS_BYTES + MAX_RATIO * sum(member.compress_size for member in members)
+    if sum(member.file_size for member in members) > limit:
+        raise _make_size_error("what it unpacks to", limit)
+
+
+def _make_size_error(what: str, limit: int) -> LcbirError:
+    return LcbirError(
+        f"That saved search is too large ({what} is over the limit of {limit // 2**20:,} MB): "
+        "save it again with fewer marks, or export the marks as CSV and import that."
+    )
+
+
+@contextmanager
+def _translate_zip_errors(path: Path) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as zip_file, zip_file.open(name) as member:
-            return member.read(MAX_FILE_BYTES)
+        yield
     except OSError as error:
         raise LcbirError(f"{display_path(path)}: {explain_read_error(error)}.") from error
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError) as error:

@@ -17,6 +17,7 @@ import psutil
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import MAX_BYTES_IN_MEMORY, stage_atomically
 from lcbir._core.paths import PathLike, parse_path
+from lcbir._core.private_folders import find_private_folder
 from lcbir._core.siblings import get_extension
 from lcbir._storage.store import is_collection_file
 from segmentation.media import SIGNATURE_BYTES, looks_like_image
@@ -51,6 +52,8 @@ def check_output(out: Path, overwrite: bool, one_file: bool) -> None:
             f"{out} is a photo, a sidecar or part of a collection, which no export replaces: name "
             "another."
         )
+    if folder_name := find_private_folder(real.parent):
+        raise LcbirError(f"{out} lies in {folder_name}, which is another program's: name another.")
     for folder in (real, real.parent):
         _recover_killed_exports(folder)
     if real.is_dir():

@@ -1,8 +1,9 @@
 """Packing a search into an archive, and unpacking one as a new search of a collection."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import count
+from dataclasses import replace
+from itertools import count, starmap
 from typing import NamedTuple
 
 from lcbir._core.errors import LcbirError
@@ -22,12 +23,12 @@ from lcbir._ingest.external import ExternalImage, extract_external
 from lcbir._ingest.extract import ImageFile
 from lcbir._ingest.pictures import find_turn, turn_mark
 from lcbir._ranking.methods import METHODS, Parameter
-from lcbir._storage.searches import SavedSearch
+from lcbir._storage.searches import SavedSearch, WaitingMark
 from lcbir._storage.store import Store
-from segmentation.media import encode
+from segmentation.media import decode, encode
 from segmentation.models import Inference
 
-# A photo of the collection that is larger than this travels as a reduced copy.
+# A photo that is larger than this goes to another collection as a reduced copy.
 MAX_ORIGINAL_BYTES = 2**20
 # That copy's longer side, which no network's input exceeds.
 COPY_SIDE = 1024
@@ -45,33 +46,26 @@ class _ArrivingMark(NamedTuple):
     mark: Mark
 
 
-def pack_search(store: Store, search: SavedSearch) -> SearchArchive:
-    """Return a search's words, settings and marks, with a way to read its pictures."""
-    marks, settings = search.read_marks(), search.read_settings()
-    training_marks = collapse_bursts(store, marks)
-    stand_ins = store.images.read_original_ids()
-    marked = [(stand_ins.get(p.number, p.id), p) for p in store.images.read_photos(marks)]
-    contents = ArchiveContents(
-        version=VERSION,
-        name=search.read_name(),
-        words=settings.words,
-        method=settings.method,
-        match=settings.match,
-        parameters={method: dict(values) for method, values in settings.parameters.items()},
-        marks=[
-            ArchivedMark(
-                id=image_id,
-                name=photo.location.label.rpartition("/")[2],
-                relevant=marks[photo.number].relevant,
-                objects=list(map(ArchivedObject.model_validate, marks[photo.number].objects)),
-                repeats=training_marks[photo.number] is None,
-                orientation=photo.orientation,
-            )
-            for image_id, photo in marked
-        ],
+def pack_for_copy(store: Store, search: SavedSearch) -> SearchArchive:
+    """Return all of a search, for another collection on this machine."""
+    marks = search.read_marks()
+    contents, photos = _pack(store, search, marks)
+    withdrawn = _list_withdrawn(store)
+    return SearchArchive(
+        contents,
+        lambda image_id: _read_small_original(store, photos[image_id]),
+        frozenset(image_id for image_id, photo in photos.items() if photo.number in withdrawn),
     )
-    photos = dict(marked)
-    return SearchArchive(contents, lambda image_id: _read_picture(store, photos[image_id]))
+
+
+def pack_for_sharing(store: Store, search: SavedSearch) -> SearchArchive:
+    """Return a search for others: without metadata, and without what the user has withdrawn."""
+    withdrawn = _list_withdrawn(store)
+    marks = {
+        number: mark for number, mark in search.read_marks().items() if number not in withdrawn
+    }
+    contents, photos = _pack(store, search, marks)
+    return SearchArchive(contents, lambda image_id: _encode_pixels(store, photos[image_id]))
 
 
 def unpack_search(
@@ -88,49 +82,110 @@ def unpack_search(
     """
     if name is not None and check_search_name(name) in store.searches.list_names():
         raise LcbirError(f"There is already a search {name!r}: choose another name.")
-    arriving = []
+    arriving, waiting = [], []
     for done, archived in enumerate(archive.contents.marks):
         progress("Looking at the marked photos", done, len(archive.contents.marks))
         if image := _find_image(store, inference, archive, archived):
             arriving.append(_ArrivingMark(image, archived.id, _orient_mark(store, image, archived)))
+        else:
+            waiting.append(WaitingMark(archived.id, archived.name, archived.to_mark()))
     with store.transaction():
-        name = _find_free_name(store, name or archive.contents.name)
-        search = store.searches.find(name, create=True)
-        assert search
+        search = store.searches.open(_find_free_name(store, name or archive.contents.name))
         search.save(_adapt_settings(archive.contents, other_descriptors))
-        search.change({_store_image(store, each): each.mark for each in arriving})
+        search.change({_store_image(store, archive, each): each.mark for each in arriving})
+        search.add_waiting_marks(waiting)
     return search
 
 
-def _read_picture(store: Store, photo: Photo) -> bytes:
-    """Return the file that a photo travels as. One that a sidecar turns travels upright."""
+def _list_withdrawn(store: Store) -> set[int]:
+    """Return the removed photos, and those that edited files showed before."""
+    return {*store.images.list_removed(), *store.images.list_replaced()}
+
+
+def _pack(
+    store: Store, search: SavedSearch, marks: Mapping[int, Mark]
+) -> tuple[ArchiveContents, dict[str, Photo]]:
+    """Return the contents of a search with these marks, and their photos by id."""
+    training_marks = collapse_bursts(store, marks)
+    original_ids = store.images.read_original_ids()
+    photos = {original_ids.get(p.number, p.id): p for p in store.images.read_photos(marks)}
+    archived = [
+        _archive_mark(image_id, photo.location.label, marks[photo.number]).model_copy(
+            update={
+                "repeats": training_marks[photo.number] is None,
+                "orientation": photo.orientation,
+                "earlier_ids": list(photo.earlier_ids),
+            }
+        )
+        for image_id, photo in photos.items()
+    ]
+    settings = search.read_settings()
+    contents = ArchiveContents(
+        version=VERSION,
+        name=search.read_name(),
+        words=settings.words,
+        method=settings.method,
+        match=settings.match,
+        parameters={method: dict(values) for method, values in settings.parameters.items()},
+        marks=[*archived, *starmap(_archive_mark, search.read_waiting_marks())],
+    )
+    return contents, photos
+
+
+def _archive_mark(image_id: str, label: str, mark: Mark) -> ArchivedMark:
+    """Return a mark as it travels without a picture."""
+    return ArchivedMark(
+        id=image_id,
+        name=label.rpartition("/")[2],
+        relevant=mark.relevant,
+        objects=list(map(ArchivedObject.model_validate, mark.objects)),
+        repeats=True,
+    )
+
+
+def _read_small_original(store: Store, photo: Photo) -> bytes:
+    """Return a photo's own file, unless it is large, or is upright only by a sidecar."""
     with suppress(LcbirError):
         original = read_bytes(photo.read_original())
         if (photo.external or len(original) <= MAX_ORIGINAL_BYTES) and not photo.orientation:
             return original
+    return _encode_pixels(store, photo)
+
+
+def _encode_pixels(store: Store, photo: Photo) -> bytes:
+    """Return a photo's upright pixels alone, or its thumbnail if its file cannot be read."""
+    with suppress(LcbirError):
         return encode(photo.read_picture(COPY_SIDE), "JPEG", quality=COPY_QUALITY)
-    return store.images.read_thumbnail(photo.number)
+    return encode(
+        decode(store.images.read_thumbnail(photo.number)).image, "JPEG", quality=COPY_QUALITY
+    )
 
 
 def _find_image(
     store: Store, inference: Inference, archive: SearchArchive, mark: ArchivedMark
 ) -> int | ExternalImage | None:
     """Return the collection's image for a mark, or else the archive's picture if it has one."""
-    if number := store.images.find_number(mark.id):
-        return number
+    for image_id in (mark.id, *mark.earlier_ids):
+        if number := store.images.find_number(image_id):
+            return number
     if mark.repeats:
         return None
     picture = archive.read_picture(mark.id)
-    number = store.images.find_number(hash_content(picture))
-    return number or extract_external(store, inference, ImageFile(picture), mark.name)
+    if number := store.images.find_number(hash_content(picture)):
+        return number
+    # The picture is read again when it is stored, so that they are never all in memory.
+    return replace(extract_external(store, inference, ImageFile(picture), mark.name), content=b"")
 
 
-def _store_image(store: Store, arriving: _ArrivingMark) -> int:
+def _store_image(store: Store, archive: SearchArchive, arriving: _ArrivingMark) -> int:
     if isinstance(arriving.image, int):
         return arriving.image
-    number = arriving.image.store(store)
-    if arriving.image.id != arriving.original_id:
+    picture = archive.read_picture(arriving.original_id)
+    number = replace(arriving.image, content=picture, id=hash_content(picture)).store(store)
+    if hash_content(picture) != arriving.original_id:
         store.images.set_original_id(number, arriving.original_id)
+    if arriving.original_id in archive.removed_ids:
+        store.images.remove_unindexed([number])
     return number
 
 

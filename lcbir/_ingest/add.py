@@ -3,26 +3,29 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import hash_content, read_pixel_limit
+from lcbir._core.files import hash_content, open_content, read_pixel_limit
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
+from lcbir._core.sidecars import OutsideMetadata
 from lcbir._core.types import Location, Upload
+from lcbir._ingest.edits import EditFinder
 from lcbir._ingest.extract import ExtractedImage, ImageFile, extract_features, list_required_models
 from lcbir._ingest.pairs import RawPairs
-from lcbir._ingest.pictures import find_turn, update_image
+from lcbir._ingest.pictures import find_turn, update_edited_image, update_image
 from lcbir._ingest.rescan import Rescan
 from lcbir._ingest.scan import Scanner, attribute_to_sources, list_source_labels
-from lcbir._ingest.skip_reasons import read_if_image, read_orientation
+from lcbir._ingest.skip_reasons import read_if_image
 from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.ignored_files import SkipKind, SkipReason
 from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions
 from lcbir._workers.passes import ImagePass, TransientReason, WorkItem
+from segmentation.media import read_date_taken
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class _LoadedFile:
     source: SourceFile
     image_id: str
     image: ImageFile
+    outside: OutsideMetadata
 
 
 class AddRun:
@@ -44,7 +48,8 @@ class AddRun:
         self._version = store.feature_versions.read_current()
         self._report = AddReport()
         self._rescan = Rescan(store)
-        self._pairs = RawPairs(store, self._rescan)
+        self._pairs = RawPairs(store, self._rescan, options)
+        self._edits = EditFinder(store)
 
     def run(self, sources: Sequence[Path | Upload], allowed: Sequence[Path] | None) -> AddReport:
         """Index the sources, reading nothing outside the `allowed` folders if any are given."""
@@ -67,13 +72,18 @@ class AddRun:
             scanner = Scanner(open_zips, self._report, allowed, excluded)
             changed = self._select_changed(scanner.find_files(sources))
             store.sources.add(filter(os.path.isdir, paths))
-            preferred, reserves = self._pairs.split(changed)
+            preferred, reserves = self._pairs.split(changed, self._progress)
             self._index(preferred)
             failed = {label for label, _ in self._report.skipped}
-            substitutes = [file for file in reserves if file.twin and file.twin.label in failed]
+            substitutes = []
+            for file in reserves:
+                if file.twin and file.twin.label in failed:
+                    substitutes.append(file)
+                else:
+                    self._skip_as_paired(file)
             self._index(substitutes)
-            self._report.paired = len(reserves) - len(substitutes)
         self._pairs.merge_separate_halves()
+        self._rescan.drop_passed_over(scanner.passed_over)
         self._report.missing = self._rescan.finish(paths)
 
     def _select_changed(self, files: Iterable[SourceFile]) -> list[SourceFile]:
@@ -112,15 +122,19 @@ class AddRun:
         content = read_if_image(file)
         if isinstance(content, SkipReason):
             return content
+        outside = file.read_outside_metadata()
         try:
-            image = ImageFile(self._options.make_sendable(content), read_orientation(file))
+            image = ImageFile(self._options.make_sendable(content), outside.orientation)
             image_id = hash_content(image.content)
         except LcbirError as error:
             return SkipReason(SkipKind.FAILED, str(error), is_transient=True)
-        # A removed photo comes back only if the user names its file, or sends it.
-        if file.path and not file.is_named and self._store.images.is_excluded(image_id):
+        if self._stays_removed(file, image_id):
             return SkipReason(SkipKind.REMOVED, image_id)
-        return _LoadedFile(file, image_id, image)
+        return _LoadedFile(file, image_id, image, outside)
+
+    def _stays_removed(self, file: SourceFile, image_id: str) -> bool:
+        """Tell whether a photo was removed. It comes back if the user names or sends it."""
+        return bool(file.path) and not file.is_named and self._store.images.is_excluded(image_id)
 
     def _needs_extraction(self, loaded: _LoadedFile) -> bool:
         """Tell whether the image is new, or its sidecar may now turn it another way."""
@@ -141,6 +155,16 @@ class AddRun:
         if not reason.is_transient:
             self._rescan.remember_skip_reason(file, reason)
 
+    def _skip_as_paired(self, file: SourceFile) -> None:
+        """Leave a file to its twin. The date in its sidecar serves a twin that has no sidecar."""
+        self._skip(file, SkipReason(SkipKind.PAIRED))
+        twin = file.twin
+        if file.sidecar and twin and twin.path and not twin.sidecar:
+            number = self._store.files.find_number(twin.path)
+            outside = file.read_outside_metadata()
+            for photo in self._store.images.read_photos([number] if number else []):
+                self._store.images.set_dates({photo.number: outside.choose_date(photo.taken)})
+
     def _count_skipped(self, file: SourceFile, reason: SkipReason) -> None:
         match reason.kind:
             case SkipKind.FAILED:
@@ -153,6 +177,8 @@ class AddRun:
                 self._report.ignored += 1
             case SkipKind.REMOVED:
                 self._report.removed += 1
+            case SkipKind.PAIRED:
+                self._report.paired += 1
 
     def _commit(self, finished: list[tuple[_LoadedFile, ExtractedImage | str | None]]) -> None:
         """Store a batch. Copies are written first, so that the transaction stays short."""
@@ -181,10 +207,12 @@ class AddRun:
         number = store.images.find_number(loaded.image_id)
         if number is None:
             assert extracted  # a known image is not deleted while the lock is held
-            number = extracted.insert(store, self._version, loaded.image_id, location)
-        elif extracted and self._decides_orientation(loaded):
-            update_image(store, self._version, number, extracted)
-        store.images.readmit(loaded.image_id)
+            number = self._store_new_content(loaded, extracted, location)
+            if number is None:
+                return
+        else:
+            self._update_known_image(loaded, extracted, number)
+        store.images.readmit(number)
         is_added = store.files.link(number, location)
         self._rescan.visit_image(number)
         if not is_added:
@@ -193,6 +221,41 @@ class AddRun:
         self._report.added += 1
         if extracted and extracted.warning:
             self._report.warnings.append((location.label, extracted.warning))
+
+    def _store_new_content(
+        self, loaded: _LoadedFile, extracted: ExtractedImage, location: Location
+    ) -> int | None:
+        """Return the number of a new image, or of the edited one, unless that was removed."""
+        store = self._store
+        extracted = replace(extracted, taken=loaded.outside.choose_date(extracted.taken))
+        edited = self._edits.find(loaded.source.path, extracted)
+        if edited is None:
+            return extracted.insert(store, self._version, loaded.image_id, location)
+        if self._stays_removed(loaded.source, edited.photo.id):
+            self._skip(loaded.source, SkipReason(SkipKind.REMOVED, edited.photo.id))
+            return None
+        number = edited.photo.number
+        store.images.change_id(number, loaded.image_id)
+        store.images.set_dates({number: extracted.taken})
+        update_edited_image(store, self._version, edited, extracted)
+        return number
+
+    def _update_known_image(
+        self, loaded: _LoadedFile, extracted: ExtractedImage | None, number: int
+    ) -> None:
+        """Store what a file's sidecars now say of an image whose content is known."""
+        store, file = self._store, loaded.source
+        if extracted and self._decides_orientation(loaded):
+            update_image(store, self._version, number, extracted)
+        (photo,) = store.images.read_photos([number])
+        if photo.id != loaded.image_id and [file.path] == [each.path for each in photo.locations]:
+            store.images.change_id(number, loaded.image_id)  # its edit was taken back
+        # A copy that has no sidecar never overrules another's.
+        if file.sidecar or file.takeout or self._rescan.had_sidecar(file) or not photo.taken:
+            with suppress(OSError), open_content(loaded.image.content) as content:
+                taken = loaded.outside.choose_date(read_date_taken(content))
+                if taken or self._rescan.had_sidecar(file):
+                    store.images.set_dates({number: taken})
 
     def _save_problems(
         self, sources: Sequence[Path | Upload], finished_labels: Iterable[str]

@@ -2,15 +2,18 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import Content, hash_content, load_content, read_pixel_limit
 from lcbir._core.paths import PathLike, display_path, parse_path
-from lcbir._core.siblings import Siblings, read_sidecar_orientation
+from lcbir._core.siblings import Siblings
+from lcbir._core.sidecars import read_sidecars
 from lcbir._core.types import IMAGE_ID, Upload
+from lcbir._ingest.edits import find_edited_in_place
 from lcbir._ingest.extract import ExtractedImage, ImageFile, can_extract, extract_features
+from lcbir._ingest.pairs import list_true_twins
 from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.store import Store
 from lcbir._workers.devices import translate_model_errors
@@ -63,8 +66,8 @@ def find_image_number(store: Store, image: PathLike | Upload) -> int | None:
         return number
     if number := store.images.find_number(hash_content(load_content(path))):
         return number
-    for twin in Siblings.in_folder(path.parent).list_twins(path.name):
-        if number := store.files.find_number(path.with_name(twin)):
+    for twin in list_true_twins(path, Siblings.in_folder(path.parent)):
+        if number := store.files.find_number(twin):
             return number
     return None
 
@@ -77,8 +80,18 @@ def resolve_image(
     if number is not None:
         return number
     path, label = _get_path_and_label(image)
-    file = ImageFile(load_content(path), read_sidecar_orientation(path))
-    return extract_external(store, inference, file, label)
+    outside = read_sidecars(path, Siblings.in_folder(path.parent))
+    file = ImageFile(load_content(path), outside.orientation)
+    external = extract_external(store, inference, file, label)
+    extracted = external.extracted
+    # Its metadata may have been edited since the last rescan.
+    edited = find_edited_in_place(store, path, extracted)
+    if edited and edited.turn != 1:
+        raise LcbirError(f"{label} has been turned since it was indexed: rescan it first.")
+    if edited:
+        return edited.photo.number
+    extracted = replace(extracted, taken=outside.choose_date(extracted.taken))
+    return replace(external, extracted=extracted)
 
 
 def extract_external(

@@ -3,16 +3,16 @@
 A *turn* is one of EXIF's eight orientations, taken as a rotation or a flip. Turn 1 changes nothing.
 """
 
-import io
 from dataclasses import replace
 
 import numpy as np
 
-from lcbir._core.files import Content
-from lcbir._core.types import Mark, Object
+from lcbir._core.files import Content, open_content
+from lcbir._core.types import Mark, Object, Photo
+from lcbir._ingest.edits import EditedImage
 from lcbir._ingest.extract import ExtractedImage
 from lcbir._storage.feature_versions import FeatureVersion
-from lcbir._storage.migrations.tiffs import infer_stored_orientation
+from lcbir._storage.migrations.misread_images import infer_stored_orientation
 from lcbir._storage.store import Store
 from segmentation.media import read_orientation, turn_between, turn_points
 from segmentation.outlines import path_to_rings, rings_to_path
@@ -37,18 +37,22 @@ def update_picture(store: Store, number: int, extracted: ExtractedImage) -> bool
     (photo,) = store.images.read_photos([number])
     old_thumbnail = store.images.read_thumbnail(number)
     new_orientation = extracted.orientation or extracted.file_orientation
-    old_orientation = photo.orientation or infer_stored_orientation(
-        old_thumbnail, extracted.thumbnail, extracted.file_orientation, new_orientation
+    old_orientation = infer_stored_orientation(
+        old_thumbnail,
+        photo.orientation,
+        extracted.file_orientation,
+        extracted.thumbnail,
+        new_orientation,
     )
-    turn = turn_between(old_orientation, new_orientation)
-    store.images.set_orientation(number, extracted.orientation)
-    if turn == 1 and photo.size == extracted.size and old_thumbnail == extracted.thumbnail:
-        return False
-    store.images.set_picture(number, extracted.size, extracted.thumbnail)
-    store.fingerprints.write(number, extracted.fingerprint)
-    if turn != 1:
-        store.searches.transform_objects(number, lambda mark: turn_mark(mark, turn))
-    return True
+    return _replace_picture(store, photo, extracted, turn_between(old_orientation, new_orientation))
+
+
+def update_edited_image(
+    store: Store, version: FeatureVersion, edited: EditedImage, extracted: ExtractedImage
+) -> None:
+    """Store an image's picture and features as its edited file now gives them."""
+    if _replace_picture(store, edited.photo, extracted, edited.turn):
+        store.descriptors.overwrite(version, edited.photo.number, extracted.features)
 
 
 def find_turn(content: Content, old: int | None, new: int | None) -> int | None:
@@ -60,7 +64,7 @@ def find_turn(content: Content, old: int | None, new: int | None) -> int | None:
         return 1
     if old and new:
         return turn_between(old, new)
-    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+    with open_content(content) as file:
         file_orientation = read_orientation(file)
     if not file_orientation:
         return None
@@ -72,6 +76,19 @@ def turn_mark(mark: Mark, turn: int) -> Mark:
     if turn == 1:
         return mark
     return replace(mark, objects=tuple(_turn_object(thing, turn) for thing in mark.objects))
+
+
+def _replace_picture(store: Store, photo: Photo, extracted: ExtractedImage, turn: int) -> bool:
+    number = photo.number
+    store.images.set_orientation(number, extracted.orientation)
+    stored = photo.size, store.images.read_thumbnail(number)
+    if turn == 1 and stored == (extracted.size, extracted.thumbnail):
+        return False
+    store.images.set_picture(number, extracted.size, extracted.thumbnail)
+    store.fingerprints.write(number, extracted.fingerprint)
+    if turn != 1:
+        store.searches.transform_objects(number, lambda mark: turn_mark(mark, turn))
+    return True
 
 
 def _turn_object(thing: Object, turn: int) -> Object:

@@ -24,6 +24,8 @@ def remove(store: Store, images: Iterable[PathLike], folder: PathLike | None, mi
         raise LcbirError(
             f"No photo of this collection is under {display_path(folder)}: check the folder's path."
         )
+    if not store.database.is_stored:
+        return 0
     without_files = _list_missing(store) if missing else []
     with store.transaction():
         count = _remove_images(store, named, without_files)
@@ -73,7 +75,7 @@ def _remove_images(store: Store, named: list[int], missing: list[int]) -> int:
     earlier = [photo.number for photo in replaced if photo.location.path in named_paths]
     store.images.exclude(named)
     count = store.files.unlink([*named_paths, *store.files.list_paths_of(missing)])
-    store.images.remove_replaced([*named, *missing, *earlier])
+    store.images.remove_unindexed([*named, *missing, *earlier])
     return count
 
 
@@ -83,7 +85,7 @@ def _remove_folder(store: Store, label: str) -> int:
     _stop_scanning(store, label, paths)
     store.skipped.forget([label])
     replaced = store.images.read_photos(store.images.list_replaced())
-    store.images.remove_replaced(
+    store.images.remove_unindexed(
         photo.number for photo in replaced if photo.location.label.startswith(_add_slash(label))
     )
     # A path that a photo had before it was moved to this folder must not keep it indexed.

@@ -11,7 +11,7 @@ from lcbir._storage.ignored_files import IgnoredFile, SkipKind, SkipReason
 from lcbir._storage.store import Store
 
 # Raise this when lcbir reads files that it did not, so that rescans try them again.
-READER_VERSION = 1
+READER_VERSION = 2
 
 
 class Rescan:
@@ -53,7 +53,7 @@ class Rescan:
     def had_sidecar(self, file: SourceFile) -> bool:
         """Tell whether a file had a sidecar when it was indexed. See `Location.signature`."""
         indexed = self._indexed.get(str(file.path))
-        return indexed is not None and " " in indexed.signature
+        return indexed is not None and any(indexed.signature.split(" ")[1:2])
 
     def was_removed(self, file: SourceFile) -> bool:
         """Tell whether an earlier scan left a file out because its photo had been removed."""
@@ -97,6 +97,21 @@ class Rescan:
         )
         return self._forget_moved_files(not_found)
 
+    def drop_passed_over(self, folders: Sequence[Path]) -> None:
+        """Forget the unmarked photos that an earlier scan took from folders now passed over."""
+        prefixes = tuple(os.path.join(folder, "") for folder in folders)
+        # The user may have asked for such a folder, or for one within it.
+        added = (os.path.join(source, "") for source in self._store.sources.read_all())
+        wanted = tuple(source for source in added if source.startswith(prefixes))
+        marked = set(self._store.images.list_marked())
+        self._store.files.unlink(
+            Path(path)
+            for path in self._unvisited_paths & self._indexed.keys()
+            if path.startswith(prefixes)
+            and not path.startswith(wanted)
+            and self._indexed[path].image not in marked
+        )
+
     def _forget_moved_files(self, not_found: set[str]) -> int:
         """Forget the vanished paths of images that have another file, and count those with none.
 
@@ -115,4 +130,6 @@ class Rescan:
         return len(missing)
 
     def _make_signature(self, file: SourceFile) -> str:
-        return f"{file.signature} {self._reader_signature}"
+        """Return what changes when a file that gave no photo should be tried again."""
+        twin_signature = file.twin.signature if file.twin else ""
+        return f"{file.signature} {self._reader_signature} {twin_signature}"

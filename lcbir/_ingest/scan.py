@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from lcbir._core.files import explain_read_error, make_file_signature
 from lcbir._core.paths import DATABASE, PathLike, display_path, is_allowed
+from lcbir._core.private_folders import EXPORT_TABLES, is_clutter, is_library_data
 from lcbir._core.reports import AddReport
 from lcbir._core.siblings import Siblings, get_extension
 from lcbir._core.types import Upload
@@ -18,7 +19,8 @@ from lcbir._ingest.source_files import (
     CompanionFinder,
     SourceFile,
     attach_companions,
-    is_clutter,
+    drop_exports,
+    is_export_table,
 )
 from lcbir._ingest.zips import list_zip_members
 from lcbir._storage.skipped_files import FileProblem
@@ -39,12 +41,15 @@ class Scanner:
         If given, nothing outside these folders is read, wherever links point.
     excluded : container of Path
         Folders to leave out, unless they are sources themselves.
+    passed_over : list of Path
+        The private folders and the exports that it has met, and has not entered.
     """
 
     open_zips: ExitStack
     report: AddReport
     allowed: Sequence[Path] | None = None
     excluded: Container[Path] = ()
+    passed_over: list[Path] = field(default_factory=list)
     _visited_folders: set[str] = field(default_factory=set)
 
     def find_files(self, sources: Sequence[Path | Upload]) -> Iterator[SourceFile]:
@@ -64,12 +69,12 @@ class Scanner:
                 continue
             if file.is_named and file.local_path and get_extension(file.label) == "zip":
                 members = list_zip_members(file.local_path, file.label, self.open_zips, self.report)
-                yield from attach_companions(members)
+                yield from attach_companions(drop_exports(members, self.report))
             elif file.path:
                 yield list_folder(file.path.parent).attach(file.path.name, file)
             elif file.is_named or not is_clutter(file.label):
                 uploads.append(file)
-        yield from attach_companions(uploads)
+        yield from attach_companions(drop_exports(uploads, self.report))
 
     def _walk(self, root: Path) -> Iterator[SourceFile]:
         """Yield the files under a folder, depth first and without recursion.
@@ -81,6 +86,10 @@ class Scanner:
         while folders or links:
             folder = folders.pop() if folders else links.popleft()
             entries = self._list_entries(folder, is_named=folder == root)
+            if folder != root and self._is_export(folder, entries):
+                self.report.exports.append(display_path(folder))
+                self.passed_over.append(folder)
+                continue
             siblings = Siblings(entry.name for entry in entries)
             companions = self._make_companion_finder(folder, siblings)
             subfolders = []
@@ -89,8 +98,10 @@ class Scanner:
                 if path in self.excluded:
                     self.report.removed += 1
                 elif not _is_folder(entry):
-                    if file := self._stat_or_report(path):
+                    if not is_clutter(entry.name) and (file := self._stat_or_report(path)):
                         yield companions.attach(entry.name, file)
+                elif is_clutter(entry.name) or is_library_data(path.parts[len(root.parts) - 1 :]):
+                    self.passed_over.append(path)
                 elif is_collection_file(path):
                     continue
                 elif entry.is_symlink():
@@ -107,9 +118,13 @@ class Scanner:
             is_new = real_path not in self._visited_folders
             if is_new and (is_named or not (folder / DATABASE).exists()):
                 self._visited_folders.add(real_path)
-                entries = (entry for entry in os.scandir(folder) if not is_clutter(entry.name))
+                entries = os.scandir(folder)
                 return sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
         return []
+
+    def _is_export(self, folder: Path, entries: Sequence[os.DirEntry[str]]) -> bool:
+        tables = (folder / entry.name for entry in entries if entry.name in EXPORT_TABLES)
+        return any(map(is_export_table, filter(None, map(self._stat_or_report, tables))))
 
     def _make_companion_finder(self, folder: Path, siblings: Siblings) -> CompanionFinder:
         def find_file(name: str) -> SourceFile | None:

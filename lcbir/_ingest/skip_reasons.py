@@ -3,13 +3,11 @@
 The decoders themselves, and so the image formats that lcbir reads, are in `segmentation.media`.
 """
 
-from contextlib import suppress
-
 from lcbir._core.files import MAX_BYTES_IN_MEMORY, MAX_FILE_BYTES, Content, explain_read_error
-from lcbir._core.siblings import SIDECAR_BYTES, get_extension
+from lcbir._core.siblings import get_extension
 from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.ignored_files import SkipKind, SkipReason
-from segmentation.media import EXTENSIONS, SIGNATURE_BYTES, looks_like_image, read_xmp_orientation
+from segmentation.media import EXTENSIONS, SIGNATURE_BYTES, looks_like_image
 
 # A file with such a name was meant as an image, so the user is told if it cannot be read.
 IMAGE_EXTENSIONS = EXTENSIONS | {"jp2"}
@@ -30,14 +28,6 @@ def read_if_image(file: SourceFile) -> Content | SkipReason:
             return header + stream.read(file.size)
     except Exception as error:  # a damaged zip member fails in a dozen ways
         return SkipReason(SkipKind.FAILED, explain_read_error(error), is_transient=True)
-
-
-def read_orientation(file: SourceFile) -> int | None:
-    """Return the orientation in a file's sidecar, if it has one that can be read."""
-    if file.sidecar:
-        with suppress(Exception), file.sidecar.open() as stream:
-            return read_xmp_orientation(stream.read(SIDECAR_BYTES))
-    return None
 
 
 def _classify_non_image(file: SourceFile, is_empty: bool) -> SkipReason:

@@ -1,15 +1,21 @@
-"""A file that a scan has found, with its *companions*: its sidecar and its RAW or JPEG twin."""
+"""A file that a scan has found, with its *companions*: its sidecars and its RAW or JPEG twin."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
+from lcbir._core.private_folders import EXPORT_HEADER_BYTES, EXPORT_TABLES
+from lcbir._core.reports import AddReport
 from lcbir._core.siblings import Siblings, get_extension
-
-# What operating systems and file servers leave in folders, in lower case.
-CLUTTER = frozenset({"__macosx", "thumbs.db", "@eadir", "desktop.ini", "$recycle.bin", "#recycle"})
+from lcbir._core.sidecars import (
+    MAX_SIDECAR_BYTES,
+    MAX_TAKEOUT_BYTES,
+    OutsideMetadata,
+    parse_sidecars,
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,10 @@ class SourceFile:
         What changes when it or its sidecar does. See `Location.signature`.
     is_named : bool
         Whether the user gave this very file, and not a folder or a zip that holds it.
-    sidecar, twin : SourceFile or None
-        Its XMP sidecar, and the other file of its pair of a RAW and a JPEG.
+    sidecar, takeout : SourceFile or None
+        Its XMP sidecar, and its JSON from Google Takeout.
+    twin : SourceFile or None
+        The RAW of a JPEG's name, or the JPEG of a RAW's. It may show another picture.
     """
 
     label: str
@@ -44,7 +52,14 @@ class SourceFile:
     signature: str = ""
     is_named: bool = False
     sidecar: "SourceFile | None" = None
+    takeout: "SourceFile | None" = None
     twin: "SourceFile | None" = None
+
+    def read_outside_metadata(self) -> OutsideMetadata:
+        """Return what its sidecars and its name say of its photo."""
+        xmp = _read_if_small(self.sidecar, MAX_SIDECAR_BYTES)
+        takeout = _read_if_small(self.takeout, MAX_TAKEOUT_BYTES)
+        return parse_sidecars(self.label.rpartition("/")[2], xmp, takeout)
 
 
 class CompanionFinder:
@@ -55,15 +70,17 @@ class CompanionFinder:
         self._find_file = find_file
 
     def attach(self, name: str, file: SourceFile) -> SourceFile:
-        """Return a file of this folder with its sidecar and its twin filled in."""
+        """Return a file of this folder with its sidecars and its twin filled in."""
         if get_extension(name) == "xmp":
             return file
         sidecar = self._find_first(self._siblings.list_sidecars(name))
         twin = self._find_first(self._siblings.list_twins(name))
-        if not (sidecar or twin):
+        takeout = self._find_first(self._siblings.list_takeout_files(name))
+        if not (sidecar or takeout or twin):
             return file
-        signature = f"{file.signature} {sidecar.signature}" if sidecar else file.signature
-        return replace(file, signature=signature, sidecar=sidecar, twin=twin)
+        signatures = (part.signature if part else "" for part in (file, sidecar, takeout))
+        signature = " ".join(signatures).rstrip()
+        return replace(file, signature=signature, sidecar=sidecar, takeout=takeout, twin=twin)
 
     def _find_first(self, names: list[str]) -> SourceFile | None:
         return next(filter(None, map(self._find_file, names)), None)
@@ -85,7 +102,29 @@ def attach_companions(files: Iterable[SourceFile]) -> Iterator[SourceFile]:
         yield finders[folder].attach(name, file)
 
 
-def is_clutter(name: str) -> bool:
-    """Tell whether a relative path is, or lies in, a hidden file or one that a system left."""
-    parts = (part for part in name.split("/") if part not in (".", ".."))
-    return any(part.startswith(".") or part.lower() in CLUTTER for part in parts)
+def is_export_table(file: SourceFile) -> bool:
+    """Tell whether a file is the table by which a folder that lcbir exported is known."""
+    header = EXPORT_TABLES.get(file.label.rpartition("/")[2])
+    if header:
+        with suppress(Exception), file.open() as stream:
+            return bool(header.match(stream.read(EXPORT_HEADER_BYTES)))
+    return False
+
+
+def drop_exports(files: list[SourceFile], report: AddReport) -> list[SourceFile]:
+    """Return a zip's or an upload's files, less those of exports that lie among other photos."""
+    folders = [file.label.rpartition("/")[0] for file in files if is_export_table(file)]
+    prefixes = tuple(f"{folder}/" for folder in folders if "/" in folder)
+    others = [file for file in files if not file.label.startswith(prefixes)]
+    if not others:  # the export is all that the user sent
+        return files
+    report.exports += [prefix[:-1] for prefix in prefixes]
+    return others
+
+
+def _read_if_small(file: SourceFile | None, max_bytes: int) -> bytes:
+    """Return a companion's bytes, or none if it is missing, too large or unreadable."""
+    if file and file.size <= max_bytes:
+        with suppress(Exception), file.open() as stream:  # a zip's member fails in a dozen ways
+            return stream.read(max_bytes)
+    return b""

@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from lcbir._core.paths import display_path
+from lcbir._core.private_folders import is_clutter
 from lcbir._core.reports import AddReport
-from lcbir._ingest.source_files import SourceFile, is_clutter
+from lcbir._ingest.source_files import SourceFile
 
 # No zip may unpack to more than this.
 MAX_ZIP_BYTES = 200 * 2**30

@@ -58,8 +58,10 @@ class AppCollection(Collection):
         self._is_deleted = True  # a later collection's database may be given the same inode
 
     def search(self, name: str, *, create: bool = True) -> AppSearch:
-        """Open a search by its name; see `Collection.search`."""
-        return AppSearch(SearchBackend.open(self.backend, name, create=create))
+        """Open a search by its name. A new one is stored at once, so that its page can name it."""
+        backend = SearchBackend.open(self.backend, name, create=create)
+        backend.saved.store()
+        return AppSearch(backend)
 
     def open_search_by_id(self, search_id: int) -> AppSearch:
         """Open a search, whatever it is called now. It raises `GoneError` if it was deleted."""

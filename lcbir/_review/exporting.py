@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lcbir._api.search_backend import TagSelection
 from lcbir._core.progress import Progress, no_progress
 from lcbir._core.reports import ExportReport
-from lcbir._core.types import Photo
 from lcbir._exchange.export import (
     ExportClass,
     ExportFormat,
@@ -86,8 +86,8 @@ def plan_search_file(review: ReviewState) -> ExportPlan:
     )
 
 
-def select_for_tagging(review: ReviewState, which: str) -> list[Photo]:
-    """Return the photos marked relevant, and with "matches" those of the tab's ranking too."""
+def select_for_tagging(review: ReviewState, which: str) -> TagSelection:
+    """Return the marked photos, and with "matches" those of the tab's ranking too."""
     shown = review.find_ranking()
     ranking = shown.ranking if shown else None
     return review.collection.backend.run_maintained(

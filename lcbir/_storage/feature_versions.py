@@ -7,7 +7,8 @@ later one fills up beside that, and takes over when every image is in it.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lcbir._storage.database import Database, Statement
+from lcbir._storage.connections import Statement
+from lcbir._storage.database import Database
 
 # An old version's rows are deleted this many at a time, so that a mark can be saved in between.
 DELETE_BATCH = 500

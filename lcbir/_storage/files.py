@@ -107,7 +107,9 @@ class FileTable:
             if self.find_number(location.path) != number:
                 self.unlink([location.path], "replaced")
             self._database.execute(
-                "INSERT OR REPLACE INTO files (path, image, label, signature) VALUES (?, ?, ?, ?)",
+                "INSERT INTO files (path, image, label, signature) VALUES (?, ?, ?, ?) "
+                "ON CONFLICT (path) DO UPDATE SET label = excluded.label, "
+                "signature = excluded.signature",
                 [stored_path, number, location.label, location.signature],
             )
             last_seen_at = self._database.fetch_value(

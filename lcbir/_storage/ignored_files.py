@@ -17,6 +17,7 @@ class SkipKind(Enum):
     SIDECAR = "sidecars"
     NOT_AN_IMAGE = "ignored"
     REMOVED = "removed"
+    PAIRED = "paired"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ An image is in one of four states:
 - "example": it is an external file that was marked.
 - "replaced": its file has since been edited, and holds another image.
 - "removed": the user took it out. Like an example, it stays while a mark or an undo step needs it.
+
+An image's *id* is the hash of its file. If the file's metadata is edited, the image takes the new
+hash for its id, and is still known by its earlier ones.
 """
 
 from collections.abc import Iterable, Mapping
@@ -54,9 +57,11 @@ class ImageTable:
         self._indexed: tuple[str | None, np.ndarray] = (None, np.empty(0, int))
 
     def find_number(self, image_id: str) -> int | None:
-        """Return the number of the image with that id, whatever its state."""
+        """Return the number of the image that has or had that id, whatever its state."""
         number: int | None = self._database.fetch_value(
-            "SELECT number FROM images WHERE id = ?", [image_id]
+            "SELECT coalesce((SELECT image FROM earlier_ids WHERE id = ?), "
+            "(SELECT number FROM images WHERE id = ?))",
+            [image_id, image_id],
         )
         return number
 
@@ -83,6 +88,10 @@ class ImageTable:
         """Return the images whose files have since been edited."""
         return self._database.fetch_column("SELECT number FROM images WHERE state = 'replaced'")
 
+    def list_removed(self) -> list[int]:
+        """Return the images that the user took out, and that are still stored."""
+        return self._database.fetch_column("SELECT number FROM images WHERE state = 'removed'")
+
     def list_marked(self) -> list[int]:
         """Return the images that any search has marked."""
         return self._database.fetch_column("SELECT DISTINCT image FROM marks")
@@ -92,12 +101,13 @@ class ImageTable:
         numbers = list(numbers)
         locations = self._read_locations(numbers)
         rows = self._database.fetch_rows(
-            "SELECT number, id, width, height, path, label, state, taken, orientation "
+            "SELECT number, id, width, height, path, label, state, taken, orientation, "
+            "(SELECT group_concat(id, ' ') FROM earlier_ids WHERE image = number) "
             f"FROM images WHERE number {IN_NUMBERS}",
             [encode_numbers(numbers)],
         )
         photos = {}
-        for number, image_id, width, height, path, label, state, taken, orientation in rows:
+        for number, image_id, width, height, path, label, state, taken, orientation, ids in rows:
             files = locations.get(number) or [Location(self._originals.decode_path(path), label)]
             photos[number] = Photo(
                 number=number,
@@ -107,6 +117,7 @@ class ImageTable:
                 external=state in ("example", "removed"),
                 taken=datetime.fromisoformat(taken) if taken else None,
                 orientation=orientation,
+                earlier_ids=tuple((ids or "").split()),
             )
         return [photos[number] for number in numbers if number in photos]
 
@@ -143,6 +154,11 @@ class ImageTable:
             [encode_numbers(numbers)],
         )
 
+    def count_without_date(self, numbers: Iterable[int]) -> int:
+        """Return how many of the images have been read for a date, and have none."""
+        sql = f"SELECT count(*) FROM images WHERE taken = '' AND number {IN_NUMBERS}"
+        return int(self._database.fetch_value(sql, [encode_numbers(numbers)]))
+
     def summarize_dates(self) -> DateSummary:
         """Return the range of the indexed images' dates."""
         (row,) = self._database.fetch_rows(
@@ -156,7 +172,7 @@ class ImageTable:
     ) -> int:
         """Store a new image, and return its number. It is an example until a file is linked.
 
-        It takes over the marks, and the undo steps, of any reduced copies of it.
+        It takes over the marks that have waited for it; see `_take_over_marks`.
         """
         with self._database.transaction():
             number = self._database.insert(
@@ -165,13 +181,25 @@ class ImageTable:
                 [image_id, *size, self._originals.encode_path(location.path), location.label],
             )
             self._database.execute("INSERT INTO thumbnails VALUES (?, ?)", [number, thumbnail])
-            for table in ("marks", "undo_marks"):
-                self._database.execute(
-                    f"UPDATE OR IGNORE {table} SET image = ? "
-                    "WHERE image IN (SELECT image FROM reduced_copies WHERE original_id = ?)",
-                    [number, image_id],
-                )
+            self._take_over_marks(number, image_id)
         return number
+
+    def change_id(self, number: int, image_id: str) -> None:
+        """Give an image the id of its edited file, and keep its present one as an earlier id."""
+        with self._database.transaction():
+            self._database.execute(
+                "INSERT OR IGNORE INTO earlier_ids SELECT id, number FROM images WHERE number = ?",
+                [number],
+            )
+            # An unused image that still has the id is about to be deleted; until then both serve.
+            self._database.execute(
+                "UPDATE OR IGNORE images SET id = ? WHERE number = ?", [image_id, number]
+            )
+            self._database.execute(
+                "DELETE FROM earlier_ids WHERE id = (SELECT id FROM images WHERE number = ?)",
+                [number],
+            )
+            self._take_over_marks(number, image_id)
 
     def set_dates(self, dates: Mapping[int, datetime | None]) -> None:
         """Store when images were taken. None says that the file was read, and has no date."""
@@ -180,6 +208,7 @@ class ImageTable:
                 self._database.execute(
                     "UPDATE images SET taken = ? WHERE number = ?", [str(taken or ""), number]
                 )
+                self._database.execute("DELETE FROM outdated_dates WHERE image = ?", [number])
 
     def set_orientation(self, number: int, orientation: int | None) -> None:
         """Store the orientation that a sidecar gives an image, or None if none does."""
@@ -207,10 +236,10 @@ class ImageTable:
         """Return, for each example that is a reduced copy, the id of its original."""
         return dict(self._database.fetch_rows("SELECT image, original_id FROM reduced_copies"))
 
-    def remove_replaced(self, numbers: Iterable[int]) -> None:
-        """Count those of the images that are "replaced" as "removed"."""
+    def remove_unindexed(self, numbers: Iterable[int]) -> None:
+        """Count those of the images that no file holds as "removed"."""
         self._database.execute(
-            f"UPDATE images SET state = 'removed' WHERE state = 'replaced' AND number {IN_NUMBERS}",
+            f"UPDATE images SET state = 'removed' WHERE state != 'member' AND number {IN_NUMBERS}",
             [encode_numbers(numbers)],
         )
 
@@ -218,13 +247,18 @@ class ImageTable:
         """Have rescans leave out these images, wherever they turn up."""
         self._database.execute(
             "INSERT OR IGNORE INTO excluded_images "
-            f"SELECT id FROM images WHERE number {IN_NUMBERS}",
-            [encode_numbers(numbers)],
+            f"SELECT id FROM images WHERE number {IN_NUMBERS} "
+            f"UNION SELECT id FROM earlier_ids WHERE image {IN_NUMBERS}",
+            [encode_numbers(numbers)] * 2,
         )
 
-    def readmit(self, image_id: str) -> None:
+    def readmit(self, number: int) -> None:
         """Take back an image's exclusion."""
-        self._database.execute("DELETE FROM excluded_images WHERE id = ?", [image_id])
+        self._database.execute(
+            "DELETE FROM excluded_images WHERE id IN (SELECT id FROM images WHERE number = ? "
+            "UNION SELECT id FROM earlier_ids WHERE image = ?)",
+            [number, number],
+        )
 
     def is_excluded(self, image_id: str) -> bool:
         """Tell whether rescans leave out the image with that id."""
@@ -245,6 +279,24 @@ class ImageTable:
                 numbers = [encode_numbers(paths)]
                 self._database.execute(f"DELETE FROM thumbnails WHERE image {IN_NUMBERS}", numbers)
                 self._database.execute(f"DELETE FROM images WHERE number {IN_NUMBERS}", numbers)
+
+    def _take_over_marks(self, number: int, image_id: str) -> None:
+        """Give an image the marks that came for its id in saved searches.
+
+        They are on reduced copies of it, with their undo steps, or wait without a picture.
+        """
+        for table in ("marks", "undo_marks"):
+            self._database.execute(
+                f"UPDATE OR IGNORE {table} SET image = ? "
+                "WHERE image IN (SELECT image FROM reduced_copies WHERE original_id = ?)",
+                [number, image_id],
+            )
+        self._database.execute(
+            "INSERT OR IGNORE INTO marks (search, image, relevant, boxes, outlines) "
+            "SELECT search, ?, relevant, boxes, outlines FROM waiting_marks WHERE image_id = ?",
+            [number, image_id],
+        )
+        self._database.execute("DELETE FROM waiting_marks WHERE image_id = ?", [image_id])
 
     def _read_locations(self, numbers: list[int]) -> dict[int, list[Location]]:
         rows = self._database.fetch_rows(

@@ -1,7 +1,7 @@
 """Saved searches: their names, settings and marks, with a history for undo."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -21,22 +21,54 @@ class _MarkRow(NamedTuple):
 
 
 UNMARKED = _MarkRow(None, "[]", "[]")
+SELECT_NUMBER = "SELECT number FROM searches WHERE name = ?"
+
+
+class WaitingMark(NamedTuple):
+    """A mark for an image that the collection does not have yet, and that image's file name."""
+
+    image_id: str
+    name: str
+    mark: Mark
 
 
 class SavedSearch:
-    """One stored search. Its number is never given to another."""
+    """One search. A new one has only its name, until its first change stores it."""
 
-    def __init__(self, database: Database, number: int) -> None:
+    def __init__(self, database: Database, number: int | None, new_name: str = "") -> None:
         self._database = database
-        self.number = number
-        self.history = ReviewHistory(database, number)
+        self._number = number
+        self._new_name = new_name
+
+    @property
+    def number(self) -> int:
+        """Its number, which is never given to another search. It is 0 until it is stored."""
+        if self._number is None:  # another program may have stored it
+            self._number = self._database.fetch_value(SELECT_NUMBER, [self._new_name])
+        return self._number or 0
+
+    @property
+    def history(self) -> ReviewHistory:
+        """What the user has looked at in it."""
+        return ReviewHistory(self._database, self.number)
+
+    def store(self) -> None:
+        """Store it now, if it is new. Call this before a transaction that may be taken back."""
+        if not self.number:
+            sql = "INSERT OR IGNORE INTO searches (name) VALUES (?)"
+            self._database.execute(sql, [self._new_name])
+            self._number = self._database.fetch_value(SELECT_NUMBER, [self._new_name])
 
     def read_name(self) -> str:
         """Return its name, or raise `GoneError` if it has been deleted."""
-        return str(self._read_column("name"))
+        return str(self._read_column("name")) if self.number else self._new_name
 
     def rename(self, name: str) -> bool:
         """Give it another name, and return False if that is taken."""
+        if not self.number:
+            is_free = self._database.fetch_value(SELECT_NUMBER, [name]) is None
+            self._new_name = name if is_free else self._new_name
+            return is_free
         with self._database.transaction():
             self._check_exists()
             sql = "UPDATE OR IGNORE searches SET name = ? WHERE number = ?"
@@ -44,16 +76,18 @@ class SavedSearch:
 
     def delete(self) -> None:
         """Delete it, with its marks and history."""
-        self._database.execute("DELETE FROM searches WHERE number = ?", [self.number])
+        if self.number:
+            self._database.execute("DELETE FROM searches WHERE number = ?", [self.number])
 
     def read_settings(self) -> Settings:
         """Return its settings."""
-        fields = json.loads(self._read_column("settings"))
+        fields = json.loads(self._read_column("settings")) if self.number else {}
         threshold = fields.pop("threshold", None)
         return Settings(**fields, threshold=Threshold(**threshold) if threshold else None)
 
     def save(self, settings: Settings) -> None:
         """Save its settings. A change of words is a step that can be undone."""
+        self.store()
         with self._database.transaction():
             earlier_words = self.read_settings().words
             if earlier_words != settings.words:
@@ -71,6 +105,9 @@ class SavedSearch:
 
     def change(self, changes: Mapping[int, Mark | None]) -> None:
         """Set marks, or remove those given as None, as one step that can be undone."""
+        if not (self.number or any(changes.values())):
+            return
+        self.store()
         with self._database.transaction():
             self._check_exists()
             earlier_rows = {}
@@ -89,8 +126,29 @@ class SavedSearch:
                     [step, image, *earlier],
                 )
 
+    def add_waiting_marks(self, waiting: Iterable[WaitingMark]) -> None:
+        """Keep marks until their images are added, which then take them over."""
+        for image_id, name, mark in waiting:
+            self._database.execute(
+                "INSERT OR IGNORE INTO waiting_marks VALUES (?, ?, ?, ?, ?, ?)",
+                [self.number, image_id, name, *_encode_mark(mark)],
+            )
+
+    def read_waiting_marks(self) -> list[WaitingMark]:
+        """Return the marks whose images have not been added yet."""
+        rows = self._database.fetch_rows(
+            "SELECT image_id, name, relevant, boxes, outlines FROM waiting_marks WHERE search = ?",
+            [self.number],
+        )
+        return [
+            WaitingMark(image_id, name, _decode_mark(_MarkRow(*row), image_id))
+            for image_id, name, *row in rows
+        ]
+
     def undo(self) -> bool:
         """Take back the last step, and return False if there is none."""
+        if not self.number:
+            return False
         database = self._database
         with database.transaction():
             step = database.fetch_value(
@@ -164,14 +222,9 @@ class SearchTable:
         """Return the search with that number, without checking that it still exists."""
         return SavedSearch(self._database, number)
 
-    def find(self, name: str, create: bool) -> SavedSearch | None:
-        """Return the search of that name, making it if it is missing and `create` is true."""
-        select_number = "SELECT number FROM searches WHERE name = ?"
-        # Looking first lets an existing search open on a read-only disk.
-        if create and self._database.fetch_value(select_number, [name]) is None:
-            self._database.execute("INSERT OR IGNORE INTO searches (name) VALUES (?)", [name])
-        number = self._database.fetch_value(select_number, [name])
-        return None if number is None else self.get(number)
+    def open(self, name: str) -> SavedSearch:
+        """Return the search of that name, which is new if there is none."""
+        return SavedSearch(self._database, self._database.fetch_value(SELECT_NUMBER, [name]), name)
 
     def transform_objects(self, image: int, transform: Callable[[Mark], Mark]) -> None:
         """Change an image's objects in every search, and in what undo would bring back."""

@@ -18,6 +18,10 @@ class SplitTable:
         )
         return {number: bool(is_validation) for number, is_validation in rows}
 
+    def list_images(self) -> list[int]:
+        """Return the images that have been in any data set."""
+        return self._database.fetch_column("SELECT DISTINCT image FROM splits")
+
     def save(self, share: float, split: Mapping[int, bool]) -> None:
         """Store whether each image is for validation, less any that have just been deleted."""
         with self._database.transaction():

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -11,8 +12,10 @@ from filelock import FileLock, Timeout
 from lcbir._core.errors import GoneError, LcbirError
 from lcbir._core.filters import Filter
 from lcbir._core.paths import DATABASE
+from lcbir._core.private_folders import is_clutter
 from lcbir._core.progress import Progress, hold_lock
-from lcbir._storage.database import Database, Statement
+from lcbir._storage.connections import Statement
+from lcbir._storage.database import Database
 from lcbir._storage.descriptors import DescriptorTable
 from lcbir._storage.feature_versions import (
     FeatureVersion,
@@ -62,9 +65,9 @@ class Store:
         The problems with files that the user is shown, and the files that a rescan need not read.
     """
 
-    def __init__(self, directory: Path) -> None:
-        self.directory = directory
-        self.database = Database(directory / DATABASE)
+    def __init__(self, database: Database) -> None:
+        self.directory = database.path.parent
+        self.database = database
         self.transaction = self.database.transaction
         self.originals = Originals(self.database)
         self.images = ImageTable(self.database, self.originals)
@@ -79,13 +82,25 @@ class Store:
         self.skipped = SkippedFileTable(self.database)
         self.ignored_files = IgnoredFileTable(self.database)
 
-    @staticmethod
-    def create(directory: Path, version: FeatureVersion) -> None:
-        """Make an empty collection whose images will have features of that version."""
+    @classmethod
+    def open(cls, directory: Path) -> Self:
+        """Open a collection that exists."""
+        return cls(Database.open(directory / DATABASE))
+
+    @classmethod
+    def open_for_counting(cls, directory: Path) -> Self:
+        """Open a collection only to count what it holds. It is not upgraded."""
+        return cls(Database.open_for_counting(directory / DATABASE))
+
+    @classmethod
+    def start(cls, directory: Path, version: FeatureVersion) -> Self:
+        """Return an empty collection with features of that version. Its first write stores it."""
+        _check_free(directory)
         make_current = Statement(
             "INSERT INTO settings SELECT 'feature_version', max(number) FROM feature_versions"
         )
-        Database.create(directory / DATABASE, [*make_insert_statements(version), make_current])
+        first_rows = [*make_insert_statements(version), make_current]
+        return cls(Database.start(directory / DATABASE, first_rows))
 
     def read_generation(self) -> str:
         """Return a token that changes whenever the indexed images or their descriptors do."""
@@ -97,12 +112,13 @@ class Store:
 
     def check_exists(self) -> None:
         """Raise if another program has deleted or renamed the collection."""
-        if not self.database.path.exists():
+        if self.database.is_stored and not self.database.path.exists():
             raise GoneError("This collection has been deleted or renamed: open another.")
 
     @contextmanager
     def lock_for_indexing(self, progress: Progress) -> Iterator[None]:
         """Hold the lock that allows one indexer at a time. No image is deleted while it is held."""
+        self.database.store()
         lock = self.directory / INDEXING_LOCK
         with hold_lock(lock, "Waiting for other indexing to finish", progress):
             self.check_exists()
@@ -111,6 +127,8 @@ class Store:
 
     def delete_unused(self) -> None:
         """Delete what nothing needs any more, or leave that to the indexer if one is at work."""
+        if not self.database.is_stored:
+            return
         with suppress(Timeout), FileLock(self.directory / INDEXING_LOCK, timeout=0):
             self._delete_unused_rows_and_copies()
 
@@ -121,6 +139,9 @@ class Store:
 
     def delete(self, delete_caches: Callable[[], None]) -> None:
         """Delete the caches, the database and the copies, and the directory if left empty."""
+        if not self.database.is_stored:
+            self.database.close()
+            return
         lock = self.directory / INDEXING_LOCK
         with self._lock_out_indexers():
             delete_caches()
@@ -150,6 +171,21 @@ class Store:
         self.feature_versions.delete_unused()
         self.images.delete_unused()
         self.originals.delete_unused()
+
+
+def _check_free(directory: Path) -> None:
+    """Raise if a new collection would share its directory with the user's files."""
+    if not os.path.lexists(directory):
+        return
+    if not directory.is_dir():
+        raise LcbirError(f"{directory} is a file: name a new or empty folder for the collection.")
+    names = {name for name in os.listdir(directory) if not is_clutter(name)}
+    # A lock shows that the other reserved names were left by a collection, or are being made.
+    if names and not (names <= RESERVED_NAMES and names & {*LOCKS, INDEXING_LOCK}):
+        raise LcbirError(
+            f"{directory} holds other files, and is no collection: name a new or empty folder "
+            "for the collection, and add this one to it if it has the photos."
+        )
 
 
 def is_collection_file(path: Path) -> bool:

@@ -5,10 +5,11 @@ from mil.datasets._csv import CsvRow, CsvTable, read_csv
 from mil.datasets._errors import FormatError, NotTextError
 from mil.datasets._instances import BagSet
 from mil.datasets._read import read_bags, read_set
-from mil.datasets._text import decode_text
+from mil.datasets._text import MAX_TEXT_BYTES, decode_text
 
 __all__ = [
     "BENCHMARKS",
+    "MAX_TEXT_BYTES",
     "BagSet",
     "CsvRow",
     "CsvTable",

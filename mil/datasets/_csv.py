@@ -13,6 +13,8 @@ from mil.datasets._text import decode_lines
 DELIMITERS = "\t;|,"
 # The delimiter of a table without a known header is guessed from this many lines.
 SAMPLED_LINES = 200
+# The most cells of a table. Each takes some 60 bytes of memory.
+MAX_CELLS = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,15 @@ class CsvTable:
     columns : list of str
         The header's cells in lower case, with underscores between words. It is empty if no header
         was looked for or found.
+    is_unicode : bool
+        Whether the file was in UTF-8 or UTF-16. Any other was taken for Windows-1252, so its
+        letters outside ASCII may be wrong.
     """
 
     rows: list[CsvRow]
     delimiter: str | None = None
     columns: list[str] = field(default_factory=list)
+    is_unicode: bool = True
 
     def cells_by_column(self, row: CsvRow) -> dict[str, str]:
         """Map each column's name to its cell in a row.
@@ -96,7 +102,8 @@ def read_csv(data: bytes, is_header: Callable[[CsvRow], bool] | None = None) -> 
     Raises
     ------
     FormatError
-        If a quote is left open and takes in the following lines.
+        If a quote is left open and takes in the following lines, or if the file has more than 2
+        million lines or 40 million cells.
     NotTextError
         If the bytes are not text. This is a subclass of `FormatError`.
 
@@ -107,7 +114,13 @@ def read_csv(data: bytes, is_header: Callable[[CsvRow], bool] | None = None) -> 
     >>> [(row.line, table.cells_by_column(row)) for row in table.rows]
     [(4, {'name': 'wren', 'count': '2'})]
     """
-    lines = decode_lines(data)
+    if max(data.count(delimiter.encode()) for delimiter in DELIMITERS) > MAX_CELLS:
+        raise FormatError(f"it is over the limit of {MAX_CELLS:,} cells: split it.")
+    lines, is_unicode = decode_lines(data)
+    return replace(_read_lines(lines, is_header), is_unicode=is_unicode)
+
+
+def _read_lines(lines: Sequence[str], is_header: Callable[[CsvRow], bool] | None) -> CsvTable:
     if is_header is None:
         delimiter = _guess_delimiter(lines)
         return CsvTable(list(_split_rows(lines, delimiter)), delimiter)

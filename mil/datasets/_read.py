@@ -10,7 +10,7 @@ from mil.datasets._errors import FormatError
 from mil.datasets._instances import BagSet, Instances
 from mil.datasets._matlab import read_mat
 from mil.datasets._table import read_table
-from mil.datasets._text import decode_lines
+from mil.datasets._text import MAX_TEXT_BYTES, decode_lines
 from mil.datasets._text_formats import read_arff, read_c45, read_svm
 
 # Readers of a text file's lines, by extension. Any other file but .mat is read as CSV.
@@ -123,9 +123,14 @@ def _read_instances(
     extension = path.suffix.lower()
     if extension == ".names":  # C4.5 keeps the instances in the .data file beside it
         path = path.with_suffix(".data")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise FormatError(
+            f"it is over the limit of {MAX_TEXT_BYTES // 2**20} MB: split it, or load it yourself "
+            "and pass the bags as arrays."
+        )
     data = path.read_bytes()
     if extension == ".mat":
         return read_mat(data)
     if extension in TEXT_READERS:
-        return TEXT_READERS[extension](decode_lines(data))
+        return TEXT_READERS[extension](decode_lines(data).lines)
     return read_table(data, label_column, bag_column, decimal)

@@ -9,6 +9,7 @@ from segmentation.media._errors import NoMemoryError, UnreadableImageError
 from segmentation.media._header import read_orientation, read_stored_size
 from segmentation.media._metadata import Metadata, read_metadata
 from segmentation.media._orientation import (
+    TURNS,
     read_xmp_orientation,
     swaps_axes,
     turn_between,
@@ -29,6 +30,7 @@ __all__ = [
     "EXTENSIONS",
     "RAW_EXTENSIONS",
     "SIGNATURE_BYTES",
+    "TURNS",
     "XMP_NAMESPACES",
     "Metadata",
     "NoMemoryError",

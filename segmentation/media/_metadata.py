@@ -93,7 +93,7 @@ def _read_png_chunks(file: IO[bytes]) -> dict[str | tuple[int, int], object]:
 def _read_from_tiff(file: IO[bytes]) -> Metadata:
     import tifffile
 
-    blocks = {Base.XMLPacket: b"", Base.IPTCNAA: b""}
+    blocks: dict[int, bytes] = {Base.XMLPacket: b"", Base.IPTCNAA: b""}
     with suppress(Exception), tifffile.TiffFile(file, name="picture.tif") as tiff:
         # Programs declare these two blocks under several types, so the bytes are read directly.
         for tag in filter(None, map(tiff.pages.first.tags.get, blocks)):

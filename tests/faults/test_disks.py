@@ -19,7 +19,7 @@ from lcbir import Collection, LcbirError
 from lcbir._core.errors import UnwritableError
 from lcbir._exchange.export.formats import list_formats
 from lcbir._index import faiss_setup
-from lcbir._storage import database
+from lcbir._storage import connections
 from tests.helpers import (
     ROOT,
     assert_one_sentence,
@@ -186,7 +186,7 @@ def test_a_collection_that_was_only_readable_takes_marks_once_it_can(search, pai
         raise UnwritableError("The disk is full.")
 
     with monkeypatch.context() as disk:
-        disk.setattr(database, "_open_for_writing", refuse)
+        disk.setattr(connections, "open_for_writing", refuse)
         again = Collection.named("paintings").search("discs")
         assert again.rank() == search.rank()
         with pytest.raises(LcbirError, match="full"):

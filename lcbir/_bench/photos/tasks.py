@@ -6,12 +6,12 @@ from pathlib import Path
 
 from lcbir._bench.plan import MIN_CLASS_PHOTOS
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import translate_read_errors
+from lcbir._core.files import read_limited
 from lcbir._core.paths import parse_path
 from lcbir._core.types import Box
 from lcbir._exchange.labels import LabelledPhotos
 from lcbir._exchange.labels.photos import join_names
-from mil.datasets import FormatError, read_csv
+from mil.datasets import MAX_TEXT_BYTES, FormatError, read_csv
 
 # A search starts from this many marks of each kind, if the class has enough photos.
 FULL_MARKS = 5
@@ -118,9 +118,9 @@ def _read_class_words(source: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
     way_out = "give it the header label,words and a row for each class"
+    data = read_limited(path, MAX_TEXT_BYTES, way_out)
     try:
-        with translate_read_errors(path):
-            table = read_csv(path.read_bytes(), is_header=lambda row: "label" in row.cells)
+        table = read_csv(data, is_header=lambda row: "label" in row.cells)
     except FormatError as error:
         raise LcbirError(f"{path} cannot be read ({error}): {way_out}.") from None
     if not {"label", "words"} <= set(table.columns):

@@ -34,7 +34,8 @@ class Location:
     label : str
         The name to show for it.
     signature : str
-        Its size and modification time when it was read. Its sidecar's follow, after a space.
+        Its size and modification time when it was read. Those of its XMP sidecar and of its
+        JSON from Google Takeout follow, each after a space.
     """
 
     path: Path
@@ -71,6 +72,8 @@ class Photo:
         When it was taken, if its file says.
     orientation : int or None
         The EXIF orientation that a sidecar gives, which takes the place of the file's.
+    earlier_ids : tuple of str
+        The ids that it had before its file's metadata was edited. A copy may still have one.
     """
 
     number: int
@@ -80,6 +83,12 @@ class Photo:
     external: bool = False
     taken: datetime | None = field(default=None, compare=False)
     orientation: int | None = None
+    earlier_ids: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The hash of every file that is known to hold it."""
+        return self.id, *self.earlier_ids
 
     @property
     def location(self) -> Location:
@@ -130,7 +139,7 @@ class Photo:
 
     def _read_verified(self, location: Location) -> Content:
         content = load_content(location.path)
-        if hash_content(content) != self.id:
+        if hash_content(content) not in self.ids:
             raise LcbirError(
                 f"{location.label} has changed since it was indexed: restore it, or rescan and "
                 "use what it holds now."

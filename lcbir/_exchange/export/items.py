@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import takewhile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
-from lcbir._core.paths import display_path
 from lcbir._core.progress import Progress
-from lcbir._core.siblings import Siblings
+from lcbir._core.siblings import Siblings, is_raw
 from lcbir._core.types import Box, Object, Photo
 from lcbir._exchange.export.records import Annotation, ExportRecord
+from lcbir._exchange.export.relative_paths import RelativePaths
+from lcbir._ingest.pairs import list_true_twins
 from lcbir._objects.embeddings import can_outline
 from lcbir._objects.interactive import InteractiveSegmenter
 from lcbir._storage.store import Store
@@ -31,19 +31,13 @@ class ExportContext:
 
     store: Store
     inference: Inference
+    paths: RelativePaths
     quick: bool
     with_outlines: bool
     progress: Progress
 
     def __post_init__(self) -> None:
         self.list_folder = cache(Siblings.in_folder)
-
-    @cached_property
-    def root(self) -> str:
-        """The folder that holds all the added ones, as it is displayed, with a final slash."""
-        sources = (display_path(source).split("/") for source in self.store.sources.read_all())
-        shared = takewhile(lambda names: len(set(names)) == 1, zip(*sources, strict=False))
-        return "".join(f"{names[0]}/" for names in shared)
 
     def find_objects(self, photo: Photo, annotation: Annotation) -> Iterator[Object]:
         """Yield the objects that were marked on a photo, or else those that are predicted."""
@@ -74,7 +68,8 @@ class ExportItem:
     record : ExportRecord
         The photo, and what each class says of it.
     stem : str
-        A stem for its files' names, which no other photo of the export has.
+        A stem for its files' names, which no other photo of the export has. If the format keeps
+        folders, it starts with them.
     split : str
         In a data set, "train" or "val".
     file : str or None
@@ -103,19 +98,22 @@ class ExportItem:
 
     @property
     def relative_path(self) -> str:
-        """The photo's path from the folder that holds all the added ones, or as it was uploaded."""
-        label, root = self.photo.location.label, self.context.root
-        if label == display_path(self.photo.location.path):
-            is_under_root = root and label.startswith(root)
-            label = label.removeprefix(root) if is_under_root else PurePosixPath(label).name
-        return "/".join(part for part in label.split("/") if part not in ("", ".", ".."))
+        """The photo's path from the folder that was added, or as it was uploaded."""
+        return self.context.paths.shorten(self.photo.location.label)
 
     def find_companions(self) -> list[Path]:
-        """Return the files that a copy needs: its RAW or JPEG twin, and a sidecar that turns it."""
+        """Return the files that a copy needs: its RAW or JPEG twin, and the sidecars of both."""
         path = self.photo.location.path
         siblings = self.context.list_folder(path.parent)
-        sidecars = siblings.list_sidecars(path.name) if self.photo.orientation else []
-        paths = map(path.with_name, siblings.list_twins(path.name) + sidecars)
+        files = [path, *list_true_twins(path, siblings)]
+        names = siblings.list_takeout_files(path.name)[:1]
+        for file in files:
+            names += siblings.list_xmp_files(file.name)
+        # A sidecar that the stem shares is a RAW's, if there is one.
+        namesakes = map(path.with_name, siblings.list_namesakes(path.name))
+        if not any(is_raw(other.name) and other not in files for other in namesakes):
+            names += siblings.list_xmp_files(path.stem)
+        paths = [*files[1:], *map(path.with_name, names)]
         # Links are left out, as they may lead anywhere.
         return [other for other in paths if other.is_file() and not other.is_symlink()]
 

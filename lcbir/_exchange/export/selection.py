@@ -1,13 +1,14 @@
 """Choosing the photos of an export, for one class or several."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lcbir._core.errors import LcbirError, check_choice
 from lcbir._core.filters import NO_FILTER, ORDERS, Filter
 from lcbir._core.paths import display_path
+from lcbir._core.reports import pluralize
 from lcbir._core.types import Mark
 from lcbir._exchange.export.records import Annotation, ExportRecord
 from lcbir._objects.finder import ObjectFinder
@@ -98,10 +99,22 @@ def select_photos(
     if options.order == "date":
         photos.sort(key=lambda photo: photo.get_sort_date())
     records = [ExportRecord(p, annotations[p.number]) for p in photos if not p.external]
+    notes = note_undated(store, options.where)
     if options.for_training:
-        return _select_for_training(classes, records, options)
-    notes = [] if records else [f"{_explain_empty(options)}."]
+        return _select_for_training(classes, records, options, notes)
+    if not records:
+        notes.insert(0, f"{_explain_empty(options)}.")
     return Selection([export_class.name for export_class in classes], records, notes=notes)
+
+
+def note_undated(store: Store, where: Filter) -> list[str]:
+    """Return a sentence on the photos that a filter leaves out for having no date, if any."""
+    if not where.needs_dates:
+        return []
+    count = store.images.count_without_date(
+        store.find_images(replace(where, since=None, until=None))
+    )
+    return [f"The dates leave out {pluralize(count, 'photo')} with no date."] if count else []
 
 
 def _explain_empty(options: SelectionOptions) -> str:
@@ -148,10 +161,13 @@ def _annotate(export_class: ExportClass, numbers: Sequence[int]) -> dict[int, An
 
 
 def _select_for_training(
-    classes: Sequence[ExportClass], records: Sequence[ExportRecord], options: SelectionOptions
+    classes: Sequence[ExportClass],
+    records: Sequence[ExportRecord],
+    options: SelectionOptions,
+    notes: list[str],
 ) -> Selection:
     """Keep the photos that a detector can learn from, and say which were left out."""
-    selection = Selection(_name_classes(classes), [])
+    selection = Selection(_name_classes(classes), [], notes=notes)
     half_checked = []
     for record in records:
         if not record.positive_classes and len(record.annotations) < len(classes):

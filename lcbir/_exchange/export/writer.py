@@ -20,6 +20,7 @@ from lcbir._exchange.export.files import (
 from lcbir._exchange.export.formats import ExportFormat
 from lcbir._exchange.export.formats.common import note_quick_objects
 from lcbir._exchange.export.items import ExportContext, ExportItem
+from lcbir._exchange.export.relative_paths import RelativePaths
 from lcbir._exchange.export.selection import Selection
 from lcbir._exchange.export.split import SPLITS, VALIDATION_SHARE, split_records
 from lcbir._exchange.output import check_output
@@ -53,7 +54,9 @@ def write_export(
         notes=list(selection.notes),
     )
     _check_regions(store, selection)
-    context = ExportContext(store, inference, quick, export_format.has_outlines, progress)
+    labels = [record.photo.location.label for record in selection.records]
+    paths = RelativePaths(store, [*labels, *(label for label, _ in selection.skipped)])
+    context = ExportContext(store, inference, paths, quick, export_format.has_outlines, progress)
     write = write_single_file if export_format.kind == "file" else write_folder
     with translate_disk_errors(out):
         check_output(out, overwrite, one_file=export_format.kind == "file")
@@ -93,7 +96,11 @@ def _generate_files(
     items: list[ExportItem] = []
     for done, record in enumerate(selection.records):
         context.progress(stage, done, len(selection.records))
-        stem = stems.claim(PurePosixPath(sanitize_name(record.photo.location.path.name)).stem)
+        stem = PurePosixPath(sanitize_name(record.photo.location.path.name)).stem
+        if export_format.keeps_folders:
+            folders = context.paths.shorten(record.photo.location.label).split("/")[:-1]
+            stem = "/".join([*map(sanitize_name, folders), stem])
+        stem = stems.claim(stem)
         item = ExportItem(context, record, stem, SPLITS[is_val.get(record.photo.number, False)])
         try:
             files = list(export_format.make_photo_files(item))
@@ -109,7 +116,7 @@ def _generate_files(
     _complete_report(report, items, export_format)
     yield from export_format.make_summary_files(items, selection.classes)
     if export_format.kind != "file":
-        yield from _make_report_files(report)
+        yield from _make_report_files(report, context.paths)
 
 
 def _name_stage(context: ExportContext, selection: Selection) -> str:
@@ -144,9 +151,13 @@ def _note_weaknesses(items: Sequence[ExportItem], classes: Sequence[str]) -> Ite
             yield f"There is no {' or '.join(absent)} in {split}."
 
 
-def _make_report_files(report: ExportReport) -> Iterator[OutputFile]:
-    yield from make_text_file("skipped.txt", (reason for _, reason in report.skipped))
+def _make_report_files(report: ExportReport, paths: RelativePaths) -> Iterator[OutputFile]:
+    reasons = (paths.shorten_within(reason) for _, reason in report.skipped)
+    yield from make_text_file("skipped.txt", reasons)
     yield from make_text_file("notes.txt", report.notes)
     if report.unchecked:
-        rows = ({"name": name, "class": class_name} for name, class_name in report.unchecked)
+        rows = (
+            {"name": paths.shorten(name), "class": class_name}
+            for name, class_name in report.unchecked
+        )
         yield OutputFile("unchecked.csv", encode_csv(rows, ["name", "class"]))

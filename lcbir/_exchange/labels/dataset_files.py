@@ -8,13 +8,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from lcbir._core.files import read_limited
+from lcbir._core.private_folders import is_clutter
 from lcbir._core.siblings import get_extension
 from lcbir._ingest.skip_reasons import IMAGE_EXTENSIONS
-from lcbir._ingest.source_files import is_clutter
 from mil.datasets import decode_text
 
 # Pascal VOC's folders of masks, which are images but not photos.
 MASK_FOLDERS = frozenset({"segmentationclass", "segmentationobject"})
+# The largest file of labels. That of all of COCO's training photos fits.
+MAX_LABEL_BYTES = 2**29
 
 
 class PathSimilarity(NamedTuple):
@@ -112,7 +115,7 @@ class DatasetFiles:
 
 def read_text(path: Path) -> str:
     """Return a file's text in any usual encoding, or "" if it is not text."""
-    return decode_text(path.read_bytes())
+    return decode_text(read_limited(path, MAX_LABEL_BYTES, "keep the labels of fewer photos"))
 
 
 def normalize_name(name: str) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
+from lcbir._core.files import read_limited
 from lcbir._core.types import Box
 from lcbir._exchange.labels.dataset_files import DatasetFiles, normalize_name
 from lcbir._exchange.labels.photos import LabelledPhotos
-from mil.datasets import CsvTable, FormatError, read_csv
+from mil.datasets import MAX_TEXT_BYTES, CsvTable, FormatError, read_csv
 
 BOX_COLUMNS = ("x0", "y0", "x1", "y1")
 TRUE_WORDS = frozenset({"1", "1.0", "true", "yes"})
@@ -56,8 +57,9 @@ def _find_table(dataset: DatasetFiles) -> Path | None:
 
 def _read_table(path: Path) -> CsvTable:
     """Return the rows below the header that has the columns file and label."""
+    data = read_limited(path, MAX_TEXT_BYTES, "keep the rows of fewer photos")
     try:
-        table = read_csv(path.read_bytes(), lambda row: {"file", "label"} <= set(row.cells))
+        table = read_csv(data, lambda row: {"file", "label"} <= set(row.cells))
     except FormatError as error:
         raise LcbirError(f"{path.name}: {error}") from None
     if not {"file", "label"} <= set(table.columns):

@@ -1,16 +1,18 @@
-"""Near-duplicates: one photo saved twice, cropped or mirrored, or the frames of one burst."""
+"""Near-duplicates: one photo saved twice, cropped or mirrored, or frames taken seconds apart."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from PIL import Image
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from lcbir._core.types import Photo
 from lcbir._storage.store import Store
 from segmentation.extractors.descriptors import CONTENT
-from segmentation.media import decode
+from segmentation.media import decode, has_time
 from segmentation.vectors import normalize
 
 # Two photos' pixels are compared at this width and height.
@@ -21,6 +23,8 @@ PIXELS_COSINE = 0.95
 CONTENT_COSINE = 0.93
 # This many images are compared with all the others at a time, which bounds the memory.
 BLOCK_IMAGES = 1024
+# Photos of one folder that were taken within this many seconds are frames of one event.
+EVENT_SECONDS = 30
 
 
 def group_near_duplicates(store: Store, numbers: Sequence[int]) -> list[list[int]]:
@@ -28,7 +32,7 @@ def group_near_duplicates(store: Store, numbers: Sequence[int]) -> list[list[int
     pixels = np.array(
         [_compute_pixel_vector(store.images.read_thumbnail(number)) for number in numbers]
     )
-    links = _link_similar(pixels, PIXELS_COSINE)
+    links = _link_similar(pixels, PIXELS_COSINE) + _link_by_time(store.images.read_photos(numbers))
 
     feature_version = store.feature_versions.read_current()
     if CONTENT.name in feature_version.descriptors:
@@ -43,6 +47,21 @@ def group_near_duplicates(store: Store, numbers: Sequence[int]) -> list[list[int
     for number, component in zip(numbers, components, strict=True):
         groups[component].append(number)
     return list(groups.values())
+
+
+def _link_by_time(photos: Sequence[Photo]) -> sparse.csr_array:
+    """Return the adjacency matrix that links each photo to the next of its event."""
+    frames = sorted(
+        (location.label.rpartition("/")[0], photo.taken, position)
+        for position, photo in enumerate(photos)
+        for location in photo.locations
+        if photo.taken and has_time(photo.taken)
+    )
+    links = sparse.lil_array((len(photos), len(photos)), dtype=bool)
+    for (folder, taken, position), (next_folder, next_taken, next_position) in pairwise(frames):
+        if folder == next_folder and (next_taken - taken).total_seconds() <= EVENT_SECONDS:
+            links[position, next_position] = True
+    return sparse.csr_array(links)
 
 
 def _compute_pixel_vector(thumbnail: bytes) -> np.ndarray:

@@ -59,6 +59,47 @@ INSERT INTO missing_fingerprints
 SELECT number FROM images WHERE number NOT IN (SELECT image FROM fingerprints);
 
 -- Format 5 flagged the TIFFs that may have been misread by a word after their files' signatures.
-CREATE TABLE suspect_tiffs (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE);
-INSERT OR IGNORE INTO suspect_tiffs SELECT image FROM files WHERE signature LIKE '% outdated';
+CREATE TABLE suspect_images (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE);
+INSERT OR IGNORE INTO suspect_images SELECT image FROM files WHERE signature LIKE '% outdated';
 UPDATE files SET signature = replace(signature, ' outdated', '') WHERE signature LIKE '% outdated';
+
+-- Sony's small RAWs, which came out with no date, and JPEG XL may have been misread too.
+INSERT OR IGNORE INTO suspect_images
+SELECT image FROM files JOIN images ON number = image
+WHERE files.label LIKE '%.jxl' OR (files.label LIKE '%.arw' AND taken = '');
+
+-- Earlier formats took dates from EXIF alone. Such a date serves until its file is read again.
+CREATE TABLE outdated_dates (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE);
+INSERT INTO outdated_dates SELECT number FROM images WHERE state = 'member' AND taken IS NOT NULL;
+
+-- Marks that came with a saved search, without pictures, for images that may be added later.
+CREATE TABLE waiting_marks (
+    search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
+    image_id TEXT NOT NULL, name TEXT NOT NULL, relevant INTEGER NOT NULL,
+    boxes TEXT NOT NULL, outlines TEXT NOT NULL, UNIQUE (image_id, search)
+);
+
+-- The ids that an image had before its file's metadata was edited.
+CREATE TABLE earlier_ids (
+    id TEXT PRIMARY KEY, image INTEGER NOT NULL REFERENCES images ON DELETE CASCADE
+);
+CREATE INDEX earlier_ids_of_image ON earlier_ids (image);
+
+-- Earlier formats took such a file for a new image, and left its marks on the old one.
+CREATE TEMP TABLE edited AS
+SELECT images.number AS old, images.id AS old_id, files.image AS new
+FROM images JOIN files USING (path)
+WHERE state = 'replaced' AND (SELECT jpeg FROM thumbnails WHERE image = images.number)
+    = (SELECT jpeg FROM thumbnails WHERE image = files.image);
+CREATE INDEX temp.edited_by_old ON edited (old);
+-- Where the new image has been marked since, that mark stands, and the old one stays too.
+UPDATE OR IGNORE marks SET image = (SELECT new FROM edited WHERE old = image)
+WHERE image IN (SELECT old FROM edited);
+DELETE FROM edited WHERE old IN (SELECT image FROM marks);
+UPDATE undo_marks SET image = (SELECT new FROM edited WHERE old = image)
+WHERE image IN (SELECT old FROM edited);
+UPDATE OR IGNORE splits SET image = (SELECT new FROM edited WHERE old = image)
+WHERE image IN (SELECT old FROM edited);
+INSERT INTO earlier_ids SELECT old_id, new FROM edited;
+UPDATE images SET state = 'removed' WHERE number IN (SELECT old FROM edited);
+DROP TABLE edited;

@@ -8,43 +8,55 @@ completes it, so the work can stop anywhere and go on later.
 import io
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import read_bytes
 from lcbir._core.progress import Progress
+from lcbir._core.siblings import Siblings
+from lcbir._core.sidecars import read_sidecars
 from lcbir._core.types import Photo
-from lcbir._storage.migrations.tiffs import Reextract, reread_suspect_tiffs
+from lcbir._storage.migrations.misread_images import Reextract, reread_suspect_images
 from lcbir._storage.store import Store
 from segmentation.media import read_date_taken
 
 # A commit waits for the disk, so this many images are committed together.
 BATCH = 500
+# Images are numbered folder by folder, so few listings of folders are needed at a time.
+CACHED_FOLDERS = 16
 
 
 def run_backfills(store: Store, reextract: Reextract, progress: Progress) -> None:
     """Complete the listed images. One whose file cannot be read now stays listed."""
     _read_missing_dates(store, progress)
     _compute_missing_fingerprints(store, progress)
-    reread_suspect_tiffs(store, reextract)
+    reread_suspect_images(store, reextract)
 
 
 def _read_missing_dates(store: Store, progress: Progress) -> None:
     # The file of a replaced image holds another image now, so it is not worth reading.
-    undated = store.database.fetch_column(
-        "SELECT number FROM images INDEXED BY undated WHERE taken IS NULL AND state != 'replaced'"
+    listed = store.database.fetch_column(
+        "SELECT number FROM images INDEXED BY undated WHERE taken IS NULL AND state != 'replaced' "
+        "UNION SELECT image FROM outdated_dates"
     )
-    for start in range(0, len(undated), BATCH):
-        progress("Reading dates", start, len(undated))
+    list_folder = lru_cache(CACHED_FOLDERS)(Siblings.in_folder)
+    for start in range(0, len(listed), BATCH):
+        progress("Reading dates", start, len(listed))
         dates = {}
-        for photo in store.images.read_photos(undated[start : start + BATCH]):
+        for photo in store.images.read_photos(listed[start : start + BATCH]):
             with suppress(LcbirError, OSError):
-                dates[photo.number] = _read_date(photo)
+                # The stored date may be one that only decoding the file would give again.
+                embedded = _read_embedded_date(photo) or photo.taken
+                path = photo.location.path
+                dates[photo.number] = read_sidecars(path, list_folder(path.parent)).choose_date(
+                    embedded
+                )
         if dates:
             store.images.set_dates(dates)
 
 
-def _read_date(photo: Photo) -> datetime | None:
-    """Return when a photo was taken. Of a file that is unchanged, only the header is read."""
+def _read_embedded_date(photo: Photo) -> datetime | None:
+    """Return the date inside a photo's file. Of one that is unchanged, only the header is read."""
     if not photo.location.is_unchanged():  # it may hold another image now
         return read_date_taken(io.BytesIO(read_bytes(photo.read_original())))
     with photo.location.path.open("rb") as file:

@@ -117,8 +117,9 @@ def _ask_for_dataset(review: ReviewState) -> Work | None:
 def _ask_for_search_file(review: ReviewState) -> Work | None:
     marks = pluralize(len(review.search.marks()), "mark")
     st.caption(
-        f"The file holds the words, {marks} with their boxes, and those photos. It loads under "
-        "Options, with Import marks or a search."
+        f"The file holds the words, {marks} with their boxes, and a reduced picture of each marked "
+        "photo, without its metadata. Removed photos are left out. It loads under Options, with "
+        "Import marks or a search."
     )
     return _ask_to_download(review, plan_search_file(review))
 

@@ -21,8 +21,6 @@ from lcbir.ui.server.access import list_allowed_folders
 Work = Callable[[Progress], object]
 
 TAGGED_PHOTOS = {"marked": "Photos marked relevant", "matches": "Those, and the matches"}
-# For each value of `short_names`: what a sidecar is then called, and who reads it.
-SIDECAR_NAMES = {False: "photo.jpg.xmp: digiKam, darktable", True: "photo.xmp: Lightroom"}
 UNUSED_WORDS = "The words are kept, but count only once the collection has words: index them."
 # A report gives the reasons for at most this many skipped files.
 MAX_LISTED_REASONS = 10
@@ -35,31 +33,66 @@ class CopiedSearch(NamedTuple):
     search: AppSearch
 
 
+class PhotoManager(NamedTuple):
+    """A photo manager: whether it needs photo.xmp, and what makes it read a new keyword."""
+
+    short_names: bool
+    steps: str
+
+
+# docs/guide/sharing.md gives the same steps.
+PHOTO_MANAGERS = {
+    "darktable": PhotoManager(
+        False,
+        "**First** turn on *look for updated XMP files on startup* in darktable's preferences, "
+        "under *storage*, and close darktable. At its next start, keep the XMP files' changes. "
+        "Otherwise it ignores the keyword, and later overwrites it.",
+    ),
+    "digiKam": PhotoManager(
+        False,
+        "Turn on *Read from sidecar files* under *Settings, Configure digiKam, Metadata, "
+        "Sidecars*. Afterwards select the photos, and choose *Item, Reread Metadata From File*.",
+    ),
+    "Immich": PhotoManager(
+        False,
+        "Afterwards run the *Sidecar metadata* job on Immich's page of jobs: *Discover* finds new "
+        "sidecars, and *Sync* reads those that have changed.",
+    ),
+    "Lightroom Classic": PhotoManager(
+        True,
+        "**First** select the photos and choose *Metadata, Save Metadata to File*, or reading will "
+        "replace your edits. Afterwards choose *Metadata, Read Metadata From File*. Lightroom "
+        "reads no sidecar of a JPEG, TIFF or DNG.",
+    ),
+}
+
+
 def ask_for_keywords(review: ReviewState) -> Work | None:
     """Draw the form for keywords, and return the work in the run in which the user confirms it."""
+    search = review.search.backend
     which = st.radio("What", list(TAGGED_PHOTOS), format_func=TAGGED_PHOTOS.__getitem__)
-    short_names = st.radio(
-        "Name of a new sidecar", list(SIDECAR_NAMES), format_func=SIDECAR_NAMES.__getitem__
-    )
-    hierarchies = st.checkbox(
-        "Add it to a sidecar's keyword hierarchy too, which darktable needs", True
-    )
-    photos = select_for_tagging(review, which)
-    if not photos:
+    keyword = st.text_input("Keyword", search.saved.read_name())
+    manager = PHOTO_MANAGERS[st.radio("For", list(PHOTO_MANAGERS), horizontal=True)]
+    st.markdown(manager.steps)
+    selection = select_for_tagging(review, which)
+    if not (selection.relevant or selection.irrelevant):
         st.info("There are no such photos: mark some first.")
         return None
-    search = review.search.backend
-    keyword = escape_markdown(search.saved.read_name())
     st.warning(
-        f"This writes the keyword “{keyword}” into an XMP file beside "
-        f"each of {pluralize(len(photos), 'photo')}{describe_scope(review)}, in your own folders. "
-        "Sidecars keep all else, and no photo is touched. Undo does not take it back."
+        f"This writes the keyword “{escape_markdown(keyword)}” into an XMP file beside each of "
+        f"{pluralize(len(selection.relevant), 'photo')}{describe_scope(review)}, in your own "
+        "folders, and takes it off those marked irrelevant. Sidecars keep all else, and no photo "
+        "is touched."
     )
     if not st.button("Write the keywords", type="primary"):
         return None
     allowed = list_allowed_folders()
     return lambda progress: search.tag(
-        photos, short_names=short_names, hierarchies=hierarchies, progress=progress, allowed=allowed
+        selection,
+        keyword=keyword,
+        short_names=manager.short_names,
+        progress=progress,
+        allowed=allowed,
     )
 
 
@@ -81,7 +114,7 @@ def ask_for_copy(review: ReviewState) -> Work | None:
 
 def show_tag_report(report: TagReport) -> None:
     """Say how many photos got the keyword, and which could not."""
-    show = st.warning if report.skipped else st.success
+    show = st.warning if report.skipped or report.not_for_lightroom else st.success
     show(str(report))
     for line in [*report.notes, *list_skip_reasons(report.skipped)]:
         st.text(line)

@@ -52,9 +52,9 @@ class Workspace:
             raise LcbirError("The collection needs a name: type one.")
         if self.has(name):
             raise LcbirError(f"There is already a collection {name!r}: choose another name.")
-        CollectionBackend.open(
-            get_collection_directory(name), self._inference, features, create=True
-        )
+        directory = get_collection_directory(name)
+        backend = CollectionBackend.open(directory, self._inference, features, create=True)
+        backend.store.database.store()
         return self.open(name)
 
     def delete(self, collection: AppCollection) -> None:

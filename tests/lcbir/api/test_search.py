@@ -25,6 +25,7 @@ from tests.helpers import (
     sample,
     sample_boxes,
     share_inside,
+    stored,
 )
 
 REGION_METHODS = ["auto", "il-smil", "rw-svm"]
@@ -244,7 +245,7 @@ def test_reading_a_prepared_collection_writes_nothing(paintings, painted, tmp_pa
 
 
 def test_searches_are_listed_renamed_and_deleted(paintings, painted):
-    search, _ = discs(paintings, painted), paintings.search("taken")
+    search, _ = discs(paintings, painted), stored(paintings.search("taken"))
     with pytest.raises(LcbirError, match="already a search"):
         search.rename("taken")
     search.rename("'; DROP TABLE marks; --")
@@ -275,3 +276,13 @@ def test_searches_are_listed_renamed_and_deleted(paintings, painted):
 def test_mistakes_get_a_sentence(paintings, painted, mistake, message):
     with pytest.raises(LcbirError, match=message):
         mistake(paintings.search("s"), painted / "001.png")
+
+
+def test_marking_again_keeps_the_boxes_unless_others_are_given(paintings, painted):
+    search, path = paintings.search("discs"), painted / "000-disc.png"
+    search.mark(path, box=DISC)
+    for relevant in (True, False, True):
+        search.mark(path, relevant)
+        assert [(mark.relevant, mark.boxes) for mark in search.marks()] == [(relevant, (DISC,))]
+    search.mark(path, boxes=[])
+    assert search.marks()[0].boxes == ()

@@ -5,7 +5,7 @@ import tomllib
 import pandas as pd
 
 from lcbir import Collection
-from tests.helpers import ROOT, assert_one_sentence, discs, lcbir, painting
+from tests.helpers import ROOT, assert_one_sentence, discs, lcbir, painting, stored
 
 
 def test_list_and_describe(paintings, painted):
@@ -31,7 +31,7 @@ def test_rename_and_delete(paintings, painted):
 
 
 def test_a_collection_is_not_renamed_onto_another(paintings):
-    Collection.named("art", "classic")
+    stored(Collection.named("art", "classic"))
     assert_one_sentence(lcbir("rename", "paintings", "art"), "already")
     assert len(Collection.named("paintings")) == 30
 

@@ -85,7 +85,8 @@ def test_a_damaged_photo_far_down_the_list_is_repaired(paintings, painted, monke
     number = find_photo(paintings, before[-1]["id"]).number
     sql = f"UPDATE regions SET labels = x'00' WHERE image = {number}"
     execute(paintings.directory / "collection.db", sql)
-    assert json.loads(lcbir(*command).stdout) == before
+    after = json.loads(lcbir(*command).stdout)
+    assert after == [row | {"score": pytest.approx(row["score"], abs=1e-6)} for row in before]
 
 
 def test_describe_reads_the_dates_that_an_upgraded_collection_lacks(tmp_path):

@@ -7,6 +7,7 @@ from pathvalidate import is_valid_filename
 
 from lcbir import Collection, LcbirError
 from lcbir._core.paths import MAX_STEM_BYTES, sanitize_name
+from tests.helpers import stored
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_a_safe_name_is_valid_everywhere_and_keeps_its_extension(name, expected)
 
 
 def test_a_collections_name_may_hold_a_full_stop():
-    Collection.named("St. Petersburg 2019", "classic")
+    stored(Collection.named("St. Petersburg 2019", "classic"))
     assert Collection.names() == ["St. Petersburg 2019"]
 
 
@@ -49,5 +50,5 @@ def test_a_name_that_some_system_refuses_makes_no_collection(name):
 def test_a_collection_opens_by_a_name_that_a_new_one_could_not_have(name, home):
     with pytest.raises(LcbirError, match="cannot name a collection"):
         Collection.named(name, "classic")
-    existing = Collection.open(home / "collections" / name, "classic")
+    existing = stored(Collection.open(home / "collections" / name, "classic"))
     assert Collection.named(name, create=False).directory == existing.directory

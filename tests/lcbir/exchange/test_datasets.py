@@ -17,12 +17,15 @@ from tests.helpers import (
     DISC,
     StoppedError,
     assert_one_sentence,
+    dated,
     iou,
     lcbir,
     painting,
+    put,
     sample,
     sample_boxes,
     stop_at,
+    stored,
     windmills,
 )
 
@@ -105,7 +108,7 @@ def test_pycocotools_reads_it_and_each_object_says_who_made_it(labelled, folder,
     search.unmark(folder / "2.png")
     (hit,) = search.rank()
     search.mark(hit, boxes=hit.objects())
-    search.mark(folder / "4.png")
+    search.mark(folder / "4.png", boxes=[])
     labelled.export_dataset(out := tmp_path / "out", "coco", CLASSES, val=0)
     coco = COCO(out / "annotations" / "instances_train.json")
     images = {image["file_name"]: image for image in coco.imgs.values()}
@@ -113,7 +116,7 @@ def test_pycocotools_reads_it_and_each_object_says_who_made_it(labelled, folder,
     assert [one["source"] for one in found] == ["drawn", "confirmed", "predicted"]
     assert [int(coco.annToMask(one).sum()) for one in found] == pytest.approx([1810] * 3, rel=0.12)
     assert [one["area"] for one in found] == pytest.approx([1810] * 3, rel=0.12)
-    assert images["0.jpg"]["path"] == str(folder / "0.png")
+    assert images["0.jpg"]["path"] == "0.png"
     rows = list(csv.DictReader((out / "objects.csv").read_text("utf-8-sig").splitlines()))
     assert [row["source"] for row in rows if row["file"].endswith("/2.jpg")] == ["confirmed"]
     assert "quick highlight" in (out / "notes.txt").read_text()
@@ -193,7 +196,7 @@ def test_a_failed_export_leaves_nothing(labelled, tmp_path, name):
 
 
 def test_what_cannot_be_a_data_set_gets_a_message(labelled, folder, tmp_path):
-    labelled.search("empty")
+    stored(labelled.search("empty"))
     for options, words in [
         ({"format": "voc"}, "no format"),
         ({"val": 20}, "from 0 to below 1"),
@@ -221,3 +224,20 @@ def test_one_searchs_formats_predict_with_objects_unless_asked_to_be_quick(sampl
             np.multiply(box, size).round().tolist(),
             quick,
         )
+
+
+def test_frames_taken_seconds_apart_in_one_folder_stay_on_one_side(tmp_path):
+    files = {
+        f"camera {camera}/{frame}.jpg": dated(
+            painting(10 * camera + frame, disc=True), f"2024:04:01 05:10:{8 * frame:02}"
+        )
+        for camera in range(5)
+        for frame in range(3)
+    }
+    (collection := Collection.named("traps", "classic")).add(put(tmp_path / "traps", files))
+    for name in files:
+        collection.search("fox").mark(tmp_path / "traps" / name, box=DISC)
+    collection.export_dataset(tmp_path / "out", "yolo", val=0.4)
+    rows = csv.DictReader((tmp_path / "out" / "objects.csv").read_text("utf-8-sig").splitlines())
+    sides = {(row["path"].split("/")[0], row["file"].split("/")[1]) for row in rows}
+    assert sorted(side for _, side in sides) == ["train"] * 3 + ["val"] * 2

@@ -84,7 +84,7 @@ def test_pycocotools_reads_boxes_and_masks(search, folder, tmp_path):
     assert [a["source"] for a in coco.anns.values()] == ["drawn"] + ["predicted"] * 6
 
 
-def test_coco_names_files_from_their_folder_and_keeps_the_path(search, folder, tmp_path):
+def test_coco_names_files_from_their_folder(search, folder, tmp_path):
     collection = Collection.named("c")
     with zipfile.ZipFile(tmp_path / "sent.zip", "w") as archive:
         archive.writestr("day 1/a.png", encoded(painting(60, True)))
@@ -92,9 +92,9 @@ def test_coco_names_files_from_their_folder_and_keeps_the_path(search, folder, t
     collection.add([tmp_path / "sent.zip", alone])
     search.export(tmp_path / "coco.json", "coco")
     images = json.loads((tmp_path / "coco.json").read_text())["images"]
-    paths = {image["file_name"]: image["path"] for image in images}
-    assert paths["trip/=1+1.png"] == str(folder / "trip" / "=1+1.png")
-    assert (paths[str(alone)[1:]], "sent.zip/day 1/a.png" in paths) == (str(alone), True)
+    names = {image["file_name"] for image in images}
+    assert {"trip/=1+1.png", f"{tmp_path.name}/003-disc.png", "sent.zip/day 1/a.png"} <= names
+    assert {image["path"] for image in images} == names
 
 
 @pytest.mark.parametrize("export_format", ["yolo", "yolo-seg"])
@@ -129,13 +129,14 @@ def test_crops_show_the_thing(search, tmp_path):
     assert all((crop[..., 0] > 180).mean() > 0.65 for crop in crops)
 
 
-def test_copies_of_one_name_both_arrive_and_stay_text_in_the_table(search, folder, tmp_path):
+def test_copies_keep_their_folders_and_stay_text_in_the_table(search, folder, tmp_path):
     (folder / "006-disc.png").unlink()
     ((name, _),) = search.export(out := tmp_path / "copies", "copies").skipped
     assert name.endswith("006-disc.png")
-    assert {p.read_bytes() for p in out.glob("=*")} == {p.read_bytes() for p in folder.rglob("=*")}
+    for name in ("=1+1.png", "trip/=1+1.png"):
+        assert (out / name).read_bytes() == (folder / name).read_bytes()
     files = {row["file"] for row in table(out / "index.csv")}
-    assert {"'=1+1.png", "'=1+1 (2).png"} <= files
+    assert {"'=1+1.png", "trip/=1+1.png"} <= files
 
 
 def test_the_command_overwrites_nothing_unasked(search, tmp_path):
@@ -180,3 +181,11 @@ def test_a_mark_on_a_file_edited_since_is_exported_and_can_be_removed(search, fo
     assert (name, "has changed" in reason) == (str(folder / "001.png"), True)
     search.unmark(folder / "001.png")
     assert len(search.marks()) == 2
+
+
+def test_copies_take_every_sidecar_along(search, folder, tmp_path):
+    names = ["000-disc.png.xmp", "003-disc.XMP", "006-disc.png.json"]
+    for name in names:
+        (folder / name).write_text(name)
+    search.export(out := tmp_path / "copies", "copies")
+    assert [(out / name).read_text() for name in names] == names

@@ -1,10 +1,12 @@
 """Marks from tables and lists, as people type them and spreadsheets save them."""
 
+import hashlib
+
 import pytest
 
 from lcbir import LcbirError
 from lcbir._exchange.import_marks import read_marks
-from tests.helpers import painting
+from tests.helpers import encoded, marked_photos, painting, put
 
 # The last has the narrow no-break space that macOS puts in the names of screenshots.
 NAMES = ("wren.png", "blue tit.png", "m2.png", "m\u00b2.png", "at 9\u202fAM.png")
@@ -79,3 +81,76 @@ def test_a_name_finds_its_lookalike_only_if_no_photo_has_it_exactly(read, text, 
 def test_a_file_that_would_lose_marks_is_refused_with_the_cause(read, text, message):
     with pytest.raises(LcbirError, match=message):
         read(text)
+
+
+@pytest.fixture
+def import_traps(indexed, once, tmp_path):
+    """Import a table into photos of two cameras that share names; return the marks and skips."""
+    names = ("north/DCIM/100RECNX/1.png", "south/DCIM/100RECNX/1.png", "south/DCIM/100RECNX/3.png")
+    files = {f"traps/{name}": seed for seed, name in enumerate(names)} | {"traps/été.png": 9}
+    collection = indexed("traps", "classic", once("cards", lambda path: put(path, files)) / "traps")
+
+    def import_table(text, encoding="utf-8"):
+        (tmp_path / "marks.csv").write_text(text, encoding)
+        report = (search := collection.search("fox")).import_marks(tmp_path / "marks.csv")
+        paths = (photo.location.path for photo in marked_photos(search))
+        return [f"{path.parts[-4]}/{path.name}" for path in paths], len(report.skipped)
+
+    return import_table
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("RootFolder,File,RelativePath,mark", r"renamed,{name},{camera}\DCIM\100RECNX,true"),
+        ("Folder;Name;Mark", "{camera}/DCIM/100RECNX/;{name};1"),
+        ("path,mark", "{camera}/DCIM/100RECNX/{name},yes"),
+        ("path,mark", r"E:\2024\traps\{camera}\DCIM\100RECNX\{name},yes"),
+        ("path,mark", "/Volumes/field/{camera}/DCIM/100RECNX/{name},yes"),
+        ("Station,file,mark", "{camera},{name},yes"),
+        ("directory,filename", "{camera}/DCIM/100RECNX,{name}"),
+    ],
+)
+def test_a_row_marks_a_photo_only_if_its_folder_agrees(import_traps, header, row):
+    listed = [("north", "1.png"), ("south", "1.png"), ("west", "3.png")]
+    rows = [row.format(camera=camera, name=name) for camera, name in listed]
+    assert import_traps("\n".join([header, *rows])) == (["north/1.png", "south/1.png"], 1)
+
+
+def test_paths_that_start_in_two_places_do_not_both_mean_one_folder(import_traps):
+    rows = "traps/south/DCIM/100RECNX/1.png", "/last year/traps/south/DCIM/100RECNX/3.png"
+    assert import_traps("\n".join(rows)) == (["south/1.png"], 1)
+
+
+def test_a_row_whose_cells_name_two_photos_marks_neither(import_traps):
+    other_id = hashlib.sha256(encoded(painting(0))).hexdigest()
+    for table in ("path,name\ntraps/été.png,3.png", f"id,name\n{other_id},3.png"):
+        with pytest.raises(LcbirError, match="marks no photo"):
+            import_traps(table)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("été", "mac-roman"), ("мельница", "cp1251"), ("風車", "shift-jis")]
+)
+def test_a_table_in_another_encoding_marks_nothing_and_says_how_to_save_it(
+    import_traps, name, encoding
+):
+    with pytest.raises(LcbirError, match=r"not (text in )?UTF-8 or UTF-16.*CSV UTF-8"):
+        import_traps(f"name,mark\n3.png,yes\n{name}.png,no", encoding)
+
+
+def test_all_boxes_of_an_exported_table_come_back(paintings, painted, tmp_path):
+    boxes = ((0.1, 0.1, 0.2, 0.25), (0.5, 0.5, 0.75, 1.0), (0.0, 0.6, 0.3, 0.9))
+    (search := paintings.search("discs")).mark(painted / "000-disc.png", boxes=boxes)
+    search.export(table := tmp_path / "marks.csv", "csv", which="marked")
+    (other := paintings.search("other")).import_marks(table)
+    search.mark(painted / "000-disc.png", boxes=boxes[:1])
+    search.import_marks(table)
+    assert [mark.boxes for mark in (*other.marks(), *search.marks())] == [boxes, boxes]
+
+
+def test_each_row_of_one_photo_gives_its_box(read):
+    marks, _ = read(
+        "name,mark,box_source,x0,y0,x1,y1\nwren,1,drawn,0,0,8,6\nwren,1,drawn,8,6,16,12"
+    )
+    assert marks["wren.png"].boxes == ((0, 0, 0.05, 0.05), (0.05, 0.05, 0.1, 0.1))

@@ -154,7 +154,7 @@ def test_a_list_of_names(tmp_path, encoding):
     [
         ("name,mark\n001.png,yes\n001.png,no\n", "both relevant and irrelevant"),
         ("name,species\n001.png,fox\n", "'species' but none called mark"),
-        ("name,mark\n001.png,maybe\n", "its mark is 'maybe'"),
+        ("name,mark\n001.png,maybe\n", "the unknown word 'maybe'"),
         ("", "marks no photo"),
     ],
 )
@@ -197,3 +197,16 @@ def test_a_large_photo_takes_its_mark_back_from_its_reduced_copy(paintings, late
     later.add(large)
     assert (marked_photos(there)[0].location.path, there.marks()) == (large, search.marks())
     assert len(there.rank(limit=None)) == 13
+
+
+def test_every_mark_on_a_burst_arrives_when_its_photos_do(trap, trap_folder, tmp_path):
+    frames = [trap_folder / f"empty-{number:03}.jpg" for number in range(8)]
+    relevant = sorted(trap_folder.glob("*-disc.png"))[:5]
+    (search := trap.search("discs")).mark_all(relevant, frames)
+    search.save(tmp_path / "first.lcbir")
+    on_the_way = Collection.named("on the way", "classic").load_search(tmp_path / "first.lcbir")
+    on_the_way.save(tmp_path / "second.lcbir")
+    loaded = (empty := Collection.named("empty", "classic")).load_search(tmp_path / "second.lcbir")
+    assert (len(loaded.marks()), loaded.summary().waiting) == (6, 7)
+    empty.add([*relevant, *frames])
+    assert (marked(loaded), loaded.summary().waiting) == (marked(search), 0)

@@ -8,7 +8,7 @@ from lcbir import Collection, LcbirError
 from lcbir._core.errors import DamagedFeaturesError, UnwritableError
 from lcbir._core.progress import no_progress
 from lcbir._ingest import maintenance
-from lcbir._storage import database
+from lcbir._storage import connections
 from lcbir._storage.descriptors import DescriptorTable
 from tests.helpers import contents, discs, execute, find_photo
 
@@ -29,7 +29,7 @@ def read_only_disk(monkeypatch):
         raise UnwritableError("The disk is read-only.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(database, "_open_for_writing", refuse)
+        patch.setattr(connections, "open_for_writing", refuse)
         yield
 
 

@@ -15,6 +15,7 @@ from tests.helpers import (
     paint_folder,
     painting,
     photos,
+    stored,
     zipped,
 )
 
@@ -171,13 +172,13 @@ def test_a_marked_photo_that_was_edited_leaves_exports_with_its_folder(
 
 
 def test_deleting_a_collection_spares_the_users_files_beside_it(tmp_path):
-    directory = tmp_path / "mine"
+    collection = stored(Collection.open(directory := tmp_path / "mine", "classic"))
+    own_files = set(directory.iterdir())
     users_folders = [
         paint_folder(directory / name, 1, first=i) for i, name in enumerate(("originals", "cache"))
     ]
     (directory / "poetry.lock").touch()
-    before = sorted(directory.rglob("*"))
-    collection = Collection.open(directory, "classic")
+    before = sorted(set(directory.rglob("*")) - own_files)
     collection.add([*users_folders, zipped(tmp_path / "a.zip", {"a.png": 50})])
     collection.remove(folder=users_folders[0])
     collection.prepare()

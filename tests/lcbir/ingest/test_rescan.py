@@ -9,7 +9,7 @@ import pytest
 from lcbir import Collection, LcbirError
 from lcbir._core import files
 from lcbir._core.types import Upload
-from lcbir._ingest import add, file_types
+from lcbir._ingest import add, skip_reasons
 from tests.helpers import (
     encoded,
     lcbir,
@@ -17,6 +17,7 @@ from tests.helpers import (
     painting,
     photos,
     put,
+    stored,
     zipped,
 )
 from tests.lcbir.ingest.helpers import JPEG, add_sources, list_names
@@ -32,7 +33,9 @@ def test_a_rescan_reads_no_failure_again_until_it_or_the_limit_changes(
     collection.remove(folder / "gone.png")
     first, read = collection.add(folder), []
     monkeypatch.setattr(
-        add, "read_if_image", lambda file: read.append(file.label) or file_types.read_if_image(file)
+        add,
+        "read_if_image",
+        lambda file: read.append(file.label) or skip_reasons.read_if_image(file),
     )
     assert (collection.add(folder), read) == (first, [])
     assert (len(first.skipped), first.ignored, first.unsupported, first.removed) == (2, 1, 1, 1)
@@ -102,8 +105,8 @@ def test_threads_mark_one_external_file(paintings, tmp_path):
 
 @pytest.mark.parametrize("inside", [".", "index"])
 def test_a_collection_among_its_photos_exports_an_edited_ones_mark(tmp_path, inside):
-    folder = paint_folder(tmp_path / "photos", 3)
-    (collection := Collection.open(folder / inside, "classic")).add(folder)
+    collection = stored(Collection.open(tmp_path / "photos" / inside, "classic"))
+    collection.add(folder := paint_folder(tmp_path / "photos", 3))
     (search := collection.search("s")).mark(folder / "001.png")
     assert collection.add(put(folder, {"001.png": 9})).added == 1
     search.export(tmp_path / "marked.csv", "csv", which="marked")
@@ -127,7 +130,7 @@ def test_a_truncated_jpeg_is_added_with_a_warning_that_is_kept(tmp_path):
 
 
 def test_a_large_file_goes_by_its_path(collection, tmp_path, monkeypatch):
-    for module in (files, file_types):
+    for module in (files, skip_reasons):
         monkeypatch.setattr(module, "MAX_BYTES_IN_MEMORY", 0)
     folder = paint_folder(tmp_path / "photos", 3)
     sources = [folder / "001.png", Upload(folder / "002.png", "sent.png")]
@@ -155,6 +158,7 @@ def test_patterns_long_names_and_zips_work_as_windows_needs(tmp_path, monkeypatc
 
 
 def test_a_collection_among_its_photos_does_not_index_its_own_copies(tmp_path):
-    (collection := Collection.open(paint_folder(tmp_path / "photos", 3), "classic")).add([])
+    collection = stored(Collection.open(tmp_path / "photos", "classic"))
+    paint_folder(tmp_path / "photos", 3)
     collection.search("s").mark(put(tmp_path, {"outside.png": 9}) / "outside.png")
     assert collection.add(tmp_path / "photos").added == 3

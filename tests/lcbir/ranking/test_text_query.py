@@ -22,6 +22,7 @@ from tests.helpers import (
     sample,
     sample_boxes,
     share_inside,
+    stored,
 )
 
 
@@ -205,7 +206,7 @@ def test_approximate_retrieval_serves_words(worded, monkeypatch):
 
 
 def test_words_that_cannot_be_used_get_one_sentence(paintings, tmp_path):
-    Collection.named("plain")
+    stored(Collection.named("plain"))
     for arguments, way_out in (
         (["search", "paintings", "--words", "disc"], "redescribe"),
         (["index", "paintings", "--words"], "redescribe"),

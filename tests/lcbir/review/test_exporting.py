@@ -61,7 +61,7 @@ def test_the_tabs_threshold_decides_whatever_another_tab_has_saved(review, paint
     other_tab.change_settings(method="whole-image")
     act(other_tab, MoveThreshold(score=-1))
     assert export_names(review) == [*MARKED_DISCS, *list_names(screen)[:4]]
-    assert len(select_for_tagging(review, "matches")) == 7
+    assert len(select_for_tagging(review, "matches").relevant) == 7
 
 
 def test_the_filter_holds_for_the_export(review, export_names):

@@ -9,9 +9,10 @@ from lcbir import Collection
 from lcbir._core.errors import ModelError, UnwritableError
 from lcbir._core.files import hash_content, make_file_signature
 from lcbir._ingest import maintenance
-from lcbir._storage import database
+from lcbir._storage import connections
 from lcbir._storage.fingerprints import compute_fingerprint
-from tests.helpers import execute, marked_photos, painting, photos
+from lcbir._storage.migrations.misread_images import infer_stored_orientation
+from tests.helpers import encoded, execute, marked_photos, painting, photos
 from tests.pictures import difference, tiff
 
 # The box that the fixture has around its first painting's disc.
@@ -103,7 +104,7 @@ def test_a_tiff_whose_orientation_was_once_ignored_is_turned_with_its_box(
         use()
         photo, box = find_disc(search)
         assert (box, photo.size) == (pytest.approx(expected_box), expected_size)
-    assert count_rows(collection, "suspect_tiffs") == 0
+    assert count_rows(collection, "suspect_images") == 0
     if orientation != 1:
         fingerprint = collection._backend.store.fingerprints.read(np.array([photo.number]))
         assert fingerprint.tobytes() == compute_fingerprint(photo.read_picture())
@@ -129,14 +130,14 @@ def test_a_misread_tiff_waits_for_its_model(with_misread_tiff, monkeypatch):
     collection = with_misread_tiff(6)
     monkeypatch.setattr(maintenance, "extract_features", fail)
     assert collection.search("discs").rank()
-    assert count_rows(collection, "suspect_tiffs") == 1
+    assert count_rows(collection, "suspect_images") == 1
 
 
 def test_an_old_collection_is_searched_on_a_read_only_disk(with_misread_tiff, monkeypatch):
     def refuse(path):
         raise UnwritableError("The disk is read-only.")
 
-    monkeypatch.setattr(database, "_open_for_writing", refuse)
+    monkeypatch.setattr(connections, "open_for_writing", refuse)
     collection = with_misread_tiff(6)
     before = (collection.directory / "collection.db").read_bytes()
     search = collection.search("discs")
@@ -144,3 +145,12 @@ def test_an_old_collection_is_searched_on_a_read_only_disk(with_misread_tiff, mo
     photo, box = find_disc(search)
     assert (box, difference(photo.read_picture(), STORED_PIXELS)) == (BOX, 0)
     assert (collection.directory / "collection.db").read_bytes() == before
+
+
+def test_a_picture_that_was_turned_by_both_its_tag_and_its_sidecar_is_told_apart():
+    upright = painting(0, disc=True)
+    twice = encoded(upright.rotate(-90, expand=True), "JPEG")
+    assert infer_stored_orientation(twice, 6, 6, encoded(upright, "JPEG"), 6) == 3
+    assert (
+        infer_stored_orientation(encoded(upright, "JPEG"), 6, 6, encoded(upright, "JPEG"), 6) == 6
+    )

@@ -14,7 +14,7 @@ import pytest
 from lcbir import Collection
 from lcbir._core.types import Mark, Settings, Threshold, make_mark
 from lcbir._ranking.methods import scene
-from lcbir._storage import database
+from lcbir._storage import connections
 from lcbir._storage.ignored_files import SkipKind
 from tests.helpers import DISC, described, marked_photos, painting, photos, read_settings
 
@@ -23,16 +23,16 @@ FULL_FIXTURES = pytest.mark.parametrize("name", ["format-5-full", "format-6-full
 # Kills itself after so many of SQLite's steps of the migration.
 KILLED = """
 import os, sqlite3, sys
-from lcbir._storage import database
-migrate = database._migrate
+from lcbir._storage import connections
+migrate = connections._migrate
 def dying(connection):
     connection.set_progress_handler(lambda: os.kill(os.getpid(), 9), steps)
     connection.execute("PRAGMA cache_size = 1")  # so that half-done work reaches the disk
     migrate(connection)
-database._migrate = dying
+connections._migrate = dying
 for steps in (150, 300, 600, 1000):
     if not (child := os.fork()):
-        database.Database(database.Path(sys.argv[1]))
+        connections.open_for_writing(connections.Path(sys.argv[1]))
         os._exit(0)
     print(os.waitpid(child, 0)[1], flush=True)
 """
@@ -112,12 +112,14 @@ def test_a_migration_that_is_killed_is_done_again(unpack):
     assert (len(search.marks()), len(search.rank())) == (4, 6)
 
 
-def test_a_migration_is_applied_whole_or_not_at_all(unpack, monkeypatch):
-    directory, steps = unpack("format-1", "classic"), database.MIGRATIONS
-    monkeypatch.setattr(database, "MIGRATIONS", (*steps, "DELETE FROM marks; nonsense"))
+def test_an_upgrade_is_applied_whole_or_not_at_all(unpack, monkeypatch):
+    directory, steps = unpack("format-1", "classic"), connections.MIGRATIONS
+    monkeypatch.setattr(connections, "MIGRATIONS", (*steps, "DELETE FROM marks; nonsense"))
+    before = (directory / "collection.db").read_bytes()
     with pytest.raises(sqlite3.OperationalError):
         Collection.open(directory)
-    monkeypatch.setattr(database, "MIGRATIONS", (*steps, "CREATE TABLE later (x)"))
+    assert (directory / "collection.db").read_bytes() == before
+    monkeypatch.setattr(connections, "MIGRATIONS", (*steps, "CREATE TABLE later (x)"))
     collection = Collection.open(directory)
     assert collection._backend.store.database.fetch_rows("SELECT * FROM later") == []
     assert len(collection.search("discs").marks()) == 3
@@ -265,7 +267,9 @@ def test_what_the_second_release_knew_of_files_survives(unpack, name):
     assert all(photo.read_original() for photo in external)
     (skipped,) = store.skipped.read_by_source().values()
     assert [reason for _, reason in skipped] == ["the file is empty"]
-    assert {file.reason.kind for file in store.ignored_files.read_all().values()} == set(SkipKind)
+    assert {file.reason.kind for file in store.ignored_files.read_all().values()} == set(
+        SkipKind
+    ) - {SkipKind.PAIRED}
 
     report = collection.add(collection.sources)  # two photos and a folder had been removed
     assert (report.added, report.removed, report.missing) == (0, 3, 0)
@@ -283,7 +287,7 @@ def test_a_saved_search_of_the_second_release_loads_whole(unpack):
 @pytest.mark.parametrize("name", ["format-1", "format-5-full", "format-6-full"])
 def test_an_upgraded_collection_has_the_tables_of_a_new_one(unpack, name, tmp_path):
     def read_schema(directory):
-        Collection.open(directory, "classic")
+        Collection.open(directory, "classic")._backend.store.database.store()
         with closing(sqlite3.connect(directory / "collection.db")) as connection:
             rows = connection.execute("SELECT name, sql FROM sqlite_master").fetchall()
         return {name: "".join((sql or "").split()) for name, sql in rows}

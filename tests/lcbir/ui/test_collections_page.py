@@ -3,7 +3,7 @@
 import pytest
 
 from lcbir import Collection
-from tests.helpers import paint_folder
+from tests.helpers import paint_folder, stored
 from tests.lcbir.ui.helpers import wait_for_jobs
 
 FOLDER_FIELD = "Or name a folder"
@@ -40,10 +40,10 @@ def test_a_collection_is_made_filled_rescanned_and_deleted(open_tab, state, tmp_
 
 @pytest.mark.parametrize("button", ["Add folder", "Delete collection"])
 def test_a_tab_whose_collection_has_gone_does_nothing_else(open_tab, painted, button):
-    collections = [Collection.named(name, "classic") for name in ("first", "second")]
+    collections = [stored(Collection.named(name, "classic")) for name in ("first", "second")]
     tab = open_tab("collections", collection="second")
     collections[1].delete()
-    collections[1] = Collection.named("second", "classic")  # another one, whatever it is called
+    collections[1] = stored(Collection.named("second", "classic"))  # another one of its name
     tab.find("text_input", FOLDER_FIELD).set_value(str(painted))
     tab.click(button)
     assert "'second' is not there any more" in tab.text

@@ -4,7 +4,7 @@ import shutil
 
 from lcbir import Collection
 from lcbir._review.actions import ClearFilter, ShowView
-from tests.helpers import configure, discs, paint_folder
+from tests.helpers import configure, discs, paint_folder, stored
 from tests.lcbir.ui.helpers import wait_for_jobs
 
 WORDS_FIELD = "What are you looking for?"
@@ -26,7 +26,7 @@ def test_a_link_finds_its_search_after_a_rename_and_never_by_name(open_tab, pain
     discs(paintings, painted)
     link = open_tab().query
     paintings.search("discs").rename("circles")
-    paintings.search("discs")
+    stored(paintings.search("discs"))
     assert open_tab(**link).screen.search_name == "circles"
     assert open_tab(collection="paintings", search="circles").screen.search_name == "discs"
 

@@ -28,6 +28,8 @@ class ExportFormat:
         Returns one photo's files. If it raises an `LcbirError`, that photo is left out.
     has_outlines : bool
         Whether a bare box must be outlined first.
+    keeps_folders : bool
+        Whether the photos' files lie in the folders that their originals do.
     """
 
     name: str
@@ -37,3 +39,4 @@ class ExportFormat:
     make_summary_files: Callable[[Sequence[ExportItem], Sequence[str]], Iterable[OutputFile]]
     make_photo_files: Callable[[ExportItem], Iterable[OutputFile]] = lambda item: ()
     has_outlines: bool = False
+    keeps_folders: bool = False

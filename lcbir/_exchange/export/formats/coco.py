@@ -1,13 +1,14 @@
 """COCO JSON, with a box and polygons for each object: one file, or a data set with its images."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
 from lcbir._core.paths import display_path
 from lcbir._core.types import Object
-from lcbir._exchange.export.files import OutputFile
+from lcbir._exchange.export.files import OutputFile, UniqueStems
 from lcbir._exchange.export.formats.base import ExportFormat
 from lcbir._exchange.export.formats.common import (
     describe_origin,
@@ -42,15 +43,12 @@ def _make_annotations(items: Sequence[ExportItem], classes: Sequence[str]) -> It
 
 
 def _name_in_place(items: Sequence[ExportItem]) -> Iterator[str]:
-    """Yield each photo's relative path, or its whole path if another photo has that one."""
-    taken: set[str] = set()
+    """Yield each photo's relative path. Only uploads can share one, and then get a number."""
+    stems = UniqueStems(())
     for item in items:
-        name = item.relative_path
-        if name in taken:
-            path = item.photo.location.path
-            name = display_path(path.relative_to(path.anchor))
-        taken.add(name)
-        yield name
+        stem, extension = os.path.splitext(item.relative_path)
+        is_upload = item.photo.location.label != display_path(item.photo.location.path)
+        yield stems.claim(stem) + extension if is_upload else item.relative_path
 
 
 def _make_document(
@@ -66,7 +64,7 @@ def _make_document(
                 "file_name": names[image_id],
                 "width": width,
                 "height": height,
-                "path": str(item.photo.location.path),
+                "path": item.relative_path,
             }
         )
         for class_index, thing in item.objects:

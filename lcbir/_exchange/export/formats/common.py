@@ -57,7 +57,7 @@ def _make_object_rows(
     """Yield a row for each object, in the labels' order, and one for each background photo."""
     for item in items:
         photo_row: dict[str, object] = dict.fromkeys(OBJECT_COLUMNS)
-        photo_row |= {"file": item.file, "path": str(item.photo.location.path), "id": item.photo.id}
+        photo_row |= {"file": item.file, "path": item.relative_path, "id": item.photo.id}
         for class_index, thing in item.objects:
             box = dict(zip(CORNERS, item.to_pixels(thing.box), strict=True))
             yield photo_row | {"class": classes[class_index]} | describe_origin(thing) | box

@@ -10,12 +10,18 @@ from lcbir._exchange.export.formats.base import ExportFormat
 from lcbir._exchange.export.formats.common import CORNERS, describe_origin
 from lcbir._exchange.export.items import ExportItem
 
-COLUMNS = "path name id score match mark box_source x0 y0 x1 y1 width height taken".split()
+COLUMNS = (
+    "path name id score match mark box_source x0 y0 x1 y1 width height taken other_boxes".split()
+)
 
 
 def make_index(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
     """Return the table that says which photo each file of a folder came from."""
-    rows = ({"file": item.file} | _make_row(item) for item in items)
+    rows = (
+        _make_row(item)
+        | {"file": item.file, "path": item.relative_path, "name": item.relative_path}
+        for item in items
+    )
     return [OutputFile("index.csv", encode_csv(rows, ["file", *COLUMNS]))]
 
 
@@ -33,7 +39,10 @@ def _make_json(items: Sequence[ExportItem], classes: Sequence[str]) -> list[Outp
 
 def _make_row(item: ExportItem) -> dict[str, Any]:
     fields = _describe_photo(item)
-    return fields | dict(zip(CORNERS, fields["box"] or [None] * 4, strict=True))
+    corners = dict(zip(CORNERS, fields["box"] or [None] * 4, strict=True))
+    # No separator of any spreadsheet's occurs in these, and none takes them for a number.
+    other_boxes = " ".join(f"[{' '.join(map(str, box))}]" for box in fields["boxes"][1:])
+    return fields | corners | {"other_boxes": other_boxes}
 
 
 def _describe_photo(item: ExportItem) -> dict[str, Any]:

@@ -1,8 +1,9 @@
-"""Correcting the TIFFs that were indexed before format 5, when many kinds of them were misread.
+"""Correcting the images that an earlier lcbir misread: some TIFFs, Sony RAWs and JPEG XL files.
 
-The stored picture may have the wrong pixels, or may not have been turned by its orientation tag.
-In the second case the user drew their boxes on the unturned picture, so the boxes must turn with
-it. No record says which TIFFs were affected: that shows only when one is read again.
+The stored picture may have the wrong pixels, or may be turned wrongly: not at all by its
+orientation tag, or by both its tag and its sidecar. The user drew their boxes on that picture, so
+the boxes must turn with it. No record says which images were affected: that shows only when one is
+read again.
 """
 
 import io
@@ -28,11 +29,11 @@ COMPARED_SIDE = 16
 GREY_TOLERANCE = 2
 
 
-def reread_suspect_tiffs(store: Store, reextract: Reextract) -> None:
-    """Extract the features of the listed TIFFs again, where their files are as last scanned."""
+def reread_suspect_images(store: Store, reextract: Reextract) -> None:
+    """Extract the features of the listed images again, where their files are as last scanned."""
     # The subquery has SQLite walk the list, and not the images.
     suspects = store.database.fetch_column(
-        "SELECT image FROM suspect_tiffs "
+        "SELECT image FROM suspect_images "
         "WHERE (SELECT state FROM images WHERE number = image) = 'member'"
     )
     readable = [
@@ -40,7 +41,7 @@ def reread_suspect_tiffs(store: Store, reextract: Reextract) -> None:
     ]
 
     def drop_from_list(number: int) -> None:
-        store.database.execute("DELETE FROM suspect_tiffs WHERE image = ?", [number])
+        store.database.execute("DELETE FROM suspect_images WHERE image = ?", [number])
 
     if readable:
         # A search by marks needs no network, so it must not fail for lack of one here.
@@ -49,14 +50,21 @@ def reread_suspect_tiffs(store: Store, reextract: Reextract) -> None:
 
 
 def infer_stored_orientation(
-    stored_thumbnail: bytes, new_thumbnail: bytes, file_orientation: int, new_orientation: int
+    stored_thumbnail: bytes,
+    sidecar_orientation: int | None,
+    file_orientation: int,
+    new_thumbnail: bytes,
+    new_orientation: int,
 ) -> int:
-    """Return the orientation that a stored picture was turned by: its file's, or 1 if misread.
+    """Return the orientation that a stored picture was turned by, whether rightly or wrongly.
 
     The new thumbnail is of the same file, and was turned by `new_orientation`.
     """
-    if file_orientation == 1:
-        return 1
+    right = sidecar_orientation or file_orientation
+    twice = turn_between(turn_between(file_orientation, 1), right)
+    wrong = twice if sidecar_orientation else 1
+    if wrong == right:
+        return right
     stored = Image.open(io.BytesIO(stored_thumbnail))
     new = Image.open(io.BytesIO(new_thumbnail))
 
@@ -66,9 +74,9 @@ def infer_stored_orientation(
         is_sideways = (turned.width - turned.height) * (new.width - new.height) < 0
         return is_sideways, float(np.abs(_reduce(turned) - _reduce(new)).mean())
 
-    is_sideways, difference = compare(1)
-    was_misread = (is_sideways, difference + GREY_TOLERANCE) < compare(file_orientation)
-    return 1 if was_misread else file_orientation
+    is_sideways, difference = compare(wrong)
+    was_misread = (is_sideways, difference + GREY_TOLERANCE) < compare(right)
+    return wrong if was_misread else right
 
 
 def _reduce(image: Image.Image) -> np.ndarray:
