@@ -5,33 +5,29 @@ thumbnails decide. No network is used, because a network finds a frame with a sm
 similar to the empty frames as those are to each other.
 """
 
+import io
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from cachetools import LRUCache, cached
 from PIL import Image
-from scipy.ndimage import maximum_filter, minimum_filter
 
 from lcbir._core.files import hash_content
 from lcbir._core.threads import single_threaded
 from lcbir._core.types import Mark
+from lcbir._index.duplicates.changes import find_large_changes, find_small_changes
 from lcbir._storage.fingerprints import normalize_frames
 from lcbir._storage.store import Store
-from segmentation.media import decode
+from segmentation.media import decode, fit_size
 
-# Frames are compared at this size, so what is under about a fortieth of the width goes unseen.
+# Frames are compared at this many pixels a side, and then in grey at this longer side.
 SIDE = 48
+DETAIL_SIDE = 200
 # An image is proposed if the cosine between its fingerprint and the leader's is above this.
 FINGERPRINT_COSINE = 0.95
 # It is of the leader's view if the cosine between their frames is then above this.
 VIEW_COSINE = 0.9
-# A spot stands out if it differs by this many grey levels, over and above the allowance for noise.
-MIN_GREY_LEVELS = 14
-# That allowance is this many times the difference that noise, wind and camera shake make.
-NOISE_FACTOR = 4
-# With fewer frames than this, nothing tells what moves in all of them from what moves in one.
-MIN_FRAMES_FOR_WIND = 5
 # The most frames that are compared at once, and so the most in one burst.
 MAX_FRAMES = 1000
 # Fingerprints are compared in blocks of this many leaders by this many images, to bound the memory.
@@ -89,21 +85,22 @@ def collapse_bursts(store: Store, marks: Mapping[int, Mark]) -> dict[int, Mark |
     return collapsed
 
 
-def group_frames(frames: np.ndarray) -> list[Sequence[int]]:
+def _group_frames(
+    frames: np.ndarray, find_changes: Callable[[np.ndarray], np.ndarray]
+) -> list[np.ndarray]:
     """Return the positions of frames of one view, in groups that show the same things.
 
-    `frames` has the shape (n_frames, height, width, 3). The usual frames make the first group, and
-    those that stand out from them are grouped again in the same way.
+    The usual frames make the first group, and those that stand out are grouped again in that way.
     """
-    groups: list[Sequence[int]] = []
+    groups = []
     remaining = np.arange(len(frames))
     while len(remaining) > 1:
-        is_outlier = _find_outliers(frames[remaining])
-        if is_outlier.all():
+        is_changed = find_changes(frames[remaining])
+        if is_changed.all():
             break
-        groups.append(remaining[~is_outlier].tolist())
-        remaining = remaining[is_outlier]
-    return groups + [[position] for position in remaining.tolist()]
+        groups.append(remaining[~is_changed])
+        remaining = remaining[is_changed]
+    return groups + list(remaining[:, None])
 
 
 def _find_bursts(store: Store, numbers: np.ndarray) -> Iterator[list[int]]:
@@ -127,47 +124,32 @@ def _group_first_view(thumbnails: list[bytes]) -> list[np.ndarray]:
     frames = np.array([_decode_frame(thumbnail) for thumbnail in thumbnails], np.float32)
     cosines = normalize_frames(frames) @ normalize_frames(frames[:1])[0]
     same_view = np.flatnonzero(cosines > VIEW_COSINE)
-    return [same_view[positions] for positions in group_frames(frames[same_view])]
+    bursts = []
+    for positions in _group_frames(frames[same_view], find_large_changes):
+        group = same_view[positions]
+        if len(group) == 1:
+            bursts.append(group)
+            continue
+        details = _decode_details([thumbnails[position] for position in group])
+        bursts += [group[part] for part in _group_frames(details, find_small_changes)]
+    return bursts
+
+
+def _decode_details(thumbnails: list[bytes]) -> np.ndarray:
+    """Return thumbnails in grey and at one size, which shows no more than the smallest does."""
+    images = [Image.open(io.BytesIO(thumbnail)) for thumbnail in thumbnails]
+    smallest = min((image.size for image in images), key=max)
+    # A reduced copy is blurred at its own size too.
+    has_copy = any(image.size != smallest for image in images)
+    side = max(smallest) // 2 if has_copy else max(smallest)
+    width, height = fit_size(smallest, min(DETAIL_SIDE, side))
+    size = max(width, SIDE), max(height, SIDE)
+    return np.array(
+        [image.convert("L").resize(size, Image.Resampling.BILINEAR) for image in images]
+    )
 
 
 @cached(LRUCache(CACHED_FRAMES), lock=threading.Lock())
 def _decode_frame(thumbnail: bytes) -> np.ndarray:
     image = decode(thumbnail, 2 * SIDE).image
     return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
-
-
-def _find_outliers(frames: np.ndarray) -> np.ndarray:
-    """Tell which frames differ from the usual one in some spot, whatever their exposure and aim."""
-    centred = frames - frames.mean(axis=(1, 2), keepdims=True)
-    usual = np.median(centred, axis=0) if len(frames) > 2 else centred[0]
-
-    # The residual is what no small change of the camera explains, in each pixel's worst channel.
-    basis = _build_camera_basis(usual)
-    rows = centred.reshape(len(frames), -1)
-    explained = rows @ np.linalg.pinv(basis) @ basis
-    residuals = np.abs(rows - explained).reshape(frames.shape).max(axis=-1)
-
-    # Camera shake leaves residuals in proportion to the contrast at an edge.
-    contrast = (maximum_filter(usual, (3, 3, 1)) - minimum_filter(usual, (3, 3, 1))).max(axis=-1)
-    is_edge = contrast >= np.median(contrast)
-    shake_ratios = np.median(residuals[:, is_edge] / (contrast[is_edge] + MIN_GREY_LEVELS), axis=1)
-    shake = shake_ratios[:, None, None] * contrast
-
-    # Wind leaves residuals at the same places in most frames.
-    can_tell_wind = len(frames) >= MIN_FRAMES_FOR_WIND
-    wind = maximum_filter(np.median(residuals, axis=0), 3) if can_tell_wind else 0
-
-    stands_out = residuals > MIN_GREY_LEVELS + NOISE_FACTOR * np.maximum(shake, wind)
-    return np.asarray(stands_out[:, 1:-1, 1:-1].any(axis=(1, 2)))
-
-
-def _build_camera_basis(frame: np.ndarray) -> np.ndarray:
-    """Return rows whose weighted sums brighten, blur, shift, turn or zoom the frame a little."""
-    gradients = np.gradient(frame, axis=(0, 1))
-    gradient_y, gradient_x = gradients
-    curvature_yy, curvature_yx = np.gradient(gradient_y, axis=(0, 1))
-    curvature_xx = np.gradient(gradient_x, axis=1)
-    coordinates = np.indices(frame.shape, np.float32)[:2] / len(frame)
-    warps = [coordinate * gradient for coordinate in coordinates for gradient in gradients]
-    basis = [frame, *gradients, curvature_yy, curvature_yx, curvature_xx, *warps]
-    return np.reshape(basis, (-1, frame.size))
