@@ -60,6 +60,8 @@ class CollectionBackend:
     def __init__(self, store: Store, inference: Inference) -> None:
         self.inference = inference
         self._maintenance_lock = threading.RLock()
+        # The features that a new collection was asked for. Another program may store it first.
+        self._promised_features: str | None = None
         self._use_store(store)
 
     @classmethod
@@ -78,11 +80,8 @@ class CollectionBackend:
             else:
                 raise _make_missing_error(directory)
             backend = cls(store, inference)
-        if features not in (None, backend.features):
-            raise LcbirError(
-                f"{directory} has {backend.features} features, not {features}: leave the features "
-                "out, or change them with `lcbir redescribe`."
-            )
+        backend._check_features(features)
+        backend._promised_features = None if store.database.is_stored else features
         return backend
 
     @classmethod
@@ -110,6 +109,8 @@ class CollectionBackend:
             reason = explain_read_error(FileNotFoundError())
             return AddReport(skipped=[(display_path(path), reason) for path in absent])
         with translate_disk_errors(), self.store.lock_for_indexing(progress):
+            self._check_features(self._promised_features)
+            self._promised_features = None
             redescribed = self._update_features(options, progress)
             report = AddRun(self.store, options, progress).run(sources, allowed)
             self.maintain(progress)
@@ -139,6 +140,9 @@ class CollectionBackend:
             raise self._make_too_new_error()
         features = features or latest.extractor
         check_choice("kind of features", features, EXTRACTORS)
+        if features == self.features and not self.store.database.is_stored:
+            return RedescribeReport()
+        self._promised_features = None
         with translate_disk_errors(), self.store.lock_for_indexing(progress):
             report = RedescribeRun(self.store, EXTRACTORS[features]).run(options, progress)
             self.indexes.delete_unused()
@@ -149,7 +153,9 @@ class CollectionBackend:
         opened = self.store.directory
         with translate_disk_errors():
             if not self.store.database.is_stored:
-                self._use_store(Store.start(directory, self.store.feature_versions.read_current()))
+                moved = Store.start(directory, self.store.feature_versions.read_current())
+                self.store.database.close()
+                self._use_store(moved)
                 return
             self.indexes.release()
             self.store.close_if_idle()
@@ -299,6 +305,13 @@ class CollectionBackend:
         if can_extract(version):
             return None
         return RedescribeRun(self.store, EXTRACTORS[self.features]).run(options, progress)
+
+    def _check_features(self, features: str | None) -> None:
+        if features not in (None, self.features):
+            raise LcbirError(
+                f"{self.store.directory} has {self.features} features, not {features}: leave the "
+                "features out, or change them with `lcbir redescribe`."
+            )
 
     def _check_words_possible(self) -> None:
         if not self.indexes.coverage.is_possible():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -23,6 +24,7 @@ from lcbir._exchange.archive import SearchArchive
 from lcbir._exchange.export import ExportClass, SelectionOptions, note_undated, select_photos
 from lcbir._exchange.keywords import Tagger, check_keyword
 from lcbir._exchange.transfer import unpack_search
+from lcbir._ingest.external import resolve_image
 from lcbir._ranking.result import Ranking
 from lcbir._storage.searches import SavedSearch
 
@@ -47,7 +49,7 @@ class SearchBackend:
         """Open the search of that name, or start one if `create` is true."""
         name = check_search_name(name)
         saved = collection.store.searches.open(name)
-        if not (saved.number or create):
+        if not (saved.is_stored or create):
             known = list_choices(name, collection.store.searches.list_names())
             way_out = f"choose one of {known}" if known else "start one by marking a photo"
             raise LcbirError(f"There is no search {name!r} in this collection: {way_out}.")
@@ -80,7 +82,7 @@ class SearchBackend:
 
     def change_settings(self, **changes: Any) -> None:
         """Change some of the saved settings. Any change to the scores drops the threshold."""
-        if not self.saved.number:  # bad or empty settings must not store a new search
+        if not self.saved.is_stored:  # bad or empty settings must not store a new search
             if self.collection.derive_settings(Settings(), **changes) == Settings():
                 return
             self.saved.store()
@@ -106,8 +108,9 @@ class SearchBackend:
                     image if isinstance(image, int) else image.store(store): mark
                     for image, mark in resolved
                 }
-                for number, saved in self.saved.read_marks().items() if keep_objects else ():
-                    if mark := marks.get(number):
+                earlier = self.saved.read_marks(marks if keep_objects else ())
+                for number, saved in earlier.items():
+                    if mark := marks[number]:
                         marks[number] = replace(mark, objects=saved.objects)
                 self.saved.change(marks)
 
@@ -183,6 +186,9 @@ class SearchBackend:
     ) -> TagReport:
         """Write a keyword, by default the search's name. Only `allowed` folders are written to."""
         keyword = check_keyword(self.saved.read_name() if keyword is None else keyword)
-        tagger = Tagger(keyword, short_names, allowed)
+        identify = partial(resolve_image, self.collection.store, self.collection.inference)
+        tagger = Tagger(keyword, short_names, allowed, identify)
         report = tagger.run(selection.relevant, selection.irrelevant, progress)
+        if not selection.relevant:
+            report.notes.append(f"{self.saved.read_name()!r} has no relevant photo to tag.")
         return replace(report, notes=[*selection.notes, *report.notes])

@@ -8,14 +8,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-# The bins, snapshots and thumbnails of systems, network drives and photo editors, in lower case.
+# The bins, snapshots and thumbnails of systems and network drives, in lower case.
 PRIVATE_FOLDER = re.compile(
     r"__macosx|\$recycle\.bin|recycler|system volume information|lost\+found|\.trash(es|-\d+)?"
     r"|network trash folder|[#@.](recycle|synorecycle)|[#~.@]snapshots?|\.zfs|@gmt-[\d.-]+"
-    r"|@recently-snapshot|@sharesnap|@eadir|\.?@__thumb|@transcode|@tmp|captureone"
+    r"|@recently-snapshot|@sharesnap|@eadir|\.?@__thumb|@transcode|@tmp"
 )
-# What systems leave in folders, and the copy that ExifTool keeps of a file that it edits.
-PRIVATE_FILE = re.compile(r"thumbs\.db|desktop\.ini|.*\.\w{2,4}_original")
+# What systems leave in folders, Capture One's previews, and ExifTool's backups.
+PRIVATE_FILE = re.compile(r"thumbs\.db|desktop\.ini|.*\.co[fpt]|.*\.\w{2,4}_original")
 # A photo manager's library is a folder with one of these extensions. Its originals, if it has any,
 # are in a folder that lies so many levels down. All else in it is previews and databases.
 LIBRARY_DEPTHS = {

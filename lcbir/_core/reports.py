@@ -58,6 +58,9 @@ class AddReport:
         The name of each file that was added though part of it is lost, and the reason.
     exports : list of str
         The folders that were passed over, because lcbir had exported them.
+    dropped : int
+        Unmarked images that left the collection, because they lie in an export, or among another
+        program's previews or snapshots.
     """
 
     added: int = 0
@@ -72,6 +75,7 @@ class AddReport:
     sidecars: int = 0
     warnings: list[tuple[str, str]] = field(default_factory=list)
     exports: list[str] = field(default_factory=list)
+    dropped: int = 0
 
     def __str__(self) -> str:
         counts = {
@@ -83,6 +87,7 @@ class AddReport:
             "sidecars": self.sidecars,
             "not images": self.ignored,
             "missing from disk": self.missing,
+            "dropped as previews, snapshots or exports": self.dropped,
             "files or folders left out as removed (add one by itself to get it back)": self.removed,
             "folders left out as lcbir's exports (add one by itself to index it)": len(
                 self.exports
@@ -156,7 +161,7 @@ class TagReport:
     def __str__(self) -> str:
         counts = {
             "had the keyword": self.unchanged,
-            "with a sidecar that Lightroom does not read": self.not_for_lightroom,
+            "got it only in a sidecar that Lightroom does not read": self.not_for_lightroom,
             "marked irrelevant lost the keyword": self.untagged,
             "skipped": len(self.skipped),
         }

@@ -51,7 +51,7 @@ class ArchivedMark(BaseModel):
     """A mark, with the id and the name of its photo.
 
     One that `repeats` another frame of its burst has no picture, and waits until a collection has
-    its photo. `earlier_ids` are the photo's from before its metadata was edited.
+    its photo. `earlier_ids` and `picture_key` find the photo if its metadata was edited.
     """
 
     id: Annotated[str, StringConstraints(pattern=IMAGE_ID)]
@@ -61,6 +61,7 @@ class ArchivedMark(BaseModel):
     repeats: bool
     orientation: Annotated[int, Field(ge=1, le=8)] | None = None
     earlier_ids: list[Annotated[str, StringConstraints(pattern=IMAGE_ID)]] = []
+    picture_key: Annotated[str, StringConstraints(pattern=IMAGE_ID)] | None = None
 
     def to_mark(self) -> Mark:
         """Return the mark, with its boxes checked."""

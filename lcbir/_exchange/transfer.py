@@ -1,9 +1,11 @@
 """Packing a search into an archive, and unpacking one as a new search of a collection."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count, starmap
+from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from lcbir._core.errors import LcbirError
@@ -23,6 +25,7 @@ from lcbir._ingest.external import ExternalImage, extract_external
 from lcbir._ingest.extract import ImageFile
 from lcbir._ingest.pictures import find_turn, turn_mark
 from lcbir._ranking.methods import METHODS, Parameter
+from lcbir._storage.images import Original, make_picture_key
 from lcbir._storage.searches import SavedSearch, WaitingMark
 from lcbir._storage.store import Store
 from segmentation.media import decode, encode
@@ -42,7 +45,7 @@ class _ArrivingMark(NamedTuple):
     """A mark of an archive, on its way into a collection."""
 
     image: int | ExternalImage
-    original_id: str
+    original: Original
     mark: Mark
 
 
@@ -82,13 +85,15 @@ def unpack_search(
     """
     if name is not None and check_search_name(name) in store.searches.list_names():
         raise LcbirError(f"There is already a search {name!r}: choose another name.")
+    finder = _ImageFinder(store, inference, archive)
     arriving, waiting = [], []
     for done, archived in enumerate(archive.contents.marks):
         progress("Looking at the marked photos", done, len(archive.contents.marks))
-        if image := _find_image(store, inference, archive, archived):
-            arriving.append(_ArrivingMark(image, archived.id, _orient_mark(store, image, archived)))
+        original = Original(archived.id, archived.picture_key)
+        if image := finder.find(archived):
+            arriving.append(_ArrivingMark(image, original, _orient_mark(store, image, archived)))
         else:
-            waiting.append(WaitingMark(archived.id, archived.name, archived.to_mark()))
+            waiting.append(WaitingMark(*original, archived.name, archived.to_mark()))
     with store.transaction():
         search = store.searches.open(_find_free_name(store, name or archive.contents.name))
         search.save(_adapt_settings(archive.contents, other_descriptors))
@@ -107,18 +112,17 @@ def _pack(
 ) -> tuple[ArchiveContents, dict[str, Photo]]:
     """Return the contents of a search with these marks, and their photos by id."""
     training_marks = collapse_bursts(store, marks)
-    original_ids = store.images.read_original_ids()
-    photos = {original_ids.get(p.number, p.id): p for p in store.images.read_photos(marks)}
-    archived = [
-        _archive_mark(image_id, photo.location.label, marks[photo.number]).model_copy(
-            update={
-                "repeats": training_marks[photo.number] is None,
-                "orientation": photo.orientation,
-                "earlier_ids": list(photo.earlier_ids),
-            }
-        )
-        for image_id, photo in photos.items()
-    ]
+    originals = store.images.read_originals()
+    photos, archived = {}, []
+    for photo in store.images.read_photos(marks):
+        number, name = photo.number, photo.location.label.rpartition("/")[2]
+        key = make_picture_key(name, store.images.read_thumbnail(number))
+        original = originals.get(number, Original(photo.id, key))
+        photos[original.id] = photo
+        repeats = training_marks[number] is None
+        archived.append(_archive_mark(original, name, marks[number], repeats, photo))
+    for image_id, picture_key, name, mark in search.read_waiting_marks():
+        archived.append(_archive_mark(Original(image_id, picture_key), name, mark, repeats=True))
     settings = search.read_settings()
     contents = ArchiveContents(
         version=VERSION,
@@ -127,19 +131,23 @@ def _pack(
         method=settings.method,
         match=settings.match,
         parameters={method: dict(values) for method, values in settings.parameters.items()},
-        marks=[*archived, *starmap(_archive_mark, search.read_waiting_marks())],
+        marks=archived,
     )
     return contents, photos
 
 
-def _archive_mark(image_id: str, label: str, mark: Mark) -> ArchivedMark:
-    """Return a mark as it travels without a picture."""
+def _archive_mark(
+    original: Original, name: str, mark: Mark, repeats: bool, photo: Photo | None = None
+) -> ArchivedMark:
     return ArchivedMark(
-        id=image_id,
-        name=label.rpartition("/")[2],
+        id=original.id,
+        picture_key=original.picture_key,
+        earlier_ids=list(photo.earlier_ids) if photo else [],
+        orientation=photo.orientation if photo else None,
+        name=name,
         relevant=mark.relevant,
         objects=list(map(ArchivedObject.model_validate, mark.objects)),
-        repeats=True,
+        repeats=repeats,
     )
 
 
@@ -161,30 +169,59 @@ def _encode_pixels(store: Store, photo: Photo) -> bytes:
     )
 
 
-def _find_image(
-    store: Store, inference: Inference, archive: SearchArchive, mark: ArchivedMark
-) -> int | ExternalImage | None:
-    """Return the collection's image for a mark, or else the archive's picture if it has one."""
-    for image_id in (mark.id, *mark.earlier_ids):
-        if number := store.images.find_number(image_id):
+class _ImageFinder:
+    """Finds the image in a collection that each mark of one archive belongs to."""
+
+    def __init__(self, store: Store, inference: Inference, archive: SearchArchive) -> None:
+        self._store = store
+        self._inference = inference
+        self._archive = archive
+        self._originals = store.images.read_originals()
+        self._pictures_taken: set[str] = set()
+
+    def find(self, mark: ArchivedMark) -> int | ExternalImage | None:
+        """Return the collection's image, or else the archive's picture, or None if it must wait."""
+        if (number := self._find_stored(mark)) or mark.repeats:
             return number
-    if mark.repeats:
+        picture = self._archive.read_picture(mark.id)
+        picture_id = hash_content(picture)
+        number = self._store.images.find_number(picture_id)
+        # Two photos with the same pixels have one picture, which can hold only one's mark.
+        is_anothers = number in self._originals and self._originals[number].id != mark.id
+        if is_anothers or picture_id in self._pictures_taken:
+            return None
+        self._pictures_taken.add(picture_id)
+        if number:
+            return number
+        image = extract_external(self._store, self._inference, ImageFile(picture), mark.name)
+        return replace(image, content=b"")  # it is read again, so that few are in memory at once
+
+    def _find_stored(self, mark: ArchivedMark) -> int | None:
+        images = self._store.images
+        for image_id in (mark.id, *mark.earlier_ids):
+            if number := images.find_number(image_id):
+                return number
+        for number in self._numbers_by_name.get(mark.name, []) if mark.picture_key else ():
+            if make_picture_key(mark.name, images.read_thumbnail(number)) == mark.picture_key:
+                return number
         return None
-    picture = archive.read_picture(mark.id)
-    if number := store.images.find_number(hash_content(picture)):
-        return number
-    # The picture is read again when it is stored, so that they are never all in memory.
-    return replace(extract_external(store, inference, ImageFile(picture), mark.name), content=b"")
+
+    @cached_property
+    def _numbers_by_name(self) -> dict[str, list[int]]:
+        numbers = defaultdict(list)
+        for label, number in self._store.files.list_labels():
+            numbers[label.rpartition("/")[2]].append(number)
+        return numbers
 
 
 def _store_image(store: Store, archive: SearchArchive, arriving: _ArrivingMark) -> int:
     if isinstance(arriving.image, int):
         return arriving.image
-    picture = archive.read_picture(arriving.original_id)
+    picture = archive.read_picture(arriving.original.id)
     number = replace(arriving.image, content=picture, id=hash_content(picture)).store(store)
-    if hash_content(picture) != arriving.original_id:
-        store.images.set_original_id(number, arriving.original_id)
-    if arriving.original_id in archive.removed_ids:
+    if hash_content(picture) != arriving.original.id:
+        store.images.set_original(number, arriving.original)
+    if arriving.original.id in archive.removed_ids:
         store.images.remove_unindexed([number])
     return number
 

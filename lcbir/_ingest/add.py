@@ -83,7 +83,7 @@ class AddRun:
                     self._skip_as_paired(file)
             self._index(substitutes)
         self._pairs.merge_separate_halves()
-        self._rescan.drop_passed_over(scanner.passed_over)
+        self._report.dropped = self._rescan.drop_passed_over(scanner.passed_over)
         self._report.missing = self._rescan.finish(paths)
 
     def _select_changed(self, files: Iterable[SourceFile]) -> list[SourceFile]:
@@ -236,6 +236,9 @@ class AddRun:
             return None
         number = edited.photo.number
         store.images.change_id(number, loaded.image_id)
+        if edited.is_copy:  # its hash is only one more by which the image is known
+            store.images.change_id(number, edited.photo.id)
+            return number
         store.images.set_dates({number: extracted.taken})
         update_edited_image(store, self._version, edited, extracted)
         return number

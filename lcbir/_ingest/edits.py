@@ -1,8 +1,8 @@
 """Recognising a stored image in a file whose metadata was edited, as by a rating or a keyword.
 
-Such a file has another hash, but the same pixels, and so the same thumbnail. A file counts only as
-the image whose place it has taken. Two files that both remain are two photos, as the black frames
-of a camera trap are.
+Such a file has another hash, but the same pixels, and so the same thumbnail. A file counts as the
+image whose place it has taken, or as a copy of one that the user has worked on. Files that both
+remain are two photos if their dates differ, as the black frames of a camera trap do.
 """
 
 import io
@@ -20,17 +20,21 @@ from lcbir._ingest.extract import ExtractedImage
 from lcbir._storage.store import Store
 from segmentation.media import TURNS, swaps_axes, turn_image
 
-# Thumbnails that cannot be equal to the byte are compared at this many pixels a side.
-COMPARED_SIDE = 32
+# Thumbnails that cannot be equal to the byte are compared at their size over this.
+REDUCTION = 3
 # The levels of grey by which a pixel may then differ, through compression alone.
-GREY_TOLERANCE = 10
+GREY_TOLERANCE = 16
 
 
 class EditedImage(NamedTuple):
-    """The stored image that a file holds, and the turn from the stored picture to the file's."""
+    """The stored image that a file holds, and the turn from the stored picture to the file's.
+
+    If `is_copy`, the image's own file is still there.
+    """
 
     photo: Photo
     turn: int = 1
+    is_copy: bool = False
 
 
 class EditFinder:
@@ -40,15 +44,17 @@ class EditFinder:
         self._store = store
 
     def find(self, path: Path | None, extracted: ExtractedImage) -> EditedImage | None:
-        """Return the image that was at a file's path, or that was lost from another."""
+        """Return the image that was at a file's path, or a marked one with the same pixels."""
         edited = find_edited_in_place(self._store, path, extracted) if path else None
         if edited:
             return edited
         numbers = self._worked_on_by_thumbnail.get(hash_content(extracted.thumbnail), [])
         for photo in self._store.images.read_photos(numbers):
             has_file = not photo.external and photo.location.is_unchanged()
-            if photo.size == extracted.size and not has_file:
-                return EditedImage(photo)
+            is_other_shot = photo.taken and extracted.taken and photo.taken != extracted.taken
+            can_share = not is_other_shot and photo.orientation == extracted.orientation
+            if photo.size == extracted.size and (can_share or not has_file):
+                return EditedImage(photo, is_copy=has_file)
         return None
 
     @cached_property
@@ -78,7 +84,8 @@ def _find_turn(photo: Photo, thumbnail: bytes, extracted: ExtractedImage) -> int
     """Return the turn under which two thumbnails show the same pixels, if there is one."""
     try:
         old, new = (Image.open(io.BytesIO(jpeg)) for jpeg in (thumbnail, extracted.thumbnail))
-        old_pixels, new_pixels = _reduce(old), np.asarray(_reduce(new), int)
+        side = max(1, min(max(old.size), max(new.size)) // REDUCTION)
+        old_pixels, new_pixels = _reduce(old, side), np.asarray(_reduce(new, side), int)
     except OSError:  # the stored one is damaged
         return None
     for turn in TURNS:
@@ -90,5 +97,5 @@ def _find_turn(photo: Photo, thumbnail: bytes, extracted: ExtractedImage) -> int
     return None
 
 
-def _reduce(image: Image.Image) -> Image.Image:
-    return image.convert("L").resize((COMPARED_SIDE, COMPARED_SIDE), Image.Resampling.BILINEAR)
+def _reduce(image: Image.Image, side: int) -> Image.Image:
+    return image.convert("L").resize((side, side), Image.Resampling.BILINEAR)

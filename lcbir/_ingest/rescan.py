@@ -97,14 +97,16 @@ class Rescan:
         )
         return self._forget_moved_files(not_found)
 
-    def drop_passed_over(self, folders: Sequence[Path]) -> None:
-        """Forget the unmarked photos that an earlier scan took from folders now passed over."""
-        prefixes = tuple(os.path.join(folder, "") for folder in folders)
+    def drop_passed_over(self, folders: Sequence[Path]) -> int:
+        """Forget the unmarked photos that a scan took from folders now passed over; count them."""
+        # No scan ever entered these, so the user asked for whatever photos are from there.
+        scanned = (folder for folder in folders if not folder.name.startswith("."))
+        prefixes = tuple(os.path.join(folder, "") for folder in scanned)
         # The user may have asked for such a folder, or for one within it.
         added = (os.path.join(source, "") for source in self._store.sources.read_all())
         wanted = tuple(source for source in added if source.startswith(prefixes))
         marked = set(self._store.images.list_marked())
-        self._store.files.unlink(
+        return self._store.files.unlink(
             Path(path)
             for path in self._unvisited_paths & self._indexed.keys()
             if path.startswith(prefixes)

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lcbir._core.errors import StaleError
+from lcbir._core.files import hash_content
 from lcbir._core.types import Location, Photo
 from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 from lcbir._storage.originals import Originals
@@ -45,6 +46,18 @@ class DateSummary(NamedTuple):
     first_day: str | None
     last_day: str | None
     dated: int
+
+
+class Original(NamedTuple):
+    """The photo that a reduced copy was made from: its id, and its `make_picture_key`."""
+
+    id: str
+    picture_key: str | None
+
+
+def make_picture_key(label: str, thumbnail: bytes) -> str:
+    """Return a hash of a photo's file name and pixels, which an edit of its metadata leaves."""
+    return hash_content(label.rpartition("/")[2].encode() + thumbnail)
 
 
 class ImageTable:
@@ -181,7 +194,7 @@ class ImageTable:
                 [image_id, *size, self._originals.encode_path(location.path), location.label],
             )
             self._database.execute("INSERT INTO thumbnails VALUES (?, ?)", [number, thumbnail])
-            self._take_over_marks(number, image_id)
+            self._take_over_marks(number, image_id, make_picture_key(location.label, thumbnail))
         return number
 
     def change_id(self, number: int, image_id: str) -> None:
@@ -199,7 +212,7 @@ class ImageTable:
                 "DELETE FROM earlier_ids WHERE id = (SELECT id FROM images WHERE number = ?)",
                 [number],
             )
-            self._take_over_marks(number, image_id)
+            self._take_over_marks(number, image_id, None)
 
     def set_dates(self, dates: Mapping[int, datetime | None]) -> None:
         """Store when images were taken. None says that the file was read, and has no date."""
@@ -226,15 +239,18 @@ class ImageTable:
                 "UPDATE images SET width = ?, height = ? WHERE number = ?", [*size, number]
             )
 
-    def set_original_id(self, number: int, original_id: str) -> None:
-        """Note that an example is a reduced copy of the image with that id."""
+    def set_original(self, number: int, original: Original) -> None:
+        """Note that an example is a reduced copy of a photo."""
         self._database.execute(
-            "INSERT OR IGNORE INTO reduced_copies VALUES (?, ?)", [number, original_id]
+            "INSERT OR IGNORE INTO reduced_copies VALUES (?, ?, ?)", [number, *original]
         )
 
-    def read_original_ids(self) -> dict[int, str]:
-        """Return, for each example that is a reduced copy, the id of its original."""
-        return dict(self._database.fetch_rows("SELECT image, original_id FROM reduced_copies"))
+    def read_originals(self) -> dict[int, Original]:
+        """Return the original of each example that is a reduced copy."""
+        rows = self._database.fetch_rows(
+            "SELECT image, original_id, picture_key FROM reduced_copies"
+        )
+        return {number: Original(*original) for number, *original in rows}
 
     def remove_unindexed(self, numbers: Iterable[int]) -> None:
         """Count those of the images that no file holds as "removed"."""
@@ -280,23 +296,25 @@ class ImageTable:
                 self._database.execute(f"DELETE FROM thumbnails WHERE image {IN_NUMBERS}", numbers)
                 self._database.execute(f"DELETE FROM images WHERE number {IN_NUMBERS}", numbers)
 
-    def _take_over_marks(self, number: int, image_id: str) -> None:
-        """Give an image the marks that came for its id in saved searches.
+    def _take_over_marks(self, number: int, image_id: str, picture_key: str | None) -> None:
+        """Give an image the marks that came for its id or its key in saved searches.
 
         They are on reduced copies of it, with their undo steps, or wait without a picture.
         """
         for table in ("marks", "undo_marks"):
             self._database.execute(
                 f"UPDATE OR IGNORE {table} SET image = ? "
-                "WHERE image IN (SELECT image FROM reduced_copies WHERE original_id = ?)",
-                [number, image_id],
+                "WHERE image IN "
+                "(SELECT image FROM reduced_copies WHERE original_id = ? OR picture_key = ?)",
+                [number, image_id, picture_key],
             )
+        waiting = "FROM waiting_marks WHERE image_id = ? OR picture_key = ?"
         self._database.execute(
             "INSERT OR IGNORE INTO marks (search, image, relevant, boxes, outlines) "
-            "SELECT search, ?, relevant, boxes, outlines FROM waiting_marks WHERE image_id = ?",
-            [number, image_id],
+            f"SELECT search, ?, relevant, boxes, outlines {waiting}",
+            [number, image_id, picture_key],
         )
-        self._database.execute("DELETE FROM waiting_marks WHERE image_id = ?", [image_id])
+        self._database.execute(f"DELETE {waiting}", [image_id, picture_key])
 
     def _read_locations(self, numbers: list[int]) -> dict[int, list[Location]]:
         rows = self._database.fetch_rows(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lcbir._core.errors import GoneError
 from lcbir._core.types import Mark, Object, Settings, Threshold
-from lcbir._storage.database import Database
+from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 from lcbir._storage.review_history import ReviewHistory
 
 
@@ -25,9 +25,13 @@ SELECT_NUMBER = "SELECT number FROM searches WHERE name = ?"
 
 
 class WaitingMark(NamedTuple):
-    """A mark for an image that the collection does not have yet, and that image's file name."""
+    """A mark for an image that the collection does not have yet, with what it is known by.
+
+    See `make_picture_key` for the key.
+    """
 
     image_id: str
+    picture_key: str | None
     name: str
     mark: Mark
 
@@ -48,24 +52,29 @@ class SavedSearch:
         return self._number or 0
 
     @property
+    def is_stored(self) -> bool:
+        """Whether it has a row, or has had one."""
+        return self.number != 0
+
+    @property
     def history(self) -> ReviewHistory:
         """What the user has looked at in it."""
         return ReviewHistory(self._database, self.number)
 
     def store(self) -> None:
         """Store it now, if it is new. Call this before a transaction that may be taken back."""
-        if not self.number:
+        if not self.is_stored:
             sql = "INSERT OR IGNORE INTO searches (name) VALUES (?)"
             self._database.execute(sql, [self._new_name])
             self._number = self._database.fetch_value(SELECT_NUMBER, [self._new_name])
 
     def read_name(self) -> str:
         """Return its name, or raise `GoneError` if it has been deleted."""
-        return str(self._read_column("name")) if self.number else self._new_name
+        return str(self._read_column("name")) if self.is_stored else self._new_name
 
     def rename(self, name: str) -> bool:
         """Give it another name, and return False if that is taken."""
-        if not self.number:
+        if not self.is_stored:
             is_free = self._database.fetch_value(SELECT_NUMBER, [name]) is None
             self._new_name = name if is_free else self._new_name
             return is_free
@@ -76,12 +85,12 @@ class SavedSearch:
 
     def delete(self) -> None:
         """Delete it, with its marks and history."""
-        if self.number:
+        if self.is_stored:
             self._database.execute("DELETE FROM searches WHERE number = ?", [self.number])
 
     def read_settings(self) -> Settings:
         """Return its settings."""
-        fields = json.loads(self._read_column("settings")) if self.number else {}
+        fields = json.loads(self._read_column("settings")) if self.is_stored else {}
         threshold = fields.pop("threshold", None)
         return Settings(**fields, threshold=Threshold(**threshold) if threshold else None)
 
@@ -94,18 +103,19 @@ class SavedSearch:
                 self._add_undo_step(earlier_words or "")
             self._write_settings(settings)
 
-    def read_marks(self) -> dict[int, Mark]:
-        """Return its marks by their images' numbers, the oldest first."""
+    def read_marks(self, images: Iterable[int] | None = None) -> dict[int, Mark]:
+        """Return its marks, or those of some `images`, by the images' numbers, the oldest first."""
+        condition = "" if images is None else f"AND image {IN_NUMBERS}"
         rows = self._database.fetch_rows(
             "SELECT image, id, relevant, boxes, outlines FROM marks JOIN images ON number = image "
-            "WHERE search = ? ORDER BY marks.rowid",
-            [self.number],
+            f"WHERE search = ? {condition} ORDER BY marks.rowid",
+            [self.number] if images is None else [self.number, encode_numbers(images)],
         )
         return {number: _decode_mark(_MarkRow(*row), image_id) for number, image_id, *row in rows}
 
     def change(self, changes: Mapping[int, Mark | None]) -> None:
         """Set marks, or remove those given as None, as one step that can be undone."""
-        if not (self.number or any(changes.values())):
+        if not (self.is_stored or any(changes.values())):
             return
         self.store()
         with self._database.transaction():
@@ -128,26 +138,27 @@ class SavedSearch:
 
     def add_waiting_marks(self, waiting: Iterable[WaitingMark]) -> None:
         """Keep marks until their images are added, which then take them over."""
-        for image_id, name, mark in waiting:
+        for image_id, picture_key, name, mark in waiting:
             self._database.execute(
-                "INSERT OR IGNORE INTO waiting_marks VALUES (?, ?, ?, ?, ?, ?)",
-                [self.number, image_id, name, *_encode_mark(mark)],
+                "INSERT OR IGNORE INTO waiting_marks VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [self.number, image_id, picture_key, name, *_encode_mark(mark)],
             )
 
     def read_waiting_marks(self) -> list[WaitingMark]:
         """Return the marks whose images have not been added yet."""
         rows = self._database.fetch_rows(
-            "SELECT image_id, name, relevant, boxes, outlines FROM waiting_marks WHERE search = ?",
+            "SELECT image_id, picture_key, name, relevant, boxes, outlines FROM waiting_marks "
+            "WHERE search = ?",
             [self.number],
         )
         return [
-            WaitingMark(image_id, name, _decode_mark(_MarkRow(*row), image_id))
-            for image_id, name, *row in rows
+            WaitingMark(image_id, picture_key, name, _decode_mark(_MarkRow(*row), image_id))
+            for image_id, picture_key, name, *row in rows
         ]
 
     def undo(self) -> bool:
         """Take back the last step, and return False if there is none."""
-        if not self.number:
+        if not self.is_stored:
             return False
         database = self._database
         with database.transaction():

@@ -1,9 +1,12 @@
 """MATLAB files: Andrews's variables, a PRTools data set, or a cell array of bags."""
 
 import pickle
+import struct
 import subprocess
 import sys
+import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +27,11 @@ except Exception as error:
     result = str(error)
 pickle.dump(result, sys.stdout.buffer)
 """
+# The most bytes that a file's variables may unpack to.
+MAX_UNPACKED_BYTES = 2**30
+# From the format's description: the length of its header, and the type of a compressed variable.
+HEADER_BYTES = 128
+COMPRESSED = 15
 # The variables that may hold the labels of a cell array of bags, in order of preference.
 LABEL_VARIABLES = ("baglabels", "baglabel", "labels", "label", "y")
 
@@ -39,6 +47,11 @@ class MatlabArrays(NamedTuple):
 
 def read_mat(data: bytes) -> Instances:
     """Read the instances of a .mat file in any of the three layouts."""
+    if _is_too_large(data):
+        raise FormatError(
+            f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20:,} MB: load it "
+            "yourself, and pass the bags as arrays."
+        )
     try:
         return _convert_arrays(_find_arrays(_load_variables(data)))
     except Exception as error:  # a damaged file's variables may be anything
@@ -46,6 +59,20 @@ def read_mat(data: bytes) -> Instances:
             f"no bags could be read ({error}): with MATLAB's -v7, save a cell array of bags and "
             "their labels; or features, bag_ids and labels; or a PRTools MIL data set."
         ) from None
+
+
+def _is_too_large(data: bytes) -> bool:
+    """Tell whether the variables exceed the limit, by the length that each one starts with."""
+    order = "<" if data[HEADER_BYTES - 2 : HEADER_BYTES] == b"IM" else ">"
+    position, total = HEADER_BYTES, 0
+    with suppress(struct.error, zlib.error):  # the loader reports damage
+        while position < len(data):
+            kind, length = struct.unpack_from(f"{order}II", data, position)
+            if kind == COMPRESSED:
+                start = zlib.decompressobj().decompress(data[position + 8 : position + 2**12], 8)
+                total += struct.unpack(f"{order}II", start)[1]
+            position += 8 + length
+    return total > MAX_UNPACKED_BYTES
 
 
 def _load_variables(data: bytes) -> dict[str, Any]:

@@ -18,11 +18,11 @@ from segmentation.media.decoders.pillow import read_exif
 from segmentation.media.decoders.raw import RAW
 from segmentation.media.decoders.tiff import TIFF
 
-# A RAW that is no TIFF has its metadata within this many bytes of its start.
-RAW_HEADER_BYTES = 2**21
-# Where EXIF begins in such a file: in Canon's two boxes, or in the preview of other makers.
+# A GIF, or a RAW that is no TIFF, has its metadata within this many bytes of its start.
+HEADER_BYTES = 2**21
+# Where EXIF begins in such a RAW: in Canon's two boxes, or in the preview of other makers.
 RAW_EXIF = re.compile(rb"(?:CMT1|CMT2|Exif\0\0)(?=II\*\0|MM\0\*)")
-RAW_XMP = re.compile(rb"<x:xmpmeta\b.*?</x:xmpmeta>", re.DOTALL)
+XMP_PACKET = re.compile(rb"<x:xmpmeta\b.*?</x:xmpmeta>", re.DOTALL)
 PNG_METADATA_CHUNKS = b"eXIf", b"iTXt", b"tEXt", b"zTXt"
 # An IPTC field's marker, record and number, and the length of the value that follows.
 IPTC_FIELD = re.compile(rb"\x1c(.)(.)(..)", re.DOTALL)
@@ -70,9 +70,15 @@ def read_metadata(file: IO[bytes]) -> Metadata:
 
 def _read_with_pillow(file: IO[bytes]) -> Metadata:
     image = Image.open(file)
+    iptc = image.info.get("photoshop", {}).get(IPTC_RESOURCE, b"")
     if image.format == "PNG":
         image.info |= _read_png_chunks(file)
-    iptc = image.info.get("photoshop", {}).get(IPTC_RESOURCE, b"")
+        with suppress(KeyError, ValueError):  # it is in hexadecimal, after a name and a length
+            block = bytes.fromhex("".join(image.info["Raw profile type iptc"].split()[2:]))
+            iptc = block[block.index(b"\x1c", 12 if block.startswith(b"8BIM") else 0) :]
+    if image.format == "GIF":
+        file.seek(0)
+        image.info["xmp"] = (XMP_PACKET.search(file.read(HEADER_BYTES)) or [b""])[0]
     xmp = image.info.get("xmp") or b""
     return Metadata(_flatten(read_exif(image)), xmp.rstrip(b"\0"), _parse_iptc(iptc))
 
@@ -105,11 +111,11 @@ def _read_from_tiff(file: IO[bytes]) -> Metadata:
 
 
 def _read_from_raw(file: IO[bytes]) -> Metadata:
-    header = file.read(RAW_HEADER_BYTES)
+    header = file.read(HEADER_BYTES)
     exif: dict[int, object] = {}
     for block in list(RAW_EXIF.finditer(header))[:2]:
         exif |= _read_tags(io.BytesIO(header[block.end() :]))
-    xmp = RAW_XMP.search(header)
+    xmp = XMP_PACKET.search(header)
     if header[:4] == b"II*\0":  # as Canon's CR2 is
         file.seek(0)
         tiff = _read_from_tiff(file)

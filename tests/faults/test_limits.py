@@ -2,7 +2,9 @@
 
 import zipfile
 
+import numpy as np
 import pytest
+from scipy.io import savemat
 
 from lcbir import LcbirError
 from lcbir._exchange.labels import read_labelled_photos
@@ -49,3 +51,10 @@ def test_a_huge_sidecar_is_neither_read_nor_replaced(indexed, tmp_path):
     report = discs(indexed("beside a huge sidecar", "classic", folder), folder).tag()
     assert (report.tagged, sidecar.stat().st_size) == (2, 900 * 2**20)
     assert "over the limit of 32 MB" in report.skipped[0][1]
+
+
+def test_a_matlab_file_is_not_inflated(tmp_path, monkeypatch):
+    monkeypatch.setattr("mil.datasets._matlab.MAX_UNPACKED_BYTES", 2**20)
+    savemat(tmp_path / "a.mat", {"y": [1], "bags": {"x": np.zeros(2**18)}}, do_compression=True)
+    with pytest.raises(ValueError, match="unpacks to more than the limit of 1 MB"):
+        read_bags(tmp_path / "a.mat")

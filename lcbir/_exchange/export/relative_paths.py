@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 
 from lcbir._core.paths import display_path, is_absolute
@@ -15,23 +15,21 @@ HOME = "home"
 class RelativePaths:
     """Paths from the folders that were added. Where there are several, each starts with its name.
 
-    `labels` are the export's photos. For one that was added by itself, its folder counts as added.
+    `labels` are the export's photos. One that was added by itself has only its name, unless that
+    would make two photos alike.
     """
 
-    def __init__(self, store: Store, labels: Iterable[str]) -> None:
+    def __init__(self, store: Store, labels: Collection[str]) -> None:
         sources = {PurePosixPath(display_path(source)) for source in store.sources.read_all()}
-        parents = {PurePosixPath(label).parent for label in labels if is_absolute(label)}
         added = _keep_outermost(sources)
-        loose = _keep_outermost({path for path in parents if not added & {path, *path.parents}})
-        prefixes = _name_apart(added | loose)
-        # The only added folder, or else the only folder, needs no name.
-        if len(added or loose) == 1:
-            prefixes |= dict.fromkeys(added or loose, "")
-        self._prefixes = {f"{str(root).rstrip('/')}/": name for root, name in prefixes.items()}
+        parents = {PurePosixPath(label).parent for label in labels if is_absolute(label)}
+        loose = {path for path in parents if not added & {path, *path.parents}}
         # A message may also name the collection's own copy of an upload.
-        copies = re.escape(display_path(store.directory)) + "/originals/[^/]+/[^/]+/"
-        roots = map(re.escape, sorted(self._prefixes, key=len, reverse=True))
-        self._roots = re.compile(rf"(?<![^\s(])({'|'.join([copies, *roots])})")
+        self._copies = re.escape(display_path(store.directory)) + "/originals/[^/]+/[^/]+/"
+        named = _name_apart(added) if len(added) > 1 else dict.fromkeys(added, "")
+        self._use_prefixes(dict.fromkeys(loose, "") | named)
+        if loose and len(set(map(self.shorten, labels))) < len(set(labels)):
+            self._use_prefixes(_name_apart(added | loose) | named)
 
     def shorten(self, label: str) -> str:
         """Return a photo's relative path. That of an upload or a zip's member is its label."""
@@ -42,6 +40,11 @@ class RelativePaths:
     def shorten_within(self, text: str) -> str:
         """Return a message with the photos' paths in it made relative."""
         return self._roots.sub(lambda root: self._prefixes.get(root[0], ""), text)
+
+    def _use_prefixes(self, prefixes: Mapping[PurePosixPath, str]) -> None:
+        self._prefixes = {f"{str(root).rstrip('/')}/": name for root, name in prefixes.items()}
+        roots = map(re.escape, sorted(self._prefixes, key=len, reverse=True))
+        self._roots = re.compile(rf"(?<![^\s(])({'|'.join([self._copies, *roots])})")
 
 
 def _keep_outermost(folders: set[PurePosixPath]) -> set[PurePosixPath]:

@@ -124,7 +124,10 @@ def _explain_empty(options: SelectionOptions) -> str:
         "marked": "is marked relevant" if options.for_training else "is marked",
         "top": "is unmarked",
     }
-    return f"No photo {options.where or 'of the collection'} {conditions[options.which]}"
+    # The sentence may go into a folder that is shared, so it names no folder above the filter's.
+    where = options.where
+    where = replace(where, folder=where.folder and where.folder.rpartition("/")[2])
+    return f"No photo {where or 'of the collection'} {conditions[options.which]}"
 
 
 def _select_images(store: Store, export_class: ExportClass, options: SelectionOptions) -> list[int]:

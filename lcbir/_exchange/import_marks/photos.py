@@ -6,7 +6,7 @@ is a path from another machine or drive, which may differ down to the folder tha
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -20,6 +20,10 @@ from lcbir._storage.store import Store
 
 # The folders that every camera makes, and dates, tell no camera from another.
 COMMON_FOLDER = re.compile(r"dcim|\d{3}\w{1,5}|[\d_. -]+")
+# A name that a camera gives again on its next card, such as IMG_0001.
+CAMERA_NAME = re.compile(r"[a-z_]{1,5}\d{1,7}(\.\w+)?")
+# A column that says where a photo was taken, which its folder may be named after.
+PLACE_COLUMN = re.compile(r"\w*(cam|card|deployment|location|place|site|station|trap)\w*")
 # Timelapse's column for the folder that its other paths start from.
 ROOT_COLUMNS = "rootfolder", "root_folder"
 
@@ -53,6 +57,7 @@ class FileNameIndex:
     def __init__(self, store: Store, form: NormalForm) -> None:
         self._form = form
         self._files_by_name: dict[str, list[NamedFile]] = defaultdict(list)
+        self._files_by_ending: dict[str, dict[Parts, list[NamedFile]]] = {}
         sources = {_split_path(display_path(source), form) for source in store.sources.read_all()}
         for label, number in store.files.list_labels():
             parts = _split_path(label, form)
@@ -68,16 +73,28 @@ class FileNameIndex:
 
     def find(self, path: str) -> list[PathMatch]:
         """Return the files that agree with a path: wholly, or else in the most folders."""
-        folders = _split_path(path, self._form)[:-1]
-        matches = []
-        for file in self.list_named(path):
-            common = _count_common_folders(file.folders, folders)
-            is_moved = common >= len(file.folders) - file.movable
-            is_renamed = is_absolute(path) and _is_renamed(file, folders, common)
-            if common == len(folders) or is_moved or is_renamed:
-                matches.append(PathMatch(file, folders[: len(folders) - common]))
-        shortest = min((len(match.other_start) for match in matches), default=0)
-        return [match for match in matches if len(match.other_start) == shortest]
+        *listed, name = _split_path(path, self._form) or ("",)
+        folders, by_ending = tuple(listed), self._index_endings(name)
+        start = next((i for i in range(len(folders) + 1) if folders[i:] in by_ending), 0)
+        common = len(folders) - start
+        # The added folder may have been renamed too, but only its name tells two cameras apart.
+        may_be_renamed = is_absolute(path) and not CAMERA_NAME.fullmatch(name)
+        return [
+            PathMatch(file, folders[:start])
+            for file in by_ending.get(folders[start:], [])
+            if not start
+            or common >= len(file.folders) - file.movable
+            or (may_be_renamed and _is_renamed(file, folders, common))
+        ]
+
+    def _index_endings(self, name: str) -> dict[Parts, list[NamedFile]]:
+        """Return the files of one name, under each run of folders that their paths end in."""
+        if name not in self._files_by_ending:
+            by_ending = self._files_by_ending[name] = {}
+            for file in self.list_named(name):
+                for start in range(len(file.folders) + 1):
+                    by_ending.setdefault(file.folders[start:], []).append(file)
+        return self._files_by_ending[name]
 
 
 class PhotoResolver:
@@ -106,6 +123,9 @@ class PhotoResolver:
     def list_paths(self, record: Record) -> list[str]:
         """Return what a row calls its photo. A name comes after the folders in other columns."""
         names = [record[column] for column in NAME_COLUMNS if record.get(column)]
+        # Beside a name, a path that has no extension is the folder.
+        if len(names) > 1 and record.get("path") and not re.search(r"\.\w+$", names[0]):
+            names = [_join_paths(names[0], name) for name in names[1:]]
         paths = []
         for name in names or filter(None, [record.get("id")]):
             folders = (record[column] for column in reversed(self._folder_columns))
@@ -134,19 +154,33 @@ class PhotoResolver:
         return starts
 
     @cached_property
+    def _folders(self) -> list[str]:
+        return self._store.files.list_folders()
+
+    @cached_property
     def _place_columns(self) -> list[str]:
-        """The other columns, such as a camera's name, that mostly name a photo's folder."""
-        folders_by_row = [
-            (record, {folder for file, _ in matches for folder in file.folders})
-            for record in self._records
-            if self._other_columns and (matches := self._match(record))
-        ]
-        return [
-            column
-            for column in self._other_columns
-            if 2 * sum(_fold(record[column]) in folders for record, folders in folders_by_row)
-            >= len(folders_by_row)
-        ]
+        """The other columns that name folders of the collection, as a column of cameras may.
+
+        One row is evidence enough if the header suggests a place, and otherwise half of them are.
+        """
+        names = {part for folder in self._folders for part in _split_path(folder)}
+        columns = []
+        for column in sorted(self._other_columns):
+            cells = Counter(record[column] for record in self._records if record[column])
+            known = {cell: n for cell, n in cells.items() if set(_split_path(cell)) <= names}
+            words = sum(n for cell, n in known.items() if not COMMON_FOLDER.fullmatch(cell))
+            if (known and PLACE_COLUMN.fullmatch(column)) or 2 * words >= len(self._records):
+                columns.append(column)
+        return columns
+
+    def _list_places(self, record: Record) -> dict[str, str]:
+        """Return a row's cells that must name folders of its photo, by their columns."""
+        columns = self._place_columns
+        # Where a name such as IMG_0001 is all that a row has, its camera may be an absent one.
+        paths = [_fold(path) for path in self.list_paths(record)]
+        if not columns and len(self._folders) > 1 and all(map(CAMERA_NAME.fullmatch, paths)):
+            columns = sorted(filter(PLACE_COLUMN.fullmatch, self._other_columns))
+        return {column: record[column] for column in columns if record[column]}
 
     def _choose_folder_columns(self, columns: Sequence[str]) -> list[str]:
         """Return the columns of folders, the outermost first."""
@@ -198,11 +232,21 @@ class PhotoResolver:
         # A folder has come from one place. If the paths start in several, some are other folders.
         if match.other_start and len(self._starts_by_added_folder[match.file.added_folder]) > 1:
             return False
-        places = (_fold(record[column]) for column in self._place_columns if record[column])
-        return all(place in match.file.folders for place in places)
+        places = map(_split_path, self._list_places(record).values())
+        return all(set(place) <= set(match.file.folders) for place in places)
 
     def _explain_no_match(self, record: Record) -> str:
-        for path in self.list_paths(record):
+        places, paths = self._list_places(record), self.list_paths(record)
+        if places and self._match(record):
+            return (
+                f"no photo of that name is in a folder called {' and '.join(places.values())}; if "
+                f"that is no folder, delete the column {' or '.join(places)}"
+            )
+        if len(paths) > 1 and all(map(self._exact_names.find, paths)):
+            return f"the row also names {paths[1]}, which is another photo"
+        if re.search(r"\.\w+[,;\t]", paths[0]):
+            return "no photo has that name; if it is a row of a table, add the header name,mark"
+        for path in paths:
             if files := self._exact_names.list_named(path):
                 (photo,) = self._store.images.read_photos([files[0].number])
                 return f"it is not in this collection, though {photo.location.label} has its name"
@@ -252,13 +296,3 @@ def _is_renamed(file: NamedFile, listed: Parts, common: int) -> bool:
         return False
     # Under the same parent, it is the folder of another camera or trip.
     return listed[: -common - 1][-1:] != file.folders[: file.movable][-1:]
-
-
-def _count_common_folders(indexed: Parts, listed: Parts) -> int:
-    """Return how many folders agree, from the file upwards."""
-    count = 0
-    for indexed_folder, listed_folder in zip(indexed[::-1], listed[::-1], strict=False):
-        if indexed_folder != listed_folder:
-            break
-        count += 1
-    return count

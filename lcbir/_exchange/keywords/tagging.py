@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import hash_content, load_content, read_limited, stage_atomically
+from lcbir._core.files import read_limited, stage_atomically
 from lcbir._core.paths import display_path, is_allowed
 from lcbir._core.private_folders import find_private_folder
 from lcbir._core.progress import Progress
@@ -57,11 +57,14 @@ class Tagger:
         Whether a new sidecar is photo.xmp, as Lightroom needs, and not photo.jpg.xmp.
     allowed : sequence of Path or None
         The only folders that may be written to, if there is such a limit.
+    identify : callable
+        Returns the number of the stored image that a changed file holds, if it holds one.
     """
 
     keyword: str
     short_names: bool
     allowed: Sequence[Path] | None
+    identify: Callable[[Path], object]
     _report: TagReport = field(default_factory=TagReport, init=False)
     _tagged_sidecars: set[Path] = field(default_factory=set, init=False)
 
@@ -72,12 +75,14 @@ class Tagger:
         self, relevant: Sequence[Photo], irrelevant: Sequence[Photo], progress: Progress
     ) -> TagReport:
         """Tag every file of some photos, and untag others. One that fails stops nothing."""
-        for done, photo in enumerate([*relevant, *irrelevant]):
-            progress(STAGE, done, len(relevant) + len(irrelevant))
+        steps = [(self._tag, photo) for photo in relevant]
+        steps += [(self._untag, photo) for photo in irrelevant]
+        for done, (change, photo) in enumerate(steps):
+            progress(STAGE, done, len(steps))
             existing = [location for location in photo.locations if os.path.exists(location.path)]
             for location in existing or [photo.location]:
                 with self._report_errors(location):
-                    (self._tag if done < len(relevant) else self._untag)(photo, location)
+                    change(photo, location)
         if count := self._report.not_for_lightroom:
             self._report.notes.append(
                 "Lightroom reads only the photo.xmp of a camera's own RAW, and no sidecar of a "
@@ -86,7 +91,7 @@ class Tagger:
         return self._report
 
     def _tag(self, photo: Photo, location: Location) -> None:
-        _check_taggable(photo, location)
+        self._check_taggable(photo, location)
         sidecars = self._choose_sidecars(location.path)
 
         def add_keyword(sidecar: Sidecar, owners: Sequence[Path]) -> None:
@@ -119,13 +124,26 @@ class Tagger:
         nearby = (path.with_name(xmp) for name in names for xmp in siblings.list_xmp_files(name))
         if not any(map(self._holds_keyword, nearby)):
             return
-        _check_taggable(photo, location)
+        self._check_taggable(photo, location)
         changes = [
             self._edit(sidecar, owners, lambda xmp, _: xmp.remove_keyword(self.keyword))
             for sidecar, owners in self._choose_sidecars(path).items()
             if sidecar.exists() and sidecar not in self._tagged_sidecars
         ]
         self._report.untagged += any(changes)
+
+    def _check_taggable(self, photo: Photo, location: Location) -> None:
+        if location.label != display_path(location.path):
+            raise LcbirError("it came as an upload or in a zip; add its folder instead")
+        if not os.path.exists(location.path):
+            raise LcbirError("no such file; check that its drive is connected")
+        if folder := find_private_folder(location.path.parent):
+            raise LcbirError(
+                f"it lies in {display_path(folder)}, which belongs to another program; export the "
+                "photo from there, and add that file"
+            )
+        if not location.is_unchanged() and self.identify(location.path) != photo.number:
+            raise LcbirError("it has changed since it was indexed; rescan it")
 
     def _holds_keyword(self, path: Path) -> bool:
         try:
@@ -202,20 +220,6 @@ class Tagger:
 
 def _has_raw(files: Sequence[Path]) -> bool:
     return any(is_raw(file.name) for file in files)
-
-
-def _check_taggable(photo: Photo, location: Location) -> None:
-    if location.label != display_path(location.path):
-        raise LcbirError("it came as an upload or in a zip; add its folder instead")
-    if not os.path.exists(location.path):
-        raise LcbirError("no such file; check that its drive is connected")
-    if folder := find_private_folder(location.path.parent):
-        raise LcbirError(
-            f"it lies in {display_path(folder)}, which belongs to another program; export the "
-            "photo from there, and add that file"
-        )
-    if not location.is_unchanged() and hash_content(load_content(location.path)) not in photo.ids:
-        raise LcbirError("it has changed since it was indexed; rescan it")
 
 
 def _write_sidecar(path: Path, data: bytes) -> None:

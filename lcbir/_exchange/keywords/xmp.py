@@ -50,17 +50,16 @@ class Sidecar:
             self.complete_hierarchy()
         lists = [FLAT, LIGHTROOM, *([DIGIKAM] if self.has(DIGIKAM) else [])]
         for name in lists:
-            if not any(_is_keyword(name, text, keyword) for text in self.read(name)):
-                self.extend(name, [_spell_keyword(name, keyword)])
+            self.extend(name, [_spell_keyword(name, keyword)])
 
     def remove_keyword(self, keyword: str) -> None:
-        """Take a keyword out of every list of keywords."""
-        for name in (FLAT, *HIERARCHIES):
-            if any(_is_keyword(name, text, keyword) for text in self.read(name)):
-                items = self._find_or_add_list(name, "Bag")
-                for item in list(items.iterchildren("*")):
-                    if _is_keyword(name, _normalize("".join(item.itertext())), keyword):
-                        items.remove(item)
+        """Take a keyword out. Its flat form stays if another nested keyword has that level too."""
+        levels: set[str] = set()
+        for name, separator in HIERARCHIES.items():
+            self._remove(name, _spell_keyword(name, keyword))
+            levels |= {level for path in self.read(name) for level in path.split(separator)}
+        if _spell_keyword(FLAT, keyword) not in levels:
+            self._remove(FLAT, _spell_keyword(FLAT, keyword))
 
     def complete_hierarchy(self) -> None:
         """Put all keywords into the hierarchies, which would otherwise hide those they lack."""
@@ -120,6 +119,13 @@ class Sidecar:
                 copy.set(f"{RDF}about", "")
                 self._rdf.append(copy)
 
+    def _remove(self, name: str, text: str) -> None:
+        if text in self.read(name):
+            items = self._find_or_add_list(name, "Bag")
+            for item in list(items.iterchildren("*")):
+                if _normalize("".join(item.itertext())) == text:
+                    items.remove(item)
+
     def _list_descriptions(self) -> Sequence[Any]:
         return list(self._rdf.iterchildren("*"))
 
@@ -175,9 +181,3 @@ def _spell_keyword(name: str, keyword: str) -> str:
     """Return a keyword as one list has it: by its last level, or with that list's separator."""
     levels = [level.strip() for level in keyword.split("|") if level.strip()]
     return HIERARCHIES[name].join(levels) if name in HIERARCHIES else levels[-1]
-
-
-def _is_keyword(name: str, text: str, keyword: str) -> bool:
-    """Tell whether a list's entry is a keyword, which the user may have moved under another."""
-    spelt = _spell_keyword(name, keyword)
-    return text == spelt or (name in HIERARCHIES and text.endswith(HIERARCHIES[name] + spelt))

@@ -75,9 +75,13 @@ INSERT INTO outdated_dates SELECT number FROM images WHERE state = 'member' AND 
 -- Marks that came with a saved search, without pictures, for images that may be added later.
 CREATE TABLE waiting_marks (
     search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
-    image_id TEXT NOT NULL, name TEXT NOT NULL, relevant INTEGER NOT NULL,
+    image_id TEXT NOT NULL, picture_key TEXT, name TEXT NOT NULL, relevant INTEGER NOT NULL,
     boxes TEXT NOT NULL, outlines TEXT NOT NULL, UNIQUE (image_id, search)
 );
+-- A `picture_key` finds the image of such a mark, or of a reduced copy, after its id has changed.
+ALTER TABLE reduced_copies ADD COLUMN picture_key TEXT;
+CREATE INDEX reduced_copies_by_key ON reduced_copies (picture_key);
+CREATE INDEX waiting_marks_by_key ON waiting_marks (picture_key);
 
 -- The ids that an image had before its file's metadata was edited.
 CREATE TABLE earlier_ids (
@@ -86,19 +90,38 @@ CREATE TABLE earlier_ids (
 CREATE INDEX earlier_ids_of_image ON earlier_ids (image);
 
 -- Earlier formats took such a file for a new image, and left its marks on the old one.
+-- If ExifTool's backup was there, the old one stayed indexed by that file alone.
+CREATE TEMP TABLE backups AS
+SELECT backup.image, rated.path, rated.label FROM files AS rated
+JOIN files AS backup ON backup.path = CAST(CAST(rated.path AS TEXT) || '_original' AS BLOB)
+WHERE (SELECT count(*) FROM files WHERE image = backup.image) = 1
+AND (SELECT jpeg FROM thumbnails WHERE image = backup.image AND length(jpeg))
+    = (SELECT jpeg FROM thumbnails WHERE image = rated.image);
+CREATE INDEX temp.backups_by_image ON backups (image);
+DELETE FROM files WHERE image IN (SELECT image FROM backups);
+UPDATE images SET state = 'replaced',
+    (path, label) = (SELECT path, label FROM backups WHERE image = number)
+WHERE number IN (SELECT image FROM backups);
+DROP TABLE backups;
 CREATE TEMP TABLE edited AS
 SELECT images.number AS old, images.id AS old_id, files.image AS new
 FROM images JOIN files USING (path)
-WHERE state = 'replaced' AND (SELECT jpeg FROM thumbnails WHERE image = images.number)
+WHERE state = 'replaced' AND (SELECT jpeg FROM thumbnails WHERE image = images.number AND length(jpeg))
     = (SELECT jpeg FROM thumbnails WHERE image = files.image);
 CREATE INDEX temp.edited_by_old ON edited (old);
--- Where the new image has been marked since, that mark stands, and the old one stays too.
+UPDATE OR IGNORE splits SET image = (SELECT new FROM edited WHERE old = image)
+WHERE image IN (SELECT old FROM edited);
+-- The new image may have been marked again. If that says no more than the old mark, the old stands.
+DELETE FROM marks WHERE boxes = '[]' AND rowid IN (
+    SELECT again.rowid FROM edited JOIN marks AS earlier ON earlier.image = old
+    JOIN marks AS again ON again.image = new AND again.search = earlier.search
+    WHERE again.relevant = earlier.relevant
+);
+-- Otherwise both stay, the old one on its own image.
 UPDATE OR IGNORE marks SET image = (SELECT new FROM edited WHERE old = image)
 WHERE image IN (SELECT old FROM edited);
 DELETE FROM edited WHERE old IN (SELECT image FROM marks);
 UPDATE undo_marks SET image = (SELECT new FROM edited WHERE old = image)
-WHERE image IN (SELECT old FROM edited);
-UPDATE OR IGNORE splits SET image = (SELECT new FROM edited WHERE old = image)
 WHERE image IN (SELECT old FROM edited);
 INSERT INTO earlier_ids SELECT old_id, new FROM edited;
 UPDATE images SET state = 'removed' WHERE number IN (SELECT old FROM edited);

@@ -53,6 +53,20 @@ def _read_missing_dates(store: Store, progress: Progress) -> None:
                 )
         if dates:
             store.images.set_dates(dates)
+    if listed:
+        _leave_outdated_dates_to_rescans(store)
+
+
+def _leave_outdated_dates_to_rescans(store: Store) -> None:
+    """Have the files that could not be read count as changed, so that no ranking tries again."""
+    if store.database.fetch_value("SELECT 1 FROM outdated_dates LIMIT 1"):
+        with store.transaction():
+            # This stands for a JSON file from Takeout that is no longer there.
+            store.database.execute(
+                "UPDATE files SET signature = signature || '  gone' "
+                "WHERE image IN (SELECT image FROM outdated_dates)"
+            )
+            store.database.execute("DELETE FROM outdated_dates")
 
 
 def _read_embedded_date(photo: Photo) -> datetime | None:

@@ -18,12 +18,17 @@ def test_a_new_collection_is_stored_only_with_its_first_photo(home, painted, tmp
     assert not search.undo()
     search.delete()
     Collection.named("another typo").delete()
+    typo.redescribe()
     typo.rename("birds")
+    with pytest.raises(LcbirError, match="renamed"):
+        search.mark(painted / "001.png")
     assert not home.exists()
 
-    opened_earlier = Collection.named("birds")
+    opened_earlier = Collection.named("birds", "deep")
     typo.add(painted / "001.png")
     assert (Collection.names(), len(opened_earlier), typo.features) == (["birds"], 1, "classic")
+    with pytest.raises(LcbirError, match="classic features, not deep"):
+        opened_earlier.add(painted / "002.png")
 
 
 def test_a_new_search_is_stored_only_with_its_first_mark(paintings, painted):

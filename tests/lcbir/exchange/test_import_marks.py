@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from lcbir import LcbirError
+from lcbir import Collection, LcbirError
 from lcbir._exchange.import_marks import read_marks
 from tests.helpers import encoded, marked_photos, painting, put
 
@@ -108,6 +108,8 @@ def import_traps(indexed, once, tmp_path):
         ("path,mark", r"E:\2024\traps\{camera}\DCIM\100RECNX\{name},yes"),
         ("path,mark", "/Volumes/field/{camera}/DCIM/100RECNX/{name},yes"),
         ("Station,file,mark", "{camera},{name},yes"),
+        ("path,name,mark", "{camera}/DCIM/100RECNX,{name},yes"),
+        ("Ordner;file;mark", "{camera}/DCIM;{name};yes"),
         ("directory,filename", "{camera}/DCIM/100RECNX,{name}"),
     ],
 )
@@ -115,6 +117,28 @@ def test_a_row_marks_a_photo_only_if_its_folder_agrees(import_traps, header, row
     listed = [("north", "1.png"), ("south", "1.png"), ("west", "3.png")]
     rows = [row.format(camera=camera, name=name) for camera, name in listed]
     assert import_traps("\n".join([header, *rows])) == (["north/1.png", "south/1.png"], 1)
+
+
+def test_one_camera_that_is_here_shows_that_the_others_are_not(import_traps):
+    rows = "south,1.png,yes", "east,3.png,yes", "west,3.png,yes"
+    assert import_traps("\n".join(["camera,name,mark", *rows])) == (["south/1.png"], 2)
+
+
+def test_a_cameras_file_name_needs_the_added_folders_name_to_agree(tmp_path):
+    (collection := Collection.named("c", "classic")).add(
+        put(tmp_path / "A", {"night/IMG_1.png": 0})
+    )
+    (tmp_path / "list.txt").write_text("E:/cards/B/night/IMG_1.png")
+    with pytest.raises(LcbirError, match="has its name"):
+        collection.search("fox").import_marks(tmp_path / "list.txt")
+
+
+def test_the_table_of_an_absent_camera_marks_nothing(tmp_path):
+    files = {"Cam1/IMG_1.png": 0, "Cam2/IMG_2.png": 1}
+    (collection := Collection.named("c", "classic")).add(put(tmp_path / "traps", files))
+    (tmp_path / "list.csv").write_text("camera,file,mark\nCam7,IMG_2.png,yes")
+    with pytest.raises(LcbirError, match=r"folder called Cam7; .* delete the column camera"):
+        collection.search("fox").import_marks(tmp_path / "list.csv")
 
 
 def test_paths_that_start_in_two_places_do_not_both_mean_one_folder(import_traps):

@@ -66,11 +66,13 @@ def test_an_export_names_no_folder_above_those_that_were_added(tmp_path, monkeyp
     search.export(out := tmp_path / "out.zip", name, which="marked")
     members = {"coco": out.read_bytes()} if name == "coco" else read_all(out)
     text = b"".join([*members.values(), *map(str.encode, members)])
-    assert not any(word.encode() in text for word in ("alice", tmp_path.name, "originals"))
+    assert not any(
+        word.encode() in text for word in ("alice", "Desktop", tmp_path.name, "originals")
+    )
     paths = (
         "home/Pictures/trip/a.png",
         "drive/Pictures/trip/a.png",
-        "Desktop/b.png",
+        "b.png",
         "sent.zip/day/c.png",
     )
     assert all(path.encode() in text for path in (*paths, "gone.png", "lost.png"))

@@ -199,6 +199,16 @@ def test_tagging_again_takes_the_keyword_off_an_irrelevant_photo_alone(search, f
     assert (search.tag().untagged, list(folder.glob("001*.xmp"))) == (0, [])
 
 
+def test_the_users_own_nested_keyword_of_that_name_is_another_keyword(tmp_path):
+    own = xmp(bag("dc:subject", "wren") + bag("lr:hierarchicalSubject", "Boats|wren"))
+    folder, search = mark_all(tmp_path, {"a.png": 0, "a.png.xmp": own})
+    search.tag()
+    assert keywords(folder / "a.png.xmp", "hierarchicalSubject") == ["Boats|wren", "wren"]
+    search.mark(folder / "a.png", False)
+    search.tag()
+    assert canonical((folder / "a.png.xmp").read_text()) == canonical(own.decode())
+
+
 def test_only_a_cameras_own_raw_counts_as_tagged_for_lightroom(tmp_path):
     jpeg = encoded(painting(1), "JPEG")
     _, search = mark_all(tmp_path, {"a.arw": sony_ycbcr(), "b.dng": dng(), "c.jpg": jpeg})

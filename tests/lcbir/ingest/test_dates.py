@@ -95,10 +95,15 @@ def test_a_date_in_a_name_counts_only_if_it_is_unambiguous(name, expected):
     assert parse_name_date(name) == (expected and datetime(*expected))
 
 
-def test_an_upgraded_collection_reads_its_dates_again(unpack):
+@pytest.mark.parametrize("is_unplugged", [False, True])
+def test_an_upgraded_collection_reads_its_dates_again(unpack, tmp_path, is_unplugged):
     directory = unpack("format-5-full")
-    put(directory / "photos", {"001.png.xmp": CORRECTED})
+    folder = put(directory / "photos", {"001.png.xmp": CORRECTED})
+    away = folder.rename(tmp_path / "away") if is_unplugged else None
     (collection := Collection.open(directory)).prepare()
+    if away:
+        assert collection.summary().dated == 1
+        collection.add(away.rename(folder))
     summary = collection.summary()
     assert (summary.dated, summary.first_day) == (2, date(2021, 5, 16))
 

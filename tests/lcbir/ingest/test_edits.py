@@ -9,7 +9,17 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from lcbir import Collection
-from tests.helpers import DISC, encoded, execute, marked_photos, painting, photos, put, trap_frame
+from tests.helpers import (
+    DISC,
+    dated,
+    encoded,
+    execute,
+    marked_photos,
+    painting,
+    photos,
+    put,
+    trap_frame,
+)
 from tests.pictures import xmp
 
 NAMES = [f"{number}.jpg" for number in range(7)]
@@ -73,6 +83,7 @@ def test_a_copy_that_was_not_rated_is_still_the_same_photo(collection, search, f
 
 def test_a_rated_photo_is_known_before_the_rescan(collection, search, folder):
     rate(folder)
+    assert search.tag().tagged == 7
     search.mark(folder / "0.jpg", False)
     collection.add(folder)
     assert (len(search.marks()), search.marks()[-1].relevant, search.rank()) == (7, False, [])
@@ -87,10 +98,42 @@ def test_boxes_turn_with_a_photo_whose_orientation_tag_is_changed(collection, se
     assert marked_photos(search)[0].size == (120, 160)
 
 
-def test_other_pixels_or_a_second_file_are_another_photo(collection, search, folder):
+def test_a_rated_copy_of_a_marked_photo_is_that_photo(collection, search, folder):
+    assert (collection.add(rate(folder, ["1 again.jpg"])).added, search.rank()) == (0, [])
+    assert search.marks()[1].image == hashlib.sha256(jpeg(1)).hexdigest()
+
+
+def test_other_pixels_or_another_date_make_another_photo(collection, search, folder):
+    collection.add(put(folder, {"a.jpg": dated(painting(9), "2024:01:01 02:00:00")}))
+    search.mark(folder / "a.jpg", False)
+    put(folder, {"b.jpg": dated(painting(9), "2024:01:01 02:00:01")})
     next_frame = encoded(trap_frame(painting(0, disc=True), 1), "JPEG")
-    assert collection.add(rate(put(folder, {"0.jpg": next_frame}), ["1 again.jpg"])).added == 2
-    assert sorted(hit.path.name for hit in search.rank()) == ["0.jpg", "1 again.jpg"]
+    assert collection.add(put(folder, {"0.jpg": next_frame})).added == 2
+    assert sorted(hit.path.name for hit in search.rank()) == ["0.jpg", "b.jpg"]
+
+
+@pytest.mark.parametrize("is_added_first", [True, False])
+def test_a_saved_search_finds_photos_that_were_rated_since(
+    search, folder, tmp_path, is_added_first
+):
+    search.save(tmp_path / "discs.lcbir")
+    other = Collection.named("other", "classic")
+    other.add(rate(folder) if is_added_first else [])
+    loaded = other.load_search(tmp_path / "discs.lcbir")
+    other.add(rate(folder))
+    assert (loaded.summary().external, loaded.summary().unmarked, len(other)) == (0, 0, 7)
+
+
+def test_two_photos_with_the_same_pixels_both_keep_their_marks_in_a_saved_search(
+    collection, tmp_path
+):
+    collection.add(folder := put(tmp_path / "twins", {"a.jpg": jpeg(0), "b.jpg": jpeg(0, 3)}))
+    for path in folder.iterdir():
+        (search := collection.search("discs")).mark(path, box=DISC)
+    search.save(tmp_path / "discs.lcbir")
+    loaded = (other := Collection.named("other", "classic")).load_search(tmp_path / "discs.lcbir")
+    other.add(folder)
+    assert (loaded.summary().objects, loaded.summary().external) == (2, 0)
 
 
 def test_a_removed_photo_stays_out_when_it_is_rated(collection, search, folder):
@@ -98,20 +141,28 @@ def test_a_removed_photo_stays_out_when_it_is_rated(collection, search, folder):
     assert (collection.add(rate(folder)).removed, len(collection)) == (1, 6)
 
 
-def test_an_upgrade_gives_marks_back_to_the_photos_that_had_lost_them(unpack):
+@pytest.mark.parametrize(("marked_again", "has_backup"), [(0, 0), (1, 0), (0, 1)])
+def test_an_upgrade_gives_marks_back_to_the_photos_that_had_lost_them(
+    unpack, marked_again, has_backup
+):
     directory = unpack("format-5-full")
     # What that format did with a rated file: a new image at the old one's path, with its thumbnail.
     execute(
         directory / "collection.db",
-        """
+        f"""
         CREATE TEMP TABLE pair AS SELECT
             (SELECT image FROM files WHERE label LIKE '%/000-disc.png') AS old,
             (SELECT image FROM files WHERE label LIKE '%/013.png') AS new;
         DELETE FROM files WHERE image = (SELECT new FROM pair);
         UPDATE files SET image = (SELECT new FROM pair) WHERE image = (SELECT old FROM pair);
-        UPDATE images SET state = 'replaced' WHERE number = (SELECT old FROM pair);
+        UPDATE images SET state = 'replaced' WHERE number = (SELECT old FROM pair)
+        AND NOT {has_backup};
+        INSERT INTO files SELECT CAST(CAST(path AS TEXT) || '_original' AS BLOB), old,
+            label || '_original', stamp FROM files, pair WHERE image = new AND {has_backup};
         UPDATE thumbnails SET jpeg = (SELECT jpeg FROM thumbnails, pair WHERE image = old)
         WHERE image = (SELECT new FROM pair);
+        INSERT OR REPLACE INTO marks (search, image, relevant, boxes)
+        SELECT search, new, 1, '[]' FROM marks, pair WHERE image = old AND {marked_again};
         """,
     )
     collection = Collection.open(directory)

@@ -9,7 +9,11 @@ from lcbir._ingest import scan
 from tests.helpers import DISC, paint_folder, put, zipped
 from tests.lcbir.ingest.helpers import list_names
 
-WANTED = ["a.png", "P.photoslibrary/originals/B/b.png", "L.lrlibrary/f3/originals/2020/c.png"]
+WANTED = [
+    "CaptureOne/a.png",
+    "P.photoslibrary/originals/B/b.png",
+    "L.lrlibrary/f3/originals/2020/c.png",
+]
 PRIVATE = [
     "P.photoslibrary/resources/derivatives/masters/B/d.png",
     "Catalog Previews.lrdata/0/e.png",
@@ -43,8 +47,9 @@ def test_a_rescan_drops_previews_that_were_indexed_unless_they_have_marks(
         collection.add(folder := put(tmp_path / "Pictures", LIBRARY))
     collection.search("s").mark(folder / PRIVATE[0])
     assert "f.png" in list_names(collection)
-    collection.add(folder)
-    assert list_names(collection) == ["a.png", "b.png", "c.png", "d.png"]
+    collection.add(put(folder, {".hidden/j.png": 20}) / ".hidden" / "j.png")
+    assert collection.add(folder).dropped == 1
+    assert list_names(collection) == ["a.png", "b.png", "c.png", "d.png", "j.png"]
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,7 @@ def test_dates_review_history_reduced_copies_and_a_saved_search_survive(unpack, 
         "rw-svm",
     )
     assert [photo.size for photo in marked_photos(loaded)] == [(1024, 768)]
-    assert list(collection._backend.store.images.read_original_ids()) == [
+    assert list(collection._backend.store.images.read_originals()) == [
         marked_photos(search)[0].number
     ]
 

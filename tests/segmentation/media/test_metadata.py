@@ -7,7 +7,7 @@ from datetime import datetime
 
 import imagecodecs
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 from PIL.ExifTags import Base
 
 from segmentation.media import decode, read_date_taken, read_metadata
@@ -65,11 +65,16 @@ def test_the_metadata_of_a_raw_that_is_no_tiff_is_found():
     assert read_date_taken(io.BytesIO(b"MMOR" + tags[4:])) == TAKEN
 
 
-def test_iptc_is_read_from_a_jpeg_and_a_tiff():
+def test_iptc_is_read_from_a_jpeg_a_tiff_and_a_png():
     fields = [(25, b"wren"), (5, b"A title"), (25, b"coast")]
     block = b"".join(b"\x1c\2" + struct.pack(">BH", n, len(text)) + text for n, text in fields)
     jpeg = with_iptc(encoded(painting(0), "JPEG"), fields)
-    for data in (jpeg, tiff(RGB, [(33723, "B", len(block), block)])):
+    text = PngImagePlugin.PngInfo()
+    text.add_text(
+        "Raw profile type iptc", f"\nIPTC profile\n{len(block)}\n{block.hex()}\n", zip=True
+    )
+    png = encoded(painting(0), pnginfo=text)
+    for data in (jpeg, tiff(RGB, [(33723, "B", len(block), block)]), png):
         assert read_metadata(io.BytesIO(data)).iptc == {25: [b"wren", b"coast"], 5: [b"A title"]}
 
 
