@@ -190,7 +190,7 @@ class PhotoResolver:
             column
             for column in columns
             if column in ROOT_COLUMNS
-            and (not inner or len({record[column] for record in self._records}) > 1)
+            and (not inner or len({_fold(record[column]) for record in self._records}) > 1)
         ]
         return roots + inner
 
