@@ -6,6 +6,7 @@ download, no browser and no shared data. Only `./run test --all` runs the others
 
 import os
 import shutil
+import sys
 
 import pytest
 from filelock import FileLock
@@ -42,6 +43,12 @@ def pytest_runtest_makereport():
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LCBIR_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def _restore_main_module(monkeypatch):
+    """Streamlit leaves a page as `__main__`, which a later test's Dask workers would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(scope="session")

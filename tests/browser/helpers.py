@@ -179,7 +179,7 @@ class Tab:
 
     def enter(self, label, text):
         """Fill a field and press Enter, which leads to a new screen."""
-        self.page.get_by_label(label).fill(text)
+        self.page.get_by_label(label, exact=True).fill(text)
         with self.redrawn():
             self.press_keys("Enter")
 
@@ -253,7 +253,7 @@ class LargeView:
             self.button("Re-rank").click()
 
     def to_pixels(self, x, y):
-        frame = self.node.locator(".stage .photo").find_bounding_box()
+        frame = self.node.locator(".stage .photo").bounding_box()
         return frame["x"] + x * frame["width"], frame["y"] + y * frame["height"]
 
     def click(self, x, y, holding=None):
@@ -283,5 +283,5 @@ class LargeView:
 
 def find_centre(locator):
     """Return the middle of an element, in pixels."""
-    box = locator.find_bounding_box()
+    box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from lcbir import Collection
-from tests.helpers import paint_folder
+from tests.helpers import paint_folder, stored
 
 
 def test_making_filling_pruning_and_deleting_collections(server, tab, tmp_path):
@@ -144,7 +144,7 @@ def upload_to_a_collection_that_has_gone(tab, folder):
     expect(tab.button("Rescan")).to_have_count(0)
     expect(tab.page.get_by_role("combobox", name="Collection")).to_have_value("other")
     Collection.named("other").delete()
-    Collection.named("other", "classic")  # another one, whatever it is called
+    stored(Collection.named("other", "classic"))  # another one, whatever it is called
     tab.page.locator("input[multiple]").set_input_files(folder / "001.png")
     tab.expect_text("'other' is not there any more")
     assert count_photos() == {"other": 0}

@@ -7,7 +7,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from lcbir import Collection
-from tests.helpers import dated, paint_folder, painting
+from tests.helpers import dated, paint_folder, painting, stored
 
 MARKED_DISCS = ["000-disc.png", "003-disc.png", "006-disc.png"]
 
@@ -44,7 +44,7 @@ def move_the_threshold_and_undo(tab):
     for count in (6, 7):
         with tab.redrawn():
             tab.press_keys("z")
-        assert len(tab.list_descriptors()) == count
+        assert len(tab.list_matches()) == count
     tab.expect_marks(3, 1)
 
     tab.press("More")
@@ -115,11 +115,11 @@ def compare_the_learners(tab):
 
 
 def keep_the_ranking_while_another_tab_changes_it(tab):
-    matches, other = tab.list_descriptors(), tab.duplicate()
+    matches, other = tab.list_matches(), tab.duplicate()
     other.choose_method("Whole image")
     expect(other.hint).not_to_contain_text("click it")
     other.press("More")
-    assert other.list_descriptors() != matches
+    assert other.list_matches() != matches
     other.page.close()
     with tab.export_dialog():
         assert tab.download_names() == [*MARKED_DISCS, *matches]
@@ -162,7 +162,7 @@ def export_copies_of_which_one_is_missing(tab, folder):
 
 
 def copy_save_and_load_the_search(tab, folder):
-    target = Collection.named("theirs", "classic")
+    target = stored(Collection.named("theirs", "classic"))
     target.add(paint_folder(folder / "theirs", 9, first=30))
     with tab.export_dialog("To a colleague"):
         shutil.copy(tab.download(), folder / "discs.lcbir")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from lcbir import Collection
 from tests.browser.helpers import find_centre
-from tests.helpers import paint_folder
+from tests.helpers import paint_folder, stored
 
 
 def test_marking_with_the_mouse_and_the_keys_beside_another_tab(
@@ -86,7 +86,7 @@ def click_twice_by_mistake(tab):
 
     tab.toggle_location_menu()
     tab.button("New search").hover()
-    box = tab.button("New search").find_bounding_box()
+    box = tab.button("New search").bounding_box()
     with tab.redrawn():
         tab.click_twice(box["x"] + 9, box["y"] + 9)  # the second lands on a tile
     expect(view.node).to_have_count(0)
@@ -213,7 +213,7 @@ def mark_in_a_search_that_has_gone(tab, collection):
     tab.button("New search").click()
     tab.expect_marks(0, 0)
 
-    another = Collection.named("another", "classic")
+    another = stored(Collection.named("another", "classic"))
     collection.delete()
     tab.toggle_location_menu()
     tab.button("New search").click()

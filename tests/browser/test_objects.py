@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.helpers import find_centre
-from tests.helpers import DISC, discs, find_photo, painting, shapes, windmills
+from tests.helpers import DISC, discs, find_photo, painting, shapes, stored, windmills
 
 # The boxes of the two discs in `shapes()`.
 FIRST = (0.1, 0.2, 0.3, 0.5)
@@ -25,7 +25,7 @@ def test_accepting_and_correcting_the_real_models_outlines(server, tab, samples,
         keep_an_object_from_another_tab,
         draw_a_box_that_cannot_be_outlined,
     ):
-        search = samples.search(step.__name__)  # a tab opens the newest search
+        search = stored(samples.search(step.__name__))  # a tab opens the newest search
         tab.open(server.url)
         tab.filter_by_name("shapes")
         tab.large_view.press_keys("o")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from lcbir import Collection
 from tests.browser.server import LCBIR, Server
-from tests.helpers import paint_folder, painting, photos
+from tests.helpers import paint_folder, painting, photos, stored, wait_until
 
 ODD_NAME = "**a** <img src=x onerror=alert(1)> :smile: [b](c) & #1"
 PASSWORD = "sésame ouvre-toi"
@@ -15,7 +15,7 @@ def test_working_on_through_restarts_and_behind_a_password(tab, open_window, tmp
     painting(0, disc=True).save(folder / f"{ODD_NAME}.png")
     collection = Collection.named("mine", "classic")
     collection.add(folder)
-    Collection.named("another", "classic")
+    stored(Collection.named("another", "classic"))
 
     server = Server(LCBIR, "--allow-folder", paint_folder(tmp_path / "open", 2, first=100))
     with server:
@@ -34,7 +34,7 @@ def test_working_on_through_restarts_and_behind_a_password(tab, open_window, tmp
         tab.expect_marks(2, 0)
         assert len(collection.search(ODD_NAME).marks()) == 2
         tab.delete_search()
-        assert collection.searches() == ["Search 1"]
+        wait_until(lambda: collection.searches() == ["Search 1"], 30)
         colleague = open_window()
         sign_in(colleague, server, collection)
         add_only_allowed_folders(colleague, tmp_path)

@@ -19,7 +19,8 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, tab):
 
     photos = site / "lcbir" / "sample_images" / "images"
     options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
-    script = "import lcbir; lcbir.Collection.named('samples', 'classic')"
+    (tmp_path / "empty").mkdir()
+    script = "import lcbir; lcbir.Collection.named('samples', 'classic').add('empty')"
     subprocess.run([sys.executable, "-c", script], check=True, **options)
     with Server(**options) as server:
         tab.page.goto(f"{server.url}/collections")

@@ -96,7 +96,7 @@ def test_kills_in_every_kind_of_work():
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_command_leaves_no_worker_and_resumes(tmp_path, stop):
     folder, collection = paint_folder(tmp_path / "photos", 100), Collection.named("c", "classic")
-    command = [*INDEX, "c", folder, "--workers", "1"]
+    command = [*INDEX, "c", folder, "--features", "classic", "--workers", "1"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as indexer:
         wait_until(lambda: len(collection))
         workers = psutil.Process(indexer.pid).children()

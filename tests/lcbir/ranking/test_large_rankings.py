@@ -19,7 +19,7 @@ def test_approximate_retrieval_finds_what_exact_scoring_finds(samples, monkeypat
     search.mark(sample(13))
     search.mark(sample(67))
     ranking = search._backend.rank(method=method)
-    scored = retrieval.retrieve(ranking.scorer, ranking.unmarked, 4, marks=2).best
+    scored = retrieval.retrieve(ranking.scorer, ranking.unmarked, 4, mark_count=2).best
     assert (len(scored) < 124) == (method != "whole-image")  # one vector an image needs no help
     assert search.rank(method, 4) == search.rank(method, None)[:4]
 
