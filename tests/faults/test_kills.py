@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
@@ -97,7 +98,11 @@ def test_kills_in_every_kind_of_work():
 def test_a_stopped_command_leaves_no_worker_and_resumes(tmp_path, stop):
     folder, collection = paint_folder(tmp_path / "photos", 100), Collection.named("c", "classic")
     command = [*INDEX, "c", folder, "--features", "classic", "--workers", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as indexer:
+    # A shell that runs the tests in the background has them, and their children, ignore Ctrl-C.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_interrupts
+    ) as indexer:
         wait_until(lambda: len(collection))
         workers = psutil.Process(indexer.pid).children()
         indexer.send_signal(stop)
