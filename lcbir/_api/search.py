@@ -167,9 +167,8 @@ class Search:
         marks, report = read_marks(store, parse_path(file), make_mark(relevant).relevant)
         self._saved.store()
         with store.transaction():
-            for number, saved in self._saved.read_marks().items():
-                if number in marks:
-                    marks[number] = merge_marks(saved, marks[number])
+            for number, saved in self._saved.read_marks(marks).items():
+                marks[number] = merge_marks(saved, marks[number])
             self._saved.change(marks)
         return report
 

@@ -164,8 +164,11 @@ class SearchBackend:
         store = self.collection.store
         ranking = (ranking or self.rank()) if which == "matches" else None
         classes = [ExportClass(self.saved.read_name(), self.saved.read_marks(), ranking)]
-        chosen = select_photos(store, classes, SelectionOptions(which, where=where)).records
-        marked = select_photos(store, classes, SelectionOptions("marked", where=where)).records
+        chosen = marked = select_photos(
+            store, classes, SelectionOptions("marked", where=where)
+        ).records
+        if which == "matches":
+            chosen = select_photos(store, classes, SelectionOptions(which, where=where)).records
         # The file of a replaced image holds another photo now, which has marks of its own.
         replaced = set(store.images.list_replaced())
         irrelevant = (record.photo for record in marked if not record.positive_classes)

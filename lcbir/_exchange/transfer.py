@@ -187,8 +187,8 @@ class _ImageFinder:
         picture_id = hash_content(picture)
         number = self._store.images.find_number(picture_id)
         # Two photos with the same pixels have one picture, which can hold only one's mark.
-        is_anothers = number in self._originals and self._originals[number].id != mark.id
-        if is_anothers or picture_id in self._pictures_taken:
+        is_taken = number in self._originals and self._originals[number].id != mark.id
+        if is_taken or picture_id in self._pictures_taken:
             return None
         self._pictures_taken.add(picture_id)
         if number:
@@ -218,8 +218,8 @@ def _store_image(store: Store, archive: SearchArchive, arriving: _ArrivingMark) 
     if isinstance(arriving.image, int):
         return arriving.image
     picture = archive.read_picture(arriving.original.id)
-    number = replace(arriving.image, content=picture, id=hash_content(picture)).store(store)
-    if hash_content(picture) != arriving.original.id:
+    number = replace(arriving.image, content=picture).store(store)
+    if arriving.image.id != arriving.original.id:
         store.images.set_original(number, arriving.original)
     if arriving.original.id in archive.removed_ids:
         store.images.remove_unindexed([number])

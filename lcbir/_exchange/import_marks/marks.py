@@ -15,7 +15,6 @@ from lcbir._exchange.import_marks.table import (
     MARK_COLUMNS,
     PHOTO_COLUMNS,
     Record,
-    iterate_records,
     read_table,
 )
 from lcbir._storage.store import Store
@@ -36,7 +35,7 @@ def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark
     table = read_table(path)
     report = ImportReport()
     records = []
-    for record in iterate_records(table):
+    for record in map(table.cells_by_column, table.rows):
         if any(record.get(column) for column in PHOTO_COLUMNS):
             if _get_word(record, relevant):
                 records.append(record)

@@ -1,7 +1,7 @@
 """Reading the rows of a list of marks."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
@@ -32,11 +32,6 @@ def read_table(path: Path) -> CsvTable:
         ) from None
     except FormatError as error:
         raise LcbirError(f"That file cannot be read: {error}") from None
-
-
-def iterate_records(table: CsvTable) -> Iterator[Record]:
-    """Yield each row's cells by their columns."""
-    return map(table.cells_by_column, table.rows)
 
 
 def _is_header_with_marks(row: CsvRow) -> bool:

@@ -5,6 +5,6 @@ xmp       editing one sidecar's keywords
 embedded  starting a new sidecar from the metadata inside its photo
 """
 
-from lcbir._exchange.keywords.tagging import Tagger, check_keyword, is_read_by_lightroom
+from lcbir._exchange.keywords.tagging import Tagger, check_keyword
 
-__all__ = ["Tagger", "check_keyword", "is_read_by_lightroom"]
+__all__ = ["Tagger", "check_keyword"]

@@ -40,7 +40,7 @@ def check_keyword(keyword: str) -> str:
     return str(normalize_words(keyword))
 
 
-def is_read_by_lightroom(name: str) -> bool:
+def _is_read_by_lightroom(name: str) -> bool:
     """Tell whether Lightroom reads a file's sidecar. It does only for a camera's own RAW."""
     return is_raw(name) and get_extension(name) != "dng"
 
@@ -109,7 +109,7 @@ class Tagger:
             for owner in owners
             if owner.stem == path.stem
         )
-        if self.short_names and not any(is_read_by_lightroom(o.name) for o in short_name_owners):
+        if self.short_names and not any(_is_read_by_lightroom(o.name) for o in short_name_owners):
             self._report.not_for_lightroom += 1
         elif any(changes):
             self._report.tagged += 1
@@ -170,19 +170,21 @@ class Tagger:
         short_names = siblings.list_xmp_files(photo.stem)
         needs_short_name = bool(short_names or (self.short_names and lacking))
         others = [photo.with_name(name) for name in siblings.list_namesakes(photo.name)]
-        strangers = [
+        other_pictures = [
             other
             for other in others
             if needs_short_name and other not in files and not compare_files(photo, other)
         ]
         # By custom, a RAW has the short name before any other file of its stem.
-        if needs_short_name and (not strangers or (_has_raw(files) and not _has_raw(strangers))):
+        if needs_short_name and (
+            not other_pictures or (_has_raw(files) and not _has_raw(other_pictures))
+        ):
             names = short_names or [f"{photo.stem}.xmp"]
             return sidecars | {photo.with_name(name): lacking or files for name in names}
-        belongs_to_stranger = _has_raw(strangers) and not _has_raw(files)
-        if strangers and lacking and (self.short_names or not belongs_to_stranger):
+        belongs_to_other_raw = _has_raw(other_pictures) and not _has_raw(files)
+        if other_pictures and lacking and (self.short_names or not belongs_to_other_raw):
             raise LcbirError(
-                f"{display_path(strangers[0].name)} is another picture, and would share its "
+                f"{display_path(other_pictures[0].name)} is another picture, and would share its "
                 "sidecar; rename one of the two"
             )
         return sidecars | {file.with_name(f"{file.name}.xmp"): [file] for file in lacking}

@@ -5,13 +5,12 @@ one look at each empty list, whatever its size. An image leaves a list in the tr
 completes it, so the work can stop anywhere and go on later.
 """
 
-import io
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.files import read_bytes
+from lcbir._core.files import open_content
 from lcbir._core.progress import Progress
 from lcbir._core.siblings import Siblings
 from lcbir._core.sidecars import read_sidecars
@@ -27,7 +26,7 @@ CACHED_FOLDERS = 16
 
 
 def run_backfills(store: Store, reextract: Reextract, progress: Progress) -> None:
-    """Complete the listed images. One whose file cannot be read now stays listed."""
+    """Complete the listed images. One whose file cannot be read now is left for later."""
     _read_missing_dates(store, progress)
     _compute_missing_fingerprints(store, progress)
     reread_suspect_images(store, reextract)
@@ -71,9 +70,9 @@ def _leave_outdated_dates_to_rescans(store: Store) -> None:
 
 def _read_embedded_date(photo: Photo) -> datetime | None:
     """Return the date inside a photo's file. Of one that is unchanged, only the header is read."""
-    if not photo.location.is_unchanged():  # it may hold another image now
-        return read_date_taken(io.BytesIO(read_bytes(photo.read_original())))
-    with photo.location.path.open("rb") as file:
+    # A file that has changed may hold another image now, which `read_original` checks.
+    content = photo.location.path if photo.location.is_unchanged() else photo.read_original()
+    with open_content(content) as file:
         return read_date_taken(file)
 
 
