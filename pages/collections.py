@@ -41,6 +41,7 @@ with main:
                 manage.open_deletion_dialog(collection)
         sources.show_add_forms(collection)
         query_field.offer_words(collection)
+        manage.offer_objects(collection)
         activity.show_progress(collection.directory)
         activity.show_indexing_outcome(collection.directory)
         manage.suggest_classic_features(collection)

@@ -7,6 +7,7 @@ but colour, and to the fake text encoder a text means the first colour that it n
 import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,12 @@ from scipy import ndimage
 
 from lcbir._workers import passes, pools
 from segmentation.models import (
+    DETECTOR,
     DINOV2,
     SAM,
     SIGLIP,
     SIGLIP_TEXT,
+    Detections,
     Inference,
     ModelFiles,
     PatchEmbeddings,
@@ -27,6 +30,7 @@ from segmentation.models import (
 from segmentation.models.networks._dinov2 import choose_patch_grid
 from segmentation.models.networks._sam import SamFeatures
 from segmentation.models.runtime import _gpu_network, _onnx_runtime
+from segmentation.outlines import box_to_cells, cells_to_box
 from segmentation.vectors import normalize
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 80), "blue": (30, 80, 220)}
@@ -81,6 +85,34 @@ class FakeTextEncoder:
         return TextEmbedding(normalize(vector), truncated=len(words) > 60)
 
 
+class FakeDetector:
+    """Boxes each connected area of one strong colour, its top and bottom, and a grid of cells."""
+
+    def detect(self, images):
+        return [self._detect(average_colours(image, 96, 96)) for image in images]
+
+    def embed_text(self, text):
+        colours = [COLOURS[word] for word in text.lower().split() if word in COLOURS]
+        return normalize(embed_colours(colours[0] if colours else (255, 0, 255), 512))
+
+    def _detect(self, pixels):
+        wholes, parts = [], []
+        for colour in COLOURS.values():
+            areas, _ = ndimage.label(np.abs(pixels - np.array(colour)).max(axis=-1) < 60)
+            for x0, y0, x1, y1 in map(partial(cells_to_box, (96, 96)), ndimage.find_objects(areas)):
+                wholes.append((x0, y0, x1, y1))
+                parts += [(x0, y0, x1, (2 * y0 + y1) / 3), (x0, (y0 + 2 * y1) / 3, x1, y1)]
+        cells = [(x / 5, y / 5, (x + 1) / 5, (y + 1) / 5) for x in range(5) for y in range(5)]
+        boxes = np.array([*wholes, *parts, *cells], np.float32)
+        colours = [np.median(pixels[box_to_cells((96, 96), box)], axis=(0, 1)) for box in boxes]
+        objectness = np.repeat([0, -4, -6], [len(wholes), len(parts), len(cells)])
+        weights = 8 * normalize(embed_colours(colours, 512))
+        # As with a real detector, a vector says whether its box is a whole, or which part.
+        kinds = [0] * len(wholes) + [1, 2] * len(wholes) + [3] * len(cells)
+        weights += np.random.default_rng(0).normal(0, 0.25, (4, 512))[kinds]
+        return Detections(boxes, weights, objectness / 2 - 7, objectness)
+
+
 class FakeSam:
     """Segments the connected area of one colour."""
 
@@ -114,6 +146,9 @@ class FakeInference(Inference):
     def load_text_encoder(self, progress=None):
         return FakeTextEncoder()
 
+    def load_detector(self, progress=None):
+        return FakeDetector()
+
     def load_sam(self, progress=None):
         return FakeSam()
 
@@ -136,7 +171,7 @@ def use_fake_networks(monkeypatch):
     prepare = ModelFiles.prepare
 
     def prepare_unless_real(model, *arguments):
-        is_real = model in (DINOV2, SAM, SIGLIP, SIGLIP_TEXT)
+        is_real = model in (DETECTOR, DINOV2, SAM, SIGLIP, SIGLIP_TEXT)
         assert not is_real, f"Only a test that is marked slow may load {model.name}."
         return prepare(model, *arguments)
 

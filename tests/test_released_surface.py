@@ -87,7 +87,9 @@ def test_the_python_api(tmp_path, home):
         for which in ("matches", "marked", "top"):
             out = tmp_path / f"{kind}-{which}"
             report = search.export(out=out, format=kind, which=which, top=2, overwrite=False)
-            assert (report.skipped, out.exists()) == ([], True)
+            # The second best is no match, and so has no label; CHANGELOG.md has the step.
+            held_back = 1 if (kind, which) == ("yolo", "top") else 0
+            assert (len(report.skipped), out.exists()) == (held_back, True)
     search.rename(name="halcyons")
     assert (search.name, collection.searches()) == ("halcyons", ["halcyons"])
     search.delete()

@@ -217,6 +217,37 @@ class Collection:
         options = WorkerOptions(self._backend.inference, device, scheduler, workers)
         return self._backend.index_words(options, progress)
 
+    def index_objects(
+        self,
+        *,
+        progress: Progress = no_progress,
+        device: str = "auto",
+        scheduler: str | None = None,
+        workers: int | None = None,
+    ) -> int:
+        """Find every photo's candidate boxes now, so that no search has to wait for its objects.
+
+        Without this, a photo gets them when its objects are first wanted. It downloads a 613 MB
+        model once. Call it again to carry on a run that was stopped, or after adding photos.
+
+        Parameters
+        ----------
+        progress, device, scheduler, workers
+            See `add`.
+
+        Returns
+        -------
+        int
+            How many images it indexed.
+
+        Warns
+        -----
+        UserWarning
+            If some photos' files cannot be read. They are left for the next run.
+        """
+        options = WorkerOptions(self._backend.inference, device, scheduler, workers)
+        return self._backend.index_objects(options, progress)
+
     def redescribe(
         self,
         features: str | None = None,
@@ -467,6 +498,7 @@ class Collection:
             dated=dated,
             first_day=date.fromisoformat(first_day) if first_day else None,
             last_day=date.fromisoformat(last_day) if last_day else None,
+            with_objects=self._backend.store.candidates.count(),
             unread_dates=len(images.list_undated(images.list_indexed())),
         )
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from lcbir._api.validation import check_object_threshold
 from lcbir._core.errors import (
     DamagedFeaturesError,
     LcbirError,
@@ -21,7 +22,7 @@ from lcbir._core.paths import DATABASE, PathLike, display_path, list_collections
 from lcbir._core.progress import DOWNLOADING, Progress, no_progress
 from lcbir._core.reports import AddReport, ExportReport, RedescribeReport
 from lcbir._core.text import normalize_words
-from lcbir._core.types import Mark, Settings, Upload
+from lcbir._core.types import Feedback, Mark, Settings, Upload
 from lcbir._exchange.export import (
     ExportClass,
     ExportFormat,
@@ -38,7 +39,9 @@ from lcbir._ingest.extract import can_extract, is_newer, make_feature_version
 from lcbir._ingest.maintenance import run_maintenance
 from lcbir._ingest.redescribe import RedescribeRun
 from lcbir._ingest.words import index_words
+from lcbir._objects.candidate_store import CandidateStore, index_candidates
 from lcbir._objects.finder import ObjectFinder
+from lcbir._objects.networks import has_deep_features
 from lcbir._ranking import pipeline
 from lcbir._ranking.methods import METHODS
 from lcbir._ranking.query import build_query
@@ -131,6 +134,19 @@ class CollectionBackend:
             self.indexes.delete_unused()
         return count
 
+    def index_objects(self, options: WorkerOptions, progress: Progress) -> int:
+        """Give every image its candidate boxes, and return how many got them."""
+        if not has_deep_features(self.store):
+            raise LcbirError(
+                "Candidate boxes need deep or fine features: change this collection's with "
+                "`lcbir redescribe --features deep`, which keeps its marks."
+            )
+        if not self.store.database.is_stored:
+            return 0
+        with translate_disk_errors(), self.store.lock_for_indexing(progress):
+            self.maintain(progress)
+            return index_candidates(self.store, options, progress)
+
     def redescribe(
         self, features: str | None, options: WorkerOptions, progress: Progress
     ) -> RedescribeReport:
@@ -197,6 +213,7 @@ class CollectionBackend:
             changed,
             match=self.indexes.check_descriptor(changed.match),
             words=normalize_words(changed.words),
+            object_threshold=check_object_threshold(changed.object_threshold),
         )
         if changed.words and not self.indexes.coverage.has_started():
             raise self.indexes.coverage.make_error()
@@ -218,7 +235,7 @@ class CollectionBackend:
 
     def rank(
         self,
-        marks: Mapping[int, Mark],
+        feedback: Mapping[int, Feedback],
         settings: Settings,
         progress: Progress = no_progress,
         unsaved: Mapping[int, ImageFeatures] | None = None,
@@ -227,10 +244,11 @@ class CollectionBackend:
 
         def run_stages() -> Ranking:
             index = self._open_index(settings, progress).include_external(unsaved or {})
-            query = build_query(self.store, self.inference, marks, settings)
+            query = build_query(self.store, self.inference, feedback, settings)
             return pipeline.rank(index, query, self.store.images.list_indexed())
 
-        if not settings.words and not any(mark.relevant for mark in marks.values()):
+        has_relevant = any(each.mark and each.mark.relevant for each in feedback.values())
+        if not (settings.words or has_relevant):
             raise LcbirError(
                 "No photo is marked relevant: mark one, or say in words what you want."
             )
@@ -240,7 +258,7 @@ class CollectionBackend:
 
     def rank_unsaved(self, changes: MarkChanges, settings: Settings, progress: Progress) -> Ranking:
         """Rank by marks that are in no search, and store none of their external images."""
-        marks: dict[int, Mark] = {}
+        feedback: dict[int, Feedback] = {}
         unsaved: dict[int, ImageFeatures] = {}
         resolved = [(image, mark) for image, mark in self.resolve_marks(changes) if mark]
         for spare_number, (image, mark) in enumerate(
@@ -248,8 +266,8 @@ class CollectionBackend:
         ):
             if isinstance(image, ExternalImage):
                 unsaved[spare_number] = image.extracted.features
-            marks[image if isinstance(image, int) else spare_number] = mark
-        return self.rank(marks, settings, progress, unsaved)
+            feedback[image if isinstance(image, int) else spare_number] = Feedback(mark)
+        return self.rank(feedback, settings, progress, unsaved)
 
     def export(
         self,
@@ -282,11 +300,12 @@ class CollectionBackend:
 
     def make_finder(self, ranking: Ranking) -> ObjectFinder:
         """Return what finds the objects of a ranking."""
-        return ObjectFinder(self.store, self.inference, ranking)
+        return ObjectFinder(self.store, self.inference, self.candidates, ranking)
 
     def _use_store(self, store: Store) -> None:
         self.store = store
         self.indexes = IndexManager(store)
+        self.candidates = CandidateStore(store, self.inference)
         self._maintained_generation = ""
 
     def _open_index(self, settings: Settings, progress: Progress) -> Index:

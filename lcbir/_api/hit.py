@@ -89,10 +89,12 @@ class Hit:
         return self._highlights.compute_mask(self._photo.number)
 
     def objects(self, *, quick: bool = False) -> list[Object]:
-        """Return each whole instance of the thing in the image, which takes a second or so.
+        """Return each whole instance of the thing in the image, as the search stood when it ranked.
 
-        A model is downloaded on first use. If it cannot be had, this warns and returns the pieces
-        of the highlight, as it does with classic features.
+        If none reaches `Search.object_threshold`, this is the best guess, so heed its score. An
+        image takes a second or so the first time, in any search, and so do the few that the search
+        learns from. A model is downloaded on first use. If it cannot be had, this warns and returns
+        the pieces of the highlight, as it does with classic features.
 
         Parameters
         ----------
@@ -104,7 +106,8 @@ class Hit:
         list of Object
             The objects, the best first.
         """
-        return self._finder.find_objects(self._photo, quick=quick)
+        proposals = self._finder.propose(self._photo, quick=quick)
+        return proposals.objects or proposals.best_guess
 
     def _repr_html_(self) -> str:
         caption = f"{self.score:z.2f} match" if self.is_match else f"{self.score:z.2f}"

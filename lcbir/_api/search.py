@@ -73,6 +73,18 @@ class Search:
     def words(self, words: str | None) -> None:
         self._backend.change_settings(words=words)
 
+    @property
+    def object_threshold(self) -> float | None:
+        """The lowest score of a proposed object, above 0 and at most 1. Setting it saves it.
+
+        A lower one gives more objects. With None, it is learned from the complete photos.
+        """
+        return self._backend.read_settings().object_threshold
+
+    @object_threshold.setter
+    def object_threshold(self, threshold: float | None) -> None:
+        self._backend.change_settings(object_threshold=threshold)
+
     def mark(
         self,
         image: ImageReference,
@@ -91,14 +103,17 @@ class Search:
         relevant : bool
             Whether it shows the thing.
         box : sequence of float, optional
-            (x0, y0, x1, y1) round the thing, in fractions of the upright image. It counts only on
-            a relevant mark.
+            (x0, y0, x1, y1) round one such thing, in fractions of the upright image. Others may
+            still be proposed. It counts only on a relevant mark.
         boxes : sequence, optional
-            Several boxes. They may be a hit's objects, which confirms them with their outlines.
-            With neither `box` nor `boxes`, the image keeps those it has; `boxes=[]` clears them.
+            The boxes of all such things in the image, which makes its mark complete. They may be a
+            hit's objects, which confirms them with their outlines. With neither `box` nor `boxes`,
+            the image keeps those it has; `boxes=[]` clears them.
         """
         all_boxes = [*([] if box is None else [box]), *([] if boxes is None else boxes)]
-        changes = [(to_path_or_id(image), make_mark(relevant, all_boxes))]
+        changes = [
+            (to_path_or_id(image), make_mark(relevant, all_boxes, complete=boxes is not None))
+        ]
         self._backend.change_marks(changes, keep_objects=box is None and boxes is None)
 
     def mark_all(
@@ -173,7 +188,7 @@ class Search:
         return report
 
     def undo(self) -> bool:
-        """Take back the last change to the marks or the words.
+        """Take back the last change to the marks, the objects or the words.
 
         Returns
         -------
@@ -181,6 +196,16 @@ class Search:
             False if there was nothing to take back.
         """
         return self._saved.undo()
+
+    def redo(self) -> bool:
+        """Make again the change that `undo` last took back, unless another has been made since.
+
+        Returns
+        -------
+        bool
+            False if there was nothing to make again.
+        """
+        return self._saved.redo()
 
     def rank(
         self,

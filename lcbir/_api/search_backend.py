@@ -26,7 +26,7 @@ from lcbir._exchange.keywords import Tagger, check_keyword
 from lcbir._exchange.transfer import unpack_search
 from lcbir._ingest.external import resolve_image
 from lcbir._ranking.result import Ranking
-from lcbir._storage.searches import SavedSearch
+from lcbir._storage.searches.saved_search import SavedSearch
 
 
 class TagSelection(NamedTuple):
@@ -111,7 +111,9 @@ class SearchBackend:
                 earlier = self.saved.read_marks(marks if keep_objects else ())
                 for number, saved in earlier.items():
                     if mark := marks[number]:
-                        marks[number] = replace(mark, objects=saved.objects)
+                        marks[number] = replace(
+                            mark, objects=saved.objects, complete=saved.complete
+                        )
                 self.saved.change(marks)
 
     def has_unused_words(self) -> bool:
@@ -133,7 +135,7 @@ class SearchBackend:
         settings = self.collection.derive_settings(
             saved, method=method or saved.method, match=match or saved.match
         )
-        return self.collection.rank(self.saved.read_marks(), settings, progress)
+        return self.collection.rank(self.saved.read_feedback(), settings, progress)
 
     def make_export_class(
         self, *, needs_ranking: bool, progress: Progress = no_progress

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from datetime import date, datetime
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,18 @@ def check_limit(limit: int | None) -> None:
     """Raise unless it is a number of images, or None."""
     if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 0):
         raise LcbirError(f"The limit is {limit!r}: give a number of images, or None for all.")
+
+
+def check_object_threshold(threshold: float | None) -> float | None:
+    """Return it as a float, or raise unless it is a score that an object may have, or None."""
+    if threshold is None:
+        return None
+    if not (isinstance(threshold, Real) and 0 < threshold <= 1):
+        raise LcbirError(
+            f"The object threshold is {threshold!r}: give a score above 0 and at most 1, or None "
+            "to have it learned."
+        )
+    return float(threshold)
 
 
 def parse_filter(

@@ -37,14 +37,18 @@ def index(
         bool,
         Option("--words", help="Allow searching by words; downloads 1.5 GB once. Needs no PATH."),
     ] = False,
+    objects: Annotated[
+        bool,
+        Option("--objects", help="Find all photos' candidate boxes now; downloads 613 MB once."),
+    ] = False,
     device: Device = "auto",
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Add photos to a collection, making it if it is new."""
     paths = expand_patterns(paths)
-    if not paths and not words:
-        raise LcbirError("Nothing is named: give photos, folders or zips, or --words.")
+    if not (paths or words or objects):
+        raise LcbirError("Nothing is named: give photos, folders or zips, or --words or --objects.")
     if paths and not any(os.path.exists(parse_path(path)) for path in paths):
         raise LcbirError(f"There is no file or folder {paths[0]}: check the path.")
     is_new = not (find_directory(collection) / DATABASE).exists()
@@ -67,9 +71,13 @@ def index(
             for name, warning in report.warnings:
                 say(f"Added {name}, but {warning}.")
         opened.prepare(progress=progress)
+        if objects:
+            opened.index_objects(progress=progress, **options)
     summary = opened.summary()
     with_words = "" if summary.with_words is None else f", {summary.with_words:,} with words"
-    say(f"{report or ''} The collection has {summary.photos:,} photos{with_words}.".lstrip())
+    with_objects = f", {summary.with_objects:,} with candidate boxes" if objects else ""
+    counts = f"{summary.photos:,} photos{with_words}{with_objects}"
+    say(f"{report or ''} The collection has {counts}.".lstrip())
     if report and not report.added + report.duplicates + report.removed + report.paired:
         raise LcbirError("No image could be read there: name JPEG, PNG or other ordinary images.")
 

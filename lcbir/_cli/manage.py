@@ -120,6 +120,7 @@ def _describe_collection(collection: "Collection") -> Fields:
         "searches": summary.searches,
         "directory": display_path(collection.directory),
         "folders": list(map(display_path, collection.sources)),
+        "with candidate boxes": summary.with_objects or None,
         "missing": len(collection.missing()),
         "dated": summary.dated,
         "first": summary.first_day,

@@ -215,6 +215,8 @@ class CollectionSummary:
     unread_dates : int
         How many photos of an upgraded collection have not been read for a date. A ranking, or
         `Collection.prepare`, reads those whose files it can reach.
+    with_objects : int
+        How many photos have their candidate boxes; see `Collection.index_objects`.
     """
 
     name: str
@@ -226,6 +228,7 @@ class CollectionSummary:
     first_day: date | None
     last_day: date | None
     unread_dates: int
+    with_objects: int
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -18,11 +18,20 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.files import MAX_FILE_BYTES, explain_read_error
 from lcbir._core.paths import display_path
 from lcbir._core.progress import Progress
-from lcbir._core.types import IMAGE_ID, OUTLINE, Box, Mark, Object, ObjectSource, make_mark
+from lcbir._core.types import (
+    IMAGE_ID,
+    OUTLINE,
+    Box,
+    Feedback,
+    Object,
+    ObjectSource,
+    check_box,
+    make_mark,
+)
 from lcbir._exchange.output import open_output_file
 
 # Raise this when the contents change, and keep reading the earlier versions.
-VERSION = 1
+VERSION = 2
 CONTENTS_FILE = "search.json"
 NOT_AN_ARCHIVE = "That file is no saved search, or is damaged: save the search again."
 MAX_ARCHIVE_BYTES = 50 * 2**30
@@ -39,15 +48,32 @@ class ArchiveHeader(BaseModel):
 
 
 class ArchivedObject(BaseModel, from_attributes=True):
-    """An object of a mark."""
+    """An object on a photo."""
 
     box: Box
     outline: Annotated[str, StringConstraints(pattern=OUTLINE)]
     source: ObjectSource
     quick: bool
+    score: Annotated[float, Field(ge=0, le=1)] | None = None
+
+    def to_object(self) -> Object:
+        """Return the object, with its box checked."""
+        return Object(check_box(self.box), self.outline, self.source, self.quick, self.score)
 
 
-class ArchivedMark(BaseModel):
+class ArchivedProposals(BaseModel, from_attributes=True):
+    """The proposals on one photo that the user removed, and those that they asked for."""
+
+    removed: list[ArchivedObject] = []
+    requested: list[ArchivedObject] = []
+
+    def to_feedback(self) -> Feedback:
+        """Return the feedback that they make."""
+        removed = tuple(thing.to_object() for thing in self.removed)
+        return Feedback(None, removed, tuple(thing.to_object() for thing in self.requested))
+
+
+class ArchivedMark(ArchivedProposals):
     """A mark, with the id and the name of its photo.
 
     One that `repeats` another frame of its burst has no picture, and waits until a collection has
@@ -58,25 +84,31 @@ class ArchivedMark(BaseModel):
     name: str
     relevant: bool
     objects: list[ArchivedObject]
+    # Version 1 did not say, and took any saved objects to be all.
+    complete: bool = True
     repeats: bool
     orientation: Annotated[int, Field(ge=1, le=8)] | None = None
     earlier_ids: list[Annotated[str, StringConstraints(pattern=IMAGE_ID)]] = []
     picture_key: Annotated[str, StringConstraints(pattern=IMAGE_ID)] | None = None
 
-    def to_mark(self) -> Mark:
-        """Return the mark, with its boxes checked."""
-        return make_mark(self.relevant, [Object(**thing.model_dump()) for thing in self.objects])
+    def to_feedback(self) -> Feedback:
+        """Return the mark with its proposals, and with all their boxes checked."""
+        objects = [thing.to_object() for thing in self.objects]
+        mark = make_mark(self.relevant, objects, complete=self.complete)
+        return replace(super().to_feedback(), mark=mark)
 
 
 class ArchiveContents(ArchiveHeader):
-    """A search's name, settings and marks."""
+    """A search's name, settings and marks. `unmarked` has the proposals of other photos, by id."""
 
     name: str
     words: str | None
     method: str
     match: str | None
     parameters: dict[str, dict[str, Annotated[float, Field(allow_inf_nan=False)]]]
+    object_threshold: Annotated[float, Field(gt=0, le=1)] | None = None
     marks: list[ArchivedMark]
+    unmarked: dict[Annotated[str, StringConstraints(pattern=IMAGE_ID)], ArchivedProposals] = {}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import NamedTuple
 
@@ -12,21 +12,22 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.files import hash_content, read_bytes
 from lcbir._core.progress import Progress
 from lcbir._core.text import MAX_SEARCH_NAME, check_search_name, normalize_words
-from lcbir._core.types import Mark, Photo, Settings
+from lcbir._core.types import Feedback, Photo, Settings
 from lcbir._exchange.archive import (
     VERSION,
     ArchiveContents,
     ArchivedMark,
     ArchivedObject,
+    ArchivedProposals,
     SearchArchive,
 )
 from lcbir._index.duplicates.bursts import collapse_bursts
 from lcbir._ingest.external import ExternalImage, extract_external
 from lcbir._ingest.extract import ImageFile
-from lcbir._ingest.pictures import find_turn, turn_mark
+from lcbir._ingest.pictures import find_turn, turn_object
 from lcbir._ranking.methods import METHODS, Parameter
 from lcbir._storage.images import Original, make_picture_key
-from lcbir._storage.searches import SavedSearch, WaitingMark
+from lcbir._storage.searches.saved_search import SavedSearch, WaitingMark
 from lcbir._storage.store import Store
 from segmentation.media import decode, encode
 from segmentation.models import Inference
@@ -46,13 +47,12 @@ class _ArrivingMark(NamedTuple):
 
     image: int | ExternalImage
     original: Original
-    mark: Mark
+    feedback: Feedback
 
 
 def pack_for_copy(store: Store, search: SavedSearch) -> SearchArchive:
     """Return all of a search, for another collection on this machine."""
-    marks = search.read_marks()
-    contents, photos = _pack(store, search, marks)
+    contents, photos = _pack(store, search, search.read_feedback())
     withdrawn = _list_withdrawn(store)
     return SearchArchive(
         contents,
@@ -64,10 +64,10 @@ def pack_for_copy(store: Store, search: SavedSearch) -> SearchArchive:
 def pack_for_sharing(store: Store, search: SavedSearch) -> SearchArchive:
     """Return a search for others: without metadata, and without what the user has withdrawn."""
     withdrawn = _list_withdrawn(store)
-    marks = {
-        number: mark for number, mark in search.read_marks().items() if number not in withdrawn
+    feedback = {
+        number: each for number, each in search.read_feedback().items() if number not in withdrawn
     }
-    contents, photos = _pack(store, search, marks)
+    contents, photos = _pack(store, search, feedback)
     return SearchArchive(contents, lambda image_id: _encode_pixels(store, photos[image_id]))
 
 
@@ -93,11 +93,12 @@ def unpack_search(
         if image := finder.find(archived):
             arriving.append(_ArrivingMark(image, original, _orient_mark(store, image, archived)))
         else:
-            waiting.append(WaitingMark(*original, archived.name, archived.to_mark()))
+            waiting.append(WaitingMark(*original, archived.name, archived.to_feedback()))
     with store.transaction():
         search = store.searches.open(_find_free_name(store, name or archive.contents.name))
         search.save(_adapt_settings(archive.contents, other_descriptors))
-        search.change({_store_image(store, archive, each): each.mark for each in arriving})
+        marked = {_store_image(store, archive, each): each.feedback for each in arriving}
+        search.change_feedback(_find_unmarked(store, archive.contents) | marked)
         search.add_waiting_marks(waiting)
     return search
 
@@ -108,9 +109,10 @@ def _list_withdrawn(store: Store) -> set[int]:
 
 
 def _pack(
-    store: Store, search: SavedSearch, marks: Mapping[int, Mark]
+    store: Store, search: SavedSearch, feedback: Mapping[int, Feedback]
 ) -> tuple[ArchiveContents, dict[str, Photo]]:
-    """Return the contents of a search with these marks, and their photos by id."""
+    """Return the contents of a search with this feedback, and its marked photos by id."""
+    marks = {number: each.mark for number, each in feedback.items() if each.mark}
     training_marks = collapse_bursts(store, marks)
     originals = store.images.read_originals()
     photos, archived = {}, []
@@ -120,9 +122,9 @@ def _pack(
         original = originals.get(number, Original(photo.id, key))
         photos[original.id] = photo
         repeats = training_marks[number] is None
-        archived.append(_archive_mark(original, name, marks[number], repeats, photo))
-    for image_id, picture_key, name, mark in search.read_waiting_marks():
-        archived.append(_archive_mark(Original(image_id, picture_key), name, mark, repeats=True))
+        archived.append(_archive_mark(original, name, feedback[number], repeats, photo))
+    for image_id, picture_key, name, waiting in search.read_waiting_marks():
+        archived.append(_archive_mark(Original(image_id, picture_key), name, waiting, repeats=True))
     settings = search.read_settings()
     contents = ArchiveContents(
         version=VERSION,
@@ -131,14 +133,22 @@ def _pack(
         method=settings.method,
         match=settings.match,
         parameters={method: dict(values) for method, values in settings.parameters.items()},
+        object_threshold=settings.object_threshold,
         marks=archived,
+        unmarked={
+            photo.id: ArchivedProposals.model_validate(feedback[photo.number])
+            for photo in store.images.read_photos(feedback.keys() - marks.keys())
+            if not photo.orientation
+        },
     )
     return contents, photos
 
 
 def _archive_mark(
-    original: Original, name: str, mark: Mark, repeats: bool, photo: Photo | None = None
+    original: Original, name: str, feedback: Feedback, repeats: bool, photo: Photo | None = None
 ) -> ArchivedMark:
+    mark = feedback.mark
+    assert mark
     return ArchivedMark(
         id=original.id,
         picture_key=original.picture_key,
@@ -147,6 +157,9 @@ def _archive_mark(
         name=name,
         relevant=mark.relevant,
         objects=list(map(ArchivedObject.model_validate, mark.objects)),
+        complete=mark.complete,
+        removed=list(map(ArchivedObject.model_validate, feedback.removed)),
+        requested=list(map(ArchivedObject.model_validate, feedback.requested)),
         repeats=repeats,
     )
 
@@ -226,15 +239,27 @@ def _store_image(store: Store, archive: SearchArchive, arriving: _ArrivingMark) 
     return number
 
 
-def _orient_mark(store: Store, image: int | ExternalImage, archived: ArchivedMark) -> Mark:
+def _orient_mark(store: Store, image: int | ExternalImage, archived: ArchivedMark) -> Feedback:
     """Return a mark, with its objects turned if this collection shows its file another way up."""
-    mark = archived.to_mark()
+    feedback = archived.to_feedback()
     for photo in store.images.read_photos([image] if isinstance(image, int) else []):
-        if photo.id == archived.id and photo.orientation != archived.orientation:
+        is_same_file = not {archived.id, *archived.earlier_ids}.isdisjoint(photo.ids)
+        if is_same_file and photo.orientation != archived.orientation:
             with suppress(LcbirError):
                 turn = find_turn(photo.read_original(), archived.orientation, photo.orientation)
-                return turn_mark(mark, turn or 1)
-    return mark
+                return feedback.map_objects(partial(turn_object, turn=turn or 1))
+    return feedback
+
+
+def _find_unmarked(store: Store, contents: ArchiveContents) -> dict[int, Feedback]:
+    """Return the feedback on those unmarked photos that the collection has, the same way up."""
+    feedback = {
+        number: proposals.to_feedback()
+        for image_id, proposals in contents.unmarked.items()
+        if (number := store.images.find_number(image_id))
+    }
+    photos = store.images.read_photos(feedback)
+    return {photo.number: feedback[photo.number] for photo in photos if not photo.orientation}
 
 
 def _adapt_settings(contents: ArchiveContents, other_descriptors: Sequence[str]) -> Settings:
@@ -253,6 +278,7 @@ def _adapt_settings(contents: ArchiveContents, other_descriptors: Sequence[str])
         match=contents.match if contents.match in other_descriptors else None,
         parameters=parameters,
         words=normalize_words(contents.words),
+        object_threshold=contents.object_threshold,
     )
 
 

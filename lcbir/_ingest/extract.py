@@ -122,7 +122,7 @@ def extract_features(
     files: Sequence[ImageFile], version: FeatureVersion, max_pixels: int, inference: Inference
 ) -> list[ExtractedImage | str]:
     """Return what to store for each file, or the reason that it gives nothing, in order."""
-    decoded = [_decode(file, max_pixels) for file in files]
+    decoded = [decode_file(file, max_pixels) for file in files]
     pictures = [outcome for outcome in decoded if isinstance(outcome, Picture)]
     extracted = iter(_extract_from_pictures(pictures, version, inference) if pictures else [])
     outcomes: list[ExtractedImage | str] = []
@@ -156,10 +156,10 @@ def _pair_versions(version: FeatureVersion) -> list[tuple[int, int]]:
     return [(part.version if part else UNKNOWN_VERSION, stored) for part, stored in parts]
 
 
-def _decode(file: ImageFile, max_pixels: int) -> Picture | str:
+def decode_file(file: ImageFile, max_pixels: int, side: int = WORKING_SIDE) -> Picture | str:
     """Return a file's reduced, upright picture, or the reason that it has none."""
     try:
-        return decode(file.content, WORKING_SIDE, max_pixels, file.orientation)
+        return decode(file.content, side, max_pixels, file.orientation)
     except NoMemoryError as error:
         return TransientReason(error)
     except OSError as error:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from lcbir._core.files import Content, open_content
-from lcbir._core.types import Mark, Object, Photo
+from lcbir._core.types import Object, Photo
 from lcbir._ingest.edits import EditedImage
 from lcbir._ingest.extract import ExtractedImage
 from lcbir._storage.feature_versions import FeatureVersion
@@ -71,13 +71,6 @@ def find_turn(content: Content, old: int | None, new: int | None) -> int | None:
     return turn_between(old or file_orientation, new or file_orientation)
 
 
-def turn_mark(mark: Mark, turn: int) -> Mark:
-    """Return a mark with its boxes and outlines turned."""
-    if turn == 1:
-        return mark
-    return replace(mark, objects=tuple(_turn_object(thing, turn) for thing in mark.objects))
-
-
 def _replace_picture(store: Store, photo: Photo, extracted: ExtractedImage, turn: int) -> bool:
     number = photo.number
     store.images.set_orientation(number, extracted.orientation)
@@ -87,11 +80,14 @@ def _replace_picture(store: Store, photo: Photo, extracted: ExtractedImage, turn
     store.images.set_picture(number, extracted.size, extracted.thumbnail)
     store.fingerprints.write(number, extracted.fingerprint)
     if turn != 1:
-        store.searches.transform_objects(number, lambda mark: turn_mark(mark, turn))
+        store.searches.transform_objects(number, lambda thing: turn_object(thing, turn))
     return True
 
 
-def _turn_object(thing: Object, turn: int) -> Object:
+def turn_object(thing: Object, turn: int) -> Object:
+    """Return an object with its box and its outline turned."""
+    if turn == 1:
+        return thing
     corners = np.sort(turn_points(np.reshape(thing.box, (2, 2)), turn), axis=0)
     box = tuple(corners.round(BOX_DECIMALS).ravel().tolist())
     if not thing.outline:

@@ -1,12 +1,15 @@
-"""Whole objects. Regions are too coarse to be objects, and SAM alone does not know what is wanted.
+"""Whole objects. A detector's boxes are the candidates, and a search learns to score them.
 
-So SAM proposes masks, and the search chooses among them.
-
-finder          the objects in a ranking's photos
-interactive     objects that a person clicks on, boxes, adds to or cuts from
-mask_selection  which of SAM's masks are the objects
-prompts         the points and boxes that SAM is prompted with
-heatmap         how much each patch of a photo looks like what is wanted
-embeddings      what the networks compute for a photo, cached for the next question about it
-windows         crops of a photo, for a closer look at a small thing
+finder           the objects that a search proposes in each photo
+candidates       a photo's candidates and their descriptors, which depend on no search
+candidate_store  reading them, and computing them for one photo or for all
+priors           a candidate's logit before any learning, from the words and the highlight
+examples         which candidates the user's feedback makes positive and negative
+learners         from those examples to a correction of the logits
+model            one search's priors, examples and correction together, and its threshold
+selection        from logits to distinct objects with scores
+outlines         SAM's outlines of proposed boxes
+interactive      objects that a person clicks on, boxes, adds to or cuts from
+networks         loading the networks, and the pixels that they are given
+windows          crops of a photo, for a closer look at a small thing
 """

@@ -1,107 +1,199 @@
-"""Finding the objects in one ranking's photos."""
+"""The objects that one search proposes in each photo."""
 
+import threading
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
+from cachetools import cachedmethod
 
 from lcbir._core.threads import single_threaded
-from lcbir._core.types import Object, Photo, Settings
-from lcbir._objects.embeddings import can_outline, embed_photo
-from lcbir._objects.heatmap import Heatmap, scale_to_peak
-from lcbir._objects.mask_selection import select_masks
-from lcbir._objects.prompts import choose_boxes, choose_points, choose_wide_boxes
-from lcbir._objects.windows import trace_object
+from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Object, Photo, Settings
+from lcbir._objects.candidate_store import CandidateStore
+from lcbir._objects.examples import find_nearest
+from lcbir._objects.model import ObjectModel
+from lcbir._objects.networks import can_detect, can_outline
+from lcbir._objects.outlines import outline_object
+from lcbir._objects.priors import ScoredPhoto
+from lcbir._objects.selection import ScoredRows, TakenBoxes, select_similar
+from lcbir._objects.windows import Point
 from lcbir._ranking.fit import fit_query
 from lcbir._ranking.highlights import Highlights
 from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
 from segmentation.models import Inference
-from segmentation.outlines import clean_logits, rings_to_path, trace_contours
+from segmentation.outlines import rings_to_path, trace_contours
+
+# Unless the user has set the threshold, a photo has objects only if its best box scores this much.
+# Nearly all photos that show the thing reach it, and most of those that do not fall short.
+MIN_BEST_SCORE = 0.5
+# The same for a highlight's pieces, by the score of the photo's best region.
+MIN_PIECE_SCORE = 0.3
+# A proposed box is rounded to this many decimals, which is a pixel of a very large photo.
+BOX_DECIMALS = 5
+
+
+class Proposals(NamedTuple):
+    """The objects that are proposed in a photo beside its saved ones, the best first.
+
+    If none scores well enough, `objects` is empty and `best_guess` may hold the likeliest.
+    """
+
+    objects: list[Object]
+    best_guess: list[Object]
 
 
 class ObjectFinder:
-    """Finds the objects that a ranking is about, and caches them for each photo."""
+    """Proposes objects by a ranking's words, marks and objects. Threads may share it.
 
-    def __init__(self, store: Store, inference: Inference, ranking: Ranking) -> None:
+    Two finders of the same saved state propose the same, so a page and an export agree.
+    """
+
+    def __init__(
+        self, store: Store, inference: Inference, candidates: CandidateStore, ranking: Ranking
+    ) -> None:
+        self.ranking = ranking
         self._store = store
         self._inference = inference
-        self._ranking = ranking
-        self._cache: dict[int, list[Object]] = {}
+        self._candidates = candidates
+        self._models: dict[object, ObjectModel] = {}
+        self._condition = threading.Condition()
 
-    def find_objects(self, photo: Photo, *, quick: bool = False) -> list[Object]:
-        """Return a photo's objects, the best first.
+    def get_learned_threshold(self) -> float:
+        """Return the lowest score of a proposed object, unless the user has set another."""
+        return self._get_model().threshold
 
-        If `quick`, or without the networks, they are the pieces of its highlight.
-        """
-        if quick or not can_outline(self._store, self._inference):
-            return self._find_pieces(photo)
-        if photo.number not in self._cache:
-            self._cache[photo.number] = self._segment(photo) or self._find_pieces(photo)
-        return list(self._cache[photo.number])
+    @single_threaded()  # or NumPy's idle threads spin on the cores that the networks need
+    def propose(self, photo: Photo, *, quick: bool = False) -> Proposals:
+        """Return a photo's proposals. If `quick`, or without the detector, they are its pieces."""
+        feedback = self._get_feedback(photo)
+        if feedback.mark and (feedback.mark.complete or not feedback.mark.relevant):
+            return Proposals([], [])
+        saved = feedback.mark.objects if feedback.mark else ()
+        is_free = _mark_taken(saved, feedback.removed).allow(_stack_boxes(feedback.requested))
+        requested = [thing for thing, free in zip(feedback.requested, is_free, strict=True) if free]
+        taken = _mark_taken([*saved, *requested], feedback.removed)
+        if quick or not can_detect(self._store, self._inference):
+            found, likeliest = self._propose_pieces(photo, taken)
+        else:
+            found, likeliest = self._propose_boxes(photo, feedback, taken)
+        found += [self._make_object(photo, thing.box, thing.score) for thing in requested]
+        found.sort(key=lambda thing: -(thing.score or 0))
+        return Proposals(found, [] if found or saved or feedback.removed else likeliest)
 
-    def compute_heatmap(self, photo: Photo) -> Heatmap:
-        """Return how much each patch of a photo looks like the thing."""
-        direction = self._region_highlights.direction
-        assert direction is not None
-        embeddings = embed_photo(self._store, self._inference, photo)
-        return Heatmap(self._ranking.index, direction, photo.number, embeddings)
+    @single_threaded()
+    def find_similar(self, photo: Photo, example: Object, shown: Sequence[Object]) -> list[Object]:
+        """Return the objects in a photo that are like one of them, other than those `shown`."""
+        feedback = self._get_feedback(photo)
+        with_example = replace(feedback, removed=(*feedback.removed, example))
+        scored = self._get_model().score_priors(photo, with_example)  # it now has that box too
+        (row,) = find_nearest(scored, [example])
+        taken = _mark_taken([example, *shown], feedback.removed)
+        return self._make_objects(photo, scored, select_similar(scored.candidates, row, taken))
+
+    @single_threaded()
+    def suggest_box(self, photo: Photo, point: Point) -> Box | None:
+        """Return the best of a photo's candidates that holds a point, or None if none does."""
+        model = self._get_model()
+        scored = model.score_priors(photo, self._get_feedback(photo))
+        boxes = scored.candidates.boxes
+        rows = np.flatnonzero(
+            (boxes[:, :2] <= point).all(axis=1) & (boxes[:, 2:] >= point).all(axis=1)
+        )
+        if not len(rows):
+            return None
+        return _to_box(boxes[rows[model.compute_logits(photo.number, scored)[rows].argmax()]])
+
+    @cachedmethod(attrgetter("_models"), condition=attrgetter("_condition"))
+    @single_threaded()
+    def _get_model(self) -> ObjectModel:
+        """Learn once. If that fails or is cancelled, the next thread to ask tries."""
+        words = self.ranking.query.settings.words
+        text = self._inference.load_detector().embed_text(words) if words else None
+        highlights = self._region_highlights
+        return ObjectModel(self._store, self._candidates, self.ranking, highlights, text)
 
     @cached_property
     def _region_highlights(self) -> Highlights:
         """The ranking's highlights, or the default method's if its own scores no regions."""
-        ranking = self._ranking
+        ranking = self.ranking
         if ranking.query.method.uses_regions:
             return ranking.fit.highlights
         settings = replace(ranking.query.settings, method=Settings.method)
         query = replace(ranking.query, settings=settings)
         return fit_query(ranking.index, query, ranking.unmarked).highlights
 
-    def _find_pieces(self, photo: Photo) -> list[Object]:
-        """Return the connected pieces of a photo's highlight as objects."""
-        highlights = self._ranking.fit.highlights
-        heatmap = scale_to_peak(highlights.compute_heat(photo.number))[self._get_labels(photo)]
-        best_score = _score_best_region(highlights, photo)
-        return [
+    def _get_feedback(self, photo: Photo) -> Feedback:
+        return self.ranking.query.feedback.get(photo.number, NO_FEEDBACK)
+
+    def _propose_boxes(self, photo: Photo, feedback: Feedback, taken: TakenBoxes) -> Proposals:
+        model = self._get_model()
+        scored = model.score_priors(photo, feedback)
+        rows, scores = model.select(photo.number, scored, feedback, taken)
+        user_threshold = self.ranking.query.settings.object_threshold
+        count = int(np.sum(scores >= (user_threshold or model.threshold)))
+        is_untouched = not (len(taken.shown) or len(taken.removed))
+        if is_untouched and not user_threshold and scores[0] < MIN_BEST_SCORE:
+            count = 0
+        objects = self._make_objects(
+            photo, scored, ScoredRows(rows[: count or 1], scores[: count or 1])
+        )
+        return Proposals(objects[:count], objects[:1])
+
+    def _propose_pieces(self, photo: Photo, taken: TakenBoxes) -> Proposals:
+        """Propose the connected pieces of a photo's highlight: all of them, if the best is good."""
+        heatmap, pieces = self.ranking.fit.highlights.compute_heatmap(photo.number)
+        region_scores = self._region_highlights.score_regions(photo.number)
+        best_score = 1.0 if region_scores is None else float(region_scores.max().clip(0, 1))
+        objects = [
             Object(
                 box,
-                rings_to_path(trace_contours(piece - 0.5)),
+                rings_to_path(trace_contours(pieces[box] - 0.5)),
                 "predicted",
                 quick=True,
-                score=_discount(best_score, float(heatmap[piece].max())),
-                _mask_shape=piece.shape,
+                score=best_score * max(0.0, float(heatmap[pieces[box]].max())),
+                _mask_shape=heatmap.shape,
             )
-            for box, piece in highlights.find_pieces(photo.number).items()
+            for box, is_free in zip(pieces, taken.allow(np.array(list(pieces))), strict=True)
+            if is_free
+        ]
+        if threshold := self.ranking.query.settings.object_threshold:
+            return Proposals([each for each in objects if (each.score or 0) >= threshold], objects)
+        return Proposals(list(objects) if best_score >= MIN_PIECE_SCORE else [], objects)
+
+    def _make_objects(
+        self, photo: Photo, scored: ScoredPhoto, selection: ScoredRows
+    ) -> list[Object]:
+        boxes = scored.candidates.boxes[selection.rows]
+        return [
+            self._make_object(photo, _to_box(box), score)
+            for box, score in zip(boxes, selection.scores.tolist(), strict=True)
         ]
 
-    @single_threaded()  # or NumPy's idle threads spin on the cores that the networks need
-    def _segment(self, photo: Photo) -> list[Object]:
-        """Prompt SAM where the photo's heatmap is high, and return the best masks as objects."""
-        embeddings = embed_photo(self._store, self._inference, photo)
-        embeddings.compute()
-        heatmap = self.compute_heatmap(photo)
-        batches = choose_points(heatmap.values), choose_boxes(heatmap), choose_wide_boxes(heatmap)
-        predictions = [embeddings.predict_masks(prompts) for prompts in batches]
-        logits, quality = (np.concatenate(parts) for parts in zip(*predictions, strict=True))
-        wide_logits, _ = predictions[-1]
-        shape = self._get_labels(photo).shape
-        best_score = _score_best_region(self._region_highlights, photo)
-        objects = []
-        for mask in select_masks(logits, quality, heatmap, n_wide=len(wide_logits)):
-            if traced := trace_object(clean_logits(mask.logits)):
-                score = _discount(best_score, mask.relative_merit)
-                objects.append(replace(traced, source="predicted", score=score, _mask_shape=shape))
-        return objects
+    def _make_object(self, photo: Photo, box: Box, score: float | None) -> Object:
+        store, inference = self._store, self._inference
+        shape = self.ranking.index.read_region_map(photo.number).labels.shape
+        bare = Object(box, source="predicted", score=score, _mask_shape=shape)
 
-    def _get_labels(self, photo: Photo) -> np.ndarray:
-        return self._ranking.index.read_region_map(photo.number).labels
+        @cache
+        def trace_outline() -> str:
+            quick = not can_outline(store, inference)
+            return outline_object(store, inference, photo, bare, quick=quick)
+
+        return replace(bare, _trace_outline=trace_outline)
 
 
-def _score_best_region(highlights: Highlights, photo: Photo) -> float:
-    scores = highlights.score_regions(photo.number)
-    return 0.0 if scores is None else float(scores.max())
+def _to_box(row: np.ndarray) -> Box:
+    x0, y0, x1, y1 = row.round(BOX_DECIMALS).tolist()
+    return x0, y0, x1, y1
 
 
-def _discount(score: float, share: float) -> float:
-    """Return a share of a score. A smaller share gives less, even if the score is negative."""
-    return score - abs(score) * (1 - share)
+def _stack_boxes(objects: Sequence[Object]) -> np.ndarray:
+    return np.reshape([thing.box for thing in objects], (-1, 4))
+
+
+def _mark_taken(shown: Sequence[Object], removed: Sequence[Object]) -> TakenBoxes:
+    return TakenBoxes(_stack_boxes(shown), _stack_boxes(removed))

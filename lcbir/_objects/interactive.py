@@ -14,9 +14,7 @@ from scipy import ndimage
 
 from lcbir._core.types import Box, Object, Photo
 from lcbir._index.region_map import RegionMap
-from lcbir._objects.embeddings import embed_photo
-from lcbir._objects.heatmap import Heatmap
-from lcbir._objects.mask_selection import select_masks
+from lcbir._objects.networks import embed_photo
 from lcbir._objects.windows import (
     WHOLE_PHOTO,
     Point,
@@ -58,7 +56,7 @@ MAX_REMOVED_AREA = 0.7
 BRUSH_RADIUS = 0.015
 
 
-class CandidateMasks(NamedTuple):
+class PromptMasks(NamedTuple):
     """The masks that a prompt may mean: (masks, rows, columns) logits, and each one's quality."""
 
     logits: np.ndarray
@@ -79,47 +77,47 @@ class InteractiveSegmenter:
         The photo.
     quick : bool
         Use the photo's stored regions in place of SAM's masks, and so no network.
-    compute_heatmap : callable, optional
-        Returns a search's heatmap of the photo, which says what a click probably means.
+    suggest_box : callable, optional
+        Returns the box that a search likes best at a point, which a click there probably means.
     """
 
     store: Store
     inference: Inference
     photo: Photo
     quick: bool
-    compute_heatmap: Callable[[], Heatmap] | None = None
+    suggest_box: Callable[[Point], Box | None] | None = None
 
     def segment_point(self, point: Point, view: Box = WHOLE_PHOTO) -> Object:
         """Return the object at a point, for someone who is zoomed in on a `view` of the photo."""
         window = self._choose_window(view)
-        candidates = self._find_masks_at(point, window)
-        logits = candidates.logits[candidates.quality.argmax()]
-        if self.compute_heatmap and window == WHOLE_PHOTO and len(candidates.logits) > 1:
-            selected = select_masks(candidates.logits, candidates.quality, self.compute_heatmap())
-            if selected:
-                logits = selected[0].logits
-        return self._trace(logits, window) or Object(_make_brush_box(point))
+        masks = self._find_masks_at(point, window)
+        best = masks.quality.argmax()
+        if self.suggest_box and window == WHOLE_PHOTO and (box := self.suggest_box(point)):
+            objects = [trace_object(logits) for logits in masks.logits]
+            ious = np.array([compute_iou(box, traced.box) if traced else 0 for traced in objects])
+            best = ious.argmax() if ious.max() >= MIN_SNAP_IOU else best
+        return self._trace(masks.logits[best], window) or Object(_make_brush_box(point))
 
-    def segment_box(self, box: Box, snap: bool = False) -> Object:
-        """Return the object in a box.
+    def segment_box(self, box: Box, snap: bool = False, window: Box | None = None) -> Object:
+        """Return the object in a box, as seen in a `window` or else in one that suits its size.
 
         It has that very box, unless `snap` is true and an outline fits the box well enough. Then it
         has the outline's.
         """
-        window = self._choose_window(add_context(box))
+        window = window or self._choose_window(add_context(box))
         if self.quick:
             weights = self._region_map.weigh_regions(Object(box))
             is_selected = weights >= BOX_SHARE * weights.max()
             logits = _to_logits(is_selected[self._region_map.labels])
         else:
             prompt = to_window_coordinates(window, box).reshape(1, 4)
-            candidates = self._predict_masks(prompt, window)
-            objects = [trace_object(logits, window) for logits in candidates.logits]
+            masks = self._predict_masks(prompt, window)
+            objects = [trace_object(logits, window) for logits in masks.logits]
             ious = np.array([compute_iou(box, traced.box) if traced else 0 for traced in objects])
-            best = int((candidates.quality + BOX_IOU_WEIGHT * ious).argmax())
+            best = int((masks.quality + BOX_IOU_WEIGHT * ious).argmax())
             if snap and ious[best] >= MIN_SNAP_IOU:
                 return objects[best] or Object(box)
-            logits = candidates.logits[best]
+            logits = masks.logits[best]
         traced = self._trace(_erase_outside_box(logits, box, window), window)
         return _clip_to_box(traced or Object(box, quick=self.quick), box)
 
@@ -133,11 +131,11 @@ class InteractiveSegmenter:
         """Return an object with the part at a point added or removed; None if nothing is left."""
         rings = path_to_rings(original.outline, original.box)
         window = self._choose_window(add_context(find_bounding_box([*rings, np.array([point])])))
-        candidates = self._find_masks_at(point, window)
-        _, rows, columns = candidates.logits.shape
+        masks = self._find_masks_at(point, window)
+        _, rows, columns = masks.logits.shape
         shape = EDIT_UPSCALE * rows, EDIT_UPSCALE * columns
         mask = rasterize_rings([to_window_coordinates(window, ring) for ring in rings], shape)
-        part = _choose_part(candidates, mask, add)
+        part = _choose_part(masks, mask, add)
         if part is None:
             part = _make_brush_mask(point, window, shape)
         # The two outlines never quite agree, which would leave a seam or a sliver between them. So
@@ -156,7 +154,7 @@ class InteractiveSegmenter:
     def _choose_window(self, box: Box) -> Box:
         return WHOLE_PHOTO if self.quick else choose_window(box, self.photo.size)
 
-    def _find_masks_at(self, point: Point, window: Box) -> CandidateMasks:
+    def _find_masks_at(self, point: Point, window: Box) -> PromptMasks:
         """Return the masks that contain a point. There is at least one, if only the brush's."""
         if self.quick:
             return self._find_region_piece_at(point)
@@ -166,22 +164,22 @@ class InteractiveSegmenter:
         cell = box_to_cells(shape, find_bounding_box([prompt]))
         contains_point = np.array([mask_logits[cell].max() > 0 for mask_logits in logits])
         if contains_point.any():
-            return CandidateMasks(logits[contains_point], quality[contains_point])
-        return CandidateMasks(_to_logits(_make_brush_mask(point, window, shape))[None], np.ones(1))
+            return PromptMasks(logits[contains_point], quality[contains_point])
+        return PromptMasks(_to_logits(_make_brush_mask(point, window, shape))[None], np.ones(1))
 
-    def _find_region_piece_at(self, point: Point) -> CandidateMasks:
+    def _find_region_piece_at(self, point: Point) -> PromptMasks:
         """Return the connected piece of a stored region that contains a point."""
         labels = self._region_map.labels
         cell = box_to_cells(labels.shape, (*point, *point))
         pieces = split_into_pieces(labels == labels[cell]).values()
         logits = np.array([_to_logits(piece) for piece in pieces if piece[cell]])
-        return CandidateMasks(logits, np.ones(1))
+        return PromptMasks(logits, np.ones(1))
 
-    def _predict_masks(self, prompt: np.ndarray, window: Box) -> CandidateMasks:
+    def _predict_masks(self, prompt: np.ndarray, window: Box) -> PromptMasks:
         """Return SAM's masks for a prompt in a window's coordinates, less specks and pinholes."""
         embeddings = embed_photo(self.store, self.inference, self.photo, window)
-        logits, quality = embeddings.predict_masks(prompt)
-        return CandidateMasks(np.array([clean_logits(mask) for mask in logits]), quality)
+        (logits,), (quality,) = embeddings.predict_masks(prompt)
+        return PromptMasks(np.array([clean_logits(mask) for mask in logits]), quality)
 
     def _trace(self, logits: np.ndarray, window: Box) -> Object | None:
         traced = trace_object(logits, window)
@@ -208,18 +206,18 @@ def _clip_to_box(original: Object, box: Box) -> Object:
     return Object(box, rings_to_path(rings), quick=original.quick)
 
 
-def _choose_part(candidates: CandidateMasks, mask: np.ndarray, add: bool) -> np.ndarray | None:
-    """Return the best candidate to add to a mask or remove from it, at the mask's resolution.
+def _choose_part(masks: PromptMasks, mask: np.ndarray, add: bool) -> np.ndarray | None:
+    """Return the best of some masks to add to a mask or remove from it, at the mask's resolution.
 
     Return None if each would change the mask by too much.
     """
-    parts = np.array([resize_grid(logits, mask.shape) > 0 for logits in candidates.logits])
+    parts = np.array([resize_grid(logits, mask.shape) > 0 for logits in masks.logits])
     changeable = ~mask if add else mask
     changed_areas = (parts & changeable).sum(axis=(1, 2))
     is_allowed = changed_areas <= (MAX_ADDED_AREA if add else MAX_REMOVED_AREA) * mask.sum()
     if not is_allowed.any():
         return None
-    return np.asarray(parts[(candidates.quality * is_allowed).argmax()])
+    return np.asarray(parts[(masks.quality * is_allowed).argmax()])
 
 
 def _remove_part(mask: np.ndarray, part: np.ndarray) -> np.ndarray:

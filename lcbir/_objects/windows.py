@@ -11,8 +11,12 @@ from segmentation.outlines import find_bounding_box, rings_to_path, trace_contou
 Point = tuple[float, float]
 
 WHOLE_PHOTO: Box = 0, 0, 1, 1
-# A window's sides are one of these shares of the photo's. Having few sizes and positions lets
-# nearby clicks share a window, and so its cached embeddings.
+# Four windows that cover the photo. They overlap, so that a small thing is whole in one of them.
+TILES: tuple[Box, ...] = (0, 0, 0.6, 0.6), (0.4, 0, 1, 0.6), (0, 0.4, 0.6, 1), (0.4, 0.4, 1, 1)
+# A photo with fewer pixels along its longer side has nothing more to show in tiles.
+MIN_TILED_SIDE = 400
+# Any other window's sides are one of these shares of the photo's. Having few sizes and positions
+# lets nearby clicks share a window, and so its cached embeddings.
 WINDOW_SIZES = 1 / 16, 1 / 8, 1 / 4, 1 / 2
 # Its position is a multiple of this share of its size.
 WINDOW_STRIDE = 1 / 4

@@ -16,6 +16,8 @@ from segmentation.outlines import remove_small_pieces, split_into_pieces
 HIGHLIGHT_SHARE = 0.8
 # Text warms the regions around a thing too, unless they are as small as fine features make them.
 TEXT_HIGHLIGHT_SHARE = 0.85
+# Heat is scaled by the hottest region's, but by no less than this, as that may be 0 or negative.
+MIN_PEAK_HEAT = 0.01
 # A drawn box selects the regions that weigh at least this share of its heaviest.
 BOX_SHARE = 0.15
 # Below this mean cosine, the witnesses of the relevant images are probably different things.
@@ -69,11 +71,7 @@ class Highlights:
         if objects := self._training_set.weigh_objects(number):
             covered = [weights >= BOX_SHARE * weights.max() for weights in objects]
             return np.asarray(np.any(covered, axis=0), float)
-        bag = self._get_bag(number)
-        scores = self._score_bag(bag)
-        if scores is None:
-            return np.ones(len(bag))
-        return self._index.read_region_map(number).spread_heat(bag, scores)
+        return self._compute_learned_heat(number)
 
     def compute_mask(self, number: int) -> np.ndarray:
         """Return the highlight: a 2-D boolean array of where the hottest regions are."""
@@ -83,13 +81,17 @@ class Highlights:
 
     def find_pieces(self, number: int) -> dict[Box, np.ndarray]:
         """Map the box of each connected piece of the highlight to its mask, the hottest first."""
+        return self._split(self._index.read_region_map(number).labels, self.compute_heat(number))
+
+    def compute_heatmap(self, number: int) -> tuple[np.ndarray, dict[Box, np.ndarray]]:
+        """Return each pixel's heat, the hottest being 1, and the pieces as `find_pieces` does.
+
+        Both follow the model alone, whatever objects are marked on the image.
+        """
         labels = self._index.read_region_map(number).labels
-        heat = self.compute_heat(number)
-        pieces = split_into_pieces(self._mask_hottest(labels, heat))
-        order = sorted(
-            pieces, key=lambda box: (-heat[labels[pieces[box]]].max(), -pieces[box].sum())
-        )
-        return {box: pieces[box] for box in order}
+        heat = self._compute_learned_heat(number)
+        scaled = 1 + (heat - heat.max()) / max(heat.max(), MIN_PEAK_HEAT)
+        return scaled[labels], self._split(labels, heat)
 
     def find_similar_regions(self, number: int) -> list[SimilarRegion]:
         """Return each relevant image's region that is most like this image's best, in order."""
@@ -113,6 +115,20 @@ class Highlights:
         witnesses = self._witnesses
         cosines = (witnesses @ witnesses.T)[np.triu_indices(len(witnesses), 1)]
         return len(witnesses) < MIN_WITNESSES or bool(cosines.mean() < MIN_AGREEMENT)
+
+    def _compute_learned_heat(self, number: int) -> np.ndarray:
+        bag = self._get_bag(number)
+        scores = self._score_bag(bag)
+        if scores is None:
+            return np.ones(len(bag))
+        return self._index.read_region_map(number).spread_heat(bag, scores)
+
+    def _split(self, labels: np.ndarray, heat: np.ndarray) -> dict[Box, np.ndarray]:
+        pieces = split_into_pieces(self._mask_hottest(labels, heat))
+        order = sorted(
+            pieces, key=lambda box: (-heat[labels[pieces[box]]].max(), -pieces[box].sum())
+        )
+        return {box: pieces[box] for box in order}
 
     def _mask_hottest(self, labels: np.ndarray, heat: np.ndarray) -> np.ndarray:
         text_spreads = self._text_anchors is not None and len(heat) <= REGIONS_PER_IMAGE

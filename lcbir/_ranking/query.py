@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lcbir._core.types import Mark, Settings
+from lcbir._core.types import Feedback, Mark, Settings
 from lcbir._index.duplicates.bursts import collapse_bursts
 from lcbir._ranking.methods import METHODS, RankingMethod
 from lcbir._storage.store import Store
@@ -24,12 +24,15 @@ class Query:
         The method, its parameters, the words and any threshold of the user's.
     text : TextEmbedding or None
         The vector of the words, if there are any.
+    feedback : mapping
+        The marks again, with the removed objects of any image, marked or not.
     """
 
     marks: Mapping[int, Mark]
     training_marks: Mapping[int, Mark | None]
     settings: Settings
     text: TextEmbedding | None
+    feedback: Mapping[int, Feedback]
 
     @property
     def method(self) -> RankingMethod:
@@ -43,8 +46,9 @@ class Query:
 
 
 def build_query(
-    store: Store, inference: Inference, marks: Mapping[int, Mark], settings: Settings
+    store: Store, inference: Inference, feedback: Mapping[int, Feedback], settings: Settings
 ) -> Query:
-    """Return the query for some marks and settings."""
+    """Return the query for the feedback on some images, and some settings."""
+    marks = {number: each.mark for number, each in feedback.items() if each.mark}
     text = inference.load_text_encoder().embed(settings.words) if settings.words else None
-    return Query(marks, collapse_bursts(store, marks), settings, text)
+    return Query(marks, collapse_bursts(store, marks), settings, text, feedback)

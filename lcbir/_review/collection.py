@@ -12,7 +12,6 @@ from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Photo, Upload
 from lcbir._ingest.external import find_image_number
-from lcbir._objects.embeddings import load_outlining
 from lcbir._review.search import DEFAULT_NAME, AppSearch
 from lcbir._workers.devices import WorkerOptions
 
@@ -107,6 +106,10 @@ class AppCollection(Collection):
         """Return how many photos can be searched by words, or None if none were ever indexed."""
         return self.backend.indexes.coverage.count()
 
+    def count_with_objects(self) -> int:
+        """Return how many photos have their candidate boxes."""
+        return self.backend.store.candidates.count()
+
     def list_descriptors(self) -> list[str]:
         """Return the names of the descriptors that a search can match by, the default first."""
         return self.backend.indexes.list_descriptors()
@@ -150,10 +153,6 @@ class AppCollection(Collection):
     def read_thumbnail(self, photo: Photo) -> bytes:
         """Return a small JPEG of the upright photo."""
         return self.backend.store.images.read_thumbnail(photo.number)
-
-    def load_outlining_model(self, progress: Progress) -> str | None:
-        """Load the networks that outline objects. Return why they cannot be used, or None."""
-        return load_outlining(self.backend.store, self.backend.inference, progress)
 
     def _read_database_inode(self) -> int | None:
         try:

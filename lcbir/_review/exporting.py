@@ -1,4 +1,4 @@
-"""What the export dialog would write. One search is exported by the ranking on its screen."""
+"""What the export dialog would write. The tab's search is exported as its page shows it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -44,16 +44,13 @@ def plan_search_export(
     review: ReviewState, export_format: ExportFormat, which: str, top: int = 0
 ) -> ExportPlan:
     """Plan an export of the tab's search, under its filter and in its order."""
-    search = review.search.backend
-    shown = review.find_ranking()
     for_training = export_format.kind == "dataset"
     options = SelectionOptions(which, top, review.filter, review.order, for_training)
 
     def make_classes(progress: Progress) -> list[ExportClass]:
-        if shown is None:
-            return [search.make_export_class(needs_ranking=which != "marked", progress=progress)]
-        name = search.saved.read_name()  # raises if the search has been deleted since it was ranked
-        return [ExportClass(name, search.saved.read_marks(), shown.ranking, shown.finder)]
+        search, needs_ranking = review.search.backend, which != "marked"
+        shown = _make_shown_class(review)
+        return [shown or search.make_export_class(needs_ranking=needs_ranking, progress=progress)]
 
     file_name = review.search.name + export_format.suffix
     return _plan(review, file_name, export_format, make_classes, options, VALIDATION_SHARE)
@@ -72,7 +69,11 @@ def plan_dataset_export(
     options = SelectionOptions(which, where=review.filter, for_training=True)
 
     def make_classes(progress: Progress) -> list[ExportClass]:
-        return [search.make_dataset_class(which, progress) for search in searches]
+        shown = {review.search.id: _make_shown_class(review)}
+        return [
+            shown.get(search.saved.number) or search.make_dataset_class(which, progress)
+            for search in searches
+        ]
 
     file_name = f"{collection.name} {export_format.name}.zip"
     return _plan(review, file_name, export_format, make_classes, options, val)
@@ -88,12 +89,21 @@ def plan_search_file(review: ReviewState) -> ExportPlan:
 
 def select_for_tagging(review: ReviewState, which: str) -> TagSelection:
     """Return the marked photos, and with "matches" those of the tab's ranking too."""
-    shown = review.find_ranking()
-    ranking = shown.ranking if shown else None
+    ranking = review.find_ranking()
     return review.collection.backend.run_maintained(
         lambda: review.search.backend.select_for_tagging(which, review.filter, ranking),
         where=review.filter,
     )
+
+
+def _make_shown_class(review: ReviewState) -> ExportClass | None:
+    """Return the tab's search with the matches and the objects that its page shows, if it ranks."""
+    ranking, saved = review.find_ranking(), review.search.backend.saved
+    if ranking is None:
+        return None
+    name = saved.read_name()  # raises if the search has been deleted since it was ranked
+    finder = review.finders.get() or review.collection.backend.make_finder(ranking)
+    return ExportClass(name, saved.read_marks(), ranking, finder)
 
 
 def _plan(

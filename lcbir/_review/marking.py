@@ -1,11 +1,14 @@
 """Saving the marks that a tab sends, and telling it how they now stand."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
-from lcbir._core.errors import LcbirError
-from lcbir._core.types import Box, Mark, make_mark
+from lcbir._core.errors import LcbirError, translate_disk_errors
+from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Mark, Object, Photo, make_mark
 from lcbir._review.collection import AppCollection
+from lcbir._review.finders import make_revision
+from lcbir._review.history import describe_step
 from lcbir._review.object_editing import ObjectInfo, SentObject
 from lcbir._review.progress import ProgressSummary
 from lcbir._review.screen import BrowserModel, ImageId, PhotoInfo
@@ -15,35 +18,55 @@ PHOTO_REMOVED = "A photo has been removed from the collection, so its mark was n
 
 
 class SentMark(BrowserModel):
-    """A mark as a tab sends it.
+    """A change to one photo's mark and objects, as a tab sends it.
 
     Attributes
     ----------
     relevant, objects
-        The mark, as that tab has it.
+        The mark, as that tab has it. With None for `relevant`, the mark stays as it is saved.
+    complete : bool or None
+        Whether those objects are all that the photo has, or None to leave that as it is.
     earlier_boxes : tuple of Box
         The boxes that the mark had in that tab before the change.
     only_if_unmarked : bool
         Whether it goes to many photos at once, and is meant only for those that have no mark.
+    remove, request : tuple of SentObject
+        Objects that are not to be proposed again, and proposals that are to stay on show.
+    restore : bool
+        Whether the photo's removed objects may be proposed again.
     """
 
-    relevant: bool
-    objects: list[SentObject]
+    relevant: bool | None
+    objects: tuple[SentObject, ...] = ()
+    complete: bool | None = None
     earlier_boxes: tuple[Box, ...] = ()
     only_if_unmarked: bool = False
+    remove: tuple[SentObject, ...] = ()
+    request: tuple[SentObject, ...] = ()
+    restore: bool = False
 
-    def merge(self, saved: Mark | None) -> Mark:
+    def merge(self, saved: Feedback) -> Feedback:
+        """Return the saved feedback with this change. Making it twice changes nothing more."""
+        mark = self._merge_mark(saved.mark)
+        removed = _add_proposals(() if self.restore else saved.removed, self.remove)
+        requested = _add_proposals(saved.requested, self.request)
+        return Feedback(mark, removed, () if mark and mark.complete else requested)
+
+    def _merge_mark(self, saved: Mark | None) -> Mark | None:
         """Return the mark, with the objects that other tabs have meanwhile added or removed."""
+        if self.relevant is None:
+            return saved
         saved_objects = saved.objects if saved else ()
         removed_elsewhere = set(self.earlier_boxes) - {thing.box for thing in saved_objects}
         sent = [thing.to_object() for thing in self.objects if thing.box not in removed_elsewhere]
         known_here = {*self.earlier_boxes, *(thing.box for thing in sent)}
         added_elsewhere = [thing for thing in saved_objects if thing.box not in known_here]
-        return make_mark(self.relevant, [*added_elsewhere, *sent])
+        complete = bool(saved and saved.complete) if self.complete is None else self.complete
+        return make_mark(self.relevant, [*added_elsewhere, *sent], complete=complete)
 
 
-# A step is an undo, or gives some images each a mark or none.
-MarkStep = Literal["undo"] | dict[ImageId, SentMark | None]
+# A step is an undo or a redo, or changes some images. None unmarks one.
+MarkStep = Literal["undo", "redo"] | dict[ImageId, SentMark | None]
 
 
 class MarkedPhoto(PhotoInfo):
@@ -51,12 +74,14 @@ class MarkedPhoto(PhotoInfo):
 
     relevant: bool
     objects: list[ObjectInfo]
+    complete: bool
     is_external: bool
 
 
 class UndoResult(BrowserModel):
-    """What an undo took back: the marks of the images with these `ids`, or else the words."""
+    """What an undo or a redo did: in a sentence, to the images with these `ids` or to the words."""
 
+    message: str
     ids: list[str]
     changed_words: bool
 
@@ -68,15 +93,24 @@ class MarksReply(BrowserModel):
     ----------
     marks : list of MarkedPhoto
         All its marks, the newest first.
+    removed : dict
+        The boxes of the removed objects, by the ids of their photos, marked or not.
+    object_threshold : float or None
+        The user's threshold for objects.
+    revision : str
+        It changes whenever the proposed objects may have.
     refusal : str
         Why a mark was not saved, or "" if all were.
     undone : UndoResult or None
-        What the last undo among the steps took back.
+        What the last undo or redo among the steps did.
     progress, search_name, settings_signature
         The latest of these, which the tab compares with those of its screen.
     """
 
     marks: list[MarkedPhoto]
+    removed: dict[str, list[Box]]
+    object_threshold: float | None
+    revision: str
     refusal: str
     undone: UndoResult | None
     progress: ProgressSummary
@@ -91,17 +125,30 @@ def apply_steps(
     refusal = ""
     undone = None
     for step in steps:
-        if step == "undo":
-            undone = _undo(search)
+        if isinstance(step, str):
+            undone = _reverse_step(search, is_redo=step == "redo")
         else:
             refusal = _save_marks(collection, search, step) or refusal
+    feedback, settings = search.backend.saved.read_feedback(), search.backend.read_settings()
+    photos = collection.backend.store.images.read_photos(reversed(feedback))
     return MarksReply(
-        marks=_list_marked_photos(search),
+        marks=[
+            _describe_marked(photo, mark)
+            for photo in photos
+            if (mark := feedback[photo.number].mark)
+        ],
+        removed={
+            photo.id: [thing.box for thing in removed]
+            for photo in photos
+            if (removed := feedback[photo.number].removed)
+        },
+        object_threshold=settings.object_threshold,
+        revision=make_revision(feedback, settings),
         refusal=refusal,
         undone=undone,
         progress=search.progress.summarize(),
         search_name=search.name,
-        settings_signature=make_settings_signature(search.backend.read_settings()),
+        settings_signature=make_settings_signature(settings),
     )
 
 
@@ -112,51 +159,56 @@ def _save_marks(
 
     A mark that can never be saved is passed over, or it would hold up all later ones.
     """
-    saved = _map_marks(search)
-    changes = []
+    saved_search = search.backend.saved
+    changes = {}
     refusal = ""
-    for image_id, sent in step.items():
-        if sent and sent.only_if_unmarked and image_id in saved:
-            continue
-        try:
-            collection.find_photo(image_id)
-        except LcbirError:
-            refusal = PHOTO_REMOVED
-            continue
-        try:
-            changes.append((image_id, sent.merge(saved.get(image_id)) if sent else None))
-        except LcbirError as error:
-            refusal = str(error)
-    search.backend.change_marks(changes)
+    with translate_disk_errors(), collection.backend.store.transaction():
+        for image_id, sent in step.items():
+            try:
+                number = collection.find_photo(image_id).number
+            except LcbirError:
+                refusal = PHOTO_REMOVED
+                continue
+            saved = saved_search.read_feedback([number]).get(number, NO_FEEDBACK)
+            if sent and sent.only_if_unmarked and saved.mark:
+                continue
+            try:
+                changes[number] = sent.merge(saved) if sent else replace(saved, mark=None)
+            except LcbirError as error:
+                refusal = str(error)
+        saved_search.change_feedback(changes)
     return refusal
 
 
-def _undo(search: AppSearch) -> UndoResult:
-    marks_before = _map_marks(search)
-    words_before = search.words
-    search.undo()
-    marks_after = _map_marks(search)
-    changed = [
-        image_id
-        for image_id in marks_before | marks_after
-        if marks_before.get(image_id) != marks_after.get(image_id)
-    ]
-    return UndoResult(ids=changed, changed_words=words_before != search.words)
+def _reverse_step(search: AppSearch, *, is_redo: bool) -> UndoResult:
+    """Undo or redo one step, and say what it was."""
+    saved = search.backend.saved
+    before, words_before = saved.read_feedback(), search.words
+    if not (saved.redo() if is_redo else saved.undo()):
+        message = f"There is nothing to {'redo' if is_redo else 'undo'}."
+        return UndoResult(message=message, ids=[], changed_words=False)
+    after = saved.read_feedback()
+    changed = [number for number in before | after if before.get(number) != after.get(number)]
+    photos = search.backend.collection.store.images.read_photos(changed)
+    step = describe_step(photos, *((before, after) if is_redo else (after, before)))
+    return UndoResult(
+        message=f"{'Redid' if is_redo else 'Took back'} {step}.",
+        ids=[photo.id for photo in photos],
+        changed_words=words_before != search.words,
+    )
 
 
-def _list_marked_photos(search: AppSearch) -> list[MarkedPhoto]:
-    marks = search.backend.saved.read_marks()
-    return [
-        MarkedPhoto.from_photo(
-            photo,
-            relevant=marks[photo.number].relevant,
-            objects=[ObjectInfo.from_object(thing) for thing in marks[photo.number].objects],
-            is_external=photo.external,
-        )
-        for photo in search.backend.collection.store.images.read_photos(reversed(marks))
-    ]
+def _describe_marked(photo: Photo, mark: Mark) -> MarkedPhoto:
+    return MarkedPhoto.from_photo(
+        photo,
+        relevant=mark.relevant,
+        objects=[ObjectInfo.from_object(thing) for thing in mark.objects],
+        complete=mark.complete,
+        is_external=photo.external,
+    )
 
 
-def _map_marks(search: AppSearch) -> dict[str, Mark]:
-    """Map the ids of the marked images to their marks."""
-    return {mark.image: mark for mark in search.marks()}
+def _add_proposals(saved: Sequence[Object], sent: Sequence[SentObject]) -> tuple[Object, ...]:
+    """Return saved proposals with those sent that they lack, as bare boxes."""
+    added = (Object(each.to_object().box, source="predicted", score=each.score) for each in sent)
+    return tuple(dict.fromkeys([*saved, *added]))

@@ -1,18 +1,19 @@
 """Objects as the browser sends and draws them, and making one from a click or a drag."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Self, cast
 
 from pydantic import Field, StringConstraints
 
 from lcbir._core.types import OUTLINE, Box, Object, ObjectSource, Photo, check_box
+from lcbir._objects.finder import ObjectFinder
 from lcbir._objects.interactive import InteractiveSegmenter
+from lcbir._objects.outlines import outline_object
 from lcbir._review.collection import AppCollection
 from lcbir._review.screen import BrowserModel
-from lcbir._review.search import ShownRanking
-from lcbir._review.tiles import is_ranked
 
-Coordinate = Annotated[float, Field(ge=0, le=1)]
+UnitFloat = Annotated[float, Field(ge=0, le=1)]
 
 
 class SentObject(BrowserModel):
@@ -22,10 +23,11 @@ class SentObject(BrowserModel):
     outline: Annotated[str, StringConstraints(pattern=OUTLINE)] = ""
     source: ObjectSource = "drawn"
     quick: bool = False
+    score: UnitFloat | None = None
 
     def to_object(self) -> Object:
         """Return the object, or raise an `LcbirError` if its box is invalid."""
-        return Object(check_box(self.box), self.outline, self.source, self.quick)
+        return Object(check_box(self.box), self.outline, self.source, self.quick, self.score)
 
 
 class ObjectInfo(BrowserModel):
@@ -67,7 +69,7 @@ class ObjectEdit(BrowserModel):
         Whether a new box may snap to the thing in it.
     """
 
-    point: tuple[Coordinate, Coordinate] | None = None
+    point: tuple[UnitFloat, UnitFloat] | None = None
     box: Box = (0, 0, 1, 1)
     target: SentObject | None = None
     add: bool = True
@@ -77,26 +79,29 @@ class ObjectEdit(BrowserModel):
 def apply_edit(
     collection: AppCollection,
     photo: Photo,
-    shown: ShownRanking | None,
+    finder: ObjectFinder | None,
     edit: ObjectEdit,
     *,
     quick: bool,
 ) -> Object | None:
     """Return the object that an edit makes, or None if it leaves nothing of its target.
 
-    A ranking tells which thing a click probably means. If `quick`, regions stand in for the model.
+    A finder tells which thing a click probably means. If `quick`, regions stand in for the model.
     """
     backend = collection.backend
-    heatmap = None
-    if shown and is_ranked(shown.ranking, photo):
-        heatmap = partial(shown.finder.compute_heatmap, photo)
+    suggest_box = partial(finder.suggest_box, photo) if finder else None
     target = edit.target.to_object() if edit.target else None
     box = check_box(edit.box)
 
     def segment() -> Object | None:
-        segmenter = InteractiveSegmenter(backend.store, backend.inference, photo, quick, heatmap)
+        segmenter = InteractiveSegmenter(
+            backend.store, backend.inference, photo, quick, suggest_box
+        )
         if target and edit.point:
-            return segmenter.edit_outline(target, edit.point, edit.add)
+            outline = target.outline or outline_object(
+                backend.store, backend.inference, photo, target, quick=quick
+            )
+            return segmenter.edit_outline(replace(target, outline=outline), edit.point, edit.add)
         if target:
             return segmenter.move_box(target, box)
         if edit.point:

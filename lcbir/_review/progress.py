@@ -13,7 +13,7 @@ import numpy as np
 from lcbir._core.filters import NO_FILTER, Filter
 from lcbir._core.types import Photo
 from lcbir._review.screen import BrowserModel
-from lcbir._storage.searches import SavedSearch
+from lcbir._storage.searches.saved_search import SavedSearch
 from lcbir._storage.store import Store
 
 # The bound may fail for this share of samples.

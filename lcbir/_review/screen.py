@@ -56,10 +56,11 @@ class Tile(PhotoInfo):
 
 
 class GridSection(BrowserModel):
-    """A run of tiles. In the Compare view, each has a method's `title` and its own `ranking`."""
+    """A run of tiles. In the Compare view, each has a `method`, its `title` and a `ranking`."""
 
     tiles: list[Tile]
     title: str | None = None
+    method: str | None = None
     ranking: str | None = None
 
 

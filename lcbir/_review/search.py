@@ -1,31 +1,16 @@
-"""A search as the app uses it, and a ranking of it that is on someone's screen."""
+"""A search as the app uses it."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
 
 from lcbir._api.search import Search
 from lcbir._api.search_backend import SearchBackend
 from lcbir._core.filters import Filter
 from lcbir._core.types import Photo, Settings, Threshold
-from lcbir._objects.finder import ObjectFinder
-from lcbir._ranking.result import Ranking
 from lcbir._review.progress import ReviewProgress
 
 # What the app calls a search that the user has not named.
 DEFAULT_NAME = "Search {}"
-
-
-@dataclass(frozen=True)
-class ShownRanking:
-    """A ranking that a tab shows, and the finder that caches its photos' objects."""
-
-    ranking: Ranking
-    finder: ObjectFinder
-
-    def with_threshold(self, score: float | None) -> Self:
-        """Return it with another threshold. The scores, and so the objects, stay."""
-        return replace(self, ranking=self.ranking.with_threshold(score))
 
 
 class AppSearch(Search):
@@ -61,14 +46,9 @@ class AppSearch(Search):
             numbers = [number for number in numbers if number in passing]
         return store.images.read_photos(numbers)
 
-    def rank_to_show(self, method: str | None = None) -> ShownRanking:
-        """Rank by the marks and settings as they are now, perhaps by another method."""
-        ranking = self.backend.rank(method)
-        return ShownRanking(ranking, self.backend.collection.make_finder(ranking))
-
 
 def make_settings_signature(settings: Settings) -> str:
     """Return what a tab compares to learn that another has changed how its search ranks."""
     # The threshold's lists of images may be long, and change only along with its score.
     threshold = Threshold(settings.threshold.score) if settings.threshold else None
-    return repr(replace(settings, threshold=threshold))
+    return repr(replace(settings, threshold=threshold, object_threshold=None))

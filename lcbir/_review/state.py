@@ -16,8 +16,9 @@ from lcbir._ranking.methods import METHODS, Parameter, TrainingPlot
 from lcbir._ranking.result import Ranking
 from lcbir._review import actions
 from lcbir._review.collection import AppCollection
+from lcbir._review.finders import LiveFinders
 from lcbir._review.screen import PhotoInfo, Screen, ViewName
-from lcbir._review.search import AppSearch, ShownRanking, make_settings_signature
+from lcbir._review.search import AppSearch, make_settings_signature
 from lcbir._review.tiles import outline_highlights
 from lcbir._review.views import VIEWS, GridView, ViewContext
 from segmentation.models import Cancellation
@@ -41,6 +42,8 @@ class ReviewState:
         The settings that are on the screen, whatever another tab has saved since.
     has_stale_controls : bool
         Whether the widgets around the grid show something other than what is in use.
+    finders : LiveFinders
+        What proposes objects. Unlike the ranking on the screen, they follow every saved change.
     cancellation : Cancellation
         Stops the outlining of this tab's last screen when it asks for a new one.
     """
@@ -54,10 +57,11 @@ class ReviewState:
         self.order = "score"
         self.settings = search.backend.read_settings()
         self.has_stale_controls = False
+        self.finders = LiveFinders(search.backend)
         self.cancellation = Cancellation()
 
         # Each of these three is made from the one before, when a screen is next asked for.
-        self._shown: ShownRanking | None = None
+        self._shown: Ranking | None = None
         self._grid_view: GridView | None = None
         self._screen: Screen | None = None
 
@@ -81,6 +85,7 @@ class ReviewState:
             self.view = view or self.view
             self._page = 0
             self._shown = self._grid_view = self._screen = None
+            self.finders.forget()
 
     def change_settings(self, **changes: Any) -> None:
         """Save some of the search's `Settings`. New words lead to their results."""
@@ -150,7 +155,7 @@ class ReviewState:
             except LcbirError:  # the page will meet it too, and has room to explain it
                 return None
 
-    def find_ranking(self, ranking_id: str | None = None) -> ShownRanking | None:
+    def find_ranking(self, ranking_id: str | None = None) -> Ranking | None:
         """Return the ranking on the screen that has an id, unless it is out of date.
 
         Without an id, it returns the main one. This never waits for a screen that is being made.
@@ -158,8 +163,8 @@ class ReviewState:
         shown, grid_view = self._shown, self._grid_view
         if ranking_id is not None:
             on_screen = [*([shown] if shown else []), *(grid_view.compared if grid_view else [])]
-            shown = next((each for each in on_screen if each.ranking.id == ranking_id), None)
-        return None if shown is None or self._is_out_of_date(shown.ranking) else shown
+            shown = next((each for each in on_screen if each.id == ranking_id), None)
+        return None if shown is None or self._is_out_of_date(shown) else shown
 
     # What the page draws.
 
@@ -179,12 +184,12 @@ class ReviewState:
     def list_training_plots(self) -> list[TrainingPlot]:
         """Return how each learner of the Compare view reached its result."""
         compared = self._grid_view.compared if self._grid_view else []
-        return [plot for shown in compared if (plot := shown.ranking.fit.model.plot)]
+        return [plot for ranking in compared if (plot := ranking.fit.model.plot)]
 
     def render(self) -> Screen:
         """Return what the grid should draw. It is made anew only if something was asked for."""
         with self._lock:
-            if self._shown and self._is_out_of_date(self._shown.ranking):
+            if self._shown and self._is_out_of_date(self._shown):
                 self.refresh()
             screen = self._screen = self._screen or self._make_screen_maintained()
             photo_to_open = None
@@ -238,7 +243,7 @@ class ReviewState:
         if self._shown is None:
             return
         self._shown = self._shown.with_threshold(score)
-        self.settings = self._shown.ranking.query.settings
+        self.settings = self._shown.query.settings
         self._grid_view = self._screen = None
         # If another tab has changed how the search scores, this threshold would mean nothing there.
         if self.settings.gives_same_scores(self.search.backend.read_settings()):
@@ -270,9 +275,9 @@ class ReviewState:
     def _make_screen(self) -> Screen:
         if self._shown is None and self.search.backend.can_rank():
             self._ranked_photo_count = len(self.collection)
-            self._shown = self.search.rank_to_show()
-            self.settings = self._shown.ranking.query.settings
-        ranking = self._shown.ranking if self._shown else None
+            self._shown = self.search.backend.rank()
+            self.settings = self._shown.query.settings
+        ranking = self._shown
         if ranking is None and self.view in ("results", "compare"):
             self.view = "browse"
         is_by_date = self.order == "date"

@@ -14,7 +14,7 @@ from lcbir._review.matches import summarize_matches
 from lcbir._review.paging import Paginator, paginate_marked, paginate_overview, paginate_ranking
 from lcbir._review.progress import bound_missed
 from lcbir._review.screen import AuditOption, GridPage, GridSection, Tile, ViewName
-from lcbir._review.search import AppSearch, ShownRanking
+from lcbir._review.search import AppSearch
 from lcbir._review.tiles import make_scored_tiles, make_unscored_tiles, outline_highlights
 
 # The number of tiles on a page.
@@ -40,7 +40,7 @@ class GridView(ABC):
     def __init__(self, context: ViewContext) -> None:
         self._context = context
         self._store = context.search.backend.collection.store
-        self.compared: list[ShownRanking] = []
+        self.compared: list[Ranking] = []
 
     @abstractmethod
     def make_page(self, page: int) -> GridPage:
@@ -98,14 +98,15 @@ class CompareView(GridView):
 
     def make_page(self, page: int) -> GridPage:
         methods = [method for method in METHODS.values() if method.is_compared]
-        self.compared = [self._context.search.rank_to_show(method.name) for method in methods]
-        sections = [self._make_section(shown.ranking) for shown in self.compared]
+        self.compared = [self._context.search.backend.rank(method.name) for method in methods]
+        sections = [self._make_section(ranking) for ranking in self.compared]
         return GridPage(sections=sections, photo_count=0, page_count=1)
 
     def _make_section(self, ranking: Ranking) -> GridSection:
         paginator = paginate_ranking(self._store, PAGE_SIZE // 2, ranking, self._context.where)
         tiles = make_scored_tiles(paginator.lay_out(0), ranking)
-        return GridSection(tiles=tiles, title=ranking.query.method.title, ranking=ranking.id)
+        method = ranking.query.method
+        return GridSection(tiles=tiles, title=method.title, method=method.name, ranking=ranking.id)
 
 
 class MarkedView(GridView):

@@ -22,6 +22,7 @@ from lcbir._core.files import hash_content
 from lcbir._core.types import Location, Photo
 from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 from lcbir._storage.originals import Originals
+from lcbir._storage.searches.feedback import FeedbackTable, decode_feedback
 
 # Enough for most things to recur; with 150 images, mean average precision is a point lower.
 SAMPLE_IMAGES = 512
@@ -35,7 +36,7 @@ DELETE_BATCH = 500
 SELECT_UNUSED = f"""
     SELECT number, path FROM images WHERE state IN ('example', 'removed')
     AND NOT EXISTS (SELECT 1 FROM marks WHERE image = images.number)
-    AND NOT EXISTS (SELECT 1 FROM undo_marks WHERE image = images.number)
+    AND NOT EXISTS (SELECT 1 FROM undo_feedback WHERE image = images.number)
     LIMIT {DELETE_BATCH}
 """
 
@@ -230,7 +231,7 @@ class ImageTable:
         )
 
     def set_picture(self, number: int, size: tuple[int, int], thumbnail: bytes) -> None:
-        """Store another size and thumbnail for an image."""
+        """Store another size and thumbnail for an image, and delete its candidates."""
         with self._database.transaction():
             self._database.execute(
                 "UPDATE thumbnails SET jpeg = ? WHERE image = ?", [thumbnail, number]
@@ -238,6 +239,7 @@ class ImageTable:
             self._database.execute(
                 "UPDATE images SET width = ?, height = ? WHERE number = ?", [*size, number]
             )
+            self._database.execute("DELETE FROM candidates WHERE image = ?", [number])
 
     def set_original(self, number: int, original: Original) -> None:
         """Note that an example is a reduced copy of a photo."""
@@ -301,20 +303,24 @@ class ImageTable:
 
         They are on reduced copies of it, with their undo steps, or wait without a picture.
         """
-        for table in ("marks", "undo_marks"):
-            self._database.execute(
-                f"UPDATE OR IGNORE {table} SET image = ? "
-                "WHERE image IN "
-                "(SELECT image FROM reduced_copies WHERE original_id = ? OR picture_key = ?)",
-                [number, image_id, picture_key],
-            )
-        waiting = "FROM waiting_marks WHERE image_id = ? OR picture_key = ?"
-        self._database.execute(
-            "INSERT OR IGNORE INTO marks (search, image, relevant, boxes, outlines) "
-            f"SELECT search, ?, relevant, boxes, outlines {waiting}",
-            [number, image_id, picture_key],
+        database = self._database
+        copies = "SELECT image FROM reduced_copies WHERE original_id = ? OR picture_key = ?"
+        parameters = [number, image_id, picture_key]
+        for search, copy in database.fetch_rows(
+            f"SELECT search, image FROM marks WHERE image != ? AND image IN ({copies})", parameters
+        ):
+            FeedbackTable(database, search).move(copy, number)
+        database.execute(
+            f"UPDATE undo_feedback SET image = ? WHERE image IN ({copies})", parameters
         )
-        self._database.execute(f"DELETE {waiting}", [image_id, picture_key])
+        waiting = "FROM waiting_marks WHERE image_id = ? OR picture_key = ?"
+        for search, encoded in database.fetch_rows(
+            f"SELECT search, feedback {waiting}", [image_id, picture_key]
+        ):
+            table = FeedbackTable(database, search)
+            if not table.read([number]):
+                table.swap({number: decode_feedback(encoded)})
+        database.execute(f"DELETE {waiting}", [image_id, picture_key])
 
     def _read_locations(self, numbers: list[int]) -> dict[int, list[Location]]:
         rows = self._database.fetch_rows(

@@ -14,6 +14,7 @@ from lcbir._core.filters import Filter
 from lcbir._core.paths import DATABASE
 from lcbir._core.private_folders import is_clutter
 from lcbir._core.progress import Progress, hold_lock
+from lcbir._storage.candidates import CandidateTable
 from lcbir._storage.connections import Statement
 from lcbir._storage.database import Database
 from lcbir._storage.descriptors import DescriptorTable
@@ -27,7 +28,7 @@ from lcbir._storage.fingerprints import FingerprintTable
 from lcbir._storage.ignored_files import IgnoredFileTable
 from lcbir._storage.images import ImageTable
 from lcbir._storage.originals import Originals
-from lcbir._storage.searches import SearchTable
+from lcbir._storage.searches.saved_search import SearchTable
 from lcbir._storage.skipped_files import SkippedFileTable
 from lcbir._storage.splits import SplitTable
 
@@ -55,7 +56,7 @@ class Store:
     ----------
     images, files, originals
         The distinct images, the files that hold them, and the copies that the collection keeps.
-    feature_versions, descriptors, fingerprints
+    feature_versions, descriptors, fingerprints, candidates
         What was extracted from the images.
     searches, splits
         The user's searches and marks, and the splits of the data sets made from them.
@@ -75,6 +76,7 @@ class Store:
         self.feature_versions = FeatureVersionTable(self.database)
         self.descriptors = DescriptorTable(self.database)
         self.fingerprints = FingerprintTable(self.database, self.images.read_thumbnail)
+        self.candidates = CandidateTable(self.database)
         self.searches = SearchTable(self.database)
         self.splits = SplitTable(self.database)
         self.sources = PathSet(self.database, self.originals, "sources")

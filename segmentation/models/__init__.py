@@ -1,12 +1,13 @@
 """The neural networks, and what runs them. Callers reach them through an `Inference`.
 
-networks  DINOv2, SAM and SigLIP: each one's weights, ONNX graphs and Python interface
+networks  DINOv2, OWL-ViT, SAM and SigLIP: each one's weights, ONNX graphs and Python interface
 runtime   what they share: downloads, the cache of graphs, CPU and GPU sessions, cancellation
 """
 
 from segmentation.models._image_embeddings import SAM_LONG_SIDE, ImageEmbeddings
 from segmentation.models._inference import Inference, get_default_inference
 from segmentation.models.networks._dinov2 import DINOV2, PatchEmbeddings
+from segmentation.models.networks._owlvit import DETECTOR, Detections
 from segmentation.models.networks._sam import SAM
 from segmentation.models.networks._siglip import SIGLIP
 from segmentation.models.networks._siglip_text import SIGLIP_TEXT, TextEmbedding
@@ -17,6 +18,7 @@ from segmentation.models.runtime._model_files import ModelFiles
 from segmentation.models.runtime._onnx_runtime import expects_gpu, explain_missing_gpu
 
 __all__ = [
+    "DETECTOR",
     "DEVICES",
     "DINOV2",
     "SAM",
@@ -24,6 +26,7 @@ __all__ = [
     "SIGLIP",
     "SIGLIP_TEXT",
     "Cancellation",
+    "Detections",
     "ImageEmbeddings",
     "Inference",
     "ModelFiles",

@@ -11,6 +11,7 @@ from PIL import Image
 
 from segmentation.models._image_embeddings import ImageEmbeddings
 from segmentation.models.networks._dinov2 import DINOV2, Dinov2
+from segmentation.models.networks._owlvit import DETECTOR, Detector
 from segmentation.models.networks._sam import SAM, Sam
 from segmentation.models.networks._siglip import SIGLIP, Siglip
 from segmentation.models.networks._siglip_text import SIGLIP_TEXT, TextEncoder
@@ -27,7 +28,7 @@ from segmentation.models.runtime._onnx_runtime import GraphSession, open_cpu_ses
 
 Network = TypeVar("Network")
 
-# More than a screen of photos, at 5 MB each.
+# More than a screen of photos, at 4 MB each.
 CACHED_IMAGES = 64
 # After a download has failed, it is not tried again for each photo, but only after this long.
 RETRY_SECONDS = 120
@@ -58,7 +59,7 @@ class Inference:
         self.gpu_server = GpuServer()
         self._networks: dict[str, Any] = {}
         self._embeddings: LRUCache[Hashable, ImageEmbeddings] = LRUCache(CACHED_IMAGES)
-        self._last_attempt: TTLCache[Hashable, str | None] = TTLCache(1, RETRY_SECONDS)
+        self._last_attempt: TTLCache[Hashable, str | None] = TTLCache(2, RETRY_SECONDS)
         # Guards the three caches. It is not held while a network loads.
         self._condition = threading.Condition()
 
@@ -67,7 +68,7 @@ class Inference:
     ) -> None:
         """Put models on the disk without loading them, for other processes to use."""
         # A download that was killed may be of a model that is never asked for again.
-        for model in (DINOV2, SAM, SIGLIP):
+        for model in (DETECTOR, DINOV2, SAM, SIGLIP):
             model.sources[0].delete_partial_downloads()
         for model in models:
             model.prepare(progress)
@@ -88,22 +89,18 @@ class Inference:
         """Return SAM, which segments what a point or a box picks out."""
         return self._load_once(SAM, partial(Sam, open_session=self._open_session), progress)
 
-    @cachedmethod(
-        lambda self: self._last_attempt,
-        key=lambda self, progress=None: "segmentation",
-        condition=lambda self: self._condition,
-    )
-    def load_segmentation(self, progress: DownloadProgress = ignore_progress) -> str | None:
-        """Load the networks that outline objects. Return why that failed, or None.
+    def load_detector(self, progress: DownloadProgress = ignore_progress) -> Detector:
+        """Return the detector, whose boxes may be objects."""
+        detector = partial(Detector, open_session=self._open_session)
+        return self._load_once(DETECTOR, detector, progress)
 
-        The answer stands for `RETRY_SECONDS`, unless `progress` cancelled the download by raising.
-        """
-        try:
-            self.load_sam(progress)
-            self.load_dinov2(progress)
-        except (ModelUnavailableError, OSError) as error:
-            return str(error)
-        return None
+    def load_detection(self, progress: DownloadProgress = ignore_progress) -> str | None:
+        """Load the networks that find and describe boxes. Return why that failed, or None."""
+        return self._try_loading("detection", [self.load_detector, self.load_dinov2], progress)
+
+    def load_segmentation(self, progress: DownloadProgress = ignore_progress) -> str | None:
+        """Load the network that outlines boxes. Return why that failed, or None."""
+        return self._try_loading("segmentation", [self.load_sam], progress)
 
     @cachedmethod(
         lambda self: self._embeddings,
@@ -112,7 +109,26 @@ class Inference:
     )
     def embed_image(self, key: Hashable, load_image: Callable[[], Image.Image]) -> ImageEmbeddings:
         """Return an image's lazy embeddings. Those of the last few keys used are cached."""
-        return ImageEmbeddings(load_image, self.load_sam, self.load_dinov2)
+        return ImageEmbeddings(load_image, self.load_sam)
+
+    @cachedmethod(
+        lambda self: self._last_attempt,
+        key=lambda self, task, loaders, progress: task,
+        condition=lambda self: self._condition,
+    )
+    def _try_loading(
+        self, task: str, loaders: Iterable[Callable[..., object]], progress: DownloadProgress
+    ) -> str | None:
+        """Call each loader. Return why one failed, or None.
+
+        The answer stands for `RETRY_SECONDS`, unless `progress` cancelled the download by raising.
+        """
+        try:
+            for load in loaders:
+                load(progress)
+        except (ModelUnavailableError, OSError) as error:
+            return str(error)
+        return None
 
     @cachedmethod(
         lambda self: self._networks,

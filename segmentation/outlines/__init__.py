@@ -8,10 +8,13 @@ from segmentation.outlines._boxes import (
     Box,
     box_to_cells,
     cells_to_box,
+    compute_areas,
     compute_iou,
+    compute_overlaps,
     find_bounding_box,
+    suppress_overlaps,
 )
-from segmentation.outlines._grids import compute_cell_coverage, resize_grid
+from segmentation.outlines._grids import average_in_boxes, resize_grid
 from segmentation.outlines._paths import (
     path_to_rings,
     rasterize_path,
@@ -22,7 +25,6 @@ from segmentation.outlines._pieces import (
     clean_logits,
     remove_small_pieces,
     split_into_pieces,
-    split_touching_objects,
 )
 from segmentation.outlines._polygons import (
     compute_signed_area,
@@ -33,11 +35,13 @@ from segmentation.outlines._polygons import (
 
 __all__ = [
     "Box",
+    "average_in_boxes",
     "box_to_cells",
     "cells_to_box",
     "clean_logits",
-    "compute_cell_coverage",
+    "compute_areas",
     "compute_iou",
+    "compute_overlaps",
     "compute_signed_area",
     "find_bounding_box",
     "mask_to_rings",
@@ -49,6 +53,6 @@ __all__ = [
     "resize_grid",
     "rings_to_path",
     "split_into_pieces",
-    "split_touching_objects",
+    "suppress_overlaps",
     "trace_contours",
 ]

@@ -1,4 +1,4 @@
-"""Resampling between grids of different resolutions over one image."""
+"""Grids of values over an image: resampling them, and averaging within boxes."""
 
 import numpy as np
 from PIL import Image
@@ -10,23 +10,16 @@ def resize_grid(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
-def compute_cell_coverage(masks: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
-    """Return the share of each cell of a grid that each mask covers.
+def average_in_boxes(values: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Return the mean of a 2-D array within each box, which covers at least one cell.
 
-    `masks` has the shape (masks, rows, columns). The result has the shape (masks, cells), with the
-    grid's cells row by row.
-
-    >>> compute_cell_coverage(np.array([[[1, 1, 1, 0], [1, 1, 0, 0]]]), (1, 2)).tolist()
-    [[1.0, 0.25]]
+    >>> average_in_boxes(np.array([[1, 2], [3, 4]]), np.array([[0, 0, 1, 1], [0.5, 0, 1, 1]]))
+    array([2.5, 3. ])
     """
-    n_rows, n_columns = grid
-    row_weights = _make_averaging_matrix(masks.shape[1], n_rows)
-    column_weights = _make_averaging_matrix(masks.shape[2], n_columns)
-    coverage = row_weights @ masks.astype(np.float32) @ column_weights.T
-    return np.asarray(coverage).reshape(len(masks), -1)
-
-
-def _make_averaging_matrix(n_pixels: int, n_cells: int) -> np.ndarray:
-    """Return the (cells, pixels) matrix that averages a line of pixels into cells."""
-    identity = Image.fromarray(np.eye(n_pixels, dtype=np.float32))
-    return np.asarray(identity.resize((n_pixels, n_cells), Image.Resampling.BOX))
+    size = np.array(values.shape[::-1])
+    starts = np.minimum((boxes[:, :2] * size).round().astype(int), size - 1)
+    ends = np.maximum((boxes[:, 2:] * size).round().astype(int), starts + 1)
+    (x0, y0), (x1, y1) = starts.T, ends.T
+    sums = np.pad(values.cumsum(axis=0, dtype=float).cumsum(axis=1), [(1, 0), (1, 0)])
+    totals = sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0]
+    return np.asarray(totals / (ends - starts).prod(axis=1))

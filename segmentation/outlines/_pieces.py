@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import ndimage
-from skimage.segmentation import watershed
 
 from segmentation.outlines._boxes import Box, cells_to_box
 
@@ -10,10 +9,6 @@ from segmentation.outlines._boxes import Box, cells_to_box
 MIN_PIECE_SHARE = 0.15
 # Holes with a smaller area, as a share of the largest piece's, are noise.
 MIN_HOLE_SHARE = 0.02
-# Two objects may meet in a neck that is at most this thick, as a share of the thickest part.
-MAX_NECK_THICKNESS = 0.3
-# Each of them must be at least this thick somewhere, by the same measure.
-MIN_BODY_THICKNESS = 0.55
 
 
 def remove_small_pieces(mask: np.ndarray) -> np.ndarray:
@@ -47,22 +42,6 @@ def clean_logits(logits: np.ndarray) -> np.ndarray:
     is_stray = (pieces > 0) & (piece_areas[pieces] < MIN_PIECE_SHARE * largest_area)
     is_small_hole = (holes > 0) & (hole_areas[holes] < MIN_HOLE_SHARE * largest_area)
     return np.where(is_stray, -1, np.where(is_small_hole, 1, logits))
-
-
-def split_touching_objects(logits: np.ndarray) -> list[np.ndarray]:
-    """Return the logits of each object in a mask, the largest first.
-
-    The mask is split where thick bodies barely touch. Thin limbs stay with their body.
-    """
-    distance = ndimage.distance_transform_edt(np.pad(logits > 0, 1))[1:-1, 1:-1]
-    cores, _ = _label_pieces(distance > MAX_NECK_THICKNESS * distance.max())
-    body_labels = np.unique(cores[distance >= MIN_BODY_THICKNESS * distance.max()])
-    if len(body_labels) < 2:
-        return [logits]
-    markers = cores * np.isin(cores, body_labels)
-    objects = watershed(-distance, markers, mask=logits > 0, connectivity=2)
-    largest_first = sorted(body_labels, key=lambda label: -np.sum(objects == label))
-    return [np.where(objects == label, logits, -np.abs(logits)) for label in largest_first]
 
 
 def _label_pieces(mask: np.ndarray) -> tuple[np.ndarray, int]:

@@ -232,6 +232,7 @@ class LargeView:
         self.page = tab.page
         self.node = tab.page.locator("dialog[open]")
         self.objects = self.node.locator(".stage .object")
+        self.advice = self.node.get_by_role("status")
 
     @property
     def name(self):
@@ -251,6 +252,12 @@ class LargeView:
     def rerank(self):
         with self.tab.redrawn():
             self.button("Re-rank").click()
+
+    def list_boxes(self):
+        """Return the box of each object on show."""
+        script = """rects => rects.map(rect => rect.getBBox()).map(
+            ({ x, y, width, height }) => [x, y, x + width, y + height].map(side => side / 1000))"""
+        return self.objects.locator("rect").evaluate_all(script)
 
     def to_pixels(self, x, y):
         frame = self.node.locator(".stage .photo").bounding_box()

@@ -14,7 +14,7 @@ DOWNLOAD_MILLISECONDS = 600_000
 
 def test_from_an_empty_data_directory_to_outlined_windmills(server, tab, tmp_path):
     tab.page.goto(server.url)
-    tab.expect_text("downloads 244 MB")
+    tab.expect_text("downloads 859 MB")
     tab.button("Open the sample photos").click()
     tab.tiles.first.wait_for(timeout=DOWNLOAD_MILLISECONDS)
     tab.button("Cancel").wait_for(state="hidden", timeout=DOWNLOAD_MILLISECONDS)

@@ -1,5 +1,7 @@
 """The large view, where objects are accepted, corrected and drawn."""
 
+import json
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +12,8 @@ from tests.helpers import DISC, discs, find_photo, painting, shapes, stored, win
 # The boxes of the two discs in `shapes()`.
 FIRST = (0.1, 0.2, 0.3, 0.5)
 SECOND = (0.5, 0.4, 0.7, 0.7)
+# A sample photo with several fish.
+SHOAL = "photo_091.jpg"
 
 
 def test_accepting_and_correcting_the_real_models_outlines(server, tab, samples, tmp_path):
@@ -26,6 +30,7 @@ def test_accepting_and_correcting_the_real_models_outlines(server, tab, samples,
         draw_a_box_that_cannot_be_outlined,
     ):
         search = stored(samples.search(step.__name__))  # a tab opens the newest search
+        search.object_threshold = 1  # so that a click meets no proposal
         tab.open(server.url)
         tab.filter_by_name("shapes")
         tab.large_view.press_keys("o")
@@ -50,7 +55,7 @@ def accept_proposals_with_one_key(tab, server, collection):
     tab.wait_until(lambda: held)
     tab.tiles.nth(4).locator(".frame").click()
     tab.press_keys("a")
-    tab.expect_text("Still outlining")
+    tab.expect_text("Still looking")
     tab.wait_until(lambda: len(held) >= 2)
     asked = [route.request.post_data_json for route in held]
     assert [
@@ -71,6 +76,87 @@ def accept_proposals_with_one_key(tab, server, collection):
     tab.press_keys("Escape")
     expect(tab.tiles.first).not_to_have_attribute("data-objects", "0")
     expect(tab.tiles.nth(4).locator(".outline.saved")).to_be_visible()
+
+
+def test_edits_are_one_history_and_the_export_has_what_the_page_shows(server, tab, worded):
+    search, view = worded.search("fish"), tab.large_view
+    search.words = "fish"
+    tab.open(server.url)
+    other = next(name for name in tab.list_matches() if name != SHOAL)
+    view.open(tab.tile(other))
+    view.press_keys("a")
+    view.close()
+    view.open(tab.tile(SHOAL))
+    proposed = view.list_boxes()
+    assert len(proposed) >= 3
+
+    view.press_keys("ArrowDown", "Delete")
+    view.press_keys("ArrowDown", "Delete")
+    for _ in range(2):
+        view.press_keys("z")
+        expect(view.advice).to_have_text(f"Took back removing an object from {SHOAL}.")
+    view.settle()
+    assert (view.list_boxes(), len(search.marks())) == (proposed, 1)
+    view.press_keys("Shift+Z")
+    expect(view.advice).to_have_text(f"Redid removing an object from {SHOAL}.")
+    view.press_keys("z")
+
+    view.press_keys("ArrowDown", "l")
+    view.press_keys("z")
+    expect(view.advice).to_contain_text("Took back changing an object")
+    view.settle()
+    assert view.list_boxes() == proposed
+
+    abandon_a_box_and_nudge_an_object(view, search)
+    remove_the_picked_object_while_another_is_outlined(view, search)
+    show_fewer_objects_and_ask_for_more_like_one(view, search)
+    shown = view.list_boxes()
+    tab.save_screenshot("objects of a shoal")
+    view.close()
+    expect(tab.tile(SHOAL)).to_have_attribute("data-objects", str(len(shown)))
+    with tab.export_dialog("Marked photos", "Table (JSON)"):
+        (row,) = (row for row in json.loads(tab.download().read_text()) if SHOAL in row["name"])
+    exported = np.divide(row["boxes"], [row["width"], row["height"]] * 2)
+    assert sorted(exported.tolist()) == near(*sorted(shown), tolerance=0.003)
+    assert row["complete"] is False
+
+
+def abandon_a_box_and_nudge_an_object(view, search):
+    view.press_keys("b", "l", "k", "Escape")
+    expect(view.node.locator(".draft, .crosshair")).to_have_count(0)
+    x0, y0, x1, y1 = view.list_boxes()[0]
+    view.press_keys("b", "l", "k", "ArrowDown", "k")
+    assert read_boxes(search) == near((x0, y0 + 0.02, x1, y1 + 0.02), tolerance=0.003)
+    assert len(view.list_boxes()) >= 3  # the others are still proposed
+
+
+def remove_the_picked_object_while_another_is_outlined(view, search):
+    view.node.locator(".object-row.drawn button").first.click()
+    held = view.tab.hold_requests("edit", times=1)
+    view.page.mouse.click(*view.to_pixels(0.02, 0.03))
+    view.tab.wait_until(lambda: held)
+    view.page.keyboard.press("Delete")
+    held[0].continue_()
+    view.tab.wait_until(lambda: [box[0] < 0.03 for box in read_boxes(search)] == [True])
+    view.settle()
+    view.press_keys("z")
+    view.press_keys("z")
+    view.tab.wait_until(lambda: [box[0] < 0.03 for box in read_boxes(search)] == [False])
+
+
+def show_fewer_objects_and_ask_for_more_like_one(view, search):
+    slider = view.node.get_by_role("slider")
+    slider.fill("0.05")
+    expect(view.objects).to_have_count(1)
+    assert search.object_threshold == 0.95
+    view.button("More like this").click()
+    expect(view.advice).to_contain_text("more like it")
+    view.settle()
+    assert len(view.list_boxes()) > 1
+    view.button("Automatic").click()
+    view.tab.wait_until(lambda: search.object_threshold is None)
+    expect(slider).not_to_have_value("0.05")
+    view.settle()
 
 
 def correct_with_the_mouse(view, search):
@@ -94,7 +180,7 @@ def correct_with_the_mouse(view, search):
     view.drag(unsnapped)
     assert read_boxes(search) == near(SECOND, unsnapped)
     view.press_keys("z", "z")
-    expect(view.objects).to_have_count(2)
+    expect(view.node.locator(".object.drawn")).to_have_count(2)
     view.settle()
     assert read_boxes(search) == near(moved, SECOND)
 
@@ -130,7 +216,7 @@ def edit_faster_than_the_server(view, search):
     view.settle()
     assert read_boxes(search) == near((0.14, 0.2, 0.34, 0.5))
     view.press_keys("l", "Delete")
-    expect(view.objects).to_have_count(0)
+    expect(view.node.locator(".object.drawn")).to_have_count(0)
 
 
 def keep_an_object_from_another_tab(view, search):
@@ -161,7 +247,6 @@ def test_teaching_a_search_with_boxes_by_mouse_and_by_finger(
     tab.open(server.url)
     read_why_a_photo_matches_and_click_its_region(tab, search)
     correct_one_object_beside_another_tab(tab, search)
-    remove_overlapping_proposals_one_by_one(tab, search)
     rerank_while_objects_are_on_their_way(tab)
 
     search = discs(paintings, painted, "by finger")
@@ -214,6 +299,7 @@ def read_why_a_photo_matches_and_click_its_region(tab, search):
     view.click(0.75, 0.4)
     view.press_keys("Delete")
     expect(view.objects).to_have_count(0)
+    tab.expect_marks(3, 1)  # removing a proposal marks nothing
     view.click(0.75, 0.4)
     tab.expect_marks(4, 1)
     ((x0, y0, x1, y1),) = read_boxes(search)
@@ -236,26 +322,6 @@ def correct_one_object_beside_another_tab(tab, search):
     other.page.close()
 
 
-def remove_overlapping_proposals_one_by_one(tab, search):
-    boxes = [(0.1, 0.1, 0.6, 0.6), (0.12, 0.12, 0.62, 0.62)]
-    objects = [{"box": box, "outline": "", "source": "predicted", "quick": False} for box in boxes]
-    reply = {"objects": objects, "notice": ""}
-    tab.page.route("**/_lcbir/objects*", lambda route: route.fulfill(json=reply))
-    tab.open(tab.page.url)
-    for keys, count in (
-        (["o"], 2),
-        (["ArrowDown", "Delete"], 1),
-        (["ArrowRight", "ArrowLeft", "z"], 2),
-        (["ArrowDown", "Delete", "p"], 2),
-        (["ArrowDown", "Delete"], 1),
-    ):
-        tab.large_view.press_keys(*keys)
-        expect(tab.large_view.objects).to_have_count(count)
-    tab.press_keys("y")  # what was deleted must not be predicted again
-    tab.expect_marks(6, 2)
-    assert read_boxes(search) == [boxes[1]]
-
-
 def rerank_while_objects_are_on_their_way(tab):
     """No more objects are asked for until the new screen has come."""
     url = tab.page.url
@@ -274,7 +340,6 @@ def rerank_while_objects_are_on_their_way(tab):
     tab.wait_until(lambda: len(objects) >= 2)
     before, after = (route.request.post_data_json for route in objects)
     assert before["id"] == after["id"]
-    assert before["ranking"] != after["ranking"]
 
 
 def drag_the_threshold_and_a_box_with_a_finger(tab, search):

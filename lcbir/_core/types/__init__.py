@@ -4,14 +4,26 @@
 That keeps `lcbir --help` quick.
 """
 
-from lcbir._core.types.marks import OUTLINE, Box, Mark, Object, ObjectSource, check_box, make_mark
+from lcbir._core.types.marks import (
+    NO_FEEDBACK,
+    OUTLINE,
+    Box,
+    Feedback,
+    Mark,
+    Object,
+    ObjectSource,
+    check_box,
+    make_mark,
+)
 from lcbir._core.types.photos import IMAGE_ID, Location, Photo, Upload
 from lcbir._core.types.settings import Settings, Threshold
 
 __all__ = [
     "IMAGE_ID",
+    "NO_FEEDBACK",
     "OUTLINE",
     "Box",
+    "Feedback",
     "Location",
     "Mark",
     "Object",

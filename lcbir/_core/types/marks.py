@@ -1,8 +1,8 @@
 """Marks, and the objects that are drawn, confirmed or predicted on a photo."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from lcbir._core.errors import LcbirError
 
@@ -30,14 +30,14 @@ class Object:
     box : tuple of float
         (x0, y0, x1, y1), in fractions from 0 to 1 of the upright photo's width and height.
     outline : str
-        An SVG path in a frame of 1000 x 1000 that spans the photo, or "" for a bare box.
+        An SVG path in a frame of 1000 x 1000 that spans the photo, or "" for a bare box. A
+        predicted object has none until `with_outline` is called.
     source : {"predicted", "confirmed", "drawn"}
         Whether lcbir found it, the user accepted what lcbir found, or the user made it.
     quick : bool
-        Whether the outline only follows the photo's regions, as no model traced it.
+        Whether it only follows the photo's regions, as no model found or traced it.
     score : float or None
-        For a predicted object, how well it matches: near 1 if it is as good as the best regions
-        of the relevant photos. The others have None.
+        From 0 to 1, about how likely it was thought to be right. A drawn object has None.
 
     Examples
     --------
@@ -52,9 +52,27 @@ class Object:
     quick: bool = False
     score: float | None = field(default=None, compare=False)
     _mask_shape: tuple[int, ...] = field(default=(192, 192), compare=False, repr=False)
+    _trace_outline: Callable[[], str] | None = field(default=None, compare=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.with_outline())  # a copy or a pickle cannot reach the collection
+
+    def with_outline(self) -> "Object":
+        """Return it with its outline. For a photo's first predicted object that takes a second.
+
+        Returns
+        -------
+        Object
+            The same box. An object that was not predicted is returned as it is.
+        """
+        if self._trace_outline is None:
+            return self
+        return replace(self, outline=self._trace_outline(), _trace_outline=None)
 
     def mask(self, shape: tuple[int, ...] | None = None) -> "np.ndarray":
         """Return the pixels inside the outline, or inside the box if there is no outline.
+
+        A predicted object is outlined first.
 
         Parameters
         ----------
@@ -69,7 +87,7 @@ class Object:
         """
         from segmentation.outlines import rasterize_path
 
-        return rasterize_path(self.outline, self.box, shape or self._mask_shape)
+        return rasterize_path(self.with_outline().outline, self.box, shape or self._mask_shape)
 
 
 @dataclass(frozen=True)
@@ -86,6 +104,9 @@ class Mark:
         The objects that were drawn or confirmed on it.
     image : str
         The photo's id, as in `Hit.id`. It is "" for a mark that has not been saved.
+    complete : bool
+        Whether the `objects` are all that the photo has. If so, no others are predicted in it, and
+        the search learns that the rest of the photo is not the thing.
 
     Examples
     --------
@@ -96,6 +117,7 @@ class Mark:
     relevant: bool
     objects: tuple[Object, ...] = ()
     image: str = field(default="", compare=False)
+    complete: bool = False
 
     @property
     def boxes(self) -> tuple[Box, ...]:
@@ -103,11 +125,44 @@ class Mark:
         return tuple(thing.box for thing in self.objects)
 
 
-def make_mark(relevant: bool, boxes: Iterable[Sequence[float] | Object] = ()) -> Mark:
-    """Return a mark made of checked input. A predicted object among the `boxes` is confirmed."""
+@dataclass(frozen=True)
+class Feedback:
+    """All that the user has said of one photo in one search. It need not be marked.
+
+    Attributes
+    ----------
+    mark : Mark or None
+        Its mark, with the objects that were drawn or confirmed.
+    removed : tuple of Object
+        The objects that were removed, where nothing is to be proposed again.
+    requested : tuple of Object
+        The proposals that were asked for as being like another object. They stay until removed.
+    """
+
+    mark: Mark | None = None
+    removed: tuple[Object, ...] = ()
+    requested: tuple[Object, ...] = ()
+
+    def map_objects(self, change: Callable[[Object], Object]) -> "Feedback":
+        """Return it with every object changed."""
+        mark = self.mark and replace(self.mark, objects=tuple(map(change, self.mark.objects)))
+        return Feedback(mark, tuple(map(change, self.removed)), tuple(map(change, self.requested)))
+
+
+NO_FEEDBACK = Feedback()
+
+
+def make_mark(
+    relevant: bool, boxes: Iterable[Sequence[float] | Object] = (), *, complete: bool = True
+) -> Mark:
+    """Return a mark made of checked input. A predicted object among the `boxes` is confirmed.
+
+    A mark without objects is never complete.
+    """
     if relevant not in (True, False):
         raise LcbirError(f"relevant is {relevant!r}: pass True or False, or unmark the image.")
-    return Mark(bool(relevant), tuple(_make_object(box) for box in boxes))
+    objects = tuple(_make_object(box) for box in boxes)
+    return Mark(bool(relevant), objects, complete=complete and bool(objects))
 
 
 def check_box(box: Sequence[float]) -> Box:
@@ -128,4 +183,4 @@ def _make_object(box_or_object: Sequence[float] | Object) -> Object:
     if not isinstance(box_or_object, Object):
         return Object(check_box(box_or_object))
     source = "drawn" if box_or_object.source == "drawn" else "confirmed"
-    return replace(box_or_object, box=check_box(box_or_object.box), source=source, score=None)
+    return replace(box_or_object.with_outline(), box=check_box(box_or_object.box), source=source)

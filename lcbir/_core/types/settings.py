@@ -45,6 +45,8 @@ class Settings:
         The text query.
     threshold : Threshold or None
         The user's threshold; with None it is estimated from the marks and words.
+    object_threshold : float or None
+        The lowest score of a proposed object; with None it is learned from the corrected photos.
     """
 
     method: str = "auto"
@@ -52,6 +54,7 @@ class Settings:
     parameters: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     words: str | None = None
     threshold: Threshold | None = None
+    object_threshold: float | None = None
 
     def gives_same_scores(self, other: "Settings") -> bool:
         """Tell whether both give the same scores, so that one's threshold holds for the other."""

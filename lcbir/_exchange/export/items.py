@@ -1,6 +1,5 @@
 """Each photo of an export as it is written. Its objects are found only when they are asked for."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,8 +11,8 @@ from lcbir._core.types import Box, Object, Photo
 from lcbir._exchange.export.records import Annotation, ExportRecord
 from lcbir._exchange.export.relative_paths import RelativePaths
 from lcbir._ingest.pairs import list_true_twins
-from lcbir._objects.embeddings import can_outline
-from lcbir._objects.interactive import InteractiveSegmenter
+from lcbir._objects.networks import can_detect, can_outline
+from lcbir._objects.outlines import outline_object
 from lcbir._storage.store import Store
 from segmentation.models import Inference
 
@@ -39,24 +38,27 @@ class ExportContext:
     def __post_init__(self) -> None:
         self.list_folder = cache(Siblings.in_folder)
 
-    def find_objects(self, photo: Photo, annotation: Annotation) -> Iterator[Object]:
-        """Yield the objects that were marked on a photo, or else those that are predicted."""
-        if annotation.source == "predicted":
-            if annotation.finder:
-                yield from annotation.finder.find_objects(photo, quick=self._is_quick)
-        elif annotation.source and annotation.mark:
-            for thing in annotation.mark.objects:
-                needs_outline = self.with_outlines and not thing.outline
-                yield self._outline(photo, thing.box) if needs_outline else thing
+    def find_objects(self, photo: Photo, annotation: Annotation) -> list[Object]:
+        """Return a photo's saved objects, and then those that are proposed beside them."""
+        objects = list(annotation.saved_objects)
+        if annotation.takes_proposals and annotation.finder:
+            objects += annotation.finder.propose(photo, quick=self._detects_quickly).objects
+        return [self._outline(photo, thing) for thing in objects] if self.with_outlines else objects
 
     @cached_property
-    def _is_quick(self) -> bool:
+    def _detects_quickly(self) -> bool:
+        return self.quick or not can_detect(self.store, self.inference, self.progress)
+
+    @cached_property
+    def _outlines_quickly(self) -> bool:
         return self.quick or not can_outline(self.store, self.inference, self.progress)
 
-    def _outline(self, photo: Photo, box: Box) -> Object:
-        return InteractiveSegmenter(self.store, self.inference, photo, self._is_quick).segment_box(
-            box
-        )
+    def _outline(self, photo: Photo, thing: Object) -> Object:
+        if thing.outline:
+            return thing
+        quick = self._outlines_quickly
+        outline = outline_object(self.store, self.inference, photo, thing, quick=quick)
+        return Object(thing.box, outline, thing.source, thing.quick or quick, thing.score)
 
 
 @dataclass
@@ -95,6 +97,11 @@ class ExportItem:
             for index, annotation in self.record.annotations.items()
             for thing in self.context.find_objects(self.photo, annotation)
         ]
+
+    def list_empty_classes(self) -> list[int]:
+        """Return the classes that the photo is said to show, but of which it has no object."""
+        present = {index for index, _ in self.objects}
+        return [index for index in self.record.positive_classes if index not in present]
 
     @property
     def relative_path(self) -> str:

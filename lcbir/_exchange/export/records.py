@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lcbir._core.types import Mark, ObjectSource, Photo
+from lcbir._core.types import Mark, Object, Photo
 from lcbir._objects.finder import ObjectFinder
 
 
@@ -29,21 +29,24 @@ class Annotation:
     finder: ObjectFinder | None = None
 
     @property
-    def source(self) -> ObjectSource | None:
-        """Where the objects come from, or None for an irrelevant photo, which has none."""
-        if self.mark and not self.mark.relevant:
-            return None
-        sources = {thing.source for thing in self.mark.objects} if self.mark else set()
-        if "drawn" in sources:
-            return "drawn"
-        return "confirmed" if sources else "predicted"
+    def is_positive(self) -> bool:
+        """Whether the photo is selected as showing the thing, and not as one marked irrelevant."""
+        return self.mark is None or self.mark.relevant
+
+    @property
+    def saved_objects(self) -> tuple[Object, ...]:
+        """The objects that were drawn or confirmed. An irrelevant photo has none."""
+        return self.mark.objects if self.mark and self.mark.relevant else ()
+
+    @property
+    def takes_proposals(self) -> bool:
+        """Whether it is relevant and not complete, or is unmarked and a match."""
+        return self.mark.relevant and not self.mark.complete if self.mark else self.is_match
 
     def needs_networks(self, with_outlines: bool) -> bool:
-        """Tell whether its objects have yet to be predicted or outlined, which is slow."""
-        if self.source == "predicted":
-            return True
-        objects = self.mark.objects if self.mark and self.source else ()
-        return with_outlines and not all(thing.outline for thing in objects)
+        """Tell whether its objects have yet to be predicted or outlined, which may be slow."""
+        lacks_outlines = with_outlines and not all(thing.outline for thing in self.saved_objects)
+        return self.takes_proposals or lacks_outlines
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class ExportRecord:
     @property
     def positive_classes(self) -> list[int]:
         """The classes that the photo shows."""
-        return [index for index, annotation in self.annotations.items() if annotation.source]
+        return [index for index, annotation in self.annotations.items() if annotation.is_positive]
 
     def needs_networks(self, with_outlines: bool) -> bool:
         """Tell whether the networks would have to look at the photo."""

@@ -117,6 +117,12 @@ def note_undated(store: Store, where: Filter) -> list[str]:
     return [f"The dates leave out {pluralize(count, 'photo')} with no date."] if count else []
 
 
+def name_some(names: Sequence[str]) -> str:
+    """Return how many photos there are, and the first few of their names."""
+    more = ", …" if len(names) > NAMED_PHOTOS else ""
+    return f"{len(names):,} ({display_path(', '.join(names[:NAMED_PHOTOS]))}{more})"
+
+
 def _explain_empty(options: SelectionOptions) -> str:
     """Return why no photo was selected, as a sentence without its full stop."""
     conditions = {
@@ -185,11 +191,9 @@ def _select_for_training(
         way_out = ", or export the matches too" if options.which == "marked" else ""
         raise LcbirError(f"{_explain_empty(options)}: mark some{way_out}.")
     if half_checked:
-        named = display_path(", ".join(half_checked[:NAMED_PHOTOS]))
-        more = ", …" if len(half_checked) > NAMED_PHOTOS else ""
         selection.notes.append(
             "Photos left out as irrelevant to one class, unchecked for another: "
-            f"{len(half_checked):,} ({named}{more})."
+            f"{name_some(half_checked)}."
         )
     selection.unchecked.extend(_find_unchecked(classes, selection.records))
     if count := len({name for name, _ in selection.unchecked}):
@@ -214,7 +218,10 @@ def _explain_unusable(record: ExportRecord) -> str | None:
     label = record.photo.location.label
     if record.photo.missing:
         return f"{label}: no such file; check that its drive is connected."
-    if any(each.source == "predicted" and not each.finder for each in record.annotations.values()):
+    annotations = record.annotations.values()
+    if any(
+        each.takes_proposals and not (each.finder or each.saved_objects) for each in annotations
+    ):
         return f"{label} has no words yet: finish indexing them, or draw its objects."
     return None
 

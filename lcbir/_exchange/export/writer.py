@@ -21,7 +21,7 @@ from lcbir._exchange.export.formats import ExportFormat
 from lcbir._exchange.export.formats.common import note_quick_objects
 from lcbir._exchange.export.items import ExportContext, ExportItem
 from lcbir._exchange.export.relative_paths import RelativePaths
-from lcbir._exchange.export.selection import Selection
+from lcbir._exchange.export.selection import Selection, name_some
 from lcbir._exchange.export.split import SPLITS, VALIDATION_SHARE, split_records
 from lcbir._exchange.output import check_output
 from lcbir._storage.store import Store
@@ -103,6 +103,8 @@ def _generate_files(
         stem = stems.claim(stem)
         item = ExportItem(context, record, stem, SPLITS[is_val.get(record.photo.number, False)])
         try:
+            if export_format.kind == "dataset":
+                _check_labelled(item, selection.classes)
             files = list(export_format.make_photo_files(item))
         except DamagedFeaturesError:
             raise
@@ -119,6 +121,18 @@ def _generate_files(
         yield from _make_report_files(report, context.paths)
 
 
+def _check_labelled(item: ExportItem, classes: Sequence[str]) -> None:
+    """Raise if a photo shows a class and has no object of it, which would teach a miss."""
+    for index in item.list_empty_classes():
+        label, name = item.photo.location.label, classes[index]
+        if not item.record.annotations[index].takes_proposals:
+            raise LcbirError(f"{label} is no match for {name!r}: mark it, or move the threshold.")
+        raise LcbirError(
+            f"{label} has no box that scores well as {name!r}: draw or accept one, or mark it "
+            "irrelevant."
+        )
+
+
 def _name_stage(context: ExportContext, selection: Selection) -> str:
     slow = 0 if context.quick else selection.count_slow(context.with_outlines)
     if slow <= MANY_SLOW_PHOTOS:
@@ -133,11 +147,25 @@ def _complete_report(
     report.val = sum(item.split == "val" for item in items)
     report.notes += note_quick_objects(items)
     if export_format.kind == "dataset":
-        if not items:
-            raise LcbirError(f"No photo of the data set can be read. {report.skipped[0][1]}")
+        if not any(item.objects for item in items):
+            raise LcbirError(f"No photo of the data set can be labelled. {report.skipped[0][1]}")
         report.notes += _note_weaknesses(items, report.classes)
-    elif export_format.kind == "file" and (missing := sum(item.photo.missing for item in items)):
+        return
+    report.notes += _note_without_objects(items)
+    if export_format.kind == "file" and (missing := sum(item.photo.missing for item in items)):
         report.notes.append(f"Photos that are listed, but missing from disk: {missing:,}.")
+
+
+def _note_without_objects(items: Sequence[ExportItem]) -> Iterator[str]:
+    """Yield what to know of the photos that have no object, though they are not irrelevant."""
+    empty = [item for item in items if item.list_empty_classes()]
+    names = [
+        each.photo.location.path.name for each in empty if each.record.annotation.takes_proposals
+    ]
+    if names:
+        yield f"Photos in which no box scores well: {name_some(names)}."
+    if count := len(empty) - len(names):
+        yield f"Photos below the threshold, which have no objects: {count:,}."
 
 
 def _note_weaknesses(items: Sequence[ExportItem], classes: Sequence[str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from segmentation.outlines import compute_iou
 BOX_COLUMNS = ("x0", "y0", "x1", "y1")
 RELEVANT_WORDS = frozenset({"relevant", "yes", "y", "true", "1", "1.0"})
 IRRELEVANT_WORDS = frozenset({"irrelevant", "no", "n", "false", "0", "0.0"})
+SAVED_SOURCES = ("drawn", "confirmed")
 # An imported box that overlaps a saved one by this intersection over union is the same object.
 SAME_OBJECT_IOU = 0.5
 
@@ -49,7 +51,9 @@ def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark
         try:
             is_relevant = _parse_word(word)
             photo = resolver.resolve(record)
-            mark = make_mark(is_relevant, _parse_objects(record, photo))
+            mark = make_mark(
+                is_relevant, _parse_objects(record, photo), complete=_is_complete(record)
+            )
         except LcbirError as error:
             culprit = name if _is_known_word(word) else word
             if not (table.is_unicode or culprit.isascii()):
@@ -60,7 +64,11 @@ def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark
         if earlier.relevant != is_relevant:
             raise LcbirError(f"{name} is listed as both relevant and irrelevant: choose one.")
         new_objects = (thing for thing in mark.objects if thing not in earlier.objects)
-        marks[photo.number] = replace(earlier, objects=(*earlier.objects, *new_objects))
+        marks[photo.number] = replace(
+            earlier,
+            objects=(*earlier.objects, *new_objects),
+            complete=earlier.complete or mark.complete,
+        )
 
     if not marks:
         raise LcbirError(_explain_no_marks(report))
@@ -76,7 +84,8 @@ def merge_marks(saved: Mark, imported: Mark) -> Mark:
         for thing in imported.objects
         if all(compute_iou(thing.box, box) < SAME_OBJECT_IOU for box in saved.boxes)
     ]
-    return replace(imported, objects=(*saved.objects, *new_objects))
+    complete = saved.complete or imported.complete
+    return replace(imported, objects=(*saved.objects, *new_objects), complete=complete)
 
 
 def _get_word(record: Record, relevant: bool) -> str:
@@ -97,18 +106,28 @@ def _parse_word(word: str) -> bool:
 def _parse_objects(record: Record, photo: Photo) -> list[Object]:
     """Return a row's boxes, if a person drew or chose them."""
     source = _normalize_word(record.get("box_source", ""))
-    if source not in ("drawn", "confirmed"):
+    if source not in SAVED_SOURCES:
         return []
     try:
         others = re.findall(r"-?[\d.]+", record.get("other_boxes", ""))
         pixels = np.array([*(record[column] for column in BOX_COLUMNS), *others], float)
         boxes = pixels.reshape(-1, 4) / (photo.size * 2)
-        objects = [Object(tuple(box), source=source) for box in boxes.tolist()]
+        sources = [source, *_normalize_word(record.get("other_sources", "")).split()]
+        objects = [
+            Object(tuple(box), source=box_source)
+            for box, box_source in zip(boxes.tolist(), chain(sources, repeat(source)), strict=False)
+            if box_source in SAVED_SOURCES
+        ]
         return list(make_mark(True, objects).objects)
     except (KeyError, ValueError):
         raise LcbirError(
             "a box of it is not in the photo; give whole pixels, or no box_source"
         ) from None
+
+
+def _is_complete(record: Record) -> bool:
+    """Tell whether a row's boxes are all that its photo has. They are, unless it says no."""
+    return _normalize_word(record.get("complete", "")) not in IRRELEVANT_WORDS
 
 
 def _normalize_word(cell: str) -> str:

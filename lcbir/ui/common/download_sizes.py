@@ -1,6 +1,6 @@
 """The sizes of the models' downloads, as the pages give them."""
 
-from segmentation.models import DINOV2, SAM, SIGLIP, SIGLIP_TEXT, ModelFiles
+from segmentation.models import DETECTOR, DINOV2, SAM, SIGLIP, SIGLIP_TEXT, ModelFiles
 
 
 def format_download_size(*models: ModelFiles) -> str:
@@ -10,7 +10,7 @@ def format_download_size(*models: ModelFiles) -> str:
     return f"{megabytes} MB" if megabytes < 1000 else f"{megabytes / 1000:.1f} GB"
 
 
-# A first collection needs the model that describes regions, and the one that outlines objects.
-FIRST_DOWNLOAD = format_download_size(DINOV2, SAM)
+# A first collection needs the models that describe regions, find objects and outline them.
+FIRST_DOWNLOAD = format_download_size(DINOV2, DETECTOR, SAM)
 # Searching by words needs this as well.
 WORDS_DOWNLOAD = format_download_size(SIGLIP, SIGLIP_TEXT)

@@ -133,8 +133,8 @@ def _ask_to_download(review: ReviewState, plan: ExportPlan) -> Work | None:
     quick = False
     if plan.slow_count and review.collection.features != "classic":
         slow_photos = pluralize(plan.slow_count, "photo")
-        st.caption(f"Outlining may take a second for each of {slow_photos}.")
-        quick = st.checkbox("Use the quick highlight: instant, but objects come in fragments")
+        st.caption(f"Objects may take a second or two for each of {slow_photos}.")
+        quick = st.checkbox("Use the quick highlight: instant, but not the objects on the page")
     if not st.button("Prepare the download", type="primary"):
         return None
     with translate_disk_errors():

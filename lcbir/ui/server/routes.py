@@ -14,11 +14,12 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from lcbir._core.errors import GoneError, LcbirError, translate_disk_errors
+from lcbir._core.types import Photo
 from lcbir._review.inspection import Inspection, inspect_photo
 from lcbir._review.marking import MarksReply, apply_steps
 from lcbir._review.screen import BrowserModel
+from lcbir._review.state import ReviewState
 from lcbir.ui.server import schemas
-from lcbir.ui.server.outlining import OUT_OF_DATE
 from lcbir.ui.server.state import ServerState
 from lcbir.ui.server.uploads import locate_export_folder
 from segmentation.media import encode
@@ -29,6 +30,7 @@ WEB_FOLDER = Path(__file__).parents[1] / "web"
 # The longer side of each size of picture, in pixels. Browsers show none longer than "full".
 PICTURE_SIDES = {"large": 1600, "full": 16_384}
 JPEG_QUALITY = 88
+OUT_OF_DATE = "This page is out of date: re-rank to see objects."
 # An image's id is a hash of its content, so its picture never changes.
 CACHE_FOR_EVER = {"Cache-Control": "private, max-age=31536000, immutable"}
 
@@ -40,8 +42,13 @@ def make_routes(server: ServerState) -> list[BaseRoute]:
         _make_route(server, "GET", "image", _send_image),
         _make_json_route(server, "screen", schemas.ScreenRequest, _change_screen),
         _make_json_route(server, "marks", schemas.MarksRequest, _save_marks),
-        _make_json_route(server, "inspect", schemas.PhotoRequest, _inspect_photo),
+        _make_json_route(server, "inspect", schemas.InspectRequest, _inspect_photo),
         _make_json_route(server, "objects", schemas.ObjectsRequest, _find_objects),
+        _make_json_route(server, "outlines", schemas.OutlinesRequest, _outline_boxes),
+        _make_json_route(server, "similar", schemas.SimilarRequest, _find_similar),
+        _make_json_route(
+            server, "object-threshold", schemas.ObjectThresholdRequest, _save_object_threshold
+        ),
         _make_json_route(server, "edit", schemas.EditRequest, _edit_object),
         _make_route(server, "PUT", "upload", _receive_upload),
         _make_json_route(server, "index", schemas.IndexRequest, _index_batch),
@@ -130,28 +137,43 @@ def _save_marks(server: ServerState, body: schemas.MarksRequest) -> MarksReply:
     return apply_steps(collection, collection.open_search_by_id(body.search), body.steps)
 
 
-def _inspect_photo(server: ServerState, body: schemas.PhotoRequest) -> Inspection:
+def _save_object_threshold(server: ServerState, body: schemas.ObjectThresholdRequest) -> MarksReply:
     collection = server.workspace.open(body.collection)
-    shown = server.find_ranking(body.review, body.ranking)
-    photo = collection.find_photo(body.id)
-    return inspect_photo(collection, photo, shown.ranking if shown else None)
+    search = collection.open_search_by_id(body.search)
+    search.object_threshold = body.threshold
+    return apply_steps(collection, search, [])
+
+
+def _inspect_photo(server: ServerState, body: schemas.InspectRequest) -> Inspection:
+    collection = server.workspace.open(body.collection)
+    ranking = server.find_ranking(body.review, body.ranking)
+    return inspect_photo(collection, collection.find_photo(body.id), ranking)
 
 
 def _find_objects(server: ServerState, body: schemas.ObjectsRequest) -> schemas.ObjectsReply:
-    collection = server.workspace.open(body.collection)
-    review = server.find_review(body.review)
-    shown = server.find_ranking(body.review, body.ranking)
-    if review is None or shown is None:
-        return schemas.ObjectsReply(objects=[], notice=OUT_OF_DATE)
-    photo = collection.find_photo(body.id)
-    return server.outlining.find_objects(review, shown, photo, is_urgent=body.is_urgent)
+    return server.outlining.find_objects(*_find_in_review(server, body), body)
+
+
+def _outline_boxes(server: ServerState, body: schemas.OutlinesRequest) -> schemas.OutlinesReply:
+    return server.outlining.outline_boxes(*_find_in_review(server, body), body)
+
+
+def _find_similar(server: ServerState, body: schemas.SimilarRequest) -> schemas.ObjectsReply:
+    return server.outlining.find_similar(*_find_in_review(server, body), body)
 
 
 def _edit_object(server: ServerState, body: schemas.EditRequest) -> schemas.EditReply:
     collection = server.workspace.open(body.collection)
-    shown = server.find_ranking(body.review, body.ranking)
-    photo = collection.find_photo(body.id)
-    return server.outlining.edit_object(collection, shown, photo, body.edit)
+    review = server.find_review(body.review)
+    return server.outlining.edit_object(collection, review, collection.find_photo(body.id), body)
+
+
+def _find_in_review(server: ServerState, body: schemas.PhotoRequest) -> tuple[ReviewState, Photo]:
+    photo = server.workspace.open(body.collection).find_photo(body.id)
+    review = server.find_review(body.review)
+    if review is None:
+        raise LcbirError(OUT_OF_DATE)
+    return review, photo
 
 
 async def _receive_upload(server: ServerState, request: Request) -> Response:

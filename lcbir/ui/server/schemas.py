@@ -3,6 +3,7 @@
 A `collection` is a collection's key. Images are named by id alone, so no request can name a file.
 """
 
+from collections.abc import Sequence
 from typing import Literal
 from uuid import UUID
 
@@ -10,7 +11,7 @@ from pydantic import NonNegativeInt
 
 from lcbir._review.actions import Action
 from lcbir._review.marking import MarkStep
-from lcbir._review.object_editing import ObjectEdit, ObjectInfo
+from lcbir._review.object_editing import ObjectEdit, ObjectInfo, SentObject
 from lcbir._review.screen import BrowserModel, ImageId, Screen
 
 
@@ -44,26 +45,65 @@ class MarksRequest(BrowserModel):
     steps: list[MarkStep]
 
 
+class ObjectThresholdRequest(BrowserModel):
+    """Saves the lowest score of a search's objects, or None to have it learned."""
+
+    collection: str
+    search: int
+    threshold: float | None
+
+
 class PhotoRequest(BrowserModel):
-    """Asks about a photo, as it stands in a `ranking` of a tab's `review` if there is one."""
+    """Asks about a photo in a tab's `review`, as a `method` of the Compare view may see it."""
 
     collection: str
     id: ImageId
     review: str = ""
+    method: str | None = None
+
+
+class InspectRequest(PhotoRequest):
+    """Asks why a photo scores as it does in a `ranking` on the screen, if there is one."""
+
     ranking: str | None = None
 
 
 class ObjectsRequest(PhotoRequest):
-    """Asks for a photo's objects. It is urgent if the photo is open in the large view."""
+    """Asks for a photo's proposals. It is urgent if the photo is open in the large view."""
 
     is_urgent: bool = False
 
 
 class ObjectsReply(BrowserModel):
-    """A photo's objects, or None if the tab should ask again, and any `notice` about the model."""
+    """A photo's `Proposals`, with None for `objects` if the tab should ask again.
+
+    It has a `learned_threshold` if the detector found them, or else a `notice` that says why not.
+    """
 
     objects: list[ObjectInfo] | None
+    best_guess: Sequence[ObjectInfo] = ()
+    learned_threshold: float | None = None
     notice: str = ""
+
+
+class OutlinesRequest(ObjectsRequest):
+    """Asks for the outlines of some bare boxes in a photo."""
+
+    objects: list[SentObject]
+
+
+class OutlinesReply(BrowserModel):
+    """Their outlines, or None if the tab should ask again, and any `notice` about the model."""
+
+    outlines: list[str] | None
+    notice: str = ""
+
+
+class SimilarRequest(PhotoRequest):
+    """Asks for the objects that are like an `example`, beside those that are `shown`."""
+
+    example: SentObject
+    shown: list[SentObject]
 
 
 class EditRequest(PhotoRequest):

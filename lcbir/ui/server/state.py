@@ -2,8 +2,9 @@
 
 from weakref import WeakValueDictionary
 
+from lcbir._ranking.result import Ranking
 from lcbir._review.collection import AppCollection
-from lcbir._review.search import AppSearch, ShownRanking
+from lcbir._review.search import AppSearch
 from lcbir._review.state import ReviewState
 from lcbir.ui.server.jobs import JobRegistry
 from lcbir.ui.server.outlining import OutliningService
@@ -45,7 +46,7 @@ class ServerState:
         """Return a review, or None if its tab has moved on or the server has restarted."""
         return self._reviews.get(review_id)
 
-    def find_ranking(self, review_id: str, ranking_id: str | None) -> ShownRanking | None:
+    def find_ranking(self, review_id: str, ranking_id: str | None) -> Ranking | None:
         """Return a ranking that a tab shows, or None if it is out of date."""
         review = self.find_review(review_id)
         return review.find_ranking(ranking_id) if review and ranking_id else None

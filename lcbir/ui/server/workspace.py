@@ -8,7 +8,7 @@ from lcbir._api.collection_backend import CollectionBackend
 from lcbir._core.errors import GoneError, LcbirError
 from lcbir._core.paths import DATABASE, get_collection_directory
 from lcbir._core.progress import Progress
-from lcbir._core.reports import AddReport
+from lcbir._core.reports import AddReport, pluralize
 from lcbir._core.types import Upload
 from lcbir._review.collection import AppCollection
 from lcbir.ui.server.access import list_allowed_folders
@@ -100,6 +100,18 @@ class Workspace:
             return "Words are on: type what you are looking for on the Search page."
 
         self._jobs.start(collection.directory, index_words)
+
+    def start_indexing_objects(self, collection: AppCollection) -> None:
+        """Find the candidate boxes of all of a collection's photos, in the background."""
+
+        def index_objects(progress: Progress) -> str:
+            collection.index_objects(progress=progress)
+            if lacking := len(collection) - collection.count_with_objects():
+                photos = pluralize(lacking, "photo")
+                return f"Objects are ready, except in {photos} whose files could not be read."
+            return "Objects are ready: no search has to wait for them now."
+
+        self._jobs.start(collection.directory, index_objects)
 
     def start_changing_features(self, collection: AppCollection, features: str) -> None:
         """Extract another kind of features from every photo, in the background."""

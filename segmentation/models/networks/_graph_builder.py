@@ -75,7 +75,8 @@ class GraphBuilder:
         self, pixels: str, layer: str, mean: Sequence[float], std: Sequence[float]
     ) -> str:
         """Map uint8 (images, height, width, 3) to a token for each patch, row by row."""
-        weight, bias = self.get_parameters(layer)
+        weight = self.weights[f"{layer}.weight"]
+        bias = self.weights.get(f"{layer}.bias", np.zeros(len(weight)))
         x = self.standardize_pixels(pixels, mean, std)
         x = self.apply("Conv", x, weight, bias, strides=weight.shape[2:])
         x = self.apply("Reshape", x, [0, len(bias), -1])
@@ -87,19 +88,27 @@ class GraphBuilder:
         return self.apply_linear(x, layer, scale=(len(bias) // n_heads) ** -0.5)
 
     def apply_self_attention(
-        self, x: str, query_layer: str, key_layer: str, value_layer: str, n_heads: int
+        self,
+        x: str,
+        query_layer: str,
+        key_layer: str,
+        value_layer: str,
+        n_heads: int,
+        mask: np.ndarray | None = None,
     ) -> str:
         """Apply multi-head self-attention, without its output layer."""
         queries = self.project_queries(x, query_layer, n_heads)
         keys = self.apply_linear(x, key_layer)
         values = self.apply_linear(x, value_layer)
-        return self.attend(queries, keys, values, n_heads)
+        return self.attend(queries, keys, values, n_heads, mask)
 
-    def attend(self, queries: str, keys: str, values: str, n_heads: int) -> str:
+    def attend(
+        self, queries: str, keys: str, values: str, n_heads: int, mask: np.ndarray | None = None
+    ) -> str:
         """Apply multi-head attention, and return the heads' results side by side.
 
         Each input is (batch, tokens, width), and the queries are scaled already. A batch of one
-        is broadcast.
+        is broadcast. A `mask` is added to the logits.
         """
 
         def split_heads(x: str, axes: list[int]) -> str:
@@ -107,7 +116,10 @@ class GraphBuilder:
 
         queries = split_heads(queries, [0, 2, 1, 3])
         keys = split_heads(keys, [0, 2, 3, 1])
-        attention = self.apply("Softmax", self.apply("MatMul", queries, keys))
+        logits = self.apply("MatMul", queries, keys)
+        if mask is not None:
+            logits = self.apply("Add", logits, mask)
+        attention = self.apply("Softmax", logits)
         x = self.apply("MatMul", attention, split_heads(values, [0, 2, 1, 3]))
         x = self.apply("Transpose", x, perm=[0, 2, 1, 3])
         return self.apply("Reshape", x, [0, 0, -1])

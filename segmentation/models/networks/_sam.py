@@ -39,7 +39,7 @@ WEIGHTS = WeightsFile(
     file="model.safetensors",
     sha256="48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
     megabytes=156,
-    alternative="make do with the quick highlight",
+    alternative="make do with outlines that follow the photos' regions",
 )
 SAM = ModelFiles(
     name="sam2",

@@ -4,27 +4,28 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
 
+from segmentation.models.networks._clip_towers import Tower, load_tower
 from segmentation.models.networks._graph_builder import GraphBuilder
 
-# The published architecture. The first three hold for both towers.
-N_BLOCKS = 12
+# The published architecture. The first two hold for both towers.
 N_HEADS = 12
 WIDTH = 768
 INPUT_SIDE = 224
 N_TOKENS = 64
 PIXEL_MEAN = 0.5, 0.5, 0.5
 PIXEL_STD = 0.5, 0.5, 0.5
-# The name of the text tower's table of token embeddings, which is stored apart from its graph.
-TOKEN_TABLE = "embeddings.token_embedding.weight"
-# The table is converted this many rows at a time, so that it is never held in full precision.
-TABLE_CHUNK_ROWS = 1000
+TEXT_PREFIX = "text_model."
+TOWER = Tower(
+    n_heads=N_HEADS,
+    activate=lambda graph, x: graph.apply("Gelu", x, approximate="tanh"),
+    epsilon=1e-6,
+)
 
 
 def build_image_graphs(weights_file: Path) -> Iterator[bytes]:
     """Yield the graph of the image tower as far as its pooling, and then that of the rest."""
-    weights = _load_tower(weights_file, "vision_model.")
+    weights = load_tower(weights_file, "vision_model.")
     for parameter in ("weight", "bias"):
         parts = np.split(weights[f"head.attention.in_proj_{parameter}"], 3)
         for letter, part in zip("qkv", parts, strict=True):
@@ -35,28 +36,11 @@ def build_image_graphs(weights_file: Path) -> Iterator[bytes]:
 
 def build_text_graph(weights_file: Path) -> bytes:
     """Map `tokens` (texts, 64, 768), which are rows of the token table, to each text's vector."""
-    graph = GraphBuilder(_load_tower(weights_file, "text_model."), quantized=True)
+    graph = GraphBuilder(load_tower(weights_file, TEXT_PREFIX), quantized=True)
     tokens = graph.add_input("tokens", np.float32, ["texts", N_TOKENS, WIDTH])
     x = _apply_transformer(graph, tokens, "final_layer_norm")
     last_token = graph.apply("Gather", x, N_TOKENS - 1, axis=1)
     return graph.serialize(graph.apply_linear(last_token, "head"))
-
-
-def build_token_table(weights_file: Path) -> bytes:
-    """Return each token's embedding in half precision. The table is half of all the weights."""
-    with safe_open(weights_file, "np") as file:
-        table = file.get_slice(f"text_model.{TOKEN_TABLE}")
-        return b"".join(
-            table[start : start + TABLE_CHUNK_ROWS].astype("<f2").tobytes()
-            for start in range(0, table.get_shape()[0], TABLE_CHUNK_ROWS)
-        )
-
-
-def _load_tower(weights_file: Path, prefix: str) -> dict[str, np.ndarray]:
-    """Return one tower's weights by their names less the prefix, without the token table."""
-    with safe_open(weights_file, "np") as file:
-        names = {name.removeprefix(prefix) for name in file.offset_keys() if prefix in name}
-        return {name: file.get_tensor(prefix + name) for name in names - {TOKEN_TABLE}}
 
 
 def _build_image_network(graph: GraphBuilder) -> bytes:
@@ -81,24 +65,10 @@ def _build_image_head(graph: GraphBuilder) -> bytes:
     """Map `values` (mixes, 768), each pooled in any way, to vectors comparable with a text's."""
     pooled = graph.add_input("values", np.float32, ["mixes", WIDTH])
     x = graph.apply_linear(pooled, "head.attention.out_proj")
-    return graph.serialize(_apply_mlp(graph, x, "head.layernorm", "head.mlp"))
+    return graph.serialize(TOWER.apply_mlp(graph, x, "head.layernorm", "head.mlp"))
 
 
 def _apply_transformer(graph: GraphBuilder, x: str, final_norm_layer: str) -> str:
     """Add the position embeddings to some tokens, and apply all of a tower's blocks."""
     x = graph.apply("Add", x, graph.weights["embeddings.position_embedding.weight"])
-    for number in range(N_BLOCKS):
-        block = f"encoder.layers.{number}"
-        query, key, value = (f"{block}.self_attn.{letter}_proj" for letter in "qkv")
-        hidden = graph.apply_layer_norm(x, f"{block}.layer_norm1")
-        hidden = graph.apply_self_attention(hidden, query, key, value, N_HEADS)
-        x = graph.apply("Add", x, graph.apply_linear(hidden, f"{block}.self_attn.out_proj"))
-        x = _apply_mlp(graph, x, f"{block}.layer_norm2", f"{block}.mlp")
-    return graph.apply_layer_norm(x, final_norm_layer)
-
-
-def _apply_mlp(graph: GraphBuilder, x: str, norm_layer: str, mlp: str) -> str:
-    """Apply a layer normalisation and a perceptron of two layers, with a residual connection."""
-    hidden = graph.apply_linear(graph.apply_layer_norm(x, norm_layer), f"{mlp}.fc1")
-    hidden = graph.apply("Gelu", hidden, approximate="tanh")
-    return graph.apply("Add", x, graph.apply_linear(hidden, f"{mlp}.fc2"))
+    return graph.apply_layer_norm(TOWER.apply_blocks(graph, x), final_norm_layer)

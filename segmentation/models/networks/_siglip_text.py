@@ -58,11 +58,12 @@ class TextTower:
 
 
 def _build_parts(weights_file: Path, tokenizer_file: Path) -> Iterator[bytes]:
-    from segmentation.models.networks._siglip_graph import build_text_graph, build_token_table
+    from segmentation.models.networks._clip_towers import build_token_table
+    from segmentation.models.networks._siglip_graph import TEXT_PREFIX, build_text_graph
 
     network = build_text_graph(weights_file)
     yield network
-    token_table = build_token_table(weights_file)
+    token_table = build_token_table(weights_file, TEXT_PREFIX)
     yield token_table
     yield tokenizer_file.read_bytes()
     tower = TextTower(network, np.frombuffer(token_table, "<f2"), tokenizer_file)

@@ -10,6 +10,7 @@ import pytest
 from PIL.ExifTags import Base
 
 from lcbir import Collection, LcbirError
+from lcbir._core.types import Threshold
 from segmentation.media import read_date_taken
 from tests.helpers import assert_one_sentence, dated, encoded, execute, lcbir, painting, photos
 
@@ -100,6 +101,9 @@ def test_added_since_keeps_to_newcomers(search, tmp_path):
 
 def test_every_export_takes_the_filter_and_the_order(search, tmp_path):
     only = {"which": "top", "order": "date", "folder": tmp_path / "photos" / "b", **MAY}
+    search.mark(tmp_path / "example.png", box=(0.6, 0.2, 0.9, 0.6))
+    search._backend.change_settings(threshold=Threshold(-9))  # only a match has objects
+    search.object_threshold = 1e-9
     for kind in ("csv", "json", "coco", "yolo", "crops", "copies"):
         search.export(tmp_path / kind, kind, **only)
     rows = list(csv.DictReader((tmp_path / "csv").read_text("utf-8-sig").splitlines()))
@@ -113,7 +117,8 @@ def test_every_export_takes_the_filter_and_the_order(search, tmp_path):
         written = " ".join(path.name for path in (tmp_path / kind).rglob("*"))
         assert [name for name in BY_DATE if name in written] == ["middle", "last"]
 
-    search.mark_all(search.rank())
+    for hit in search.rank():
+        search.mark(hit, boxes=[hit.box])
     Collection.named("dated").export_dataset(tmp_path / "set", "yolo", **MAY)
     assert len(list((tmp_path / "set" / "images").rglob("*.jpg"))) == 3
 

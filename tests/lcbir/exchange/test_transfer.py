@@ -83,7 +83,7 @@ def test_a_marked_photo_whose_file_is_gone_travels_as_its_thumbnail(later, paint
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ({"version": 2}, "newer lcbir"),
+        ({"version": 3}, "newer lcbir"),
         ({"marks": [{"id": "../../x"}]}, "no saved search"),
         ({}, "damaged"),
     ],
@@ -126,7 +126,7 @@ def marked(search):
 )
 def test_an_exported_csv_comes_back(paintings, painted, tmp_path, resaved):
     search, file = discs(paintings, painted), tmp_path / "marks.csv"
-    search.mark(painted / "003-disc.png", box=CORNER)
+    search.mark(painted / "003-disc.png", boxes=[CORNER])
     search.export(file, "csv", which="marked", quick=True)
     file.write_bytes(resaved(file.read_text("utf-8-sig")))
     report = (again := paintings.search("again")).import_marks(file)

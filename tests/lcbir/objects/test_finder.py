@@ -22,7 +22,7 @@ def compute_best_iou(box, true_boxes):
 
 
 def assert_objects_are_well_formed(hit):
-    """Check that a hit's objects are SAM's, in order, with masks that fill their boxes."""
+    """Check that a hit's objects are the detector's, in order, with masks that fill their boxes."""
     scores = [predicted.score for predicted in hit.objects()]
     assert scores == sorted(scores, reverse=True)
     for predicted in hit.objects():
@@ -38,11 +38,12 @@ def assert_objects_are_well_formed(hit):
 def assert_every_method_finds(search, true_boxes, inference, monkeypatch):
     """Check the best hit's object under each method, and that SAM encodes the photo only once."""
     hit = search.rank(limit=2)[0]
-    hit.objects()
+    hit.objects()[0].mask()
     monkeypatch.delattr(type(inference.load_sam()), "encode")
     for method in ("il-smil", "rw-svm", "whole-image"):
         best = find_hit(search, hit.path, method=method).objects()[0]
         assert compute_best_iou(best.box, true_boxes(hit)) > 0.5
+        assert best.mask().any()
     assert not find_hit(search, hit.path, match="appearance").objects()[0].quick
 
 
@@ -96,12 +97,12 @@ def test_without_the_model_objects_are_pieces_and_exports_say_so(
     attempts = []
 
     def fail_to_download(progress):
-        attempts.append("SAM")
+        attempts.append("detector")
         raise ModelUnavailableError("It could not be downloaded.")
 
     search = discs(worded_paintings, painted)
     hit = search.rank(limit=1)[0]
-    monkeypatch.setattr(inference, "load_sam", fail_to_download)
+    monkeypatch.setattr(inference, "load_detector", fail_to_download)
     with pytest.warns(UserWarning, match="quick highlight.*could not be downloaded"):
         assert [piece.box for piece in hit.objects()] == hit.boxes
     with pytest.warns(UserWarning, match="quick highlight"):
@@ -110,6 +111,24 @@ def test_without_the_model_objects_are_pieces_and_exports_say_so(
     assert "quick highlight" in document["info"]["description"]
     assert {annotation["quick"] for annotation in document["annotations"]} == {True}
     assert len(attempts) == 1
+
+
+def test_without_sam_the_detectors_boxes_follow_the_regions(
+    worded_paintings, painted, inference, monkeypatch
+):
+    monkeypatch.setattr(inference, "load_segmentation", lambda progress: "It is not to be had.")
+    best = discs(worded_paintings, painted).rank(limit=1)[0].objects()[0]
+    with pytest.warns(UserWarning, match="Outlines follow.*not to be had"):
+        assert best.mask().mean() == pytest.approx(np.pi * 0.15 * 0.2, rel=0.2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", ["dome", "купол"])
+def test_a_part_stays_a_part(worded, words):
+    hit = worded.rank(words, limit=1)[0]
+    x0, y0, x1, y1 = hit.objects()[0].box
+    assert iou((x0, y0, x1, y1), hit.box) > 0.3
+    assert (x1 - x0) * (y1 - y0) < 0.25
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Collections and saved searches of every format open whole. See tests/fixtures/README.md."""
 
+import hashlib
 import json
 import signal
 import sqlite3
@@ -12,14 +13,14 @@ import numpy as np
 import pytest
 
 from lcbir import Collection
-from lcbir._core.types import Mark, Settings, Threshold, make_mark
+from lcbir._core.types import Mark, Object, Settings, Threshold, make_mark
 from lcbir._ranking.methods import scene
 from lcbir._storage import connections
 from lcbir._storage.ignored_files import SkipKind
 from tests.helpers import DISC, described, marked_photos, painting, photos, read_settings
 
 DAY = date(2024, 5, 20)
-FULL_FIXTURES = pytest.mark.parametrize("name", ["format-5-full", "format-6-full"])
+FULL_FIXTURES = pytest.mark.parametrize("name", ["format-5-full", "format-6-full", "format-7-full"])
 # Kills itself after so many of SQLite's steps of the migration.
 KILLED = """
 import os, sqlite3, sys
@@ -209,6 +210,7 @@ def list_marks(search):
 
 def assert_marks_and_ranking(search, expected):
     assert list_marks(search) == expected["marks"]
+    assert all(mark.complete == bool(mark.objects) for mark in search.marks())
     hits = search.rank(limit=None)
     assert {hit.id: hit.is_match for hit in hits} == {
         hit["id"]: hit["is_match"] for hit in expected["hits"]
@@ -248,6 +250,8 @@ def test_review_history_the_split_and_undo_steps_of_the_second_release_survive(u
     while search.undo():
         marks_after_each_undo.append(list_marks(search))
     assert marks_after_each_undo == expected["marks_after_each_undo"]
+    assert sum(iter(search.redo, False)) == len(marks_after_each_undo)
+    assert list_marks(search) == expected["searches"]["placed"]["marks"]
 
 
 @FULL_FIXTURES
@@ -284,7 +288,23 @@ def test_a_saved_search_of_the_second_release_loads_whole(unpack):
     assert read_settings(loaded).parameters == {"il-smil": {"gamma_a": 2.0}}
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-5-full", "format-6-full"])
+def test_a_mark_that_waited_for_its_photo_in_format_6_survives(unpack, tmp_path):
+    directory = unpack("format-6-full")
+    painting(300).save(photo := tmp_path / "late.png")
+    box, outline = (0.1, 0.2, 1 / 3, 0.5), "M100 200 300 200 300 500Z"
+    objects = json.dumps([box]), json.dumps([[outline, "confirmed", True]])
+    with closing(sqlite3.connect(directory / "collection.db")) as connection, connection:
+        connection.execute(
+            "INSERT INTO waiting_marks SELECT number, ?, NULL, 'late.png', 1, ?, ? FROM searches",
+            [hashlib.sha256(photo.read_bytes()).hexdigest(), *objects],
+        )
+    collection = Collection.open(directory)
+    collection.add(photo)
+    expected = make_mark(True, [Object(box, outline, "confirmed", quick=True)])
+    assert collection.search("bare").marks()[-1] == expected
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-5-full", "format-6-full", "format-7-full"])
 def test_an_upgraded_collection_has_the_tables_of_a_new_one(unpack, name, tmp_path):
     def read_schema(directory):
         Collection.open(directory, "classic")._backend.store.database.store()

@@ -17,7 +17,7 @@ def test_a_collection_is_made_filled_rescanned_and_deleted(open_tab, state, tmp_
 
     folder = paint_folder(tmp_path / "photos", 4)
     tab = open_tab("collections")
-    assert "download 244 MB of models" in tab.text
+    assert "download 859 MB of models" in tab.text
     tab.find("text_input", NAME_FIELD).set_value("mine")
     tab.find("radio", "Features").set_value("classic")
     tab.click("Create")

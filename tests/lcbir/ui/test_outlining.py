@@ -4,18 +4,16 @@ import threading
 
 import pytest
 
-from lcbir._review.actions import MoveThreshold, ShowView
+from lcbir._review.actions import MoveThreshold
 from lcbir._review.object_editing import ObjectInfo
 from lcbir.ui.server import outlining
 from lcbir.ui.server.state import ServerState
 from segmentation.models import Inference
 from segmentation.models.networks._sam import Sam
 from segmentation.models.runtime._cancellation import CancellableSession
-from tests.fakes import FakeSam
+from tests.fakes import FakeDetector
 from tests.helpers import discs, windmills
 from tests.lcbir.ui.helpers import make_client, start_review
-
-CANCELLED = {"objects": None, "notice": ""}
 
 
 class TerminableSession:
@@ -38,15 +36,14 @@ def review(state, worded_paintings, painted):
     return start_review(state, worded_paintings)
 
 
-def ask_for_objects(client, screen, position, *, is_urgent=False):
+def ask_for_objects(client, screen, position, route="objects", *, is_urgent=False, **fields):
     body = {
         "collection": screen.collection,
         "review": screen.review,
-        "ranking": screen.ranking,
         "id": screen.content.sections[0].tiles[position].id,
         "isUrgent": is_urgent,
     }
-    return client.post("/_lcbir/objects", json=body).raise_for_status().json()
+    return client.post(f"/_lcbir/{route}", json=body | fields).raise_for_status().json()
 
 
 def redraw(review):
@@ -63,17 +60,17 @@ def test_only_a_tabs_own_redraw_cancels_its_outlining_and_not_that_of_an_open_ph
 ):
     screen = review.render()
     redrawn = review if redrawn_tab == "the same" else start_review(state, worded_paintings)
-    encode = FakeSam.encode
+    detect = FakeDetector.detect
 
-    def encode_during_redraw(*arguments):
+    def detect_during_redraw(*arguments):
         redraw(redrawn)
         CancellableSession(TerminableSession()).run(None, {})
-        return encode(*arguments)
+        return detect(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(FakeSam, "encode", encode_during_redraw)
+        patch.setattr(FakeDetector, "detect", detect_during_redraw)
         reply = ask_for_objects(client, screen, 0, is_urgent=is_urgent)
-    assert (reply == CANCELLED) == is_cancelled
+    assert (reply["objects"] is None) == is_cancelled
     assert ask_for_objects(client, screen, 0)["objects"]
 
 
@@ -81,6 +78,7 @@ def test_the_real_networks_give_way_to_a_new_screen_and_are_none_the_worse(sampl
     state = ServerState(Inference())  # it has no photo's embeddings yet
     review = start_review(state, samples, windmills(samples).name)
     client, screen, encode = make_client(state), review.render(), Sam.encode
+    objects = ask_for_objects(client, screen, 0)["objects"]
 
     def encode_during_redraw(*arguments):
         redraw(review)
@@ -88,17 +86,20 @@ def test_the_real_networks_give_way_to_a_new_screen_and_are_none_the_worse(sampl
 
     with monkeypatch.context() as patch:
         patch.setattr(Sam, "encode", encode_during_redraw)
-        assert ask_for_objects(client, screen, 0) == CANCELLED
+        assert ask_for_objects(client, screen, 0, "outlines", objects=objects)["outlines"] is None
     expected = samples.search("mills").rank(limit=1)[0].objects()
-    assert ask_for_objects(client, screen, 0)["objects"] == [
-        ObjectInfo.from_object(thing).to_json_data() for thing in expected
-    ]
+    assert objects == [ObjectInfo.from_object(thing).to_json_data() for thing in expected]
+    outlines = ask_for_objects(client, screen, 0, "outlines", objects=objects)["outlines"]
+    assert outlines == [thing.with_outline().outline for thing in expected]
 
 
-def test_a_ranking_that_has_been_replaced_gives_no_objects(client, review):
+def test_each_learner_of_the_compare_view_proposes_its_own_objects(client, review):
     screen = review.render()
-    review.respond(ShowView(view="results"), screen.id)
-    assert ask_for_objects(client, screen, 0) == {"objects": [], "notice": outlining.OUT_OF_DATE}
+    scores = {
+        ask_for_objects(client, screen, 0, method=method)["objects"][0]["score"]
+        for method in (None, "il-smil", "rw-svm")
+    }
+    assert len(scores) == 3
 
 
 def test_a_download_is_not_waited_for(client, review, inference, monkeypatch):
@@ -108,7 +109,7 @@ def test_a_download_is_not_waited_for(client, review, inference, monkeypatch):
         progress(5, 156)
         is_downloaded.wait(60)
 
-    monkeypatch.setattr(inference, "load_segmentation", download)
+    monkeypatch.setattr(inference, "load_detection", download)
     monkeypatch.setattr(outlining, "START_SECONDS", 0.5)
     reply = ask_for_objects(client, screen, 0)
     is_downloaded.set()

@@ -67,7 +67,7 @@ def test_a_review_that_the_server_has_forgotten_is_sent_back_to_its_page(client,
     body = {"review": "forgotten", "screen": "", "action": {"kind": "shuffle"}}
     assert client.post("/_lcbir/screen", json=body).json() == {"screen": None}
     body = name_best_photo(review) | {"review": "forgotten"}
-    assert "out of date" in client.post("/_lcbir/objects", json=body).json()["notice"]
+    assert "out of date" in client.post("/_lcbir/objects", json=body).text
 
 
 def test_a_malformed_request_is_refused_and_can_name_no_file(client, paintings, painted):

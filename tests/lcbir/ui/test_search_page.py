@@ -18,7 +18,7 @@ def send_action(state, tab, action):
 
 def test_the_first_page_gives_the_whole_download(open_tab):
     tab = open_tab()
-    assert "126 sample photos, which downloads 244 MB" in tab.text
+    assert "126 sample photos, which downloads 859 MB" in tab.text
     assert "a further 1.5 GB download" in tab.find("checkbox", "Search by words too").label
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from segmentation.models import Cancellation, Inference
-from tests.fakes import FakeDinov2, FakeSam
+from tests.fakes import FakeSam
 from tests.helpers import painting
 
 FEEDS = {"x": np.ones((1, 2), np.float32)}
@@ -68,27 +68,24 @@ def test_a_networks_error_leaves_a_block_that_was_not_cancelled(session):
         session.run(None, {})
 
 
-@pytest.mark.parametrize(("network", "method"), [(FakeSam, "encode"), (FakeDinov2, "embed")])
 def test_an_embedding_that_was_cancelled_is_computed_when_next_asked_for(
-    inference, session, monkeypatch, network, method
+    inference, session, monkeypatch
 ):
-    compute, finished = getattr(network, method), []
+    encode, finished = FakeSam.encode, []
 
-    def run_then_compute(*arguments):
+    def run_then_encode(*arguments):
         session.run(None, FEEDS)
-        finished.append(method)
-        return compute(*arguments)
+        finished.append("encoded")
+        return encode(*arguments)
 
-    def use_both_networks():
-        embeddings = inference.embed_image("key", lambda: painting(0))
-        embeddings.compute()
-        embeddings.get_patches()
+    def predict():
+        inference.embed_image("key", lambda: painting(0)).predict_masks(np.array([[0.5, 0.5]]))
 
-    monkeypatch.setattr(network, method, run_then_compute)
+    monkeypatch.setattr(FakeSam, "encode", run_then_encode)
     cancellation = Cancellation()
     with cancellation.cancellable():
         cancellation.cancel()
-        use_both_networks()
+        predict()
     assert finished == []
-    use_both_networks()
-    assert finished == [method]
+    predict()
+    assert finished == ["encoded"]

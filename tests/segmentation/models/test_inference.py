@@ -86,7 +86,7 @@ def test_a_failed_download_is_tried_again_only_after_a_while(downloads):
     assert downloads == ["sam2"]
     inference._last_attempt.expire(time.monotonic() + _inference.RETRY_SECONDS + 1)
     assert inference.load_segmentation() is None
-    assert downloads == ["sam2", "sam2", "dinov2"]
+    assert downloads == ["sam2", "sam2"]
 
 
 def test_a_cancelled_download_is_tried_again_at_once(downloads):
@@ -119,7 +119,7 @@ def test_an_image_is_loaded_once_and_only_when_a_network_needs_it(inference):
 
     embeddings = inference.embed_image("key", load_image)
     assert loads == []
-    embeddings.compute()
+    embeddings.predict_masks(np.array([[0.5, 0.5]]))
     logits, quality = embeddings.predict_masks(np.array([[0.1, 0.1], [0.9, 0.9]]))
-    assert (logits.shape, quality.shape) == ((8, 112, 168), (8,))
+    assert (logits.shape, quality.shape) == ((2, 4, 112, 168), (2, 4))
     assert loads == ["loaded"]

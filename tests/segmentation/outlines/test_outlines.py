@@ -10,7 +10,6 @@ from segmentation.outlines import (
     merge_rings,
     rasterize_path,
     rings_to_path,
-    split_touching_objects,
     trace_contours,
 )
 
@@ -55,12 +54,3 @@ def test_an_object_smaller_than_a_cell_still_has_one():
 def test_strays_and_pinholes_go_and_real_holes_stay():
     noisy = np.minimum(np.maximum(SHAPES, make_disc(110, 8, 3)), -make_disc(90, 50, 2))
     assert ((clean_logits(noisy) > 0) == (SHAPES > 0)).all()
-
-
-def test_bodies_part_at_a_neck_and_keep_their_limbs():
-    limb = np.minimum(2 - abs(Y - 45), 55 - abs(X - 60))
-    large, small = split_touching_objects(
-        np.max([make_disc(30, 45, 15), make_disc(80, 45, 20), limb], axis=0)
-    )
-    assert [large[45, 112] > 0, large[45, 30] > 0, small[45, 7] > 0] == [True, False, True]
-    assert len(split_touching_objects(np.maximum(make_disc(30, 45, 15), limb))) == 1

@@ -10,7 +10,7 @@ from lcbir._exchange.export.items import ExportItem
 
 
 def _make_crops(item: ExportItem) -> Iterator[OutputFile]:
-    if not item.record.positive_classes:
+    if not item.objects:
         return
     image = item.photo.read_picture()
     for number, (_, thing) in enumerate(item.objects, 1):

@@ -11,8 +11,9 @@ from lcbir._exchange.export.formats.common import CORNERS, describe_origin
 from lcbir._exchange.export.items import ExportItem
 
 COLUMNS = (
-    "path name id score match mark box_source x0 y0 x1 y1 width height taken other_boxes".split()
-)
+    "path name id score match mark box_source x0 y0 x1 y1 width height taken other_boxes "
+    "other_sources complete"
+).split()
 
 
 def make_index(items: Sequence[ExportItem], classes: Sequence[str]) -> list[OutputFile]:
@@ -42,7 +43,8 @@ def _make_row(item: ExportItem) -> dict[str, Any]:
     corners = dict(zip(CORNERS, fields["box"] or [None] * 4, strict=True))
     # No separator of any spreadsheet's occurs in these, and none takes them for a number.
     other_boxes = " ".join(f"[{' '.join(map(str, box))}]" for box in fields["boxes"][1:])
-    return fields | corners | {"other_boxes": other_boxes}
+    other_sources = " ".join(thing.source for _, thing in item.objects[1:])
+    return fields | corners | {"other_boxes": other_boxes, "other_sources": other_sources}
 
 
 def _describe_photo(item: ExportItem) -> dict[str, Any]:
@@ -56,12 +58,13 @@ def _describe_photo(item: ExportItem) -> dict[str, Any]:
         "score": None if annotation.score is None else round(annotation.score, 4),
         "match": mark.relevant if mark else annotation.is_match,
         "mark": mark and ("relevant" if mark.relevant else "irrelevant"),
-        "box_source": annotation.source,
+        "box_source": item.objects[0].object.source if item.objects else None,
         "box": boxes[0] if boxes else None,
         "boxes": boxes,
         "width": photo.size[0],
         "height": photo.size[1],
         "taken": photo.taken and str(photo.taken),
+        "complete": bool(mark and mark.relevant and mark.complete),
     }
 
 

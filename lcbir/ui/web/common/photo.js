@@ -44,11 +44,20 @@ export function drawBox(box, className = "box") {
 
 /** Shades all of a photo but some shapes: objects, or a highlight, which has only an outline. */
 export function showOutlines(node, shapes) {
-  const path = shapes.map(({ outline, box }) => outline || boxToPath(box)).join("");
-  const isSaved = shapes.some(({ source }) => source && source !== "predicted");
-  const shade = element("path", { class: "shade", d: boxToPath([0, 0, 1, 1]) + path });
-  const border = element("path", { class: isSaved ? "outline saved" : "outline", d: path });
-  setChildren(node.querySelector(".objects"), path && [shade, border]);
+  const toPath = (some) => some.map(({ outline, box }) => outline || boxToPath(box)).join("");
+  const isSaved = ({ source }) => source && source !== "predicted";
+  const drawBorder = (some, className) =>
+    some.length > 0 && element("path", { class: className, d: toPath(some) });
+  const shade = element("path", { class: "shade", d: boxToPath([0, 0, 1, 1]) + toPath(shapes) });
+  setChildren(
+    node.querySelector(".objects"),
+    shapes.length > 0 && shade,
+    drawBorder(
+      shapes.filter((shape) => !isSaved(shape)),
+      "outline",
+    ),
+    drawBorder(shapes.filter(isSaved), "outline saved"),
+  );
 }
 
 function toFrame(box) {

@@ -38,6 +38,9 @@ export class Editor {
     this.onChange = onChange;
 
     this.lastSelected = null;
+    // Whether the user picked the selected object, and how many picks there have been.
+    this.isPicked = false;
+    this.pickCount = 0;
     // Only an object that was picked can be dragged, so that a box can be drawn over a new one.
     this.isSelectionDraggable = false;
     // The box that is being drawn or moved.
@@ -46,6 +49,8 @@ export class Editor {
     this.crosshair = null;
     this.firstCorner = null;
     this.nudgedObject = null;
+    // Whether a press of the pointer is under way. Escape ends it early.
+    this.isPressed = false;
     this.lastEdit = null;
     this.isDoubleClick = false;
 
@@ -67,22 +72,38 @@ export class Editor {
     return lastSelected && this.objects.all.find((object) => isSameObject(object, lastSelected));
   }
 
-  select(object) {
+  /** Whether Escape has something to cancel: a drag, a box's first corner, or the crosshair. */
+  get isDrawing() {
+    return this.isPressed || Boolean(this.firstCorner || this.crosshair);
+  }
+
+  /** Drops the box that is being drawn, and the crosshair. */
+  cancelDrawing() {
+    if (this.isDrawing) this.draft = null;
+    this.firstCorner = this.crosshair = null;
+    this.isPressed = false;
+    this.paint();
+  }
+
+  select(object, isPicked = false) {
+    this.isPicked = isPicked;
     this.lastSelected = object;
     this.onChange();
   }
 
   /** Selects an object at the user's wish, which lets it be dragged. */
   pick(object) {
+    this.cancelDrawing();
     this.isSelectionDraggable = true;
-    this.select(object);
+    this.pickCount += 1;
+    this.select(object, true);
   }
 
   /** Picks the next object (1) or the previous one (-1). After the last comes none. */
   pickNext(direction) {
     const choices = [undefined, ...this.objects.all];
-    const index = choices.indexOf(this.selected ?? undefined);
-    this.crosshair = null;
+    const { selected } = this;
+    const index = selected ? choices.findIndex((each) => each && isSameObject(each, selected)) : 0;
     this.pick(choices.at((index + direction) % choices.length));
   }
 
@@ -92,7 +113,7 @@ export class Editor {
     setChildren(
       this.objectsNode,
       highlight && element("path", { class: "outline", d: highlight }),
-      objects.all.map((object) => drawObject(object, object === selected)),
+      objects.all.map((object) => drawObject(object, selected && isSameObject(object, selected))),
       draft && drawBox(draft, "draft"),
     );
     const numbers = objects.all.map(({ box, source }, i) =>
@@ -128,8 +149,8 @@ export class Editor {
     const { viewport, selected } = this;
     const start = viewport.toPoint(downEvent);
     const handle = HANDLES[downEvent.target.dataset.handle];
-    const isOnSelected =
-      selected && (handle || (this.isSelectionDraggable && this.findObjectAt(start) === selected));
+    const pressed = this.isSelectionDraggable && this.findObjectAt(start);
+    const isOnSelected = selected && (handle || (pressed && isSameObject(pressed, selected)));
     const target = isOnSelected ? selected : null;
     const computeBox = (event) => {
       const end = viewport.toPoint(event);
@@ -144,15 +165,19 @@ export class Editor {
         event.clientY - downEvent.clientY,
       );
       isDrag ||= distance > MAX_CLICK_PIXELS;
-      if (isDrag) this.showDraft(computeBox(event));
+      if (isDrag && this.isPressed) this.showDraft(computeBox(event));
     };
     const onEnd = (event) => {
+      if (!this.isPressed) return;
+      this.isPressed = false;
       const box = computeBox(event);
       if (event.type !== "pointerup" || (isDrag && !boxArea(box))) this.showDraft(null);
       else if (isDrag) this.applyBox(box, target);
       else if (!handle && !this.isDoubleClick) this.applyClick(start, downEvent);
     };
-    this.crosshair = null;
+    if (this.firstCorner) this.draft = null;
+    this.firstCorner = this.crosshair = null;
+    this.isPressed = true;
     followPointer(viewport.photoNode, downEvent, onMove, onEnd);
   }
 
@@ -188,25 +213,28 @@ export class Editor {
   }
 
   async applyEdit(edit, target, fallback) {
-    const { draft } = this;
+    const { draft, pickCount } = this;
     this.lastEdit = this.objects.applyEdit(edit, target, fallback);
     this.onChange();
     const object = await this.lastEdit;
     if (this.draft === draft) this.draft = null; // unless another is being drawn by now
-    this.select(object);
+    if (this.pickCount === pickCount) this.select(object); // unless another has been picked
+    else this.onChange();
   }
 
   async remove(object) {
+    const { pickCount } = this;
     if (object) await this.objects.remove(object);
-    this.select(null);
+    if (this.pickCount === pickCount) this.select(null);
   }
 
-  /** Removes the object that is being made, or else the selected one, or else the only one. */
+  /** Removes the picked object, or else the one being made, the selected one or the only one. */
   async removeCurrent() {
     const { all, pendingEdits } = this.objects;
-    const object = pendingEdits
-      ? await this.lastEdit
-      : this.selected || (all.length === 1 && all[0]);
+    const object =
+      pendingEdits && !(this.isPicked && this.selected)
+        ? await this.lastEdit
+        : this.selected || (all.length === 1 && all[0]);
     await this.remove(object);
   }
 
@@ -237,8 +265,10 @@ export class Editor {
 
   /** Shows the crosshair, or if it is on show clicks there and hides it. */
   clickAtCrosshair(modifiers) {
-    if (this.crosshair) this.applyClick(this.crosshair, modifiers);
-    this.crosshair = this.crosshair ? null : this.viewport.centre;
+    const { crosshair } = this;
+    this.cancelDrawing();
+    if (crosshair) this.applyClick(crosshair, modifiers);
+    else this.crosshair = this.viewport.centre;
     this.paint();
   }
 

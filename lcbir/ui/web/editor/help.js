@@ -11,13 +11,15 @@ const HELP = [
   ["Y, N", "relevant, irrelevant, and next"],
   ["← →", "previous, next"],
   ["↑ ↓", "pick an object"],
-  ["Delete, Z", "remove it; undo"],
+  ["Delete, M", "remove it; find more like it"],
+  ["[ ]", "fewer, more objects"],
+  ["Z, Shift-Z", "undo, redo"],
   ["Wheel, + −", "zoom; 0 fits, 1 is the original's size"],
   ["Right-drag, Shift-arrows", "pan"],
   ["I J K L", "move the picked box, or a crosshair; with Shift, resize"],
   ["C, Shift-C, X", "show the crosshair, then click, add or subtract there"],
-  ["B", "put a box's corner at the crosshair"],
-  ["S, P", "turn snapping, or proposals, on and off"],
+  ["B", "put a box's corner at the crosshair; Escape cancels"],
+  ["S, P", "turn snapping on and off; propose again"],
 ];
 
 /** Returns the list. Whether it is unfolded is kept in `preferences`, for the next photo. */

@@ -3,10 +3,11 @@
 import { button, element, setChildren } from "../common/dom.js";
 import { drawMarkButtons, showMarkState } from "../common/mark_buttons.js";
 import { post } from "../common/server.js";
-import { formatScore, getFileName, pluralize } from "../common/text.js";
+import { formatScore, getFileName } from "../common/text.js";
 import { Editor } from "./editor.js";
 import { drawRegions, drawRegionTable, drawSimilarParts } from "./explanation.js";
 import { drawHelp } from "./help.js";
+import { ObjectList } from "./object_list.js";
 import { PhotoObjects } from "./objects.js";
 import { Viewport } from "./viewport.js";
 
@@ -30,8 +31,6 @@ export class LargeView {
     this.grid = grid;
     this.message = "";
     this.preferences = { snap: true, showsHelp: true };
-    // Each opened photo's objects, so that its dismissed proposals stay so if it is opened again.
-    this.objectsById = new Map();
     this.node = element("dialog", {
       "data-overlay": "objects",
       "aria-label": "Large view",
@@ -67,7 +66,8 @@ export class LargeView {
     this.photo = photo;
     this.openNeighbour = openNeighbour;
     this.message = "";
-    this.objects = this.getObjects(photo);
+    grid.proposals.forgetIfStale(photo);
+    this.objects = new PhotoObjects(grid, photo);
     this.viewport = new Viewport(grid.screen.collection, photo, () => this.paint());
     this.editor = new Editor(this.objects, this.viewport, this.preferences, () =>
       this.showMessage(""),
@@ -84,20 +84,11 @@ export class LargeView {
     this.node.focus();
     this.paint();
     this.loadExplanation();
-    grid.proposals.fetchWanted(this.objects.showsProposals ? photo : null);
+    grid.proposals.fetchWanted(photo);
   }
 
   close() {
     this.node.close();
-  }
-
-  /** Returns a photo's objects, which start afresh in another search or another ranking. */
-  getObjects(photo) {
-    const earlier = this.objectsById.get(photo.id);
-    if (earlier?.marks !== this.grid.marks || earlier.photo.ranking !== photo.ranking) {
-      this.objectsById.set(photo.id, new PhotoObjects(this.grid, photo));
-    }
-    return this.objectsById.get(photo.id);
   }
 
   // Drawing.
@@ -166,18 +157,20 @@ export class LargeView {
       this.acceptButton,
       drawMarkButtons([this.photo], this.grid.marks),
       element("span", { class: "note advice" }, this.adviceNode),
+      button("Undo", () => this.grid.undo(), { title: "Z" }),
+      button("Redo", () => this.grid.redo(), { title: "Shift-Z" }),
       this.rerankButton,
     );
   }
 
   drawSidebar() {
-    this.objectList = element("div");
+    this.objectList = new ObjectList(this);
     this.explanation = element("div");
     const removeButton = button("Remove from the collection", () => this.removePhoto());
     return element(
       "aside",
       {},
-      this.objectList,
+      this.objectList.node,
       drawHelp(this.preferences),
       removeButton,
       this.explanation,
@@ -225,38 +218,12 @@ export class LargeView {
     this.zoomButton.textContent = `${Math.round(100 * this.viewport.scale)}%`;
     this.acceptButton.disabled = !objects.all.length;
     this.rerankButton.disabled = !grid.canRank;
-    this.node.setAttribute("aria-busy", objects.pendingEdits > 0 || objects.isAwaitingProposals);
+    this.node.setAttribute("aria-busy", objects.pendingEdits > 0 || objects.isUpdating);
     const error = grid.marks.error || objects.error || grid.actionError;
     this.adviceNode.className = error ? "error" : "";
     this.adviceNode.textContent = this.adviceNode.title =
       error || this.message || this.giveAdvice();
-    this.paintObjectList();
-  }
-
-  paintObjectList() {
-    const { objects, editor, photo } = this;
-    const drawRow = (object, index) => {
-      const { source, score } = object;
-      const description = source === "predicted" ? `proposed, ${formatScore(score ?? 0)}` : source;
-      return element(
-        "div",
-        { class: `bar object-row ${source}` },
-        button(`${index + 1}: ${description}`, () => editor.pick(object), {
-          "aria-pressed": `${object === editor.selected}`,
-        }),
-        button("Remove", () => editor.remove(object), { title: "Delete" }),
-      );
-    };
-    const hidesProposals = !objects.showsProposals || objects.dismissals.length > 0;
-    const canPropose = hidesProposals && photo.ranking && !objects.isIrrelevant;
-    const { notice } = this.grid.proposals;
-    setChildren(
-      this.objectList,
-      element("h4", {}, pluralize(objects.all.length, "object")),
-      objects.all.map(drawRow),
-      canPropose && button("Propose objects", () => this.toggleProposals()),
-      photo.ranking && notice && element("p", {}, notice),
-    );
+    this.objectList.paint();
   }
 
   giveAdvice() {
@@ -265,11 +232,18 @@ export class LargeView {
       return "An ordinary region is dark, and one like those you marked is yellow.";
     if (objects.isIrrelevant)
       return "This photo is marked irrelevant. To outline something, choose Relevant.";
-    if (objects.isAwaitingProposals || objects.pendingEdits) return "Outlining…";
-    if (objects.proposed.length) return "Yellow is proposed, and is saved only when you accept it.";
+    if (objects.pendingEdits) return "Outlining…";
+    if (objects.isAwaitingProposals) return "Looking for objects…";
+    if (objects.bestGuess.length) return "Nothing scores well. Yellow is only the best guess.";
+    if (objects.proposed.length) {
+      return this.grid.proposals.isExported(this.photo)
+        ? "Yellow is proposed. Accept when every object is right."
+        : "Yellow is proposed. This photo is no match, so it is exported only if you accept it.";
+    }
     if (!objects.saved.length) return "To mark a thing, click it or drag a box round it.";
+    if (!objects.isComplete) return "Blue is saved. Accept if the photo has no others.";
     return this.grid.screen.usesRegions
-      ? "Blue is saved, and the photo is relevant."
+      ? "Blue is saved, as all that this photo has."
       : "Blue is saved for exports; Whole image ranks without it.";
   }
 
@@ -283,28 +257,25 @@ export class LargeView {
 
   /** Goes to the next photo (1) or the previous one (-1). */
   step(direction) {
-    const { saved, proposed } = this.objects;
     if (!this.openNeighbour(direction)) {
       this.showMessage(`This is the ${direction > 0 ? "last" : "first"} photo.`);
-    } else if (saved.length && proposed.length) {
-      this.showMessage(
-        `The photo that you left is saved without its ${pluralize(proposed.length, "proposal")}.`,
-      );
     }
   }
 
   /** Saves the proposals and goes on. Only what is on the screen is ever accepted. */
   accept() {
     const { objects } = this;
-    if (objects.pendingEdits || (objects.isAwaitingProposals && !objects.saved.length)) {
-      this.showMessage("Still outlining: try again.");
+    // Drawn objects need not wait for a model that is still being downloaded.
+    const needNotWait = objects.saved.length && this.grid.proposals.notices.objects;
+    if (objects.pendingEdits || (objects.isAwaitingProposals && !needNotWait)) {
+      this.showMessage("Still looking for objects: try again.");
     } else if (this.overlay === "none") {
       this.overlay = "objects";
       this.paint();
     } else if (!objects.all.length) {
       this.showMessage("Nothing to accept: click the thing, or press N.");
     } else {
-      objects.acceptProposals();
+      objects.accept();
       this.step(1);
     }
   }
@@ -315,20 +286,25 @@ export class LargeView {
     this.step(1);
   }
 
-  undo() {
-    if (!this.objects.undoDismissal()) this.grid.undo();
-    this.showMessage("");
-  }
-
   toggleSnapping() {
     this.preferences.snap = !this.preferences.snap;
     this.showMessage("");
   }
 
-  toggleProposals() {
-    this.objects.toggleProposals();
-    this.grid.proposals.fetchWanted(this.photo);
+  proposeAgain() {
+    const { objects } = this;
+    this.grid.queueEdit(() => objects.proposeAgain());
     this.showMessage("");
+  }
+
+  async findSimilar(object) {
+    const { objects } = this;
+    if (!object) return this.showMessage("Outline one thing first: click it.");
+    const counting = objects.findSimilar(object);
+    this.showMessage("");
+    const count = await counting;
+    if (objects !== this.objects) return;
+    this.showMessage(count ? `Found ${count} more like it.` : "Nothing else here is like it.");
   }
 
   toggleOverlay() {
@@ -356,17 +332,19 @@ export class LargeView {
     const actions = {
       a: () => this.accept(),
       enter: () => this.accept(),
-      // After an edit, Y saves what is on show, or a deleted proposal would be predicted again.
-      y: () => (objects.isEdited ? this.accept() : this.markAndStep(true)),
+      y: () => this.markAndStep(true),
       n: () => this.markAndStep(false),
-      z: () => this.undo(),
+      z: ({ shiftKey }) => (shiftKey ? this.grid.redo() : this.grid.undo()),
       delete: () => editor.removeCurrent(),
       backspace: () => editor.removeCurrent(),
       c: ({ shiftKey }) => editor.clickAtCrosshair({ shiftKey }),
       x: () => editor.clickAtCrosshair({ altKey: true }),
       b: () => editor.setCornerAtCrosshair(),
       s: () => this.toggleSnapping(),
-      p: () => this.toggleProposals(),
+      p: () => this.proposeAgain(),
+      m: () => this.findSimilar(editor.selected ?? objects.all[0]),
+      "[": () => this.objectList.stepThreshold(-1),
+      "]": () => this.objectList.stepThreshold(1),
       h: () => this.toggleOverlay(),
       "+": () => viewport.zoomBy(ZOOM_STEP),
       "=": () => viewport.zoomBy(ZOOM_STEP),
@@ -374,6 +352,8 @@ export class LargeView {
       0: () => viewport.zoomToFit(),
       1: () => viewport.zoomToActualSize(),
     };
+    // Otherwise Escape closes the view.
+    if (editor.isDrawing) actions.escape = () => editor.cancelDrawing();
     for (const [key, direction] of Object.entries(ARROW_KEYS)) {
       actions[key] = (event) => this.onArrow(direction, event);
     }

@@ -1,26 +1,20 @@
-// One photo's objects: those saved with its mark, and those proposed. Each edit is saved by itself.
+// One photo's objects: those saved with its mark, and those proposed. Each edit is one step of the
+// search's history, which the server keeps.
 
 import { boxIou } from "../common/geometry.js";
 import { post } from "../common/server.js";
-
-// A proposal stands for a saved object if their boxes overlap by more than this.
-const SAME_OBJECT_IOU = 0.5;
+import { SAME_OBJECT_IOU } from "../grid/proposals.js";
 
 export class PhotoObjects {
   constructor(grid, photo) {
     this.grid = grid;
     this.photo = photo;
     this.marks = grid.marks;
+    this.proposals = grid.proposals;
     this.collection = grid.screen.collection;
-    // The proposals that were deleted, or edited into a saved object: { proposal, wasEdited }.
-    this.dismissals = [];
-    this.canUndoDismissal = false;
     // Each edit's [object before, object after], in order.
     this.replacements = [];
     this.pendingEdits = 0;
-    this.isEdited = false;
-    // Whether the user has asked to see or to hide the proposals, or null if neither.
-    this.wantsProposals = null;
     this.error = "";
   }
 
@@ -29,28 +23,38 @@ export class PhotoObjects {
     return this.marks.get(this.photo.id)?.relevant === false;
   }
 
-  /** Proposals show until a photo has been dealt with, or when they are asked for. */
-  get showsProposals() {
-    return !this.isIrrelevant && (this.wantsProposals ?? (this.isEdited || !this.saved.length));
+  get isComplete() {
+    return !this.isIrrelevant && Boolean(this.marks.get(this.photo.id)?.complete);
   }
 
   get isAwaitingProposals() {
-    return this.showsProposals && !this.grid.proposals.get(this.photo);
+    const { proposals, photo } = this;
+    return proposals.takesProposals(photo) && !proposals.isKnown(photo);
+  }
+
+  /** Whether the proposals on show have yet to follow the last change. */
+  get isUpdating() {
+    const { proposals, photo } = this;
+    return proposals.takesProposals(photo) && !proposals.isFresh(photo) && !this.marks.isStuck;
+  }
+
+  /** Whether some proposals are held back, because they were removed or the photo is complete. */
+  get canProposeAgain() {
+    const hasRemovals = this.marks.getRemoved(this.photo.id).length > 0;
+    return !this.isIrrelevant && (this.isComplete || hasRemovals);
   }
 
   get saved() {
-    const mark = this.marks.get(this.photo.id);
-    return mark?.relevant ? mark.objects : [];
+    return this.proposals.listSaved(this.photo);
   }
 
-  /** The proposals on show: those that are neither dismissed nor stood for by a saved object. */
+  /** What is on show if nothing scores well. No export has it unless it is accepted. */
+  get bestGuess() {
+    return this.saved.length ? [] : this.proposals.list(this.photo, "bestGuess");
+  }
+
   get proposed() {
-    // One that was edited comes back if the edit is undone.
-    const dismissed = this.dismissals
-      .filter(({ wasEdited }) => !wasEdited || this.saved.length)
-      .map(({ proposal }) => proposal);
-    const hidden = [...dismissed, ...this.saved.map((object) => this.findProposalFor(object))];
-    return this.allProposals.filter((proposal) => !hidden.includes(proposal));
+    return [...this.proposals.list(this.photo), ...this.bestGuess];
   }
 
   /** Every object on show. */
@@ -58,89 +62,78 @@ export class PhotoObjects {
     return [...this.saved, ...this.proposed];
   }
 
-  get allProposals() {
-    return (this.showsProposals && this.grid.proposals.get(this.photo)) || [];
+  /** Saves the proposals that are on show, and that the photo has no other objects. */
+  accept() {
+    if (this.isComplete) return;
+    this.marks.setObjects(this.photo, this.all.map(asConfirmed), { complete: true });
   }
 
-  /** Brings back every proposal, or hides them if all are on show. */
-  toggleProposals() {
-    this.wantsProposals = !this.showsProposals || this.dismissals.length > 0;
-    this.dismissals = [];
+  /** Lets removed objects, and others beside the saved ones, be proposed. */
+  proposeAgain() {
+    const { marks, photo } = this;
+    if (this.isComplete) marks.setObjects(photo, this.saved, { complete: false, restore: true });
+    else if (this.canProposeAgain) marks.changeProposals(photo, { restore: true });
   }
 
-  /** Saves the proposals that are on show. */
-  acceptProposals() {
-    const confirmed = this.proposed.map((proposal) => ({ ...proposal, source: "confirmed" }));
-    if (confirmed.length) this.save([...this.saved, ...confirmed]);
-  }
-
-  /** Dismisses a proposal, or deletes a saved object along with the proposal that it stood for. */
+  /** Removes an object, which is then not proposed again. */
   remove(object) {
-    this.isEdited = true;
     return this.grid.queueEdit(() => {
       const current = this.findCurrent(object);
-      if (!current) return;
-      if (current.source === "predicted") {
-        this.dismissals.push({ proposal: current });
-        this.canUndoDismissal = true;
-      } else {
-        this.dismissals.push({ proposal: this.findProposalFor(current) });
-        this.save(this.saved.filter((other) => other !== current));
-      }
+      if (current) this.replace(current, null);
     });
   }
 
-  /** Brings back a proposal if dismissing it was the last thing done, and tells whether it was. */
-  undoDismissal() {
-    if (!this.canUndoDismissal) return false;
-    this.canUndoDismissal = false;
-    return Boolean(this.dismissals.pop());
+  /** Confirms an object, and proposes the photo's others that are like it. Resolves to how many. */
+  findSimilar(object) {
+    return this.queueRequest(async () => {
+      const example = this.findCurrent(object);
+      const reply = example && (await this.request("similar", { example, shown: this.all }));
+      if (reply?.objects.length) {
+        const objects = example.source === "predicted" ? [asConfirmed(example)] : [];
+        const details = { complete: false, request: reply.objects };
+        this.marks.setObjects(this.photo, [...this.saved, ...objects], details);
+      }
+      return reply?.objects.length;
+    });
   }
 
   /**
-   * Sends an `ObjectEdit` of _review/outlining.py, and saves the object that it makes in place of
-   * any `target`. If the server fails, any `fallback` is saved. Edits keep their order.
+   * Sends an `ObjectEdit` of _review/object_editing.py, and saves the object that it makes in place
+   * of any `target`. If the server fails, any `fallback` is saved.
    */
   applyEdit(edit, target = null, fallback = undefined) {
-    this.isEdited = true;
-    this.pendingEdits += 1;
-    return this.grid.queueEdit(async () => {
+    return this.queueRequest(async () => {
       const current = target && this.findCurrent(target);
-      const isTargetGone = target && !current;
-      this.error = "";
-      const object = isTargetGone
-        ? undefined
-        : await this.requestEdit({ ...edit, target: current }, fallback);
-      this.pendingEdits -= 1;
+      if (target && !current) return undefined;
+      const reply = await this.request("edit", { edit: { ...edit, target: current } });
       // It is null if the edit left nothing of its target, and undefined if there was no edit.
+      const object = reply ? reply.object : fallback;
       if (object !== undefined) this.replace(current, object);
       return object;
     });
   }
 
-  async requestEdit(edit, fallback) {
-    const { collection } = this;
-    const { id, ranking } = this.photo;
-    try {
-      const reply = await post("edit", {
-        collection,
-        review: this.grid.screen.review,
-        ranking,
-        id,
-        edit,
-      });
-      return reply.object;
-    } catch (error) {
-      this.error = error.message;
-      return fallback;
-    }
+  /** Runs an edit that needs the server. Edits keep their order. */
+  queueRequest(edit) {
+    this.pendingEdits += 1;
+    return this.grid.queueEdit(() =>
+      edit().finally(() => {
+        this.pendingEdits -= 1;
+      }),
+    );
   }
 
-  findProposalFor({ box }) {
-    const overlapping = this.allProposals.filter(
-      (proposal) => boxIou(proposal.box, box) > SAME_OBJECT_IOU,
-    );
-    return overlapping.sort((a, b) => boxIou(b.box, box) - boxIou(a.box, box))[0];
+  /** Returns a route's reply about this photo, or null after setting `error`. */
+  async request(route, fields) {
+    const { collection } = this;
+    const { id, method } = this.photo;
+    this.error = "";
+    try {
+      return await post(route, { collection, review: this.grid.screen.review, id, method, ...fields });
+    } catch (error) {
+      this.error = error.message;
+      return null;
+    }
   }
 
   /** Returns what has become of an object, as an edit may be asked for before the last is done. */
@@ -152,31 +145,29 @@ export class PhotoObjects {
     for (const [before, after] of this.replacements) {
       if (latest && isSameObject(latest, before)) latest = after;
     }
-    return latest && findOnShow(latest);
+    // A proposal that was on show when the user acted may have given way to newer ones since.
+    return latest && (findOnShow(latest) ?? (latest.source === "predicted" ? latest : null));
   }
 
   /** Saves one object in place of another. Either may be null. */
   replace(before, after) {
+    const { marks, photo, saved } = this;
     if (before) this.replacements.push([before, after]);
-    if (before?.source === "predicted") this.dismissals.push({ proposal: before, wasEdited: true });
-    const index = before ? this.saved.findIndex((object) => isSameObject(object, before)) : -1;
+    const leavesItsPlace = before && !(after && boxIou(before.box, after.box) > SAME_OBJECT_IOU);
+    const details = { remove: leavesItsPlace ? [before] : [] };
+    const index = before ? saved.findIndex((object) => isSameObject(object, before)) : -1;
     const added = after ? [after] : [];
-    this.save(index < 0 ? [...this.saved, ...added] : this.saved.toSpliced(index, 1, ...added));
-  }
-
-  save(objects) {
-    this.canUndoDismissal = false;
-    const withoutScores = objects.map(({ box, outline, source, quick }) => ({
-      box,
-      outline,
-      source,
-      quick,
-    }));
-    this.marks.setObjects(this.photo, withoutScores);
+    if (index >= 0) marks.setObjects(photo, saved.toSpliced(index, 1, ...added), details);
+    else if (after) marks.setObjects(photo, [...saved, after], details);
+    else marks.changeProposals(photo, details);
   }
 }
 
-/** Compares two objects by value, as saved ones come back from the server as copies. */
+/** Compares two objects by their boxes, as they come back from the server as copies. */
 export function isSameObject(first, second) {
-  return `${first.box}` === `${second.box}` && first.outline === second.outline;
+  return `${first.box}` === `${second.box}`;
+}
+
+function asConfirmed(object) {
+  return object.source === "predicted" ? { ...object, source: "confirmed" } : object;
 }

@@ -1,6 +1,6 @@
-// The sentences of the status line: what to do next, and what an undo took back.
+// The sentences of the status line, which say what to do next.
 
-import { getFileName, pluralize } from "../common/text.js";
+import { pluralize } from "../common/text.js";
 
 /** Returns what the user should do next. */
 export function giveAdvice(grid) {
@@ -59,18 +59,4 @@ function adviseOnResults({ screen, marks, seenPhotos, bars }) {
   if (screen.needsBox)
     return `${counts} To say which thing you mean, open a relevant photo and click it.`;
   return `${counts} Mark what is right and wrong (Y, N), then re-rank.`;
-}
-
-/** Returns what an undo took back, given the marks by id before and after it. */
-export function describeUndo({ ids, changedWords }, marksBefore, marksAfter) {
-  if (changedWords) return "Took back a change of words.";
-  if (ids.length === 0) return "There is nothing to undo.";
-  if (ids.length > 1) return `Took back ${pluralize(ids.length, "mark")}.`;
-  const before = marksBefore.get(ids[0]);
-  const after = marksAfter.get(ids[0]);
-  if (!before && !after) return "Took back a mark from another tab.";
-  const name = getFileName(before ?? after);
-  if (before?.relevant === after?.relevant) return `Took back a change to the objects of ${name}.`;
-  if (!before) return `Put back the mark on ${name}.`;
-  return `Took back “${before.relevant ? "relevant" : "irrelevant"}” on ${name}.`;
 }

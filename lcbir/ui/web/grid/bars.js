@@ -10,8 +10,8 @@ import { showMark } from "./tiles.js";
 const VIEW_TITLES = { browse: "Browse", results: "Results", marked: "Marked", compare: "Compare" };
 const VIEWS_THAT_RANK = ["results", "compare"];
 const KEY_HELP =
-  "Keys: Y, N, arrows, O open, B burst, Z undo, Enter re-rank, H outlines, " +
-  "comma and full stop turn the page";
+  "Keys: Y, N, arrows, O open, B burst, Z undo, Shift-Z redo, Enter re-rank, " +
+  "H outlines, comma and full stop turn the page";
 // The room that a photo takes in the strip of marks, in pixels. It follows grid.css.
 const STRIP_PHOTO_WIDTH = 60;
 
@@ -160,7 +160,7 @@ export class Bars {
       });
       stripNodes.set(mark.id, Object.assign(node, { tile }));
     }
-    showMark(stripNodes.get(mark.id), mark);
+    showMark(stripNodes.get(mark.id), mark, grid.proposals.listSaved(mark));
     return stripNodes.get(mark.id);
   }
 }

@@ -7,17 +7,18 @@ import { element, setChildren } from "../common/dom.js";
 import { preloadThumbnails } from "../common/photo.js";
 import { post } from "../common/server.js";
 import { LargeView } from "../editor/large_view.js";
-import { describeUndo } from "./advice.js";
 import { Bars } from "./bars.js";
 import { handleKey } from "./keys.js";
 import { TileLayout } from "./layout.js";
-import { Marks } from "./marks.js";
+import { Marks, REDO, UNDO } from "./marks.js";
 import { Proposals } from "./proposals.js";
 import { RepeatedClickFilter } from "./repeated_clicks.js";
 import { listFrames, showBurstLabel, showMark } from "./tiles.js";
 
 // Finding objects takes every core, so a new screen is first given this long to appear.
 const PAINTING_MILLISECONDS = 150;
+// The large view has the objects of this many of the next photos ready, matches or not.
+const PHOTOS_AHEAD = 2;
 // In the other views, nothing on a tile may sway the user.
 const VIEWS_WITH_OBJECTS = ["results", "compare", "marked"];
 // The words field and its button, which belong to the page around the grid.
@@ -55,6 +56,7 @@ class Grid {
       ["click", (event) => this.onPageClick(event), true],
       ["focus", () => this.marks.sync()],
       ["resize", () => this.paint()],
+      ["scroll", () => this.proposals.fetchWanted(), true],
       ["visibilitychange", () => this.proposals.fetchWanted()],
       ["pagehide", () => this.marks.sendBeforeLeaving()],
     ];
@@ -71,8 +73,9 @@ class Grid {
     return this.isAwaitingScreen || urlIds !== shownIds;
   }
 
-  get showsObjects() {
-    return VIEWS_WITH_OBJECTS.includes(this.screen.view);
+  /** A tile shows the objects that an export would have. */
+  showsProposalsOn(tile) {
+    return VIEWS_WITH_OBJECTS.includes(this.screen.view) && this.proposals.isExported(tile);
   }
 
   // Drawing.
@@ -89,7 +92,8 @@ class Grid {
     if (isNewSearch) {
       this.marks = new Marks(screen.collection, screen.search, () => this.onMarksChange());
       this.proposals = new Proposals(
-        () => this.listWantedTiles(),
+        this.marks,
+        () => this.listWanted(),
         () => this.paint(),
       );
     }
@@ -144,9 +148,12 @@ class Grid {
 
   /** Shows the marks and objects as they now are, and moves nothing. */
   paint() {
+    const { proposals } = this;
     for (const node of this.layout.tileNodes) {
-      const proposals = this.showsObjects ? this.proposals.get(node.tile) : [];
-      showMark(node, this.marks.getShared(listFrames(node.tile)), proposals);
+      const { tile } = node;
+      const proposed = this.showsProposalsOn(tile) ? proposals.list(tile) : [];
+      const objects = [...proposals.listSaved(tile), ...proposed];
+      showMark(node, this.marks.getShared(listFrames(tile)), objects);
       showBurstLabel(node, this.marks);
     }
     this.node.dataset.saved = !this.marks.isSaving;
@@ -254,6 +261,8 @@ class Grid {
       this.earlierThresholds = [];
     }
     this.paint();
+    if (this.largeView.isOpen) this.proposals.fetchWanted(this.largeView.photo);
+    else setTimeout(() => this.proposals.fetchWanted(), PAINTING_MILLISECONDS);
     // The page says that a search has gone, and shows its name.
     const isRenamed = marks.searchName && marks.searchName !== this.screen.searchName;
     if ((marks.isGone || isRenamed) && !this.isAwaitingScreen) this.rerunPage();
@@ -273,8 +282,17 @@ class Grid {
       this.nextMessage = "Took back a move of the threshold.";
       return this.sendAction({ kind: "threshold", score: this.earlierThresholds.pop() });
     }
+    await this.reverse(UNDO);
+  }
+
+  /** Makes again the change to the marks or words that was last taken back. */
+  async redo() {
+    await this.reverse(REDO);
+  }
+
+  async reverse(step) {
     this.pendingUndos += 1;
-    const undone = await this.queueEdit(() => this.undoMarks()).finally(() => {
+    const undone = await this.queueEdit(() => this.reverseMarks(step)).finally(() => {
       this.pendingUndos -= 1;
     });
     // Marking never moves the grid, but other words do.
@@ -284,17 +302,15 @@ class Grid {
     }
   }
 
-  /** Undoes one step, moves the cursor to the photo that it was about, and says what it was. */
-  async undoMarks() {
+  /** Undoes or redoes a step, moves the cursor to its photo, and says what it was. */
+  async reverseMarks(step) {
     const { largeView } = this;
-    const marksBefore = this.marks.byId;
-    const undone = await this.marks.undo();
+    const undone = await this.marks.reverse(step);
     const node = undone && this.layout.findTile(undone.ids);
     if (!largeView.isOpen) this.layout.select(node);
     else if (node && node.tile.id !== largeView.photo.id) this.openTile(node);
-    this.message = largeView.message = undone
-      ? describeUndo(undone, marksBefore, this.marks.byId)
-      : "";
+    else if (undone?.ids.length) this.proposals.forgetIfStale(largeView.photo);
+    this.message = largeView.message = undone?.message ?? "";
     this.paint();
     return undone;
   }
@@ -326,25 +342,30 @@ class Grid {
   onLargeViewClose() {
     const hasFocus = Boolean(this.node.getRootNode().activeElement);
     if (hasFocus && !this.largeView.isOpen) this.layout.focusCursor();
+    this.proposals.fetchWanted();
   }
 
-  /** Returns the tiles whose objects are worth finding, in the order in which they will be seen. */
-  listWantedTiles() {
+  /** Returns what `Proposals` should fetch, in the order in which it will be seen. */
+  listWanted() {
     if (!this.node.isConnected || this.isAwaitingScreen) return [];
     const { largeView, layout } = this;
-    const lacksObjects = ({ tile }) => {
-      const mark = this.marks.get(tile.id);
-      return mark?.relevant !== false && !mark?.objects.length;
-    };
-    const canWait = (node) =>
-      largeView.isOpen
-        ? layout.tileNodes.indexOf(node) < layout.tileNodes.indexOf(layout.cursor)
-        : !layout.isInSight(node);
-    const nodes = this.showsObjects ? layout.tileNodes.filter(lacksObjects) : [];
-    const tiles = nodes.sort((a, b) => canWait(a) - canWait(b)).map(({ tile }) => tile);
-    return largeView.isOpen && largeView.objects.showsProposals
-      ? [largeView.photo, ...tiles]
-      : tiles;
+    const nodes = layout.tileNodes.filter(({ tile }) => this.showsProposalsOn(tile));
+    const want = (route, some) => some.map(({ tile }) => [tile, route]);
+    if (largeView.isOpen) {
+      const open = [{ tile: largeView.photo }];
+      const later = layout.tileNodes.slice(layout.tileNodes.indexOf(layout.cursor) + 1);
+      const next = later.slice(0, PHOTOS_AHEAD);
+      const rest = later.filter((node) => nodes.includes(node));
+      return [
+        ...want("objects", open),
+        ...want("outlines", open),
+        ...want("objects", next),
+        ...want("outlines", next),
+        ...want("objects", rest),
+      ];
+    }
+    const inSight = nodes.filter((node) => layout.isInSight(node));
+    return [...want("objects", inSight), ...want("outlines", inSight), ...want("objects", nodes)];
   }
 
   /** What each key does while the large view is closed. */
@@ -354,7 +375,7 @@ class Grid {
       y: () => layout.markAtCursor(true),
       n: () => layout.markAtCursor(false),
       b: () => layout.toggleBurst(layout.cursor),
-      z: () => this.undo(),
+      z: ({ shiftKey }) => (shiftKey ? this.redo() : this.undo()),
       h: () => this.toggleOutlines(),
       arrowright: () => layout.moveCursor(1),
       arrowleft: () => layout.moveCursor(-1),

@@ -1,7 +1,8 @@
 // The one place that decides where a key goes: to a control, to the large view or to the grid.
 
 const MENUS = "[data-testid=stPopoverBody], [role=dialog], [role=listbox], body > dialog[open]";
-const TEXT_FIELDS = "input:not([type=radio], [type=checkbox]), textarea, select, [contenteditable]";
+const TEXT_FIELDS =
+  "input:not([type=radio], [type=checkbox], [type=range]), textarea, select, [contenteditable]";
 const CONTROLS = "button, a, summary, input";
 // A key that is held down may move, nudge or zoom again and again, but must not run through marks.
 const REPEATABLE_KEYS = /^(arrow.*|[ijkl+=-])$/;
@@ -41,15 +42,18 @@ function isMenuOpen() {
   return [...document.querySelectorAll(MENUS)].some((node) => node.checkVisibility());
 }
 
-/** Tells whether a key comes with a modifier, other than as the usual shortcut for undo. */
-function isBrowserShortcut({ ctrlKey, metaKey, altKey, shiftKey }, key) {
-  const isUndo = (ctrlKey || metaKey) && !shiftKey && key === "z";
-  return !isUndo && (ctrlKey || metaKey || altKey);
+/** Tells whether a key comes with a modifier, other than as the shortcuts for undo and redo. */
+function isBrowserShortcut({ ctrlKey, metaKey, altKey }, key) {
+  const isUndoOrRedo = (ctrlKey || metaKey) && key === "z";
+  // Many keyboards make the brackets with Alt or AltGr.
+  const isBracket = altKey && (key === "[" || key === "]");
+  return !(isUndoOrRedo || isBracket) && (ctrlKey || metaKey || altKey);
 }
 
 function isForFocusedControl(grid, target, key) {
   if (!(isFocusFromTab && target.matches?.(CONTROLS))) return false;
-  return key === "enter" || (key.startsWith("arrow") && !grid.node.contains(target));
+  const takesArrows = target.type === "range" || !grid.node.contains(target);
+  return key === "enter" || (key.startsWith("arrow") && takesArrows);
 }
 
 /** Moves the focus off a date field, as Streamlit takes a typed date only then. */

@@ -16,7 +16,9 @@ export class TileLayout {
     this.grid = grid;
     const { content, ranking } = grid.screen;
     const nodesBySection = content.sections.map((section) =>
-      section.tiles.map((tile) => drawTile(grid, { ...tile, ranking: section.ranking ?? ranking })),
+      section.tiles.map((tile) =>
+        drawTile(grid, { ...tile, ranking: section.ranking ?? ranking, method: section.method }),
+      ),
     );
     this.tileNodes = nodesBySection.flat();
     const sections = nodesBySection.map((nodes, i) =>
@@ -124,6 +126,7 @@ export class TileLayout {
       const toTile = (frame) => ({
         ...frame,
         ranking: tile.ranking,
+        method: tile.method,
         burst: [],
         expandedFrom: tile,
       });

@@ -1,11 +1,12 @@
 // The marks of one search. A change shows at once, and goes to the server in order.
 //
-// A step is UNDO, or a list of [photo, mark] pairs in which a null mark unmarks the photo. A mark
-// is sent as a `SentMark` of _review/marking.py, and the reply is its `MarksReply`.
+// A step is UNDO, REDO, or a list of [photo, mark] pairs in which a null mark unmarks the photo. A
+// mark is sent as a `SentMark` of _review/marking.py, and the reply is its `MarksReply`.
 
 import { post, STATUS_GONE, STATUS_MALFORMED } from "../common/server.js";
 
-const UNDO = "undo";
+export const UNDO = "undo";
+export const REDO = "redo";
 // Steps that did not reach the server are sent again after this long.
 const RETRY_MILLISECONDS = 2000;
 
@@ -17,6 +18,11 @@ export class Marks {
 
     // What the server last said.
     this.savedMarks = [];
+    this.savedRemovals = {};
+    this.objectThreshold = null;
+    this.revision = null;
+    // This counts the changes of the revision, which may come back to an earlier value.
+    this.version = 0;
     this.progress = null;
     this.searchName = null;
     this.settingsSignature = null;
@@ -30,6 +36,8 @@ export class Marks {
     this.settled = Promise.resolve();
     // Each marked photo with its mark, saved or not, the newest last.
     this.byId = new Map();
+    // The boxes of each photo's removed objects, saved or not.
+    this.removalsById = new Map();
 
     addEventListener("beforeunload", (event) => this.isStuck && event.preventDefault());
   }
@@ -61,15 +69,25 @@ export class Marks {
   /** The changes that are on their way, less those that an undo behind them takes back. */
   get unsavedChanges() {
     const changes = [];
+    const undone = [];
     for (const step of [...this.sendingSteps, ...this.waitingSteps]) {
-      if (step === UNDO) changes.pop();
-      else changes.push(step);
+      if (step === UNDO) undone.push(...changes.splice(-1));
+      else if (step === REDO) changes.push(...undone.splice(-1));
+      else {
+        changes.push(step);
+        undone.length = 0;
+      }
     }
     return changes;
   }
 
   get(id) {
     return this.byId.get(id);
+  }
+
+  /** Returns the boxes of the objects that were removed from a photo. */
+  getRemoved(id) {
+    return this.removalsById.get(id) ?? [];
   }
 
   /** Returns the first photo's mark, if all of some photos are marked the same way. */
@@ -101,20 +119,39 @@ export class Marks {
     this.change(unmarked.map((photo) => [photo, { relevant, objects: [], onlyIfUnmarked: true }]));
   }
 
-  /** Marks a photo as relevant, with these objects. */
-  setObjects(photo, objects) {
-    this.change([[photo, this.makeMark(photo, true, objects)]]);
+  /** Marks a photo as relevant, with these objects. `details` are other fields of a `SentMark`. */
+  setObjects(photo, objects, details = {}) {
+    this.change([[photo, { ...this.makeMark(photo, true, objects), ...details }]]);
   }
 
-  /** Takes back the last step. Resolves to an `UndoResult`, or to null if the server is silent. */
-  async undo() {
-    const unsavedChange = this.unsavedChanges.at(-1);
+  /** Removes or restores a photo's proposals, and leaves its mark, or the lack of one, as it is. */
+  changeProposals(photo, details) {
+    this.change([[photo, { relevant: null, ...details }]]);
+  }
+
+  /** Sends UNDO or REDO. Resolves to an `UndoResult`, or to null if the server is silent. */
+  async reverse(step) {
+    const unsavedChange = step === UNDO && this.unsavedChanges.at(-1);
     this.lastUndone = null;
-    this.queueStep(UNDO);
-    if (unsavedChange)
-      return { ids: unsavedChange.map(([photo]) => photo.id), changedWords: false };
-    await this.settled;
-    return this.lastUndone;
+    this.queueStep(step);
+    if (!(unsavedChange && this.error)) await this.settled;
+    if (this.lastUndone || !unsavedChange) return this.lastUndone;
+    const ids = unsavedChange.map(([photo]) => photo.id);
+    return { message: "Took back a change that was not saved yet.", ids, changedWords: false };
+  }
+
+  /** Saves the lowest score of a proposed object, or null to have it learned. */
+  setObjectThreshold(threshold) {
+    const { collection, search } = this;
+    this.objectThreshold = threshold;
+    this.settled = this.settled.then(async () => {
+      try {
+        this.acceptReply(await post("object-threshold", { collection, search, threshold }));
+      } catch (error) {
+        this.error = error.message;
+      }
+      this.update();
+    });
   }
 
   /** Sends any waiting steps, and fetches what other tabs have marked. */
@@ -147,7 +184,7 @@ export class Marks {
     const { collection, search } = this;
     this.sendingSteps = this.waitingSteps.splice(0);
     const steps = this.sendingSteps.map((step) =>
-      step === UNDO ? step : Object.fromEntries(step.map(([photo, mark]) => [photo.id, mark])),
+      Array.isArray(step) ? Object.fromEntries(step.map(([{ id }, mark]) => [id, mark])) : step,
     );
     try {
       this.acceptReply(await post("marks", { collection, search, steps }, { outlivesPage: true }));
@@ -160,6 +197,10 @@ export class Marks {
 
   acceptReply(reply) {
     this.savedMarks = reply.marks;
+    this.savedRemovals = reply.removed;
+    this.objectThreshold = reply.objectThreshold;
+    if (reply.revision !== this.revision) this.version += 1;
+    this.revision = reply.revision;
     this.error = reply.refusal;
     this.progress = reply.progress;
     this.searchName = reply.searchName;
@@ -182,9 +223,14 @@ export class Marks {
   /** Lays the unsaved changes over the saved marks, in a new map, and announces the result. */
   update() {
     this.byId = new Map(this.savedMarks.toReversed().map((mark) => [mark.id, mark]));
+    this.removalsById = new Map(Object.entries(this.savedRemovals));
     for (const [{ id, label, size, orientation }, mark] of this.unsavedChanges.flat()) {
+      const removed = mark?.restore ? [] : this.getRemoved(id);
+      this.removalsById.set(id, [...removed, ...(mark?.remove ?? []).map(({ box }) => box)]);
+      if (mark?.relevant === null) continue;
+      const complete = Boolean(mark?.objects.length && (mark.complete ?? this.get(id)?.complete));
       this.byId.delete(id);
-      if (mark) this.byId.set(id, { id, label, size, orientation, ...mark });
+      if (mark) this.byId.set(id, { id, label, size, orientation, ...mark, complete });
     }
     this.onChange();
   }
@@ -192,15 +238,17 @@ export class Marks {
 
 /**
  * Returns the steps that are safe to send twice, as they may have been saved though no reply came.
- * Setting a mark twice does no harm, nor does setting and undoing it twice. An undo of something
- * earlier would take back two things.
+ * Setting a mark twice does no harm, nor does setting and undoing it twice. An undo or a redo of
+ * something earlier would go two steps.
  */
 function listRepeatable(steps) {
   const repeatable = [];
   let undoableCount = 0;
+  let redoableCount = 0;
   for (const step of steps) {
-    if (step === UNDO && undoableCount === 0) continue;
+    if ((step === UNDO && !undoableCount) || (step === REDO && !redoableCount)) continue;
     undoableCount += step === UNDO ? -1 : 1;
+    redoableCount = Array.isArray(step) ? 0 : redoableCount + (step === UNDO ? 1 : -1);
     repeatable.push(step);
   }
   return repeatable;

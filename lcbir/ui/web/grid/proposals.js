@@ -1,88 +1,168 @@
-// The objects that the server proposes for the photos on screen. They are fetched one photo at a
-// time, the most wanted first.
+// The objects that the server proposes for the photos on screen, and their outlines. They are
+// fetched one photo at a time, the most wanted first, and again after each change to the search.
 
+import { boxIou } from "../common/geometry.js";
 import { post } from "../common/server.js";
 
-// If the server has no objects yet, ask again after this long: either their model is on its way, or
-// they gave way to a new screen.
+// If the server has no answer yet, ask again after this long: either a model is on its way, or the
+// work gave way to a new screen.
 const MODEL_RETRY_MILLISECONDS = 1000;
 const SCREEN_RETRY_MILLISECONDS = 300;
+// A proposal is a saved object if their boxes overlap by more than this.
+export const SAME_OBJECT_IOU = 0.5;
 
 export class Proposals {
-  /** `listWanted()` returns tiles in order of need, and `onChange()` hears of each reply. */
-  constructor(listWanted, onChange) {
+  /**
+   * `listWanted()` returns what to fetch in order of need, each as [tile, "objects" or "outlines"].
+   * `onChange()` hears of each reply.
+   */
+  constructor(marks, listWanted, onChange) {
+    this.marks = marks;
     this.listWanted = listWanted;
     this.onChange = onChange;
     this.screen = null;
-    // For each ranking on the screen, the objects of its photos by their ids.
-    this.objectsByRanking = new Map();
+    // Each tile's last `ObjectsReply` of ui/server/schemas.py, with the marks' `version` then.
+    this.replies = new Map();
+    this.outlines = new Map();
     this.pendingKeys = new Set();
     this.isFetching = false;
-    // What the server last said about the model.
-    this.notice = "";
+    // What the server last said about each model, and the threshold that it has learned.
+    this.notices = { objects: "", outlines: "" };
+    this.learnedThreshold = null;
   }
 
-  /** Returns a tile's objects, or undefined until they are known. */
-  get(tile) {
-    const objectsById = this.objectsByRanking.get(tile.ranking);
-    return objectsById ? objectsById.get(tile.id) : [];
+  get notice() {
+    return this.notices.objects || this.notices.outlines;
   }
 
-  /** Follows a new screen, and forgets the objects of the rankings that it does not show. */
+  /** Follows a new screen. A new ranking may know more photos, and so propose otherwise. */
   setScreen(screen) {
-    const rankings = [screen.ranking, ...screen.content.sections.map(({ ranking }) => ranking)];
-    const entries = rankings
-      .filter(Boolean)
-      .map((id) => [id, this.objectsByRanking.get(id) ?? new Map()]);
-    this.objectsByRanking = new Map(entries);
+    if (screen.ranking !== this.screen?.ranking) this.replies = new Map();
     this.screen = screen;
-    this.notice = "";
+    this.notices = { objects: "", outlines: "" };
   }
 
-  /** Works through the wanted tiles. A tile that is open in the large view skips the queue. */
+  /** Tells whether a photo may have proposals: it is neither irrelevant nor complete. */
+  takesProposals({ id }) {
+    const mark = this.marks.get(id);
+    const canRank = this.screen.words || this.marks.relevant.length;
+    return Boolean(canRank) && (!mark || (mark.relevant && !mark.complete));
+  }
+
+  /** Tells whether an export would take a tile's proposals: it is relevant, or a match. */
+  isExported(tile) {
+    return Boolean(this.marks.get(tile.id)?.relevant ?? tile.isMatch);
+  }
+
+  isKnown(tile) {
+    return this.replies.has(makeKey(tile));
+  }
+
+  /** Tells whether a tile's proposals follow from the search as it now stands. */
+  isFresh(tile) {
+    return !this.marks.isSaving && this.replies.get(makeKey(tile))?.version === this.marks.version;
+  }
+
+  /** Forgets a tile's proposals unless they are fresh, so that nothing outdated is accepted. */
+  forgetIfStale(tile) {
+    if (!this.isFresh(tile)) this.replies.delete(makeKey(tile));
+  }
+
+  /** Returns a photo's saved objects. */
+  listSaved(tile) {
+    const mark = this.marks.get(tile.id);
+    return mark?.relevant ? mark.objects.map((object) => this.addOutline(tile, object)) : [];
+  }
+
+  /** Returns a tile's proposals, or with "bestGuess" those, less any dealt with since they came. */
+  list(tile, kind = "objects") {
+    const proposals = (this.takesProposals(tile) && this.replies.get(makeKey(tile))?.[kind]) || [];
+    const saved = this.listSaved(tile).map(({ box }) => box);
+    const dealtWith = [...saved, ...this.marks.getRemoved(tile.id)];
+    return proposals
+      .filter(({ box }) => dealtWith.every((other) => boxIou(box, other) <= SAME_OBJECT_IOU))
+      .map((object) => this.addOutline(tile, object));
+  }
+
+  addOutline({ id }, object) {
+    const outline = object.outline || this.outlines.get(`${id} ${object.box}`) || "";
+    return { ...object, outline };
+  }
+
+  /** Returns the objects on a tile that are bare boxes, other than those that were drawn so. */
+  listBare(tile) {
+    const objects = [...this.listSaved(tile), ...this.list(tile), ...this.list(tile, "bestGuess")];
+    const isAsked = ({ box }) => this.outlines.has(`${tile.id} ${box}`);
+    return objects.filter((each) => !each.outline && each.source !== "drawn" && !isAsked(each));
+  }
+
+  /** Works through what is wanted. The tile that is open in the large view skips the queue. */
   async fetchWanted(openTile = null) {
-    if (openTile && this.isNeeded(openTile)) this.fetchObjects(openTile, true);
+    const urgentRoute = ["objects", "outlines"].find((route) => this.isNeeded(openTile, route));
+    if (urgentRoute) this.fetch(openTile, urgentRoute, true).then(() => this.fetchWanted());
     if (this.isFetching) return;
     this.isFetching = true;
     while (!document.hidden) {
-      const tile = this.listWanted().find((wanted) => this.isNeeded(wanted));
-      if (!tile) break;
-      await this.fetchObjects(tile, false);
+      const wanted = this.listWanted().find(([tile, route]) => this.isNeeded(tile, route));
+      if (!wanted) break;
+      await this.fetch(...wanted, false);
     }
     this.isFetching = false;
   }
 
-  isNeeded(tile) {
-    return !this.get(tile) && !this.pendingKeys.has(makeKey(tile));
+  isNeeded(tile, route) {
+    const { marks } = this;
+    if (!tile || marks.isSaving || marks.revision === null) return false;
+    if (this.pendingKeys.has(`${route} ${makeKey(tile)}`)) return false;
+    const needsObjects = this.takesProposals(tile) && !this.isFresh(tile);
+    return route === "objects" ? needsObjects : !needsObjects && this.listBare(tile).length > 0;
   }
 
-  async fetchObjects(tile, isUrgent) {
+  async fetch(tile, route, isUrgent) {
     const { collection, review } = this.screen;
-    const { id, ranking } = tile;
-    this.pendingKeys.add(makeKey(tile));
-    const { objects, notice } = await post("objects", {
-      collection,
-      review,
-      ranking,
-      id,
-      isUrgent,
-    }).catch(
+    const request = { collection, review, id: tile.id, method: tile.method, isUrgent };
+    const key = `${route} ${makeKey(tile)}`;
+    this.pendingKeys.add(key);
+    const isAnswered = await (route === "objects"
+      ? this.fetchObjects(tile, request)
+      : this.fetchOutlines(tile, request));
+    this.onChange();
+    if (!isAnswered) {
+      const isLoading = this.notices[route] || route === "outlines";
+      await sleep(isLoading ? MODEL_RETRY_MILLISECONDS : SCREEN_RETRY_MILLISECONDS);
+    }
+    this.pendingKeys.delete(key);
+  }
+
+  async fetchObjects(tile, request) {
+    const { replies } = this;
+    const { version } = this.marks;
+    const reply = await post("objects", request).catch(
       // A refusal is final, but a server that does not answer may come back.
       (error) => ({ objects: error.status ? [] : null, notice: error.message }),
     );
-    if (this.objectsByRanking.has(ranking)) {
-      this.notice = notice;
-      if (objects) this.objectsByRanking.get(ranking).set(id, objects);
-    }
-    this.onChange();
-    if (!objects) await sleep(notice ? MODEL_RETRY_MILLISECONDS : SCREEN_RETRY_MILLISECONDS);
-    this.pendingKeys.delete(makeKey(tile));
-    if (isUrgent) this.fetchWanted();
+    if (replies === this.replies) this.notices.objects = reply.notice;
+    if (!reply.objects) return false;
+    replies.set(makeKey(tile), { ...reply, version });
+    if (!tile.method) this.learnedThreshold = reply.learnedThreshold ?? null;
+    return true;
+  }
+
+  async fetchOutlines(tile, request) {
+    const objects = this.listBare(tile);
+    const { outlines, notice } = await post("outlines", { ...request, objects }).catch((error) => ({
+      outlines: error.status ? [] : null,
+      notice: error.message,
+    }));
+    this.notices.outlines = notice;
+    if (!outlines) return false;
+    objects.forEach(({ box }, i) => this.outlines.set(`${tile.id} ${box}`, outlines[i] ?? ""));
+    return true;
   }
 }
 
-function makeKey({ ranking, id }) {
-  return `${ranking} ${id}`;
+function makeKey({ method, id }) {
+  return `${method ?? ""} ${id}`;
 }
 
 function sleep(milliseconds) {

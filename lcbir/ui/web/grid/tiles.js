@@ -60,11 +60,10 @@ export function drawTile(grid, tile) {
   return Object.assign(node, { tile });
 }
 
-/** Shows a photo's mark with its objects, or else its `proposals`, or until then its highlight. */
-export function showMark(node, mark, proposals) {
+/** Shows a photo's mark, with its `objects`, or if it has none its highlight. */
+export function showMark(node, mark, objects) {
   const highlight = node.tile.outline ? [node.tile] : [];
-  const savedObjects = mark?.relevant ? mark.objects : [];
-  const shapes = [savedObjects, proposals].find((objects) => objects?.length) ?? highlight;
+  const shapes = objects.length ? objects : highlight;
   // Every tile is painted after every mark, so only those that have changed are touched.
   const summaries = shapes.map(({ box, source, outline }) => [box, source, outline.length]);
   const signature = `${mark?.relevant} ${summaries}`;

@@ -1,26 +1,16 @@
-"""Saved searches: their names, settings and marks, with a history for undo."""
+"""Saved searches: their names, settings and marks, with a history for undo and redo."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from lcbir._core.errors import GoneError
-from lcbir._core.types import Mark, Object, Settings, Threshold
-from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
-from lcbir._storage.review_history import ReviewHistory
+from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Object, Settings, Threshold
+from lcbir._storage.database import Database
+from lcbir._storage.searches.feedback import FeedbackTable, decode_feedback, encode_feedback
+from lcbir._storage.searches.review_history import ReviewHistory
 
-
-class _MarkRow(NamedTuple):
-    """A mark as it is stored, with its lists as JSON. `relevant` is None where there is no mark."""
-
-    relevant: bool | None
-    boxes: str
-    outlines: str
-
-
-UNMARKED = _MarkRow(None, "[]", "[]")
 SELECT_NUMBER = "SELECT number FROM searches WHERE name = ?"
 
 
@@ -33,7 +23,7 @@ class WaitingMark(NamedTuple):
     image_id: str
     picture_key: str | None
     name: str
-    mark: Mark
+    feedback: Feedback
 
 
 class SavedSearch:
@@ -105,13 +95,12 @@ class SavedSearch:
 
     def read_marks(self, images: Iterable[int] | None = None) -> dict[int, Mark]:
         """Return its marks, or those of some `images`, by the images' numbers, the oldest first."""
-        condition = "" if images is None else f"AND image {IN_NUMBERS}"
-        rows = self._database.fetch_rows(
-            "SELECT image, id, relevant, boxes, outlines FROM marks JOIN images ON number = image "
-            f"WHERE search = ? {condition} ORDER BY marks.rowid",
-            [self.number] if images is None else [self.number, encode_numbers(images)],
-        )
-        return {number: _decode_mark(_MarkRow(*row), image_id) for number, image_id, *row in rows}
+        feedback = self.read_feedback(images)
+        return {number: each.mark for number, each in feedback.items() if each.mark}
+
+    def read_feedback(self, images: Iterable[int] | None = None) -> dict[int, Feedback]:
+        """Return what the user has said of all images, or of some, the oldest mark first."""
+        return self._feedback.read(images)
 
     def change(self, changes: Mapping[int, Mark | None]) -> None:
         """Set marks, or remove those given as None, as one step that can be undone."""
@@ -119,94 +108,110 @@ class SavedSearch:
             return
         self.store()
         with self._database.transaction():
+            saved = self.read_feedback(changes)
+            self.change_feedback(
+                {
+                    image: replace(saved.get(image, NO_FEEDBACK), mark=mark)
+                    for image, mark in changes.items()
+                }
+            )
+
+    def change_feedback(self, changes: Mapping[int, Feedback]) -> None:
+        """Replace all that is said of some images, as one step that can be undone."""
+        self.store()
+        with self._database.transaction():
             self._check_exists()
-            earlier_rows = {}
-            for image, mark in changes.items():
-                row = _encode_mark(mark) if mark else UNMARKED
-                earlier = self._swap_mark(image, row)
-                if earlier != row:
-                    earlier_rows[image] = earlier
-            if not earlier_rows:
+            earlier = self._feedback.swap(changes)
+            changed = [image for image in changes if earlier[image] != changes[image]]
+            if not changed:
                 return
             step = self._add_undo_step(earlier_words=None)
-            for image, earlier in earlier_rows.items():
-                self._database.execute(
-                    "INSERT INTO undo_marks (step, image, relevant, boxes, outlines) "
-                    "VALUES (?, ?, ?, ?, ?)",
-                    [step, image, *earlier],
-                )
+            self._write_step(step, {image: earlier[image] for image in changed})
 
     def add_waiting_marks(self, waiting: Iterable[WaitingMark]) -> None:
         """Keep marks until their images are added, which then take them over."""
-        for image_id, picture_key, name, mark in waiting:
+        for image_id, picture_key, name, feedback in waiting:
             self._database.execute(
-                "INSERT OR IGNORE INTO waiting_marks VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [self.number, image_id, picture_key, name, *_encode_mark(mark)],
+                "INSERT OR IGNORE INTO waiting_marks VALUES (?, ?, ?, ?, ?)",
+                [self.number, image_id, picture_key, name, encode_feedback(feedback)],
             )
 
     def read_waiting_marks(self) -> list[WaitingMark]:
         """Return the marks whose images have not been added yet."""
         rows = self._database.fetch_rows(
-            "SELECT image_id, picture_key, name, relevant, boxes, outlines FROM waiting_marks "
-            "WHERE search = ?",
+            "SELECT image_id, picture_key, name, feedback FROM waiting_marks WHERE search = ?",
             [self.number],
         )
         return [
-            WaitingMark(image_id, picture_key, name, _decode_mark(_MarkRow(*row), image_id))
-            for image_id, picture_key, name, *row in rows
+            WaitingMark(image_id, picture_key, name, decode_feedback(encoded))
+            for image_id, picture_key, name, encoded in rows
         ]
 
     def undo(self) -> bool:
         """Take back the last step, and return False if there is none."""
+        sql = "SELECT max(number) FROM undo_steps WHERE search = ? AND NOT is_undone"
+        return self._reverse_step(sql)
+
+    def redo(self) -> bool:
+        """Do again the step that was last taken back, and return False if there is none."""
+        return self._reverse_step(
+            "SELECT min(number) FROM undo_steps WHERE search = ? AND is_undone"
+        )
+
+    @property
+    def _feedback(self) -> FeedbackTable:
+        return FeedbackTable(self._database, self.number)
+
+    def _reverse_step(self, select_step: str) -> bool:
+        """Exchange what a step holds with what is in force, which undoes it or redoes it."""
         if not self.is_stored:
             return False
         database = self._database
         with database.transaction():
-            step = database.fetch_value(
-                "SELECT max(number) FROM undo_steps WHERE search = ?", [self.number]
-            )
+            step = database.fetch_value(select_step, [self.number])
             if step is None:
                 return False
-            earlier_rows = database.fetch_rows(
-                "SELECT image, relevant, boxes, outlines FROM undo_marks "
-                "WHERE step = ? ORDER BY rowid",
-                [step],
+            rows = database.fetch_rows(
+                "SELECT image, feedback FROM undo_feedback WHERE step = ? ORDER BY rowid", [step]
             )
-            for image, *row in earlier_rows:
-                self._swap_mark(image, _MarkRow(*row))
+            held = {image: decode_feedback(encoded) for image, encoded in rows}
+            self._write_step(step, self._feedback.swap(held))
             words = database.fetch_value("SELECT words FROM undo_steps WHERE number = ?", [step])
             if words is not None:
-                settings = replace(self.read_settings(), words=words or None, threshold=None)
-                self._write_settings(settings)
-            database.execute("DELETE FROM undo_steps WHERE number = ?", [step])
+                settings = self.read_settings()
+                self._write_settings(replace(settings, words=words or None, threshold=None))
+                words = settings.words or ""
+            database.execute(
+                "UPDATE undo_steps SET is_undone = NOT is_undone, words = ? WHERE number = ?",
+                [words, step],
+            )
             return True
 
     def _add_undo_step(self, earlier_words: str | None) -> int:
-        """Return a new step's number. Its words are "" for none, and None if they are unchanged."""
+        """Return a new step's number. Its words are "" for none, and None if they are unchanged.
+
+        What was undone before it can no longer be redone.
+        """
+        self._database.execute(
+            "DELETE FROM undo_steps WHERE search = ? AND is_undone", [self.number]
+        )
         return self._database.insert(
             "INSERT INTO undo_steps (search, words) VALUES (?, ?)", [self.number, earlier_words]
         )
+
+    def _write_step(self, step: int, held: Mapping[int, Feedback]) -> None:
+        self._database.execute("DELETE FROM undo_feedback WHERE step = ?", [step])
+        for image, feedback in held.items():
+            self._database.execute(
+                "INSERT INTO undo_feedback VALUES (?, ?, ?)",
+                [step, image, encode_feedback(feedback)],
+            )
 
     def _write_settings(self, settings: Settings) -> None:
         self._database.execute(
             "UPDATE searches SET settings = ? WHERE number = ?",
             [json.dumps(asdict(settings)), self.number],
         )
-
-    def _swap_mark(self, image: int, row: _MarkRow) -> _MarkRow:
-        """Write an image's mark as the newest, or remove it, and return what was there."""
-        key = [self.number, image]
-        earlier = self._database.fetch_rows(
-            "SELECT relevant, boxes, outlines FROM marks WHERE search = ? AND image = ?", key
-        )
-        self._database.execute("DELETE FROM marks WHERE search = ? AND image = ?", key)
-        if row.relevant is not None:
-            self._database.execute(
-                "INSERT INTO marks (search, image, relevant, boxes, outlines) "
-                "VALUES (?, ?, ?, ?, ?)",
-                [*key, *row],
-            )
-        return _MarkRow(*earlier[0]) if earlier else UNMARKED
 
     def _check_exists(self) -> None:
         self._read_column("name")
@@ -237,29 +242,16 @@ class SearchTable:
         """Return the search of that name, which is new if there is none."""
         return SavedSearch(self._database, self._database.fetch_value(SELECT_NUMBER, [name]), name)
 
-    def transform_objects(self, image: int, transform: Callable[[Mark], Mark]) -> None:
-        """Change an image's objects in every search, and in what undo would bring back."""
-        for table in ("marks", "undo_marks"):
-            rows = self._database.fetch_rows(
-                f"SELECT rowid, relevant, boxes, outlines FROM {table} WHERE image = ?", [image]
+    def transform_objects(self, image: int, transform: Callable[[Object], Object]) -> None:
+        """Change an image's objects in every search, and in what undo or redo would bring back."""
+        database = self._database
+        sql = "SELECT DISTINCT search FROM objects WHERE image = ?"
+        for search in database.fetch_column(sql, [image]):
+            table = FeedbackTable(database, search)
+            table.write_objects(image, table.read([image])[image].map_objects(transform))
+        sql = "SELECT rowid, feedback FROM undo_feedback WHERE image = ?"
+        for rowid, encoded in database.fetch_rows(sql, [image]):
+            changed = encode_feedback(decode_feedback(encoded).map_objects(transform))
+            database.execute(
+                "UPDATE undo_feedback SET feedback = ? WHERE rowid = ?", [changed, rowid]
             )
-            for rowid, *row in rows:
-                changed = _encode_mark(transform(_decode_mark(_MarkRow(*row))))
-                self._database.execute(
-                    f"UPDATE {table} SET boxes = ?, outlines = ? WHERE rowid = ?",
-                    [changed.boxes, changed.outlines, rowid],
-                )
-
-
-def _encode_mark(mark: Mark) -> _MarkRow:
-    """Return a mark's stored form. Where all objects are bare boxes, `outlines` is empty."""
-    outlines = []
-    if any(thing != Object(thing.box) for thing in mark.objects):
-        outlines = [(thing.outline, thing.source, thing.quick) for thing in mark.objects]
-    return _MarkRow(mark.relevant, json.dumps(mark.boxes), json.dumps(outlines))
-
-
-def _decode_mark(row: _MarkRow, image_id: str = "") -> Mark:
-    pairs = zip_longest(json.loads(row.boxes), json.loads(row.outlines), fillvalue=())
-    objects = tuple(Object(tuple(box), *details) for box, details in pairs)
-    return Mark(bool(row.relevant), objects, image_id)

@@ -1,0 +1,140 @@
+"""Getting a photo's candidates. They are computed when first wanted, or for all photos at once."""
+
+import threading
+import warnings
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from operator import attrgetter
+
+from cachetools import LRUCache, cachedmethod
+from PIL import Image
+
+from lcbir._core.errors import LcbirError, UnwritableError
+from lcbir._core.files import read_pixel_limit
+from lcbir._core.progress import Progress
+from lcbir._core.threads import single_threaded
+from lcbir._core.types import Photo
+from lcbir._ingest.extract import ImageFile, decode_file
+from lcbir._objects.candidates import WINDOWS, Candidates, extract_candidates
+from lcbir._objects.networks import crop_window, read_window
+from lcbir._objects.windows import WHOLE_PHOTO
+from lcbir._storage.candidates import WHOLE_IMAGE, PackedCandidates
+from lcbir._storage.descriptors import DECODING_ERRORS
+from lcbir._storage.store import Store
+from lcbir._workers.devices import WorkerOptions, translate_model_errors
+from lcbir._workers.passes import ImagePass, WorkItem
+from segmentation.media import Picture, decode
+from segmentation.models import DETECTOR, DINOV2, Inference
+
+STAGE = "Finding objects"
+# A window is decoded at this longer side, so that its shorter one about fills the detector's input.
+PICTURE_SIDE = 1024
+# Unpacked candidates take up to this much memory: some 80 photos, as one search learns from.
+CACHE_BYTES = 160 * 2**20
+
+
+class CandidateStore:
+    """A collection's candidates: from memory, or else the database, or else the networks.
+
+    Threads may share it. One that asks for what another is computing waits for that.
+    """
+
+    def __init__(self, store: Store, inference: Inference) -> None:
+        self._store = store
+        self._inference = inference
+        self._cache: LRUCache[Hashable, Candidates] = LRUCache(CACHE_BYTES, attrgetter("nbytes"))
+        self._condition = threading.Condition()
+
+    def get(self, photo: Photo, *, with_tiles: bool = False) -> Candidates:
+        """Return a photo's candidates, and perhaps those of its tiles, for small things."""
+        thumbnail = self._store.images.read_thumbnail(photo.number)
+        tiles = range(len(WINDOWS)) if with_tiles else [WHOLE_IMAGE]
+        return Candidates.concatenate([self._get_tile(photo, thumbnail, tile) for tile in tiles])
+
+    @cachedmethod(
+        attrgetter("_cache"),
+        # The thumbnail changes whenever the picture does.
+        key=lambda self, photo, thumbnail, tile: (
+            photo.number,
+            photo.missing,
+            hash(thumbnail),
+            tile,
+        ),
+        condition=attrgetter("_condition"),
+    )
+    def _get_tile(self, photo: Photo, thumbnail: bytes, tile: int) -> Candidates:
+        if packed := self._store.candidates.read(photo.number, tile):
+            with suppress(*DECODING_ERRORS):  # damaged ones are computed again
+                return Candidates.unpack(packed, photo.size)
+        try:
+            image = read_window(photo, WINDOWS[tile], PICTURE_SIDE)
+        except LcbirError:  # the file may come back, so what its thumbnail gives is not stored
+            packed = self._extract(crop_window(decode(thumbnail).image, WINDOWS[tile]), tile)
+        else:
+            packed = self._extract(image, tile)
+            with suppress(UnwritableError):  # a collection that cannot be written has objects too
+                self._store.candidates.write(photo.number, thumbnail, tile, packed)
+        return Candidates.unpack(packed, photo.size)
+
+    def _extract(self, image: Image.Image, tile: int) -> PackedCandidates:
+        with translate_model_errors():
+            return extract_candidates([image], WINDOWS[tile], self._inference)[0]
+
+
+def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -> int:
+    """Store the candidates of every photo that lacks them, and return how many got them.
+
+    The caller holds the store's indexing lock. Photos that cannot be read give a warning.
+    """
+    failures: list[str] = []
+    done: list[int] = []
+
+    def make_item(number: int) -> WorkItem[Photo] | None:
+        for photo in store.images.read_photos([number]):
+            try:
+                file = ImageFile(options.make_sendable(photo.read_original()), photo.orientation)
+            except LcbirError as error:
+                failures.append(str(error))
+            else:
+                return WorkItem(photo, (file, photo.size), file.bytes_in_memory)
+        return None
+
+    def commit(finished: list[tuple[Photo, PackedCandidates | str]]) -> None:
+        with store.transaction():
+            for photo, outcome in finished:
+                if isinstance(outcome, str):
+                    failures.append(f"{photo.location.label}: {outcome}.")
+                else:
+                    thumbnail = store.images.read_thumbnail(photo.number)
+                    store.candidates.write(photo.number, thumbnail, WHOLE_IMAGE, outcome)
+                    done.append(photo.number)
+
+    pending = store.candidates.list_pending()
+    items = map(make_item, pending)
+    image_pass = ImagePass(
+        STAGE, items, len(pending), _extract_from_files, [DETECTOR, DINOV2], commit
+    )
+    image_pass.run(options, progress)
+    if failures:
+        message = f"Photos that are left for the next run: {len(failures):,}. {failures[0]}"
+        warnings.warn(message, stacklevel=4)
+    return len(done)
+
+
+def _extract_from_files(
+    files: Sequence[tuple[ImageFile, tuple[int, int]]], inference: Inference
+) -> list[PackedCandidates | str]:
+    """Return the candidates of each file and its stored size, or the reason that it has none."""
+    decoded = [_decode_as_stored(file, size) for file, size in files]
+    images = [outcome.image for outcome in decoded if isinstance(outcome, Picture)]
+    with single_threaded():
+        extracted = iter(extract_candidates(images, WHOLE_PHOTO, inference) if images else [])
+    return [outcome if isinstance(outcome, str) else next(extracted) for outcome in decoded]
+
+
+def _decode_as_stored(file: ImageFile, size: tuple[int, int]) -> Picture | str:
+    max_pixels = max(read_pixel_limit(), size[0] * size[1])
+    picture = decode_file(file, max_pixels, min(PICTURE_SIDE, max(size)))
+    if isinstance(picture, Picture) and picture.size != size:
+        return "it is no longer read as it was indexed; rescan its folder"
+    return picture

@@ -1,0 +1,209 @@
+"""What one search has learned about objects. It depends only on the search's saved state."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+import numpy as np
+from scipy.special import expit, logit
+
+from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Photo
+from lcbir._objects.candidate_store import CandidateStore
+from lcbir._objects.examples import SAME_OBJECT_IOU, collect_examples, find_nearest, is_bag
+from lcbir._objects.learners import Correction, fit_logistic, learn_correction
+from lcbir._objects.priors import Priors, ScoredPhoto
+from lcbir._objects.selection import ScoredRows, TakenBoxes, select_objects
+from lcbir._objects.windows import MIN_TILED_SIDE
+from lcbir._ranking.highlights import Highlights
+from lcbir._ranking.result import Ranking
+from lcbir._storage.store import Store
+from segmentation.outlines import compute_areas, compute_overlaps
+
+# The newest photos teach, up to these many of each kind. One that is new to the detector takes a
+# second, and those with saved or removed objects seldom are.
+MAX_WITH_OBJECTS = 40
+MAX_WITH_REMOVALS = 12
+MAX_IRRELEVANT = 6
+# Photos that are only marked relevant make the relevant ones up to this many.
+ENOUGH_RELEVANT = 8
+# With words, the best unmarked photos make them up to this many, counting a corrected one twice.
+PSEUDO_RELEVANT = 5
+# Objects are small, and are sought in tiles too, if their median side is under this share of the
+# photo's. The detector's patches have a side of 0.042.
+SMALL_SIDE = 0.05
+# The lowest score of an object, before any photo is complete.
+DEFAULT_THRESHOLD = 0.4
+# The complete photos are held out in turn in this many folds, to see how their objects would score.
+THRESHOLD_FOLDS = 3
+# A held-out box is right if it has this IoU with a saved one.
+RIGHT_IOU = 0.5
+# The larger this is, the more boxes it takes to move the threshold.
+THRESHOLD_RIDGE = 36.0
+# A learned threshold stays within these.
+THRESHOLD_RANGE = 0.05, 0.8
+
+
+class ObjectModel:
+    """Scores the candidates of any photo for one ranking's words, marks and objects.
+
+    Attributes
+    ----------
+    uses_tiles : bool
+        Whether the search's objects are small, so that a photo's tiles are looked at too.
+    threshold : float
+        The lowest score of an object that the complete photos suggest.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        candidates: CandidateStore,
+        ranking: Ranking,
+        highlights: Highlights,
+        text: np.ndarray | None,
+    ) -> None:
+        self._candidates = candidates
+        self._method = ranking.query.settings.method
+        chosen = _choose_training_photos(ranking)
+        photos = store.images.read_photos(chosen)
+        self._feedback = {photo.number: chosen[photo.number] for photo in photos}
+        marks = {photo: mark for photo in photos if (mark := chosen[photo.number].mark)}
+        relevant = [candidates.get(photo) for photo, mark in marks.items() if mark.relevant]
+        is_corrected = any(mark.relevant and mark.objects for mark in marks.values())
+        self._priors = Priors.choose(highlights, text, relevant, is_corrected)
+
+        self.uses_tiles = False
+        scored = self._collect_examples(photos)
+        if self._has_small_objects():
+            self.uses_tiles = True
+            scored = self._collect_examples(photos)
+        self._learn_without = cache(self._compute_correction)
+        self.threshold = self._learn_threshold(scored)
+
+    def score_priors(self, photo: Photo, feedback: Feedback) -> ScoredPhoto:
+        """Return a photo's candidates, among which are its own objects, and their priors."""
+        is_irrelevant = feedback.mark is not None and not feedback.mark.relevant
+        with_tiles = self.uses_tiles and max(photo.size) >= MIN_TILED_SIDE and not is_irrelevant
+        candidates = self._candidates.get(photo, with_tiles=with_tiles)
+        own = [*(feedback.mark.objects if feedback.mark else ()), *feedback.removed]
+        if own:
+            boxes = [thing.box for thing in own]
+            candidates = candidates.include(boxes, SAME_OBJECT_IOU, photo.size)
+        return self._priors.score(photo, candidates)
+
+    def compute_logits(self, number: int, scored: ScoredPhoto) -> np.ndarray:
+        """Return the logits of a photo's candidates.
+
+        A witness is only a guess, which must not vouch for itself. So a photo that has one is
+        scored by what the others teach.
+        """
+        is_guessed = is_bag(self._feedback.get(number, NO_FEEDBACK))
+        return self._learn_without(frozenset([number] if is_guessed else [])).apply(scored)
+
+    def select(
+        self, number: int, scored: ScoredPhoto, feedback: Feedback, taken: TakenBoxes
+    ) -> ScoredRows:
+        """Return the distinct boxes of a photo that are not taken, with their scores."""
+        logits = reference_logits = self.compute_logits(number, scored)
+        if feedback.mark and feedback.mark.objects:
+            references = find_nearest(scored, feedback.mark.objects)
+        else:
+            # A removed box stays the reference, or the next best would rise to take its place.
+            if feedback.removed:
+                reference_logits = self._learn_without(frozenset([number])).apply(scored)
+            references = reference_logits.argmax(axis=0, keepdims=True)
+        reference_logit = reference_logits[references].max()
+        return select_objects(scored.candidates, logits, references, reference_logit, taken)
+
+    def _collect_examples(self, photos: Iterable[Photo]) -> dict[int, ScoredPhoto]:
+        scored = {p.number: self.score_priors(p, self._feedback[p.number]) for p in photos}
+        self._examples = collect_examples(scored, self._feedback)
+        return scored
+
+    def _has_small_objects(self) -> bool:
+        """Judge by the saved objects, or if there are none, by the witnesses."""
+        marks = [each.mark for each in self._feedback.values() if each.mark and each.mark.relevant]
+        boxes = [box for mark in marks for box in mark.boxes]
+        boxes = boxes or [bag.boxes[0] for each in self._examples.values() for bag in each.bags]
+        return bool(boxes) and bool(np.median(compute_areas(np.array(boxes))) < SMALL_SIDE**2)
+
+    def _compute_correction(self, held_out: frozenset[int]) -> Correction:
+        """Learn from all photos but some, or from all if no others have a positive."""
+        kept = (each for number, each in self._examples.items() if number not in held_out)
+        correction = learn_correction(self._method, kept, self._priors.trust)
+        if correction is None and held_out:
+            return self._learn_without(frozenset())
+        return correction or Correction(None, 0)
+
+    def _learn_threshold(self, scored: Mapping[int, ScoredPhoto]) -> float:
+        """Lower the threshold if held-out boxes are right more often than their scores say."""
+        complete = {
+            number: np.array(mark.boxes)
+            for number, each in self._feedback.items()
+            if (mark := each.mark) and mark.relevant and mark.complete
+        }
+        if len(complete) < 2:
+            return DEFAULT_THRESHOLD
+        scores, labels = [], []
+        for fold in range(min(THRESHOLD_FOLDS, len(complete))):
+            held_out = frozenset(sorted(complete)[fold::THRESHOLD_FOLDS])
+            for number in held_out:
+                candidates = scored[number].candidates
+                logits = self._learn_without(held_out).apply(scored[number])
+                best = logits.argmax(axis=0, keepdims=True)
+                selection = select_objects(candidates, logits, best, logits.max())
+                ious, _ = compute_overlaps(candidates.boxes[selection.rows], complete[number])
+                # The threshold decides only on the boxes after the first.
+                scores.append(selection.scores[1:])
+                labels.append(ious.max(axis=1)[1:] >= RIGHT_IOU)
+        offsets = logit(np.concatenate(scores).clip(1e-9, 1 - 1e-9))
+        no_features = np.empty((len(offsets), 0), np.float32)
+        weights = np.ones(len(offsets))
+        _, shift = fit_logistic(
+            no_features, np.concatenate(labels), offsets, weights, THRESHOLD_RIDGE
+        )
+        return float(np.clip(expit(logit(DEFAULT_THRESHOLD) - shift), *THRESHOLD_RANGE))
+
+
+def _choose_training_photos(ranking: Ranking) -> dict[int, Feedback]:
+    """Return the photos to learn from, by their numbers, with the feedback on each."""
+    query, index = ranking.query, ranking.index
+    with_objects, bags, with_removals, irrelevant = [], [], [], []
+    for number in reversed(list(query.feedback)):
+        feedback = query.feedback[number]
+        is_repeat = feedback.mark and not feedback.removed and not query.training_marks[number]
+        if is_repeat or number in index.external or not index.has([number])[0]:
+            continue
+        if feedback.mark and not feedback.mark.relevant:
+            irrelevant.append(number)
+        elif feedback.mark and feedback.mark.objects:
+            with_objects.append(number)
+        elif feedback.removed:
+            with_removals.append(number)
+        elif feedback.mark:
+            bags.append(number)
+    bags = bags[: max(0, ENOUGH_RELEVANT - len(with_objects))]
+    numbers = [
+        *with_objects[:MAX_WITH_OBJECTS],
+        *bags,
+        *with_removals[:MAX_WITH_REMOVALS],
+        *irrelevant[:MAX_IRRELEVANT],
+    ]
+    chosen = {number: query.feedback[number] for number in numbers}
+    if query.text is not None or not (with_objects or bags):
+        count = max(0, PSEUDO_RELEVANT - 2 * len(with_objects) - len(bags))
+        chosen |= dict.fromkeys(_list_pseudo_relevant(ranking, count), Feedback(Mark(True)))
+    return dict(sorted(chosen.items()))
+
+
+def _list_pseudo_relevant(ranking: Ranking, count: int) -> list[int]:
+    """Return up to `count` of the best matches, or the best photo if there is no match.
+
+    The user's own threshold is not heeded, so that moving it changes no photo's objects.
+    """
+    best = [
+        (number, score)
+        for number, score in zip(*(column.tolist() for column in ranking.best), strict=True)
+        if number not in ranking.query.feedback
+    ]
+    matches = [number for number, score in best if score >= ranking.automatic_threshold]
+    return (matches or [number for number, _ in best[:1]])[:count]

@@ -1,0 +1,118 @@
+"""What the user has said of each image in one search: its mark, and its objects."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Object
+from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
+
+# An object as it is stored: its box, outline, whether it is quick, its score and its source.
+ObjectRow = Sequence[Any]
+# One statement reads both tables, so that no other program's change falls between them.
+SELECT_FEEDBACK = """
+    SELECT marks.rowid, image, id, relevant, complete, NULL, NULL, NULL, NULL, NULL
+    FROM marks JOIN images ON number = image WHERE search = ? {condition}
+    UNION ALL SELECT rowid, image, NULL, NULL, NULL, box, outline, quick, score, source
+    FROM objects WHERE search = ? {condition} ORDER BY 1
+"""
+
+
+class FeedbackTable:
+    """One search's marks and objects. The caller of a method that writes holds a transaction."""
+
+    def __init__(self, database: Database, search: int) -> None:
+        self._database = database
+        self._search = search
+
+    def read(self, images: Iterable[int] | None = None) -> dict[int, Feedback]:
+        """Return the feedback on all images or some: the oldest mark first, the unmarked last."""
+        condition = "" if images is None else f"AND image {IN_NUMBERS}"
+        parameters = [self._search] if images is None else [self._search, encode_numbers(images)]
+        rows = self._database.fetch_rows(
+            SELECT_FEEDBACK.format(condition=condition), parameters * 2
+        )
+        marks: dict[int, Mark] = {}
+        objects: dict[int, list[ObjectRow]] = defaultdict(list)
+        for _, image, image_id, relevant, complete, box, *details in rows:
+            if box is None:
+                marks[image] = Mark(bool(relevant), (), image_id, bool(complete))
+            else:
+                objects[image].append([json.loads(box), *details])
+        return {
+            image: _join(marks.get(image), objects.get(image, ()))
+            for image in dict.fromkeys([*marks, *objects])
+        }
+
+    def swap(self, changes: Mapping[int, Feedback]) -> dict[int, Feedback]:
+        """Write the feedback on some images as the newest, and return what was there."""
+        earlier = self.read(changes)
+        for image, feedback in changes.items():
+            key = [self._search, image]
+            self._database.execute("DELETE FROM marks WHERE search = ? AND image = ?", key)
+            if mark := feedback.mark:
+                self._database.execute(
+                    "INSERT INTO marks VALUES (?, ?, ?, ?)", [*key, mark.relevant, mark.complete]
+                )
+            self.write_objects(image, feedback)
+        return {image: earlier.get(image, NO_FEEDBACK) for image in changes}
+
+    def write_objects(self, image: int, feedback: Feedback) -> None:
+        """Replace an image's objects, and leave its mark as it is."""
+        key = [self._search, image]
+        self._database.execute("DELETE FROM objects WHERE search = ? AND image = ?", key)
+        for box, *details in _list_object_rows(feedback):
+            self._database.execute(
+                "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [*key, json.dumps(box), *details],
+            )
+
+    def move(self, source: int, target: int) -> None:
+        """Move one image's mark and objects to another, unless that has a mark of its own."""
+        change = "SET image = ? WHERE search = ? AND image = ?"
+        parameters = [target, self._search, source]
+        if self._database.execute(f"UPDATE OR IGNORE marks {change}", parameters):
+            self._database.execute(f"UPDATE objects {change}", parameters)
+
+
+def encode_feedback(feedback: Feedback) -> str:
+    """Return feedback as JSON: whether it is relevant or else null, complete, and its objects.
+
+    >>> encode_feedback(Feedback(Mark(True, (Object((0, 0, 1, 0.5)),))))
+    '[true, false, [[[0, 0, 1, 0.5], "", false, null, "drawn"]]]'
+    """
+    mark = feedback.mark
+    flags = (mark.relevant, mark.complete) if mark else (None, False)
+    return json.dumps([*flags, _list_object_rows(feedback)])
+
+
+def decode_feedback(encoded: str) -> Feedback:
+    """Return the feedback that `encode_feedback` was given."""
+    relevant, complete, rows = json.loads(encoded)
+    return _join(None if relevant is None else Mark(bool(relevant), complete=bool(complete)), rows)
+
+
+def _list_object_rows(feedback: Feedback) -> list[ObjectRow]:
+    saved = feedback.mark.objects if feedback.mark else ()
+    sourced = [(thing, thing.source) for thing in saved]
+    sourced += [(thing, "predicted") for thing in feedback.requested]
+    sourced += [(thing, "removed") for thing in feedback.removed]
+    return [
+        (thing.box, thing.outline, thing.quick, thing.score, source) for thing, source in sourced
+    ]
+
+
+def _join(mark: Mark | None, rows: Iterable[ObjectRow]) -> Feedback:
+    saved: list[Object] = []
+    others: dict[str, list[Object]] = {"predicted": [], "removed": []}
+    for box, outline, quick, score, source in rows:
+        thing = Object(tuple(box), outline, source, bool(quick), score)
+        if source in others:
+            others[source].append(replace(thing, source="predicted"))
+        else:
+            saved.append(thing)
+    if mark and saved:
+        mark = replace(mark, objects=tuple(saved))
+    return Feedback(mark, tuple(others["removed"]), tuple(others["predicted"]))
