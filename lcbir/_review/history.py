@@ -30,8 +30,7 @@ def _name_change(before: Feedback, after: Feedback) -> str:
     if len(after.requested) > len(before.requested):
         return "“more like this” in"
     if set(new) - set(old):
-        is_new = len(new) > len(old) and after.removed == before.removed
-        return "drawing an object in" if is_new else "changing an object in"
+        return "drawing or changing an object in"
     if len(new) < len(old) or len(after.removed) > len(before.removed):
         return "removing an object from"
     if after.mark and not (before.mark and before.mark.relevant == after.mark.relevant):

@@ -103,7 +103,7 @@ def test_edits_are_one_history_and_the_export_has_what_the_page_shows(server, ta
 
     view.press_keys("ArrowDown", "l")
     view.press_keys("z")
-    expect(view.advice).to_contain_text("Took back changing an object")
+    expect(view.advice).to_contain_text("Took back drawing or changing an object")
     view.settle()
     assert view.list_boxes() == proposed
 

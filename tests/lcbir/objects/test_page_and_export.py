@@ -90,7 +90,7 @@ def test_undo_goes_in_order_names_its_step_and_can_be_redone(page):
     page.change("herd-1", remove=[second])
     page.change("herd-1", True, objects=[BLOCK], remove=[third])
     assert [page.send("undo").undone.message for _ in range(3)] == [
-        "Took back changing an object in herd-1.png.",
+        "Took back drawing or changing an object in herd-1.png.",
         *["Took back removing an object from herd-1.png."] * 2,
     ]
     assert count_found(page.list_proposals("herd-1"), DISCS) == (3, 3)
