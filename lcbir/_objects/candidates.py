@@ -22,6 +22,9 @@ from segmentation.vectors import normalize
 WINDOWS = WHOLE_PHOTO, *TILES
 # Of two boxes with more than this IoU, only the one that is more like an object is kept.
 DUPLICATE_IOU = 0.7
+# But this many of the best are always kept. The detector gives a thing several boxes and answers to
+# its name with only one of them, which need not be the one that is most like an object.
+ALWAYS_KEPT = 120
 # A photo keeps this many. With 250, small things in aerial photos begin to be lost.
 MAX_CANDIDATES = 400
 # A tile keeps this many, as it is there only for the small things.
@@ -34,13 +37,13 @@ TILE_EDGE_MARGIN = 0.01
 MIN_BOX_SIDE = 0.003
 # DINOv2 looks at a window in about this many patches, which takes a quarter of the detector's time.
 CONTENT_PATCHES = 448
-# Patches count less away from a box's centre, with this standard deviation in box sides,
+# Patches count less away from a box's centre, with this standard deviation in box sides.
 POOLING_SPREAD = 0.3
-# but with no less than this one in patches.
+# That standard deviation is at least this many patches.
 MIN_POOLING_SPREAD = 0.35
-# A box's size and shape are features too: its nearness to each of these logarithms of its side,
+# A box's size is a feature too, as its nearness to each of these logarithms of its side.
 LOG_SIDES = np.arange(-4.5, 0.1, 0.5)
-# and to each of these logarithms of its aspect ratio.
+# So is its shape, by these logarithms of its aspect ratio.
 LOG_ASPECT_RATIOS = np.arange(-2, 2.1, 0.5)
 # Nearness falls with this standard deviation.
 GEOMETRY_SPREAD = 0.5
@@ -192,8 +195,9 @@ def _select_rows(detections: Detections, window: Box) -> np.ndarray:
     rows = np.flatnonzero(is_wanted)
     rows = rows[np.argsort(-detections.objectness[rows], kind="stable")]
     ious, _ = compute_overlaps(boxes[rows], boxes[rows])
+    are_duplicates = (ious > DUPLICATE_IOU) & (np.arange(len(rows)) >= ALWAYS_KEPT)
     limit = MAX_CANDIDATES if window == WHOLE_PHOTO else MAX_TILE_CANDIDATES
-    return np.asarray(rows[suppress_overlaps(ious > DUPLICATE_IOU)[:limit]])
+    return np.asarray(rows[suppress_overlaps(are_duplicates)[:limit]])
 
 
 def _describe_geometry(boxes: np.ndarray, photo_size: tuple[int, int]) -> np.ndarray:

@@ -21,18 +21,20 @@ from segmentation.outlines import compute_overlaps
 from segmentation.vectors import normalize
 
 # A candidate with less than this IoU with an object is not that object.
-SAME_OBJECT_IOU = 0.4
+MATCHING_IOU = 0.4
+# A candidate is close to an object if it has at least this share of the best IoU with it.
+CLOSE_IOU_SHARE = 0.85
 # A witness is sought among so many of a photo's candidates, those with the highest priors.
-SHORTLIST = 60
+WITNESS_SHORTLIST = 60
 # The weight of a candidate's agreement with the other photos, which is a cosine, beside its prior.
 AGREEMENT_WEIGHT = 10.0
-# A bag keeps its likeliest few,
+# A bag keeps its few likeliest witnesses.
 BAG_SIZE = 4
-# with weights that are a softmax at this temperature.
+# Their weights are a softmax at this temperature.
 WITNESS_TEMPERATURE = 0.3
-# A candidate is clearly something else if its prior is this far below the positives',
+# A candidate is clearly something else if its prior is this far below the positives'.
 UNLIKELY_MARGIN = 2.0
-# and its cosine with each of them is under this.
+# Its cosine with each of them must also be under this.
 UNLIKE_COSINE = 0.5
 # One that has this IoU with a positive, and is not it, is probably its part or its whole.
 PART_IOU = 0.1
@@ -73,7 +75,7 @@ def collect_examples(
         if each.mark and each.mark.relevant and each.mark.objects
     }
     shortlists = {
-        number: np.argsort(-photos[number].priors, kind="stable")[:SHORTLIST]
+        number: np.argsort(-photos[number].priors, kind="stable")[:WITNESS_SHORTLIST]
         for number, each in feedback.items()
         if is_bag(each)
     }
@@ -117,8 +119,10 @@ def is_bag(feedback: Feedback) -> bool:
 
 
 def find_nearest(photo: ScoredPhoto, objects: Sequence[Object]) -> np.ndarray:
-    """Return the row of the candidate that overlaps each object most."""
-    return np.asarray(_compute_ious(photo, objects).argmax(axis=0))
+    """Return the row of the candidate that stands for each object: a close one with a high prior."""
+    ious = _compute_ious(photo, objects)
+    is_close = ious >= ious.max(axis=0) * CLOSE_IOU_SHARE
+    return np.asarray(np.where(is_close, photo.priors[:, None], -np.inf).argmax(axis=0))
 
 
 def _choose_witnesses(
@@ -159,7 +163,7 @@ def _weigh_negatives(
     is_unlikely = photo.priors < photo.priors[positives].min() - UNLIKELY_MARGIN
     inferred = np.maximum(is_unlikely & (cosines < UNLIKE_COSINE), PART_WEIGHT * (ious > PART_IOU))
     weights = np.maximum(weights, inferred)
-    weights[ious >= SAME_OBJECT_IOU] = 0
+    weights[ious >= MATCHING_IOU] = 0
     return np.asarray(weights)
 
 

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from cachetools import cachedmethod
@@ -27,7 +28,7 @@ from lcbir._storage.store import Store
 from segmentation.models import Inference
 from segmentation.outlines import rings_to_path, trace_contours
 
-# Unless the user has set the threshold, a photo has objects only if its best box scores this much.
+# A photo has objects only if its best box, even one that was removed, scores this much.
 # Nearly all photos that show the thing reach it, and most of those that do not fall short.
 MIN_BEST_SCORE = 0.5
 # The same for a highlight's pieces, by the score of the photo's best region.
@@ -59,8 +60,15 @@ class ObjectFinder:
         self._store = store
         self._inference = inference
         self._candidates = candidates
+        self.user_threshold = ranking.query.settings.object_threshold
         self._models: dict[object, ObjectModel] = {}
         self._condition = threading.Condition()
+
+    def with_threshold(self, threshold: float | None) -> Self:
+        """Return a finder with another of the user's thresholds, which shares what was learned."""
+        finder = copy(self)
+        finder.user_threshold = threshold
+        return finder
 
     def get_learned_threshold(self) -> float:
         """Return the lowest score of a proposed object, unless the user has set another."""
@@ -73,9 +81,9 @@ class ObjectFinder:
         if feedback.mark and (feedback.mark.complete or not feedback.mark.relevant):
             return Proposals([], [])
         saved = feedback.mark.objects if feedback.mark else ()
-        is_free = _mark_taken(saved, feedback.removed).allow(_stack_boxes(feedback.requested))
+        is_free = _make_taken(saved, feedback.removed).find_free(_stack_boxes(feedback.requested))
         requested = [thing for thing, free in zip(feedback.requested, is_free, strict=True) if free]
-        taken = _mark_taken([*saved, *requested], feedback.removed)
+        taken = _make_taken([*saved, *requested], feedback.removed)
         if quick or not can_detect(self._store, self._inference):
             found, likeliest = self._propose_pieces(photo, taken)
         else:
@@ -91,7 +99,7 @@ class ObjectFinder:
         with_example = replace(feedback, removed=(*feedback.removed, example))
         scored = self._get_model().score_priors(photo, with_example)  # it now has that box too
         (row,) = find_nearest(scored, [example])
-        taken = _mark_taken([example, *shown], feedback.removed)
+        taken = _make_taken([example, *shown], feedback.removed)
         return self._make_objects(photo, scored, select_similar(scored.candidates, row, taken))
 
     @single_threaded()
@@ -133,14 +141,15 @@ class ObjectFinder:
         model = self._get_model()
         scored = model.score_priors(photo, feedback)
         rows, scores = model.select(photo.number, scored, feedback, taken)
-        user_threshold = self.ranking.query.settings.object_threshold
-        count = int(np.sum(scores >= (user_threshold or model.threshold)))
-        is_untouched = not (len(taken.shown) or len(taken.removed))
-        if is_untouched and not user_threshold and scores[0] < MIN_BEST_SCORE:
-            count = 0
-        objects = self._make_objects(
-            photo, scored, ScoredRows(rows[: count or 1], scores[: count or 1])
-        )
+        threshold = self.user_threshold or model.threshold
+        count = int(np.sum(scores >= threshold))
+        if count and not len(taken.shown):
+            removed_scores = (thing.score or 0 for thing in feedback.removed)
+            # The slider moves this limit along with the threshold.
+            if max([scores[0], *removed_scores]) < MIN_BEST_SCORE + threshold - model.threshold:
+                count = 0
+        kept = ScoredRows(rows[: count or 1], scores[: count or 1])
+        objects = self._make_objects(photo, scored, kept)
         return Proposals(objects[:count], objects[:1])
 
     def _propose_pieces(self, photo: Photo, taken: TakenBoxes) -> Proposals:
@@ -157,10 +166,10 @@ class ObjectFinder:
                 score=best_score * max(0.0, float(heatmap[pieces[box]].max())),
                 _mask_shape=heatmap.shape,
             )
-            for box, is_free in zip(pieces, taken.allow(np.array(list(pieces))), strict=True)
+            for box, is_free in zip(pieces, taken.find_free(np.array(list(pieces))), strict=True)
             if is_free
         ]
-        if threshold := self.ranking.query.settings.object_threshold:
+        if threshold := self.user_threshold:
             return Proposals([each for each in objects if (each.score or 0) >= threshold], objects)
         return Proposals(list(objects) if best_score >= MIN_PIECE_SCORE else [], objects)
 
@@ -179,11 +188,12 @@ class ObjectFinder:
         bare = Object(box, source="predicted", score=score, _mask_shape=shape)
 
         @cache
-        def trace_outline() -> str:
+        def add_outline() -> Object:
             quick = not can_outline(store, inference)
-            return outline_object(store, inference, photo, bare, quick=quick)
+            outline = outline_object(store, inference, photo, bare, quick=quick)
+            return replace(bare, outline=outline, quick=quick)
 
-        return replace(bare, _trace_outline=trace_outline)
+        return replace(bare, _add_outline=add_outline)
 
 
 def _to_box(row: np.ndarray) -> Box:
@@ -195,5 +205,5 @@ def _stack_boxes(objects: Sequence[Object]) -> np.ndarray:
     return np.reshape([thing.box for thing in objects], (-1, 4))
 
 
-def _mark_taken(shown: Sequence[Object], removed: Sequence[Object]) -> TakenBoxes:
+def _make_taken(shown: Sequence[Object], removed: Sequence[Object]) -> TakenBoxes:
     return TakenBoxes(_stack_boxes(shown), _stack_boxes(removed))

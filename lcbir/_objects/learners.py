@@ -18,9 +18,10 @@ from lcbir._objects.priors import ScoredPhoto
 from lcbir._ranking.methods.rw_svm import make_learner, read_direction
 from segmentation.vectors import normalize
 
-# The weight of the squared norm beside the summed logistic loss: without words that the detector
-# knows, and with them, when the priors need less correcting.
-RIDGES = 0.1, 0.3
+# The weight of the squared norm, beside the summed logistic loss.
+RIDGE = 0.1
+# It rises to this with words that the detector knows, as the priors then need less correcting.
+KNOWN_WORDS_RIDGE = 0.3
 # The bias is penalised as the weight of a feature that always has this value.
 BIAS_FEATURE = 3.0
 # L-BFGS stops when a step gains less than this share of the loss, or after this many steps.
@@ -55,7 +56,7 @@ def learn_correction(
 
     `trust` is that of the `Priors`.
     """
-    ridge = float(np.interp(trust, (0, 1), RIDGES))
+    ridge = RIDGE + trust * (KNOWN_WORDS_RIDGE - RIDGE)
     examples = list(examples)
     bags = [bag for each in examples for bag in each.bags]
     negatives = [instances for each in examples for instances in each.negatives]

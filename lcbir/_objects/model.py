@@ -1,14 +1,15 @@
 """What one search has learned about objects. It depends only on the search's saved state."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from operator import attrgetter
 
 import numpy as np
+from cachetools import cachedmethod
 from scipy.special import expit, logit
 
 from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Photo
 from lcbir._objects.candidate_store import CandidateStore
-from lcbir._objects.examples import SAME_OBJECT_IOU, collect_examples, find_nearest, is_bag
+from lcbir._objects.examples import MATCHING_IOU, collect_examples, find_nearest, is_bag
 from lcbir._objects.learners import Correction, fit_logistic, learn_correction
 from lcbir._objects.priors import Priors, ScoredPhoto
 from lcbir._objects.selection import ScoredRows, TakenBoxes, select_objects
@@ -72,11 +73,13 @@ class ObjectModel:
         self._priors = Priors.choose(highlights, text, relevant, is_corrected)
 
         self.uses_tiles = False
-        scored = self._collect_examples(photos)
+        scored = self._score_training_photos(photos)
+        self._examples = collect_examples(scored, self._feedback)
         if self._has_small_objects():
             self.uses_tiles = True
-            scored = self._collect_examples(photos)
-        self._learn_without = cache(self._compute_correction)
+            scored = self._score_training_photos(photos)
+            self._examples = collect_examples(scored, self._feedback)
+        self._corrections: dict[object, Correction] = {}
         self.threshold = self._learn_threshold(scored)
 
     def score_priors(self, photo: Photo, feedback: Feedback) -> ScoredPhoto:
@@ -87,7 +90,7 @@ class ObjectModel:
         own = [*(feedback.mark.objects if feedback.mark else ()), *feedback.removed]
         if own:
             boxes = [thing.box for thing in own]
-            candidates = candidates.include(boxes, SAME_OBJECT_IOU, photo.size)
+            candidates = candidates.include(boxes, MATCHING_IOU, photo.size)
         return self._priors.score(photo, candidates)
 
     def compute_logits(self, number: int, scored: ScoredPhoto) -> np.ndarray:
@@ -114,10 +117,10 @@ class ObjectModel:
         reference_logit = reference_logits[references].max()
         return select_objects(scored.candidates, logits, references, reference_logit, taken)
 
-    def _collect_examples(self, photos: Iterable[Photo]) -> dict[int, ScoredPhoto]:
-        scored = {p.number: self.score_priors(p, self._feedback[p.number]) for p in photos}
-        self._examples = collect_examples(scored, self._feedback)
-        return scored
+    def _score_training_photos(self, photos: Iterable[Photo]) -> dict[int, ScoredPhoto]:
+        return {
+            each.number: self.score_priors(each, self._feedback[each.number]) for each in photos
+        }
 
     def _has_small_objects(self) -> bool:
         """Judge by the saved objects, or if there are none, by the witnesses."""
@@ -126,7 +129,8 @@ class ObjectModel:
         boxes = boxes or [bag.boxes[0] for each in self._examples.values() for bag in each.bags]
         return bool(boxes) and bool(np.median(compute_areas(np.array(boxes))) < SMALL_SIDE**2)
 
-    def _compute_correction(self, held_out: frozenset[int]) -> Correction:
+    @cachedmethod(attrgetter("_corrections"))
+    def _learn_without(self, held_out: frozenset[int]) -> Correction:
         """Learn from all photos but some, or from all if no others have a positive."""
         kept = (each for number, each in self._examples.items() if number not in held_out)
         correction = learn_correction(self._method, kept, self._priors.trust)

@@ -11,7 +11,7 @@ from segmentation.models import SAM_LONG_SIDE, Inference
 
 # A proposal whose longer side is under this share of the photo's is outlined in a tile, if the
 # photo has more pixels than SAM takes. Closer windows would each cost a run of its encoder.
-SMALL_SIDE = 0.06
+TILE_OUTLINE_SIDE = 0.06
 
 
 @single_threaded()  # or NumPy's idle threads spin on the cores that the network needs
@@ -26,7 +26,7 @@ def outline_object(
 
 def _choose_window(photo: Photo, box: Box) -> Box:
     corners = np.reshape(box, (2, 2))
-    if np.ptp(corners, axis=0).max() >= SMALL_SIDE or max(photo.size) <= SAM_LONG_SIDE:
+    if np.ptp(corners, axis=0).max() >= TILE_OUTLINE_SIDE or max(photo.size) <= SAM_LONG_SIDE:
         return WHOLE_PHOTO
     tile_centres = np.reshape(TILES, (-1, 2, 2)).mean(axis=1)
     return TILES[int(np.abs(tile_centres - corners.mean(axis=0)).sum(axis=1).argmin())]

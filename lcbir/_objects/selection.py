@@ -13,30 +13,30 @@ from lcbir._objects.candidates import Candidates
 from segmentation.outlines import compute_areas, compute_overlaps, suppress_overlaps
 
 # Only so many of the best candidates are looked at.
-SHORTLIST = 200
-# Two boxes are of one object if they have more than this IoU,
+MAX_CONSIDERED = 200
+# Two boxes are of one object if they have more than this IoU.
 SAME_OBJECT_IOU = 0.4
-# or if more than this share of the smaller lies within the other.
+# They are also one if more than this share of the smaller lies within the other.
 SAME_OBJECT_CONTAINMENT = 0.7
 # A removed box takes with it only those above this IoU, so that a removed herd leaves its animals.
 REMOVED_IOU = 0.5
 
 # A score is a logistic function of five things, fitted on simulated searches.
 INTERCEPT = -0.5
-# It rises with the box's own logit,
+# It rises with the box's own logit.
 LOGIT_WEIGHT = 0.85
-# falls with the best reference's, as some photos score high or low all over,
+# It falls with the best reference's logit, as some photos score high or low all over.
 REFERENCE_WEIGHT = 0.35
-# rises with its cosine with a reference,
+# It rises with the box's cosine with a reference.
 SIMILARITY_WEIGHT = 2.3
-# falls with the logarithm of the ratio of their areas,
+# It falls with the logarithm of the ratio of their areas.
 SIZE_WEIGHT = 0.45
-# and falls with its containment in a better box.
+# It falls with the box's containment in a better one.
 CONTAINMENT_WEIGHT = 2.2
 
-# A box is like a chosen one if its cosine with it, less this times that logarithm,
+# A box's likeness to a chosen one is their cosine, less this times that logarithm.
 LIKENESS_SIZE_WEIGHT = 0.1
-# reaches this.
+# "More like this" takes the boxes whose likeness reaches this.
 MIN_LIKENESS = 0.55
 
 
@@ -53,7 +53,7 @@ class TakenBoxes(NamedTuple):
     shown: np.ndarray
     removed: np.ndarray
 
-    def allow(self, boxes: np.ndarray) -> np.ndarray:
+    def find_free(self, boxes: np.ndarray) -> np.ndarray:
         """Tell of each box whether it is none of these."""
         removed_ious, _ = compute_overlaps(boxes, self.removed)
         is_taken = _are_one_object(boxes, self.shown).any(axis=1)
@@ -99,8 +99,8 @@ def select_similar(candidates: Candidates, row: int, taken: TakenBoxes) -> Score
 
 
 def _keep_distinct(candidates: Candidates, merits: np.ndarray, taken: TakenBoxes) -> np.ndarray:
-    rows = np.argsort(-merits, kind="stable")[:SHORTLIST]
-    rows = rows[taken.allow(candidates.boxes[rows])]
+    rows = np.argsort(-merits, kind="stable")[:MAX_CONSIDERED]
+    rows = rows[taken.find_free(candidates.boxes[rows])]
     boxes = candidates.boxes[rows]
     return np.asarray(rows[suppress_overlaps(_are_one_object(boxes, boxes))])
 

@@ -102,8 +102,7 @@ def _make_shown_class(review: ReviewState) -> ExportClass | None:
     if ranking is None:
         return None
     name = saved.read_name()  # raises if the search has been deleted since it was ranked
-    finder = review.finders.get() or review.collection.backend.make_finder(ranking)
-    return ExportClass(name, saved.read_marks(), ranking, finder)
+    return ExportClass(name, saved.read_marks(), ranking, review.finders.get())
 
 
 def _plan(

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 
 from lcbir._api.search_backend import SearchBackend
 from lcbir._core.types import Feedback, Settings
@@ -23,14 +24,16 @@ class LiveFinders:
         with self._lock:
             settings = search.read_settings()
             features = search.collection.store.feature_versions.read_current()
-            state = make_revision(search.saved.read_feedback(), settings), features
+            feedback = search.saved.read_feedback()
+            state = make_revision(feedback, replace(settings, object_threshold=None)), features
             if state != self._state:
                 self._state, self._finders = state, {}
             method = method or settings.method
             finders = self._finders
             if method not in finders and search.can_rank():
                 finders[method] = search.collection.make_finder(search.rank(method))
-            return finders.get(method)
+            finder = finders.get(method)
+            return finder and finder.with_threshold(settings.object_threshold)
 
     def forget(self) -> None:
         """Have the next finder made anew, so that it takes in new photos."""

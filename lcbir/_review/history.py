@@ -25,14 +25,19 @@ def _name_change(before: Feedback, after: Feedback) -> str:
     was_complete, is_complete = (bool(each.mark and each.mark.complete) for each in (before, after))
     if before.mark and not after.mark:
         return "unmarking"
+    if before.mark and after.mark and after.mark.relevant != before.mark.relevant:
+        old = new  # its objects only came along
     if is_complete and not was_complete:
         return f"accepting {pluralize(len(new), 'object')} in"
     if len(after.requested) > len(before.requested):
         return "“more like this” in"
-    if set(new) - set(old):
-        return "drawing or changing an object in"
-    if len(new) < len(old) or len(after.removed) > len(before.removed):
+    if len(new) < len(old):
         return "removing an object from"
-    if after.mark and not (before.mark and before.mark.relevant == after.mark.relevant):
-        return f"“{'relevant' if after.mark.relevant else 'irrelevant'}” on"
-    return "proposing again in"
+    is_reopened = (was_complete and not is_complete) or len(after.removed) < len(before.removed)
+    if is_reopened:
+        return "proposing again in"
+    if new != old:
+        return "drawing or changing an object in"
+    if len(after.removed) > len(before.removed):
+        return "removing an object from"
+    return f"“{'relevant' if after.mark and after.mark.relevant else 'irrelevant'}” on"

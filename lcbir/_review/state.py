@@ -45,7 +45,7 @@ class ReviewState:
     finders : LiveFinders
         What proposes objects. Unlike the ranking on the screen, they follow every saved change.
     cancellation : Cancellation
-        Stops the outlining of this tab's last screen when it asks for a new one.
+        Stops the work on the objects of this tab's last screen when it asks for a new one.
     """
 
     def __init__(self, collection: AppCollection, search: AppSearch) -> None:

@@ -101,12 +101,22 @@ def test_edits_are_one_history_and_the_export_has_what_the_page_shows(server, ta
     expect(view.advice).to_have_text(f"Redid removing an object from {SHOAL}.")
     view.press_keys("z")
 
-    view.press_keys("ArrowDown", "l")
+    view.settle()
+
+    tab.press_keys("ArrowDown", "l", "z", "ArrowUp", "j", "a")  # faster than the server
+    tab.expect_marks(2, 0)
+    expect(view.node.locator("header")).not_to_contain_text(SHOAL)
+    x0, y0, x1, y1 = proposed[-1]
+    moved = (x0 - 0.02, y0, x1 - 0.02, y1)
+    assert read_boxes(search) == near(moved, *proposed[:-1], tolerance=0.003)
+    view.press_keys("z")
+    expect(view.advice).to_have_text(f"Took back accepting {len(proposed)} objects in {SHOAL}.")
     view.press_keys("z")
     expect(view.advice).to_contain_text("Took back drawing or changing an object")
     view.settle()
     assert view.list_boxes() == proposed
 
+    nudge_two_objects_faster_than_the_server(view, search, proposed)
     abandon_a_box_and_nudge_an_object(view, search)
     remove_the_picked_object_while_another_is_outlined(view, search)
     show_fewer_objects_and_ask_for_more_like_one(view, search)
@@ -119,6 +129,19 @@ def test_edits_are_one_history_and_the_export_has_what_the_page_shows(server, ta
     exported = np.divide(row["boxes"], [row["width"], row["height"]] * 2)
     assert sorted(exported.tolist()) == near(*sorted(shown), tolerance=0.003)
     assert row["complete"] is False
+
+
+def nudge_two_objects_faster_than_the_server(view, search, proposed):
+    held = view.tab.hold_requests("edit", times=1)
+    view.tab.press_keys("ArrowDown", "i", "ArrowDown", "i")
+    view.tab.wait_until(lambda: held)
+    held[0].continue_()
+    view.tab.wait_until(lambda: len(search.marks()) == len(read_boxes(search)) == 2)
+    assert [box[0] for box in read_boxes(search)] == near(*(box[0] for box in proposed[:2]))
+    for _ in range(2):
+        view.press_keys("z")
+    view.tab.wait_until(lambda: len(search.marks()) == 1)
+    view.settle()
 
 
 def abandon_a_box_and_nudge_an_object(view, search):

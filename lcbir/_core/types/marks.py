@@ -52,7 +52,7 @@ class Object:
     quick: bool = False
     score: float | None = field(default=None, compare=False)
     _mask_shape: tuple[int, ...] = field(default=(192, 192), compare=False, repr=False)
-    _trace_outline: Callable[[], str] | None = field(default=None, compare=False, repr=False)
+    _add_outline: Callable[[], "Object"] | None = field(default=None, compare=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self.with_outline())  # a copy or a pickle cannot reach the collection
@@ -65,9 +65,10 @@ class Object:
         Object
             The same box. An object that was not predicted is returned as it is.
         """
-        if self._trace_outline is None:
+        if self._add_outline is None:
             return self
-        return replace(self, outline=self._trace_outline(), _trace_outline=None)
+        outlined = self._add_outline()
+        return replace(self, outline=outlined.outline, quick=outlined.quick, _add_outline=None)
 
     def mask(self, shape: tuple[int, ...] | None = None) -> "np.ndarray":
         """Return the pixels inside the outline, or inside the box if there is no outline.

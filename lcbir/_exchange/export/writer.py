@@ -104,7 +104,7 @@ def _generate_files(
         item = ExportItem(context, record, stem, SPLITS[is_val.get(record.photo.number, False)])
         try:
             if export_format.kind == "dataset":
-                _check_labelled(item, selection.classes)
+                report.unchecked += _check_labelled(item, selection.classes)
             files = list(export_format.make_photo_files(item))
         except DamagedFeaturesError:
             raise
@@ -121,16 +121,25 @@ def _generate_files(
         yield from _make_report_files(report, context.paths)
 
 
-def _check_labelled(item: ExportItem, classes: Sequence[str]) -> None:
-    """Raise if a photo shows a class and has no object of it, which would teach a miss."""
+def _check_labelled(item: ExportItem, classes: Sequence[str]) -> list[tuple[str, str]]:
+    """Raise if a photo shows a class and has no object of it, which would teach a miss.
+
+    If it merely matches that class, and has objects of another, return it as unchecked instead.
+    """
+    label, unchecked = item.photo.location.label, []
     for index in item.list_empty_classes():
-        label, name = item.photo.location.label, classes[index]
-        if not item.record.annotations[index].takes_proposals:
-            raise LcbirError(f"{label} is no match for {name!r}: mark it, or move the threshold.")
-        raise LcbirError(
-            f"{label} has no box that scores well as {name!r}: draw or accept one, or mark it "
-            "irrelevant."
-        )
+        annotation, name = item.record.annotations[index], classes[index]
+        if not annotation.takes_proposals:
+            raise LcbirError(
+                f"{label}: it is no match for {name!r}; mark it, or move the threshold."
+            )
+        if annotation.mark or not item.objects:
+            raise LcbirError(
+                f"{label}: as {name!r} it has no box that scores well, or they were removed; draw or "
+                "accept one, or mark it irrelevant."
+            )
+        unchecked.append((label, name))
+    return unchecked
 
 
 def _name_stage(context: ExportContext, selection: Selection) -> str:

@@ -47,16 +47,22 @@ class FeedbackTable:
         }
 
     def swap(self, changes: Mapping[int, Feedback]) -> dict[int, Feedback]:
-        """Write the feedback on some images as the newest, and return what was there."""
+        """Write the feedback on some images, and return what was there.
+
+        A mark becomes the newest, unless only the photo's removed or requested objects change.
+        """
         earlier = self.read(changes)
         for image, feedback in changes.items():
             key = [self._search, image]
+            self.write_objects(image, feedback)
+            before = earlier.get(image, NO_FEEDBACK)
+            if before.mark == feedback.mark and before != feedback:
+                continue
             self._database.execute("DELETE FROM marks WHERE search = ? AND image = ?", key)
             if mark := feedback.mark:
                 self._database.execute(
                     "INSERT INTO marks VALUES (?, ?, ?, ?)", [*key, mark.relevant, mark.complete]
                 )
-            self.write_objects(image, feedback)
         return {image: earlier.get(image, NO_FEEDBACK) for image in changes}
 
     def write_objects(self, image: int, feedback: Feedback) -> None:

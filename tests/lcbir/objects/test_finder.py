@@ -10,7 +10,7 @@ from lcbir import Collection
 from lcbir._index.region_map import RegionMap
 from lcbir._ranking.highlights import Highlights
 from segmentation.models import ModelUnavailableError
-from tests.helpers import DISC, discs, iou, paint_folder, sample_boxes, windmills
+from tests.helpers import DISC, discs, iou, paint_folder, sample, sample_boxes, windmills
 
 
 def find_hit(search, path, **options):
@@ -120,6 +120,7 @@ def test_without_sam_the_detectors_boxes_follow_the_regions(
     best = discs(worded_paintings, painted).rank(limit=1)[0].objects()[0]
     with pytest.warns(UserWarning, match="Outlines follow.*not to be had"):
         assert best.mask().mean() == pytest.approx(np.pi * 0.15 * 0.2, rel=0.2)
+    assert best.with_outline().quick
 
 
 @pytest.mark.slow
@@ -129,6 +130,13 @@ def test_a_part_stays_a_part(worded, words):
     x0, y0, x1, y1 = hit.objects()[0].box
     assert iou((x0, y0, x1, y1), hit.box) > 0.3
     assert (x1 - x0) * (y1 - y0) < 0.25
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("label", "number"), [("fish", 53), ("bird", 52)])
+def test_a_large_subject_with_several_boxes_is_found(worded, label, number):
+    hit = next(hit for hit in worded.rank(label) if hit.path == sample(number))
+    assert compute_best_iou(hit.objects()[0].box, sample_boxes(label)[hit.path.name]) > 0.6
 
 
 @pytest.mark.slow

@@ -8,6 +8,8 @@ import pytest
 from lcbir import Collection
 from lcbir._core.progress import no_progress
 from lcbir._exchange.export import get_format
+from lcbir._objects.model import ObjectModel
+from lcbir._objects.selection import ScoredRows
 from lcbir._review.exporting import plan_dataset_export
 from lcbir._review.marking import SentMark, apply_steps
 from lcbir._review.object_editing import SentObject
@@ -29,7 +31,10 @@ class Page:
 
     def change(self, name, relevant=None, **fields):
         for key in fields.keys() & {"objects", "remove", "request"}:
-            fields[key] = [SentObject(box=getattr(each, "box", each)) for each in fields[key]]
+            fields[key] = [
+                SentObject(box=getattr(each, "box", each), score=getattr(each, "score", None))
+                for each in fields[key]
+            ]
         return self.send({self.find(name).id: SentMark(relevant=relevant, **fields)})
 
     def list_proposals(self, name):
@@ -125,3 +130,29 @@ def test_all_feedback_travels_in_a_saved_search(page, herds, search, herd_folder
     feedback = list(search._saved.read_feedback().values())
     assert (len(feedback), loaded.object_threshold) == (3, 0.25)
     assert list(loaded._saved.read_feedback().values()) == feedback
+
+
+def test_asking_for_fewer_objects_never_gives_more(page, search, monkeypatch):
+    select = ObjectModel.select
+
+    def select_weakly(*arguments):
+        rows, scores = select(*arguments)
+        return ScoredRows(rows, scores.clip(max=0.47))
+
+    monkeypatch.setattr(ObjectModel, "select", select_weakly)
+    (guess,) = find_hit(search, "herd-0.png").objects()
+    counts = []
+    for threshold in (0.45, 0.3, None):
+        search.object_threshold = threshold
+        counts.append(len(page.list_proposals("herd-0")))
+    assert counts == [0, 3, 0]
+    page.change("herd-0", remove=[guess])
+    assert page.list_proposals("herd-0") == []
+
+
+def test_a_match_with_no_box_costs_a_photo_no_other_class(page, herds, herd_folder, tmp_path):
+    page.change("herd-0", remove=page.list_proposals("herd-0"))
+    herds.search("blocks").mark(herd_folder / "herd-0.png", boxes=[BLOCK])
+    report = herds.export_dataset(tmp_path / "set", "yolo", which="matches")
+    assert (str(herd_folder / "herd-0.png"), "red") in report.unchecked
+    assert len(list(tmp_path.glob("set/labels/*/herd-0.txt"))) == 1

@@ -43,8 +43,9 @@ export class Editor {
     this.pickCount = 0;
     // Only an object that was picked can be dragged, so that a box can be drawn over a new one.
     this.isSelectionDraggable = false;
-    // The box that is being drawn or moved.
+    // The box that is being drawn or moved, and the object that it is a move of.
     this.draft = null;
+    this.draftOwner = null;
     // A point that stands for the pointer while the keys are in use, and a box's first corner.
     this.crosshair = null;
     this.firstCorner = null;
@@ -82,7 +83,7 @@ export class Editor {
     if (this.isDrawing) this.draft = null;
     this.firstCorner = this.crosshair = null;
     this.isPressed = false;
-    this.paint();
+    this.onChange();
   }
 
   select(object, isPicked = false) {
@@ -93,6 +94,7 @@ export class Editor {
 
   /** Selects an object at the user's wish, which lets it be dragged. */
   pick(object) {
+    this.finishNudging();
     this.cancelDrawing();
     this.isSelectionDraggable = true;
     this.pickCount += 1;
@@ -127,8 +129,9 @@ export class Editor {
     );
   }
 
-  showDraft(box) {
+  showDraft(box, owner = null) {
     this.draft = box;
+    this.draftOwner = owner;
     this.paint();
   }
 
@@ -205,7 +208,7 @@ export class Editor {
   /** Outlines the thing in a box, as a new object or in place of a `target`. */
   applyBox(box, target = null) {
     if (this.objects.isIrrelevant) return this.showDraft(null);
-    this.showDraft(box);
+    this.showDraft(box, target);
     if (!target) this.isSelectionDraggable = false;
     // The box is kept even if the server cannot outline it.
     const bareBox = { box, outline: "", source: "drawn", quick: false };
@@ -218,6 +221,8 @@ export class Editor {
     this.onChange();
     const object = await this.lastEdit;
     if (this.draft === draft) this.draft = null; // unless another is being drawn by now
+    else if (target && this.draftOwner && isSameObject(this.draftOwner, target))
+      this.draftOwner = object;
     if (this.pickCount === pickCount) this.select(object); // unless another has been picked
     else this.onChange();
   }
@@ -245,10 +250,12 @@ export class Editor {
     const [x0, y0, x1, y1] = this.viewport.visibleBox;
     const shift = [x * NUDGE_SHARE * (x1 - x0), y * NUDGE_SHARE * (y1 - y0)];
     if (this.selected && !this.crosshair) {
-      const before = this.draft ?? this.selected.box;
+      // The draft may be another object's, whose outline has yet to come.
+      const isOwnDraft = this.draft && this.draftOwner && isSameObject(this.draftOwner, this.selected);
+      const before = isOwnDraft ? this.draft : this.selected.box;
       const box = resizes ? resizeBox(before, shift, FAR_CORNER) : moveBox(before, shift);
       this.nudgedObject = this.selected;
-      if (boxArea(box)) this.showDraft(box);
+      if (boxArea(box)) this.showDraft(box, this.selected);
     } else {
       this.crosshair = (this.crosshair ?? this.viewport.centre).map((value, axis) =>
         clamp(value + shift[axis]),
@@ -277,12 +284,13 @@ export class Editor {
     if (!this.firstCorner) {
       this.crosshair ??= this.viewport.centre;
       this.firstCorner = this.crosshair;
-      return this.paint();
+      return this.onChange();
     }
     const box = this.draft;
     this.firstCorner = this.crosshair = null;
     if (box && boxArea(box)) this.applyBox(box);
     else this.showDraft(null);
+    this.onChange();
   }
 }
 

@@ -21,6 +21,7 @@ const OVERLAY_TITLES = {
 // The direction of each key, as [x, y].
 const ARROW_KEYS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 const NUDGE_KEYS = { j: [-1, 0], l: [1, 0], i: [0, -1], k: [0, 1] };
+const ACCEPT_KEYS = ["a", "enter"];
 // A key or a button zooms by this factor.
 const ZOOM_STEP = 1.5;
 // A zoom this near to 1 counts as fitting the frame.
@@ -31,6 +32,10 @@ export class LargeView {
     this.grid = grid;
     this.message = "";
     this.preferences = { snap: true, showsHelp: true };
+    // Keys that were pressed before the photo was ready for them, as [key, modifiers].
+    this.waitingKeys = [];
+    // Whether the proposals are being fetched again after an undo or a redo.
+    this.isRecovering = false;
     this.node = element("dialog", {
       "data-overlay": "objects",
       "aria-label": "Large view",
@@ -66,6 +71,8 @@ export class LargeView {
     this.photo = photo;
     this.openNeighbour = openNeighbour;
     this.message = "";
+    this.waitingKeys = []; // they were meant for another photo
+    this.isRecovering = false;
     grid.proposals.forgetIfStale(photo);
     this.objects = new PhotoObjects(grid, photo);
     this.viewport = new Viewport(grid.screen.collection, photo, () => this.paint());
@@ -224,6 +231,7 @@ export class LargeView {
     this.adviceNode.textContent = this.adviceNode.title =
       error || this.message || this.giveAdvice();
     this.objectList.paint();
+    if (this.waitingKeys.length) setTimeout(() => this.pressWaitingKey());
   }
 
   giveAdvice() {
@@ -232,11 +240,12 @@ export class LargeView {
       return "An ordinary region is dark, and one like those you marked is yellow.";
     if (objects.isIrrelevant)
       return "This photo is marked irrelevant. To outline something, choose Relevant.";
+    if (this.editor.firstCorner) return "Move with I J K L, and press B at the other corner.";
     if (objects.pendingEdits) return "Outlining…";
     if (objects.isAwaitingProposals) return "Looking for objects…";
     if (objects.bestGuess.length) return "Nothing scores well. Yellow is only the best guess.";
     if (objects.proposed.length) {
-      return this.grid.proposals.isExported(this.photo)
+      return this.grid.proposals.isExported(this.photo) || this.grid.screen.view !== "results"
         ? "Yellow is proposed. Accept when every object is right."
         : "Yellow is proposed. This photo is no match, so it is exported only if you accept it.";
     }
@@ -254,6 +263,35 @@ export class LargeView {
   }
 
   // What the buttons and the keys do.
+
+  /** Does what a key says: now, or in its turn once an undo or a move is done. */
+  pressKey(key, { shiftKey }) {
+    if (this.waitingKeys.length || !this.isReadyFor(key)) this.waitingKeys.push([key, { shiftKey }]);
+    else this.keyActions[key]({ shiftKey });
+  }
+
+  isReadyFor(key) {
+    const { grid, objects } = this;
+    this.isRecovering &&= objects.isAwaitingProposals;
+    if (key === "z" || grid.marks.error) return true;
+    if (grid.pendingUndos || this.isRecovering) return false;
+    return !(ACCEPT_KEYS.includes(key) && objects.pendingEdits && this.editor.draftOwner);
+  }
+
+  pressWaitingKey() {
+    const [key, modifiers] = this.waitingKeys[0] ?? [];
+    if (!key || !this.isOpen || !this.isReadyFor(key)) return;
+    this.waitingKeys.shift();
+    this.keyActions[key]?.(modifiers);
+    if (key in NUDGE_KEYS) this.editor.finishNudging(); // its release has passed
+    this.paint();
+  }
+
+  /** Drops the proposals from before an undo or a redo, so that they cannot be accepted. */
+  followHistory() {
+    this.grid.proposals.forgetIfStale(this.photo);
+    this.isRecovering = true;
+  }
 
   /** Goes to the next photo (1) or the previous one (-1). */
   step(direction) {
@@ -304,7 +342,8 @@ export class LargeView {
     this.showMessage("");
     const count = await counting;
     if (objects !== this.objects) return;
-    this.showMessage(count ? `Found ${count} more like it.` : "Nothing else here is like it.");
+    if (count > 0) this.showMessage(`Found ${count} more like it.`);
+    else this.showMessage("There are no more like it here.");
   }
 
   toggleOverlay() {

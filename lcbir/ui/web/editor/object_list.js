@@ -57,7 +57,8 @@ export class ObjectList {
   paint() {
     const { view, threshold } = this;
     const { objects } = view;
-    this.heading.textContent = pluralize(objects.all.length, "object");
+    const limit = threshold == null ? "" : `, proposed from ${formatScore(threshold)}`;
+    this.heading.textContent = pluralize(objects.all.length, "object") + limit;
     this.sliderBar.hidden = threshold == null;
     if (!this.slider.matches(":active")) this.slider.value = 1 - threshold;
     this.resetButton.setAttribute("aria-pressed", this.marks.objectThreshold == null);

@@ -53,8 +53,10 @@ export class PhotoObjects {
     return this.saved.length ? [] : this.proposals.list(this.photo, "bestGuess");
   }
 
+  /** The proposals from left to right, so that their numbers stay as their scores change. */
   get proposed() {
-    return [...this.proposals.list(this.photo), ...this.bestGuess];
+    const proposed = [...this.proposals.list(this.photo), ...this.bestGuess];
+    return proposed.sort((a, b) => a.box[0] - b.box[0]);
   }
 
   /** Every object on show. */
@@ -83,17 +85,20 @@ export class PhotoObjects {
     });
   }
 
-  /** Confirms an object, and proposes the photo's others that are like it. Resolves to how many. */
+  /** Confirms an object, and keeps those like it on show. Resolves to how many are new. */
   findSimilar(object) {
     return this.queueRequest(async () => {
       const example = this.findCurrent(object);
-      const reply = example && (await this.request("similar", { example, shown: this.all }));
-      if (reply?.objects.length) {
-        const objects = example.source === "predicted" ? [asConfirmed(example)] : [];
-        const details = { complete: false, request: reply.objects };
-        this.marks.setObjects(this.photo, [...this.saved, ...objects], details);
+      const { saved, proposed } = this;
+      const reply = example && (await this.request("similar", { example, shown: saved }));
+      if (!reply) return 0;
+      const isProposal = example.source === "predicted";
+      if (isProposal || reply.objects.length) {
+        const objects = isProposal ? [...this.saved, asConfirmed(example)] : this.saved;
+        this.marks.setObjects(this.photo, objects, { complete: false, request: reply.objects });
       }
-      return reply?.objects.length;
+      const isNew = ({ box }) => proposed.every((old) => boxIou(box, old.box) <= SAME_OBJECT_IOU);
+      return reply.objects.filter(isNew).length;
     });
   }
 
@@ -153,7 +158,9 @@ export class PhotoObjects {
   replace(before, after) {
     const { marks, photo, saved } = this;
     if (before) this.replacements.push([before, after]);
-    const leavesItsPlace = before && !(after && boxIou(before.box, after.box) > SAME_OBJECT_IOU);
+    // A proposal that is moved, however little at a time, must not come back where it was.
+    const staysPut = before && after && boxIou(before.box, after.box) > SAME_OBJECT_IOU;
+    const leavesItsPlace = before && !(staysPut && before.source === "drawn");
     const details = { remove: leavesItsPlace ? [before] : [] };
     const index = before ? saved.findIndex((object) => isSameObject(object, before)) : -1;
     const added = after ? [after] : [];

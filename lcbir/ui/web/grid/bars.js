@@ -120,7 +120,9 @@ export class Bars {
   paintHint() {
     const { grid } = this;
     const error = grid.marks.error || grid.actionError;
-    const text = error || grid.message || `${giveAdvice(grid)} ${grid.proposals.notice}`;
+    const awaited = grid.awaitedTileCount;
+    const progress = awaited ? `Looking for objects in ${pluralize(awaited, "photo")}…` : "";
+    const text = error || grid.message || `${giveAdvice(grid)} ${grid.proposals.notice || progress}`;
     this.hint.className = error ? "hint error" : "hint";
     this.hint.textContent = this.hint.title = text;
   }

@@ -73,9 +73,17 @@ class Grid {
     return this.isAwaitingScreen || urlIds !== shownIds;
   }
 
-  /** A tile shows the objects that an export would have. */
+  /** A tile shows the objects that an export would have, or in Compare those of its method. */
   showsProposalsOn(tile) {
     return VIEWS_WITH_OBJECTS.includes(this.screen.view) && this.proposals.isExported(tile);
+  }
+
+  /** How many tiles still show their highlight only because their objects have yet to come. */
+  get awaitedTileCount() {
+    const { proposals } = this;
+    const isAwaited = ({ tile }) =>
+      this.showsProposalsOn(tile) && proposals.takesProposals(tile) && !proposals.isKnown(tile);
+    return this.layout.tileNodes.filter(isAwaited).length;
   }
 
   // Drawing.
@@ -90,6 +98,7 @@ class Grid {
     const isNewSearch =
       earlier?.collection !== screen.collection || earlier?.search !== screen.search;
     if (isNewSearch) {
+      if (this.proposals) this.proposals.isStopped = true;
       this.marks = new Marks(screen.collection, screen.search, () => this.onMarksChange());
       this.proposals = new Proposals(
         this.marks,
@@ -151,9 +160,10 @@ class Grid {
     const { proposals } = this;
     for (const node of this.layout.tileNodes) {
       const { tile } = node;
-      const proposed = this.showsProposalsOn(tile) ? proposals.list(tile) : [];
-      const objects = [...proposals.listSaved(tile), ...proposed];
-      showMark(node, this.marks.getShared(listFrames(tile)), objects);
+      const showsProposals = this.showsProposalsOn(tile);
+      const objects = [...proposals.listSaved(tile), ...(showsProposals ? proposals.list(tile) : [])];
+      const isSearched = showsProposals && proposals.isKnown(tile);
+      showMark(node, this.marks.getShared(listFrames(tile)), objects, isSearched);
       showBurstLabel(node, this.marks);
     }
     this.node.dataset.saved = !this.marks.isSaving;
@@ -294,6 +304,7 @@ class Grid {
     this.pendingUndos += 1;
     const undone = await this.queueEdit(() => this.reverseMarks(step)).finally(() => {
       this.pendingUndos -= 1;
+      this.largeView.paint();
     });
     // Marking never moves the grid, but other words do.
     if (undone?.changedWords) {
@@ -309,7 +320,7 @@ class Grid {
     const node = undone && this.layout.findTile(undone.ids);
     if (!largeView.isOpen) this.layout.select(node);
     else if (node && node.tile.id !== largeView.photo.id) this.openTile(node);
-    else if (undone?.ids.length) this.proposals.forgetIfStale(largeView.photo);
+    else if (undone?.ids.length) largeView.followHistory();
     this.message = largeView.message = undone?.message ?? "";
     this.paint();
     return undone;

@@ -33,8 +33,9 @@ export function handleKey(grid, event) {
   event.stopPropagation();
   if (event.repeat && !REPEATABLE_KEYS.test(key)) return;
   // What is on show is about to be replaced, so the key would meet a photo that nobody has seen.
-  if (grid.isOutdated || (inLargeView && grid.pendingUndos && key !== "z")) return;
-  if (inLargeView || key === "z") action(event);
+  if (grid.isOutdated) return;
+  if (inLargeView) grid.largeView.pressKey(key, event);
+  else if (key === "z") action(event);
   else grid.queueEdit(() => void action(event));
 }
 

@@ -32,6 +32,7 @@ export class Marks {
 
     this.sendingSteps = [];
     this.waitingSteps = [];
+    this.pendingThresholds = 0;
     // This resolves once every step so far has been sent, with or without success.
     this.settled = Promise.resolve();
     // Each marked photo with its mark, saved or not, the newest last.
@@ -144,9 +145,15 @@ export class Marks {
   setObjectThreshold(threshold) {
     const { collection, search } = this;
     this.objectThreshold = threshold;
+    this.pendingThresholds += 1;
     this.settled = this.settled.then(async () => {
       try {
-        this.acceptReply(await post("object-threshold", { collection, search, threshold }));
+        const reply = await post("object-threshold", { collection, search, threshold }).finally(
+          () => {
+            this.pendingThresholds -= 1;
+          },
+        );
+        this.acceptReply(reply);
       } catch (error) {
         this.error = error.message;
       }
@@ -198,7 +205,7 @@ export class Marks {
   acceptReply(reply) {
     this.savedMarks = reply.marks;
     this.savedRemovals = reply.removed;
-    this.objectThreshold = reply.objectThreshold;
+    if (!this.pendingThresholds) this.objectThreshold = reply.objectThreshold;
     if (reply.revision !== this.revision) this.version += 1;
     this.revision = reply.revision;
     this.error = reply.refusal;

@@ -8,7 +8,8 @@ import { post } from "../common/server.js";
 // work gave way to a new screen.
 const MODEL_RETRY_MILLISECONDS = 1000;
 const SCREEN_RETRY_MILLISECONDS = 300;
-// A proposal is a saved object if their boxes overlap by more than this.
+// Until the server's next reply, a proposal is hidden by a saved or removed object that it overlaps
+// by more than this. It follows `REMOVED_IOU` of _objects/selection.py.
 export const SAME_OBJECT_IOU = 0.5;
 
 export class Proposals {
@@ -26,6 +27,8 @@ export class Proposals {
     this.outlines = new Map();
     this.pendingKeys = new Set();
     this.isFetching = false;
+    // This is set when the tab goes on to another search.
+    this.isStopped = false;
     // What the server last said about each model, and the threshold that it has learned.
     this.notices = { objects: "", outlines: "" };
     this.learnedThreshold = null;
@@ -37,7 +40,11 @@ export class Proposals {
 
   /** Follows a new screen. A new ranking may know more photos, and so propose otherwise. */
   setScreen(screen) {
-    if (screen.ranking !== this.screen?.ranking) this.replies = new Map();
+    if (screen.ranking !== this.screen?.ranking) {
+      this.replies = new Map();
+      // Those that the model did not make are tried again.
+      this.outlines = new Map([...this.outlines].filter(([, { quick }]) => quick === false));
+    }
     this.screen = screen;
     this.notices = { objects: "", outlines: "" };
   }
@@ -85,8 +92,7 @@ export class Proposals {
   }
 
   addOutline({ id }, object) {
-    const outline = object.outline || this.outlines.get(`${id} ${object.box}`) || "";
-    return { ...object, outline };
+    return object.outline ? object : { ...object, ...this.outlines.get(`${id} ${object.box}`) };
   }
 
   /** Returns the objects on a tile that are bare boxes, other than those that were drawn so. */
@@ -102,7 +108,7 @@ export class Proposals {
     if (urgentRoute) this.fetch(openTile, urgentRoute, true).then(() => this.fetchWanted());
     if (this.isFetching) return;
     this.isFetching = true;
-    while (!document.hidden) {
+    while (!document.hidden && !this.isStopped) {
       const wanted = this.listWanted().find(([tile, route]) => this.isNeeded(tile, route));
       if (!wanted) break;
       await this.fetch(...wanted, false);
@@ -156,7 +162,10 @@ export class Proposals {
     }));
     this.notices.outlines = notice;
     if (!outlines) return false;
-    objects.forEach(({ box }, i) => this.outlines.set(`${tile.id} ${box}`, outlines[i] ?? ""));
+    const quick = Boolean(notice); // the model could not be used
+    for (const [i, { box }] of objects.entries()) {
+      this.outlines.set(`${tile.id} ${box}`, outlines[i] ? { outline: outlines[i], quick } : {});
+    }
     return true;
   }
 }

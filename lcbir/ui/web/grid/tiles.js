@@ -60,10 +60,10 @@ export function drawTile(grid, tile) {
   return Object.assign(node, { tile });
 }
 
-/** Shows a photo's mark, with its `objects`, or if it has none its highlight. */
-export function showMark(node, mark, objects) {
+/** Shows a photo's mark, with its `objects`, or until it `isSearched` for them its highlight. */
+export function showMark(node, mark, objects, isSearched = false) {
   const highlight = node.tile.outline ? [node.tile] : [];
-  const shapes = objects.length ? objects : highlight;
+  const shapes = objects.length || isSearched ? objects : highlight;
   // Every tile is painted after every mark, so only those that have changed are touched.
   const summaries = shapes.map(({ box, source, outline }) => [box, source, outline.length]);
   const signature = `${mark?.relevant} ${summaries}`;
