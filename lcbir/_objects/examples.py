@@ -119,7 +119,7 @@ def is_bag(feedback: Feedback) -> bool:
 
 
 def find_nearest(photo: ScoredPhoto, objects: Sequence[Object]) -> np.ndarray:
-    """Return the row of the candidate that stands for each object: a close one with a high prior."""
+    """Return the row of the candidate that stands for each object: the likeliest close one."""
     ious = _compute_ious(photo, objects)
     is_close = ious >= ious.max(axis=0) * CLOSE_IOU_SHARE
     return np.asarray(np.where(is_close, photo.priors[:, None], -np.inf).argmax(axis=0))

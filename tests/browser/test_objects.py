@@ -160,11 +160,11 @@ def remove_the_picked_object_while_another_is_outlined(view, search):
     view.tab.wait_until(lambda: held)
     view.page.keyboard.press("Delete")
     held[0].continue_()
-    view.tab.wait_until(lambda: [box[0] < 0.03 for box in read_boxes(search)] == [True])
+    view.tab.wait_until(lambda: [box[1] < 0.04 for box in read_boxes(search)] == [True])
     view.settle()
     view.press_keys("z")
     view.press_keys("z")
-    view.tab.wait_until(lambda: [box[0] < 0.03 for box in read_boxes(search)] == [False])
+    view.tab.wait_until(lambda: [box[1] < 0.04 for box in read_boxes(search)] == [False])
 
 
 def show_fewer_objects_and_ask_for_more_like_one(view, search):

@@ -251,8 +251,9 @@ export class Editor {
     const shift = [x * NUDGE_SHARE * (x1 - x0), y * NUDGE_SHARE * (y1 - y0)];
     if (this.selected && !this.crosshair) {
       // The draft may be another object's, whose outline has yet to come.
-      const isOwnDraft = this.draft && this.draftOwner && isSameObject(this.draftOwner, this.selected);
-      const before = isOwnDraft ? this.draft : this.selected.box;
+      const { draft, draftOwner } = this;
+      const isOwnDraft = draft && draftOwner && isSameObject(draftOwner, this.selected);
+      const before = isOwnDraft ? draft : this.selected.box;
       const box = resizes ? resizeBox(before, shift, FAR_CORNER) : moveBox(before, shift);
       this.nudgedObject = this.selected;
       if (boxArea(box)) this.showDraft(box, this.selected);

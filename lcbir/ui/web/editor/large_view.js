@@ -266,7 +266,8 @@ export class LargeView {
 
   /** Does what a key says: now, or in its turn once an undo or a move is done. */
   pressKey(key, { shiftKey }) {
-    if (this.waitingKeys.length || !this.isReadyFor(key)) this.waitingKeys.push([key, { shiftKey }]);
+    const mustWait = this.waitingKeys.length > 0 || !this.isReadyFor(key);
+    if (mustWait) this.waitingKeys.push([key, { shiftKey }]);
     else this.keyActions[key]({ shiftKey });
   }
 

@@ -131,10 +131,11 @@ export class PhotoObjects {
   /** Returns a route's reply about this photo, or null after setting `error`. */
   async request(route, fields) {
     const { collection } = this;
+    const { review } = this.grid.screen;
     const { id, method } = this.photo;
     this.error = "";
     try {
-      return await post(route, { collection, review: this.grid.screen.review, id, method, ...fields });
+      return await post(route, { collection, review, id, method, ...fields });
     } catch (error) {
       this.error = error.message;
       return null;

@@ -122,7 +122,8 @@ export class Bars {
     const error = grid.marks.error || grid.actionError;
     const awaited = grid.awaitedTileCount;
     const progress = awaited ? `Looking for objects in ${pluralize(awaited, "photo")}…` : "";
-    const text = error || grid.message || `${giveAdvice(grid)} ${grid.proposals.notice || progress}`;
+    const aboutObjects = grid.proposals.notice || progress;
+    const text = error || grid.message || `${giveAdvice(grid)} ${aboutObjects}`;
     this.hint.className = error ? "hint error" : "hint";
     this.hint.textContent = this.hint.title = text;
   }

@@ -161,7 +161,8 @@ class Grid {
     for (const node of this.layout.tileNodes) {
       const { tile } = node;
       const showsProposals = this.showsProposalsOn(tile);
-      const objects = [...proposals.listSaved(tile), ...(showsProposals ? proposals.list(tile) : [])];
+      const proposed = showsProposals ? proposals.list(tile) : [];
+      const objects = [...proposals.listSaved(tile), ...proposed];
       const isSearched = showsProposals && proposals.isKnown(tile);
       showMark(node, this.marks.getShared(listFrames(tile)), objects, isSearched);
       showBurstLabel(node, this.marks);
