@@ -26,7 +26,7 @@ LAST_CREATED_KEY = "last created collection"
 SIZE_CACHE_SECONDS = 60
 # What one photo's candidate boxes take: the time of one core, and the disk.
 OBJECTS_SECONDS = 2.0
-OBJECTS_MEGABYTES = 0.1
+OBJECTS_MEGABYTES = 0.13
 
 
 def show_new_collection_form() -> None:
