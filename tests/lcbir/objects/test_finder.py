@@ -22,7 +22,7 @@ def compute_best_iou(box, true_boxes):
 
 
 def assert_objects_are_well_formed(hit):
-    """Check that a hit's objects are the detector's, in order, with masks that fill their boxes."""
+    """Check that a hit's objects are the detector's, in order, with masks within their boxes."""
     scores = [predicted.score for predicted in hit.objects()]
     assert scores == sorted(scores, reverse=True)
     for predicted in hit.objects():
@@ -32,7 +32,10 @@ def assert_objects_are_well_formed(hit):
         box = np.append(cells.min(axis=0), cells.max(axis=0) + 1) / (
             predicted.mask().shape[::-1] * 2
         )
-        np.testing.assert_allclose(box, predicted.box, atol=0.03)
+        # The box is the detector's, and does not shrink to its outline.
+        margins = np.subtract(box, predicted.box) * [1, 1, -1, -1]
+        assert margins.min() > -0.01
+        assert iou(box, predicted.box) >= 0.5  # the usual test of two boxes being one object
 
 
 def assert_every_method_finds(search, true_boxes, inference, monkeypatch):
