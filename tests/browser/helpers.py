@@ -254,10 +254,14 @@ class LargeView:
             self.button("Re-rank").click()
 
     def list_boxes(self):
-        """Return the box of each object on show."""
-        script = """rects => rects.map(rect => rect.getBBox()).map(
-            ({ x, y, width, height }) => [x, y, x + width, y + height].map(side => side / 1000))"""
-        return self.objects.locator("rect").evaluate_all(script)
+        """Return the box of each object on show.
+
+        One script both finds and measures them, as an outline that arrives replaces their elements.
+        """
+        script = """view => [...view.querySelectorAll(".stage .object rect")]
+            .map(rect => rect.getBBox())
+            .map(({ x, y, width, height }) => [x, y, x + width, y + height].map(n => n / 1000))"""
+        return self.node.evaluate(script)
 
     def to_pixels(self, x, y):
         frame = self.node.locator(".stage .photo").bounding_box()
