@@ -13,7 +13,7 @@ from lcbir._core.reports import (
     SearchSummary,
     TagReport,
 )
-from lcbir._core.types import Mark, Object
+from lcbir._core.types import Mark, Object, QueryPart, Reading
 
 if TYPE_CHECKING:
     from lcbir._api.collection import Collection
@@ -31,7 +31,9 @@ __all__ = [
     "LcbirError",
     "Mark",
     "Object",
+    "QueryPart",
     "RankingWarning",
+    "Reading",
     "RedescribeReport",
     "Search",
     "SearchSummary",

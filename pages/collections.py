@@ -6,6 +6,7 @@ from lcbir import Collection
 from lcbir.ui.collections import manage, sources
 from lcbir.ui.common import activity, pickers, url_state
 from lcbir.ui.common.messages import show_errors, show_queued_messages
+from lcbir.ui.common.object_indexing import offer_objects
 from lcbir.ui.search import query_field
 from lcbir.ui.server import samples
 
@@ -41,7 +42,7 @@ with main:
                 manage.open_deletion_dialog(collection)
         sources.show_add_forms(collection)
         query_field.offer_words(collection)
-        manage.offer_objects(collection)
+        offer_objects(collection)
         activity.show_progress(collection.directory)
         activity.show_indexing_outcome(collection.directory)
         manage.suggest_classic_features(collection)

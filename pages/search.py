@@ -7,7 +7,7 @@ from lcbir._review.views import PAGE_SIZE
 from lcbir.ui.common import activity, pickers, url_state
 from lcbir.ui.common.messages import show_queued_messages
 from lcbir.ui.common.session import get_server
-from lcbir.ui.search import controls, first_steps, query_field
+from lcbir.ui.search import chips, controls, first_steps, query_field
 from lcbir.ui.search.export_dialog import open_export_dialog
 from lcbir.ui.search.grid import show_review_grid
 
@@ -50,6 +50,8 @@ with top_bar:
     if st.button("Export"):
         open_export_dialog(review)
 with notices:
+    chips.show_reading(review)
+    chips.suggest_words(review)
     query_field.offer_words(collection)
     activity.show_failures(collection.directory)
     first_steps.offer_example(collection, disabled=is_indexing)

@@ -7,7 +7,7 @@ but colour, and to the fake text encoder a text means the first colour that it n
 import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ from segmentation.models import (
 from segmentation.models.networks._dinov2 import choose_patch_grid
 from segmentation.models.networks._sam import SamFeatures
 from segmentation.models.runtime import _gpu_network, _onnx_runtime
+from segmentation.models.vocabulary import Vocabulary
 from segmentation.outlines import box_to_cells, cells_to_box
 from segmentation.vectors import normalize
 
@@ -74,6 +75,10 @@ class FakeSiglip:
 class FakeTextEncoder:
     """Embeds the first colour that a text names. Any other text gets a random vector."""
 
+    @property
+    def vocabulary(self):
+        return compute_fake_vocabulary()
+
     def embed(self, text):
         words = text.lower().split()
         colours = [COLOURS[word] for word in words if word in COLOURS]
@@ -82,7 +87,12 @@ class FakeTextEncoder:
         else:
             rng = np.random.default_rng(zlib.crc32(text.encode()))
             vector = rng.standard_normal(768, np.float32)
-        return TextEmbedding(normalize(vector), truncated=len(words) > 60)
+        return TextEmbedding(normalize(vector), normalize(vector), truncated=len(words) > 60)
+
+
+@cache
+def compute_fake_vocabulary():
+    return Vocabulary.compute(lambda text: FakeTextEncoder().embed(text).vector)
 
 
 class FakeDetector:

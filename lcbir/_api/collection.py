@@ -225,10 +225,11 @@ class Collection:
         scheduler: str | None = None,
         workers: int | None = None,
     ) -> int:
-        """Find every photo's candidate boxes now, so that no search has to wait for its objects.
+        """Find every photo's candidate boxes now, so that they join the rankings.
 
-        Without this, a photo gets them when its objects are first wanted. It downloads a 613 MB
-        model once. Call it again to carry on a run that was stopped, or after adding photos.
+        Searches can then count things, rank small ones better, and need not wait for objects.
+        Without this, a photo gets its candidates when its objects are first wanted. It downloads a
+        613 MB model once. Call it again to carry on a run that was stopped, or after adding photos.
 
         Parameters
         ----------
@@ -319,6 +320,24 @@ class Collection:
         if len(self):
             self._backend.maintain(progress)
             self._backend.run_maintained(lambda: self._backend.indexes.prepare(progress), progress)
+
+    def suggest_words(self, limit: int = 8, *, progress: Progress = no_progress) -> list[str]:
+        """Name things that the photos show, as words to search by. It needs `index_words` first.
+
+        Parameters
+        ----------
+        limit : int
+            The most names to return.
+        progress : callable, optional
+            See `add`. The search index may have to be built.
+
+        Returns
+        -------
+        list of str
+            English nouns, with those that a sample of the photos shows most often first.
+        """
+        check_limit(limit)
+        return self._backend.suggest_words(limit, progress)
 
     def search(self, name: str, *, create: bool = True) -> Search:
         """Open a saved search.

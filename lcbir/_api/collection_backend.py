@@ -41,16 +41,19 @@ from lcbir._ingest.redescribe import RedescribeRun
 from lcbir._ingest.words import index_words
 from lcbir._objects.candidate_store import CandidateStore, index_candidates
 from lcbir._objects.finder import ObjectFinder
-from lcbir._objects.networks import has_deep_features
+from lcbir._objects.networks import has_deep_features, load_detection
+from lcbir._objects.ranking import StoredObjects
 from lcbir._ranking import pipeline
 from lcbir._ranking.methods import METHODS
 from lcbir._ranking.query import build_query
 from lcbir._ranking.result import Ranking
+from lcbir._ranking.text.suggestions import suggest_names
 from lcbir._storage.descriptors import ImageFeatures
 from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions, download_models, translate_model_errors
 from segmentation.extractors import EXTRACTORS
 from segmentation.models import SIGLIP, SIGLIP_TEXT, Inference
+from segmentation.models.vocabulary import load_vocabulary
 
 Result = TypeVar("Result")
 # Images, each by its path, its id or as an upload, with its new mark or None to remove one.
@@ -244,8 +247,10 @@ class CollectionBackend:
 
         def run_stages() -> Ranking:
             index = self._open_index(settings, progress).include_external(unsaved or {})
-            query = build_query(self.store, self.inference, feedback, settings)
-            return pipeline.rank(index, query, self.store.images.list_indexed())
+            objects = self._open_objects(settings, progress)
+            can_count = objects is not None
+            query = build_query(self.store, self.inference, feedback, settings, can_count=can_count)
+            return pipeline.rank(index, query, self.store.images.list_indexed(), objects)
 
         has_relevant = any(each.mark and each.mark.relevant for each in feedback.values())
         if not (settings.words or has_relevant):
@@ -268,6 +273,17 @@ class CollectionBackend:
                 unsaved[spare_number] = image.extracted.features
             feedback[image if isinstance(image, int) else spare_number] = Feedback(mark)
         return self.rank(feedback, settings, progress, unsaved)
+
+    def suggest_words(self, limit: int, progress: Progress) -> list[str]:
+        """Return the names of things that the photos show. That needs no model."""
+
+        def suggest() -> list[str]:
+            index = self.indexes.get(None, progress, needs_words=True)
+            return suggest_names(index, load_vocabulary(), limit)
+
+        if not self.indexes.coverage.has_started():
+            raise self.indexes.coverage.make_error()
+        return self.run_maintained(suggest, progress) if self.indexes.coverage.count() else []
 
     def export(
         self,
@@ -306,6 +322,7 @@ class CollectionBackend:
         self.store = store
         self.indexes = IndexManager(store)
         self.candidates = CandidateStore(store, self.inference)
+        self._stored_objects = StoredObjects(store, self.inference, self.candidates)
         self._maintained_generation = ""
 
     def _open_index(self, settings: Settings, progress: Progress) -> Index:
@@ -313,6 +330,14 @@ class CollectionBackend:
             with translate_disk_errors(), translate_model_errors():
                 self.inference.load_text_encoder(partial(progress, DOWNLOADING))
         return self.indexes.get(settings.match, progress, needs_words=bool(settings.words))
+
+    def _open_objects(self, settings: Settings, progress: Progress) -> StoredObjects | None:
+        """Return the candidates that were stored in advance. Words need the detector's text too."""
+        if not (self.store.candidates.is_indexed() and has_deep_features(self.store)):
+            return None
+        if settings.words and load_detection(self.store, self.inference, progress):
+            return None
+        return self._stored_objects
 
     def _update_features(
         self, options: WorkerOptions, progress: Progress

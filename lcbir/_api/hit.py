@@ -13,10 +13,10 @@ import numpy as np
 from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.notebook import render_card
 from lcbir._api.notices import list_notices, list_warnings
-from lcbir._core.errors import RankingWarning
+from lcbir._core.errors import RankingWarning, check_choice
 from lcbir._core.filters import Filter
 from lcbir._core.paths import PathLike
-from lcbir._core.types import Box, Object, Photo
+from lcbir._core.types import Box, Object, Photo, Reading
 from lcbir._objects.finder import ObjectFinder
 from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
@@ -65,7 +65,7 @@ class Hit:
         self.taken = photo.taken
         self._photo = photo
         self._store = store
-        self._highlights = ranking.fit.highlights
+        self._highlights = ranking.highlights
         self._finder = finder
 
     @property
@@ -76,17 +76,36 @@ class Hit:
     @cached_property
     def boxes(self) -> list[Box]:
         """The box of each connected piece of the highlight, the best first."""
-        return list(self._highlights.find_pieces(self._photo.number))
+        return self._highlights.find_boxes(self._photo.number)
 
-    def mask(self) -> np.ndarray:
+    @cached_property
+    def part_boxes(self) -> dict[str, list[Box]]:
+        """The same for each part of the words that is highlighted, by the part's text."""
+        parts = self._highlights.list_parts(self._photo.number)
+        return {
+            each.part.text: list(each.highlights.find_pieces(self._photo.number))
+            for each in parts
+            if each.text
+        }
+
+    def mask(self, part: str | None = None) -> np.ndarray:
         """Return the highlight: the regions that made the image match.
+
+        Parameters
+        ----------
+        part : str, optional
+            One of the keys of `part_boxes`, for that part's own highlight.
 
         Returns
         -------
         ndarray of bool, shape (rows, columns)
             It spans the upright image, at a reduced size.
         """
-        return self._highlights.compute_mask(self._photo.number)
+        if part is None:
+            return self._highlights.compute_mask(self._photo.number)
+        masks = self._highlights.compute_masks(self._photo.number)
+        check_choice("highlighted part", part, masks)
+        return masks[part]
 
     def objects(self, *, quick: bool = False) -> list[Object]:
         """Return each whole instance of the thing in the image, as the search stood when it ranked.
@@ -123,15 +142,20 @@ class Hits(list[Hit]):
     ----------
     notices : list of str
         Sentences about the ranking, such as that no photo clearly shows the words.
+    reading : Reading or None
+        The parts that the words were read as, if there were words.
     """
 
-    def __init__(self, hits: Iterable[Hit] = (), notices: Iterable[str] = ()) -> None:
+    def __init__(
+        self, hits: Iterable[Hit] = (), notices: Iterable[str] = (), reading: Reading | None = None
+    ) -> None:
         super().__init__(hits)
         self.notices = list(notices)
+        self.reading = reading
 
     def __getitem__(self, index: Any) -> Any:
         part = super().__getitem__(index)
-        return Hits(part, self.notices) if isinstance(index, slice) else part
+        return Hits(part, self.notices, self.reading) if isinstance(index, slice) else part
 
     def _repr_html_(self) -> str:
         cards = "".join(Hit._repr_html_(hit) for hit in self[:NOTEBOOK_HITS])
@@ -166,4 +190,5 @@ def list_hits(
     if limit != 0 and not photos:
         notices.append(f"No unmarked photo is {where or 'left'}.")
     finder = backend.make_finder(ranking)
-    return Hits((Hit(p, score_of[p.number], store, ranking, finder) for p in photos), notices)
+    hits = (Hit(photo, score_of[photo.number], store, ranking, finder) for photo in photos)
+    return Hits(hits, notices, ranking.query.reading)

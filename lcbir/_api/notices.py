@@ -3,17 +3,21 @@
 from lcbir._core.filters import Filter
 from lcbir._core.reports import pluralize
 from lcbir._exchange.export import note_undated
+from lcbir._ranking.parts.ranking import PartRanking
 from lcbir._ranking.result import Ranking
+from lcbir._ranking.text.meaning import Form
 from lcbir._storage.store import Store
 
 
 def list_warnings(store: Store, ranking: Ranking, where: Filter) -> list[str]:
     """Return the notices which say that part of what was asked could not be done."""
     warnings = []
-    if ranking.query.text and ranking.query.text.truncated:
+    if any(meaning.embedding.truncated for meaning in ranking.query.meanings):
         warnings.append(
             "The words are longer than the model's 64 tokens, so only their beginning counts."
         )
+    if any(part.part.is_counted for part in ranking.parts):
+        warnings += _warn_of_uncounted(store, ranking)
     unread = store.images.list_undated(store.images.list_indexed()) if where.needs_dates else []
     if unread:
         warnings.append(
@@ -26,18 +30,54 @@ def list_warnings(store: Store, ranking: Ranking, where: Filter) -> list[str]:
 def list_notices(store: Store, ranking: Ranking, where: Filter) -> list[str]:
     """Return the warnings, and what else someone who filtered or typed words should know."""
     notices = list_warnings(store, ranking, where) + note_undated(store, where)
-    if not ranking.query.text:
-        return notices
+    if not ranking.query.meanings:
+        return notices + _explain_no_match(ranking)
     images = store.images.list_indexed()
     covered = int(ranking.index.has(images).sum())
     if covered < len(images):
         notices.append(
             f"The words cover {covered:,} of {pluralize(len(images), 'photo')} in this ranking."
         )
-    if ranking.fit.doubts_text:
+    # Whole images say little about whether a photo shows the words.
+    is_doubted = any(part.text and part.text.doubted for part in ranking.parts)
+    if is_doubted and ranking.query.method.uses_regions:
         notices.append("The relevant photos hardly show the words, so the marks count for more.")
-    has_relevant = any(mark.relevant for mark in ranking.query.marks.values())
-    best = ranking.find_best(ranking.select_unmarked(images), 1).scores
-    if not has_relevant and (best < ranking.threshold).any():
-        notices.append("No photo clearly shows that; these come nearest. Try other words.")
-    return notices
+    return notices + _explain_no_match(ranking)
+
+
+def _warn_of_uncounted(store: Store, ranking: Ranking) -> list[str]:
+    way_out = "choose Find objects in advance, or run `lcbir index --objects`"
+    if not ranking.uses_objects:
+        return [f"The number is not checked until the objects are found: {way_out}."]
+    if uncounted := len(ranking.images) - store.candidates.count():
+        photos = pluralize(uncounted, "photo")
+        return [f"Nothing is counted in {photos} until the objects are found: {way_out}."]
+    return []
+
+
+def _explain_no_match(ranking: Ranking) -> list[str]:
+    """Say which things no photo shows, and what was seen in their place."""
+    relevant = [number for number, mark in ranking.query.marks.items() if mark.relevant]
+    if not ranking.query.outside.issuperset(relevant) or not len(ranking.best.numbers):
+        return []
+    absent = [
+        part for part in ranking.parts if part.part.least and part.best.scores[0] < part.threshold
+    ]
+    if absent:
+        return [_describe_absence(part) for part in absent]
+    if ranking.best.scores[0] < ranking.threshold:
+        return ["No photo clearly shows all that; these come nearest."]
+    return []
+
+
+def _describe_absence(part: PartRanking) -> str:
+    if part.meaning is None:
+        return "No photo here clearly shows what the examples do; these come nearest."
+    if part.text and part.text.refuted:
+        return f'The photos that fit "{part.part.text}" best are irrelevant. Try other words.'
+    if part.meaning.form is not Form.NAME:
+        return f'No photo clearly shows "{part.part.text}"; these come nearest. Try other words.'
+    if look_alike := part.name_look_alike():
+        plural = part.meaning.vocabulary.nouns.pluralize(look_alike)
+        return f"No {part.part.text} found. The nearest look like {plural}."
+    return f"No {part.part.text} found; these come nearest. Try other words."

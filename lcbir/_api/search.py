@@ -15,7 +15,7 @@ from lcbir._core.paths import PathLike, parse_path
 from lcbir._core.progress import Progress, no_progress
 from lcbir._core.reports import ExportReport, ImportReport, SearchSummary, TagReport
 from lcbir._core.text import check_search_name
-from lcbir._core.types import Mark, Object, make_mark
+from lcbir._core.types import Mark, Object, Reading, make_mark
 from lcbir._exchange.archive import write_archive
 from lcbir._exchange.export import (
     ExportClass,
@@ -26,6 +26,7 @@ from lcbir._exchange.import_marks import merge_marks, read_marks
 from lcbir._exchange.output import check_output, parse_output
 from lcbir._exchange.transfer import pack_for_copy, pack_for_sharing
 from lcbir._ingest.external import find_image_number
+from lcbir._ranking.text.parse import parse_words
 
 if TYPE_CHECKING:
     from lcbir._api.collection import Collection
@@ -65,6 +66,7 @@ class Search:
     def words(self) -> str | None:
         """What is wanted, in any language. Setting it saves it; None or blank text clears it.
 
+        English may join things with "and" and "or", rule them out and count them: see `reading`.
         The collection needs `Collection.index_words` first.
         """
         return self._backend.read_settings().words
@@ -72,6 +74,12 @@ class Search:
     @words.setter
     def words(self, words: str | None) -> None:
         self._backend.change_settings(words=words)
+
+    @property
+    def reading(self) -> Reading | None:
+        """The parts that the words are read as, or None if there are no words."""
+        words = self.words
+        return parse_words(words) if words else None
 
     @property
     def object_threshold(self) -> float | None:
@@ -251,7 +259,8 @@ class Search:
         Warns
         -----
         RankingWarning
-            If the words are too long for the model, or some photos' dates cannot be read.
+            If the words are too long for the model, a number in them cannot be checked, or some
+            photos' dates cannot be read.
         """
         check_limit(limit)
         check_choice("order", order, ORDERS)

@@ -28,12 +28,13 @@ from lcbir._core.paths import display_path
 if TYPE_CHECKING:
     from lcbir import Hit, Search
 
-JSON_KEYS = "id", "path", "score", "is_match", "box", "boxes", "taken"
+JSON_KEYS = "id", "path", "score", "is_match", "box", "boxes", "part_boxes", "taken"
+WORDS_HELP = "What you are looking for. It may have and, or, without, no and numbers."
 
 
 def search(
     collection: CollectionName,
-    words: Annotated[str | None, Option(metavar="TEXT", help="What you are looking for.")] = None,
+    words: Annotated[str | None, Option(metavar="TEXT", help=WORDS_HELP)] = None,
     like: Annotated[
         list[str] | None, Option(metavar="FILE", help="A photo that shows the thing.")
     ] = None,
@@ -61,7 +62,11 @@ def search(
     """Rank a collection by words or example photos; --like and --unlike may be repeated."""
     opened = open_collection(collection)
     if not like and not (words or "").strip() and save not in opened.searches():
-        raise LcbirError("No photo is marked relevant: name one with --like FILE, or give --words.")
+        names = opened.suggest_words(3) if opened.summary().with_words else []
+        examples = f", such as {' or '.join(names)}" if names else ""
+        raise LcbirError(
+            f"No photo is marked relevant: name one with --like FILE, or give --words{examples}."
+        )
     relevant, irrelevant = expand_patterns(like), expand_patterns(unlike)
     with draw_progress_bar() as progress, warnings.catch_warnings():
         warnings.simplefilter("ignore", RankingWarning)  # the notices repeat them
@@ -87,6 +92,8 @@ def search(
                     opened.rank(words, marked, **options)
                     saved.words = words
                 hits = saved.rank(**options)
+    if hits.reading and not hits.reading.is_plain:
+        say(f"Read as {hits.reading}.")
     for notice in hits.notices:
         say(notice)
     if as_json:

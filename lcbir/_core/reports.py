@@ -216,7 +216,7 @@ class CollectionSummary:
         How many photos of an upgraded collection have not been read for a date. A ranking, or
         `Collection.prepare`, reads those whose files it can reach.
     with_objects : int
-        How many photos have their candidate boxes; see `Collection.index_objects`.
+        How many photos have candidate boxes that join the rankings; see `Collection.index_objects`.
     """
 
     name: str

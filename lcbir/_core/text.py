@@ -1,6 +1,7 @@
 """Normalising the text that users type: the words of a query, and the name of a search."""
 
 import unicodedata
+from typing import Literal
 
 from lcbir._core.errors import LcbirError
 
@@ -9,15 +10,15 @@ MAX_SEARCH_NAME = 200
 
 
 def normalize_words(words: str | None) -> str | None:
-    """Return a text query with single spaces, or None if it is blank."""
+    """Return a text query with single spaces and no wide letters, or None if it is blank."""
     if words is not None and not isinstance(words, str):
         raise LcbirError(f"The words are {words!r}: give text, or None to clear them.")
-    return " ".join(_normalize(words or "").split()) or None
+    return " ".join(_normalize(words or "", "NFKC").split()) or None
 
 
 def check_search_name(name: str) -> str:
     """Return a search's name as it is stored, or raise if it is blank or too long."""
-    name = _normalize(name).strip()
+    name = _normalize(name, "NFC").strip()
     if not 0 < len(name) <= MAX_SEARCH_NAME:
         raise LcbirError(
             f"A search needs a name of 1 to {MAX_SEARCH_NAME} characters: give it one."
@@ -25,6 +26,6 @@ def check_search_name(name: str) -> str:
     return name
 
 
-def _normalize(text: str) -> str:
+def _normalize(text: str, form: Literal["NFC", "NFKC"]) -> str:
     # A command's argument may hold lone surrogates, which SQLite refuses.
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    return unicodedata.normalize(form, text.encode(errors="replace").decode())

@@ -24,8 +24,8 @@ from segmentation.extractors.descriptors import WORDS, Descriptor
 BACKGROUND_IMAGES = 128
 # The region maps of this many images stay in memory, as the next round asks for most of them again.
 CACHED_REGION_MAPS = 1_000
-# The same for the images' words descriptors.
-CACHED_WORDS = 128
+# The same for their stored descriptors, of up to 75 kB. One part of the words reads about 200.
+CACHED_DESCRIPTORS = 512
 
 ImageNumbers = Sequence[int] | np.ndarray
 
@@ -38,18 +38,19 @@ class RegionReader:
         self._feature_version = feature_version
         self._lock = threading.Lock()
         self._region_maps: LRUCache[Any, RegionMap] = LRUCache(CACHED_REGION_MAPS)
-        self._words: LRUCache[Any, np.ndarray | None] = LRUCache(CACHED_WORDS)
+        self._stored: LRUCache[Any, ImageVectors] = LRUCache(CACHED_DESCRIPTORS)
 
     @cachedmethod(attrgetter("_region_maps"), lock=attrgetter("_lock"))
     def read_region_map(self, number: int) -> RegionMap:
         """Return where an image's regions lie."""
         return RegionMap(self._descriptors.read_labels(self._feature_version, number))
 
-    @cachedmethod(attrgetter("_words"), lock=attrgetter("_lock"))
-    def read_words(self, number: int) -> np.ndarray | None:
-        """Return the words descriptor of an image's regions, or None if it has none."""
-        images = self._descriptors.read(self._feature_version, WORDS.name, [number])
-        return images[0].regions if images else None
+    @cachedmethod(attrgetter("_stored"), lock=attrgetter("_lock"))
+    def read_stored(self, number: int, descriptor: str) -> ImageVectors:
+        """Return one of an image's descriptors."""
+        for image in self._descriptors.read(self._feature_version, descriptor, [number]):
+            return image
+        raise StaleError("That image has been removed, or given new features: rank again.")
 
 
 class SegmentRows(NamedTuple):
@@ -75,7 +76,7 @@ class Index:
     segments : sequence of Segment
         The vectors. An image that has changed is there more than once, and its last row counts.
     reader : RegionReader
-        Reads the region maps and words from the database.
+        Reads the region maps and the stored descriptors from the database.
     removed : sequence of int
         The images that are in the segments, but no longer count.
     ivf_pq : IvfPqIndex or None
@@ -166,14 +167,14 @@ class Index:
             return self._external_region_maps[number]
         return self.reader.read_region_map(number)
 
-    def read_words(self, number: int) -> np.ndarray | None:
-        """Return the words descriptor of an image's regions, or None if it has none.
+    def read_stored(self, number: int, descriptor: Descriptor) -> ImageVectors:
+        """Return one of an image's descriptors.
 
         It is as stored and not projected, which is exact, but slow for many images.
         """
         if number in self.external:
-            return _unpack_descriptor(number, self.external[number], WORDS).regions
-        return self.reader.read_words(number)
+            return _unpack_descriptor(number, self.external[number], descriptor)
+        return self.reader.read_stored(number, descriptor.name)
 
     def score_best_regions(self, direction: np.ndarray, numbers: ImageNumbers) -> np.ndarray:
         """Return each image's highest product of a region with `direction`, exactly."""

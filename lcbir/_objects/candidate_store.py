@@ -63,9 +63,8 @@ class CandidateStore:
         condition=attrgetter("_condition"),
     )
     def _get_tile(self, photo: Photo, thumbnail: bytes, tile: int) -> Candidates:
-        if packed := self._store.candidates.read(photo.number, tile):
-            with suppress(*DECODING_ERRORS):  # damaged ones are computed again
-                return Candidates.unpack(packed, photo.size)
+        if stored := self._read_tile(photo, tile):  # damaged ones are computed again
+            return stored
         try:
             image = read_window(photo, WINDOWS[tile], PICTURE_SIDE)
         except LcbirError:  # the file may come back, so what its thumbnail gives is not stored
@@ -75,6 +74,16 @@ class CandidateStore:
             with suppress(UnwritableError):  # a collection that cannot be written has objects too
                 self._store.candidates.write(photo.number, thumbnail, tile, packed)
         return Candidates.unpack(packed, photo.size)
+
+    def read_stored(self, photo: Photo) -> Candidates | None:
+        """Return a photo's candidates if they are stored whole. This computes and caches none."""
+        return self._read_tile(photo, WHOLE_IMAGE)
+
+    def _read_tile(self, photo: Photo, tile: int) -> Candidates | None:
+        if packed := self._store.candidates.read(photo.number, tile):
+            with suppress(*DECODING_ERRORS):
+                return Candidates.unpack(packed, photo.size)
+        return None
 
     def _extract(self, image: Image.Image, tile: int) -> PackedCandidates:
         with translate_model_errors():
@@ -109,6 +118,7 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
                     store.candidates.write(photo.number, thumbnail, WHOLE_IMAGE, outcome)
                     done.append(photo.number)
 
+    store.candidates.start_indexing()
     pending = store.candidates.list_pending()
     items = map(make_item, pending)
     image_pass = ImagePass(

@@ -106,6 +106,10 @@ class Candidates:
         """About how much memory it takes."""
         return self.features.nbytes + self.weights.nbytes
 
+    def take(self, rows: np.ndarray) -> Self:
+        """Return some of them."""
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
     def compute_text_logits(self, text: np.ndarray) -> np.ndarray:
         """Return the detector's logit of each candidate, for a text's vector."""
         return np.asarray(self.weights.astype(np.float32) @ text + self.biases)

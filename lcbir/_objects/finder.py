@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -12,17 +12,17 @@ import numpy as np
 from cachetools import cachedmethod
 
 from lcbir._core.threads import single_threaded
-from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Object, Photo, Settings
+from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Object, Photo
 from lcbir._objects.candidate_store import CandidateStore
 from lcbir._objects.examples import find_nearest
-from lcbir._objects.model import ObjectModel
+from lcbir._objects.model import DEFAULT_THRESHOLD, ObjectModel
 from lcbir._objects.networks import can_detect, can_outline
 from lcbir._objects.outlines import outline_object
 from lcbir._objects.priors import ScoredPhoto
 from lcbir._objects.selection import ScoredRows, TakenBoxes, select_similar
+from lcbir._objects.training_photos import FOR_PROPOSALS, choose_training_photos
 from lcbir._objects.windows import Point
-from lcbir._ranking.fit import fit_query
-from lcbir._ranking.highlights import Highlights
+from lcbir._ranking.parts.ranking import PartRanking
 from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
 from segmentation.models import Inference
@@ -72,22 +72,30 @@ class ObjectFinder:
 
     def get_learned_threshold(self) -> float:
         """Return the lowest score of a proposed object, unless the user has set another."""
-        return self._get_model().threshold
+        wanted = [part for part in self.ranking.parts if not part.part.is_excluded]
+        return self._get_model(wanted[0]).threshold if wanted else DEFAULT_THRESHOLD
 
     @single_threaded()  # or NumPy's idle threads spin on the cores that the networks need
     def propose(self, photo: Photo, *, quick: bool = False) -> Proposals:
         """Return a photo's proposals. If `quick`, or without the detector, they are its pieces."""
-        feedback = self._get_feedback(photo)
+        feedback = _get_feedback(self.ranking, photo)
         if feedback.mark and (feedback.mark.complete or not feedback.mark.relevant):
             return Proposals([], [])
-        saved = feedback.mark.objects if feedback.mark else ()
+        saved = _list_saved(feedback)
         is_free = _make_taken(saved, feedback.removed).find_free(_stack_boxes(feedback.requested))
         requested = [thing for thing, free in zip(feedback.requested, is_free, strict=True) if free]
-        taken = _make_taken([*saved, *requested], feedback.removed)
-        if quick or not can_detect(self._store, self._inference):
-            found, likeliest = self._propose_pieces(photo, taken)
-        else:
-            found, likeliest = self._propose_boxes(photo, feedback, taken)
+        uses_pieces = quick or not can_detect(self._store, self._inference)
+        propose = self._propose_pieces if uses_pieces else self._propose_boxes
+
+        found: list[Object] = []
+        likeliest: list[Object] = []
+        for part in self.ranking.highlights.list_parts(photo.number):
+            # Another part's object takes only its own box, as a cat may lie within a sofa's.
+            own = [*_list_saved(_get_feedback(part, photo)), *requested]
+            taken = _make_taken(own, [*feedback.removed, *saved, *found])
+            objects, best_guess = propose(part, photo, taken)
+            found += [replace(thing, part=part.part.text or None) for thing in objects]
+            likeliest += [replace(thing, part=part.part.text or None) for thing in best_guess]
         found += [self._make_object(photo, thing.box, thing.score) for thing in requested]
         found.sort(key=lambda thing: -(thing.score or 0))
         return Proposals(found, [] if found or saved or feedback.removed else likeliest)
@@ -95,9 +103,10 @@ class ObjectFinder:
     @single_threaded()
     def find_similar(self, photo: Photo, example: Object, shown: Sequence[Object]) -> list[Object]:
         """Return the objects in a photo that are like one of them, other than those `shown`."""
-        feedback = self._get_feedback(photo)
+        feedback = _get_feedback(self.ranking, photo)
         with_example = replace(feedback, removed=(*feedback.removed, example))
-        scored = self._get_model().score_priors(photo, with_example)  # it now has that box too
+        model = self._get_model(self.ranking.parts[0])  # likeness does not depend on the part
+        scored = model.score_priors(photo, with_example)  # it now has that box too
         (row,) = find_nearest(scored, [example])
         taken = _make_taken([example, *shown], feedback.removed)
         return self._make_objects(photo, scored, select_similar(scored.candidates, row, taken))
@@ -105,40 +114,30 @@ class ObjectFinder:
     @single_threaded()
     def suggest_box(self, photo: Photo, point: Point) -> Box | None:
         """Return the best of a photo's candidates that holds a point, or None if none does."""
-        model = self._get_model()
-        scored = model.score_priors(photo, self._get_feedback(photo))
-        boxes = scored.candidates.boxes
-        rows = np.flatnonzero(
-            (boxes[:, :2] <= point).all(axis=1) & (boxes[:, 2:] >= point).all(axis=1)
-        )
-        if not len(rows):
-            return None
-        return _to_box(boxes[rows[model.compute_logits(photo.number, scored)[rows].argmax()]])
+        best_logit, best_box = -np.inf, None
+        for part in self.ranking.highlights.list_parts(photo.number):
+            model = self._get_model(part)
+            scored = model.score_priors(photo, _get_feedback(part, photo))
+            boxes = scored.candidates.boxes
+            holds_point = (boxes[:, :2] <= point).all(axis=1) & (boxes[:, 2:] >= point).all(axis=1)
+            logits = np.where(holds_point, model.compute_logits(photo.number, scored), -np.inf)
+            if logits.max() > best_logit:
+                best_logit, best_box = logits.max(), _to_box(boxes[logits.argmax()])
+        return best_box
 
     @cachedmethod(attrgetter("_models"), condition=attrgetter("_condition"))
     @single_threaded()
-    def _get_model(self) -> ObjectModel:
+    def _get_model(self, part: PartRanking) -> ObjectModel:
         """Learn once. If that fails or is cancelled, the next thread to ask tries."""
-        words = self.ranking.query.settings.words
-        text = self._inference.load_detector().embed_text(words) if words else None
-        highlights = self._region_highlights
-        return ObjectModel(self._store, self._candidates, self.ranking, highlights, text)
+        text = None
+        if part.meaning:
+            text = self._inference.load_detector().embed_text(part.meaning.subject.text)
+        feedback = choose_training_photos(part, FOR_PROPOSALS)
+        method, highlights = part.query.settings.method, part.region_highlights
+        return ObjectModel(self._store, self._candidates.get, feedback, method, highlights, text)
 
-    @cached_property
-    def _region_highlights(self) -> Highlights:
-        """The ranking's highlights, or the default method's if its own scores no regions."""
-        ranking = self.ranking
-        if ranking.query.method.uses_regions:
-            return ranking.fit.highlights
-        settings = replace(ranking.query.settings, method=Settings.method)
-        query = replace(ranking.query, settings=settings)
-        return fit_query(ranking.index, query, ranking.unmarked).highlights
-
-    def _get_feedback(self, photo: Photo) -> Feedback:
-        return self.ranking.query.feedback.get(photo.number, NO_FEEDBACK)
-
-    def _propose_boxes(self, photo: Photo, feedback: Feedback, taken: TakenBoxes) -> Proposals:
-        model = self._get_model()
+    def _propose_boxes(self, part: PartRanking, photo: Photo, taken: TakenBoxes) -> Proposals:
+        model, feedback = self._get_model(part), _get_feedback(part, photo)
         scored = model.score_priors(photo, feedback)
         rows, scores = model.select(photo.number, scored, feedback, taken)
         threshold = self.user_threshold or model.threshold
@@ -152,10 +151,10 @@ class ObjectFinder:
         objects = self._make_objects(photo, scored, kept)
         return Proposals(objects[:count], objects[:1])
 
-    def _propose_pieces(self, photo: Photo, taken: TakenBoxes) -> Proposals:
+    def _propose_pieces(self, part: PartRanking, photo: Photo, taken: TakenBoxes) -> Proposals:
         """Propose the connected pieces of a photo's highlight: all of them, if the best is good."""
-        heatmap, pieces = self.ranking.fit.highlights.compute_heatmap(photo.number)
-        region_scores = self._region_highlights.score_regions(photo.number)
+        heatmap, pieces = part.highlights.compute_heatmap(photo.number)
+        region_scores = part.region_highlights.score_regions(photo.number)
         best_score = 1.0 if region_scores is None else float(region_scores.max().clip(0, 1))
         objects = [
             Object(
@@ -194,6 +193,14 @@ class ObjectFinder:
             return replace(bare, outline=outline, quick=quick)
 
         return replace(bare, _add_outline=add_outline)
+
+
+def _get_feedback(ranking: Ranking | PartRanking, photo: Photo) -> Feedback:
+    return ranking.query.feedback.get(photo.number, NO_FEEDBACK)
+
+
+def _list_saved(feedback: Feedback) -> Sequence[Object]:
+    return feedback.mark.objects if feedback.mark else ()
 
 
 def _to_box(row: np.ndarray) -> Box:

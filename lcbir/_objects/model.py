@@ -2,32 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
+from typing import Protocol
 
 import numpy as np
 from cachetools import cachedmethod
 from scipy.special import expit, logit
 
-from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Photo
-from lcbir._objects.candidate_store import CandidateStore
+from lcbir._core.types import NO_FEEDBACK, Feedback, Photo
+from lcbir._objects.candidates import Candidates
 from lcbir._objects.examples import MATCHING_IOU, collect_examples, find_nearest, is_bag
 from lcbir._objects.learners import Correction, fit_logistic, learn_correction
 from lcbir._objects.priors import Priors, ScoredPhoto
 from lcbir._objects.selection import ScoredRows, TakenBoxes, select_objects
 from lcbir._objects.windows import MIN_TILED_SIDE
 from lcbir._ranking.highlights import Highlights
-from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
 from segmentation.outlines import compute_areas, compute_overlaps
 
-# The newest photos teach, up to these many of each kind. One that is new to the detector takes a
-# second, and those with saved or removed objects seldom are.
-MAX_WITH_OBJECTS = 40
-MAX_WITH_REMOVALS = 12
-MAX_IRRELEVANT = 6
-# Photos that are only marked relevant make the relevant ones up to this many.
-ENOUGH_RELEVANT = 8
-# With words, the best unmarked photos make them up to this many, counting a corrected one twice.
-PSEUDO_RELEVANT = 5
 # Objects are small, and are sought in tiles too, if their median side is under this share of the
 # photo's. The detector's patches have a side of 0.042.
 SMALL_SIDE = 0.05
@@ -43,11 +34,19 @@ THRESHOLD_RIDGE = 36.0
 THRESHOLD_RANGE = 0.05, 0.8
 
 
+class CandidateGetter(Protocol):
+    """Returns a photo's candidates, and perhaps those of its tiles."""
+
+    def __call__(self, photo: Photo, *, with_tiles: bool = False) -> Candidates: ...
+
+
 class ObjectModel:
-    """Scores the candidates of any photo for one ranking's words, marks and objects.
+    """Scores the candidates of any photo, by some words and the `feedback` on some photos.
 
     Attributes
     ----------
+    priors : Priors
+        What scores them before any learning.
     uses_tiles : bool
         Whether the search's objects are small, so that a photo's tiles are looked at too.
     threshold : float
@@ -57,20 +56,20 @@ class ObjectModel:
     def __init__(
         self,
         store: Store,
-        candidates: CandidateStore,
-        ranking: Ranking,
+        get_candidates: CandidateGetter,
+        feedback: Mapping[int, Feedback],
+        method: str,
         highlights: Highlights,
         text: np.ndarray | None,
     ) -> None:
-        self._candidates = candidates
-        self._method = ranking.query.settings.method
-        chosen = _choose_training_photos(ranking)
-        photos = store.images.read_photos(chosen)
-        self._feedback = {photo.number: chosen[photo.number] for photo in photos}
-        marks = {photo: mark for photo in photos if (mark := chosen[photo.number].mark)}
-        relevant = [candidates.get(photo) for photo, mark in marks.items() if mark.relevant]
+        self._get_candidates = get_candidates
+        self._method = method
+        photos = store.images.read_photos(feedback)
+        self._feedback = {photo.number: feedback[photo.number] for photo in photos}
+        marks = {photo: mark for photo in photos if (mark := feedback[photo.number].mark)}
+        relevant = [get_candidates(photo) for photo, mark in marks.items() if mark.relevant]
         is_corrected = any(mark.relevant and mark.objects for mark in marks.values())
-        self._priors = Priors.choose(highlights, text, relevant, is_corrected)
+        self.priors = Priors.choose(highlights, text, relevant, is_corrected)
 
         self.uses_tiles = False
         scored = self._score_training_photos(photos)
@@ -86,12 +85,12 @@ class ObjectModel:
         """Return a photo's candidates, among which are its own objects, and their priors."""
         is_irrelevant = feedback.mark is not None and not feedback.mark.relevant
         with_tiles = self.uses_tiles and max(photo.size) >= MIN_TILED_SIDE and not is_irrelevant
-        candidates = self._candidates.get(photo, with_tiles=with_tiles)
+        candidates = self._get_candidates(photo, with_tiles=with_tiles)
         own = [*(feedback.mark.objects if feedback.mark else ()), *feedback.removed]
         if own:
             boxes = [thing.box for thing in own]
             candidates = candidates.include(boxes, MATCHING_IOU, photo.size)
-        return self._priors.score(photo, candidates)
+        return self.priors.score(photo, candidates)
 
     def compute_logits(self, number: int, scored: ScoredPhoto) -> np.ndarray:
         """Return the logits of a photo's candidates.
@@ -101,6 +100,11 @@ class ObjectModel:
         """
         is_guessed = is_bag(self._feedback.get(number, NO_FEEDBACK))
         return self._learn_without(frozenset([number] if is_guessed else [])).apply(scored)
+
+    def compute_corrections(self, candidates: Candidates) -> np.ndarray:
+        """Return what was learned about some candidates, beyond their priors."""
+        no_priors = ScoredPhoto(candidates, np.zeros(len(candidates.boxes)))
+        return self._learn_without(frozenset()).apply(no_priors)
 
     def select(
         self, number: int, scored: ScoredPhoto, feedback: Feedback, taken: TakenBoxes
@@ -133,7 +137,7 @@ class ObjectModel:
     def _learn_without(self, held_out: frozenset[int]) -> Correction:
         """Learn from all photos but some, or from all if no others have a positive."""
         kept = (each for number, each in self._examples.items() if number not in held_out)
-        correction = learn_correction(self._method, kept, self._priors.trust)
+        correction = learn_correction(self._method, kept, self.priors.trust)
         if correction is None and held_out:
             return self._learn_without(frozenset())
         return correction or Correction(None, 0)
@@ -166,48 +170,3 @@ class ObjectModel:
             no_features, np.concatenate(labels), offsets, weights, THRESHOLD_RIDGE
         )
         return float(np.clip(expit(logit(DEFAULT_THRESHOLD) - shift), *THRESHOLD_RANGE))
-
-
-def _choose_training_photos(ranking: Ranking) -> dict[int, Feedback]:
-    """Return the photos to learn from, by their numbers, with the feedback on each."""
-    query, index = ranking.query, ranking.index
-    with_objects, bags, with_removals, irrelevant = [], [], [], []
-    for number in reversed(list(query.feedback)):
-        feedback = query.feedback[number]
-        is_repeat = feedback.mark and not feedback.removed and not query.training_marks[number]
-        if is_repeat or number in index.external or not index.has([number])[0]:
-            continue
-        if feedback.mark and not feedback.mark.relevant:
-            irrelevant.append(number)
-        elif feedback.mark and feedback.mark.objects:
-            with_objects.append(number)
-        elif feedback.removed:
-            with_removals.append(number)
-        elif feedback.mark:
-            bags.append(number)
-    bags = bags[: max(0, ENOUGH_RELEVANT - len(with_objects))]
-    numbers = [
-        *with_objects[:MAX_WITH_OBJECTS],
-        *bags,
-        *with_removals[:MAX_WITH_REMOVALS],
-        *irrelevant[:MAX_IRRELEVANT],
-    ]
-    chosen = {number: query.feedback[number] for number in numbers}
-    if query.text is not None or not (with_objects or bags):
-        count = max(0, PSEUDO_RELEVANT - 2 * len(with_objects) - len(bags))
-        chosen |= dict.fromkeys(_list_pseudo_relevant(ranking, count), Feedback(Mark(True)))
-    return dict(sorted(chosen.items()))
-
-
-def _list_pseudo_relevant(ranking: Ranking, count: int) -> list[int]:
-    """Return up to `count` of the best matches, or the best photo if there is no match.
-
-    The user's own threshold is not heeded, so that moving it changes no photo's objects.
-    """
-    best = [
-        (number, score)
-        for number, score in zip(*(column.tolist() for column in ranking.best), strict=True)
-        if number not in ranking.query.feedback
-    ]
-    matches = [number for number, score in best if score >= ranking.automatic_threshold]
-    return (matches or [number for number, _ in best[:1]])[:count]

@@ -1,7 +1,7 @@
 """From a search's words and marks to a ranking, in a row of stages that `pipeline.rank` runs.
 
-query      what is asked: the marks, the settings and the embedded text
-fit        a linear model, learned by one of `methods/` and from any text
+query      what is asked: the marks, the settings, and the words as `text/` reads them
+parts/     for each part of the words a linear model, learned by one of `methods/`; then their union
 retrieval  a shortlist from the approximate index, re-ranked by exact scores
 threshold  the score where the matches end
 result     the immutable outcome, with its highlights

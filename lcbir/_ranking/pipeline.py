@@ -1,29 +1,42 @@
 """Running the stages of a ranking, from a query to its result."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from lcbir._index.index import Index
-from lcbir._ranking.fit import fit_query
+from lcbir._ranking.parts.combination import COMBINED_THRESHOLD, Combination
+from lcbir._ranking.parts.objects import ObjectSource, PartMargins, reorder_by_objects
+from lcbir._ranking.parts.queries import split_query
+from lcbir._ranking.parts.ranking import rank_part
 from lcbir._ranking.query import Query
 from lcbir._ranking.result import Ranking
-from lcbir._ranking.retrieval import MIN_LIMIT, rerank, retrieve
-from lcbir._ranking.scoring import Scorer
-from lcbir._ranking.threshold import apply_user_threshold, estimate_threshold
+from lcbir._ranking.retrieval import MIN_LIMIT, Retriever, rerank
+from lcbir._ranking.text.evidence import EvidenceReader
 
 
-def rank(index: Index, query: Query, images: np.ndarray) -> Ranking:
+def rank(index: Index, query: Query, images: np.ndarray, objects: ObjectSource | None) -> Ranking:
     """Rank a collection's `images`, given by their numbers in ascending order, for a query."""
     unmarked = index.select_indexed(images, query.marks)
 
-    fit = fit_query(index, query, unmarked)
-    scorer = Scorer(index, fit.model, fit.training_set.relevant, fit.calibration)
-    mark_count = fit.training_set.mark_count
+    readers = [EvidenceReader(index, meaning) for meaning in query.meanings]
+    queries = split_query(index, query, readers)
+    parts = [
+        rank_part(index, each, unmarked, reader) for each, reader in zip_longest(queries, readers)
+    ]
+    reordered = [reorder_by_objects(part, objects) if objects else part for part in parts]
 
-    shortlist = retrieve(scorer, unmarked, MIN_LIMIT, mark_count)
-    best = rerank(scorer, shortlist.best, MIN_LIMIT)
+    scorer: Retriever
+    if query.reading is None or query.reading.is_plain:
+        scorer, threshold = reordered[0], parts[0].threshold
+    else:
+        scorer = Combination([PartMargins(part, objects) for part in reordered])
+        threshold = COMBINED_THRESHOLD
 
-    automatic = threshold = estimate_threshold(scorer, fit, best.scores)
-    if user_threshold := query.settings.threshold:
-        threshold = apply_user_threshold(user_threshold, scorer, unmarked, mark_count, automatic)
-
-    return Ranking(query, fit, scorer, images, unmarked, best, automatic, threshold)
+    best = parts[0].best
+    if scorer is not parts[0]:
+        best = rerank(scorer, scorer.retrieve(unmarked, MIN_LIMIT).best, MIN_LIMIT)
+    ranking = Ranking(
+        query, reordered, scorer, images, unmarked, best, threshold, threshold, bool(objects)
+    )
+    return ranking.with_saved_threshold()

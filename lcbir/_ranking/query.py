@@ -3,36 +3,44 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lcbir._core.types import Feedback, Mark, Settings
+import numpy as np
+
+from lcbir._core.types import Feedback, Mark, Reading, Settings
 from lcbir._index.duplicates.bursts import collapse_bursts
 from lcbir._ranking.methods import METHODS, RankingMethod
+from lcbir._ranking.text.meaning import Meaning, interpret
+from lcbir._ranking.text.parse import parse_words
 from lcbir._storage.store import Store
-from segmentation.models import Inference, TextEmbedding
+from segmentation.models import Inference
 
 
 @dataclass(frozen=True)
 class Query:
-    """A search's marks and settings at one moment.
+    """A search's marks and settings at one moment, or what they say of one part of its words.
 
     Attributes
     ----------
     marks : mapping
         Each marked image's number and its mark, the oldest first.
     training_marks : mapping
-        The same, with None for the frames of a burst that another of its frames stands for.
+        The same, with None for an image that teaches nothing: a frame of a burst that another of
+        its frames stands for, or one whose mark is about another part.
     settings : Settings
         The method, its parameters, the words and any threshold of the user's.
-    text : TextEmbedding or None
-        The vector of the words, if there are any.
+    meanings : tuple of Meaning
+        What each part of the words means. It is empty if there are no words.
     feedback : mapping
         The marks again, with the removed objects of any image, marked or not.
+    outside : frozenset of int
+        The marked images that are not in the collection, as those of a copied search are not.
     """
 
     marks: Mapping[int, Mark]
     training_marks: Mapping[int, Mark | None]
     settings: Settings
-    text: TextEmbedding | None
+    meanings: tuple[Meaning, ...]
     feedback: Mapping[int, Feedback]
+    outside: frozenset[int]
 
     @property
     def method(self) -> RankingMethod:
@@ -44,11 +52,26 @@ class Query:
         """The method's parameters that differ from its defaults."""
         return self.settings.parameters.get(self.settings.method, {})
 
+    @property
+    def reading(self) -> Reading | None:
+        """How the words were read, if there are any."""
+        return Reading(tuple(each.part for each in self.meanings)) if self.meanings else None
+
 
 def build_query(
-    store: Store, inference: Inference, feedback: Mapping[int, Feedback], settings: Settings
+    store: Store,
+    inference: Inference,
+    feedback: Mapping[int, Feedback],
+    settings: Settings,
+    *,
+    can_count: bool,
 ) -> Query:
     """Return the query for the feedback on some images, and some settings."""
     marks = {number: each.mark for number, each in feedback.items() if each.mark}
-    text = inference.load_text_encoder().embed(settings.words) if settings.words else None
-    return Query(marks, collapse_bursts(store, marks), settings, text, feedback)
+    parts = parse_words(settings.words).parts if settings.words else ()
+    meanings = tuple(
+        interpret(part, inference.load_text_encoder(), can_count=can_count) for part in parts
+    )
+    marked = np.fromiter(marks, int)
+    outside = frozenset(marked[~np.isin(marked, store.images.list_indexed())].tolist())
+    return Query(marks, collapse_bursts(store, marks), settings, meanings, feedback, outside)

@@ -1,6 +1,7 @@
 """The outcome of a ranking, which later marks do not change."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -8,10 +9,10 @@ import numpy as np
 
 from lcbir._core.types import Threshold
 from lcbir._index.index import Index
-from lcbir._ranking.fit import Fit
+from lcbir._ranking.parts.combination import CombinedHighlights
+from lcbir._ranking.parts.ranking import PartRanking
 from lcbir._ranking.query import Query
-from lcbir._ranking.retrieval import MIN_LIMIT, ScoredImages, find_best, retrieve
-from lcbir._ranking.scoring import Scorer
+from lcbir._ranking.retrieval import MIN_LIMIT, Retriever, ScoredImages, rerank
 from lcbir._ranking.threshold import SCORE_MARGIN
 
 
@@ -21,8 +22,8 @@ class Ranking:
 
     Attributes
     ----------
-    query, fit, scorer
-        What was asked, what was learned from it, and what scores any image by that.
+    query, parts, scorer
+        What was asked, what was learned for each part of it, and what scores any image by that.
     images : ndarray
         The collection's indexed images at the time, ascending.
     unmarked : ndarray
@@ -33,24 +34,32 @@ class Ranking:
         The threshold that the marks and words suggest.
     threshold : float
         The lowest score that counts as a match: the user's, or else the automatic one.
+    uses_objects : bool
+        Whether the candidates that were stored in advance took part.
     id : str
         A name for these scores, which stays when the threshold moves.
     """
 
     query: Query
-    fit: Fit
-    scorer: Scorer
+    parts: Sequence[PartRanking]
+    scorer: Retriever
     images: np.ndarray
     unmarked: np.ndarray
     best: ScoredImages
     automatic_threshold: float
     threshold: float
+    uses_objects: bool
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def index(self) -> Index:
         """The index that is scored."""
-        return self.scorer.index
+        return self.parts[0].index
+
+    @property
+    def highlights(self) -> CombinedHighlights:
+        """Which of an image's regions give it its score."""
+        return CombinedHighlights(self.parts)
 
     def select_unmarked(self, images: np.ndarray) -> np.ndarray:
         """Return those of some images, which are ascending, that can be scored and have no mark."""
@@ -67,7 +76,8 @@ class Ranking:
         """Return the best of some images from `select_unmarked`, in order."""
         if limit and limit <= MIN_LIMIT and candidates is self.unmarked:
             return ScoredImages(self.best.numbers[:limit], self.best.scores[:limit])
-        return find_best(self.scorer, candidates, limit, self.fit.training_set.mark_count)
+        shortlist = self.scorer.retrieve(candidates, limit).best if limit else candidates
+        return rerank(self.scorer, shortlist, limit)
 
     def find_matches(self, candidates: np.ndarray) -> ScoredImages:
         """Return all of the candidates that reach the threshold, in order, scored exactly."""
@@ -77,7 +87,25 @@ class Ranking:
 
     def find_near_best(self, candidates: np.ndarray, limit: int) -> np.ndarray:
         """Return the best `limit` candidates and many that come near them, ascending."""
-        return retrieve(self.scorer, candidates, limit, self.fit.training_set.mark_count).proposed
+        return self.scorer.retrieve(candidates, limit).proposed
+
+    def with_saved_threshold(self) -> Self:
+        """Return a ranking whose matches end at any threshold that the user has saved.
+
+        That stays above every photo that they left below it, whatever that photo scores now.
+        """
+        saved = self.query.settings.threshold
+        if saved is None:
+            return self
+        if saved.above is None:  # it was given as a number, and stays at it
+            return replace(self, threshold=saved.score)
+        below = np.setdiff1d(self.unmarked, [*saved.above, *saved.marked])
+        best_below = self.find_best(below[below < saved.first_new_image], 1).scores
+        if len(best_below):
+            return replace(self, threshold=float(best_below[0]) + SCORE_MARGIN)
+        above = np.intersect1d(self.unmarked, np.array(saved.above, int))
+        lowest = float(self.scorer.score(above).min(initial=self.automatic_threshold))
+        return replace(self, threshold=lowest - SCORE_MARGIN)
 
     def with_threshold(self, score: float | None) -> Self:
         """Return a ranking whose matches end at a score, or with None at the automatic threshold.

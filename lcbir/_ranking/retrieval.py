@@ -1,7 +1,7 @@
-"""The third and fourth stages of a ranking: retrieving a shortlist, and re-ranking it exactly."""
+"""Retrieving a shortlist from the approximate index, and re-ranking it exactly."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -39,6 +39,16 @@ class Shortlist(NamedTuple):
     best: np.ndarray
 
 
+class Retriever(Protocol):
+    """What a ranking gets its scores from: one part of a query, or a combination of parts."""
+
+    def score(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the exact scores of some images."""
+
+    def retrieve(self, candidates: np.ndarray, limit: int) -> Shortlist:
+        """Return a shortlist that should hold the best `limit` of some images, which ascend."""
+
+
 def retrieve(scorer: Scorer, candidates: np.ndarray, limit: int, mark_count: int = 0) -> Shortlist:
     """Return a shortlist that should hold the best `limit` of the candidates, which are ascending.
 
@@ -55,11 +65,14 @@ def retrieve(scorer: Scorer, candidates: np.ndarray, limit: int, mark_count: int
         order = np.argsort(-estimates)
         count, best = _score_until_settled(scorer, proposed[order], limit)
         if np.mean(region_scores[order[best]] < np.median(region_scores)) <= MAX_LATE_PROPOSED:
-            return Shortlist(proposed, proposed[order[:count]])
+            moved = scorer.reordered[_is_among(scorer.reordered, candidates)]
+            return Shortlist(
+                np.union1d(proposed, moved), np.union1d(proposed[order[:count]], moved)
+            )
     return Shortlist(candidates, candidates)
 
 
-def rerank(scorer: Scorer, numbers: np.ndarray, limit: int | None) -> ScoredImages:
+def rerank(scorer: Scorer | Retriever, numbers: np.ndarray, limit: int | None) -> ScoredImages:
     """Return the best `limit` images by exact score, in order. The lower number wins a tie."""
     scores = scorer.score(numbers)
     if limit and limit < len(scores):  # sorting them all would cost more than scoring them
@@ -87,10 +100,14 @@ def _propose(
     regions = REGIONS_PER_IMAGE * (limit + mark_count) * len(index) // max(len(candidates), 1)
     while regions <= MAX_REGIONS_PER_CANDIDATE * len(candidates):
         numbers, scores = index.search_approximately(direction, regions)
-        is_candidate = candidates.take(np.searchsorted(candidates, numbers), mode="clip") == numbers
+        is_candidate = _is_among(numbers, candidates)
         if is_candidate.sum() >= MIN_PROPOSED_PER_IMAGE * limit:
             yield ScoredImages(numbers[is_candidate], scores[is_candidate])
         regions *= REGION_GROWTH
+
+
+def _is_among(numbers: np.ndarray, ascending: np.ndarray) -> np.ndarray:
+    return np.asarray(ascending.take(np.searchsorted(ascending, numbers), mode="clip") == numbers)
 
 
 def _score_until_settled(scorer: Scorer, numbers: np.ndarray, limit: int) -> tuple[int, np.ndarray]:

@@ -1,6 +1,8 @@
 """Exact scores of a fitted model, on a scale that means the same in every search."""
 
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -40,7 +42,7 @@ class Scorer:
     """Scores images, given by number, so that an ordinary one has 0 and a relevant one 1.
 
     Each image is scanned once, because a screen asks for the same scores for its order, its bursts
-    and its count of matches.
+    and its count of matches. The images in `reordered` have traded their scores.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class Scorer:
     ) -> None:
         self.index = index
         self.model = model
+        self.reordered = NO_IMAGES
         self._cache = np.zeros(len(index.rows), np.float32)
         self._is_cached = np.zeros(len(index.rows), bool)
         floor = calibration.floor if calibration else self.ordinary_images
@@ -80,6 +83,18 @@ class Scorer:
             self._cache[new] = self._scan(new)
             self._is_cached[new] = True
         return np.asarray(self._cache[numbers])
+
+    def reorder(self, numbers: np.ndarray, merits: np.ndarray) -> Self:
+        """Return a scorer by which some images trade their scores, to be in order of their merits.
+
+        That leaves the scale of the scores, and the number of images above any threshold.
+        """
+        raw_scores = np.sort(self.score_raw(numbers))[::-1]
+        traded = copy(self)
+        traded._cache, traded._is_cached = self._cache.copy(), self._is_cached.copy()  # noqa: SLF001
+        traded._cache[numbers[np.argsort(-merits, kind="stable")]] = raw_scores  # noqa: SLF001
+        traded.reordered = np.union1d(self.reordered, numbers)
+        return traded
 
     def _scan(self, numbers: np.ndarray) -> np.ndarray:
         scores = np.zeros(len(numbers), np.float32)

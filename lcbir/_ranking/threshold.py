@@ -1,24 +1,21 @@
-"""The last stage of a ranking: the threshold, which is the score where the matches end.
+"""The automatic threshold, which is the score where the matches end.
 
 All scores here are calibrated: 0 for an ordinary image, and 1 for the mean relevant one.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from scipy.special import expit
 
-from lcbir._core.types import Threshold
-from lcbir._ranking.fit import Fit
-from lcbir._ranking.retrieval import find_best
+from lcbir._ranking.outside_examples import resembles_examples
+from lcbir._ranking.retrieval import ScoredImages
 from lcbir._ranking.scoring import Scorer
+from lcbir._ranking.text.evidence import MATCH
+from lcbir._ranking.text.fit import TextFit
+from lcbir._ranking.training_set import TrainingSet
 
 # The thresholds that an estimate from marks chooses among.
 THRESHOLDS = np.linspace(0.1, 1.1, 101)
-# For a text query those are shifted, so that this one falls on the text's own estimate.
-TEXT_CENTRE = 0.64
-# How far the threshold may well lie from the estimate by a text query.
-TEXT_SPREAD = 0.12
-# The same for marks, which say less about it.
+# How far the threshold may well lie from where the marks suggest.
 MARKS_SPREAD = 0.16
 # This many of the best unmarked images tell how unseen matches score.
 BEST_IMAGES = 10
@@ -41,45 +38,101 @@ MIN_PRIOR = 0.4
 # Rounding moves a score with the batch that it is computed in, by less than this.
 SCORE_MARGIN = 1e-5
 
+# How far the threshold may well lie from where the best photos' evidence for the words suggests.
+TEXT_SPREAD = 0.2
+# It is expected here if the marks set the scale of the scores.
+USUAL_THRESHOLD = 0.6
+# The words choose among this many thresholds, up to the best photo's score.
+TEXT_CHOICES = 200
+# Once some photo is a match, one with this much evidence shows the words as likely as not.
+EVEN_EVIDENCE = 0.1
+# Its odds grow by a factor of e with this much more.
+EVIDENCE_STEP = 0.02
+# A photo is on one side of a threshold, and not on both, at about this distance.
+SCORE_STEP = 0.02
+# Missing a photo that shows the words costs this many false matches.
+MISS_COST = 1.5
+# Marks on a collection's own photos place the threshold better than words do. The words may lower
+# it from there by this much, or raise it by this much.
+WORDS_LOWER_BY = 0.08
+WORDS_RAISE_BY = 0.04
 
-@dataclass(frozen=True)
-class ThresholdPrior:
-    """Where the threshold is expected, give or take `spread`, and the `choices` for it."""
 
-    mean: float
-    spread: float
-    choices: np.ndarray
+def estimate_threshold(
+    scorer: Scorer,
+    training_set: TrainingSet,
+    text: TextFit | None,
+    best: ScoredImages,
+    *,
+    has_own_examples: bool,
+) -> float:
+    """Return the automatic threshold for one thing, given the `best` unmarked images.
+
+    `has_own_examples` says whether a photo of this collection is marked as having the thing. If
+    not, and neither the words nor the examples from elsewhere find it, nothing matches.
+    """
+    by_words = None
+    is_trusted = text is not None and not (text.doubted or text.refuted)
+    if text and is_trusted and (text.reader.read(best.numbers).strength >= MATCH).any():
+        by_words = _estimate_from_words(scorer, text, best)
+    examples = training_set.relevant
+    if by_words is not None and not len(examples):
+        return by_words
+    is_found = by_words is not None or has_own_examples
+    if not (is_found or (len(examples) and resembles_examples(scorer, examples, best.numbers))):
+        return max(USUAL_THRESHOLD, float(best.scores.max(initial=0)) + SCORE_STEP)
+
+    by_marks = _estimate_from_marks(scorer, training_set, best)
+    if by_words is None:
+        return by_marks
+    if not has_own_examples:  # they must not cost the matches that the words find here
+        return min(by_words, by_marks)
+    return float(np.clip(by_words, by_marks - WORDS_LOWER_BY, by_marks + WORDS_RAISE_BY))
 
 
-def estimate_threshold(scorer: Scorer, fit: Fit, best_scores: np.ndarray) -> float:
-    """Return the automatic threshold, given the scores of the best unmarked images."""
+def _estimate_from_words(scorer: Scorer, text: TextFit, best: ScoredImages) -> float:
+    """Return the score that best parts the photos that show the words from those that do not.
+
+    The best unmarked photos and the ordinary ones are judged by their evidence, and the marked ones
+    by their marks.
+    """
+    training_set = text.training_set
+    ordinary = np.setdiff1d(list(scorer.index.background), [*best.numbers, *training_set.marked])
+    numbers = np.concatenate([best.numbers, ordinary]).astype(int)
+    strength = text.reader.read(numbers).strength
+    calibration = text.calibration
+    expected = calibration.threshold / calibration.unit if calibration else USUAL_THRESHOLD
+
+    scores = scorer.score(np.concatenate([numbers, training_set.relevant, training_set.irrelevant]))
+    labels = np.repeat([1, 0], [len(training_set.relevant), len(training_set.irrelevant)])
+    chances = expit((strength - EVEN_EVIDENCE) / EVIDENCE_STEP)
+    chances = np.concatenate([chances, labels])
+    choices = np.linspace(scores.min() - SCORE_STEP, best.scores.max() - SCORE_MARGIN, TEXT_CHOICES)
+    is_above = expit((scores[:, None] - choices) / SCORE_STEP)
+    mistakes = MISS_COST * chances @ (1 - is_above) + (1 - chances) @ is_above
+    return float(choices[np.argmin(mistakes + 0.5 * ((choices - expected) / TEXT_SPREAD) ** 2)])
+
+
+def _estimate_from_marks(scorer: Scorer, training_set: TrainingSet, best: ScoredImages) -> float:
+    """Return the threshold that the marks suggest, given the best unmarked images."""
     collection, relevant, irrelevant = (
         scorer.calibrate(scorer.score_raw(numbers))
-        for numbers in (
-            scorer.ordinary_images,
-            fit.training_set.relevant,
-            fit.training_set.irrelevant,
-        )
+        for numbers in (scorer.ordinary_images, training_set.relevant, training_set.irrelevant)
     )
-    if fit.calibration:
-        expected = fit.calibration.threshold / fit.calibration.unit
-        prior = ThresholdPrior(expected, TEXT_SPREAD, THRESHOLDS + expected - TEXT_CENTRE)
-    else:
-        prior = _estimate_prior(best_scores[:BEST_IMAGES], collection, max(len(relevant), 1))
-    return choose_threshold(collection, relevant, irrelevant, prior)
+    expected = _expect_threshold(best.scores[:BEST_IMAGES], collection, max(len(relevant), 1))
+    return choose_threshold(collection, relevant, irrelevant, expected)
 
 
 def choose_threshold(
-    collection: np.ndarray, relevant: np.ndarray, irrelevant: np.ndarray, prior: ThresholdPrior
+    collection: np.ndarray, relevant: np.ndarray, irrelevant: np.ndarray, expected: float
 ) -> float:
-    """Return the score near the prior's mean where the collection has a gap and the marks agree.
+    """Return the score near the `expected` one where the collection has a gap and the marks agree.
 
-    >>> scores, prior = np.repeat([0.0, 0.5], 50), ThresholdPrior(0.5, 0.16, THRESHOLDS)
-    >>> round(choose_threshold(scores, np.ones(9), np.zeros(9), prior), 1)
+    >>> round(choose_threshold(np.repeat([0.0, 0.5], 50), np.ones(9), np.zeros(9), 0.5), 1)
     0.3
     """
-    choices = prior.choices
-    surprise = 0.5 * ((choices - prior.mean) / prior.spread) ** 2
+    choices = THRESHOLDS
+    surprise = 0.5 * ((choices - expected) / MARKS_SPREAD) ** 2
     density = np.exp(-0.5 * ((collection[:, None] - choices) / BANDWIDTH) ** 2).mean(axis=0)
     density += MIN_DENSITY
     # A tail that merely thins out has no gap: only a dip below a later peak counts.
@@ -89,24 +142,7 @@ def choose_threshold(
     return float(choices[np.argmin(surprise - gap + MISTAKE_COST * (missed + admitted))])
 
 
-def apply_user_threshold(
-    threshold: Threshold, scorer: Scorer, unmarked: np.ndarray, mark_count: int, automatic: float
-) -> float:
-    """Return the lowest score that counts as a match, under a threshold that the user set.
-
-    It stays above every photo that they left below it, whatever that photo scores now.
-    """
-    if threshold.above is None:  # it was given as a number, and stays at it
-        return threshold.score
-    below = np.setdiff1d(unmarked, [*threshold.above, *threshold.marked])
-    best_below = find_best(scorer, below[below < threshold.first_new_image], 1, mark_count).scores
-    if len(best_below):
-        return float(best_below[0]) + SCORE_MARGIN
-    above = np.intersect1d(unmarked, np.array(threshold.above, int))
-    return float(scorer.score(above).min(initial=automatic)) - SCORE_MARGIN
-
-
-def _estimate_prior(best: np.ndarray, collection: np.ndarray, relevant: int) -> ThresholdPrior:
+def _expect_threshold(best: np.ndarray, collection: np.ndarray, relevant: int) -> float:
     """Expect the threshold below the best unmarked images, the further the more scores vary.
 
     Marked images score higher than unseen matches do, the more so the fewer they are.
@@ -118,4 +154,4 @@ def _estimate_prior(best: np.ndarray, collection: np.ndarray, relevant: int) -> 
         - FEW_MARKS_PENALTY / relevant
     )
     lowest = MIN_PRIOR * relevant / (relevant + 1)
-    return ThresholdPrior(max(mean, lowest), MARKS_SPREAD, THRESHOLDS)
+    return float(max(mean, lowest))

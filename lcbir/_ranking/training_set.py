@@ -37,8 +37,10 @@ class TrainingSet:
 
     Attributes
     ----------
+    marked : list of int
+        The numbers of all the marked images.
     relevant, irrelevant : ndarray
-        The numbers of the marked images, ascending.
+        Those that are learned from, ascending.
     objects : dict
         The objects on each relevant image that has some.
     positives, negatives : list of ndarray
@@ -58,6 +60,7 @@ class TrainingSet:
         text_direction: np.ndarray | None = None,
     ) -> None:
         self.index = index
+        self.marked = list(marks)
         self.text_direction = text_direction
         used = {number: mark for number, mark in marks.items() if mark}
         numbers = np.fromiter(used, int)

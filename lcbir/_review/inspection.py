@@ -57,7 +57,7 @@ def inspect_photo(collection: AppCollection, photo: Photo, ranking: Ranking | No
     def inspect() -> Inspection:
         if ranking is None or not is_ranked(ranking, photo):
             return Inspection(regions=_describe_regions(store, photo, None), similar=[])
-        region_scores = ranking.fit.highlights.score_regions(photo.number)
+        region_scores = ranking.highlights.score_regions(photo.number)
         return Inspection(
             regions=_describe_regions(store, photo, region_scores),
             similar=_find_similar_parts(store, photo, ranking),
@@ -96,7 +96,7 @@ def _name_shape(region: Any) -> str:
 
 
 def _find_similar_parts(store: Store, photo: Photo, ranking: Ranking) -> list[SimilarPart]:
-    similar = ranking.fit.highlights.find_similar_regions(photo.number)[:SHOWN_SIMILAR_REGIONS]
+    similar = ranking.highlights.find_similar_regions(photo.number)[:SHOWN_SIMILAR_REGIONS]
     return [
         SimilarPart.from_photo(
             relevant_photo,

@@ -38,6 +38,7 @@ class ObjectInfo(BrowserModel):
     source: ObjectSource
     quick: bool
     score: float | None
+    part_text: str | None
 
     @classmethod
     def from_object(cls, thing: Object) -> Self:
@@ -49,6 +50,7 @@ class ObjectInfo(BrowserModel):
             source=source,
             quick=thing.quick,
             score=thing.score,
+            part_text=thing.part,
         )
 
 

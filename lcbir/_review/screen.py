@@ -46,12 +46,23 @@ class PhotoInfo(BrowserModel):
         )
 
 
+class PartOutline(BrowserModel):
+    """The highlight of one part of the words. `part` is its place among the wanted ones."""
+
+    part: int
+    outline: str
+
+
 class Tile(PhotoInfo):
-    """A photo in the grid, with the `outline` of its highlight and the rest of its `burst`."""
+    """A photo in the grid, with the `outline` of its highlight and the rest of its `burst`.
+
+    If the words want several things, `part_outlines` has the highlight of each.
+    """
 
     score: float | None = None
     is_match: bool = False
     outline: str | None = None
+    part_outlines: list[PartOutline] = []
     burst: list["Tile"] = []
 
 
@@ -125,6 +136,8 @@ class Screen(BrowserModel):
         Whether the matches are in order of date.
     words : str or None
         The search's words.
+    wanted_parts : list of str
+        The parts of those that are not ruled out. Each has a colour of its own.
     can_use_words : bool
         Whether the collection can be searched by words.
     uses_regions : bool
@@ -157,6 +170,7 @@ class Screen(BrowserModel):
     filter: str
     is_by_date: bool
     words: str | None
+    wanted_parts: list[str]
     can_use_words: bool
     uses_regions: bool
     needs_box: bool

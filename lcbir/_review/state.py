@@ -184,7 +184,7 @@ class ReviewState:
     def list_training_plots(self) -> list[TrainingPlot]:
         """Return how each learner of the Compare view reached its result."""
         compared = self._grid_view.compared if self._grid_view else []
-        return [plot for ranking in compared if (plot := ranking.fit.model.plot)]
+        return [plot for ranking in compared if (plot := ranking.parts[0].scorer.model.plot)]
 
     def render(self) -> Screen:
         """Return what the grid should draw. It is made anew only if something was asked for."""
@@ -284,6 +284,7 @@ class ReviewState:
         if self._grid_view is None:
             context = ViewContext(self.search, ranking, self.filter, is_by_date, self._shuffle_seed)
             self._grid_view = VIEWS[self.view](context)
+        reading = ranking.query.reading if ranking else None
         return Screen(
             id=uuid.uuid4().hex,
             review=self.id,
@@ -296,9 +297,10 @@ class ReviewState:
             filter=str(self.filter),
             is_by_date=is_by_date,
             words=self.settings.words,
+            wanted_parts=reading.wanted if reading else [],
             can_use_words=bool(self.collection.count_with_words()),
             uses_regions=METHODS[self.settings.method].uses_regions,
-            needs_box=ranking is not None and ranking.fit.highlights.needs_box(),
+            needs_box=ranking is not None and ranking.highlights.needs_box(),
             witnesses=self._outline_witnesses(ranking) if ranking else {},
             settings_signature=make_settings_signature(self.settings),
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from lcbir._core.types import Photo
 from lcbir._ranking.result import Ranking
-from lcbir._review.screen import Tile
+from lcbir._review.screen import PartOutline, Tile
 from segmentation.outlines import mask_to_rings
 
 # The photos of each tile of a page, with the one on top first.
@@ -45,6 +45,7 @@ def make_scored_tiles(bursts: Bursts, ranking: Ranking) -> list[Tile]:
             score=score_of[photo.number],
             is_match=score_of[photo.number] >= ranking.threshold,
             outline=outlines.get(photo.id),
+            part_outlines=_outline_parts(ranking, photo) if photo.id in outlines else [],
             burst=[make_tile(frame) for frame in rest],
         )
 
@@ -59,7 +60,7 @@ def outline_highlights(ranking: Ranking, photos: Iterable[Photo]) -> dict[str, s
     outlines = {}
     for photo in photos:
         if is_ranked(ranking, photo):
-            mask = ranking.fit.highlights.compute_mask(photo.number)[::2, ::2]
+            mask = ranking.highlights.compute_mask(photo.number)[::2, ::2]
             outlines[photo.id] = None if mask.all() else _outline_cached(mask.tobytes(), len(mask))
     return outlines
 
@@ -75,6 +76,21 @@ def outline_mask(mask: np.ndarray) -> str:
         np.rint(FRAME_SIZE * ring[::2]).astype(int).ravel().tolist() for ring in mask_to_rings(mask)
     )
     return "".join(f"M{' '.join(map(str, ring))}Z" for ring in rings)
+
+
+def _outline_parts(ranking: Ranking, photo: Photo) -> list[PartOutline]:
+    wanted = ranking.query.reading.wanted if ranking.query.reading else []
+    if len(wanted) < 2:
+        return []
+    masks = {
+        text: mask[::2, ::2]
+        for text, mask in ranking.highlights.compute_masks(photo.number).items()
+    }
+    return [
+        PartOutline(part=wanted.index(text), outline=_outline_cached(mask.tobytes(), len(mask)))
+        for text, mask in masks.items()
+        if not mask.all()
+    ]
 
 
 @lru_cache(maxsize=CACHED_OUTLINES)

@@ -1,8 +1,9 @@
 """The stored candidates: each image's boxes that may be objects, with their descriptors."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from lcbir._storage.database import Database
+from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 
 # Raise this when the detector, or what is stored of its boxes, changes. They are computed again.
 VERSION = 1
@@ -10,6 +11,12 @@ VERSION = 1
 WHOLE_IMAGE = 0
 HAS_CANDIDATES = (
     f"number IN (SELECT image FROM candidates WHERE tile = {WHOLE_IMAGE} AND version = {VERSION})"
+)
+# The setting that holds the number of the last image when candidates were last computed in advance.
+LAST_INDEXED = "last_image_with_objects"
+IS_INDEXED = (
+    f"tile = {WHOLE_IMAGE} AND version = {VERSION} "
+    f"AND image <= (SELECT CAST(value AS INTEGER) FROM settings WHERE name = '{LAST_INDEXED}')"
 )
 
 
@@ -44,10 +51,34 @@ class CandidateTable:
             [tile, VERSION, *packed, number, thumbnail],
         )
 
+    def start_indexing(self) -> None:
+        """Note that all the images so far are to get candidates, which then join the rankings."""
+        last = self._database.fetch_value("SELECT coalesce(max(number), 0) FROM images")
+        if self._database.read_setting(LAST_INDEXED) != str(last):
+            self._database.save_setting(LAST_INDEXED, last)
+
+    def is_indexed(self) -> bool:
+        """Tell whether candidates were ever computed in advance."""
+        return self._database.read_setting(LAST_INDEXED) is not None
+
+    def list_indexed(self, numbers: Iterable[int]) -> list[int]:
+        """Return those of some images whose candidates join the rankings.
+
+        Those that came after the last indexing do not, or looking at a photo would move it.
+        """
+        return self._database.fetch_column(
+            f"SELECT image FROM candidates WHERE {IS_INDEXED} AND image {IN_NUMBERS}",
+            [encode_numbers(numbers)],
+        )
+
     def count(self) -> int:
-        """Return how many of the indexed images have candidates."""
-        sql = f"SELECT count(*) FROM images WHERE state = 'member' AND {HAS_CANDIDATES}"
-        return int(self._database.fetch_value(sql))
+        """Return how many of the collection's images have candidates that join the rankings."""
+        return int(
+            self._database.fetch_value(
+                "SELECT count(*) FROM images WHERE state = 'member' "
+                f"AND number IN (SELECT image FROM candidates WHERE {IS_INDEXED})"
+            )
+        )
 
     def list_pending(self) -> list[int]:
         """Return the indexed images that have none, ascending."""

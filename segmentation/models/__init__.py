@@ -1,7 +1,8 @@
 """The neural networks, and what runs them. Callers reach them through an `Inference`.
 
-networks  DINOv2, OWL-ViT, SAM and SigLIP: each one's weights, ONNX graphs and Python interface
-runtime   what they share: downloads, the cache of graphs, CPU and GPU sessions, cancellation
+networks    DINOv2, OWL-ViT, SAM and SigLIP: each one's weights, ONNX graphs and Python interface
+runtime     what they share: downloads, the cache of graphs, CPU and GPU sessions, cancellation
+vocabulary  common nouns and colours, with the vectors that SigLIP gives them
 """
 
 from segmentation.models._image_embeddings import SAM_LONG_SIDE, ImageEmbeddings
@@ -10,7 +11,7 @@ from segmentation.models.networks._dinov2 import DINOV2, PatchEmbeddings
 from segmentation.models.networks._owlvit import DETECTOR, Detections
 from segmentation.models.networks._sam import SAM
 from segmentation.models.networks._siglip import SIGLIP
-from segmentation.models.networks._siglip_text import SIGLIP_TEXT, TextEmbedding
+from segmentation.models.networks._siglip_text import SIGLIP_TEXT, TextEmbedding, TextEncoder
 from segmentation.models.runtime._cancellation import Cancellation
 from segmentation.models.runtime._devices import DEVICES, uses_gpu
 from segmentation.models.runtime._download import ModelUnavailableError
@@ -33,6 +34,7 @@ __all__ = [
     "ModelUnavailableError",
     "PatchEmbeddings",
     "TextEmbedding",
+    "TextEncoder",
     "expects_gpu",
     "explain_missing_gpu",
     "get_default_inference",

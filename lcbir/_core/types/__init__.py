@@ -16,6 +16,7 @@ from lcbir._core.types.marks import (
     make_mark,
 )
 from lcbir._core.types.photos import IMAGE_ID, Location, Photo, Upload
+from lcbir._core.types.reading import QueryPart, Reading
 from lcbir._core.types.settings import Settings, Threshold
 
 __all__ = [
@@ -29,6 +30,8 @@ __all__ = [
     "Object",
     "ObjectSource",
     "Photo",
+    "QueryPart",
+    "Reading",
     "Settings",
     "Threshold",
     "Upload",

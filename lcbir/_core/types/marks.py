@@ -38,6 +38,8 @@ class Object:
         Whether it only follows the photo's regions, as no model found or traced it.
     score : float or None
         From 0 to 1, about how likely it was thought to be right. A drawn object has None.
+    part : str or None
+        For a predicted object, the text of the part of the words that it was found for.
 
     Examples
     --------
@@ -51,6 +53,7 @@ class Object:
     source: str = "drawn"
     quick: bool = False
     score: float | None = field(default=None, compare=False)
+    part: str | None = field(default=None, compare=False, repr=False)
     _mask_shape: tuple[int, ...] = field(default=(192, 192), compare=False, repr=False)
     _add_outline: Callable[[], "Object"] | None = field(default=None, compare=False, repr=False)
 

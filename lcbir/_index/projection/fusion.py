@@ -14,6 +14,8 @@ from segmentation.vectors import normalize
 WORDS_WIDTH = 768
 # How many more dimensions a projected region has when the words are fused in.
 EXTRA_DIMENSIONS = 192
+# About a best image's cosine with a text, over its distance from the mean of the images.
+MEAN_CORRECTION = 0.4
 
 
 def concatenate_descriptors(image: ImageVectors, words: ImageVectors) -> ImageVectors:
@@ -87,6 +89,15 @@ class FeatureFusion:
     def make_whole_direction(self, text_vector: np.ndarray) -> np.ndarray:
         """Return the direction among projected whole images that a text's vector stands for."""
         return np.append(np.zeros(len(self.whole_mean) - WORDS_WIDTH, np.float32), text_vector)
+
+    def make_uncentred_direction(self, text_vector: np.ndarray) -> np.ndarray:
+        """Return a direction that ranks the best whole images about as their stored vectors would.
+
+        Centring and normalising them flatters those that lie near the mean. This undoes that, to
+        first order.
+        """
+        _, words_mean = _split_halves(self.whole_mean)
+        return self.make_whole_direction(text_vector - MEAN_CORRECTION * words_mean)
 
 
 def _fit_whitening(rows: np.ndarray, dimensions: int) -> np.ndarray:

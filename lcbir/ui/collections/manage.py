@@ -1,6 +1,5 @@
 """Making, changing, deleting and listing collections."""
 
-import math
 import os
 from contextlib import suppress
 
@@ -10,7 +9,6 @@ from lcbir import Collection
 from lcbir._core.errors import LcbirError, ModelError
 from lcbir._core.paths import get_collection_directory
 from lcbir._core.reports import pluralize
-from lcbir._core.threads import count_cores
 from lcbir._review.collection import AppCollection
 from lcbir.ui.common import url_state
 from lcbir.ui.common.download_sizes import FIRST_DOWNLOAD
@@ -24,9 +22,6 @@ from segmentation.models import DINOV2
 LAST_CREATED_KEY = "last created collection"
 # A collection's size on disk is measured again after this long, or when its photos change.
 SIZE_CACHE_SECONDS = 60
-# What one photo's candidate boxes take: the time of one core, and the disk.
-OBJECTS_SECONDS = 2.0
-OBJECTS_MEGABYTES = 0.13
 
 
 def show_new_collection_form() -> None:
@@ -79,24 +74,6 @@ def open_deletion_dialog(collection: AppCollection) -> None:
                 server.jobs.forget_finished(get_collection_directory(name))
             url_state.go_to(None)
             st.rerun()
-
-
-def offer_objects(collection: AppCollection) -> None:
-    """Draw a button that finds all photos' candidate boxes, if some lack them and no job runs."""
-    server = get_server()
-    extractor = EXTRACTORS.get(collection.features)
-    if not (extractor and extractor.model) or server.jobs.list_running(collection.directory):
-        return
-    if lacking_count := len(collection) - collection.count_with_objects():
-        minutes = math.ceil(lacking_count * OBJECTS_SECONDS / count_cores() / 60)
-        megabytes = math.ceil(lacking_count * OBJECTS_MEGABYTES)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            start = server.workspace.start_indexing_objects
-            st.button("Find objects in advance", on_click=start, args=[collection])
-            st.caption(
-                f"For {pluralize(lacking_count, 'photo')} that takes about {minutes:,} min and "
-                f"{megabytes:,} MB. Otherwise each takes a second when its objects are first shown."
-            )
 
 
 def show_collections() -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from segmentation.models.networks._siglip import WEIGHTS
 from segmentation.models.runtime._model_files import ModelFiles
 from segmentation.models.runtime._onnx_runtime import open_cpu_session
+from segmentation.models.vocabulary import load_vocabulary
 from segmentation.vectors import normalize
 
 # The length of a text in tokens, and the width of a token. The network fixes both.
@@ -24,13 +25,20 @@ GENERIC_WORDS = (
     "thing object scene wall sky texture background ground surface pattern place view area shape "
     "colour detail landscape material floor shadow"
 ).split()
+# For whole images, subtracting this share of it finds a caption's photo best.
+SCENE_GENERIC_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class TextEmbedding:
-    """A text's `vector`, of unit length. If the text was `truncated`, it is its beginning's."""
+    """A text's vectors, of unit length. If the text was `truncated`, they are its beginning's.
+
+    `vector` is for comparing with regions and with other texts, and `scene_vector` with whole
+    images.
+    """
 
     vector: np.ndarray
+    scene_vector: np.ndarray
     truncated: bool
 
 
@@ -54,7 +62,8 @@ class TextTower:
         encoding = self._tokenizer.encode(PROMPT_TEMPLATE.format(text.lower()))
         tokens = self._token_table[encoding.ids][None].astype(np.float32)
         (vectors,) = self._network.run(None, {"tokens": tokens})
-        return TextEmbedding(normalize(vectors[0]), truncated=bool(encoding.overflowing))
+        vector = normalize(vectors[0])
+        return TextEmbedding(vector, vector, truncated=bool(encoding.overflowing))
 
 
 def _build_parts(weights_file: Path, tokenizer_file: Path) -> Iterator[bytes]:
@@ -92,6 +101,7 @@ class TextEncoder:
     def __init__(self, network: Path, token_table: Path, tokenizer: Path, generic: Path) -> None:
         self.tower = TextTower(network, np.memmap(token_table, "<f2", "r"), tokenizer)
         self._generic_vector = np.fromfile(generic, "<f4")
+        self.vocabulary = load_vocabulary()
         self._get_embedding = lru_cache(maxsize=CACHED_TEXTS)(self._compute_embedding)
 
     def embed(self, text: str) -> TextEmbedding:
@@ -100,4 +110,8 @@ class TextEncoder:
 
     def _compute_embedding(self, text: str) -> TextEmbedding:
         embedding = self.tower.embed(text)
-        return replace(embedding, vector=normalize(embedding.vector - self._generic_vector))
+        vector, scene_vector = (
+            normalize(embedding.vector - share * self._generic_vector)
+            for share in (1, SCENE_GENERIC_SHARE)
+        )
+        return TextEmbedding(vector, scene_vector, embedding.truncated)

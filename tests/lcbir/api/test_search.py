@@ -170,7 +170,7 @@ def test_each_of_several_boxes_is_a_witness(paintings, painted):
     search.mark(painted / "000-disc.png", boxes=[corner, DISC])
     (mark,) = search.marks()
     assert (mark.relevant, mark.boxes) == (True, (corner, DISC))
-    highlights = search._backend.rank().fit.highlights
+    highlights = search._backend.rank().parts[0].highlights
     pieces = highlights.find_pieces(find_photo(paintings, mark.image).number)
     np.testing.assert_allclose(sorted(pieces), [corner, DISC], atol=0.06)
     search.mark(mark.image, False)

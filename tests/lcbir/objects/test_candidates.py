@@ -58,7 +58,7 @@ def test_a_tile_keeps_its_whole_small_boxes_in_the_photos_coordinates(inference)
 def test_a_photo_is_detected_once_for_every_search_and_program(herds, search, detected):
     find_hit(search, "herd-7.png").objects()
     count = len(detected)
-    assert 0 < count == herds.summary().with_objects < 8
+    assert 0 < count == len(herds) - len(herds._backend.store.candidates.list_pending()) < 8
     other = Collection.open(herds.directory).search("again")
     other.words = "a red disc"
     assert count_found(find_hit(other, "herd-7.png").objects(), DISCS) == (3, 3)

@@ -19,7 +19,7 @@ def test_approximate_retrieval_finds_what_exact_scoring_finds(samples, monkeypat
     search.mark(sample(13))
     search.mark(sample(67))
     ranking = search._backend.rank(method=method)
-    scored = retrieval.retrieve(ranking.scorer, ranking.unmarked, 4, mark_count=2).best
+    scored = retrieval.retrieve(ranking.scorer.scorer, ranking.unmarked, 4, mark_count=2).best
     assert (len(scored) < 124) == (method != "whole-image")  # one vector an image needs no help
     assert search.rank(method, 4) == search.rank(method, None)[:4]
 
@@ -34,7 +34,7 @@ def test_approximate_retrieval_widens_where_whole_images_decide(samples, monkeyp
 
     def agrees():
         model = LinearModel(
-            ranking.fit.highlights.direction, 5 * index.get_whole_vectors(among[:1])[0]
+            ranking.parts[0].highlights.direction, 5 * index.get_whole_vectors(among[:1])[0]
         )
         approximate, exact = (
             retrieval.find_best(scoring.Scorer(index, model), among, n)[0][:6] for n in (6, None)
@@ -51,7 +51,7 @@ def test_of_many_marks_the_newest_the_boxed_and_a_steady_draw_are_trained_on(
     paintings, painted, monkeypatch, method
 ):
     def find_trained_on():
-        marked = search._backend.rank(method=method).fit.training_set
+        marked = search._backend.rank(method=method).parts[0].training_set
         own = dict(zip(numbers, marked.index.get_bags(numbers), strict=True))
         known = {one.tobytes() for one in marked.positives + marked.negatives}
         return {number for number, bag in own.items() if bag.tobytes() in known}, marked

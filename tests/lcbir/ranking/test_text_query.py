@@ -11,8 +11,8 @@ from lcbir import Collection, LcbirError, RankingWarning
 from lcbir._core.progress import no_progress
 from lcbir._core.types import Threshold
 from lcbir._index import builder
-from lcbir._ranking import text_query
 from lcbir._ranking.methods import METHODS
+from lcbir._ranking.text.direction import apply_negative_feedback
 from tests.helpers import (
     DISC,
     assert_one_sentence,
@@ -87,7 +87,7 @@ def test_a_thing_that_is_not_there_gives_no_matches_and_says_so(worded):
     ] * 3
     assert len(matches(search_for(worded, "🎻"))) < 5  # it is a little like every photo
     result = lcbir("search", "samples", "--words", "violin", "--json")
-    assert "No photo clearly shows that" in result.stderr
+    assert "No violin found" in result.stderr
     assert not any(row["is_match"] for row in json.loads(result.stdout))
 
 
@@ -229,5 +229,5 @@ def test_negative_feedback_is_the_least_move_that_the_penalty_allows():
     assert len(rows) > 2
     expected = minimize(cost, direction, tol=1e-12).x
     np.testing.assert_allclose(
-        text_query.apply_negative_feedback(direction, rows, 0.1, 0.7), expected, atol=1e-5
+        apply_negative_feedback(direction, rows, 0.1, 0.7), expected, atol=1e-5
     )

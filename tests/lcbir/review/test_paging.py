@@ -25,7 +25,8 @@ def small_pages(monkeypatch):
 def test_a_ranking_scans_an_image_once_for_all_its_pages(paintings, painted, monkeypatch):
     store = paintings._backend.store
     ranking = discs(paintings, painted)._backend.rank()
-    ranking.scorer._is_cached[:] = False
+    scorer = ranking.parts[0].scorer
+    scorer._is_cached[:] = False
     scanned = []
     scan = Scorer._scan
 
@@ -40,9 +41,7 @@ def test_a_ranking_scans_an_image_once_for_all_its_pages(paintings, painted, mon
     shown = paginator.list_images_before(3)
     count_matches(store, ranking, NO_FILTER, shown)
     assert sorted(scanned) == ranking.unmarked.tolist()
-    np.testing.assert_array_equal(
-        ranking.scorer.score_raw(np.array(shown)), scan(ranking.scorer, shown)
-    )
+    np.testing.assert_array_equal(scorer.score_raw(np.array(shown)), scan(scorer, shown))
 
 
 def test_a_large_collection_finds_bursts_near_the_top(paintings, painted, tmp_path, monkeypatch):

@@ -5,6 +5,19 @@ import { routeUrl } from "./server.js";
 import { getFileName } from "./text.js";
 
 export const FRAME_SIZE = 1000;
+// The parts of a search's words take turns with this many colours, which are in common.css.
+const PART_COLOURS = 5;
+
+/** Returns the class that colours a shape by its part of the words, or "" if it has none. */
+export function getPartClass({ part, source = "predicted" }) {
+  return part != null && source === "predicted" ? `part-${part % PART_COLOURS}` : "";
+}
+
+/** Returns the shapes of a photo's highlight: one, or one for each part of the words. */
+export function listHighlights(photo) {
+  if (!photo.outline) return [];
+  return photo.partOutlines?.length ? photo.partOutlines : [photo];
+}
 
 /** Returns the URL of a photo. It holds the orientation, so a turned photo is fetched again. */
 export function getImageUrl(collection, photo, size = "small") {
@@ -32,7 +45,7 @@ export function drawPhoto(collection, photo, { isLazy = false } = {}) {
   );
   const style = `--ratio: ${photo.size[0] / photo.size[1]}`;
   const node = element("div", { class: "photo", style }, image, overlay);
-  showOutlines(node, photo.outline ? [photo] : []);
+  showOutlines(node, listHighlights(photo));
   return node;
 }
 
@@ -49,13 +62,16 @@ export function showOutlines(node, shapes) {
   const drawBorder = (some, className) =>
     some.length > 0 && element("path", { class: className, d: toPath(some) });
   const shade = element("path", { class: "shade", d: boxToPath([0, 0, 1, 1]) + toPath(shapes) });
+  const unsaved = shapes.filter((shape) => !isSaved(shape));
+  const drawPart = (partClass) =>
+    drawBorder(
+      unsaved.filter((shape) => getPartClass(shape) === partClass),
+      `outline ${partClass}`.trim(),
+    );
   setChildren(
     node.querySelector(".objects"),
     shapes.length > 0 && shade,
-    drawBorder(
-      shapes.filter((shape) => !isSaved(shape)),
-      "outline",
-    ),
+    [...new Set(unsaved.map(getPartClass))].map(drawPart),
     drawBorder(shapes.filter(isSaved), "outline saved"),
   );
 }

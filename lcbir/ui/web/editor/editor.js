@@ -9,7 +9,7 @@ import {
   moveBox,
   resizeBox,
 } from "../common/geometry.js";
-import { drawBox, FRAME_SIZE } from "../common/photo.js";
+import { drawBox, FRAME_SIZE, getPartClass } from "../common/photo.js";
 import { isSameObject } from "./objects.js";
 
 // A drag of no more than this many screen pixels is a click.
@@ -118,8 +118,10 @@ export class Editor {
       objects.all.map((object) => drawObject(object, selected && isSameObject(object, selected))),
       draft && drawBox(draft, "draft"),
     );
-    const numbers = objects.all.map(({ box, source }, i) =>
-      drawMarker(`number ${source}`, box, { "data-number": i + 1 }),
+    const numbers = objects.all.map((object, i) =>
+      drawMarker(`number ${object.source} ${getPartClass(object)}`, object.box, {
+        "data-number": i + 1,
+      }),
     );
     setChildren(
       this.handlesNode,
@@ -295,8 +297,9 @@ export class Editor {
   }
 }
 
-function drawObject({ source, outline, box }, isSelected) {
-  const className = isSelected ? `object ${source} selected` : `object ${source}`;
+function drawObject(object, isSelected) {
+  const { source, outline, box } = object;
+  const className = `object ${source} ${getPartClass(object)}${isSelected ? " selected" : ""}`;
   return element("g", { class: className }, element("path", { d: outline }), drawBox(box));
 }
 

@@ -243,11 +243,12 @@ export class LargeView {
     if (this.editor.firstCorner) return "Move with I J K L, and press B at the other corner.";
     if (objects.pendingEdits) return "Outlining…";
     if (objects.isAwaitingProposals) return "Looking for objects…";
-    if (objects.bestGuess.length) return "Nothing scores well. Yellow is only the best guess.";
+    const style = this.grid.screen.wantedParts.length > 1 ? "Dashed" : "Yellow";
+    if (objects.bestGuess.length) return `Nothing scores well. ${style} is only the best guess.`;
     if (objects.proposed.length) {
       return this.grid.proposals.isExported(this.photo) || this.grid.screen.view !== "results"
-        ? "Yellow is proposed. Accept when every object is right."
-        : "Yellow is proposed. This photo is no match, so it is exported only if you accept it.";
+        ? `${style} is proposed. Accept when every object is right.`
+        : `${style} is proposed. This photo is no match, so it is exported only if you accept it.`;
     }
     if (!objects.saved.length) return "To mark a thing, click it or drag a box round it.";
     if (!objects.isComplete) return "Blue is saved. Accept if the photo has no others.";

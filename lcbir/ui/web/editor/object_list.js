@@ -2,6 +2,7 @@
 
 import { button, element, setChildren } from "../common/dom.js";
 import { clamp } from "../common/geometry.js";
+import { getPartClass } from "../common/photo.js";
 import { formatScore, pluralize } from "../common/text.js";
 
 // The slider's thresholds, from the fewest objects to the most, and the step between them.
@@ -83,11 +84,12 @@ export class ObjectList {
     const { view } = this;
     const { source, score } = object;
     const kind = view.objects.bestGuess.length ? "best guess" : "proposed";
-    const description = source === "predicted" ? `${kind}, ${formatScore(score ?? 0)}` : source;
+    const name = object.part == null ? kind : `${object.partText}, ${kind}`;
+    const description = source === "predicted" ? `${name}, ${formatScore(score ?? 0)}` : source;
     const isSelected = `${object.box}` === `${view.editor.selected?.box}`;
     return element(
       "div",
-      { class: `bar object-row ${source}` },
+      { class: `bar object-row ${source} ${getPartClass(object)}` },
       button(`${index + 1}: ${description}`, () => view.editor.pick(object), {
         "aria-pressed": `${isSelected}`,
       }),

@@ -88,7 +88,14 @@ export class Proposals {
     const dealtWith = [...saved, ...this.marks.getRemoved(tile.id)];
     return proposals
       .filter(({ box }) => dealtWith.every((other) => boxIou(box, other) <= SAME_OBJECT_IOU))
-      .map((object) => this.addOutline(tile, object));
+      .map((object) => ({ ...this.addOutline(tile, object), part: this.findPart(object) }));
+  }
+
+  /** Returns the place of an object's part of the words, if they want several things. */
+  findPart({ partText }) {
+    const { wantedParts } = this.screen;
+    const place = wantedParts.indexOf(partText);
+    return wantedParts.length > 1 && place >= 0 ? place : undefined;
   }
 
   addOutline({ id }, object) {

@@ -3,7 +3,7 @@
 import { button, element } from "../common/dom.js";
 import { clamp } from "../common/geometry.js";
 import { drawMarkButtons, showMarkState } from "../common/mark_buttons.js";
-import { drawPhoto, showOutlines } from "../common/photo.js";
+import { drawPhoto, listHighlights, showOutlines } from "../common/photo.js";
 import { formatScore, getFileName } from "../common/text.js";
 
 // A tile has its photo's shape, within these ratios of width to height.
@@ -62,7 +62,7 @@ export function drawTile(grid, tile) {
 
 /** Shows a photo's mark, with its `objects`, or until it `isSearched` for them its highlight. */
 export function showMark(node, mark, objects, isSearched = false) {
-  const highlight = node.tile.outline ? [node.tile] : [];
+  const highlight = listHighlights(node.tile);
   const shapes = objects.length || isSearched ? objects : highlight;
   // Every tile is painted after every mark, so only those that have changed are touched.
   const summaries = shapes.map(({ box, source, outline }) => [box, source, outline.length]);

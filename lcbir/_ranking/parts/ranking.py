@@ -1,0 +1,141 @@
+"""The ranking for one thing: one part of the words with its marks, or the marks alone."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lcbir._core.errors import LcbirError
+from lcbir._core.threads import single_threaded
+from lcbir._core.types import QueryPart, Settings
+from lcbir._index.index import Index
+from lcbir._ranking.highlights import Highlights
+from lcbir._ranking.query import Query
+from lcbir._ranking.retrieval import MIN_LIMIT, ScoredImages, Shortlist, find_best, rerank, retrieve
+from lcbir._ranking.scoring import NO_IMAGES, Scorer
+from lcbir._ranking.text.evidence import CLEAR, EvidenceReader
+from lcbir._ranking.text.fit import TextFit
+from lcbir._ranking.text.meaning import Form, Meaning
+from lcbir._ranking.threshold import estimate_threshold
+from lcbir._ranking.training_set import TrainingSet
+
+# Among the best photos, the evidence for the words has this share in their order. A description is
+# left to the whole image.
+EVIDENCE_SHARES = {Form.NAME: 0.2, Form.COLOURED_NAME: 0.5, Form.UNKNOWN: 0.5}
+# So many of the best whole images join those photos, as a written word may be lost in the index.
+BEST_SCENES = 12
+# This many of the best photos are asked what they show in place of the thing.
+NEAREST_IMAGES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class PartRanking:
+    """What was learned about one thing, and how images score by that.
+
+    Attributes
+    ----------
+    query : Query
+        What was asked. It has at most one meaning.
+    training_set : TrainingSet
+        The marked images that it learned from.
+    scorer : Scorer
+        What scores any image.
+    highlights : Highlights
+        Which of an image's regions give it its score.
+    unmarked : ndarray
+        The images that are ranked, ascending.
+    best : ScoredImages
+        The best few of those, by their regions. Their objects have no say here.
+    threshold : float
+        The score from which an image has the thing.
+    text : TextFit or None
+        The fit to the words, if there are any.
+    """
+
+    query: Query
+    training_set: TrainingSet
+    scorer: Scorer
+    highlights: Highlights
+    unmarked: np.ndarray
+    best: ScoredImages
+    threshold: float
+    text: TextFit | None = None
+
+    @property
+    def index(self) -> Index:
+        """The index that is scored."""
+        return self.scorer.index
+
+    @property
+    def meaning(self) -> Meaning | None:
+        """What its part of the words means."""
+        return self.text.meaning if self.text else None
+
+    @property
+    def part(self) -> QueryPart:
+        """Its part of the words. For marks alone, that has no text."""
+        return self.text.meaning.part if self.text else QueryPart("")
+
+    @cached_property
+    def region_highlights(self) -> Highlights:
+        """Its highlights, or the default method's if its own scores no regions."""
+        if self.query.method.uses_regions:
+            return self.highlights
+        query = replace(self.query, settings=replace(self.query.settings, method=Settings.method))
+        reader = self.text.reader if self.text else None
+        return rank_part(self.index, query, self.unmarked, reader).highlights
+
+    def score(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the images' scores: about 0 for an ordinary one, and 1 if it has the thing."""
+        return self.scorer.score(numbers)
+
+    def retrieve(self, candidates: np.ndarray, limit: int) -> Shortlist:
+        """Return a shortlist that should hold the best `limit` of some images, which ascend."""
+        return retrieve(self.scorer, candidates, limit, self.training_set.mark_count)
+
+    def name_look_alike(self) -> str | None:
+        """Return the noun that fits the best photos better than the words do, if there is one."""
+        return (
+            self.text.reader.name_rival(self.best.numbers[:NEAREST_IMAGES]) if self.text else None
+        )
+
+
+def rank_part(
+    index: Index, query: Query, unmarked: np.ndarray, reader: EvidenceReader | None
+) -> PartRanking:
+    """Rank the `unmarked` images for a query of one meaning, which `reader` reads, or of none."""
+    text = None
+    if reader:
+        text = TextFit(
+            index, reader, query.training_marks, query.method, query.parameters, unmarked
+        )
+        model, training_set, calibration = text.model, text.training_set, text.calibration
+        anchors = calibration.anchors if calibration else NO_IMAGES
+    else:
+        training_set, calibration, anchors = TrainingSet(index, query.training_marks), None, None
+        if not len(training_set.relevant):
+            raise LcbirError("No relevant image is indexed yet: wait for the indexing to finish.")
+        model = query.method.fit(training_set, query.parameters)
+
+    with single_threaded():
+        scorer = Scorer(index, model, training_set.relevant, calibration)
+        best = find_best(scorer, unmarked, MIN_LIMIT, training_set.mark_count)
+        if text and not (text.doubted or text.refuted) and query.method.uses_regions:
+            scorer = _reorder_by_evidence(scorer, text, best.numbers, unmarked)
+            best = rerank(scorer, np.union1d(best.numbers, scorer.reordered), MIN_LIMIT)
+        has_own = not query.outside.issuperset(training_set.relevant.tolist())
+        threshold = estimate_threshold(scorer, training_set, text, best, has_own_examples=has_own)
+    highlights = Highlights(model, training_set, anchors)
+    return PartRanking(query, training_set, scorer, highlights, unmarked, best, threshold, text)
+
+
+def _reorder_by_evidence(
+    scorer: Scorer, text: TextFit, best: np.ndarray, unmarked: np.ndarray
+) -> Scorer:
+    if text.meaning.form not in EVIDENCE_SHARES:
+        return scorer
+    if text.meaning.form is Form.UNKNOWN:
+        best = np.union1d(best, text.find_best_scenes(unmarked, BEST_SCENES))
+    share = EVIDENCE_SHARES[text.meaning.form]
+    evidence = text.reader.read(best).strength / CLEAR
+    return scorer.reorder(best, (1 - share) * scorer.score(best) + share * evidence)
