@@ -74,7 +74,9 @@ def _describe_absence(part: PartRanking) -> str:
     if part.meaning is None:
         return "No photo here clearly shows what the examples do; these come nearest."
     if part.text and part.text.refuted:
-        return f'The photos that fit "{part.part.text}" best are irrelevant. Try other words.'
+        return (
+            f'The photos that fit "{part.part.text}" best are irrelevant: mark one that is right.'
+        )
     if part.meaning.form is not Form.NAME:
         return f'No photo clearly shows "{part.part.text}"; these come nearest. Try other words.'
     if look_alike := part.name_look_alike():

@@ -24,6 +24,7 @@ from lcbir._ranking.parts.objects import CountMargins
 from lcbir._ranking.parts.ranking import PartRanking
 from lcbir._storage.store import Store
 from segmentation.models import Inference
+from segmentation.outlines import average_in_boxes
 
 # A photo keeps this many candidates for some words, those that the detector finds likeliest.
 LIKELIEST = 64
@@ -33,12 +34,14 @@ CACHE_BYTES = 160 * 2**20
 ORDINARY_PHOTOS = 24
 # What a box adds to a photo's score for each logit that the detector gives it, from words that the
 # detector does not know to words that it does.
-TEXT_WEIGHTS = 0.02, 0.17
+TEXT_WEIGHTS = 0.04, 0.34
 # The same for each logit that was learned, and then without words.
-LEARNED_WEIGHTS = 0.25, 0.12
+LEARNED_WEIGHTS = 0.5, 0.16
 LEARNED_WEIGHT_WITHOUT_WORDS = 0.08
+# The weight of the regions' mean score within a box, which asks that both agree on the place.
+HEAT_WEIGHT = 1.2
 # A photo's boxes are joined by a soft maximum at this temperature, so that two beat one.
-POOLING_TEMPERATURE = 0.1
+POOLING_TEMPERATURE = 0.2
 # A count's margin is this times how far the logit of its last object lies above the threshold's.
 COUNT_MARGIN = 0.1
 # So many photos are counted at a time, which stay in the cache meanwhile.
@@ -75,18 +78,19 @@ class StoredObjects:
         text_weight = np.interp(trust, (0, 1), TEXT_WEIGHTS)
         learned_weight = np.interp(trust, (0, 1), LEARNED_WEIGHTS)
 
-        def score_photo(candidates: Candidates) -> float:
+        def score_photo(number: int, candidates: Candidates) -> float:
             learned = model.compute_corrections(candidates)
             if text is None:
-                merits = LEARNED_WEIGHT_WITHOUT_WORDS * learned
-            else:
-                merits = learned_weight * learned + text_weight * candidates.compute_text_logits(
-                    text
-                )
+                return LEARNED_WEIGHT_WITHOUT_WORDS * float(learned.max())
+            merits = (
+                learned_weight * learned
+                + text_weight * candidates.compute_text_logits(text)
+                + HEAT_WEIGHT * _measure_heat(part, number, candidates.boxes)
+            )
             return float(POOLING_TEMPERATURE * np.logaddexp.reduce(merits / POOLING_TEMPERATURE))
 
         found = self._read_all(part, numbers.tolist())
-        scores = {photo.number: score_photo(candidates) for photo, candidates in found.items()}
+        scores = {photo.number: score_photo(photo.number, each) for photo, each in found.items()}
         middling = np.median(list(scores.values()) or [0])  # for any that are damaged
         return np.array([scores.get(number, middling) for number in numbers.tolist()])
 
@@ -160,3 +164,11 @@ class StoredObjects:
         if part.meaning is None:
             return None
         return self._inference.load_detector().embed_text(part.meaning.subject.text)
+
+
+def _measure_heat(part: PartRanking, number: int, boxes: np.ndarray) -> np.ndarray:
+    """Return the mean score of the regions within each box."""
+    region_scores = part.region_highlights.score_regions(number)
+    assert region_scores is not None
+    labels = part.index.read_region_map(number).labels[::2, ::2]
+    return average_in_boxes(region_scores[labels], boxes)

@@ -54,8 +54,8 @@ SCORE_STEP = 0.02
 MISS_COST = 1.5
 # Marks on a collection's own photos place the threshold better than words do. The words may lower
 # it from there by this much, or raise it by this much.
-WORDS_LOWER_BY = 0.08
-WORDS_RAISE_BY = 0.04
+WORDS_LOWER_BY = 0.04
+WORDS_RAISE_BY = 0.02
 
 
 def estimate_threshold(

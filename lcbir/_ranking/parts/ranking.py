@@ -21,7 +21,7 @@ from lcbir._ranking.training_set import TrainingSet
 
 # Among the best photos, the evidence for the words has this share in their order. A description is
 # left to the whole image.
-EVIDENCE_SHARES = {Form.NAME: 0.2, Form.COLOURED_NAME: 0.5, Form.UNKNOWN: 0.5}
+EVIDENCE_SHARES = {Form.NAME: 0.1, Form.COLOURED_NAME: 0.5, Form.UNKNOWN: 0.5}
 # So many of the best whole images join those photos, as a written word may be lost in the index.
 BEST_SCENES = 12
 # This many of the best photos are asked what they show in place of the thing.
