@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,8 @@ from segmentation.models.networks._siglip import INPUT_SIDE
 N_PHOTOS = 1000
 # A round's time is the median of this many.
 N_REPEATS = 15
+# The words of the queries that have three parts.
+TRIPLES = ("dog", "cat", "person"), ("lamp", "mirror", "bed"), ("boat", "bridge", "car")
 # Ranks by each of its arguments, and prints its resident memory.
 SEARCHING_PROGRAM = """
 import sys, psutil, lcbir
@@ -66,6 +69,27 @@ def compare_rounds(collection: Collection) -> Figures:
     new_queries = (f"{words} {n}" for n in itertools.count() for words in QUERIES)
     with_new_words = time_median(lambda: rank_by(unmarked, next(new_queries)), N_REPEATS)
     yield "new_words_vs_marked", with_new_words / baseline
+    yield from compare_parts(collection.search("parts"))
+
+
+def compare_parts(search: Search) -> Figures:
+    """Yield the time of three parts over the mean of their words': first typed, and typed again."""
+    encoder = search._collection.inference.load_text_encoder()
+
+    def time_first_round(words: str) -> float:
+        encoder._get_embedding.cache_clear()
+        return time_median(lambda: rank_by(search, words))
+
+    singles = [word for triple in TRIPLES for word in triple]
+    compounds = [f"{first} or {second} without {third}" for first, second, third in TRIPLES]
+    for words in compounds:  # so that neither side pays for the first reading of the descriptors
+        rank_by(search, words)
+    for name, timer in (
+        ("three_new_parts", time_first_round),
+        ("three_parts", partial(time_round, search)),
+    ):
+        one, three = (np.mean([timer(words) for words in each]) for each in (singles, compounds))
+        yield f"{name}_vs_one_word", float(three / one)
 
 
 def rank_by(search: Search, words: str) -> None:

@@ -47,7 +47,7 @@ from lcbir._ranking import pipeline
 from lcbir._ranking.methods import METHODS
 from lcbir._ranking.query import build_query
 from lcbir._ranking.result import Ranking
-from lcbir._ranking.text.suggestions import suggest_names
+from lcbir._ranking.text.naming import suggest_names
 from lcbir._storage.descriptors import ImageFeatures
 from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions, download_models, translate_model_errors

@@ -6,7 +6,12 @@ from lcbir._exchange.export import note_undated
 from lcbir._ranking.parts.ranking import PartRanking
 from lcbir._ranking.result import Ranking
 from lcbir._ranking.text.meaning import Form
+from lcbir._ranking.text.naming import name_look_alikes
 from lcbir._storage.store import Store
+
+# If a thing is missing, so many of the nearest photos are looked at, and so many nouns are named.
+NEAREST_IMAGES = 4
+NAMED_LOOK_ALIKES = 2
 
 
 def list_warnings(store: Store, ranking: Ranking, where: Filter) -> list[str]:
@@ -79,7 +84,9 @@ def _describe_absence(part: PartRanking) -> str:
         )
     if part.meaning.form is not Form.NAME:
         return f'No photo clearly shows "{part.part.text}"; these come nearest. Try other words.'
-    if look_alike := part.name_look_alike():
-        plural = part.meaning.vocabulary.nouns.pluralize(look_alike)
-        return f"No {part.part.text} found. The nearest look like {plural}."
+    assert part.text
+    nearest = part.best.numbers[:NEAREST_IMAGES]
+    if nouns := name_look_alikes(part.index, part.text.reader, nearest)[:NAMED_LOOK_ALIKES]:
+        plurals = " and ".join(map(part.meaning.vocabulary.nouns.pluralize, nouns))
+        return f"No {part.part.text} found. The nearest look like {plurals}."
     return f"No {part.part.text} found; these come nearest. Try other words."

@@ -4,12 +4,15 @@ Scores alone cannot tell. They are relative to the collection, and a thing that 
 lost in its projection. So the best photos are compared with the examples by the stored descriptors.
 """
 
+from itertools import combinations, product
+
 import numpy as np
 
 from lcbir._ranking.scoring import Scorer
+from lcbir._ranking.training_set import TrainingSet
 from segmentation.extractors.descriptors import CONTENT
 
-# This many of the best photos are compared with the latest this many examples.
+# This many of the best photos are compared with the latest this many marks of each kind.
 COMPARED_IMAGES = 12
 # The thing is in a photo's best few regions.
 WITNESS_REGIONS = 2
@@ -26,31 +29,32 @@ SAME_SCENE_COSINE = 0.85
 DIFFERENT_COSINE = 0.65
 
 
-def resembles_examples(scorer: Scorer, examples: np.ndarray, best: np.ndarray) -> bool:
-    """Tell whether any of the `best` images may show what the `examples` do."""
+def resembles_examples(scorer: Scorer, training_set: TrainingSet, best: np.ndarray) -> bool:
+    """Tell whether any of the `best` images may show what the relevant ones do."""
     index, direction = scorer.index, scorer.model.regions
-    if direction is None or index.descriptor is not CONTENT:
+    if direction is None or index.descriptor is not CONTENT or not len(best):
         return True  # colours and whole images have no scale that holds in every collection
 
-    def read(numbers: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Return each image's stored regions, and those of them that score best."""
-        stored = [index.read_stored(number, CONTENT).regions for number in numbers.tolist()]
-        orders = [np.argsort(-bag @ direction) for bag in index.get_bags(numbers)]
+    def read(numbers: np.ndarray) -> list[np.ndarray]:
+        """Return each image's stored regions, the one that scores best first."""
         return [
-            (regions, regions[order[:WITNESS_REGIONS]])
-            for regions, order in zip(stored, orders, strict=True)
+            index.read_stored(number, CONTENT).regions[np.argsort(-bag @ direction)]
+            for number, bag in zip(numbers.tolist(), index.get_bags(numbers), strict=True)
         ]
 
-    example_regions = read(examples[-COMPARED_IMAGES:])
-    witnesses = np.vstack([likeliest[:1] for _, likeliest in example_regions])
-    share = len(examples) / (len(examples) + HALF_LIMIT_EXAMPLES)
-    high_score, faint_cosine = share * USUAL_BEST_SCORE, share * FAINT_COSINE
     best = best[:COMPARED_IMAGES]
-    return any(
-        (likeliest @ witnesses.T).max() >= (faint_cosine if score >= high_score else CLOSE_COSINE)
-        and not any(is_emptied(regions, example) for example, _ in example_regions)
-        for (regions, likeliest), score in zip(read(best), scorer.score(best), strict=True)
-    )
+    hits = read(best)
+    examples = read(training_set.relevant[-COMPARED_IMAGES:])
+    witnesses = np.array([example[0] for example in examples])
+    novelties = _find_novelties(examples, read(training_set.irrelevant[-COMPARED_IMAGES:]), hits)
+    share = len(training_set.relevant) / (len(training_set.relevant) + HALF_LIMIT_EXAMPLES)
+    for hit, score in zip(hits, scorer.score(best), strict=True):
+        needed = share * FAINT_COSINE if score >= share * USUAL_BEST_SCORE else CLOSE_COSINE
+        has_witness = _match(hit[:WITNESS_REGIONS], witnesses).max() >= needed
+        has_novelty = _match(novelties, hit).max(initial=0) >= CLOSE_COSINE
+        if (has_witness or has_novelty) and not any(is_emptied(hit, each) for each in examples):
+            return True
+    return False
 
 
 def is_emptied(regions: np.ndarray, example: np.ndarray) -> bool:
@@ -60,7 +64,32 @@ def is_emptied(regions: np.ndarray, example: np.ndarray) -> bool:
     >>> is_emptied(np.array([path, tree]), np.array([path, tree, fox]))
     True
     """
-    cosines = example @ regions.T
-    found, explained = cosines.max(axis=1), cosines.max(axis=0)
-    is_same_scene = np.median(found) >= SAME_SCENE_COSINE
-    return bool(is_same_scene and found.min() < DIFFERENT_COSINE <= explained.min())
+    found, explained = _match(example, regions), _match(regions, example)
+    return _is_same_scene(example, regions) and bool(
+        found.min() < DIFFERENT_COSINE <= explained.min()
+    )
+
+
+def _find_novelties(
+    examples: list[np.ndarray], irrelevant: list[np.ndarray], hits: list[np.ndarray]
+) -> np.ndarray:
+    """Return the examples' regions that may be the thing, if some marks are of one scene.
+
+    The witnesses may then be a part of that scene. These are in no irrelevant photo and few hits.
+    """
+    regions = np.vstack(examples)
+    pairs = [*combinations(examples, 2), *product(examples, irrelevant)]
+    if not any(_is_same_scene(*pair) for pair in pairs):
+        return regions[:0]
+    usual = np.median([_match(regions, hit) for hit in hits], axis=0)
+    elsewhere = np.max([usual, *(_match(regions, each) for each in irrelevant)], axis=0)
+    return np.asarray(regions[elsewhere < DIFFERENT_COSINE])
+
+
+def _is_same_scene(first: np.ndarray, second: np.ndarray) -> bool:
+    return bool(np.median(_match(first, second)) >= SAME_SCENE_COSINE)
+
+
+def _match(regions: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return each region's cosine with the nearest of some others."""
+    return np.asarray((regions @ others.T).max(axis=1))

@@ -42,14 +42,12 @@ SCORE_MARGIN = 1e-5
 TEXT_SPREAD = 0.2
 # It is expected here if the marks set the scale of the scores.
 USUAL_THRESHOLD = 0.6
-# The words choose among this many thresholds, up to the best photo's score.
-TEXT_CHOICES = 200
 # Once some photo is a match, one with this much evidence shows the words as likely as not.
 EVEN_EVIDENCE = 0.1
 # Its odds grow by a factor of e with this much more.
 EVIDENCE_STEP = 0.02
-# A photo is on one side of a threshold, and not on both, at about this distance.
-SCORE_STEP = 0.02
+# If nothing matches, the threshold lies this far above the best photo.
+NO_MATCH_MARGIN = 0.02
 # Missing a photo that shows the words costs this many false matches.
 MISS_COST = 1.5
 # Marks on a collection's own photos place the threshold better than words do. The words may lower
@@ -79,8 +77,8 @@ def estimate_threshold(
     if by_words is not None and not len(examples):
         return by_words
     is_found = by_words is not None or has_own_examples
-    if not (is_found or (len(examples) and resembles_examples(scorer, examples, best.numbers))):
-        return max(USUAL_THRESHOLD, float(best.scores.max(initial=0)) + SCORE_STEP)
+    if not (is_found or (len(examples) and resembles_examples(scorer, training_set, best.numbers))):
+        return max(USUAL_THRESHOLD, float(best.scores.max(initial=0)) + NO_MATCH_MARGIN)
 
     by_marks = _estimate_from_marks(scorer, training_set, best)
     if by_words is None:
@@ -107,9 +105,9 @@ def _estimate_from_words(scorer: Scorer, text: TextFit, best: ScoredImages) -> f
     labels = np.repeat([1, 0], [len(training_set.relevant), len(training_set.irrelevant)])
     chances = expit((strength - EVEN_EVIDENCE) / EVIDENCE_STEP)
     chances = np.concatenate([chances, labels])
-    choices = np.linspace(scores.min() - SCORE_STEP, best.scores.max() - SCORE_MARGIN, TEXT_CHOICES)
-    is_above = expit((scores[:, None] - choices) / SCORE_STEP)
-    mistakes = MISS_COST * chances @ (1 - is_above) + (1 - chances) @ is_above
+    choices = np.concatenate([[expected], scores - SCORE_MARGIN, scores + SCORE_MARGIN])
+    is_above = scores[:, None] >= choices
+    mistakes = MISS_COST * chances @ ~is_above + (1 - chances) @ is_above
     return float(choices[np.argmin(mistakes + 0.5 * ((choices - expected) / TEXT_SPREAD) ** 2)])
 
 

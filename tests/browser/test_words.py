@@ -1,5 +1,7 @@
 """Searching by words, whose letters must never be taken for marks."""
 
+from contextlib import contextmanager
+
 from playwright.sync_api import expect
 
 from tests.browser.helpers import WORDS_FIELD
@@ -14,6 +16,49 @@ def test_typing_changing_and_clearing_words(server, tab, worded):
     type_odd_absent_and_long_words(tab)
     see_options_that_were_changed_elsewhere(tab, worded)
     change_the_words_and_undo_beside_another_tab(tab)
+
+
+def test_suggestions_and_the_chips_of_a_reading(server, tab, worded):
+    tab.open(server.url)
+    tab.save_screenshot("suggested words")
+    tab.press("fish")
+    expect_words(tab, "fish")
+    fish, mills = set(sample_boxes("fish")), set(sample_boxes("windmill"))
+
+    tab.type_words("a fish or a windmill")
+    assert set(tab.list_matches()) <= fish | mills | {"photo_081.jpg"}  # that is a seal
+    expect(
+        tab.tile(min(mills & set(tab.list_matches()))).locator(".outline.part-1")
+    ).to_be_visible()
+    with chip(tab, "windmill"):
+        tab.page.get_by_text("Leave out the photos that have it").click()
+        tab.page.get_by_role("radiogroup").get_by_text("and", exact=True).click()
+        tab.save_screenshot("chips")
+        tab.press("Apply")
+    expect_words(tab, "fish and no windmill")
+    assert mills.isdisjoint(tab.list_matches())
+
+    with chip(tab, "no windmill"):
+        tab.press("Merge with the part before")
+    expect_words(tab, '"fish without windmill"')
+    tab.press("Split into parts")
+    with chip(tab, "fish"):
+        tab.page.get_by_label("At least").fill("3")
+        tab.press("Apply")
+    expect_words(tab, "at least 3 fish and no windmill")
+    tab.expect_text("The number is not checked")
+    expect(tab.button("Find objects in advance")).to_be_visible()
+    tab.press("Keep as one phrase")
+    tab.press("Undo")
+    expect_words(tab, "at least 3 fish and no windmill")
+
+
+@contextmanager
+def chip(tab, text):
+    """Open a chip for the block, in which some change closes it."""
+    tab.page.locator(".st-key-chips").get_by_role("button", name=text).first.click()
+    yield
+    expect(tab.page.get_by_test_id("stPopoverBody")).to_be_hidden()
 
 
 def expect_words(tab, words):
@@ -58,7 +103,7 @@ def type_odd_absent_and_long_words(tab):
     tab.type_words(odd)
     expect_words(tab, odd)
     tab.expect_search_name(f"{odd[:60]}…")
-    tab.expect_text("No photo clearly shows that")
+    tab.expect_text("these come nearest")
     tab.type_words("a fish, " * 40)
     tab.expect_text("64 tokens")
 

@@ -13,19 +13,12 @@ from lcbir._ranking.highlights import Highlights
 from lcbir._ranking.query import Query
 from lcbir._ranking.retrieval import MIN_LIMIT, ScoredImages, Shortlist, find_best, rerank, retrieve
 from lcbir._ranking.scoring import NO_IMAGES, Scorer
-from lcbir._ranking.text.evidence import CLEAR, EvidenceReader
+from lcbir._ranking.text.evidence import EvidenceReader
 from lcbir._ranking.text.fit import TextFit
-from lcbir._ranking.text.meaning import Form, Meaning
+from lcbir._ranking.text.meaning import Meaning
+from lcbir._ranking.text.reordering import reorder_by_evidence
 from lcbir._ranking.threshold import estimate_threshold
 from lcbir._ranking.training_set import TrainingSet
-
-# Among the best photos, the evidence for the words has this share in their order. A description is
-# left to the whole image.
-EVIDENCE_SHARES = {Form.NAME: 0.1, Form.COLOURED_NAME: 0.5, Form.UNKNOWN: 0.5}
-# So many of the best whole images join those photos, as a written word may be lost in the index.
-BEST_SCENES = 12
-# This many of the best photos are asked what they show in place of the thing.
-NEAREST_IMAGES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +86,6 @@ class PartRanking:
         """Return a shortlist that should hold the best `limit` of some images, which ascend."""
         return retrieve(self.scorer, candidates, limit, self.training_set.mark_count)
 
-    def name_look_alike(self) -> str | None:
-        """Return the noun that fits the best photos better than the words do, if there is one."""
-        return (
-            self.text.reader.name_rival(self.best.numbers[:NEAREST_IMAGES]) if self.text else None
-        )
-
 
 def rank_part(
     index: Index, query: Query, unmarked: np.ndarray, reader: EvidenceReader | None
@@ -121,21 +108,9 @@ def rank_part(
         scorer = Scorer(index, model, training_set.relevant, calibration)
         best = find_best(scorer, unmarked, MIN_LIMIT, training_set.mark_count)
         if text and not (text.doubted or text.refuted) and query.method.uses_regions:
-            scorer = _reorder_by_evidence(scorer, text, best.numbers, unmarked)
+            scorer = reorder_by_evidence(scorer, text, best.numbers, unmarked)
             best = rerank(scorer, np.union1d(best.numbers, scorer.reordered), MIN_LIMIT)
         has_own = not query.outside.issuperset(training_set.relevant.tolist())
         threshold = estimate_threshold(scorer, training_set, text, best, has_own_examples=has_own)
     highlights = Highlights(model, training_set, anchors)
     return PartRanking(query, training_set, scorer, highlights, unmarked, best, threshold, text)
-
-
-def _reorder_by_evidence(
-    scorer: Scorer, text: TextFit, best: np.ndarray, unmarked: np.ndarray
-) -> Scorer:
-    if text.meaning.form not in EVIDENCE_SHARES:
-        return scorer
-    if text.meaning.form is Form.UNKNOWN:
-        best = np.union1d(best, text.find_best_scenes(unmarked, BEST_SCENES))
-    share = EVIDENCE_SHARES[text.meaning.form]
-    evidence = text.reader.read(best).strength / CLEAR
-    return scorer.reorder(best, (1 - share) * scorer.score(best) + share * evidence)

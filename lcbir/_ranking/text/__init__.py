@@ -6,5 +6,6 @@ meaning      whether a part names a thing or describes a photo, and which nouns 
 direction    the part as a linear model, and what irrelevant marks take from that
 evidence     how plainly a photo shows the part, when its rivals compete for each region
 fit          what the marks, and the photos that plainly show it, add to the model
-suggestions  the names of things that a collection has
+reordering   the best photos in order of their evidence
+naming       what photos show: names to search by, and the look-alikes of a missing thing
 """

@@ -4,7 +4,6 @@ The scale is that of a cosine with the text. A region loses as much of that as a
 another colour, fits it better.
 """
 
-from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,8 +37,9 @@ KIND_PENALTY = 0.01
 RIVAL_LEAD = 0.02
 # Rivals are tried on this many of a photo's regions, those that fit the thing best.
 CONTESTED_REGIONS = 2
-# A region loses this many times what another colour fits it better.
-COLOUR_PENALTY = 2.0
+# A region loses this many times what another colour fits it better, beyond a narrow lead.
+COLOUR_PENALTY = 5.0
+COLOUR_SLACK = 0.01
 # The subject of a description may be this much fainter than a match, as it can be a detail.
 SUBJECT_ALLOWANCE = 0.02
 # A whole image's cosine counts for this much less than a region's, as no rival contests it.
@@ -55,18 +55,13 @@ class Evidence(NamedTuple):
         How well each fits the text, whatever else it may fit better.
     strength : ndarray
         The same, after the rivals have competed.
+    whole : ndarray
+        The cosine of each whole image with the text.
     """
 
     fit: np.ndarray
     strength: np.ndarray
-
-
-class PhotoEvidence(NamedTuple):
-    """One photo's `Evidence`, and the row in the vocabulary of any `rival` that beat the text."""
-
-    fit: float
-    strength: float
-    rival: int | None
+    whole: np.ndarray
 
 
 class EvidenceReader:
@@ -79,32 +74,24 @@ class EvidenceReader:
     def __init__(self, index: Index, meaning: Meaning) -> None:
         self._index = index
         self.meaning = meaning
-        self._photos: dict[int, PhotoEvidence] = {}
+        self._photos: dict[int, np.ndarray] = {}
 
     def read(self, numbers: np.ndarray) -> Evidence:
         """Return the evidence in some images."""
         new = [number for number in numbers.tolist() if number not in self._photos]
         if new:
             self._photos |= zip(new, self._weigh(new), strict=True)
-        rows = [self._photos[number][:2] for number in numbers.tolist()]
-        return Evidence(*np.reshape(rows, (-1, 2)).T)
+        rows = [self._photos[number] for number in numbers.tolist()]
+        return Evidence(*np.reshape(rows, (-1, len(Evidence._fields))).T)
 
     def fit_regions(self, number: int) -> np.ndarray:
         """Return how well each of an image's regions fits the subject."""
         return self._fit_subject(self._read(number).regions)
 
-    def name_rival(self, numbers: np.ndarray) -> str | None:
-        """Return the noun that beats the text in most of some images, if one does."""
-        self.read(numbers)
-        vocabulary = self.meaning.vocabulary
-        rivals = [self._photos[number].rival for number in numbers.tolist()]
-        names = Counter(vocabulary.get_headword(row) for row in rivals if row is not None)
-        return next((name for name, n in names.most_common(1) if 2 * n > len(rivals)), None)
-
     def _read(self, number: int) -> ImageVectors:
         return self._index.read_stored(number, WORDS)
 
-    def _weigh(self, numbers: list[int]) -> list[PhotoEvidence]:
+    def _weigh(self, numbers: list[int]) -> list[np.ndarray]:
         images = [self._read(number) for number in numbers]
         all_fits = np.split(
             self._fit_subject(np.vstack([image.regions for image in images])),
@@ -116,31 +103,21 @@ class EvidenceReader:
         regions = np.vstack(
             [each.regions[rows] for each, rows in zip(images, contested, strict=True)]
         )
-        strengths, rivals = self._contest(regions, fits)
+        strengths = self._contest(regions, fits)
+        starts = np.cumsum([0, *map(len, contested)])[:-1]
+        subjects = zip(fits[starts], np.maximum.reduceat(strengths, starts), strict=True)
+        return [
+            self._add_whole_text(*pair, image) for pair, image in zip(subjects, images, strict=True)
+        ]
 
-        weighed = []
-        start = 0
-        for image, rows in zip(images, contested, strict=True):
-            strength = strengths[start : start + len(rows)].max()
-            subject = PhotoEvidence(fits[start], strength, rivals[start])
-            weighed.append(self._add_whole_text(subject, image))
-            start += len(rows)
-        return weighed
-
-    def _contest(
-        self, regions: np.ndarray, fits: np.ndarray
-    ) -> tuple[np.ndarray, list[int | None]]:
-        """Return what the rivals leave of each region's fit, and any rival that fits it better."""
-        best_cosines, best_rivals = np.full(len(fits), -1.0), np.zeros(len(fits), int)
+    def _contest(self, regions: np.ndarray, fits: np.ndarray) -> np.ndarray:
+        """Return what the rivals leave of each region's fit."""
         matters = fits >= FAINT  # most regions fit too faintly
         cosines = regions[matters] @ self.meaning.vocabulary.vectors.T
-        cosines[:, ~self.meaning.subject.is_rival] = -1
-        best_cosines[matters], best_rivals[matters] = cosines.max(axis=1), cosines.argmax(axis=1)
-        strengths = fits - (best_cosines + RIVAL_LEAD - fits).clip(0)
-        wins = best_cosines > fits
-        return strengths, [
-            int(row) if won else None for row, won in zip(best_rivals, wins, strict=True)
-        ]
+        best_rivals = cosines[:, self.meaning.subject.is_rival].max(axis=1)
+        strengths = fits.copy()
+        strengths[matters] -= (best_rivals + RIVAL_LEAD - fits[matters]).clip(0)
+        return strengths
 
     def _fit_subject(self, regions: np.ndarray) -> np.ndarray:
         subject = self.meaning.subject
@@ -149,21 +126,21 @@ class EvidenceReader:
         fit = np.maximum(cosines[:, 0], np.where(best_kind >= MATCH, best_kind, -1))
         if subject.colour is not None:
             colours = regions @ self.meaning.vocabulary.colours.T
-            fit -= COLOUR_PENALTY * (colours.max(axis=1) - colours[:, subject.colour])
+            shortfall = colours.max(axis=1) - colours[:, subject.colour] - COLOUR_SLACK
+            fit -= COLOUR_PENALTY * shortfall.clip(0)
         return np.asarray(fit)
 
-    def _add_whole_text(self, subject: PhotoEvidence, image: ImageVectors) -> PhotoEvidence:
-        """Join what the photo shows of the subject with what it shows of the text as a whole."""
+    def _add_whole_text(self, fit: float, strength: float, image: ImageVectors) -> np.ndarray:
+        """Return a photo's `Evidence`, given what it shows of the subject."""
         meaning, vector = self.meaning, self.meaning.embedding.vector
-        values = np.array([subject.fit, subject.strength])
+        values = np.array([fit, strength])
         whole_cosine = float(normalize(image.whole) @ vector)
         if not meaning.subject.is_whole_text:
             text_cosine = max(float((image.regions @ vector).max()), whole_cosine)
             values = np.minimum(values + SUBJECT_ALLOWANCE, text_cosine)
-        elif meaning.form is not Form.NAME:
+        elif meaning.form is not Form.NAME or not meaning.is_known_noun:
             values = np.maximum(values, whole_cosine - WHOLE_PENALTY)
-        fit, strength = (values - self._vagueness).tolist()
-        return subject._replace(fit=fit, strength=strength)
+        return np.append(values - self._vagueness, whole_cosine)
 
     @cached_property
     def _vagueness(self) -> float:

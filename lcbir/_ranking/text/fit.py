@@ -163,17 +163,18 @@ class TextFit:
     def _find_plain(self, best_images: ScoredImages, relevant_count: int) -> np.ndarray:
         """Return the photos that plainly show the words, and calibrate the scores by them."""
         best, scores = best_images
-        fit, strength = self.reader.read(best)
+        fit, strength, _ = self.reader.read(best)
         # A rival that wins narrowly is often another word for the thing, or for its surroundings.
         plain = (fit >= PLAIN) & (strength >= UNCONTRADICTED) & (strength.max() >= MATCH)
         plain &= not self.refuted
         plain &= scores >= FEEDBACK_SHARE * scores[:3].mean()
         if plain.any() or not relevant_count:
-            anchors = plain if plain.any() else np.arange(len(best)) < 3
+            clearest = strength[plain] if plain.any() else strength[:3]
             floor, usual = self._floor
-            height = max(strength[anchors].mean() - usual, 0.02)
+            height = max(clearest.mean() - usual, 0.02)
             clear, threshold = (CLEAR - usual) / height, (MATCH - usual) / height
-            self.calibration = TextCalibration(floor, best[anchors], max(1, clear), threshold)
+            anchors = best[: len(clearest)]  # the places that those photos should have
+            self.calibration = TextCalibration(floor, anchors, max(1, clear), threshold)
         return np.asarray(best[plain])
 
     def _calibrate_by_marks(self, relevant: np.ndarray) -> None:

@@ -6,6 +6,7 @@ bed", is best found by the whole image.
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +76,13 @@ class Meaning:
     embedding: TextEmbedding
     subject: Subject
     vocabulary: Vocabulary
+
+    @cached_property
+    def is_known_noun(self) -> bool:
+        """Whether it ends in a noun of the vocabulary, or means one."""
+        best_cosine = (self.vocabulary.vectors @ self.embedding.vector).max()
+        last_word = self.part.text.lower().rpartition(" ")[2]
+        return bool(best_cosine >= SYNONYM_COSINE or self.vocabulary.nouns.find_name(last_word))
 
     @property
     def region_vector(self) -> np.ndarray:

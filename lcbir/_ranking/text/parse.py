@@ -27,6 +27,8 @@ TOKEN = re.compile(
 JOINING_WORDS = {"and": "and", "&": "and", "+": "and", "or": "or", "nor": "or", ",": ",", ";": ","}
 # More parts than this are more likely a pasted list or sentence, and each costs a search.
 MAX_PARTS = 8
+# So is a text of more characters than this.
+MAX_LENGTH = 400
 
 
 class Token(NamedTuple):
@@ -56,7 +58,7 @@ def parse_words(words: str) -> Reading:
     """
     words = unicodedata.normalize("NFKC", words)
     plain = re.sub(r"(?i)\bno one$", "nobody", grammar.FILLER.sub("", words))
-    tokens = _protect_literals(list(_tokenize(plain)))
+    tokens = _protect_literals(list(_tokenize(plain))) if len(plain) <= MAX_LENGTH else []
     parts = [part for clause in _split_into_clauses(tokens) for part in _read_clause(clause)]
     if not 0 < len(parts) <= MAX_PARTS:
         return Reading((QueryPart(remove_quotes(words) or words),))

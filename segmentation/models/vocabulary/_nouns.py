@@ -70,6 +70,10 @@ class Nouns:
         wholes = self.list_broader(nouns)
         return self.list_narrower(part for whole in wholes for part in self._parts.get(whole, ()))
 
+    def list_direct_parts(self) -> set[str]:
+        """Return every noun that is listed as a part of another, without its kinds."""
+        return {part for parts in self._parts.values() for part in parts}
+
     def _read_relation(self, section: Mapping[str, str]) -> dict[str, list[str]]:
         return {
             self._add(noun): [self._add(other) for other in _split(others, ",")]
