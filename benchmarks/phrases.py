@@ -12,13 +12,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.metrics import average_precision_score, f1_score
 
 from lcbir import Collection, Hit, RankingWarning
 from lcbir._core.files import hash_content
+from lcbir._exchange.labels import LabelledPhotos, read_labelled_photos
 
 # A class is searched for if it is in this many photos, and a phrase if this many fit it.
 MIN_CLASS_PHOTOS = 15
@@ -30,24 +31,26 @@ MARKED_PHOTOS = 20
 
 
 class Labels(NamedTuple):
-    """Each class's count of objects in each photo, by its id: `clear` ones, and `all`."""
+    """For each class, its `counts` in the photos, by their ids, and the `difficult` photos."""
 
-    clear: dict[str, Counter[str]]
-    all: dict[str, Counter[str]]
+    counts: dict[str, Counter[str]]
+    difficult: dict[str, set[str]]
+
+    @classmethod
+    def from_photos(cls, labelled: LabelledPhotos, ids: dict[Path, str]) -> Self:
+        """Convert the labels of a data set, given each file's id."""
+        labels = cls({}, {})
+        for label, boxes in labelled.boxes.items():
+            name = label.replace("_", " ")
+            labels.counts[name] = Counter(
+                {ids[file]: len(each) or 1 for file, each in boxes.items()}
+            )
+            labels.difficult[name] = {ids[file] for file in labelled.difficult.get(label, ())}
+        return labels
 
     def list_unsure(self, *names: str) -> set[str]:
         """Return the photos that have only difficult objects of any of some classes."""
-        return {each for name in names for each in self.all[name].keys() - self.clear[name].keys()}
-
-
-def read_labels(folder: Path, ids: dict[str, str]) -> Labels:
-    """Read a folder's `objects.csv`, given each file's id."""
-    labels = Labels({}, {})
-    for row in csv.DictReader((folder / "objects.csv").read_text("utf-8").splitlines()):
-        name, photo = row["label"].replace("_", " "), ids[row["file"]]
-        labels.all.setdefault(name, Counter())[photo] += 1
-        labels.clear.setdefault(name, Counter()).update([photo] * (row.get("difficult") != "1"))
-    return labels
+        return {each for name in names for each in self.difficult[name] - self.counts[name].keys()}
 
 
 def judge(hits: Sequence[Hit], right: set[str], unsure: set[str]) -> tuple[float, float]:
@@ -60,7 +63,7 @@ def judge(hits: Sequence[Hit], right: set[str], unsure: set[str]) -> tuple[float
 
 def measure(collection: Collection, labels: Labels) -> Iterator[tuple[str, tuple[float, float]]]:
     """Yield the kind of each search, and how it did."""
-    for name, counts in sorted(labels.clear.items()):
+    for name, counts in sorted(labels.counts.items()):
         right, unsure = set(counts), labels.list_unsure(name)
         if len(right) in RARE_PHOTOS:
             yield "a rare name", judge(collection.rank(name, limit=None), right, unsure)
@@ -78,9 +81,8 @@ def measure(collection: Collection, labels: Labels) -> Iterator[tuple[str, tuple
             )
         several = {photo for photo, count in counts.items() if count >= 3}
         if len(several) >= MIN_PHRASE_PHOTOS:
-            unsure = {photo for photo, count in labels.all[name].items() if count >= 3}
             hits = collection.rank(f'at least 3 "{name}"', limit=None)
-            yield "at least three", judge(hits, several, unsure)
+            yield "at least three", judge(hits, several, labels.difficult[name])
 
 
 def measure_pairs(
@@ -88,12 +90,18 @@ def measure_pairs(
 ) -> Iterator[tuple[str, tuple[float, float]]]:
     """Do the same for the pairs of classes that share the most photos."""
     pairs = Counter(
-        {(x, y): len(labels.clear[x] & labels.clear[y]) for x, y in permutations(labels.clear, 2)}
+        {
+            (x, y): len(labels.counts[x] & labels.counts[y])
+            for x, y in permutations(labels.counts, 2)
+        }
     )
     for (x, y), shared in pairs.most_common(2 * limit):
-        unsure, alone = labels.list_unsure(x, y), labels.clear[x].keys() - labels.all[y].keys()
+        unsure, alone = (
+            labels.list_unsure(x, y),
+            labels.counts[x].keys() - labels.counts[y].keys() - labels.difficult[y],
+        )
         if x < y and shared >= MIN_PHRASE_PHOTOS:
-            both = set(labels.clear[x] & labels.clear[y])
+            both = set(labels.counts[x] & labels.counts[y])
             yield "X and Y", judge(collection.rank(f"{x} and {y}", limit=None), both, unsure)
         if min(shared, len(alone)) >= MIN_PHRASE_PHOTOS:
             hits = collection.rank(f"{x} without {y}", limit=None)
@@ -114,18 +122,18 @@ def report_captions(collection: Collection, table: Path, ids: dict[str, str]) ->
 def main() -> None:
     """Index the set, and print each kind of search's mean figures."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", type=Path, help="a folder with images/ and objects.csv")
+    parser.add_argument("set", type=Path, help="a labelled folder, perhaps with a captions.csv")
     parser.add_argument("work", type=Path, help="where its collections are kept")
     parser.add_argument("--pairs", type=int, default=12, help="how many pairs of classes to try")
     parser.add_argument("--absent", nargs="+", default=[], help="things that are in no photo")
     options = parser.parse_args()
     warnings.simplefilter("ignore", RankingWarning)
 
-    files = sorted((options.set / "images").iterdir())
-    ids = {file.name: hash_content(file.read_bytes()) for file in files}
-    labels = read_labels(options.set, ids)
+    labelled = read_labelled_photos(options.set.resolve())
+    ids = {file: hash_content(file.read_bytes()) for file in labelled.files}
+    labels = Labels.from_photos(labelled, ids)
     plain = Collection.open(options.work / "words")
-    plain.add(files)
+    plain.add(labelled.files)
     plain.index_words()
     if not (options.work / "boxes").exists():
         shutil.copytree(plain.directory, options.work / "boxes")
@@ -133,7 +141,7 @@ def main() -> None:
     boxed.index_objects()
 
     if (options.set / "captions.csv").exists():
-        report_captions(plain, options.set / "captions.csv", ids)
+        report_captions(plain, options.set / "captions.csv", {file.name: ids[file] for file in ids})
     if options.absent:
         counts = [sum(hit.is_match for hit in plain.rank(words)) for words in options.absent]
         print(f"matches of an absent thing: {np.mean(counts):.1f}")

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -41,7 +42,7 @@ from lcbir._ingest.redescribe import RedescribeRun
 from lcbir._ingest.words import index_words
 from lcbir._objects.candidate_store import CandidateStore, index_candidates
 from lcbir._objects.finder import ObjectFinder
-from lcbir._objects.networks import has_deep_features, load_detection
+from lcbir._objects.networks import has_deep_features
 from lcbir._objects.ranking import StoredObjects
 from lcbir._ranking import pipeline
 from lcbir._ranking.methods import METHODS
@@ -335,7 +336,9 @@ class CollectionBackend:
         """Return the candidates that were stored in advance. Words need the detector's text too."""
         if not (self.store.candidates.is_indexed() and has_deep_features(self.store)):
             return None
-        if settings.words and load_detection(self.store, self.inference, progress):
+        downloading = partial(progress, DOWNLOADING)
+        if settings.words and (reason := self.inference.load_box_scoring(downloading)):
+            warnings.warn(f"The stored boxes cannot be used. {reason}", stacklevel=2)
             return None
         return self._stored_objects
 

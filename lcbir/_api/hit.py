@@ -83,9 +83,9 @@ class Hit:
         """The same for each part of the words that is highlighted, by the part's text."""
         parts = self._highlights.list_parts(self._photo.number)
         return {
-            each.part.text: list(each.highlights.find_pieces(self._photo.number))
+            each.query_part.text: list(each.highlights.find_pieces(self._photo.number))
             for each in parts
-            if each.text
+            if each.text_fit
         }
 
     def mask(self, part: str | None = None) -> np.ndarray:

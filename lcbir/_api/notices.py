@@ -21,7 +21,9 @@ def list_warnings(store: Store, ranking: Ranking, where: Filter) -> list[str]:
         warnings.append(
             "The words are longer than the model's 64 tokens, so only their beginning counts."
         )
-    if any(part.part.is_counted for part in ranking.parts):
+    if ranking.query.meanings and store.candidates.is_indexed() and not ranking.uses_objects:
+        warnings.append("Boxes and numbers are left out, as the detector cannot be used now.")
+    elif any(part.query_part.is_counted for part in ranking.parts):
         warnings += _warn_of_uncounted(store, ranking)
     unread = store.images.list_undated(store.images.list_indexed()) if where.needs_dates else []
     if unread:
@@ -44,14 +46,14 @@ def list_notices(store: Store, ranking: Ranking, where: Filter) -> list[str]:
             f"The words cover {covered:,} of {pluralize(len(images), 'photo')} in this ranking."
         )
     # Whole images say little about whether a photo shows the words.
-    is_doubted = any(part.text and part.text.doubted for part in ranking.parts)
+    is_doubted = any(part.text_fit and part.text_fit.doubted for part in ranking.parts)
     if is_doubted and ranking.query.method.uses_regions:
         notices.append("The relevant photos hardly show the words, so the marks count for more.")
     return notices + _explain_no_match(ranking)
 
 
 def _warn_of_uncounted(store: Store, ranking: Ranking) -> list[str]:
-    way_out = "choose Find objects in advance, or run `lcbir index --objects`"
+    way_out = "choose Find objects in advance, or run `lcbir index NAME --objects`"
     if not ranking.uses_objects:
         return [f"The number is not checked until the objects are found: {way_out}."]
     if uncounted := len(ranking.images) - store.candidates.count():
@@ -66,27 +68,30 @@ def _explain_no_match(ranking: Ranking) -> list[str]:
     if not ranking.query.outside.issuperset(relevant) or not len(ranking.best.numbers):
         return []
     absent = [
-        part for part in ranking.parts if part.part.least and part.best.scores[0] < part.threshold
+        part
+        for part in ranking.parts
+        if part.query_part.least and part.best.scores[0] < part.threshold
     ]
+    if ranking.best.scores[0] >= ranking.automatic_threshold:  # by another alternative
+        return [f'Nothing was found for "{part.query_part.text}".' for part in absent]
     if absent:
         return [_describe_absence(part) for part in absent]
-    if ranking.best.scores[0] < ranking.threshold:
+    if len(ranking.parts) > 1 or ranking.parts[0].query_part.quantity:
         return ["No photo clearly shows all that; these come nearest."]
     return []
 
 
 def _describe_absence(part: PartRanking) -> str:
+    text = part.query_part.text
     if part.meaning is None:
         return "No photo here clearly shows what the examples do; these come nearest."
-    if part.text and part.text.refuted:
-        return (
-            f'The photos that fit "{part.part.text}" best are irrelevant: mark one that is right.'
-        )
+    if part.text_fit and part.text_fit.refuted:
+        return f'The photos that fit "{text}" best are irrelevant: mark one that is right.'
     if part.meaning.form is not Form.NAME:
-        return f'No photo clearly shows "{part.part.text}"; these come nearest. Try other words.'
-    assert part.text
+        return f'No photo clearly shows "{text}"; these come nearest. Try other words.'
+    assert part.text_fit
     nearest = part.best.numbers[:NEAREST_IMAGES]
-    if nouns := name_look_alikes(part.index, part.text.reader, nearest)[:NAMED_LOOK_ALIKES]:
+    if nouns := name_look_alikes(part.index, part.text_fit.reader, nearest)[:NAMED_LOOK_ALIKES]:
         plurals = " and ".join(map(part.meaning.vocabulary.nouns.pluralize, nouns))
-        return f"No {part.part.text} found. The nearest look like {plurals}."
-    return f"No {part.part.text} found; these come nearest. Try other words."
+        return f"No {text} found. The nearest look like {plurals}."
+    return f"No {text} found; these come nearest. Try other words."

@@ -62,7 +62,10 @@ def search(
     """Rank a collection by words or example photos; --like and --unlike may be repeated."""
     opened = open_collection(collection)
     if not like and not (words or "").strip() and save not in opened.searches():
-        names = opened.suggest_words(3) if opened.summary().with_words else []
+        with draw_progress_bar() as progress:
+            names = (
+                opened.suggest_words(3, progress=progress) if opened.summary().with_words else []
+            )
         examples = f", such as {' or '.join(names)}" if names else ""
         raise LcbirError(
             f"No photo is marked relevant: name one with --like FILE, or give --words{examples}."

@@ -83,6 +83,8 @@ class CandidateStore:
         if packed := self._store.candidates.read(photo.number, tile):
             with suppress(*DECODING_ERRORS):
                 return Candidates.unpack(packed, photo.size)
+            with suppress(UnwritableError):  # so that the next indexing computes them again
+                self._store.candidates.delete(photo.number, tile)
         return None
 
     def _extract(self, image: Image.Image, tile: int) -> PackedCandidates:
@@ -117,14 +119,15 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
                     thumbnail = store.images.read_thumbnail(photo.number)
                     store.candidates.write(photo.number, thumbnail, WHOLE_IMAGE, outcome)
                     done.append(photo.number)
+                    store.candidates.extend_indexed(photo.number)
 
-    store.candidates.start_indexing()
     pending = store.candidates.list_pending()
     items = map(make_item, pending)
     image_pass = ImagePass(
         STAGE, items, len(pending), _extract_from_files, [DETECTOR, DINOV2], commit
     )
     image_pass.run(options, progress)
+    store.candidates.extend_indexed(int(store.images.list_indexed().max(initial=0)))
     if failures:
         message = f"Photos that are left for the next run: {len(failures):,}. {failures[0]}"
         warnings.warn(message, stacklevel=4)

@@ -72,7 +72,7 @@ class ObjectFinder:
 
     def get_learned_threshold(self) -> float:
         """Return the lowest score of a proposed object, unless the user has set another."""
-        wanted = [part for part in self.ranking.parts if not part.part.is_excluded]
+        wanted = [part for part in self.ranking.parts if not part.query_part.is_excluded]
         return self._get_model(wanted[0]).threshold if wanted else DEFAULT_THRESHOLD
 
     @single_threaded()  # or NumPy's idle threads spin on the cores that the networks need
@@ -94,8 +94,8 @@ class ObjectFinder:
             own = [*_list_saved(_get_feedback(part, photo)), *requested]
             taken = _make_taken(own, [*feedback.removed, *saved, *found])
             objects, best_guess = propose(part, photo, taken)
-            found += [replace(thing, part=part.part.text or None) for thing in objects]
-            likeliest += [replace(thing, part=part.part.text or None) for thing in best_guess]
+            found += [replace(thing, part=part.query_part.text or None) for thing in objects]
+            likeliest += [replace(thing, part=part.query_part.text or None) for thing in best_guess]
         found += [self._make_object(photo, thing.box, thing.score) for thing in requested]
         found.sort(key=lambda thing: -(thing.score or 0))
         return Proposals(found, [] if found or saved or feedback.removed else likeliest)

@@ -6,6 +6,7 @@ few of each photo's.
 
 import threading
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 
@@ -13,6 +14,7 @@ import numpy as np
 from cachetools import LRUCache, cachedmethod
 from scipy.special import logit
 
+from lcbir._core.errors import StaleError
 from lcbir._core.threads import map_in_threads, single_threaded
 from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Photo
 from lcbir._objects.candidate_store import CandidateStore
@@ -57,9 +59,7 @@ class StoredObjects:
         self._store = store
         self._inference = inference
         self._candidates = candidates
-        self._cache: LRUCache[Hashable, Candidates | None] = LRUCache(
-            CACHE_BYTES, lambda candidates: candidates.nbytes if candidates else 1
-        )
+        self._cache: LRUCache[Hashable, Candidates] = LRUCache(CACHE_BYTES, attrgetter("nbytes"))
         self._lock = threading.Lock()
 
     def has(self, numbers: np.ndarray) -> np.ndarray:
@@ -101,16 +101,21 @@ class StoredObjects:
         threshold = min(part.query.settings.object_threshold or model.threshold, 1 - NO_OBJECT)
         object_scores: dict[int, np.ndarray] = {}
 
+        def find_score(number: int, count: int) -> float:
+            if number not in object_scores:
+                return np.nan
+            scores = object_scores[number]
+            return float(scores[count - 1]) if len(scores) >= count else NO_OBJECT
+
         @single_threaded()
         def compute_margins(numbers: np.ndarray, count: int) -> np.ndarray:
-            new = [number for number in numbers.tolist() if number not in object_scores]
+            new = self._store.candidates.list_indexed(set(numbers.tolist()) - object_scores.keys())
             for start in range(0, len(new), BATCH_PHOTOS):
                 for photo in self._read_all(part, new[start : start + BATCH_PHOTOS]):
                     scored = model.score_priors(photo, NO_FEEDBACK)
                     selection = model.select(photo.number, scored, NO_FEEDBACK, NOTHING_TAKEN)
                     object_scores[photo.number] = selection.scores
-            all_scores = (object_scores.get(number, ()) for number in numbers.tolist())
-            last = [each[count - 1] if len(each) >= count else NO_OBJECT for each in all_scores]
+            last = [find_score(number, count) for number in numbers.tolist()]
             logits = logit(np.clip(last, NO_OBJECT, 1 - NO_OBJECT))
             return np.asarray(COUNT_MARGIN * (logits - logit(threshold)))
 
@@ -132,16 +137,20 @@ class StoredObjects:
         """Return the likeliest candidates of those photos whose stored ones can be read."""
         photos = self._store.images.read_photos(numbers)
         self._embed(part)  # once, and not in every thread
-        found = map_in_threads(partial(self._get_likeliest, part), photos)
+
+        def try_reading(photo: Photo) -> Candidates | None:
+            with suppress(StaleError):
+                return self._get_likeliest(part, photo)
+            return None
+
+        found = map_in_threads(try_reading, photos)
         return {photo: each for photo, each in zip(photos, found, strict=True) if each}
 
     def _get_candidates(
         self, part: PartRanking, photo: Photo, *, with_tiles: bool = False
     ) -> Candidates:
         """Tiles are left out, as they are not stored in advance."""
-        candidates = self._get_likeliest(part, photo)
-        assert candidates
-        return candidates
+        return self._get_likeliest(part, photo)
 
     @cachedmethod(
         attrgetter("_cache"),
@@ -152,10 +161,10 @@ class StoredObjects:
         ),
         lock=attrgetter("_lock"),
     )
-    def _get_likeliest(self, part: PartRanking, photo: Photo) -> Candidates | None:
+    def _get_likeliest(self, part: PartRanking, photo: Photo) -> Candidates:
         candidates = self._candidates.read_stored(photo)
         if candidates is None:
-            return None
+            raise StaleError("A photo has lost its candidate boxes: rank again.")
         text = self._embed(part)
         logits = candidates.objectness if text is None else candidates.compute_text_logits(text)
         return candidates.take(np.argsort(-logits, kind="stable")[:LIKELIEST])

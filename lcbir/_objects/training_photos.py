@@ -54,7 +54,7 @@ def choose_training_photos(ranking: PartRanking, limits: Limits) -> dict[int, Fe
         *irrelevant[: limits.irrelevant],
     ]
     chosen = {number: query.feedback[number] for number in numbers}
-    if ranking.text is not None or not (with_objects or bags):
+    if ranking.text_fit is not None or not (with_objects or bags):
         count = max(0, PSEUDO_RELEVANT - 2 * len(with_objects) - len(bags))
         chosen |= dict.fromkeys(_list_pseudo_relevant(ranking, count), Feedback(Mark(True)))
     return dict(sorted(chosen.items()))

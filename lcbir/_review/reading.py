@@ -32,7 +32,7 @@ def merge_with_previous(reading: Reading, position: int) -> str:
     first, second = reading.parts[position - 1 : position + 1]
     link = "or" if second.is_alternative else "and"
     if second.is_excluded and not second.is_alternative:
-        link = "without"
+        link = "or" if first.is_excluded else "without"
     else:
         link = f"{link} {second.quantity}".strip()
     merged = replace(first, text=f"{first.text} {link} {second.text}")

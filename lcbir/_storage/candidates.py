@@ -12,7 +12,7 @@ WHOLE_IMAGE = 0
 HAS_CANDIDATES = (
     f"number IN (SELECT image FROM candidates WHERE tile = {WHOLE_IMAGE} AND version = {VERSION})"
 )
-# The setting that holds the number of the last image when candidates were last computed in advance.
+# The setting that holds the number of the last image whose candidates were computed in advance.
 LAST_INDEXED = "last_image_with_objects"
 IS_INDEXED = (
     f"tile = {WHOLE_IMAGE} AND version = {VERSION} "
@@ -51,11 +51,19 @@ class CandidateTable:
             [tile, VERSION, *packed, number, thumbnail],
         )
 
-    def start_indexing(self) -> None:
-        """Note that all the images so far are to get candidates, which then join the rankings."""
-        last = self._database.fetch_value("SELECT coalesce(max(number), 0) FROM images")
-        if self._database.read_setting(LAST_INDEXED) != str(last):
-            self._database.save_setting(LAST_INDEXED, last)
+    def delete(self, number: int, tile: int) -> None:
+        """Forget the candidates of one tile of an image."""
+        self._database.execute(
+            "DELETE FROM candidates WHERE image = ? AND tile = ?", [number, tile]
+        )
+
+    def extend_indexed(self, number: int) -> None:
+        """Let the candidates of the images up to this one join the rankings."""
+        self._database.execute(
+            "INSERT INTO settings VALUES (?, ?) ON CONFLICT (name) DO UPDATE "
+            "SET value = max(CAST(value AS INTEGER), CAST(excluded.value AS INTEGER))",
+            [LAST_INDEXED, number],
+        )
 
     def is_indexed(self) -> bool:
         """Tell whether candidates were ever computed in advance."""

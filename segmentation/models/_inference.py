@@ -59,7 +59,7 @@ class Inference:
         self.gpu_server = GpuServer()
         self._networks: dict[str, Any] = {}
         self._embeddings: LRUCache[Hashable, ImageEmbeddings] = LRUCache(CACHED_IMAGES)
-        self._last_attempt: TTLCache[Hashable, str | None] = TTLCache(2, RETRY_SECONDS)
+        self._last_attempt: TTLCache[Hashable, str | None] = TTLCache(3, RETRY_SECONDS)
         # Guards the three caches. It is not held while a network loads.
         self._condition = threading.Condition()
 
@@ -97,6 +97,10 @@ class Inference:
     def load_detection(self, progress: DownloadProgress = ignore_progress) -> str | None:
         """Load the networks that find and describe boxes. Return why that failed, or None."""
         return self._try_loading("detection", [self.load_detector, self.load_dinov2], progress)
+
+    def load_box_scoring(self, progress: DownloadProgress = ignore_progress) -> str | None:
+        """Load what scores stored boxes by a text. Return why that failed, or None."""
+        return self._try_loading("box scoring", [self.load_detector], progress)
 
     def load_segmentation(self, progress: DownloadProgress = ignore_progress) -> str | None:
         """Load the network that outlines boxes. Return why that failed, or None."""

@@ -28,7 +28,7 @@ class Combination:
 
     def __init__(self, parts: Sequence[PartMargins]) -> None:
         self._parts = parts
-        self._groups = group_alternatives([each.ranking.part for each in parts])
+        self._groups = group_alternatives([each.ranking.query_part for each in parts])
 
     def score(self, numbers: np.ndarray) -> np.ndarray:
         """Return the images' scores, which reach `COMBINED_THRESHOLD` if they match."""
@@ -64,13 +64,13 @@ class CombinedHighlights:
 
     def __init__(self, parts: Sequence[PartRanking]) -> None:
         self._parts = parts
-        self._groups = group_alternatives([each.part for each in parts])
+        self._groups = group_alternatives([each.query_part for each in parts])
 
     def list_parts(self, number: int) -> list[PartRanking]:
         """Return the parts to show in an image: of alternatives those that it has, or the best."""
         shown = []
         for group in self._groups:
-            wanted = [self._parts[i] for i in group if not self._parts[i].part.is_excluded]
+            wanted = [self._parts[i] for i in group if not self._parts[i].query_part.is_excluded]
             if len(wanted) > 1:
                 leads = [each.score(np.array([number]))[0] - each.threshold for each in wanted]
                 lowest = min(max(leads), 0)
@@ -81,7 +81,8 @@ class CombinedHighlights:
     def compute_masks(self, number: int) -> dict[str, np.ndarray]:
         """Map the text of each part that is shown in an image to its highlight."""
         return {
-            each.part.text: each.highlights.compute_mask(number) for each in self.list_parts(number)
+            each.query_part.text: each.highlights.compute_mask(number)
+            for each in self.list_parts(number)
         }
 
     def compute_mask(self, number: int) -> np.ndarray:

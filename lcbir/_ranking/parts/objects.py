@@ -15,14 +15,13 @@ from lcbir._ranking.text.meaning import Form
 
 # So many of the best photos are put in order by their boxes. Twice as many gain next to nothing.
 REORDERED_IMAGES = 120
-# A box knows nothing of what a description says beyond its subject.
-REORDERED_FORMS = Form.NAME, Form.COLOURED_NAME
 # A photo's objects are counted unless it falls short of the threshold by more than this.
-COUNTED_SHORTFALL = 0.2
-# A photo that cannot be counted falls short of a count by this much.
-UNCOUNTED_SHORTFALL = 0.01
+COUNTED_SHORTFALL = 0.3
+# A wrong number of objects costs a photo at most this much, so that it still comes before those
+# that lack the thing.
+COUNT_BAND = 0.3
 
-# Given some images and a count, by how much each image has at least so many objects.
+# Given some images and a count, by how much each image has at least so many objects, or NaN.
 CountMargins = Callable[[np.ndarray, int], np.ndarray]
 
 
@@ -44,8 +43,9 @@ def reorder_by_objects(part: PartRanking, objects: ObjectSource) -> PartRanking:
 
     They hold the same places as before between them, so having boxes is no advantage.
     """
-    is_suited = part.meaning is None or part.meaning.form in REORDERED_FORMS
-    if not (is_suited and part.query.method.uses_regions) or part.part.is_counted:
+    # A box knows little of a colour, and nothing of what else a description says.
+    is_suited = part.meaning is None or part.meaning.form is Form.NAME
+    if not (is_suited and part.query.method.uses_regions) or part.query_part.is_counted:
         return part
     best, scores = find_best(
         part.scorer, part.unmarked, REORDERED_IMAGES, part.training_set.mark_count
@@ -65,36 +65,37 @@ class PartMargins:
 
     def __init__(self, ranking: PartRanking, objects: ObjectSource | None) -> None:
         self.ranking = ranking
-        self._objects = objects
-        self._count = objects.make_counter(ranking) if objects and ranking.part.is_counted else None
+        self._count = (
+            objects.make_counter(ranking) if objects and ranking.query_part.is_counted else None
+        )
 
     @property
     def needs_presence(self) -> bool:
         """Whether no image has a larger margin than its score has over the threshold."""
-        part = self.ranking.part
+        part = self.ranking.query_part
         return part.least > 0 or (part.is_counted and self._count is None)
 
     def compute(self, numbers: np.ndarray) -> np.ndarray:
         """Return each image's margin, which is negative if it fails."""
         presence = self.ranking.score(numbers) - self.ranking.threshold
-        margins = presence.copy() if self.needs_presence else -presence
-        if self._count and self._objects:
-            may_have = np.flatnonzero(presence > -COUNTED_SHORTFALL)
-            has_boxes = self._objects.has(numbers[may_have])
-            counted, uncounted = may_have[has_boxes], may_have[~has_boxes]
-            margins[counted] = self._check_count(numbers[counted], presence[counted], self._count)
-            uncounted = uncounted[presence[uncounted] >= 0]
-            margins[uncounted] = -UNCOUNTED_SHORTFALL / (1 + presence[uncounted])
-        return np.asarray(margins)
+        if self._count is None:
+            return np.asarray(presence if self.needs_presence else -presence)
+        numbers_margin = np.full(len(numbers), -np.inf)
+        is_counted = presence > (-COUNTED_SHORTFALL if self.needs_presence else 0)
+        numbers_margin[is_counted] = self._check_number(numbers[is_counted], self._count)
+        shortfall = COUNT_BAND * np.tanh(numbers_margin.clip(max=0) / COUNT_BAND)
+        shortfall += presence.clip(max=0)
+        margins = np.where(shortfall < 0, shortfall, np.minimum(presence, numbers_margin))
+        if self.needs_presence:
+            return np.asarray(margins)
+        # Having none is "at most" too, but comes after having a few.
+        few = np.where(margins < 0, margins, COUNT_BAND + margins)
+        return np.asarray(np.where(is_counted, few, -COUNT_BAND * np.tanh(presence)))
 
-    def _check_count(
-        self, numbers: np.ndarray, presence: np.ndarray, count: CountMargins
-    ) -> np.ndarray:
-        def have_at_least(n: int) -> np.ndarray:
-            return presence if n == 1 else np.minimum(presence, count(numbers, n))
-
-        part = self.ranking.part
-        bounds = [have_at_least(part.least)] if part.least else []
+    def _check_number(self, numbers: np.ndarray, count: CountMargins) -> np.ndarray:
+        """Return by how much each image has the right number. One that is not counted fails."""
+        part = self.ranking.query_part
+        bounds = [count(numbers, part.least)] if part.least > 1 else []
         if part.most is not None:
-            bounds.append(-have_at_least(part.most + 1))
-        return np.asarray(np.min(bounds, axis=0))
+            bounds.append(-count(numbers, part.most + 1))
+        return np.asarray(np.nan_to_num(np.min(bounds, axis=0), nan=-COUNT_BAND))

@@ -62,12 +62,16 @@ def _infer_presence(
         holding = [max(group, key=lambda position: support[position]) for group in groups]
         return {p: parts[p].least > 0 for p in holding if parts[p].least or parts[p].is_excluded}
     failing = min(groups, key=lambda group: support[group].max())
-    # A photo that seems to have a counted thing is more likely to have the wrong number of it.
-    return {
-        position: parts[position].least == 0
-        for position in failing
-        if not (parts[position].is_counted and parts[position].least and leads[position] > 0)
-    }
+    has_wanted = any(part.least for part in parts)
+    presence = {}
+    for position in failing:
+        part, is_seen = parts[position], leads[position] > 0
+        if part.least and not (part.is_counted and is_seen):  # else the number is what is wrong
+            presence[position] = False
+        # A thing that the words cannot point to would be confused with the one that is wanted.
+        elif not part.least and (is_seen or not has_wanted):
+            presence[position] = True
+    return presence
 
 
 def _assign_objects(

@@ -41,7 +41,7 @@ class PartRanking:
         The best few of those, by their regions. Their objects have no say here.
     threshold : float
         The score from which an image has the thing.
-    text : TextFit or None
+    text_fit : TextFit or None
         The fit to the words, if there are any.
     """
 
@@ -52,7 +52,7 @@ class PartRanking:
     unmarked: np.ndarray
     best: ScoredImages
     threshold: float
-    text: TextFit | None = None
+    text_fit: TextFit | None = None
 
     @property
     def index(self) -> Index:
@@ -62,12 +62,12 @@ class PartRanking:
     @property
     def meaning(self) -> Meaning | None:
         """What its part of the words means."""
-        return self.text.meaning if self.text else None
+        return self.text_fit.meaning if self.text_fit else None
 
     @property
-    def part(self) -> QueryPart:
+    def query_part(self) -> QueryPart:
         """Its part of the words. For marks alone, that has no text."""
-        return self.text.meaning.part if self.text else QueryPart("")
+        return self.text_fit.meaning.part if self.text_fit else QueryPart("")
 
     @cached_property
     def region_highlights(self) -> Highlights:
@@ -75,7 +75,7 @@ class PartRanking:
         if self.query.method.uses_regions:
             return self.highlights
         query = replace(self.query, settings=replace(self.query.settings, method=Settings.method))
-        reader = self.text.reader if self.text else None
+        reader = self.text_fit.reader if self.text_fit else None
         return rank_part(self.index, query, self.unmarked, reader).highlights
 
     def score(self, numbers: np.ndarray) -> np.ndarray:

@@ -39,11 +39,16 @@ RIVAL_LEAD = 0.02
 CONTESTED_REGIONS = 2
 # A region loses this many times what another colour fits it better, beyond a narrow lead.
 COLOUR_PENALTY = 5.0
-COLOUR_SLACK = 0.01
+COLOUR_SLACK = 0.005
+# It loses as much for falling short of this product with the colour, as a dull thing does.
+MIN_COLOUR = 0.05
 # The subject of a description may be this much fainter than a match, as it can be a detail.
 SUBJECT_ALLOWANCE = 0.02
 # A whole image's cosine counts for this much less than a region's, as no rival contests it.
 WHOLE_PENALTY = 0.04
+# A photo loses this many times what another room fits its whole image better, beyond some slack.
+ROOM_PENALTY = 2.0
+ROOM_SLACK = 0.02
 
 
 class Evidence(NamedTuple):
@@ -107,7 +112,7 @@ class EvidenceReader:
         starts = np.cumsum([0, *map(len, contested)])[:-1]
         subjects = zip(fits[starts], np.maximum.reduceat(strengths, starts), strict=True)
         return [
-            self._add_whole_text(*pair, image) for pair, image in zip(subjects, images, strict=True)
+            self._weigh_photo(*pair, image) for pair, image in zip(subjects, images, strict=True)
         ]
 
     def _contest(self, regions: np.ndarray, fits: np.ndarray) -> np.ndarray:
@@ -126,25 +131,32 @@ class EvidenceReader:
         fit = np.maximum(cosines[:, 0], np.where(best_kind >= MATCH, best_kind, -1))
         if subject.colour is not None:
             colours = regions @ self.meaning.vocabulary.colours.T
-            shortfall = colours.max(axis=1) - colours[:, subject.colour] - COLOUR_SLACK
+            needed = (colours.max(axis=1) - COLOUR_SLACK).clip(MIN_COLOUR)
+            shortfall = needed - colours[:, subject.colour]
             fit -= COLOUR_PENALTY * shortfall.clip(0)
         return np.asarray(fit)
 
-    def _add_whole_text(self, fit: float, strength: float, image: ImageVectors) -> np.ndarray:
+    def _weigh_photo(self, fit: float, strength: float, image: ImageVectors) -> np.ndarray:
         """Return a photo's `Evidence`, given what it shows of the subject."""
         meaning, vector = self.meaning, self.meaning.embedding.vector
         values = np.array([fit, strength])
         whole_cosine = float(normalize(image.whole) @ vector)
-        if not meaning.subject.is_whole_text:
+        if not meaning.subject.is_all_that_is_said:
             text_cosine = max(float((image.regions @ vector).max()), whole_cosine)
             values = np.minimum(values + SUBJECT_ALLOWANCE, text_cosine)
         elif meaning.form is not Form.NAME or not meaning.is_known_noun:
             values = np.maximum(values, whole_cosine - WHOLE_PENALTY)
+        if len(meaning.subject.other_rooms):
+            best_room = (meaning.subject.other_rooms @ normalize(image.whole)).max()
+            values[1] -= ROOM_PENALTY * max(0, best_room - whole_cosine - ROOM_SLACK)
         return np.append(values - self._vagueness, whole_cosine)
 
     @cached_property
     def _vagueness(self) -> float:
-        """Nonsense is a little like everything, where a name is unlike a part of most photos."""
+        """What every region has in common with the text.
+
+        Nonsense is a little like everything, where a name is unlike a part of most photos.
+        """
         images = map(self._read, self._index.sample[:USUAL_IMAGES].tolist())
         lowest = [(image.regions @ self.meaning.embedding.vector).min() for image in images]
         return float(np.clip(np.median(lowest) - UNRELATED_COSINE, 0, MAX_VAGUENESS))

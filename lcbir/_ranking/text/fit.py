@@ -113,7 +113,7 @@ class TextFit:
         return np.asarray(irrelevant)
 
     def _is_refuted(self, irrelevant: np.ndarray, best: np.ndarray) -> bool:
-        """Rejecting a few cats must cost "dog" none of its dogs, but rejecting dogs does."""
+        """Tell whether the rejected photos are the words' best: dogs, and not cats, for "dog"."""
         if len(self._find_marked(relevant=True)):
             return False
         clearest = np.sort(self.reader.read(best).strength)[-REFUTING_MARKS:].mean()
@@ -169,7 +169,7 @@ class TextFit:
         plain &= not self.refuted
         plain &= scores >= FEEDBACK_SHARE * scores[:3].mean()
         if plain.any() or not relevant_count:
-            clearest = strength[plain] if plain.any() else strength[:3]
+            clearest = np.sort(strength)[-max(plain.sum(), 3) :]
             floor, usual = self._floor
             height = max(clearest.mean() - usual, 0.02)
             clear, threshold = (CLEAR - usual) / height, (MATCH - usual) / height
@@ -178,7 +178,7 @@ class TextFit:
         return np.asarray(best[plain])
 
     def _calibrate_by_marks(self, relevant: np.ndarray) -> None:
-        """Where most photos show the words, an ordinary one cannot be what scores 0."""
+        """Keep the words' floor if most photos show them, as an ordinary one cannot score 0."""
         if self.calibration is None and not self.doubted and self._is_common:
             self.calibration = TextCalibration(self._floor[0], relevant, 1, MATCH / CLEAR)
 

@@ -46,7 +46,7 @@ SET_PHRASES = [
     suit and tie, sweet and sour, track and field, trick or treat, do not, one way""".split(",")
 ]
 # What follows one of these is written on a thing, and is not read as an instruction.
-QUOTING_WORDS = {"says", "saying", "reads", "word", "words"}
+QUOTING_WORDS = {"says", "saying", "word", "words"}
 
 # Each negation, and whether it goes on past "and", as in "without cars and people".
 NEGATIONS = {
@@ -57,11 +57,27 @@ NEGATIONS = {
     "not": False,
     "-": False,
 }
-NOBODY = {"nobody", "no-one"}
-# What says nothing in "photos of dogs", "images without cars" or "a room with no bed in it".
+# Other ways to say those, the longest first, with the plain words that each stands for.
+PARAPHRASES = [
+    (phrase.split(), plain)
+    for phrases, plain in [
+        ("does not have, do not have, doesn't have, don't have, other than, apart from", "without"),
+        ("no one, no-one, nobody", "no people"),
+        ("isn't, aren't", "not"),
+        ("neither", "no"),
+        ("minus, w/o", "without"),
+    ]
+    for phrase in phrases.split(",")
+]
+# These may stand between a thing and a negation, as in "a room that has no bed".
+LOOSE_WORDS = {"but", "with", "that", "which", "is", "are", "has", "have", "both", "either"}
+# What says nothing in "photos of dogs", "anything except cars" or "a room with no bed in it".
 FILLER = re.compile(
-    r"^(all )?(photos|pictures|images|frames) ((of|with|showing) |(?=without ))| in (it|them)$",
-    re.IGNORECASE,
+    r"""^(show\ me\ |find\ )?((a|all|the)\ )?
+        ((photo|picture|image|shot)s?|frames|anything|everything)
+        (\ of\ |\ showing\ |(?=\ (with|without|except|excluding|that|other|apart|no|not)\ ))
+    | \ (in|on)\ (it|them)$""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 NUMBER_WORDS = (

@@ -39,7 +39,7 @@ class Form(Enum):
     NAME = "the name of a thing, such as 'kayak'"
     COLOURED_NAME = "a colour and a name, such as 'red kayak'"
     UNKNOWN = "a few words that are like no noun, such as a person's name on a sign"
-    PHRASE = "a short description, such as 'a cat on a bed'"
+    PHRASE = "a short description, such as 'a cat on a bed', or a kind of room"
     SENTENCE = "a long description"
 
 
@@ -54,17 +54,21 @@ class Subject(NamedTuple):
         Its vector, and then those of its kinds.
     is_rival : ndarray of bool
         For each of the vocabulary's vectors, whether it names something else.
+    other_rooms : ndarray of shape (n_rooms, width)
+        If it is a kind of room, the vectors of the other kinds. Rooms have too many parts in common
+        to be told apart by a region.
     colour : int or None
         The place in `COLOURS` of the colour that it is said to have.
-    is_whole_text : bool
+    is_all_that_is_said : bool
         Whether the text says nothing more than that.
     """
 
     text: str
     names: np.ndarray
     is_rival: np.ndarray
+    other_rooms: np.ndarray
     colour: int | None = None
-    is_whole_text: bool = True
+    is_all_that_is_said: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +117,8 @@ def interpret(part: QueryPart, encoder: TextEncoder, *, can_count: bool = True) 
         is_thing = (vocabulary.vectors @ embedding.vector).max() >= THING_COSINE
         form = Form.NAME if is_thing else Form.UNKNOWN
     subject = subject or _make_subject(text, embedding.vector, vocabulary)
+    if form is Form.NAME and len(subject.other_rooms):  # a room fills its photo
+        form = Form.PHRASE
     return Meaning(part, form, embedding, subject, vocabulary)
 
 
@@ -141,7 +147,7 @@ def _find_subject(words: list[str], vocabulary: Vocabulary) -> Subject | None:
     if len(colours) == 1 and words[start - 1] in grammar.COLOUR_WORDS:
         text, colour = f"{words[start - 1]} {name}", COLOURS.index(colours[0])
         subject = subject._replace(text=text, colour=colour)
-    return subject._replace(is_whole_text=False)
+    return subject._replace(is_all_that_is_said=False)
 
 
 def _measure_noun(words: list[str], nouns: Nouns) -> int:
@@ -153,7 +159,7 @@ def _measure_noun(words: list[str], nouns: Nouns) -> int:
 
 
 def _make_subject(text: str, vector: np.ndarray, vocabulary: Vocabulary) -> Subject:
-    """A noun is no rival if it is a synonym, a kind or a part of the thing, or a broader word."""
+    """Return a thing with its rivals: all but its synonyms, kinds, parts and broader nouns."""
     nouns, cosines = vocabulary.nouns, vocabulary.vectors @ vector
 
     def find_nouns(min_cosine: float) -> set[str]:
@@ -175,4 +181,6 @@ def _make_subject(text: str, vector: np.ndarray, vocabulary: Vocabulary) -> Subj
         | share_a_noun
     )
     kinds = vocabulary.vectors[vocabulary.select(nouns.list_narrower(same))]
-    return Subject(text, np.vstack([vector, kinds]), ~vocabulary.select(related))
+    rooms = nouns.list_narrower(["room"])
+    other_rooms = vocabulary.vectors[vocabulary.select(rooms - related if same & rooms else ())]
+    return Subject(text, np.vstack([vector, kinds]), ~vocabulary.select(related), other_rooms)

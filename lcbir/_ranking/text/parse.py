@@ -16,17 +16,18 @@ from lcbir._ranking.text import grammar
 from segmentation.models.vocabulary import load_nouns
 
 QUOTES = '"“”„«»「」'
-# A phrase in quotes, a minus sign before a word, a separator, or a word. A quote may stay open.
+# A phrase in quotes, a minus sign, a separator, or a word. A double quote may stay open.
 TOKEN = re.compile(
     rf"""[{QUOTES}](?P<quoted>[^{QUOTES}]*)[{QUOTES}]?
-    | (?<!\S)(?P<minus>[-\u2212\u2013])(?=[^\W\d]|[{QUOTES}])
-    | (?P<word>[,;] | [^\s,;{QUOTES}]+)""",
+    | (?<!\S)['\u2018](?P<single_quoted>[^'\u2019{QUOTES}]+)['\u2019](?!\w)
+    | (?<!\S)(?P<minus>[-\u2212\u2013])(?=\ ?([^\W\d]|[{QUOTES}]))
+    | (?P<word>[,;] | [^\s,;(){QUOTES}]+)""",
     re.VERBOSE,
 )
 # The words that join parts. A comma means what the next of them does.
 JOINING_WORDS = {"and": "and", "&": "and", "+": "and", "or": "or", "nor": "or", ",": ",", ";": ","}
 # More parts than this are more likely a pasted list or sentence, and each costs a search.
-MAX_PARTS = 8
+MAX_PARTS = 16
 # So is a text of more characters than this.
 MAX_LENGTH = 400
 
@@ -57,8 +58,11 @@ def parse_words(words: str) -> Reading:
     at least 3 "sheep"
     """
     words = unicodedata.normalize("NFKC", words)
-    plain = re.sub(r"(?i)\bno one$", "nobody", grammar.FILLER.sub("", words))
-    tokens = _protect_literals(list(_tokenize(plain))) if len(plain) <= MAX_LENGTH else []
+    plain = grammar.FILLER.sub("", words)
+    if plain.count('"') % 2:
+        plain = re.sub(r'(?<=\d)"', " inch", plain)
+    tokens = list(_tokenize(plain)) if len(plain) <= MAX_LENGTH else []
+    tokens = _protect_literals(_replace_paraphrases(tokens))
     parts = [part for clause in _split_into_clauses(tokens) for part in _read_clause(clause)]
     if not 0 < len(parts) <= MAX_PARTS:
         return Reading((QueryPart(remove_quotes(words) or words),))
@@ -76,18 +80,31 @@ def _tokenize(words: str) -> Iterator[Token]:
             yield Token("-", "-")
         elif match["word"]:
             yield from _expand_shorthand(match["word"])
-        elif match["quoted"].strip():
-            yield Token(match["quoted"].strip(), "", is_quoted=True)
+        elif quoted := (match["quoted"] or match["single_quoted"] or "").strip():
+            yield Token(quoted, "", is_quoted=True)
 
 
 def _expand_shorthand(word: str) -> list[Token]:
-    """Return a word's token, or several for "3+", "2-4" and "nobody"."""
+    """Return a word's token, or several for "3+" and "2-4". Only the first then has text."""
     key = "" if word.lower() in ("no.", "-") else word.lower().rstrip(".!?")
-    if key in grammar.NOBODY:
-        return [Token("no", "no"), Token("people", "people")]
+    key = key.replace("\u2019", "'")
     spelled = re.sub(r"^(\d+)\+$", r"\1 or more", re.sub(r"^(\d+)-(\d+)$", r"\1 to \2", key))
     first, *others = spelled.split() or [""]
     return [Token(word, first), *(Token("", other) for other in others)]
+
+
+def _replace_paraphrases(tokens: list[Token]) -> list[Token]:
+    """Put a plain negation in place of each other way to say one."""
+    keys = [token.key for token in tokens]
+    for start, key in enumerate(keys):
+        if key in grammar.QUOTING_WORDS:
+            break
+        for phrase, plain in grammar.PARAPHRASES:
+            if keys[start : start + len(phrase)] == phrase:
+                replacement = [Token(word, word) for word in plain.split()]
+                rest = _replace_paraphrases(tokens[start + len(phrase) :])
+                return [*tokens[:start], *replacement, *rest]
+    return tokens
 
 
 def _protect_literals(tokens: list[Token]) -> list[Token]:
@@ -110,7 +127,7 @@ def _protect_literals(tokens: list[Token]) -> list[Token]:
 
 
 def _can_negate(before: str, key: str, following: Sequence[str]) -> bool:
-    """It cannot at the end of a text, or in "No 10", "a no fly zone" and "no parking sign"."""
+    """Tell whether a word negates. It does not in "No 10", "a no fly zone" or "no parking sign"."""
     if not following or before in grammar.ARTICLES or (key == "no" and following[0].isdigit()):
         return False
     names_a_sign = len(following) > 1 and following[-1] == "sign"
@@ -123,6 +140,10 @@ def _split_into_clauses(tokens: list[Token]) -> list[Clause]:
     keys = [token.key for token in tokens]
     for position, token in enumerate(tokens):
         clause = clauses[-1]
+        if (
+            token.key == "except" and clause.negation
+        ):  # only the model can try "no pets except cats"
+            return []
         if token.key in grammar.NEGATIONS and not _match_quantity(keys[position:]):
             is_alternative = keys[position - 1 : position] == ["or"]
             clauses.append(Clause([], token.key, is_alternative))
@@ -160,7 +181,7 @@ def _negate(part: QueryPart) -> QueryPart:
 
 def _trim(tokens: list[Token]) -> list[Token]:
     """Drop the words that joined a clause to its neighbours, as in "a kitchen with no people"."""
-    loose = {*JOINING_WORDS, "but", "with"}
+    loose = {*JOINING_WORDS, *grammar.LOOSE_WORDS}
     kept = [position for position, token in enumerate(tokens) if token.key not in loose]
     return tokens[kept[0] : kept[-1] + 1] if kept else []
 
@@ -187,7 +208,7 @@ def _split_list(tokens: list[Token]) -> list[QueryPart] | None:
             items[position] += _find_shared_noun(items[position], items[position + 1])
 
     are_whole_alternatives = set(links) == {"or"} and all(
-        item[0].key in grammar.ARTICLES for item in items
+        item[0].key in grammar.ARTICLES and not _is_list_item(item) for item in items
     )
     if not (are_whole_alternatives or all(map(_is_list_item, items))):
         return None
@@ -254,6 +275,8 @@ def _match_bare_number(tokens: list[Token]) -> Quantity | None:
     """Return the count in "two dogs". There is none in "two door car" or "two dogs on a beach"."""
     number, counted = grammar.read_number(tokens[0].key), tokens[1:]
     if number is None or not counted or not _is_name(counted):
+        return None
+    if grammar.read_number(counted[0].key) is not None:  # such as "twenty one"
         return None
     nouns, last = load_nouns(), counted[-1]
     agrees = nouns.find_name(last.key) if number == 1 else nouns.is_plural(last.key)

@@ -29,7 +29,9 @@ def reorder_by_evidence(
     if meaning.form in (Form.PHRASE, Form.SENTENCE):
         return scorer
     has_examples = bool(len(text.training_set.relevant))
-    may_be_written = meaning.subject.is_whole_text and not (meaning.is_known_noun or has_examples)
+    may_be_written = meaning.subject.is_all_that_is_said and not (
+        meaning.is_known_noun or has_examples
+    )
     scene_merits = _score_best_scenes(text, unmarked) if may_be_written else {}
     best = np.union1d(best, np.fromiter(scene_merits, int))
 

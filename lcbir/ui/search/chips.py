@@ -15,8 +15,8 @@ from lcbir.ui.common.messages import escape_markdown, show_errors
 from lcbir.ui.common.object_indexing import offer_objects
 from lcbir.ui.common.session import get_server
 
-# The colours of the parts' outlines, in Streamlit's names. They follow web/common/common.css.
-PART_COLOURS = "yellow", "violet", "green", "orange", "red"
+# The parts take turns with this many colours, which are in web/page/page.css.
+PART_COLOURS = 5
 SUGGESTIONS = 8
 
 
@@ -40,7 +40,11 @@ def show_reading(review: ReviewState) -> None:
                 st.caption("or" if part.is_alternative else "and", width="content")
             # New words make new chips, which closes the one that was open.
             key = f"chip-{review.search.id}-{words}-{position}"
-            with st.popover(_label_chip(reading, part), key=key):
+            label = escape_markdown(f"{part.quantity} {part.text}".strip())
+            frame = st.container(
+                key=f"{_name_colour(reading, part)}-chip-{position}", width="content"
+            )
+            with frame, st.popover(label, key=key):
                 _show_part_form(reading, position, key, save)
         whole = edits.keep_whole(words)
         st.button("Keep as one phrase", type="tertiary", on_click=save, args=[lambda: whole])
@@ -68,12 +72,11 @@ def suggest_words(review: ReviewState) -> None:
                     st.button(name, key=f"suggestion-{name}", on_click=start, args=[name])
 
 
-def _label_chip(reading: Reading, part: QueryPart) -> str:
-    label = escape_markdown(f"{part.quantity} {part.text}".strip())
+def _name_colour(reading: Reading, part: QueryPart) -> str:
+    """Return what the page's style sheet knows a chip's colour by. A ruled-out part has none."""
     if part.is_excluded:
-        return label
-    colour = PART_COLOURS[reading.wanted.index(part.text) % len(PART_COLOURS)]
-    return f":{colour}[●] {label}"
+        return "excluded"
+    return f"part-{reading.wanted.index(part.text) % PART_COLOURS}"
 
 
 def _show_part_form(
@@ -95,7 +98,7 @@ def _show_part_form(
         st.checkbox("Leave out the photos that have it", part.is_excluded, key=f"{key}-excluded")
         least, most = (1, None) if part.is_excluded else (part.least, part.most)
         with st.container(horizontal=True):
-            st.number_input("At least", 0, MAX_COUNT + 1, least, key=f"{key}-least")
+            st.number_input("At least", 0, MAX_COUNT, min(least, MAX_COUNT), key=f"{key}-least")
             st.number_input("At most", 1, MAX_COUNT, most, placeholder="any", key=f"{key}-most")
         if position:
             label = "Joined to the part before by"

@@ -28,6 +28,20 @@ READINGS = {
     "dog but not a poodle": '"dog" and no "poodle"',
     "a beach with nobody": '"beach" and no "people"',
     "photos without people in them": 'no "people"',
+    "neither dogs nor cats": 'no "dogs" and no "cats"',
+    "animals other than dogs": '"animals" and no "dogs"',
+    "a room that isn't a kitchen": '"room" and no "kitchen"',
+    "pizza that doesn't have olives": '"pizza" and no "olives"',
+    "kitchen - people": '"kitchen" and no "people"',
+    "cat w/o dog": '"cat" and no "dog"',
+    "a beach with no one on it": '"beach" and no "people"',
+    "anything without people": 'no "people"',
+    "photos that have no people": 'no "people"',
+    "all photos except dogs": 'no "dogs"',
+    "show me pictures with both a fork and a knife": '"fork" and "knife"',
+    "(cat or dog) and bed": '"cat" or "dog" and "bed"',
+    'a 15" laptop': '"15 inch laptop"',
+    "a man who reads without glasses": '"man who reads" and no "glasses"',
     "no stop sign": 'no "stop sign"',
     "two people": 'exactly 2 "people"',
     "one dog": 'exactly 1 "dog"',
@@ -49,6 +63,11 @@ PHRASES = [
     "one way street",
     "1950s cars",
     "747 planes",
+    "twenty one people",
+    "no animals except dogs",
+    "cat or a dog on a bed",
+    "picture frame",
+    "children's toys",
     "t-shirt",
     "no parking sign",
     "do not enter",
@@ -73,7 +92,7 @@ def test_a_phrase_stays_whole(words):
     assert parse_words(words).parts == (QueryPart(words),)
 
 
-@pytest.mark.parametrize("quoted", ['"{}"', "“{}”", "«{}»", '"{}'])
+@pytest.mark.parametrize("quoted", ['"{}"', "“{}”", "«{}»", '"{}', "'{}'"])
 def test_quotes_keep_any_words_whole(quoted):
     for words in ("cat and dog", "no dogs", "two people"):
         assert parse_words(quoted.format(words)).parts == (QueryPart(words),)
@@ -102,6 +121,7 @@ def test_a_reading_is_changed_part_by_part():
     assert edits.remove_part(reading, 0) == "dog and no people"
     assert edits.merge_with_previous(reading, 1) == '"cat or dog" and no "people"'
     assert edits.merge_with_previous(reading, 2) == '"cat" or "dog without people"'
+    assert edits.merge_with_previous(parse_words("no dogs or cats"), 1) == 'no "dogs or cats"'
     assert edits.split_again(edits.keep_whole("cat and dog")) == "cat and dog"
     assert edits.split_again('"red cat"') is None
 

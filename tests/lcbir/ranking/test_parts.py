@@ -105,6 +105,12 @@ def test_a_mark_teaches_the_part_that_it_is_about(mixed, folder):
     assert [(mark.relevant, mark.boxes) for mark in blue] == [(False, ()), (True, ())]
 
 
+def test_a_mark_teaches_nothing_to_a_ruled_out_part_that_the_words_do_not_see(mixed):
+    before = mixed.rank("a red disc without a blue block", limit=None)
+    after = mixed.rank("a red disc without a blue block", [], before[:1], limit=None)
+    assert {hit.id for hit in after if hit.is_match} == {h.id for h in before[1:] if h.is_match}
+
+
 def test_the_command_reads_as_python_does_and_says_how(mixed):
     words = "a red disc without a blue block"
     result = lcbir("search", "mixed", "--words", words, "--json", "--top", 3)
@@ -132,8 +138,34 @@ def test_counts_use_the_objects_and_never_run_the_detector(mixed, monkeypatch, w
     assert_matches(mixed.rank(words, limit=None), wanted)
 
 
+def test_photos_with_the_thing_come_before_those_without_whatever_the_number(mixed):
+    mixed.index_objects()
+    hits = mixed.rank("five red discs", limit=13)
+    assert [read_contents(hit)[0] > 0 for hit in hits] == [True] * 12 + [False]
+    assert {read_contents(hit)[0] for hit in mixed.rank("at most 2 red discs", limit=8)} == {1, 2}
+
+
+def test_damaged_boxes_are_not_counted_until_they_are_found_again(mixed):
+    mixed.index_objects()
+    mixed._backend.store.database.execute("UPDATE candidates SET content_vectors = x'00'")
+    with pytest.warns(RankingWarning, match="Nothing is counted"):
+        assert_matches(mixed.rank("at most one red disc", limit=None), lambda red, blue: not red)
+    mixed.index_objects()
+    assert_matches(mixed.rank("two red discs", limit=None), lambda red, blue: red == 2)
+
+
+def test_indexing_that_stops_before_any_photo_changes_no_ranking(mixed):
+    def stop(stage, done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        mixed.index_objects(progress=stop)
+    with pytest.warns(RankingWarning, match="not checked"):
+        assert mixed.rank("two red discs")[0].is_match
+
+
 def test_a_number_that_cannot_be_checked_is_said_so(mixed, tmp_path):
-    with pytest.warns(RankingWarning, match="not checked.*index --objects"):
+    with pytest.warns(RankingWarning, match="not checked.*index NAME --objects"):
         assert read_contents(mixed.rank("two red discs")[0])[0] > 0
     mixed.index_objects()
     paint(tmp_path / "2-0-new.png", 99, 2, 0)
