@@ -30,7 +30,8 @@ go to standard output, and progress and messages to standard error, both in UTF-
 with 1 or 2. `index` exits with 0 if any image was added or was there already.
 
 `search --json` prints one array of objects with the keys `id`, `path`, `score`, `is_match`, `box`,
-`boxes`, `part_boxes` and `taken`, which are those of a [`Hit`](api.md#hit)."""
+`boxes` and `taken`, which are those of a [`Hit`](api.md#hit). Words that are read as parts add
+`part_boxes`."""
 
 API_INTRODUCTION = """\
 # Python API

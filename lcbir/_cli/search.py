@@ -28,7 +28,7 @@ from lcbir._core.paths import display_path
 if TYPE_CHECKING:
     from lcbir import Hit, Search
 
-JSON_KEYS = "id", "path", "score", "is_match", "box", "boxes", "part_boxes", "taken"
+JSON_KEYS = "id", "path", "score", "is_match", "box", "boxes", "taken"
 WORDS_HELP = "What you are looking for. It may have and, or, without, no and numbers."
 
 
@@ -95,12 +95,14 @@ def search(
                     opened.rank(words, marked, **options)
                     saved.words = words
                 hits = saved.rank(**options)
-    if hits.reading and not hits.reading.is_plain:
+    is_split = hits.reading is not None and not hits.reading.is_plain
+    if is_split:
         say(f"Read as {hits.reading}.")
     for notice in hits.notices:
         say(notice)
     if as_json:
-        rows = [{key: getattr(hit, key) for key in JSON_KEYS} for hit in hits]
+        keys = [*JSON_KEYS, "part_boxes"] if is_split else JSON_KEYS
+        rows = [{key: getattr(hit, key) for key in keys} for hit in hits]
         typer.echo(json.dumps(rows, default=str))
     else:
         for hit in hits:
