@@ -104,8 +104,9 @@ def test_edits_are_one_history_and_the_export_has_what_the_page_shows(server, ta
     view.settle()
 
     tab.press_keys("ArrowDown", "l", "z", "ArrowUp", "j", "a")  # faster than the server
-    tab.expect_marks(2, 0)
     expect(view.node.locator("header")).not_to_contain_text(SHOAL)
+    tab.wait_until(lambda: [mark.complete for mark in search.marks()] == [True, True])
+    tab.expect_marks(2, 0)
     x0, y0, x1, y1 = proposed[-1]
     moved = (x0 - 0.02, y0, x1 - 0.02, y1)
     assert read_boxes(search) == near(moved, *proposed[:-1], tolerance=0.003)
