@@ -80,7 +80,7 @@ class Hit:
 
     @cached_property
     def part_boxes(self) -> dict[str, list[Box]]:
-        """The same for each part of the words that is highlighted, by the part's text."""
+        """The boxes of each highlighted part of the words, by the part's text."""
         parts = self._highlights.list_parts(self._photo.number)
         return {
             each.query_part.text: list(each.highlights.find_pieces(self._photo.number))

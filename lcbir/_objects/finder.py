@@ -16,7 +16,7 @@ from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Object, Photo
 from lcbir._objects.candidate_store import CandidateStore
 from lcbir._objects.examples import find_nearest
 from lcbir._objects.model import DEFAULT_THRESHOLD, ObjectModel
-from lcbir._objects.networks import can_detect, can_outline
+from lcbir._objects.networks import can_detect, can_outline, embed_subject
 from lcbir._objects.outlines import outline_object
 from lcbir._objects.priors import ScoredPhoto
 from lcbir._objects.selection import ScoredRows, TakenBoxes, select_similar
@@ -129,9 +129,7 @@ class ObjectFinder:
     @single_threaded()
     def _get_model(self, part: PartRanking) -> ObjectModel:
         """Learn once. If that fails or is cancelled, the next thread to ask tries."""
-        text = None
-        if part.meaning:
-            text = self._inference.load_detector().embed_text(part.meaning.subject.text)
+        text = embed_subject(self._inference, part.meaning)
         feedback = choose_training_photos(part, FOR_PROPOSALS)
         method, highlights = part.query.settings.method, part.region_highlights
         return ObjectModel(self._store, self._candidates.get, feedback, method, highlights, text)

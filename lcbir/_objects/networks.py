@@ -11,6 +11,7 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.progress import DOWNLOADING, Progress, no_progress
 from lcbir._core.types import Box, Photo
 from lcbir._objects.windows import WHOLE_PHOTO
+from lcbir._ranking.text.meaning import Meaning
 from lcbir._storage.store import Store
 from segmentation.extractors import EXTRACTORS
 from segmentation.media import decode
@@ -57,6 +58,11 @@ def has_deep_features(store: Store) -> bool:
     """Tell whether a collection's features are of a kind that uses networks."""
     extractor = EXTRACTORS.get(store.feature_versions.read_current().extractor)
     return extractor is not None and extractor.model is DINOV2
+
+
+def embed_subject(inference: Inference, meaning: Meaning | None) -> np.ndarray | None:
+    """Return the detector's vector of the thing that some words are about, if there are words."""
+    return inference.load_detector().embed_text(meaning.subject.text) if meaning else None
 
 
 def embed_photo(

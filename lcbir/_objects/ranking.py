@@ -20,6 +20,7 @@ from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Photo
 from lcbir._objects.candidate_store import CandidateStore
 from lcbir._objects.candidates import Candidates
 from lcbir._objects.model import ObjectModel
+from lcbir._objects.networks import embed_subject
 from lcbir._objects.selection import NOTHING_TAKEN
 from lcbir._objects.training_photos import FOR_PROPOSALS, FOR_RANKING, choose_training_photos
 from lcbir._ranking.parts.objects import CountMargins
@@ -130,13 +131,13 @@ class StoredObjects:
             {number: each for number, each in feedback.items() if number in stored},
             part.query.settings.method,
             part.region_highlights,
-            self._embed(part),
+            embed_subject(self._inference, part.meaning),
         )
 
     def _read_all(self, part: PartRanking, numbers: Iterable[int]) -> dict[Photo, Candidates]:
         """Return the likeliest candidates of those photos whose stored ones can be read."""
         photos = self._store.images.read_photos(numbers)
-        self._embed(part)  # once, and not in every thread
+        embed_subject(self._inference, part.meaning)  # once, and not in every thread
 
         def try_reading(photo: Photo) -> Candidates | None:
             with suppress(StaleError):
@@ -165,14 +166,9 @@ class StoredObjects:
         candidates = self._candidates.read_stored(photo)
         if candidates is None:
             raise StaleError("A photo has lost its candidate boxes: rank again.")
-        text = self._embed(part)
+        text = embed_subject(self._inference, part.meaning)
         logits = candidates.objectness if text is None else candidates.compute_text_logits(text)
         return candidates.take(np.argsort(-logits, kind="stable")[:LIKELIEST])
-
-    def _embed(self, part: PartRanking) -> np.ndarray | None:
-        if part.meaning is None:
-            return None
-        return self._inference.load_detector().embed_text(part.meaning.subject.text)
 
 
 def _measure_heat(part: PartRanking, number: int, boxes: np.ndarray) -> np.ndarray:

@@ -70,8 +70,7 @@ def estimate_threshold(
     not, and neither the words nor the examples from elsewhere find it, nothing matches.
     """
     by_words = None
-    is_trusted = text is not None and not (text.doubted or text.refuted)
-    if text and is_trusted and (text.reader.read(best.numbers).strength >= MATCH).any():
+    if text and text.is_trusted and (text.reader.read(best.numbers).strength >= MATCH).any():
         by_words = _estimate_from_words(scorer, text, best)
     examples = training_set.relevant
     if by_words is not None and not len(examples):
@@ -89,7 +88,7 @@ def estimate_threshold(
 
 
 def _estimate_from_words(scorer: Scorer, text: TextFit, best: ScoredImages) -> float:
-    """Return the score that best parts the photos that show the words from those that do not.
+    """Return the score that best separates the photos that show the words from those that do not.
 
     The best unmarked photos and the ordinary ones are judged by their evidence, and the marked ones
     by their marks.

@@ -107,7 +107,7 @@ def rank_part(
     with single_threaded():
         scorer = Scorer(index, model, training_set.relevant, calibration)
         best = find_best(scorer, unmarked, MIN_LIMIT, training_set.mark_count)
-        if text and not (text.doubted or text.refuted) and query.method.uses_regions:
+        if text and text.is_trusted and query.method.uses_regions:
             scorer = reorder_by_evidence(scorer, text, best.numbers, unmarked)
             best = rerank(scorer, np.union1d(best.numbers, scorer.reordered), MIN_LIMIT)
         has_own = not query.outside.issuperset(training_set.relevant.tolist())

@@ -97,6 +97,11 @@ class TextFit:
             self.refuted = self._is_refuted(irrelevant, best.numbers)
             self._learn(method, parameters, best)
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the words still hold, as the marks neither doubt nor refute them."""
+        return not (self.doubted or self.refuted)
+
     def find_best_scenes(self, candidates: np.ndarray, limit: int) -> np.ndarray:
         """Return the photos that fit the words best as whole images."""
         scorer = Scorer(self._index, LinearModel(None, self._words.whole))
@@ -130,9 +135,8 @@ class TextFit:
         trust = shown + (1 - shown) * bool(len(plain)) / (1 + (count / DOUBTING_MARKS) ** 4)
         self.doubted = trust < MIN_TRUST
 
-        words = self._words
-        self.model = LinearModel(None).add(words, trust)
-        hint = None if words.regions is None else trust**2 * words.regions
+        self.model = LinearModel(None).add(self._words, trust)
+        hint = None if self._words.regions is None else trust**2 * self._words.regions
         self.training_set = TrainingSet(self._index, self._marks, hint)
 
         feeds_back = method.uses_regions and self.meaning.form is Form.NAME

@@ -140,9 +140,8 @@ def _split_into_clauses(tokens: list[Token]) -> list[Clause]:
     keys = [token.key for token in tokens]
     for position, token in enumerate(tokens):
         clause = clauses[-1]
-        if (
-            token.key == "except" and clause.negation
-        ):  # only the model can try "no pets except cats"
+        # No parts can say "no pets except cats", so it stays one phrase.
+        if token.key == "except" and clause.negation:
             return []
         if token.key in grammar.NEGATIONS and not _match_quantity(keys[position:]):
             is_alternative = keys[position - 1 : position] == ["or"]
