@@ -20,10 +20,9 @@ from benchmarks.rounds import (
 from benchmarks.synthetic import BenchmarkData, Figures
 from benchmarks.timing import time_median
 from lcbir import Collection, Search
-from lcbir._core.filters import NO_FILTER
 from lcbir._core.paths import find_bundled_path
 from lcbir._review.paging import paginate_ranking
-from lcbir._review.views import PAGE_SIZE
+from lcbir._review.screen import PAGE_SIZE
 
 MILLION = 1_000_000
 # Opens a collection and ranks. It then searches on, so that its memory is that of a review.
@@ -39,9 +38,9 @@ for method in ("il-smil", "rw-svm", "whole-image"):
     search.rank(method)
 for search.words in sys.argv[2:]:
     search.rank()
-from lcbir._core.filters import NO_FILTER
 from lcbir._review.paging import paginate_ranking
-paginate_ranking(search._collection.store, 36, search._backend.rank(), NO_FILTER).lay_out(0)
+ranking = search._backend.rank()
+paginate_ranking(search._collection.store, 36, ranking, ranking.images).lay_out(0)
 reviewing = psutil.Process().memory_info()
 search.rank(limit=None)
 everything = psutil.Process().memory_info().rss
@@ -123,7 +122,7 @@ def _time_page(search: Search) -> float:
 
     def lay_out_page() -> None:
         ranking = search._backend.rank()
-        paginate_ranking(search._collection.store, PAGE_SIZE, ranking, NO_FILTER).lay_out(0)
+        paginate_ranking(search._collection.store, PAGE_SIZE, ranking, ranking.images).lay_out(0)
 
     return time_median(lay_out_page, 5)
 

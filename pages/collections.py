@@ -36,6 +36,8 @@ with main:
             pickers.show_collection_picker(collection)
             if st.button("Search it", type="primary"):
                 st.switch_page("pages/search.py")
+            if st.button("Rename collection"):
+                manage.open_renaming_dialog(collection)
             if st.button("Change features"):
                 manage.open_features_dialog(collection)
             if st.button("Delete collection"):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lcbir import Collection
-from lcbir._review.views import PAGE_SIZE
+from lcbir._review.screen import PAGE_SIZE
 from lcbir.ui.common import activity, pickers, url_state
 from lcbir.ui.common.messages import show_queued_messages
 from lcbir.ui.common.session import get_server
@@ -31,7 +31,7 @@ def has_more_to_show() -> bool:
 top_bar = st.container(horizontal=True, vertical_alignment="center", key="top")
 notices = st.container()
 with notices:
-    show_queued_messages()
+    shows_message = show_queued_messages()
     activity.show_progress(collection.directory, has_more_to_show)
 
 if photo_count == 0 or (is_indexing and photo_count < PAGE_SIZE):
@@ -42,6 +42,7 @@ if photo_count == 0 or (is_indexing and photo_count < PAGE_SIZE):
 
 with pickers.stop_if_gone(collection):
     review = controls.open_review(collection, url_state.open_search(collection))
+review.shows_message = shows_message
 with top_bar:
     pickers.show_location_menu(collection, review.search)
     query_field.show_words_field(review)

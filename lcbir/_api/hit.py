@@ -44,7 +44,7 @@ class Hit:
     score : float
         Near 0 for an ordinary image, and near 1 for a relevant one.
     is_match : bool
-        Whether the score reaches the search's threshold.
+        Whether the score reaches the search's threshold, or its burst was moved above that.
     taken : datetime or None
         When the photo was taken, by the camera's clock.
     """
@@ -61,7 +61,7 @@ class Hit:
         self.id = photo.id
         self.path = photo.location.path
         self.score = score
-        self.is_match = score >= ranking.threshold
+        self.is_match = score >= ranking.threshold or photo.number in ranking.carried
         self.taken = photo.taken
         self._photo = photo
         self._store = store

@@ -13,6 +13,7 @@ from lcbir._bench.reports import MethodDetails, MethodReport, ResultCurve, Resul
 from lcbir._bench.storage import open_fold_cache
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import Progress
+from lcbir._core.reports import pluralize
 from mil.evaluation import (
     Experiment,
     Fold,
@@ -67,7 +68,7 @@ class PaperBenchmark:
             raise LcbirError(f"{title}: {error}") from error
         self.fingerprint = self._experiment.fingerprint
         if self._experiment.marks:
-            summary += f" {self._experiment.marks} bags of each class are marked."
+            summary += f" Each class has {pluralize(self._experiment.marks, 'marked bag')}."
         for note in (summary, *remarks):
             add_note(note)
 

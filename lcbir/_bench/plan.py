@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from lcbir._bench.code import hash_project_code, hash_user_code
+from lcbir._core.reports import pluralize
 
 PROTOCOLS = {
     "accuracy": "Accuracy by 10-fold cross-validation, as in the RW-SVM paper",
@@ -107,7 +108,7 @@ class BenchmarkPlan:
         if self.objects:
             parts.append("objects")
         if self.min_photos > MIN_CLASS_PHOTOS:
-            parts.append(f"classes in at least {self.min_photos} photos")
+            parts.append(f"classes in at least {pluralize(self.min_photos, 'photo')}")
         if self.max_share < 1:
             parts.append(f"classes in at most {self.max_share:.0%} of the photos")
         return parts
@@ -115,7 +116,9 @@ class BenchmarkPlan:
     def _list_tuning(self) -> list[str]:
         parts = []
         if self.protocol == "auc":
-            parts.append(f"{self.marks} marks a class" if self.marks else "the paper's marks")
+            parts.append(
+                f"{pluralize(self.marks, 'mark')} a class" if self.marks else "the paper's marks"
+            )
         parts.append("nested tuning where there is a grid" if self.tuning else "no tuning")
         return parts + [f"{method} {grid}" for method, grid in self.grids.items()]
 

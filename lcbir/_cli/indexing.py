@@ -16,6 +16,7 @@ from lcbir._cli.common import (
     say_skipped,
 )
 from lcbir._core.paths import DATABASE, parse_path
+from lcbir._core.reports import pluralize
 
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or gpu.")]
 Workers = Annotated[
@@ -76,7 +77,7 @@ def index(
     summary = opened.summary()
     with_words = "" if summary.with_words is None else f", {summary.with_words:,} with words"
     with_objects = f", {summary.with_objects:,} with candidate boxes" if objects else ""
-    counts = f"{summary.photos:,} photos{with_words}{with_objects}"
+    counts = f"{pluralize(summary.photos, 'photo')}{with_words}{with_objects}"
     say(f"{report or ''} The collection has {counts}.".lstrip())
     if report and not report.added + report.duplicates + report.removed + report.paired:
         raise LcbirError("No image could be read there: name JPEG, PNG or other ordinary images.")
@@ -101,7 +102,7 @@ def remove(
         raise LcbirError("Nothing is named: give photos, --folder FOLDER or --missing.")
     opened = open_collection(collection)
     count = opened.remove(expand_patterns(images), folder=folder, missing=missing)
-    say(f"{count:,} removed. The collection has {len(opened):,} photos.")
+    say(f"{count:,} removed. The collection has {pluralize(len(opened), 'photo')}.")
 
 
 def redescribe(

@@ -84,14 +84,12 @@ class AddReport:
             "paired as RAW and JPEG of one photo": self.paired,
             "skipped": len(self.skipped),
             "unsupported (video)": self.unsupported,
-            "sidecars": self.sidecars,
-            "not images": self.ignored,
+            "sidecar" if self.sidecars == 1 else "sidecars": self.sidecars,
+            "not an image" if self.ignored == 1 else "not images": self.ignored,
             "missing from disk": self.missing,
             "dropped as previews, snapshots or exports": self.dropped,
-            "files or folders left out as removed (add one by itself to get it back)": self.removed,
-            "folders left out as lcbir's exports (add one by itself to index it)": len(
-                self.exports
-            ),
+            "left out as removed (add a file or folder by itself to get it back)": self.removed,
+            "left out as exported by lcbir (add a folder by itself to index it)": len(self.exports),
         }
         return f"{self.added:,} added{_list_counts(counts)}. {self.redescribed or ''}".rstrip()
 

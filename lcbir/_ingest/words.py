@@ -4,6 +4,7 @@ from functools import partial
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import Progress
+from lcbir._core.reports import pluralize
 from lcbir._ingest.extract import ThumbnailAndLabels, extract_from_thumbnails
 from lcbir._storage.descriptors import PackedDescriptor, pack_labels
 from lcbir._storage.feature_versions import FeatureVersion
@@ -42,8 +43,8 @@ def index_words(store: Store, options: WorkerOptions, progress: Progress) -> int
     ImagePass("Indexing words", items, len(pending), work, [SIGLIP], commit).run(options, progress)
     if failed:
         raise LcbirError(
-            f"{len(failed):,} photos got no words, because a worker failed on them: run this again "
-            "with fewer workers, in case memory ran out."
+            f"{pluralize(len(failed), 'photo')} got no words, because a worker failed: "
+            "run this again with fewer workers, in case memory ran out."
         )
     if pending:  # the default descriptor is now joined with the words, so its scores have changed
         store.feature_versions.drop_default_thresholds()

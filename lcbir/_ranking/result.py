@@ -36,6 +36,8 @@ class Ranking:
         The lowest score that counts as a match: the user's, or else the automatic one.
     uses_objects : bool
         Whether the candidates that were stored in advance took part.
+    carried : tuple of int
+        The frames that match whatever they score, as the user moved their burst above it whole.
     id : str
         A name for these scores, which stays when the threshold moves.
     """
@@ -49,6 +51,7 @@ class Ranking:
     automatic_threshold: float
     threshold: float
     uses_objects: bool
+    carried: tuple[int, ...] = ()
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
@@ -72,6 +75,15 @@ class Ranking:
         images = images[self.index.has(images)]
         return ScoredImages(images, self.scorer.score(images))
 
+    def is_match(self, scored: ScoredImages) -> np.ndarray:
+        """Tell of each of some scored images whether it is a match."""
+        return np.asarray((scored.scores >= self.threshold) | np.isin(scored.numbers, self.carried))
+
+    def select_matches(self, images: np.ndarray) -> np.ndarray:
+        """Return those of some images that are matches, in the order given."""
+        scored = self.score(images)
+        return np.asarray(scored.numbers[self.is_match(scored)])
+
     def find_best(self, candidates: np.ndarray, limit: int | None) -> ScoredImages:
         """Return the best of some images from `select_unmarked`, in order."""
         if limit and limit <= MIN_LIMIT and candidates is self.unmarked:
@@ -80,10 +92,10 @@ class Ranking:
         return rerank(self.scorer, shortlist, limit)
 
     def find_matches(self, candidates: np.ndarray) -> ScoredImages:
-        """Return all of the candidates that reach the threshold, in order, scored exactly."""
-        numbers, scores = self.find_best(candidates, None)
-        is_match = scores >= self.threshold
-        return ScoredImages(numbers[is_match], scores[is_match])
+        """Return all of the candidates that are matches, in order, scored exactly."""
+        scored = self.find_best(candidates, None)
+        is_match = self.is_match(scored)
+        return ScoredImages(scored.numbers[is_match], scored.scores[is_match])
 
     def find_near_best(self, candidates: np.ndarray, limit: int) -> np.ndarray:
         """Return the best `limit` candidates and many that come near them, ascending."""
@@ -102,26 +114,35 @@ class Ranking:
         below = np.setdiff1d(self.unmarked, [*saved.above, *saved.marked])
         best_below = self.find_best(below[below < saved.first_new_image], 1).scores
         if len(best_below):
-            return replace(self, threshold=float(best_below[0]) + SCORE_MARGIN)
+            return self._carry_bursts(float(best_below[0]) + SCORE_MARGIN, saved.bursts)
         above = np.intersect1d(self.unmarked, np.array(saved.above, int))
         lowest = float(self.scorer.score(above).min(initial=self.automatic_threshold))
         return replace(self, threshold=lowest - SCORE_MARGIN)
 
-    def with_threshold(self, score: float | None) -> Self:
+    def with_threshold(self, score: float | None, tiles: Sequence[Sequence[int]] = ()) -> Self:
         """Return a ranking whose matches end at a score, or with None at the automatic threshold.
 
-        Its query's settings hold the `Threshold` that would keep that for later rankings.
+        Its query's settings hold the `Threshold` that would keep that for later rankings. Each of
+        the `tiles`, a photo or a burst with its best frame first, stays whole on one side.
         """
         if score is None:
-            lowest, threshold = self.automatic_threshold, None
+            moved, threshold = replace(self, threshold=self.automatic_threshold, carried=()), None
         else:
-            lowest = score - SCORE_MARGIN
-            numbers, scores = self.find_best(self.unmarked, None)
+            bursts = [list(tile) for tile in tiles if len(tile) > 1]
+            moved = self._carry_bursts(score - SCORE_MARGIN, bursts)
             threshold = Threshold(
                 score,
-                above=numbers[scores >= lowest].tolist(),
+                above=moved.find_matches(self.unmarked).numbers.tolist(),
                 marked=list(self.query.marks),
                 first_new_image=len(self.index.rows),
+                bursts=[burst for burst in bursts if burst[-1] in moved.carried],
             )
         settings = replace(self.query.settings, threshold=threshold)
-        return replace(self, query=replace(self.query, settings=settings), threshold=lowest)
+        return replace(moved, query=replace(self.query, settings=settings))
+
+    def _carry_bursts(self, threshold: float, bursts: Sequence[Sequence[int]]) -> Self:
+        """Return a ranking with a threshold, and with each burst whose first frame reaches it."""
+        numbers, scores = self.score(np.array([burst[0] for burst in bursts], int))
+        leaders = set(numbers[scores >= threshold].tolist())
+        carried = tuple(frame for burst in bursts if burst[0] in leaders for frame in burst[1:])
+        return replace(self, threshold=threshold, carried=carried)

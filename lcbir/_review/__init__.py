@@ -3,10 +3,12 @@
 collection, search  the public classes, with what only the app asks of them
 state               what one browser tab is looking at
 actions, screen     what the tab's grid may ask for, and what it is sent to draw
-views               the grid's five views, which use `paging`, `tiles` and `matches`
-marking             saving the marks that a tab sends
-progress            what the pages have yielded, and the audit sample
+views               the grid's five views, which use `paging` and `tiles`
+marking, history    saving the marks that a tab sends, and naming what an undo did
+status              every number on the page, and what is said of it
+reading             changing how the words are read
 inspection          why one photo scores as it does
-outlining           objects that the user points at
+finders             what proposes objects, as the marks change
+object_editing      objects that the user points at
 exporting           what the export dialog would write
 """

@@ -1,18 +1,21 @@
 """A collection as the app uses it."""
 
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
 from lcbir._api.collection import Collection
 from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.search_backend import SearchBackend
-from lcbir._core.paths import DATABASE
+from lcbir._core.errors import LcbirError
+from lcbir._core.paths import DATABASE, get_collection_directory, list_collections
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Photo, Upload
 from lcbir._ingest.external import find_image_number
 from lcbir._review.search import DEFAULT_NAME, AppSearch
+from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions
 
 # A search that is named after its words takes this many of their characters.
@@ -35,7 +38,7 @@ class AppCollection(Collection):
         self.backend = backend
         self.id = str(backend.store.database.read_setting("id"))
         self._database_inode = self._read_database_inode()
-        self._is_deleted = False
+        self._is_closed = False
 
     @property
     def name(self) -> str:
@@ -49,12 +52,18 @@ class AppCollection(Collection):
 
     def is_gone(self) -> bool:
         """Tell whether it has been deleted or moved, even if another has taken its place."""
-        return self._is_deleted or self._read_database_inode() != self._database_inode
+        return self._is_closed or self._read_database_inode() != self._database_inode
 
     def delete(self) -> None:
         """Delete the collection; see `Collection.delete`."""
         super().delete()
-        self._is_deleted = True  # a later collection's database may be given the same inode
+        self._is_closed = True  # a later collection's database may be given the same inode
+
+    def rename(self, name: str) -> None:
+        """Rename the collection, which must then be opened anew; see `Collection.rename`."""
+        super().rename(name)
+        self.backend.store.database.close()
+        self._is_closed = True
 
     def search(self, name: str, *, create: bool = True) -> AppSearch:
         """Open a search by its name. A new one is stored at once, so that its page can name it."""
@@ -159,3 +168,14 @@ class AppCollection(Collection):
             return (self.directory / DATABASE).stat().st_ino
         except FileNotFoundError:
             return None
+
+
+def find_collection_name(collection_id: str) -> str | None:
+    """Return the present name of the collection that has an id. No collection is upgraded."""
+    for name in list_collections():
+        with suppress(LcbirError):
+            store = Store.open_for_counting(get_collection_directory(name))
+            with closing(store.database):
+                if store.database.read_setting("id") == collection_id:
+                    return name
+    return None

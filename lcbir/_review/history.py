@@ -30,12 +30,12 @@ def _name_change(before: Feedback, after: Feedback) -> str:
     if is_complete and not was_complete:
         return f"accepting {pluralize(len(new), 'object')} in"
     if len(after.requested) > len(before.requested):
-        return "“more like this” in"
+        return "“More like this” in"
     if len(new) < len(old):
         return "removing an object from"
     is_reopened = (was_complete and not is_complete) or len(after.removed) < len(before.removed)
     if is_reopened:
-        return "proposing again in"
+        return "“Propose again” in"
     if new != old:
         return "drawing or changing an object in"
     if len(after.removed) > len(before.removed):

@@ -10,9 +10,10 @@ from lcbir._review.collection import AppCollection
 from lcbir._review.finders import make_revision
 from lcbir._review.history import describe_step
 from lcbir._review.object_editing import ObjectInfo, SentObject
-from lcbir._review.progress import ProgressSummary
 from lcbir._review.screen import BrowserModel, ImageId, PhotoInfo
-from lcbir._review.search import AppSearch, make_settings_signature
+from lcbir._review.search import AppSearch
+from lcbir._review.state import ReviewState
+from lcbir._review.status.sentences import ReviewStatus
 
 PHOTO_REMOVED = "A photo has been removed from the collection, so its mark was not saved."
 
@@ -103,8 +104,10 @@ class MarksReply(BrowserModel):
         Why a mark was not saved, or "" if all were.
     undone : UndoResult or None
         What the last undo or redo among the steps did.
-    progress, search_name, settings_signature
-        The latest of these, which the tab compares with those of its screen.
+    status : ReviewStatus or None
+        The counts of the tab's review, unless the server no longer has that.
+    needs_new_page : bool
+        Whether the page around the grid must run again, as after a rename or a restart.
     """
 
     marks: list[MarkedPhoto]
@@ -113,22 +116,32 @@ class MarksReply(BrowserModel):
     revision: str
     refusal: str
     undone: UndoResult | None
-    progress: ProgressSummary
-    search_name: str
-    settings_signature: str
+    status: ReviewStatus | None
+    needs_new_page: bool
 
 
 def apply_steps(
-    collection: AppCollection, search: AppSearch, steps: Sequence[MarkStep]
+    collection: AppCollection,
+    search: AppSearch,
+    steps: Sequence[MarkStep],
+    review: ReviewState | None = None,
 ) -> MarksReply:
     """Apply a tab's steps in order. With none, it only tells how the search stands."""
+    if review and not (review.collection is collection and review.search.id == search.id):
+        review = None  # it is of the collection as that was before a rename
     refusal = ""
     undone = None
     for step in steps:
-        if isinstance(step, str):
-            undone = _reverse_step(search, is_redo=step == "redo")
-        else:
-            refusal = _save_marks(collection, search, step) or refusal
+        with translate_disk_errors(), collection.backend.store.transaction():
+            before = search.backend.saved.read_marks()
+            if isinstance(step, str):
+                undone = _reverse_step(search, is_redo=step == "redo")
+            else:
+                refusal = _save_marks(collection, search, step) or refusal
+            if review:
+                review.record_marks(_find_new_marks(before, search.backend.saved.read_marks()))
+    if review and undone:
+        review.has_stale_controls |= review.shows_message
     feedback, settings = search.backend.saved.read_feedback(), search.backend.read_settings()
     photos = collection.backend.store.images.read_photos(reversed(feedback))
     return MarksReply(
@@ -146,10 +159,18 @@ def apply_steps(
         revision=make_revision(feedback, settings),
         refusal=refusal,
         undone=undone,
-        progress=search.progress.summarize(),
-        search_name=search.name,
-        settings_signature=make_settings_signature(settings),
+        status=review.read_status() if review else None,
+        needs_new_page=review is None or review.needs_new_page(),
     )
+
+
+def _find_new_marks(before: Mapping[int, Mark], after: Mapping[int, Mark]) -> dict[int, bool]:
+    """Map each image that has got a mark, or the other mark, to whether it is relevant."""
+    return {
+        image: mark.relevant
+        for image, mark in after.items()
+        if image not in before or before[image].relevant != mark.relevant
+    }
 
 
 def _save_marks(
@@ -162,21 +183,20 @@ def _save_marks(
     saved_search = search.backend.saved
     changes = {}
     refusal = ""
-    with translate_disk_errors(), collection.backend.store.transaction():
-        for image_id, sent in step.items():
-            try:
-                number = collection.find_photo(image_id).number
-            except LcbirError:
-                refusal = PHOTO_REMOVED
-                continue
-            saved = saved_search.read_feedback([number]).get(number, NO_FEEDBACK)
-            if sent and sent.only_if_unmarked and saved.mark:
-                continue
-            try:
-                changes[number] = sent.merge(saved) if sent else replace(saved, mark=None)
-            except LcbirError as error:
-                refusal = str(error)
-        saved_search.change_feedback(changes)
+    for image_id, sent in step.items():
+        try:
+            number = collection.find_photo(image_id).number
+        except LcbirError:
+            refusal = PHOTO_REMOVED
+            continue
+        saved = saved_search.read_feedback([number]).get(number, NO_FEEDBACK)
+        if sent and sent.only_if_unmarked and saved.mark:
+            continue
+        try:
+            changes[number] = sent.merge(saved) if sent else replace(saved, mark=None)
+        except LcbirError as error:
+            refusal = str(error)
+    saved_search.change_feedback(changes)
     return refusal
 
 

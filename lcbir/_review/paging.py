@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from lcbir._core.filters import Filter
 from lcbir._core.types import Mark, Photo
 from lcbir._index.duplicates.bursts import propose_burst_frames, split_into_bursts
 from lcbir._ranking.result import Ranking
@@ -54,7 +53,7 @@ class Paginator:
     ) -> None:
         self._store = store
         self._page_size = page_size
-        self._images = images
+        self.images = images
         self._find_first = find_first
         self._score = score
         self._find_nearby = find_nearby or (lambda _: images)
@@ -63,19 +62,14 @@ class Paginator:
         self._burst_of: dict[int, list[int]] = {}
 
     @property
-    def photo_count(self) -> int:
-        """The number of photos on all the pages."""
-        return len(self._images)
-
-    @property
     def page_count(self) -> int:
         """The number of pages. It may fall as later pages are laid out, if they hold bursts."""
-        remaining = math.ceil((self.photo_count - len(self._placed)) / self._page_size)
+        remaining = math.ceil((len(self.images) - len(self._placed)) / self._page_size)
         return max(1, len(self._pages) + remaining)
 
-    def list_images_before(self, page: int) -> list[int]:
-        """Return the images on the pages before one, as far as those have been laid out."""
-        return [number for tiles in self._pages[:page] for tile in tiles for number in tile]
+    def list_tiles(self, page_count: int | None = None) -> list[list[int]]:
+        """Return the images of each tile that has been laid out, on all pages or the first few."""
+        return [tile for tiles in self._pages[:page_count] for tile in tiles]
 
     def lay_out(self, page: int) -> list[list[Photo]]:
         """Return the photos of each tile of a page, with the one on top first."""
@@ -127,21 +121,24 @@ class Paginator:
 
 
 def paginate_ranking(
-    store: Store, page_size: int, ranking: Ranking, where: Filter, *, by_date: bool = False
+    store: Store, page_size: int, ranking: Ranking, images: np.ndarray, *, by_date: bool = False
 ) -> Paginator:
-    """Lay out the unmarked photos, the best first, or else with the matches first `by_date`."""
-    candidates = ranking.select_unmarked(store.find_images(where))
-    matches = ranking.find_matches(candidates).numbers.tolist() if by_date else []
-    dated = sorted(store.images.read_photos(matches), key=Photo.get_sort_date)
-    leading = np.array([photo.number for photo in dated], int)
+    """Lay out those images that are unmarked, with the matches first: the best, or `by_date`."""
+    candidates = ranking.select_unmarked(images)
+    leading = np.array([], int)
+    if by_date or ranking.carried:  # otherwise the order of the scores puts the matches first
+        leading = ranking.find_matches(candidates).numbers
+    if by_date:
+        dated = sorted(store.images.read_photos(leading.tolist()), key=Photo.get_sort_date)
+        leading = np.array([photo.number for photo in dated], int)
 
     def find_first(count: int) -> np.ndarray:
         best = ranking.find_best(candidates, count).numbers
         return np.append(leading, best[~np.isin(best, leading)])
 
     def score(numbers: np.ndarray) -> np.ndarray:
-        scores = ranking.scorer.score(numbers)
-        return np.asarray(scores + (scores >= ranking.threshold))  # so no tile straddles it
+        scored = ranking.score(numbers)
+        return np.asarray(scored.scores + ranking.is_match(scored))  # so no tile straddles it
 
     def find_nearby(count: int) -> np.ndarray:
         return ranking.find_near_best(candidates, count + BURST_SEARCH_DEPTH)
@@ -166,10 +163,9 @@ def paginate_marked(
 
 
 def paginate_overview(
-    store: Store, page_size: int, descriptor: str, where: Filter, seed: int
+    store: Store, page_size: int, descriptor: str, images: np.ndarray, seed: int
 ) -> Paginator:
-    """Lay out the photos shuffled, starting with some that differ by a `descriptor`."""
-    images = store.find_images(where)
+    """Lay out some images shuffled, starting with some that differ by a `descriptor`."""
     order = _shuffle_varied_first(store, descriptor, images, seed)
     return Paginator(store, page_size, images, lambda count: order[:count])
 

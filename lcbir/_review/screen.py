@@ -7,6 +7,9 @@ from pydantic.alias_generators import to_camel
 
 from lcbir._core.types import IMAGE_ID, Photo
 
+# The number of tiles on a page.
+PAGE_SIZE = 36
+
 # Requests name images by id alone, so that none can name a file.
 ImageId = Annotated[str, StringConstraints(pattern=IMAGE_ID)]
 ViewName = Literal["browse", "results", "marked", "compare", "audit"]
@@ -75,50 +78,32 @@ class GridSection(BrowserModel):
     ranking: str | None = None
 
 
-class MatchSummary(BrowserModel):
-    """How the matches stand in the Results view.
+class ThresholdBar(BrowserModel):
+    """Where the threshold lies in the Results view.
 
     Attributes
     ----------
-    count : int
-        How many unmarked photos match.
-    is_exact : bool
-        False if that was estimated from a sample.
     tiles_above : int or None
-        How many tiles lie above the threshold, or None if it falls on another page.
-    user_threshold : float or None
-        The score that would move the threshold to where it is, or None if it is automatic.
-    dropped : int
-        How many photos that the user had above the threshold now rank below it.
+        How many tiles lie above it, or None if it falls on another page.
+    user_score : float or None
+        The score that would move it to where it is, or None if it is automatic.
     """
 
-    count: int
-    is_exact: bool
     tiles_above: int | None
-    user_threshold: float | None
-    dropped: int
-
-
-class AuditOption(BrowserModel):
-    """A `size` of audit sample, and the bound on what is left if it holds no relevant photo."""
-
-    size: int
-    best_bound: int
+    user_score: float | None
 
 
 class GridPage(BrowserModel):
-    """One page of a view. The counts are those of the whole view."""
+    """One of the `page_count` pages of a view, with any `notices` about its ranking."""
 
     sections: list[GridSection]
-    photo_count: int
     page_count: int
-    matches: MatchSummary | None = None
+    threshold: ThresholdBar | None = None
     notices: list[str] = []
-    audit_options: list[AuditOption] = []
 
 
 class Screen(BrowserModel):
-    """All that the grid draws.
+    """The tiles that the grid draws. Marks do not change it, so it holds no count of them.
 
     Attributes
     ----------
@@ -146,17 +131,6 @@ class Screen(BrowserModel):
         Whether a box would help, because the relevant photos are few or disagree.
     witnesses : dict
         The outline of what was learned from each of the latest relevant photos, by their ids.
-    settings_signature : str
-        See `make_settings_signature`.
-    search_name : str
-        The name that the page around the grid shows.
-    added_count : int
-        How many photos have been added since the ranking.
-    sequence : int
-        It rises with each sending, so the grid hears back even if nothing else has changed, and can
-        tell which of two screens is the later.
-    photo_to_open : PhotoInfo or None
-        A photo that the grid should open in the large view, once.
     """
 
     id: str
@@ -175,8 +149,3 @@ class Screen(BrowserModel):
     uses_regions: bool
     needs_box: bool
     witnesses: dict[str, str | None]
-    settings_signature: str
-    search_name: str = ""
-    added_count: int = 0
-    sequence: int = 0
-    photo_to_open: PhotoInfo | None = None

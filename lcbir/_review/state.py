@@ -2,10 +2,13 @@
 
 import threading
 import uuid
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from typing import Any
+
+import numpy as np
 
 from lcbir._api.validation import parse_filter
 from lcbir._core.errors import GoneError, LcbirError, StaleError
@@ -17,14 +20,25 @@ from lcbir._ranking.result import Ranking
 from lcbir._review import actions
 from lcbir._review.collection import AppCollection
 from lcbir._review.finders import LiveFinders
-from lcbir._review.screen import PhotoInfo, Screen, ViewName
-from lcbir._review.search import AppSearch, make_settings_signature
+from lcbir._review.screen import BrowserModel, PhotoInfo, Screen, ViewName
+from lcbir._review.search import AppSearch
+from lcbir._review.status.audit import AUDIT_SIZES
+from lcbir._review.status.sentences import ReviewStatus, make_status
+from lcbir._review.status.shown_page import PageVisit, ShownPage
 from lcbir._review.tiles import outline_highlights
-from lcbir._review.views import VIEWS, GridView, ViewContext
+from lcbir._review.views import VIEWS, GridView, ResultsView, ViewContext
 from segmentation.models import Cancellation
 
 # The strip of marks above the grid outlines this many of the latest relevant photos.
 STRIP_OUTLINES = 30
+
+
+class GridUpdate(BrowserModel):
+    """A screen with its latest status, and any photo to open in the large view."""
+
+    screen: Screen
+    status: ReviewStatus
+    photo_to_open: PhotoInfo | None
 
 
 class ReviewState:
@@ -42,6 +56,9 @@ class ReviewState:
         The settings that are on the screen, whatever another tab has saved since.
     has_stale_controls : bool
         Whether the widgets around the grid show something other than what is in use.
+    shows_message : bool
+        Whether the page shows a message. It goes with the next screen or undo, which may make it
+        untrue, and not with a mark, as the tiles would move up under the pointer.
     finders : LiveFinders
         What proposes objects. Unlike the ranking on the screen, they follow every saved change.
     cancellation : Cancellation
@@ -57,14 +74,18 @@ class ReviewState:
         self.order = "score"
         self.settings = search.backend.read_settings()
         self.has_stale_controls = False
+        self.shows_message = False
         self.finders = LiveFinders(search.backend)
         self.cancellation = Cancellation()
 
         # Each of these three is made from the one before, when a screen is next asked for.
-        self._shown: Ranking | None = None
+        self._ranking: Ranking | None = None
         self._grid_view: GridView | None = None
         self._screen: Screen | None = None
 
+        # What the tab has on its screen, which stays until the next screen has been made.
+        self._shown_page: ShownPage | None = None
+        self._visit = PageVisit()
         self._page = 0
         self._shuffle_seed = 0
         self._ranked_photo_count = 0
@@ -83,8 +104,8 @@ class ReviewState:
                 self._ranked_photo_count = 0  # the new settings may need another index
                 self.has_stale_controls = True
             self.view = view or self.view
-            self._page = 0
-            self._shown = self._grid_view = self._screen = None
+            self._page, self._visit = 0, PageVisit()
+            self._ranking = self._grid_view = self._screen = None
             self.finders.forget()
 
     def change_settings(self, **changes: Any) -> None:
@@ -137,7 +158,7 @@ class ReviewState:
 
     # What the grid asks for.
 
-    def respond(self, action: actions.Action, screen_id: str) -> Screen | None:
+    def respond(self, action: actions.Action, screen_id: str) -> GridUpdate | None:
         """Do what the grid asked for while it showed a screen, and return the next screen.
 
         It returns None if the page around the grid must be redrawn, which then calls `render`.
@@ -148,6 +169,7 @@ class ReviewState:
                 if not self.collection.is_gone():
                     self._apply(action, screen_id)
             has_plots = self.view == "compare"
+            self.has_stale_controls |= self.shows_message
             if had_plots or has_plots or self.needs_new_page() or self.needs_preparing():
                 return None
             try:
@@ -160,16 +182,26 @@ class ReviewState:
 
         Without an id, it returns the main one. This never waits for a screen that is being made.
         """
-        shown, grid_view = self._shown, self._grid_view
+        shown, grid_view = self._ranking, self._grid_view
         if ranking_id is not None:
             on_screen = [*([shown] if shown else []), *(grid_view.compared if grid_view else [])]
             shown = next((each for each in on_screen if each.id == ranking_id), None)
         return None if shown is None or self._is_out_of_date(shown) else shown
 
+    def record_marks(self, new_marks: Mapping[int, bool]) -> None:
+        """Count some marks that the tab has made, each relevant or not, for the page on show."""
+        if shown := self._shown_page:
+            shown.record_marks(self.search.backend.saved.history, new_marks)
+
+    def read_status(self) -> ReviewStatus | None:
+        """Count the page on show, if there is one. This never waits for the next screen."""
+        shown = self._shown_page
+        return make_status(self.search, shown, next(self._sequence)) if shown else None
+
     # What the page draws.
 
     def needs_new_page(self) -> bool:
-        """Tell whether the page around the grid is wrong, in its widgets or in its names."""
+        """Tell whether the page around the grid is wrong, in its widgets, messages or names."""
         if self.has_stale_controls or self.collection.is_gone():
             return True
         try:
@@ -186,29 +218,27 @@ class ReviewState:
         compared = self._grid_view.compared if self._grid_view else []
         return [plot for ranking in compared if (plot := ranking.parts[0].scorer.model.plot)]
 
-    def render(self) -> Screen:
-        """Return what the grid should draw. It is made anew only if something was asked for."""
+    def render(self) -> GridUpdate:
+        """Return what the grid should draw. The screen is made anew only if that was asked for."""
         with self._lock:
-            if self._shown and self._is_out_of_date(self._shown):
+            if self._ranking and self._is_out_of_date(self._ranking):
                 self.refresh()
             screen = self._screen = self._screen or self._make_screen_maintained()
             photo_to_open = None
             if image_id := self._image_to_open:
                 self._image_to_open = None
                 photo_to_open = PhotoInfo.from_photo(self.collection.find_photo(image_id))
-            latest = {
-                "search_name": self.search.name,
-                "added_count": len(self.collection) - self._ranked_photo_count,
-                "sequence": next(self._sequence),
-                "photo_to_open": photo_to_open,
-            }
-            return screen.model_copy(update=latest)
+            status = self.read_status()
+            assert status
+            return GridUpdate(screen=screen, status=status, photo_to_open=photo_to_open)
 
     def _apply(self, action: actions.Action, screen_id: str) -> None:
         # An action on a screen's own photos or pages is dropped if that screen has been replaced.
         is_current = self._screen is not None and self._screen.id == screen_id
         match action:
             case actions.ShowView():
+                if action.view == "audit" and not self.search.audits.has_sample(self.filter):
+                    self._draw_audit_sample(AUDIT_SIZES[0])
                 self.refresh(action.view)
             case actions.Shuffle():
                 self._shuffle_seed += 1
@@ -218,7 +248,8 @@ class ReviewState:
                 self.has_stale_controls = True
                 self.refresh()
             case actions.DrawAuditSample():
-                self._start_audit(action.size)
+                self._draw_audit_sample(action.size)
+                self.refresh("audit")
             case actions.RemovePhoto() if is_current:
                 self.collection.remove(action.id)
                 self.refresh()
@@ -227,23 +258,25 @@ class ReviewState:
             case actions.MoveThreshold() if is_current:
                 self._move_threshold(action.score)
 
-    def _start_audit(self, size: int) -> None:
-        self.collection.backend.run_maintained(
-            lambda: self.search.progress.start_audit(size, self.filter), where=self.filter
-        )
-        self.refresh("audit")
+    def _draw_audit_sample(self, size: int) -> None:
+        backend = self.collection.backend
+        images = backend.run_maintained(self._find_images, where=self.filter)
+        self.search.audits.draw(size, images, self.filter)
+
+    def _find_images(self) -> np.ndarray:
+        return self.collection.backend.store.find_images(self.filter)
 
     def _turn_to(self, page: int) -> None:
-        if self._grid_view and page > self._page:
-            self._grid_view.record_turn()
-        self._page = page
+        if self._shown_page and page > self._page:
+            self._shown_page.record_turn(self.search.backend.saved.history)
+        self._page, self._visit = page, PageVisit()
         self._screen = None
 
     def _move_threshold(self, score: float | None) -> None:
-        if self._shown is None:
+        if not (self._ranking and isinstance(self._grid_view, ResultsView)):
             return
-        self._shown = self._shown.with_threshold(score)
-        self.settings = self._shown.query.settings
+        self._ranking = self._ranking.with_threshold(score, self._grid_view.paginator.list_tiles())
+        self.settings = self._ranking.query.settings
         self._grid_view = self._screen = None
         # If another tab has changed how the search scores, this threshold would mean nothing there.
         if self.settings.gives_same_scores(self.search.backend.read_settings()):
@@ -273,19 +306,20 @@ class ReviewState:
             return self.collection.backend.run_maintained(make_screen, where=self.filter)
 
     def _make_screen(self) -> Screen:
-        if self._shown is None and self.search.backend.can_rank():
+        if self._ranking is None and self.search.backend.can_rank():
             self._ranked_photo_count = len(self.collection)
-            self._shown = self.search.backend.rank()
-            self.settings = self._shown.query.settings
-        ranking = self._shown
+            self._ranking = self.search.backend.rank()
+            self.settings = self._ranking.query.settings
+        ranking = self._ranking
         if ranking is None and self.view in ("results", "compare"):
             self.view = "browse"
-        is_by_date = self.order == "date"
-        if self._grid_view is None:
-            context = ViewContext(self.search, ranking, self.filter, is_by_date, self._shuffle_seed)
-            self._grid_view = VIEWS[self.view](context)
+        view = self._grid_view = self._grid_view or self._make_view()
+        page = view.make_page(self._page)
+        if self._page >= page.content.page_count:  # bursts have joined, and left fewer pages
+            self._page = page.content.page_count - 1
+            page = view.make_page(self._page)
         reading = ranking.query.reading if ranking else None
-        return Screen(
+        screen = Screen(
             id=uuid.uuid4().hex,
             review=self.id,
             collection=self.collection.key,
@@ -293,17 +327,30 @@ class ReviewState:
             ranking=ranking.id if ranking else None,
             view=self.view,
             page=self._page,
-            content=self._grid_view.make_page(self._page),
+            content=page.content,
             filter=str(self.filter),
-            is_by_date=is_by_date,
+            is_by_date=view.context.by_date,
             words=self.settings.words,
             wanted_parts=reading.wanted if reading else [],
             can_use_words=bool(self.collection.count_with_words()),
             uses_regions=METHODS[self.settings.method].uses_regions,
             needs_box=ranking is not None and ranking.highlights.needs_box(),
             witnesses=self._outline_witnesses(ranking) if ranking else {},
-            settings_signature=make_settings_signature(self.settings),
         )
+        self._shown_page = ShownPage(screen, self.settings, view, page, self._visit)
+        return screen
+
+    def _make_view(self) -> GridView:
+        context = ViewContext(
+            search=self.search,
+            ranking=self._ranking,
+            where=self.filter,
+            collection_images=self.collection.backend.store.images.list_indexed(),
+            images=self._find_images(),
+            by_date=self.order == "date",
+            shuffle_seed=self._shuffle_seed,
+        )
+        return VIEWS[self.view](context)
 
     def _outline_witnesses(self, ranking: Ranking) -> dict[str, str | None]:
         relevant = [number for number, mark in ranking.query.marks.items() if mark.relevant]

@@ -33,17 +33,18 @@ def make_unscored_tiles(
 
 
 def make_scored_tiles(bursts: Bursts, ranking: Ranking) -> list[Tile]:
-    """Return tiles with scores. Only the photo on top of a burst gets its highlight."""
+    """Return tiles with scores. Only a match that is on top of its tile gets its highlight."""
     photos = [photo for burst in bursts for photo in burst]
-    numbers, scores = ranking.score(np.array([photo.number for photo in photos], int))
-    score_of = dict(zip(numbers.tolist(), scores.tolist(), strict=True))
-    outlines = outline_highlights(ranking, (burst[0] for burst in bursts))
+    scored = ranking.score(np.array([photo.number for photo in photos], int))
+    score_of = dict(zip(scored.numbers.tolist(), scored.scores.tolist(), strict=True))
+    matches = set(scored.numbers[ranking.is_match(scored)].tolist())
+    outlines = outline_highlights(ranking, (top for top, *_ in bursts if top.number in matches))
 
     def make_tile(photo: Photo, rest: Sequence[Photo] = ()) -> Tile:
         return Tile.from_photo(
             photo,
             score=score_of[photo.number],
-            is_match=score_of[photo.number] >= ranking.threshold,
+            is_match=photo.number in matches,
             outline=outlines.get(photo.id),
             part_outlines=_outline_parts(ranking, photo) if photo.id in outlines else [],
             burst=[make_tile(frame) for frame in rest],

@@ -4,50 +4,63 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from lcbir._api.notices import list_notices
 from lcbir._core.filters import Filter
 from lcbir._core.types import Photo
 from lcbir._ranking.methods import METHODS
 from lcbir._ranking.result import Ranking
-from lcbir._review.matches import summarize_matches
+from lcbir._ranking.threshold import SCORE_MARGIN
 from lcbir._review.paging import Paginator, paginate_marked, paginate_overview, paginate_ranking
-from lcbir._review.progress import bound_missed
-from lcbir._review.screen import AuditOption, GridPage, GridSection, Tile, ViewName
+from lcbir._review.screen import PAGE_SIZE, GridPage, GridSection, ThresholdBar, Tile, ViewName
 from lcbir._review.search import AppSearch
-from lcbir._review.tiles import make_scored_tiles, make_unscored_tiles, outline_highlights
-
-# The number of tiles on a page.
-PAGE_SIZE = 36
-# The sizes of audit sample on offer, in whole pages. An audit starts with the first.
-AUDIT_SIZES = 2 * PAGE_SIZE, 5 * PAGE_SIZE, 15 * PAGE_SIZE
+from lcbir._review.status.matches import RankedMatches, count_tiles_above, find_matches
+from lcbir._review.tiles import Bursts, make_scored_tiles, make_unscored_tiles, outline_highlights
 
 
 @dataclass(frozen=True)
 class ViewContext:
-    """What a view is made from. `ranking` is None if the search cannot rank yet."""
+    """What a view is made from.
+
+    `ranking` is None if the search cannot rank yet. `images` are those of the
+    `collection_images` that pass the filter.
+    """
 
     search: AppSearch
     ranking: Ranking | None
     where: Filter
+    collection_images: np.ndarray
+    images: np.ndarray
     by_date: bool
     shuffle_seed: int
 
 
+class ViewPage(NamedTuple):
+    """One page of a view: what is drawn, each tile's photos, and in Results the matches."""
+
+    content: GridPage
+    bursts: Bursts
+    matches: RankedMatches | None = None
+
+
 class GridView(ABC):
-    """One way of showing a search's photos. `compared` are the rankings that it makes itself."""
+    """One way of showing a search's photos.
+
+    `listed` are the images on all its pages, and `compared` the rankings that it makes itself.
+    """
 
     def __init__(self, context: ViewContext) -> None:
-        self._context = context
-        self._store = context.search.backend.collection.store
+        self.context = context
+        self.listed = context.images
         self.compared: list[Ranking] = []
+        self._store = context.search.backend.collection.store
 
     @abstractmethod
-    def make_page(self, page: int) -> GridPage:
+    def make_page(self, page: int) -> ViewPage:
         """Return one page. The first is 0."""
-
-    def record_turn(self) -> None:  # noqa: B027
-        """Hear that the user has gone on from the latest page to the next."""
 
 
 class BrowseView(GridView):
@@ -57,11 +70,12 @@ class BrowseView(GridView):
         super().__init__(context)
         descriptor = context.search.backend.collection.indexes.list_descriptors()[0]
         self._paginator = paginate_overview(
-            self._store, PAGE_SIZE, descriptor, context.where, context.shuffle_seed
+            self._store, PAGE_SIZE, descriptor, context.images, context.shuffle_seed
         )
 
-    def make_page(self, page: int) -> GridPage:
-        return _make_page(make_unscored_tiles(self._paginator.lay_out(page)), self._paginator)
+    def make_page(self, page: int) -> ViewPage:
+        bursts = self._paginator.lay_out(page)
+        return _make_page(bursts, make_unscored_tiles(bursts), self._paginator.page_count)
 
 
 class ResultsView(GridView):
@@ -71,42 +85,48 @@ class ResultsView(GridView):
         super().__init__(context)
         assert context.ranking
         self._ranking = context.ranking
-        self._paginator = paginate_ranking(
-            self._store, PAGE_SIZE, context.ranking, context.where, by_date=context.by_date
+        self.paginator: Paginator = paginate_ranking(
+            self._store, PAGE_SIZE, context.ranking, context.images, by_date=context.by_date
         )
-        self._recorded_page = 0
+        self.listed = self.paginator.images
 
-    def make_page(self, page: int) -> GridPage:
-        ranking, where = self._ranking, self._context.where
-        bursts = self._paginator.lay_out(page)
-        tiles = make_scored_tiles(bursts, ranking)
-        self._recorded_page = self._context.search.progress.record_page(bursts)
-        return GridPage(
-            sections=[GridSection(tiles=tiles)],
-            photo_count=self._paginator.photo_count,
-            page_count=self._paginator.page_count,
-            matches=summarize_matches(self._store, ranking, where, self._paginator, page, tiles),
-            notices=list_notices(self._store, ranking, where),
+    def make_page(self, page: int) -> ViewPage:
+        ranking, paginator = self._ranking, self.paginator
+        bursts = paginator.lay_out(page)
+        matches = find_matches(ranking, paginator)
+        is_automatic = ranking.query.settings.threshold is None
+        content = GridPage(
+            sections=[GridSection(tiles=make_scored_tiles(bursts, ranking))],
+            page_count=paginator.page_count,
+            threshold=ThresholdBar(
+                tiles_above=count_tiles_above(matches, paginator, page),
+                user_score=None if is_automatic else ranking.threshold + SCORE_MARGIN,
+            ),
+            notices=list_notices(self._store, ranking, self.context.where),
         )
-
-    def record_turn(self) -> None:
-        self._context.search.progress.record_turn(self._recorded_page)
+        return ViewPage(content, bursts, matches)
 
 
 class CompareView(GridView):
     """The best photos of each learner, side by side on one page."""
 
-    def make_page(self, page: int) -> GridPage:
+    def make_page(self, page: int) -> ViewPage:
+        context = self.context
+        assert context.ranking
         methods = [method for method in METHODS.values() if method.is_compared]
-        self.compared = [self._context.search.backend.rank(method.name) for method in methods]
-        sections = [self._make_section(ranking) for ranking in self.compared]
-        return GridPage(sections=sections, photo_count=0, page_count=1)
-
-    def _make_section(self, ranking: Ranking) -> GridSection:
-        paginator = paginate_ranking(self._store, PAGE_SIZE // 2, ranking, self._context.where)
-        tiles = make_scored_tiles(paginator.lay_out(0), ranking)
-        method = ranking.query.method
-        return GridSection(tiles=tiles, title=method.title, method=method.name, ranking=ranking.id)
+        self.compared = [context.search.backend.rank(method.name) for method in methods]
+        sections = []
+        all_bursts: list[list[Photo]] = []
+        for method, ranking in zip(methods, self.compared, strict=True):
+            paginator = paginate_ranking(self._store, PAGE_SIZE // 2, ranking, context.images)
+            bursts = paginator.lay_out(0)
+            tiles = make_scored_tiles(bursts, ranking)
+            sections.append(
+                GridSection(tiles=tiles, title=method.title, method=method.name, ranking=ranking.id)
+            )
+            all_bursts += bursts
+        notices = list_notices(self._store, context.ranking, context.where)
+        return ViewPage(GridPage(sections=sections, page_count=1, notices=notices), all_bursts)
 
 
 class MarkedView(GridView):
@@ -114,20 +134,22 @@ class MarkedView(GridView):
 
     def __init__(self, context: ViewContext) -> None:
         super().__init__(context)
-        photos = context.search.list_marked(context.where)[::-1]
+        photos = context.search.list_marked(context.images if context.where else None)[::-1]
         if context.by_date:
             photos.sort(key=Photo.get_sort_date)
         marks = context.search.backend.saved.read_marks()
         self._paginator = paginate_marked(self._store, PAGE_SIZE, photos, marks)
+        self.listed = self._paginator.images
 
-    def make_page(self, page: int) -> GridPage:
+    def make_page(self, page: int) -> ViewPage:
         bursts = self._paginator.lay_out(page)
         outlines = {}
-        if ranking := self._context.ranking:
+        if ranking := self.context.ranking:
             relevant = {number for number, mark in ranking.query.marks.items() if mark.relevant}
             on_top = [burst[0] for burst in bursts if burst[0].number in relevant]
             outlines = outline_highlights(ranking, on_top)
-        return _make_page(make_unscored_tiles(bursts, outlines), self._paginator)
+        tiles = make_unscored_tiles(bursts, outlines)
+        return _make_page(bursts, tiles, self._paginator.page_count)
 
 
 class AuditView(GridView):
@@ -135,24 +157,15 @@ class AuditView(GridView):
 
     def __init__(self, context: ViewContext) -> None:
         super().__init__(context)
-        audit = context.search.progress.resume_audit(AUDIT_SIZES[0], context.where)
-        self._photos = audit.photos
-        self._unmarked_count = audit.population - audit.marked
+        sample = context.search.audits.find(context.where)
+        drawn = np.array(sample.images if sample else [], int)
+        self.listed = drawn[np.isin(drawn, context.images)]
 
-    def make_page(self, page: int) -> GridPage:
-        alone = [[photo] for photo in self._photos[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]]
-        self._context.search.progress.record_page(alone)
-        sizes = sorted({min(size, self._unmarked_count) for size in AUDIT_SIZES} - {0})
-        options = [
-            AuditOption(size=size, best_bound=bound_missed(self._unmarked_count, size, 0))
-            for size in sizes
-        ]
-        return GridPage(
-            sections=[GridSection(tiles=make_unscored_tiles(alone))],
-            photo_count=len(self._photos),
-            page_count=max(1, math.ceil(len(self._photos) / PAGE_SIZE)),
-            audit_options=options,
-        )
+    def make_page(self, page: int) -> ViewPage:
+        numbers = self.listed[page * PAGE_SIZE : (page + 1) * PAGE_SIZE].tolist()
+        alone = [[photo] for photo in self._store.images.read_photos(numbers)]
+        page_count = max(1, math.ceil(len(self.listed) / PAGE_SIZE))
+        return _make_page(alone, make_unscored_tiles(alone), page_count)
 
 
 VIEWS: Mapping[ViewName, Callable[[ViewContext], GridView]] = {
@@ -164,9 +177,5 @@ VIEWS: Mapping[ViewName, Callable[[ViewContext], GridView]] = {
 }
 
 
-def _make_page(tiles: list[Tile], paginator: Paginator) -> GridPage:
-    return GridPage(
-        sections=[GridSection(tiles=tiles)],
-        photo_count=paginator.photo_count,
-        page_count=paginator.page_count,
-    )
+def _make_page(bursts: Bursts, tiles: list[Tile], page_count: int) -> ViewPage:
+    return ViewPage(GridPage(sections=[GridSection(tiles=tiles)], page_count=page_count), bursts)

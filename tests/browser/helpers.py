@@ -128,6 +128,17 @@ class Tab:
         with self.redrawn():
             self.button(name).click()
 
+    def reject_rest(self, answer=None):
+        """Reject the rest of the page, with the start of an answer if that takes in matches."""
+        self.page.get_by_role("button", name="The rest of this page").click()
+        if answer:
+            self.page.locator(".reject-rest").get_by_role("button", name=answer).click()
+        expect(self.grid).to_have_attribute("data-saved", "true")
+
+    def enter_grid(self):
+        self.press_keys("Escape")
+        expect(self.grid).to_contain_class("has-keys")
+
     def rank_discs(self):
         """Mark three paintings with the disc and one without, and rank the rest."""
         for name in ("000-disc.png", "003-disc.png", "006-disc.png"):
@@ -170,9 +181,10 @@ class Tab:
             self.page.get_by_role("radio", name=title).click()
 
     @contextmanager
-    def options(self):
-        """Keep the Options menu open during the block."""
+    def options(self, title="Filter"):
+        """Keep one tab of the Options menu open during the block."""
         self.button("Options").click()
+        self.page.get_by_role("tab", name=title).click()
         yield
         self.press_keys("Escape")
         self._wait_for_menu_to_close()

@@ -36,7 +36,7 @@ def test_ranking_setting_the_threshold_exporting_and_handing_on(server, tab, tmp
 
 def move_the_threshold_and_undo(tab):
     threshold = tab.page.locator(".threshold")
-    expect(threshold).to_contain_text("7 matches")
+    expect(threshold).to_contain_text("7 unmarked matches")
     tab.press_keys(*["ArrowRight"] * 9)
     for _ in range(2):
         tab.press("Fewer")
@@ -48,13 +48,13 @@ def move_the_threshold_and_undo(tab):
     tab.expect_marks(3, 1)
 
     tab.press("More")
-    expect(threshold).to_contain_text("8 matches")
+    expect(threshold).to_contain_text("8 unmarked matches")
     tab.press("Reset")
-    expect(threshold).to_contain_text("7 matches")
+    expect(threshold).to_contain_text("7 unmarked matches")
     with tab.redrawn():
         threshold.locator("b").drag_to(tab.tiles.nth(4))
     tab.press("Fewer")
-    expect(threshold).to_contain_text("4 matches")
+    expect(threshold).to_contain_text("4 unmarked matches")
 
 
 def export_the_matches_and_the_top(tab):
@@ -92,6 +92,11 @@ def export_a_data_set(tab, collection, folder):
             document = json.loads(archive.read("annotations/instances_train.json"))
         assert [category["name"] for category in document["categories"]] == ["discs", "blocks"]
         tab.expect_text("There is no 'blocks' in val")
+    with tab.export_dialog():  # it remembers the classes, and keeps the download
+        tab.expect_text("4 photos of these classes")
+        with tab.page.expect_download() as download:
+            tab.follow_link("mine coco.zip")
+        assert zipfile.is_zipfile(download.value.path())
 
 
 def write_keywords(tab, folder):
@@ -121,7 +126,7 @@ def keep_the_ranking_while_another_tab_changes_it(tab):
     other.press("More")
     assert other.list_matches() != matches
     other.page.close()
-    with tab.export_dialog():
+    with tab.export_dialog("This search"):
         assert tab.download_names() == [*MARKED_DISCS, *matches]
     tab.mark(tab.list_names()[-1], relevant=False)
     tab.expect_text("changed in another tab")
@@ -146,8 +151,15 @@ def export_by_date(tab, collection, folder):
     assert tab.list_names() == ["5.jpg", "12.jpg", "20.jpg"]
     with tab.export_dialog():
         assert tab.download_names() == ["5.jpg", "12.jpg", "20.jpg"]
-    with tab.redrawn():
-        filter_button.click()
+    with tab.options():
+        with tab.redrawn():
+            tab.page.get_by_role("combobox", name="Only this folder").click()
+            tab.page.get_by_role("option").last.click()
+        tab.press("Clear this date")
+        expect(filter_button).to_have_text(f"Only photos in {folder} ✕")
+        with tab.redrawn():
+            tab.select("Only this folder", "All folders")
+    expect(filter_button).to_have_count(0)
 
 
 def export_copies_of_which_one_is_missing(tab, folder):

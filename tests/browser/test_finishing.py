@@ -41,6 +41,8 @@ def finish_page(tab):
         if "disc" in name:
             tab.mark(name)
     tab.page.get_by_role("button", name="The rest of this page").click()
+    if tab.button("Cancel").is_visible():
+        tab.page.get_by_role("button", name="All").last.click()
 
 
 def review_until_the_finds_run_out(tab):
@@ -60,15 +62,16 @@ def review_until_the_finds_run_out(tab):
 def mark_an_audit_sample(tab, search):
     result = tab.page.locator(".audit-result")
     tab.press("Check what is left")
-    expect(result).to_contain_text("72 drawn at random from 103 unmarked photos")
+    expect(result).to_contain_text("a random sample of 72 photos")
+    expect(tab.hint).to_contain_text("103 unmarked photos")
     finish_page(tab)
     expect(result).to_contain_text("36 to go")
     tab.press("Next")
     tab.mark(tab.list_names()[0])
     finish_page(tab)
-    expect(result).to_contain_text("You found 1 in 72")
+    expect(result).to_contain_text("You found 1 in a random sample of 72")
     expect(result).to_be_in_viewport()
-    expect(result).to_contain_text("at most 3 of the other 31")
+    expect(result).to_contain_text("at most 3 of the 31 other")
     assert sum(mark.relevant for mark in search.marks()) == 6
     tab.press("Re-rank")
     expect(tab.page.locator(".history")).to_contain_text("finds per page: 2, 0, 0, 0, 1")

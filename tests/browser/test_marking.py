@@ -93,6 +93,9 @@ def click_twice_by_mistake(tab):
 
 
 def mark_and_undo_with_the_keys(tab):
+    tab.press_keys("n")
+    tab.expect_text("first click the grid or press Escape")
+    tab.enter_grid()
     tab.press_keys(*"nnn")
     tab.expect_marks(0, 3)
     tab.press_keys(*"zzzy")  # the cursor follows each undo
@@ -124,11 +127,12 @@ def press_keys_that_must_mark_nothing(tab):
     tab.page.set_viewport_size(window)
 
     tab.filter_by_name("nyz")
-    tab.expect_text("No unmarked photo passes the filter")
+    expect(tab.page.locator(".empty")).to_have_text("No photo passes the filter.")
     tab.expect_marks(2, 1)
 
     tab.filter_by_name("01")
     count = tab.tiles.count()
+    tab.enter_grid()
     tab.press_keys(*"y" * count, "n")  # one key too many
     tab.expect_marks(2 + count, 1)
 
@@ -145,18 +149,19 @@ def press_keys_after_using_the_controls(tab, collection):
         tab.page.keyboard.type("sunny")
     tab.expect_marks(1, 0)
     tab.choose_method("RW-SVM")
-    tab.press_keys("n")
+    tab.press_keys("y", "Escape", "n")
     tab.expect_marks(1, 1)
 
     tab.start_search()
     searches = collection.searches()
-    tab.press_keys("y")
+    tab.press_keys("Escape", "y")
     with tab.redrawn():
         tab.press_keys("Enter")  # it re-ranks, and does not press New search again
     assert (collection.searches(), tab.tiles.count()) == (searches, 29)
 
 
 def mark_while_the_server_does_not_answer(tab, collection):
+    tab.enter_grid()
     with tab.failing_requests("marks"):
         tab.press_keys("n")
         tab.expect_text("Not saved yet")

@@ -12,6 +12,7 @@ def test_typing_changing_and_clearing_words(server, tab, worded):
     tab.open(server.url)
     start_a_search_for_each_phrase(tab, worded)
     press_keys_straight_after_new_words(tab, worded)
+    go_on_typing_after_enter(tab, worded)
     type_into_a_new_search(tab, worded)
     type_odd_absent_and_long_words(tab)
     see_options_that_were_changed_elsewhere(tab, worded)
@@ -90,6 +91,16 @@ def press_keys_straight_after_new_words(tab, collection):
     assert collection.search("bird").marks() == []
 
 
+def go_on_typing_after_enter(tab, collection):
+    """The field keeps the focus and every letter, before the results come and after."""
+    tab.page.get_by_label(WORDS_FIELD).fill("tower")
+    with tab.redrawn():
+        tab.press_keys("Enter", *" on")
+    tab.page.keyboard.type(" a stony canyon")
+    expect_words(tab, "tower on a stony canyon")
+    assert (collection.search("tower").marks(), tab.large_view.node.count()) == ([], 0)
+
+
 def type_into_a_new_search(tab, collection):
     tab.start_search()
     with tab.redrawn():
@@ -115,7 +126,7 @@ def see_options_that_were_changed_elsewhere(tab, collection):
     tab.type_words("fish")
     configure(search, match="content")
     tab.choose_method("RW-SVM")
-    with tab.options():
+    with tab.options("Ranking"):
         expect(tab.page.get_by_role("radio", name="What it is")).to_be_checked()
         tab.page.get_by_text("Advanced").click()
         expect(tab.page.get_by_label("Restart probability")).to_have_value("0.30")
@@ -124,7 +135,7 @@ def see_options_that_were_changed_elsewhere(tab, collection):
 def change_the_words_and_undo_beside_another_tab(tab):
     tab.type_words("a fish")
     other = tab.duplicate()
-    with tab.options():
+    with tab.options("Ranking"):
         tab.enter("Words of this search", "windmill")
     other.press("Re-rank")
     expect_words(other, "windmill")

@@ -21,12 +21,15 @@ class Threshold:
         The images that were marked at the time, and so were on neither side.
     first_new_image : int
         The number of the first image that was added afterwards.
+    bursts : sequence of sequence of int
+        The bursts that lay above it. Their frames match along with the first, whatever they score.
     """
 
     score: float
     above: Sequence[int] | None = None
     marked: Sequence[int] = ()
     first_new_image: int = 0
+    bursts: Sequence[Sequence[int]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -63,3 +66,8 @@ class Settings:
             for each in (self, other)
         )
         return ours == theirs
+
+    def gives_same_matches(self, other: "Settings") -> bool:
+        """Tell whether both give the same scores, and have their thresholds at the same one."""
+        ours, theirs = (each.threshold and each.threshold.score for each in (self, other))
+        return ours == theirs and self.gives_same_scores(other)

@@ -160,9 +160,9 @@ def _annotate(export_class: ExportClass, numbers: Sequence[int]) -> dict[int, An
     marks, ranking = export_class.marks, export_class.ranking
     annotations = {number: Annotation(marks.get(number)) for number in numbers}
     if ranking:
-        scored, scores = ranking.score(np.array(numbers, int))
-        for number, score in zip(scored.tolist(), scores.tolist(), strict=True):
-            is_match = score >= ranking.threshold
+        scored = ranking.score(np.array(numbers, int))
+        columns = scored.numbers, scored.scores, ranking.is_match(scored)
+        for number, score, is_match in zip(*(each.tolist() for each in columns), strict=True):
             annotations[number] = Annotation(
                 marks.get(number), score, is_match, export_class.finder
             )

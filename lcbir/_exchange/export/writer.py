@@ -135,8 +135,8 @@ def _check_labelled(item: ExportItem, classes: Sequence[str]) -> list[tuple[str,
             )
         if annotation.mark or not item.objects:
             raise LcbirError(
-                f"{label}: as {name!r} it has no box that scores well, or they were removed; draw "
-                "or accept one, or mark it irrelevant."
+                f"{label}: no {name!r} is boxed in it; open it and draw or accept a box, or mark "
+                "it irrelevant."
             )
         unchecked.append((label, name))
     return unchecked

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lcbir._core.reports import pluralize
 from lcbir._core.types import Box
 
 # How many files, and how many classes, a message names before it only counts the rest.
@@ -74,7 +75,7 @@ class LabelledPhotos:
         has_boxes = any(boxes for photos in self.boxes.values() for boxes in photos.values())
         yield (
             f"Read as {self.layout}, {'with' if has_boxes else 'without'} boxes: "
-            f"{len(self.files):,} photos. "
+            f"{pluralize(len(self.files), 'photo')}. "
             f"Photos in each class: {join_names(counts, MAX_LISTED_CLASSES) or 'none'}."
         )
         for description, names in self.notes.items():

@@ -56,6 +56,17 @@ def open_features_dialog(collection: AppCollection) -> None:
         st.rerun()
 
 
+@st.dialog("Rename this collection")
+def open_renaming_dialog(collection: AppCollection) -> None:
+    """Ask for a collection's new name, and rename it."""
+    with st.form("rename-collection", border=False):
+        name = st.text_input("New name", collection.name)
+        if st.form_submit_button("Rename", type="primary"):
+            with show_errors():
+                url_state.go_to(get_server().workspace.rename(collection, name))
+                st.rerun()
+
+
 @st.dialog("Delete this collection?")
 def open_deletion_dialog(collection: AppCollection) -> None:
     """Say what deleting a collection does, and delete it if the user confirms."""

@@ -122,8 +122,7 @@ def _confirm_removing_folder(collection: AppCollection, folder: PathLike) -> Non
     if st.button("Remove the folder", type="primary"):
         with show_errors():
             removed = pluralize(collection.remove(folder=folder), "photo")
-            queue_message(f"The folder is removed, and with it {removed}.")
-            st.rerun()
+            _report_removal(collection, f"The folder is removed, and with it {removed}.")
 
 
 @st.dialog("Remove the missing photos?")
@@ -134,5 +133,11 @@ def _confirm_removing_missing(collection: AppCollection, count: int) -> None:
     )
     if st.button("Remove them", type="primary"):
         with show_errors():
-            queue_message(f"Removed {pluralize(collection.remove(missing=True), 'photo')}.")
-            st.rerun()
+            removed = pluralize(collection.remove(missing=True), "photo")
+            _report_removal(collection, f"Removed {removed}.")
+
+
+def _report_removal(collection: AppCollection, message: str) -> None:
+    get_server().jobs.forget_finished(collection.directory)  # what they report is no longer true
+    queue_message(message)
+    st.rerun()

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from lcbir._review.screen import Screen
+from lcbir._review.state import GridUpdate
 from lcbir.ui.server.routes import WEB_FOLDER
 
 # Streamlit takes a component's script as text, which cannot import its neighbours by itself.
@@ -15,10 +15,10 @@ export default module.default;
 """
 
 
-def show_grid(screen: Screen) -> None:
+def show_grid(update: GridUpdate) -> None:
     """Draw the grid of photos. It acts through the routes, and may ask for nothing but a rerun."""
     component = _register("grid", "grid/grid.js", "grid/grid.css", "editor/editor.css")
-    component(key="grid", data=screen.to_json_data(), on_rerun_change=_do_nothing)
+    component(key="grid", data=update.to_json_data(), on_rerun_change=_do_nothing)
 
 
 def show_uploader(key: str, prompt: str, collection_key: str = "") -> str | None:

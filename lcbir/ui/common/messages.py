@@ -46,11 +46,13 @@ def queue_message(text: str, *, is_error: bool = False) -> None:
     st.session_state.setdefault(QUEUE_KEY, []).append((text, is_error))
 
 
-def show_queued_messages() -> None:
-    """Show, once, the messages that earlier runs have left."""
-    for text, is_error in st.session_state.pop(QUEUE_KEY, []):
+def show_queued_messages() -> bool:
+    """Show, once, the messages that earlier runs have left. Return whether there were any."""
+    messages = st.session_state.pop(QUEUE_KEY, [])
+    for text, is_error in messages:
         show = st.error if is_error else st.success
         show(escape_markdown(text))
+    return bool(messages)
 
 
 def _escape_prose(text: str) -> str:

@@ -21,6 +21,8 @@ DAY_FIELDS = {"since": "Taken from", "until": "Taken up to", "added_since": "Add
 # Streamlit's own limits are ten years either way. The oldest photograph is from 1826.
 EARLIEST_DAY = date(1826, 1, 1)
 LATEST_DAY = date(2200, 1, 1)
+# The width of a date field, in pixels.
+DAY_WIDTH = 130
 # The list of folders is read again after this long, or when the number of photos changes.
 FOLDER_CACHE_SECONDS = 30
 
@@ -60,15 +62,18 @@ def show_options(review: ReviewState) -> None:
     """Draw the Options menu, and any dialog that one of its buttons has asked for."""
     version = st.session_state.setdefault(OPTIONS_VERSION_KEY, 0)
     with st.popover("Options", key=f"options-{version}"):
-        _show_filter(review)
-        _show_order(review)
-        _show_words(review)
-        _show_descriptors(review)
+        filter_tab, ranking_tab, advanced_tab = st.tabs(["Filter", "Ranking", "Advanced"])
+        with filter_tab:
+            _show_filter(review)
+            _show_order(review)
+        with ranking_tab:
+            _show_words(review)
+            _show_descriptors(review)
+        with advanced_tab:
+            _show_parameters(review)
         with st.container(horizontal=True):
             _offer_dialog("Use an outside photo", import_dialogs.open_example_dialog)
             _offer_dialog("Import marks or a search", import_dialogs.open_import_dialog)
-        with st.expander("Advanced"):
-            _show_parameters(review)
     if open_dialog := st.session_state.pop(REQUESTED_DIALOG_KEY, None):
         open_dialog(review)
 
@@ -86,13 +91,15 @@ def _show_filter(review: ReviewState) -> None:
     folders = _list_folders(collection.key, len(collection), collection)
     if where.folder:  # it may have lost its last photo
         folders = sorted({*folders, where.folder})
-    choices = [None, *folders]
+    choices = ["", *folders]  # Streamlit does not offer None as a choice
     st.selectbox(
         "Only this folder",
         choices,
-        choices.index(where.folder),
+        choices.index(where.folder or ""),
         format_func=lambda folder: folder or "All folders",
-        **bind_widget("folder", where.folder, lambda folder: review.change_filter(folder=folder)),
+        **bind_widget(
+            "folder", where.folder, lambda name: review.change_filter(folder=name or None)
+        ),
     )
     st.text_input(
         "File name contains",
@@ -107,7 +114,11 @@ def _show_filter(review: ReviewState) -> None:
 def _show_day(review: ReviewState, field: str, label: str) -> None:
     day = getattr(review.filter, field)
     binding = bind_widget(field, day, lambda new_day: review.change_filter(**{field: new_day}))
-    st.date_input(label, day, EARLIEST_DAY, LATEST_DAY, format="YYYY-MM-DD", width=130, **binding)
+    with st.container(width=DAY_WIDTH, gap=None):
+        st.date_input(label, day, EARLIEST_DAY, LATEST_DAY, format="YYYY-MM-DD", **binding)
+        if day:
+            clear = partial(review.change_filter, **{field: None})
+            st.button("Clear this date", f"clear-{field}", type="tertiary", on_click=clear)
 
 
 def _show_order(review: ReviewState) -> None:
@@ -136,6 +147,7 @@ def _show_words(review: ReviewState) -> None:
 def _show_descriptors(review: ReviewState) -> None:
     names = review.collection.list_descriptors()
     if len(names) < 2:
+        st.caption(f"These photos are matched by: {DESCRIPTORS[names[0]].title}.")
         return
     chosen = review.settings.match
     st.radio(

@@ -3,6 +3,8 @@
 import html
 import uuid
 from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
 
 import streamlit as st
 
@@ -30,7 +32,12 @@ from lcbir.ui.common.messages import escape_markdown, show_errors
 from lcbir.ui.common.session import get_server
 from lcbir.ui.search import transfer
 from lcbir.ui.search.transfer import Work, describe_scope
-from lcbir.ui.server.uploads import create_batch_folder, delete_batch_folder, locate_export_folder
+from lcbir.ui.server.uploads import (
+    create_batch_folder,
+    delete_batch_folder,
+    find_export,
+    locate_export_folder,
+)
 
 # A link, because Streamlit's download button would hold a whole zip in memory.
 DOWNLOAD_LINK = (
@@ -40,21 +47,24 @@ DOWNLOAD_LINK = (
 # A list of more lines than this scrolls, in a box of this height in pixels.
 MAX_UNSCROLLED_LINES = 4
 SCROLL_HEIGHT = 150
+# This key of the session's state says whether the dialog shows an export, and not its choices.
+IS_WATCHING_KEY = "is watching export"
 
 
 def open_export_dialog(review: ReviewState) -> None:
     """Open the dialog on its choices, or on the tab's export if that is still running."""
-    if not get_server().jobs.list_running(_get_export_id()):
-        _discard_export()
+    _watch_export(bool(get_server().jobs.list_running(_get_export_id())))
     _show_dialog(review)
 
 
 @st.dialog("Export")
 def _show_dialog(review: ReviewState) -> None:
     jobs = get_server().jobs
-    if started := jobs.list_all(_get_export_id()):
-        _show_outcome(started[0])
-        return
+    for job in jobs.list_all(_get_export_id()):
+        if st.session_state[IS_WATCHING_KEY]:
+            _show_outcome(job)
+            return
+        _show_last_export(job)
     # Each draws a form, and returns the work to start in the run in which the user confirms it.
     forms: Mapping[str, Callable[[ReviewState], Work | None]] = {
         "This search": _ask_for_search_export,
@@ -63,10 +73,13 @@ def _show_dialog(review: ReviewState) -> None:
         "To another collection": transfer.ask_for_copy,
         "To a colleague, as one file": _ask_for_search_file,
     }
-    title = st.radio("Export", list(forms), horizontal=True, label_visibility="collapsed")
+    title = st.radio(
+        "Export", list(forms), horizontal=True, label_visibility="collapsed", **_remember("form")
+    )
     with show_errors():
         if work := forms[title](review):
             jobs.start(_get_export_id(), work)
+            _watch_export(True)
             st.rerun(scope="fragment")
 
 
@@ -81,8 +94,8 @@ def _ask_for_search_export(review: ReviewState) -> Work | None:
         st.info(f"There are no such photos{scope}: choose something else to export.")
         return None
     st.caption(f"{pluralize(len(photos), 'photo')}{scope}, {_describe_order(review)}.")
-    if which == "marked":
-        external_count = sum(photo.external for photo in review.search.list_marked(review.filter))
+    if which == "marked" and not review.filter:
+        external_count = sum(photo.external for photo in review.search.list_marked())
         if external_count:
             left_out = pluralize(external_count, "photo")
             st.caption(f"That leaves out {left_out} from outside the collection.")
@@ -101,11 +114,14 @@ def _ask_for_dataset(review: ReviewState) -> Work | None:
         list(names),
         current_id,
         format_func=names.__getitem__,
-        key=f"classes-{current_id}",
+        **_remember(f"classes-{collection.id}-{current_id}"),
     )
-    which = st.radio("What", list(DATASET_SELECTIONS), format_func=DATASET_SELECTIONS.__getitem__)
+    titles = DATASET_SELECTIONS
+    which = st.radio("What", list(titles), format_func=titles.__getitem__, **_remember("dataset"))
     export_format = _ask_for_format(list_formats(datasets_only=True))
-    percent = st.slider("Held out for validation", 0, 50, value=20, step=5, format="%d%%")
+    percent = st.slider(
+        "Held out for validation", 0, 50, value=20, step=5, format="%d%%", **_remember("validation")
+    )
     plan = plan_dataset_export(review, export_format, search_ids, which, percent / 100)
     assert plan.selection
     photos = pluralize(len(plan.selection.records), "photo")
@@ -138,6 +154,7 @@ def _ask_to_download(review: ReviewState, plan: ExportPlan) -> Work | None:
     if not st.button("Prepare the download", type="primary"):
         return None
     with translate_disk_errors():
+        delete_batch_folder(_get_export_id())
         create_batch_folder(_get_export_id())
     out = locate_export_folder(_get_export_id()) / sanitize_name(plan.file_name)
     return lambda progress: plan.write(out, quick, progress)
@@ -157,15 +174,27 @@ def _show_outcome(job: Job) -> None:
         case ExportReport():
             st.success(escape_markdown(job.result))
             _show_remarks(job.result)
-            url = html.escape(f"_lcbir/download?batch={_get_export_id()}")
-            st.html(DOWNLOAD_LINK.format(url=url))
+            st.html(DOWNLOAD_LINK.format(url=_get_download_url()))
         case TagReport():
             transfer.show_tag_report(job.result)
         case transfer.CopiedSearch():
             transfer.show_copied_search(job.result)
         case _ if not job.error:
             st.info("Stopped. Nothing is left half written.")
-    st.button("Export something else", on_click=_discard_export)
+    st.button("Export something else", on_click=_watch_export, args=[False])
+
+
+def _show_last_export(job: Job) -> None:
+    """Draw a link to the tab's last download, which may have ended while the dialog was closed."""
+    activity.show_failures(_get_export_id())
+    if path := find_export(_get_export_id()):
+        made = datetime.fromtimestamp(path.stat().st_mtime).astimezone()
+        name = html.escape(path.name)
+        link = f'<a href="{_get_download_url()}" download style="color: inherit">{name}</a>'
+        st.html(f"Your last export, of {made:%H:%M}, is kept until the next: {link}")
+    if isinstance(job.result, ExportReport) and (job.result.notes or job.result.skipped):
+        with st.expander("Notes on that export"):
+            _show_remarks(job.result)
 
 
 def _show_remarks(export: Selection | ExportReport) -> None:
@@ -184,6 +213,14 @@ def _get_export_id() -> str:
     return str(st.session_state.setdefault("export id", uuid.uuid4().hex))
 
 
-def _discard_export() -> None:
-    get_server().jobs.forget_finished(_get_export_id())
-    delete_batch_folder(_get_export_id())
+def _get_download_url() -> str:
+    return f"_lcbir/download?batch={_get_export_id()}"
+
+
+def _watch_export(is_watching: bool) -> None:
+    st.session_state[IS_WATCHING_KEY] = is_watching
+
+
+def _remember(name: str) -> dict[str, Any]:
+    """Return the arguments that make a widget keep its value while the dialog is closed."""
+    return {"key": f"export-{name}", "persist_state": "session"}

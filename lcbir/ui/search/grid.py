@@ -21,8 +21,8 @@ def show_review_grid(review: ReviewState) -> None:
         st.rerun()
     with show_errors():
         with st.spinner("Preparing the search") if review.needs_preparing() else nullcontext():
-            screen = review.render()
-        components.show_grid(screen)
+            update = review.render()
+        components.show_grid(update)
         plots = review.list_training_plots()
         if plots and st.toggle("Show how each learner got there"):
             _show_plots(plots)

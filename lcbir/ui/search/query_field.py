@@ -18,24 +18,33 @@ PROMPT = "What are you looking for?"
 # The time that one core takes to index words for one picture: a whole photo, or a tile of it.
 SECONDS_PER_PICTURE = 0.3
 
+# Keys of the session's state: the field, and the search and words that it last agreed with.
+FIELD_KEY = "words field"
+SAVED_KEY = "saved words"
+
 
 def show_words_field(review: ReviewState) -> None:
     """Draw the field. Enter starts a search, so that it never spoils the marks of this one."""
     collection = review.collection
     words = review.settings.words
     has_words = bool(collection.count_with_words())
-    # Its key changes with what is saved, so that it follows undo and other tabs.
-    key = f"words-{collection.id}-{review.search.id}-{words}"
+    # The field is never made anew, which would take the focus from someone who goes on typing. It
+    # is rewritten only if the words were changed elsewhere, as by undo or in another tab.
+    saved = collection.id, review.search.id, words
+    if st.session_state.get(SAVED_KEY) != saved or FIELD_KEY not in st.session_state:
+        st.session_state[SAVED_KEY] = saved
+        st.session_state[FIELD_KEY] = words or ""
 
     @show_errors()
     def submit() -> None:
-        url_state.go_to(collection, review.enter_words(st.session_state[key]))
+        search = review.enter_words(st.session_state[FIELD_KEY])
+        st.session_state[SAVED_KEY] = collection.id, search.id, search.words
+        url_state.go_to(collection, search)
 
     with st.form("words", border=False), st.container(horizontal=True, gap=None, wrap=False):
         st.text_input(
             PROMPT,
-            words or "",
-            key=key,
+            key=FIELD_KEY,
             placeholder=PROMPT if has_words else _explain_no_words(collection),
             disabled=not has_words,
             label_visibility="collapsed",

@@ -21,7 +21,7 @@ from lcbir._review.screen import BrowserModel
 from lcbir._review.state import ReviewState
 from lcbir.ui.server import schemas
 from lcbir.ui.server.state import ServerState
-from lcbir.ui.server.uploads import locate_export_folder
+from lcbir.ui.server.uploads import find_export
 from segmentation.media import encode
 
 Body = TypeVar("Body", bound=BrowserModel)
@@ -129,19 +129,20 @@ def _make_image_response(server: ServerState, query: schemas.ImageQuery) -> Resp
 
 def _change_screen(server: ServerState, body: schemas.ScreenRequest) -> schemas.ScreenReply:
     review = server.find_review(body.review)
-    return schemas.ScreenReply(screen=review.respond(body.action, body.screen) if review else None)
+    return schemas.ScreenReply(update=review.respond(body.action, body.screen) if review else None)
 
 
 def _save_marks(server: ServerState, body: schemas.MarksRequest) -> MarksReply:
     collection = server.workspace.open(body.collection)
-    return apply_steps(collection, collection.open_search_by_id(body.search), body.steps)
+    search = collection.open_search_by_id(body.search)
+    return apply_steps(collection, search, body.steps, server.find_review(body.review))
 
 
 def _save_object_threshold(server: ServerState, body: schemas.ObjectThresholdRequest) -> MarksReply:
     collection = server.workspace.open(body.collection)
     search = collection.open_search_by_id(body.search)
     search.object_threshold = body.threshold
-    return apply_steps(collection, search, [])
+    return apply_steps(collection, search, [], server.find_review(body.review))
 
 
 def _inspect_photo(server: ServerState, body: schemas.InspectRequest) -> Inspection:
@@ -179,24 +180,24 @@ def _find_in_review(server: ServerState, body: schemas.PhotoRequest) -> tuple[Re
 async def _receive_upload(server: ServerState, request: Request) -> Response:
     length = request.headers.get("content-length", 0)
     query = schemas.UploadQuery.model_validate({**request.query_params, "length": length})
-    if query.collection:  # this raises if the collection has gone
-        await run_in_threadpool(server.workspace.open, query.collection)
-    await server.uploads.receive(
-        query.batch.hex, query.collection, query.name, query.length, request.stream()
-    )
+    key = query.collection
+    if key:  # this raises if the collection has gone, and follows a rename
+        key = (await run_in_threadpool(server.workspace.open, key)).key
+    await server.uploads.receive(query.batch.hex, key, query.name, query.length, request.stream())
     return Response(status_code=204)
 
 
 def _index_batch(server: ServerState, body: schemas.IndexRequest) -> schemas.IndexReply:
-    files = server.uploads.finish_batch(body.batch.hex, body.collection)
+    collection = server.workspace.open(body.collection)
+    files = server.uploads.finish_batch(body.batch.hex, collection.key)
     if files:
-        server.workspace.start_adding(server.workspace.open(body.collection), files)
+        server.workspace.start_adding(collection, files)
     return schemas.IndexReply(file_count=len(files))
 
 
 async def _send_export(server: ServerState, request: Request) -> Response:
     query = schemas.DownloadQuery.model_validate(dict(request.query_params))
-    path = next(locate_export_folder(query.batch.hex).glob("*"), None)
+    path = find_export(query.batch.hex)
     if path is None:
         raise LcbirError("That export is no longer kept: export again.")
     return FileResponse(path, filename=path.name)

@@ -12,7 +12,8 @@ from pydantic import NonNegativeInt
 from lcbir._review.actions import Action
 from lcbir._review.marking import MarkStep
 from lcbir._review.object_editing import ObjectEdit, ObjectInfo, SentObject
-from lcbir._review.screen import BrowserModel, ImageId, Screen
+from lcbir._review.screen import BrowserModel, ImageId
+from lcbir._review.state import GridUpdate
 
 
 class ImageQuery(BrowserModel):
@@ -34,14 +35,15 @@ class ScreenRequest(BrowserModel):
 class ScreenReply(BrowserModel):
     """The next screen, or None if the grid should ask its page to rerun, which will bring it."""
 
-    screen: Screen | None
+    update: GridUpdate | None
 
 
 class MarksRequest(BrowserModel):
-    """Saves a tab's steps in a search."""
+    """Saves a tab's steps in a search. They are saved even if its `review` is gone."""
 
     collection: str
     search: int
+    review: str = ""
     steps: list[MarkStep]
 
 
@@ -50,6 +52,7 @@ class ObjectThresholdRequest(BrowserModel):
 
     collection: str
     search: int
+    review: str = ""
     threshold: float | None
 
 

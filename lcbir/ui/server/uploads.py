@@ -80,6 +80,13 @@ class UploadStore:
                     uploads += list_received(batch)
         return [upload for upload in uploads if upload not in self._being_indexed]
 
+    def redirect(self, old_key: str, new_key: str) -> None:
+        """Keep the batches that wait for a collection which has been renamed."""
+        for target_file in _locate_scratch().glob(f"*/{TARGET_FILE}"):
+            with suppress(FileNotFoundError):
+                if target_file.read_bytes() == old_key.encode():
+                    target_file.write_bytes(new_key.encode())
+
     @contextmanager
     def indexing(self, uploads: Sequence[Upload]) -> Iterator[None]:
         """Discard the files if the block finishes. Otherwise they wait for another try."""
@@ -99,6 +106,11 @@ def locate_batch_folder(batch: str) -> Path:
 def locate_export_folder(batch: str) -> Path:
     """Return the folder in which one export waits to be downloaded."""
     return locate_batch_folder(batch) / "export"
+
+
+def find_export(batch: str) -> Path | None:
+    """Return the finished export in a batch's scratch folder, if it has one."""
+    return next(locate_export_folder(batch).glob("*"), None)
 
 
 def create_batch_folder(batch: str) -> None:

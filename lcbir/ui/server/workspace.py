@@ -10,7 +10,7 @@ from lcbir._core.paths import DATABASE, get_collection_directory
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport, pluralize
 from lcbir._core.types import Upload
-from lcbir._review.collection import AppCollection
+from lcbir._review.collection import AppCollection, find_collection_name
 from lcbir.ui.server.access import list_allowed_folders
 from lcbir.ui.server.jobs import JobRegistry
 from lcbir.ui.server.uploads import UploadStore, discard_uploads
@@ -28,18 +28,18 @@ class Workspace:
         self._lock = threading.Lock()
 
     def open(self, name_or_key: str) -> AppCollection:
-        """Return a collection, or raise `GoneError`. Its key opens no later one of its name."""
+        """Return a collection, or raise `GoneError`.
+
+        Its key finds it under any later name, and opens no later collection of its own name.
+        """
         wanted_id, _, name = name_or_key.rpartition("/")
-        directory = get_collection_directory(name)
         with self._lock:
-            if not self.has(name):
-                raise _make_gone_error(name)
-            collection = self._open_collections.get(directory)
-            if collection is None or collection.is_gone():
-                backend = CollectionBackend.open(directory.resolve(), self._inference, create=False)
-                collection = self._open_collections[directory] = AppCollection(backend)
-        if wanted_id and wanted_id != collection.id:
-            raise _make_gone_error(name)
+            collection = self._open_named(name) if self.has(name) else None
+            if wanted_id and (collection is None or collection.id != wanted_id):
+                new_name = find_collection_name(wanted_id)
+                collection = self._open_named(new_name) if new_name else None
+        if collection is None:
+            raise GoneError(f"The collection {name!r} is not there any more: choose another.")
         return collection
 
     def has(self, name: str) -> bool:
@@ -57,9 +57,25 @@ class Workspace:
         backend.store.database.store()
         return self.open(name)
 
+    def rename(self, collection: AppCollection, name: str) -> AppCollection:
+        """Give a collection another name, and return it as it is opened under that."""
+        collection = self.open(collection.key)
+        if self._jobs.list_running(collection.directory):
+            raise LcbirError("This collection is being indexed: wait for that, or cancel it.")
+        if name != collection.name:
+            directory, key = collection.directory, collection.key
+            with self._lock:
+                collection.rename(name)
+                del self._open_collections[get_collection_directory(directory.name)]
+            self._jobs.forget_finished(directory)
+            self._uploads.redirect(key, collection.key)
+        return self.open(collection.key)
+
     def delete(self, collection: AppCollection) -> None:
         """Stop a collection's jobs, and delete it with the uploads that wait for it."""
-        self.open(collection.key)  # this raises, where it would delete a later one of its name
+        collection = self.open(
+            collection.key
+        )  # it raises, where it would delete a later one of its name
         while running := self._jobs.list_running(collection.directory):
             for job in running:
                 job.cancel()
@@ -123,6 +139,10 @@ class Workspace:
 
         self._jobs.start(collection.directory, change_features)
 
-
-def _make_gone_error(name: str) -> GoneError:
-    return GoneError(f"The collection {name!r} is not there any more: choose another.")
+    def _open_named(self, name: str) -> AppCollection:
+        directory = get_collection_directory(name)
+        collection = self._open_collections.get(directory)
+        if collection is None or collection.is_gone():
+            backend = CollectionBackend.open(directory.resolve(), self._inference, create=False)
+            collection = self._open_collections[directory] = AppCollection(backend)
+        return collection

@@ -129,7 +129,7 @@ def test_a_relevant_photo_in_which_nothing_scores_is_held_back(search, herd_fold
     search.mark_all([*herd_folder.glob("herd-[012].png"), herd_folder / "empty-8.png"])
     report = search.export(tmp_path / "set", "yolo", which="marked")
     ((name, reason),) = report.skipped
-    assert (name.endswith("empty-8.png"), "no box that scores well" in reason) == (True, True)
+    assert (name.endswith("empty-8.png"), "is boxed in it" in reason) == (True, True)
     table = csv.DictReader((tmp_path / "set" / "objects.csv").read_text("utf-8-sig").splitlines())
     assert (len(list(table)), list(tmp_path.glob("set/*/*/empty-8.*"))) == (9, [])
     notes = search.export(tmp_path / "out.csv", "csv", which="marked").notes

@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 
 from lcbir import Collection
 from lcbir._review.collection import AppCollection
+from lcbir._review.marking import SentMark, apply_steps
 from lcbir._review.state import ReviewState
 from tests.helpers import discs
 
@@ -26,7 +27,31 @@ def index_with_discs(folder, name="mine"):
 
 def act(review, action):
     """Send an action from the present screen, and return the next, from the page if need be."""
-    return review.respond(action, review.render().id) or review.render()
+    return (review.respond(action, show(review).id) or review.render()).screen
+
+
+def show(review):
+    """Return the screen that the page would draw."""
+    return review.render().screen
+
+
+def count(review):
+    """Return the numbers that the page would show."""
+    return review.render().status.counts
+
+
+def send_marks(review, marks):
+    """Mark photos, by their ids, as the grid does. None unmarks one."""
+    step = {
+        image: None if relevant is None else SentMark(relevant=relevant)
+        for image, relevant in marks.items()
+    }
+    return send_step(review, step)
+
+
+def send_step(review, step):
+    """Send one step of the history, and return the status that the grid gets back."""
+    return apply_steps(review.collection, review.search, [step], review).status
 
 
 def list_tiles(screen):
@@ -43,4 +68,4 @@ def list_names(screen):
 
 def list_matches(screen):
     """Return the names above the threshold."""
-    return list_names(screen)[: screen.content.matches.tiles_above]
+    return list_names(screen)[: screen.content.threshold.tiles_above]

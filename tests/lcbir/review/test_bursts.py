@@ -5,11 +5,10 @@ import pytest
 from PIL import Image, ImageDraw
 
 from lcbir import Collection
-from lcbir._core.filters import NO_FILTER
-from lcbir._review.actions import ShowView
+from lcbir._review.actions import MoveThreshold, ShowView
 from lcbir._review.paging import paginate_overview, paginate_ranking
-from tests.helpers import discs, sample, trap_frame
-from tests.lcbir.review.helpers import act, list_tiles, open_review
+from tests.helpers import discs, exported_rows, sample, trap_frame
+from tests.lcbir.review.helpers import act, count, list_tiles, open_review, show
 
 
 def list_bursts(paginator):
@@ -20,19 +19,40 @@ def list_bursts(paginator):
 def browse(collection):
     backend = collection._backend
     return paginate_overview(
-        backend.store, 36, backend.indexes.list_descriptors()[0], NO_FILTER, seed=0
+        backend.store,
+        36,
+        backend.indexes.list_descriptors()[0],
+        backend.store.images.list_indexed(),
+        seed=0,
     )
 
 
 def test_the_empty_frames_are_one_tile_and_the_animal_another(trap, trap_folder):
     search = discs(trap, trap_folder)
-    ranked = paginate_ranking(trap._backend.store, 36, search._backend.rank(), NO_FILTER)
+    ranking = search._backend.rank()
+    ranked = paginate_ranking(trap._backend.store, 36, ranking, ranking.images)
     for paginator, photo_count in ((browse(trap), 230), (ranked, 226)):
         tiles = list_bursts(paginator)
         assert ["animal.jpg"] in tiles
         assert [len(tile) for tile in tiles if len(tile) > 1] == [199]
         assert len({name for tile in tiles for name in tile}) == sum(map(len, tiles)) == photo_count
     assert len(search.rank(limit=None)) == 226
+
+
+def test_a_burst_crosses_the_threshold_whole_and_takes_no_other_tile_along(trap, trap_folder):
+    search = discs(trap, trap_folder)
+    review = open_review(trap)
+    tiles = list_tiles(show(review))
+    position = next(i for i, tile in enumerate(tiles) if tile.burst)
+    assert min(frame.score for frame in tiles[position].burst) < tiles[position + 1].score
+    for last, match_count in [(position, position + 199), (position - 1, position)]:
+        moved = act(review, MoveThreshold(score=tiles[last].score))
+        for screen in (moved, act(review, ShowView(view="results")), show(open_review(trap))):
+            assert [tile.id for tile in list_tiles(screen)] == [tile.id for tile in tiles]
+            assert screen.content.threshold.tiles_above == last + 1
+        assert count(review).matches.count == match_count
+        assert sum(hit.is_match for hit in search.rank(limit=None)) == match_count
+        assert len(exported_rows(search, trap.directory.parent, "matches")) == match_count + 3
 
 
 def test_a_marked_burst_has_one_tile_for_each_mark(trap, trap_folder):

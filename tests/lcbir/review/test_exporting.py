@@ -26,6 +26,7 @@ from tests.lcbir.review.helpers import (
     list_names,
     list_tiles,
     open_review,
+    show,
 )
 
 
@@ -43,12 +44,12 @@ def export_names(tmp_path):
 
 
 def test_the_top_is_that_of_the_page(review, export_names):
-    names = list_names(review.render())
+    names = list_names(show(review))
     assert export_names(review, "top", 10) == names[:10]
 
 
 def test_later_marks_change_no_other_match(review, export_names):
-    screen = review.render()
+    screen = show(review)
     tiles = list_tiles(screen)
     review.search.mark_all([tiles[-1].id], [tiles[0].id])
     expected = [*MARKED_DISCS, list_names(screen)[-1], *list_matches(screen)[1:]]
@@ -56,7 +57,7 @@ def test_later_marks_change_no_other_match(review, export_names):
 
 
 def test_the_tabs_threshold_decides_whatever_another_tab_has_saved(review, paintings, export_names):
-    screen = act(review, MoveThreshold(score=list_tiles(review.render())[3].score))
+    screen = act(review, MoveThreshold(score=list_tiles(show(review))[3].score))
     other_tab = open_review(paintings)
     other_tab.change_settings(method="whole-image")
     act(other_tab, MoveThreshold(score=-1))
@@ -77,11 +78,11 @@ def test_the_order_holds_for_the_export(tmp_path, export_names):
     review = open_review(index_with_discs(folder))
     review.change_order("date")
     review.change_filter(name=".jpg")
-    assert list_names(review.render()) == export_names(review) == ["5.jpg", "12.jpg", "20.jpg"]
+    assert list_names(show(review)) == export_names(review) == ["5.jpg", "12.jpg", "20.jpg"]
 
 
 def test_a_deleted_search_exports_nothing_from_its_last_ranking(review, paintings, tmp_path):
-    review.render()
+    show(review)
     plans = [
         plan_search_export(review, get_format("csv"), "matches"),
         plan_dataset_export(review, get_format("yolo"), [review.search.id], "matches", 0.2),
@@ -101,7 +102,7 @@ def test_a_deleted_search_exports_nothing_from_its_last_ranking(review, painting
 
 
 def test_one_search_makes_a_data_set_with_its_backgrounds(review, tmp_path):
-    review.render()
+    show(review)
     plan = plan_search_export(review, get_format("yolo"), "matches")
     report = plan.write(tmp_path / plan.file_name, False, no_progress)
     assert (report.photos, plan.slow_count) == (11, 10)

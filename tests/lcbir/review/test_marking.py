@@ -5,7 +5,7 @@ import pytest
 from lcbir._review.marking import PHOTO_REMOVED, SentMark, apply_steps
 from lcbir._review.object_editing import SentObject
 from tests.helpers import find_photo, photos
-from tests.lcbir.review.helpers import open_review
+from tests.lcbir.review.helpers import open_review, send_step
 
 FIRST_BOX = (0.1, 0.2, 0.3, 0.5)
 SECOND_BOX = (0.5, 0.4, 0.7, 0.7)
@@ -63,13 +63,11 @@ def test_objects_that_another_tab_added_stay_and_those_it_removed_stay_away(
     assert (mark.relevant, [thing.box for thing in mark.objects]) == (False, [FIRST_BOX])
 
 
-def test_the_reply_tells_of_settings_that_another_tab_changed(send, paintings, painted):
-    paintings.search("discs").mark(painted / "000-disc.png")
-    other_tab = open_review(paintings)
-    signature = other_tab.render().settings_signature
-    assert send().settings_signature == signature
-    other_tab.change_settings(method="rw-svm")
-    assert send().settings_signature == other_tab.render().settings_signature != signature
+def test_the_reply_tells_of_settings_that_another_tab_changed(review, paintings):
+    review.render()
+    assert "another tab" not in send_step(review, {}).advice
+    open_review(paintings).change_settings(method="rw-svm")
+    assert "changed in another tab" in send_step(review, {}).advice
 
 
 def test_undo_says_if_it_took_back_words(worded_paintings):

@@ -4,17 +4,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lcbir._core.filters import NO_FILTER
 from lcbir._index import builder
 from lcbir._index.duplicates.bursts import propose_burst_frames
 from lcbir._ranking import retrieval
 from lcbir._ranking.scoring import Scorer
-from lcbir._review import matches, paging, views
+from lcbir._review import paging, views
 from lcbir._review.actions import ShowView, Shuffle, TurnPage
-from lcbir._review.matches import count_matches
 from lcbir._review.paging import paginate_ranking
+from lcbir._review.status import matches
 from tests.helpers import discs, photos
-from tests.lcbir.review.helpers import act, list_names, list_tiles, open_review
+from tests.lcbir.review.helpers import act, count, list_names, list_tiles, open_review, show
 
 
 @pytest.fixture
@@ -35,18 +34,19 @@ def test_a_ranking_scans_an_image_once_for_all_its_pages(paintings, painted, mon
         return scan(scorer, numbers)
 
     monkeypatch.setattr(Scorer, "_scan", record_scan)
-    paginator = paginate_ranking(store, 10, ranking, NO_FILTER)
+    paginator = paginate_ranking(store, 10, ranking, ranking.images)
     for page in range(3):
         paginator.lay_out(page)
-    shown = paginator.list_images_before(3)
-    count_matches(store, ranking, NO_FILTER, shown)
+    shown = [number for tile in paginator.list_tiles() for number in tile]
+    matches.find_matches(ranking, paginator)
     assert sorted(scanned) == ranking.unmarked.tolist()
     np.testing.assert_array_equal(scorer.score_raw(np.array(shown)), scan(scorer, shown))
 
 
 def test_a_large_collection_finds_bursts_near_the_top(paintings, painted, tmp_path, monkeypatch):
     def list_first_tiles():
-        paginator = paginate_ranking(paintings._backend.store, 3, search._backend.rank(), NO_FILTER)
+        ranking = search._backend.rank()
+        paginator = paginate_ranking(paintings._backend.store, 3, ranking, ranking.images)
         return [sorted(photo.location.path.name for photo in tile) for tile in paginator.lay_out(0)]
 
     def record_search(store, leaders, nearby):
@@ -74,18 +74,20 @@ def test_a_large_collection_finds_bursts_near_the_top(paintings, painted, tmp_pa
 
 @pytest.mark.usefixtures("small_pages")
 def test_the_count_of_matches_is_the_same_on_every_page(review):
-    screens = [act(review, TurnPage(page=page)) for page in range(6)]
+    screens = []
+    for page in range(6):
+        screens.append(act(review, TurnPage(page=page)))
+        assert count(review).matches.count == 7
     assert {screen.content.page_count for screen in screens} == {6}
-    assert {screen.content.matches.count for screen in screens} == {7}
-    assert [screen.content.matches.tiles_above for screen in screens[:3]] == [None, 2, None]
+    assert [screen.content.threshold.tiles_above for screen in screens[:3]] == [None, 2, None]
     assert len({name for screen in screens for name in list_names(screen)}) == 26
 
 
 @pytest.mark.usefixtures("small_pages")
 def test_the_matches_of_a_large_collection_are_estimated(review, monkeypatch):
     monkeypatch.setattr(matches, "MAX_COUNTED_IMAGES", 13)
-    summary = review.render().content.matches
-    assert (summary.is_exact, summary.tiles_above) == (False, None)
+    summary = count(review).matches
+    assert (summary.is_exact, show(review).content.threshold.tiles_above) == (False, None)
     assert 5 <= summary.count <= 14
 
 

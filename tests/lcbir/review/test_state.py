@@ -13,29 +13,32 @@ from lcbir._review.inspection import inspect_photo
 from tests.helpers import DISC, configure, dated, execute, paint_folder, painting, read_settings
 from tests.lcbir.review.helpers import (
     act,
+    count,
     index_with_discs,
     list_matches,
     list_names,
     list_tiles,
     open_review,
+    send_marks,
+    send_step,
+    show,
 )
 
 RERANK = ShowView(view="results")
 
 
-def keep_matches(review, count):
+def keep_matches(review, tile_count):
     """Move the threshold so that it follows so many tiles."""
-    return act(review, MoveThreshold(score=list_tiles(review.render())[count - 1].score))
+    return act(review, MoveThreshold(score=list_tiles(show(review))[tile_count - 1].score))
 
 
 def test_marking_moves_nothing_until_a_rerank(review):
-    before = review.render()
+    before = show(review)
     first = list_tiles(before)[0]
     review.search.mark(first.id, False)
-    again = review.render()
+    again = show(review)
     assert (again.id, again.content) == (before.id, before.content)
-    assert again.sequence > before.sequence
-    after = review.respond(RERANK, before.id)
+    after = act(review, RERANK)
     assert first.id not in [tile.id for tile in list_tiles(after)]
 
 
@@ -47,13 +50,13 @@ def test_a_search_that_cannot_rank_is_browsed(paintings):
 
 
 def test_the_threshold_moves_within_one_ranking_and_is_saved(review, paintings):
-    before = review.render()
-    assert (before.content.matches.count, before.content.matches.user_threshold) == (7, None)
+    before = show(review)
+    assert (count(review).matches.count, before.content.threshold.user_score) == (7, None)
     after = keep_matches(review, 4)
     assert (after.ranking, list_names(after)) == (before.ranking, list_names(before))
     assert list_matches(after) == list_names(before)[:4]
-    assert list_matches(open_review(paintings).render()) == list_matches(after)
-    same_place = MoveThreshold(score=after.content.matches.user_threshold)
+    assert list_matches(show(open_review(paintings))) == list_matches(after)
+    same_place = MoveThreshold(score=after.content.threshold.user_score)
     assert list_matches(act(review, same_place)) == list_matches(after)
 
 
@@ -64,28 +67,29 @@ def test_a_users_threshold_takes_in_nothing_that_they_left_below(review):
     review.search.mark_all([tiles[0].id, tiles[-1].id])
     reranked = act(review, RERANK)
     assert set(list_matches(reranked)) <= set(above)
-    assert reranked.content.matches.dropped == len(above) - len(list_matches(reranked))
+    assert count(review).matches.dropped == len(above) - len(list_matches(reranked))
     assert len(list_matches(act(review, MoveThreshold(score=None)))) > len(above)
 
 
 def test_an_action_on_a_screen_that_has_been_replaced_is_dropped(review, paintings):
-    old = review.render()
+    old = show(review)
     latest = act(review, RERANK)
     for action in (TurnPage(page=1), MoveThreshold(score=0), RemovePhoto(id=list_tiles(old)[0].id)):
-        assert review.respond(action, old.id).id == latest.id
+        assert review.respond(action, old.id).screen.id == latest.id
     assert (len(paintings), read_settings(review.search).threshold) == (30, None)
 
 
 def test_a_tab_keeps_its_ranking_until_it_is_told_to_follow_another(review, paintings):
-    before = review.render()
+    before = show(review)
     other_tab = open_review(paintings)
     other_tab.change_settings(method="whole-image")
-    assert review.render().content == before.content
+    assert show(review).content == before.content
     keep_matches(review, 2)
     assert read_settings(review.search).threshold is None  # it would be for other scores
+    assert "changed in another tab" in review.render().status.advice
     assert review.respond(RERANK, before.id) is None  # the page must show the other method
     assert review.settings.method == "whole-image"
-    assert review.render().settings_signature == other_tab.render().settings_signature
+    assert "another tab" not in review.render().status.advice
 
 
 def test_a_drawn_box_changes_the_ranking(paintings, painted):
@@ -102,9 +106,9 @@ def test_a_drawn_box_changes_the_ranking(paintings, painted):
 def test_a_box_is_asked_for_only_by_a_method_that_uses_regions(paintings, painted):
     paintings.search("discs").mark(painted / "000-disc.png")
     review = open_review(paintings)
-    assert review.render().needs_box
+    assert show(review).needs_box
     review.change_settings(method="whole-image")
-    assert (review.render().needs_box, review.render().uses_regions) == (False, False)
+    assert (show(review).needs_box, show(review).uses_regions) == (False, False)
 
 
 def test_only_parameters_that_differ_from_the_default_are_saved(review):
@@ -117,11 +121,11 @@ def test_only_parameters_that_differ_from_the_default_are_saved(review):
 
 def test_a_filter_holds_in_every_view_until_it_is_cleared(review):
     review.change_filter(name="003")
-    assert list_names(review.render()) == []
+    assert list_names(show(review)) == []
     marked = act(review, ShowView(view="marked"))
     assert (list_names(marked), marked.filter) == (["003-disc.png"], "named “003”")
     assert review.respond(ClearFilter(), marked.id) is None  # the page must empty its field
-    assert len(list_names(review.render())) == 4
+    assert len(list_names(show(review))) == 4
 
 
 def test_dates_narrow_and_sort_the_page(tmp_path):
@@ -132,7 +136,7 @@ def test_dates_narrow_and_sort_the_page(tmp_path):
     review = open_review(index_with_discs(folder))
     review.change_order("date")
     review.change_filter(until=date(2024, 5, 20))
-    screen = review.render()
+    screen = show(review)
     assert list_names(screen) == ["5.jpg", "12.jpg", "20.jpg"]
     assert (screen.filter, list_tiles(screen)[0].taken) == (
         "taken up to 2024-05-20",
@@ -152,39 +156,39 @@ def test_the_folders_on_offer_each_leave_something_out(tmp_path):
     folders = review.collection.list_filter_folders()
     assert folders == [f"{tmp_path}/photos/{folder}" for folder in ("a", "a/x", "a/y", "b")]
     review.change_filter(folder=folders[0])
-    assert sorted(list_names(review.render())) == ["000-disc.png", "001.png"]
+    assert sorted(list_names(show(review))) == ["000-disc.png", "001.png"]
 
 
 def test_the_learners_are_compared_with_their_plots(review):
-    assert review.respond(ShowView(view="compare"), review.render().id) is None
-    sections = review.render().content.sections
+    assert review.respond(ShowView(view="compare"), show(review).id) is None
+    sections = show(review).content.sections
     assert [section.title for section in sections] == ["IL-SMIL", "RW-SVM"]
     assert all(review.find_ranking(section.ranking) for section in sections)
     assert len(review.list_training_plots()) == 2
-    assert review.respond(RERANK, review.render().id) is None  # the plots must go
+    assert review.respond(RERANK, show(review).id) is None  # the plots must go
 
 
 def test_a_tab_outlives_removal_and_new_features(review, paintings):
-    first, second, *_ = list_tiles(review.render())
+    first, second, *_ = list_tiles(show(review))
     assert len(list_names(act(review, RemovePhoto(id=first.id)))) == 25
     review.search.mark(second.id)
-    ranking_id = review.render().ranking
+    ranking_id = show(review).ranking
     paintings.redescribe()
     assert review.find_ranking(ranking_id) is None
-    assert len(list_names(review.render())) == 24
+    assert len(list_names(show(review))) == 24
 
 
 def test_photos_that_are_added_are_counted_and_wait_for_a_rerank(review, paintings, tmp_path):
-    before = review.render()
+    before = show(review)
     paintings.add(paint_folder(tmp_path / "more", 2, first=40))
-    assert (review.render().added_count, review.render().id) == (2, before.id)
+    assert (count(review).matches.unranked, show(review).id) == (2, before.id)
     assert review.respond(RERANK, before.id) is None  # the page shows that it is preparing
-    assert (review.render().added_count, review.render().content.photo_count) == (0, 28)
+    assert (count(review).matches.unranked, count(review).unmarked) == (0, 28)
 
 
 @pytest.mark.parametrize("view", ["browse", "results"])
 def test_damaged_features_are_repaired_before_a_screen_is_drawn(review, paintings, view):
-    photo = review.collection.find_photo(list_tiles(review.render())[0].id)
+    photo = review.collection.find_photo(list_tiles(show(review))[0].id)
     damage = f"UPDATE regions SET labels = x'00' WHERE image = {photo.number}"
     execute(paintings.directory / DATABASE, damage)
     assert photo.id in [tile.id for tile in list_tiles(act(review, ShowView(view=view)))]
@@ -194,7 +198,7 @@ def test_damaged_features_are_repaired_before_a_screen_is_drawn(review, painting
 
 @pytest.mark.parametrize("change", ["rename", "delete", "replace the collection"])
 def test_the_page_is_asked_for_if_its_names_no_longer_hold(review, paintings, change):
-    screen = review.render()
+    screen = show(review)
     if change == "rename":
         paintings.search("discs").rename("circles")
     elif change == "delete":
@@ -210,9 +214,10 @@ def test_an_external_example_opens_once_and_is_not_added(paintings, tmp_path):
     painting(99, disc=True).save(tmp_path / "upload", "PNG")
     review = open_review(paintings)
     review.add_example(Upload(tmp_path / "upload", "mine.png"))
-    screen = review.render()
-    assert (screen.view, screen.photo_to_open.label) == ("results", "mine.png")
-    assert (screen.content.photo_count, review.render().photo_to_open) == (30, None)
+    update = review.render()
+    assert (update.screen.view, update.photo_to_open.label) == ("results", "mine.png")
+    assert (count(review).unmarked, count(review).found) == (30, 0)
+    assert review.render().photo_to_open is None
 
 
 def test_new_words_start_a_search_and_spare_the_marks_of_the_last(worded_paintings, painted):
@@ -221,7 +226,7 @@ def test_new_words_start_a_search_and_spare_the_marks_of_the_last(worded_paintin
 
     red = enter(open_review(worded_paintings, "Search 1"), "red")
     assert worded_paintings.searches() == ["red"]  # the blank search took the name
-    assert all("disc" in name for name in list_names(red.render())[:10])
+    assert all("disc" in name for name in list_names(show(red))[:10])
     red.search.mark(painted / "001.png", False)
     blue = enter(red, "blue")
     assert blue.search.marks() == []
@@ -235,11 +240,39 @@ def test_blank_words_clear_the_search(worded_paintings):
     worded_paintings.search("red").words = "red"
     review = open_review(worded_paintings, "red")
     assert review.enter_words(" ") is review.search
-    assert (review.render().view, review.render().words) == ("browse", None)
+    assert (show(review).view, show(review).words) == ("browse", None)
 
 
 def test_long_words_get_a_short_name_and_a_notice(worded_paintings):
     words = "a red disc, " * 30
     search = open_review(worded_paintings).enter_words(words)
     assert search.name == f"{words[:60]}…"
-    assert "64 tokens" in open_review(worded_paintings, search.name).render().content.notices[0]
+    assert "64 tokens" in show(open_review(worded_paintings, search.name)).content.notices[0]
+
+
+def test_compare_gives_the_notices_of_the_search(worded_paintings):
+    review = open_review(worded_paintings, "long")
+    review.change_settings(words="a red disc, " * 30)
+    (notice, *_) = show(review).content.notices
+    act(review, ShowView(view="compare"))
+    assert notice in review.render().status.advice
+
+
+def test_only_matches_are_outlined(review):
+    assert {(tile.is_match, bool(tile.outline)) for tile in list_tiles(show(review))} == {
+        (True, True),
+        (False, False),
+    }
+
+
+@pytest.mark.parametrize("step", ["undo", RERANK])
+def test_a_message_outlasts_a_mark_but_no_undo_or_new_screen(review, step):
+    first = list_tiles(show(review))[0]
+    review.shows_message = True
+    send_marks(review, {first.id: True})
+    assert not review.needs_new_page()
+    if step == "undo":
+        send_step(review, step)
+    else:
+        act(review, step)
+    assert review.needs_new_page()

@@ -164,7 +164,7 @@ def test_dates_review_history_reduced_copies_and_a_saved_search_survive(unpack, 
     history = search._saved.history
     summary = collection.summary()
     assert (summary.first_day, summary.last_day, summary.dated) == (DAY, DAY, 1)
-    assert (history.count_by_page(), len(history.read_audit_sample().images)) == ([(4, 1)], 3)
+    assert (history.count_by_page(), len(history.read_audit_sample("").images)) == ([(4, 1)], 3)
     loaded = collection.load_search(directory.parent / "carried.lcbir")
     assert (loaded.marks(), read_settings(loaded).method) == (
         [make_mark(True, [DISC])],
@@ -243,7 +243,11 @@ def test_review_history_the_split_and_undo_steps_of_the_second_release_survive(u
     search = collection.search("placed")
     history = search._saved.history
     assert [list(page) for page in history.count_by_page()] == expected["pages"]
-    assert history.read_audit_sample()._asdict() == expected["audit_sample"] | {"scope": ""}
+    sample = history.read_audit_sample("")
+    assert {"unmarked": sample.population_size, "images": sample.images} == expected["audit_sample"]
+    images, marks = collection._backend.store.images.list_indexed(), search._saved.read_marks()
+    unmarked_then = [number for number in images if number in sample.images or number not in marks]
+    assert images[sample.could_draw(images)].tolist() == unmarked_then
     split = collection._backend.store.splits.read(0.5)
     assert {str(number): side for number, side in split.items()} == expected["is_validation"]
     marks_after_each_undo = []

@@ -10,7 +10,7 @@ from starlette.middleware import Middleware
 from starlette.testclient import TestClient
 from streamlit.testing.v1 import AppTest
 
-from lcbir._review.screen import Screen
+from lcbir._review.state import GridUpdate
 from lcbir.ui.server.routes import make_routes
 from lcbir.ui.server.sign_in import Guard
 from tests.helpers import ROOT, wait_until
@@ -92,7 +92,15 @@ class Tab:
     @property
     def screen(self):
         """What the grid was last sent."""
-        return Screen.model_validate(self.app.session_state["grid data"])
+        return self.update.screen
+
+    @property
+    def update(self):
+        return GridUpdate.model_validate(self.app.session_state["grid data"])
+
+    @property
+    def search_name(self):
+        return self.find("selectbox", "Saved searches").value
 
     @property
     def text(self):

@@ -3,8 +3,8 @@
 import pytest
 
 from lcbir import Collection
-from tests.helpers import paint_folder, stored
-from tests.lcbir.ui.helpers import wait_for_jobs
+from tests.helpers import discs, paint_folder, stored
+from tests.lcbir.ui.helpers import upload, wait_for_jobs
 
 FOLDER_FIELD = "Or name a folder"
 NAME_FIELD = "Name of the new collection"
@@ -109,3 +109,26 @@ def test_a_classic_collection_is_shown_the_way_to_words(open_tab, state, tmp_pat
     assert "2 described anew." in tab.text
     assert tab.find("button", "Turn on words")
     assert Collection.named("plain").features == "fine"
+
+
+def test_a_renamed_collection_keeps_its_links_tabs_and_uploads(
+    open_tab, state, client, paintings, painted
+):
+    discs(paintings, painted)
+    stored(Collection.named("taken", "classic"))
+    search_tab = open_tab(collection="paintings")
+    link, key = search_tab.query, search_tab.screen.collection
+    state.uploads.finish_batch(upload(client, [painted / "001.png"], key), key)
+    tab = open_tab("collections", **link)
+    for name, outcome in [("taken", "already a collection 'taken'"), ("discs", "**discs**")]:
+        tab.click("Rename collection")
+        tab.find("text_input", "New name").set_value(name)
+        tab.click("Rename collection", "Rename")
+        assert outcome in tab.text
+    assert Collection.names() == ["discs", "taken"]
+    assert "not yet indexed: 1 file" in tab.text
+
+    stored(Collection.named("paintings", "classic"))
+    search_tab.run()
+    for each in (search_tab, open_tab(**link)):
+        assert (each.query["collection"], each.update.status.counts.found) == ("discs", 3)

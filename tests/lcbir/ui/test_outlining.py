@@ -13,6 +13,7 @@ from segmentation.models.networks._sam import Sam
 from segmentation.models.runtime._cancellation import CancellableSession
 from tests.fakes import FakeDetector
 from tests.helpers import discs, windmills
+from tests.lcbir.review.helpers import show
 from tests.lcbir.ui.helpers import make_client, start_review
 
 
@@ -48,7 +49,7 @@ def ask_for_objects(client, screen, position, route="objects", *, is_urgent=Fals
 
 def redraw(review):
     """Ask for a new screen of the same ranking."""
-    review.respond(MoveThreshold(score=None), review.render().id)
+    review.respond(MoveThreshold(score=None), show(review).id)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def redraw(review):
 def test_only_a_tabs_own_redraw_cancels_its_outlining_and_not_that_of_an_open_photo(
     client, state, review, worded_paintings, monkeypatch, redrawn_tab, is_urgent, is_cancelled
 ):
-    screen = review.render()
+    screen = show(review)
     redrawn = review if redrawn_tab == "the same" else start_review(state, worded_paintings)
     detect = FakeDetector.detect
 
@@ -77,7 +78,7 @@ def test_only_a_tabs_own_redraw_cancels_its_outlining_and_not_that_of_an_open_ph
 def test_the_real_networks_give_way_to_a_new_screen_and_are_none_the_worse(samples, monkeypatch):
     state = ServerState(Inference())  # it has no photo's embeddings yet
     review = start_review(state, samples, windmills(samples).name)
-    client, screen, encode = make_client(state), review.render(), Sam.encode
+    client, screen, encode = make_client(state), show(review), Sam.encode
     objects = ask_for_objects(client, screen, 0)["objects"]
 
     def encode_during_redraw(*arguments):
@@ -94,7 +95,7 @@ def test_the_real_networks_give_way_to_a_new_screen_and_are_none_the_worse(sampl
 
 
 def test_each_learner_of_the_compare_view_proposes_its_own_objects(client, review):
-    screen = review.render()
+    screen = show(review)
     scores = {
         ask_for_objects(client, screen, 0, method=method)["objects"][0]["score"]
         for method in (None, "il-smil", "rw-svm")
@@ -103,7 +104,7 @@ def test_each_learner_of_the_compare_view_proposes_its_own_objects(client, revie
 
 
 def test_a_download_is_not_waited_for(client, review, inference, monkeypatch):
-    screen, is_downloaded = review.render(), threading.Event()
+    screen, is_downloaded = show(review), threading.Event()
 
     def download(progress):
         progress(5, 156)

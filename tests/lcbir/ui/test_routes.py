@@ -10,6 +10,7 @@ from PIL import Image
 from lcbir import Collection
 from lcbir.ui.server.routes import WEB_FOLDER
 from tests.helpers import DISC, discs, iou, paint_folder, photos
+from tests.lcbir.review.helpers import show
 from tests.lcbir.ui.helpers import start_review
 
 
@@ -20,13 +21,13 @@ def review(state, paintings, painted):
 
 
 def send_action(client, review, **action):
-    body = {"review": review.id, "screen": review.render().id, "action": action}
+    body = {"review": review.id, "screen": show(review).id, "action": action}
     return client.post("/_lcbir/screen", json=body)
 
 
 def name_best_photo(review):
     """Return what a request says to name the first tile of a review's ranking."""
-    screen = review.render()
+    screen = show(review)
     return {
         "collection": screen.collection,
         "review": screen.review,
@@ -36,12 +37,16 @@ def name_best_photo(review):
 
 
 def test_every_kind_of_action_travels_by_the_route(client, review):
-    def get_screen(**action):
-        return send_action(client, review, **action).raise_for_status().json()["screen"]
+    def get_update(**action):
+        return send_action(client, review, **action).raise_for_status().json()["update"]
 
-    assert get_screen(kind="threshold", score=-5)["content"]["matches"]["count"] == 26
-    assert get_screen(kind="page", page=1)["page"] == 1
-    assert get_screen(kind="audit-sample", size=5)["content"]["photoCount"] == 5
+    def get_screen(**action):
+        update = get_update(**action)
+        return update and update["screen"]
+
+    assert get_update(kind="threshold", score=-5)["status"]["counts"]["matches"]["count"] == 26
+    assert get_screen(kind="page", page=1)["page"] == 0  # there is only one
+    assert get_update(kind="audit-sample", size=5)["status"]["counts"]["audit"]["size"] == 5
     browsed = get_screen(kind="view", view="browse")["content"]
     assert get_screen(kind="shuffle")["content"] != browsed
     assert get_screen(kind="remove", id=name_best_photo(review)["id"]) is None
@@ -65,7 +70,7 @@ def test_an_action_that_is_not_well_formed_is_refused(client, review, painted):
 
 def test_a_review_that_the_server_has_forgotten_is_sent_back_to_its_page(client, review):
     body = {"review": "forgotten", "screen": "", "action": {"kind": "shuffle"}}
-    assert client.post("/_lcbir/screen", json=body).json() == {"screen": None}
+    assert client.post("/_lcbir/screen", json=body).json() == {"update": None}
     body = name_best_photo(review) | {"review": "forgotten"}
     assert "out of date" in client.post("/_lcbir/objects", json=body).text
 
@@ -82,12 +87,13 @@ def test_marks_follow_their_search_through_a_rename_until_it_is_deleted(client, 
     body = {
         "collection": review.collection.key,
         "search": review.search.id,
+        "review": review.id,
         "steps": [{name_best_photo(review)["id"]: {"relevant": True, "objects": []}}],
     }
     paintings.search("discs").rename("circles")
     successor = paintings.search("discs")
     reply = client.post("/_lcbir/marks", json=body).json()
-    assert (reply["searchName"], len(reply["marks"]), successor.marks()) == ("circles", 5, [])
+    assert (reply["needsNewPage"], len(reply["marks"]), successor.marks()) == (True, 5, [])
     paintings.search("circles").delete()
     assert client.post("/_lcbir/marks", json=body).status_code == 410
 
@@ -117,7 +123,7 @@ def test_the_inspection_explains_a_hit(client, review):
     red, green, _ = bytes.fromhex(best["colour"][1:])
     assert red > 2 * green
     assert len(inspection["similar"]) == 3
-    assert inspection["score"] == review.render().content.sections[0].tiles[0].score
+    assert inspection["score"] == show(review).content.sections[0].tiles[0].score
 
 
 def test_with_classic_features_objects_are_regions(client, review):

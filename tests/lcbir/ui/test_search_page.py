@@ -27,8 +27,8 @@ def test_a_link_finds_its_search_after_a_rename_and_never_by_name(open_tab, pain
     link = open_tab().query
     paintings.search("discs").rename("circles")
     stored(paintings.search("discs"))
-    assert open_tab(**link).screen.search_name == "circles"
-    assert open_tab(collection="paintings", search="circles").screen.search_name == "discs"
+    assert open_tab(**link).search_name == "circles"
+    assert open_tab(collection="paintings", search="circles").search_name == "discs"
 
 
 def test_a_rename_keeps_the_review_and_its_filter(open_tab, state, paintings):
@@ -37,7 +37,7 @@ def test_a_rename_keeps_the_review_and_its_filter(open_tab, state, paintings):
     before = tab.screen
     tab.find("text_input", "Name").set_value("discs")
     tab.click("Rename")
-    assert (tab.screen.search_name, tab.screen.id) == ("discs", before.id)
+    assert (tab.search_name, tab.screen.id) == ("discs", before.id)
     assert tab.screen.filter == "named “003”"
     send_action(state, tab, ClearFilter())
     assert tab.find("text_input", "File name contains").value == ""
@@ -51,10 +51,10 @@ def test_a_search_that_replaces_a_deleted_one_of_its_name_can_rank(
     tab.set("checkbox", "Delete it", True)
     tab.click("Delete search")
     assert "'Search 1' is deleted" in tab.text
-    assert (tab.screen.search_name, tab.screen.search != deleted_id) == ("Search 1", True)
+    assert (tab.search_name, tab.screen.search != deleted_id) == ("Search 1", True)
     discs(paintings, painted, "Search 1")
     send_action(state, tab, ShowView(view="results"))
-    assert tab.screen.content.photo_count == 26
+    assert tab.update.status.counts.unmarked == 26
 
 
 def test_the_page_says_what_has_gone_and_does_nothing_elsewhere(open_tab, paintings):
@@ -63,7 +63,7 @@ def test_the_page_says_what_has_gone_and_does_nothing_elsewhere(open_tab, painti
     tab.run()
     assert "This search has been deleted" in tab.text
     tab.click("New search")
-    assert tab.screen.search_name == "Search 1"
+    assert tab.search_name == "Search 1"
     another = Collection.named("another", "classic")
     paintings.delete()
     tab.click("New search")

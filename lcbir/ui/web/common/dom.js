@@ -37,3 +37,10 @@ export function followPointer(node, downEvent, onMove, onEnd = () => {}) {
     onEnd(event);
   };
 }
+
+/** Keeps a node from getting lower than it is now, so that what lies beneath does not move up. */
+export function keepHeight(node) {
+  if (node.dataset.width !== `${innerWidth}`) node.style.minHeight = "";
+  node.dataset.width = innerWidth;
+  if (node.offsetHeight) node.style.minHeight = `${node.offsetHeight}px`;
+}

@@ -58,7 +58,7 @@ export class ObjectList {
   paint() {
     const { view, threshold } = this;
     const { objects } = view;
-    const limit = threshold == null ? "" : `, proposed from ${formatScore(threshold)}`;
+    const limit = threshold == null ? "" : `; proposals score ${formatScore(threshold)} or more`;
     this.heading.textContent = pluralize(objects.all.length, "object") + limit;
     this.sliderBar.hidden = threshold == null;
     if (!this.slider.matches(":active")) this.slider.value = 1 - threshold;

@@ -1,17 +1,18 @@
 // What surrounds the tiles: the views' tabs, the strip of marks, the status line and the footer.
 
-import { button, element, setChildren } from "../common/dom.js";
+import { button, element, keepHeight, setChildren } from "../common/dom.js";
 import { drawPhoto } from "../common/photo.js";
 import { getFileName, pluralize } from "../common/text.js";
-import { giveAdvice } from "./advice.js";
 import { Progress } from "./progress.js";
+import { RejectRest } from "./reject_rest.js";
 import { showMark } from "./tiles.js";
 
 const VIEW_TITLES = { browse: "Browse", results: "Results", marked: "Marked", compare: "Compare" };
 const VIEWS_THAT_RANK = ["results", "compare"];
 const KEY_HELP =
-  "Keys: Y, N, arrows, O open, B burst, Z undo, Shift-Z redo, Enter re-rank, " +
-  "H outlines, comma and full stop turn the page";
+  "Click the grid or press Escape, and then: Y, N, arrows, O open, B burst, Z undo, " +
+  "Shift-Z redo, Enter re-rank, H outlines, comma and full stop turn the page";
+const END_OF_PAGE = "That was the last photo here: Enter re-ranks, and full stop turns the page.";
 // The room that a photo takes in the strip of marks, in pixels. It follows grid.css.
 const STRIP_PHOTO_WIDTH = 60;
 
@@ -23,7 +24,8 @@ export class Bars {
     this.strip = element("div", { class: "strip", "aria-label": "Marked photos" });
     this.stripNodes = new Map();
     this.hint = element("p", { role: "status" });
-    this.header = element("div", { class: "top" }, this.drawToolbar(), this.drawStatusLine());
+    this.statusLine = this.drawStatusLine();
+    this.header = element("div", { class: "top" }, this.drawToolbar(), this.statusLine);
     this.footer = this.drawFooter();
   }
 
@@ -74,8 +76,7 @@ export class Bars {
   drawFooter() {
     const { grid } = this;
     const { page, view, content } = grid.screen;
-    const rejectRest = () => grid.marks.markUnmarked(grid.layout.unmarkedPhotos, false);
-    this.restButton = button("", rejectRest, { hidden: view === "marked" });
+    this.rejectRest = new RejectRest(grid);
     this.outlinesButton = button("", () => grid.toggleOutlines(), {
       title: "H",
       hidden: view === "browse",
@@ -83,7 +84,7 @@ export class Bars {
     return element(
       "footer",
       { class: "bar" },
-      this.restButton,
+      this.rejectRest.node,
       this.outlinesButton,
       element("span", { class: "note keys" }, KEY_HELP),
       content.pageCount > 1 && [
@@ -100,21 +101,10 @@ export class Bars {
     for (const control of this.rankingButtons) control.disabled = !grid.canRank;
     const hidesOutlines = grid.node.classList.contains("no-outlines");
     this.outlinesButton.textContent = hidesOutlines ? "Show outlines" : "Hide outlines";
-    this.paintRestButton();
-    this.paintHint();
+    this.rejectRest.paint();
     this.progress.paint();
+    this.paintHint();
     this.paintStrip();
-  }
-
-  paintRestButton() {
-    const { layout, screen } = this.grid;
-    const photos = layout.unmarkedPhotos;
-    const matchCount =
-      screen.view === "results" ? photos.filter(({ isMatch }) => isMatch).length : 0;
-    let counts = pluralize(photos.length, "photo");
-    if (matchCount) counts += `, ${pluralize(matchCount, "match", "matches")} among them`;
-    this.restButton.textContent = `The rest of this page is irrelevant (${counts})`;
-    this.restButton.disabled = !photos.length;
   }
 
   paintHint() {
@@ -123,9 +113,15 @@ export class Bars {
     const awaited = grid.awaitedTileCount;
     const progress = awaited ? `Looking for objects in ${pluralize(awaited, "photo")}…` : "";
     const aboutObjects = grid.proposals.notice || progress;
-    const text = error || grid.message || `${giveAdvice(grid)} ${aboutObjects}`;
+    const hasRunOffThePage = grid.layout.tileNodes.length > 0 && !grid.layout.cursor;
+    const advice = hasRunOffThePage && grid.status.counts.unmarked ? END_OF_PAGE : grid.status.advice;
     this.hint.className = error ? "hint error" : "hint";
-    this.hint.textContent = this.hint.title = text;
+    if (error) setChildren(this.hint, error);
+    else {
+      const summary = element("b", {}, grid.status.summary);
+      setChildren(this.hint, summary, " ", grid.message || `${advice} ${aboutObjects}`);
+    }
+    keepHeight(this.statusLine);
   }
 
   paintStrip() {

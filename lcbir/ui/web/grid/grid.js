@@ -1,14 +1,15 @@
 // The grid of photos: the component that ties the tiles, the bars and the large view to one screen.
 //
 // A screen is a `Screen` of _review/screen.py. The grid gets a new one only when it sends an action
-// of _review/actions.py, or when the page around it runs again.
+// of _review/actions.py, or when the page around it runs again. Its numbers are in the `status`,
+// which the server counts anew for every screen and every mark.
 
 import { element, setChildren } from "../common/dom.js";
 import { preloadThumbnails } from "../common/photo.js";
 import { post } from "../common/server.js";
 import { LargeView } from "../editor/large_view.js";
 import { Bars } from "./bars.js";
-import { handleKey } from "./keys.js";
+import { Keyboard } from "./keys.js";
 import { TileLayout } from "./layout.js";
 import { Marks, REDO, UNDO } from "./marks.js";
 import { Proposals } from "./proposals.js";
@@ -28,6 +29,7 @@ const FIND_BUTTON = ".st-key-top .stFormSubmitButton button";
 class Grid {
   constructor(parent) {
     this.screen = null;
+    this.status = null;
     this.isAwaitingScreen = false;
     // What the status line says in place of its advice, now and on the next screen.
     this.message = "";
@@ -36,8 +38,8 @@ class Grid {
     this.actionError = "";
     // Where the threshold was before each of its moves since the last mark, for undo.
     this.earlierThresholds = [];
-    // This ranking's photos that have been on show, to keep its counts true as they are marked.
-    this.seenPhotos = new Map();
+    // Whether the page around the grid has to run again.
+    this.needsNewPage = false;
     // Whether the next screen keeps the cursor and the scroll position.
     this.keepsPosition = false;
     // The direction in which the large view is stepping on to another page, or 0.
@@ -50,9 +52,10 @@ class Grid {
     this.body = element("div", { onmousedown: keepFocusOffButtons });
     this.node = element("div", { class: "grid" }, this.body, this.largeView.node);
     this.repeatedClicks = new RepeatedClickFilter(this.node);
+    this.keyboard = new Keyboard(this);
     parent.append(this.node);
     this.windowListeners = [
-      ["keydown", (event) => handleKey(this, event), true],
+      ...this.keyboard.windowListeners,
       ["click", (event) => this.onPageClick(event), true],
       ["focus", () => this.marks.sync()],
       ["resize", () => this.paint()],
@@ -68,7 +71,7 @@ class Grid {
 
   /** Whether what is on show is about to be replaced. The URL changes before a ranking arrives. */
   get isOutdated() {
-    const shownIds = `${this.screen.collection.split("/")[0]}-${this.screen.search}`;
+    const shownIds = getIds(this.screen);
     const urlIds = new URLSearchParams(location.search).get("id") ?? shownIds;
     return this.isAwaitingScreen || urlIds !== shownIds;
   }
@@ -88,38 +91,47 @@ class Grid {
 
   // Drawing.
 
-  /** Shows a screen, from the route or from the page, unless a later one is on show already. */
-  showScreen(screen) {
+  /** Shows a `GridUpdate`, from the route or from the page, unless a later one is on show. */
+  showUpdate({ screen, status, photoToOpen }) {
     const earlier = this.screen;
     const isSameReview = earlier?.review === screen.review;
-    if (isSameReview && earlier.sequence > screen.sequence) return;
+    if (isSameReview && this.updateSequence > status.sequence) return;
+    const isResent = isSameReview && this.updateSequence === status.sequence;
+    this.updateSequence = status.sequence;
     this.screen = screen;
-    this.isAwaitingScreen = false;
-    const isNewSearch =
-      earlier?.collection !== screen.collection || earlier?.search !== screen.search;
+    this.acceptStatus(status);
+    this.isAwaitingScreen = this.needsNewPage = false;
+    const isNewSearch = !earlier || getIds(earlier) !== getIds(screen);
     if (isNewSearch) {
       if (this.proposals) this.proposals.isStopped = true;
-      this.marks = new Marks(screen.collection, screen.search, () => this.onMarksChange());
+      const marks = new Marks(
+        screen.search,
+        () => this.onMarksChange(),
+        (reply, isChanged) => marks === this.marks && this.onMarksReply(reply, isChanged),
+      );
+      this.marks = marks;
       this.proposals = new Proposals(
         this.marks,
         () => this.listWanted(),
         () => this.paint(),
       );
     }
-    if (earlier?.ranking !== screen.ranking) {
-      this.seenPhotos = new Map();
-      this.earlierThresholds = [];
-    }
+    Object.assign(this.marks, { collection: screen.collection, review: screen.review });
+    if (earlier?.ranking !== screen.ranking) this.earlierThresholds = [];
     if (earlier?.id !== screen.id) this.layOut();
-    // The page asks for words, whose letters must not be taken for marks.
     if (isNewSearch && screen.view === "browse" && screen.canUseWords) {
       document.querySelector(WORDS_FIELD)?.focus();
     }
-    this.marks.searchName = null;
     this.stopAwaitingScreen();
     this.paint();
-    const isResent = isSameReview && earlier.sequence === screen.sequence;
-    if (screen.photoToOpen && !isResent) this.openMarked(screen.photoToOpen);
+    if (photoToOpen && !isResent) this.openMarked(photoToOpen);
+  }
+
+  /** Takes a status, unless it is about another screen or a later one has come first. */
+  acceptStatus(status) {
+    if (status?.screen !== this.screen.id) return;
+    const isLate = this.status?.screen === status.screen && this.status.sequence > status.sequence;
+    if (!isLate) this.status = status;
   }
 
   /** Builds the tiles and the bars anew. */
@@ -132,11 +144,7 @@ class Grid {
     this.bars = new Bars(this);
     this.message = this.nextMessage;
     this.nextMessage = this.actionError = "";
-    this.marks.settingsSignature = null;
-    if (screen.view === "results") {
-      for (const photo of this.layout.photos) this.seenPhotos.set(photo.id, photo);
-    }
-    const auditPanel = screen.view === "audit" && this.bars.progress.drawAuditPanel();
+    const auditPanel = screen.view === "audit" && this.bars.progress.auditPanel;
     setChildren(this.body, this.bars.header, auditPanel, this.layout.node, this.bars.footer);
     this.node.dataset.screen = screen.id;
     if (this.node.getBoundingClientRect().top < 0 && !this.keepsPosition)
@@ -168,8 +176,15 @@ class Grid {
       showBurstLabel(node, this.marks);
     }
     this.node.dataset.saved = !this.marks.isSaving;
+    this.layout.paint();
     this.bars.paint();
     this.largeView.paint();
+  }
+
+  /** Shows a message in place of the advice, or with "" the advice again. */
+  showMessage(message) {
+    this.message = message;
+    this.paint();
   }
 
   toggleOutlines() {
@@ -186,19 +201,20 @@ class Grid {
     if (!(await this.prepareForScreen())) return;
     const reply = this.actionQueue.then(() => post("screen", { review, screen: id, action }));
     this.actionQueue = reply.catch(() => {});
-    let screen;
+    let update;
     try {
-      ({ screen } = await reply);
+      ({ update } = await reply);
     } catch (error) {
       this.actionError = error.message;
       return this.giveUpOnScreen();
     }
-    if (!screen) return this.triggerRerun();
+    if (!update) return this.triggerRerun();
+    const { screen } = update;
     await preloadThumbnails(
       screen.collection,
       screen.content.sections.flatMap(({ tiles }) => tiles),
     );
-    if (review === this.screen.review) this.showScreen(screen);
+    if (review === this.screen.review) this.showUpdate(update);
   }
 
   /** Asks Streamlit to run the page again, which then sends the screen. */
@@ -246,8 +262,13 @@ class Grid {
 
   /** Ends the matches at a score, or with null where the marks suggest. */
   moveThreshold(score) {
-    this.earlierThresholds.push(this.screen.content.matches.userThreshold);
+    this.earlierThresholds.push(this.screen.content.threshold.userScore);
     this.sendAction({ kind: "threshold", score });
+  }
+
+  /** Ends the matches after a tile, or after all of the burst that it is a frame of. */
+  endMatchesAt(tile) {
+    this.moveThreshold((tile.expandedFrom ?? tile).score);
   }
 
   /** Asks for the next page (1) or the previous one (-1), and tells whether there is one. */
@@ -265,6 +286,12 @@ class Grid {
 
   // Marks.
 
+  onMarksReply({ status, needsNewPage }, isChanged) {
+    this.acceptStatus(status);
+    this.needsNewPage = needsNewPage && (status?.screen ?? this.screen.id) === this.screen.id;
+    if (isChanged && !this.isAwaitingScreen) this.message = ""; // it may no longer be true
+  }
+
   onMarksChange() {
     const { marks } = this;
     if (marks.hasNewChange) {
@@ -275,8 +302,7 @@ class Grid {
     if (this.largeView.isOpen) this.proposals.fetchWanted(this.largeView.photo);
     else setTimeout(() => this.proposals.fetchWanted(), PAINTING_MILLISECONDS);
     // The page says that a search has gone, and shows its name.
-    const isRenamed = marks.searchName && marks.searchName !== this.screen.searchName;
-    if ((marks.isGone || isRenamed) && !this.isAwaitingScreen) this.rerunPage();
+    if ((marks.isGone || this.needsNewPage) && !this.isAwaitingScreen) this.rerunPage();
   }
 
   /** Runs a change to the marks after earlier ones, which may wait for an outline or an undo. */
@@ -401,6 +427,11 @@ class Grid {
   }
 }
 
+/** Returns what the URL knows a screen's collection and search by. */
+function getIds({ collection, search }) {
+  return `${collection.split("/")[0]}-${search}`;
+}
+
 /** Keeps a clicked button from taking the focus, or Space would press it again. */
 function keepFocusOffButtons(event) {
   if (!event.target.closest("button")) return;
@@ -412,7 +443,7 @@ function keepFocusOffButtons(event) {
 export default function mount({ parentElement, data, setTriggerValue }) {
   const grid = (parentElement.grid ??= new Grid(parentElement));
   grid.triggerRerun = () => setTriggerValue("rerun", true);
-  grid.showScreen(data);
+  grid.showUpdate(data);
   for (const listener of grid.windowListeners) window.addEventListener(...listener);
   return () => {
     for (const listener of grid.windowListeners) window.removeEventListener(...listener);

@@ -7,36 +7,79 @@ const CONTROLS = "button, a, summary, input";
 // A key that is held down may move, nudge or zoom again and again, but must not run through marks.
 const REPEATABLE_KEYS = /^(arrow.*|[ijkl+=-])$/;
 
+// Where no control needs them, these keys take the keyboard to the grid.
+const ENTERING_KEYS = /^(escape|arrow.*)$/;
+const HOW_TO_ENTER = "To mark with the keys, first click the grid or press Escape.";
+
 // Only a control that was reached with Tab keeps its own Enter and arrows. One that was clicked has
 // the focus too, but Enter must then re-rank, and not press it again.
 let isFocusFromTab = false;
 addEventListener("keydown", (event) => (isFocusFromTab ||= event.key === "Tab"), true);
 addEventListener("pointerdown", () => (isFocusFromTab = false), true);
 
-/** Handles a key that is pressed anywhere on the page. */
-export function handleKey(grid, event) {
-  const target = event.composedPath()[0];
-  const key = event.key.toLowerCase();
-  if (key === "enter" || key === "escape") commitTypedDate(target);
-  if (isMenuOpen()) return;
-  if (target.matches?.(TEXT_FIELDS)) {
-    if (key === "escape" || key === "arrowdown") grid.layout.focusCursor();
-    if (key === "enter" && target.closest(".st-key-top")) grid.awaitScreen();
-    return;
+/**
+ * The grid gets keys only once the user has gone there, and until they click outside it or go to
+ * a text field. So letters that miss a field never mark a photo.
+ */
+export class Keyboard {
+  constructor(grid) {
+    this.grid = grid;
+    const follow = (event) => {
+      const path = event.composedPath();
+      if (path[0].matches?.(".stMain")) return; // such as its scroll bar
+      if (path.includes(grid.node)) grid.node.classList.add("has-keys");
+      else if (event.type === "pointerdown" || path[0].matches?.(TEXT_FIELDS))
+        grid.node.classList.remove("has-keys");
+    };
+    this.windowListeners = [
+      ["keydown", (event) => this.handleKey(event), true],
+      ["pointerdown", follow, true],
+      ["focusin", follow, true],
+    ];
   }
-  if (isBrowserShortcut(event, key) || isForFocusedControl(grid, target, key)) return;
 
-  const inLargeView = grid.largeView.isOpen;
-  const action = (inLargeView ? grid.largeView : grid).keyActions[key];
-  if (!action) return;
-  event.preventDefault();
-  event.stopPropagation();
-  if (event.repeat && !REPEATABLE_KEYS.test(key)) return;
-  // What is on show is about to be replaced, so the key would meet a photo that nobody has seen.
-  if (grid.isOutdated) return;
-  if (inLargeView) grid.largeView.pressKey(key, event);
-  else if (key === "z") action(event);
-  else grid.queueEdit(() => void action(event));
+  get isInGrid() {
+    return this.grid.node.classList.contains("has-keys");
+  }
+
+  enterGrid() {
+    this.grid.node.classList.add("has-keys");
+    if (this.grid.message === HOW_TO_ENTER) this.grid.showMessage("");
+    document.activeElement.blur();
+    this.grid.layout.focusCursor();
+  }
+
+  /** Handles a key that is pressed anywhere on the page. */
+  handleKey(event) {
+    const { grid } = this;
+    const target = event.composedPath()[0];
+    const key = event.key.toLowerCase();
+    if (key === "enter" || key === "escape") commitTypedDate(target);
+    if (isMenuOpen()) return;
+    if (target.matches?.(TEXT_FIELDS)) {
+      if (key === "escape" || key === "arrowdown") this.enterGrid();
+      if (key === "enter" && target.closest(".st-key-top")) grid.awaitScreen();
+      return;
+    }
+    if (isBrowserShortcut(event, key) || isForFocusedControl(grid, target, key)) return;
+
+    const inLargeView = grid.largeView.isOpen;
+    if (!(inLargeView || this.isInGrid)) {
+      if (ENTERING_KEYS.test(key)) this.enterGrid();
+      else if (key === "y" || key === "n") grid.showMessage(HOW_TO_ENTER);
+      return;
+    }
+    const action = (inLargeView ? grid.largeView : grid).keyActions[key];
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.repeat && !REPEATABLE_KEYS.test(key)) return;
+    // What is on show is about to be replaced, so the key would meet a photo that nobody has seen.
+    if (grid.isOutdated) return;
+    if (inLargeView) grid.largeView.pressKey(key, event);
+    else if (key === "z") action(event);
+    else grid.queueEdit(() => void action(event));
+  }
 }
 
 function isMenuOpen() {

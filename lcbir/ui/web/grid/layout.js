@@ -1,7 +1,6 @@
 // One screen's tiles in full rows, the threshold among them, and the cursor that the keys mark.
 
 import { button, element, followPointer } from "../common/dom.js";
-import { pluralize } from "../common/text.js";
 import { drawTile, listFrames } from "./tiles.js";
 
 // A threshold this far above the best score leaves no match.
@@ -21,13 +20,20 @@ export class TileLayout {
       ),
     );
     this.tileNodes = nodesBySection.flat();
+    this.thresholdLabel = element("b");
+    this.emptyNode = element("p", { class: "empty" });
     const sections = nodesBySection.map((nodes, i) =>
       this.drawSection(content.sections[i].title, nodes),
     );
     this.node = this.tileNodes.length
       ? element("div", { class: "sections" }, sections)
-      : this.drawEmptyState();
+      : this.emptyNode;
     this.setCursor(this.tileNodes[0]);
+  }
+
+  paint() {
+    this.thresholdLabel.textContent = this.grid.status.thresholdLabel;
+    this.emptyNode.textContent = this.grid.status.emptyText;
   }
 
   /** All the photos on the page, with those beneath the top of a burst. */
@@ -52,7 +58,7 @@ export class TileLayout {
 
   drawSection(title, nodes) {
     const drawRows = (tileNodes) => element("div", { class: "rows" }, tileNodes);
-    const position = this.grid.screen.content.matches?.tilesAbove;
+    const position = this.grid.screen.content.threshold?.tilesAbove;
     const rows =
       position == null
         ? drawRows(nodes)
@@ -67,16 +73,12 @@ export class TileLayout {
   /** Returns the line that follows so many tiles, which can be dragged unless they are by date. */
   drawThreshold(position) {
     const { grid } = this;
-    const { count, userThreshold } = grid.screen.content.matches;
-    let label = `${pluralize(count, "match", "matches")} above the threshold`;
-    if (!count) label += "; more may well lie below";
-    if (grid.screen.isByDate) {
-      return element("div", { class: "threshold bar" }, count ? `${label}, by date` : label);
-    }
+    const grip = this.thresholdLabel;
+    if (grid.screen.isByDate) return element("div", { class: "threshold bar" }, grip);
     const scores = this.tileNodes.map(({ tile }) => tile.score);
     const endMatchesAt = (index) =>
       grid.moveThreshold(scores[index] ?? scores[0] + ABOVE_BEST_SCORE);
-    const grip = element("b", { title: "Drag this onto the last match" }, label);
+    grip.title = "Drag this onto the last match";
     const onpointerdown = (event) => {
       if (!event.target.closest("button")) this.dragThreshold(grip, event);
     };
@@ -86,7 +88,7 @@ export class TileLayout {
       grip,
       button("Fewer", () => endMatchesAt(position - 2), { disabled: position === 0 }),
       button("More", () => endMatchesAt(position), { disabled: position === scores.length }),
-      userThreshold != null &&
+      grid.screen.content.threshold.userScore != null &&
         button("Reset", () => grid.moveThreshold(null), { title: "Let the marks place it" }),
     );
   }
@@ -100,17 +102,9 @@ export class TileLayout {
     };
     const onEnd = (event) => {
       const node = findTileUnder(event);
-      if (node && event.type === "pointerup") this.grid.moveThreshold(node.tile.score);
+      if (node && event.type === "pointerup") this.grid.endMatchesAt(node.tile);
     };
     followPointer(grip, downEvent, onMove, onEnd);
-  }
-
-  drawEmptyState() {
-    const { view, filter } = this.grid.screen;
-    let text = "Every photo is marked. Export them, or add more photos.";
-    if (view === "marked") text = "Nothing is marked yet. Browse, and mark what you want.";
-    if (filter) text = `No ${view === "marked" ? "marked" : "unmarked"} photo passes the filter.`;
-    return element("p", { class: "empty" }, text);
   }
 
   /** Spreads a burst's frames out in its tile's place, or gathers them again. */
@@ -188,7 +182,8 @@ export class TileLayout {
 
   isInSight(node) {
     const { top, bottom } = node.getBoundingClientRect();
-    return bottom > this.grid.bars.header.getBoundingClientRect().bottom && top < innerHeight;
+    const barsEnd = this.grid.bars.header.getBoundingClientRect().bottom;
+    return bottom > Math.max(barsEnd, 0) && top < innerHeight;
   }
 
   /**

@@ -11,10 +11,13 @@ export const REDO = "redo";
 const RETRY_MILLISECONDS = 2000;
 
 export class Marks {
-  constructor(collection, search, onChange) {
-    this.collection = collection;
+  /** `onChange()` hears of every change, and `onReply(reply, isChanged)` of each reply first. */
+  constructor(search, onChange, onReply) {
     this.search = search;
     this.onChange = onChange;
+    this.onReply = onReply;
+    // The key of the collection, and the id of the tab's review, which the grid keeps up to date.
+    this.collection = this.review = "";
 
     // What the server last said.
     this.savedMarks = [];
@@ -23,9 +26,6 @@ export class Marks {
     this.revision = null;
     // This counts the changes of the revision, which may come back to an earlier value.
     this.version = 0;
-    this.progress = null;
-    this.searchName = null;
-    this.settingsSignature = null;
     this.lastUndone = null;
     this.isGone = false;
     this.error = "";
@@ -143,16 +143,15 @@ export class Marks {
 
   /** Saves the lowest score of a proposed object, or null to have it learned. */
   setObjectThreshold(threshold) {
-    const { collection, search } = this;
+    const { collection, search, review } = this;
     this.objectThreshold = threshold;
     this.pendingThresholds += 1;
     this.settled = this.settled.then(async () => {
       try {
-        const reply = await post("object-threshold", { collection, search, threshold }).finally(
-          () => {
-            this.pendingThresholds -= 1;
-          },
-        );
+        const request = { collection, search, review, threshold };
+        const reply = await post("object-threshold", request).finally(() => {
+          this.pendingThresholds -= 1;
+        });
         this.acceptReply(reply);
       } catch (error) {
         this.error = error.message;
@@ -188,13 +187,14 @@ export class Marks {
   }
 
   async send() {
-    const { collection, search } = this;
+    const { collection, search, review } = this;
     this.sendingSteps = this.waitingSteps.splice(0);
     const steps = this.sendingSteps.map((step) =>
       Array.isArray(step) ? Object.fromEntries(step.map(([{ id }, mark]) => [id, mark])) : step,
     );
     try {
-      this.acceptReply(await post("marks", { collection, search, steps }, { outlivesPage: true }));
+      const request = { collection, search, review, steps };
+      this.acceptReply(await post("marks", request, { outlivesPage: true }));
     } catch (error) {
       this.handleFailure(error);
     }
@@ -206,13 +206,12 @@ export class Marks {
     this.savedMarks = reply.marks;
     this.savedRemovals = reply.removed;
     if (!this.pendingThresholds) this.objectThreshold = reply.objectThreshold;
-    if (reply.revision !== this.revision) this.version += 1;
+    const isChanged = reply.revision !== this.revision;
+    if (isChanged) this.version += 1;
     this.revision = reply.revision;
     this.error = reply.refusal;
-    this.progress = reply.progress;
-    this.searchName = reply.searchName;
-    this.settingsSignature = reply.settingsSignature;
     this.lastUndone = reply.undone ?? this.lastUndone;
+    this.onReply(reply, isChanged);
   }
 
   /** Queues the steps that failed for another try, unless they can never be saved. */

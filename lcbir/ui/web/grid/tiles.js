@@ -39,7 +39,7 @@ export function drawTile(grid, tile) {
     tile.score != null && element("b", { class: "score" }, formatScore(tile.score)),
     view === "results" &&
       !isByDate &&
-      button("Last match", () => grid.moveThreshold(tile.score), {
+      button("Last match", () => grid.endMatchesAt(tile), {
         class: "last-match",
         title: "Put the threshold after this photo",
       }),

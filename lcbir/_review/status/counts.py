@@ -1,0 +1,128 @@
+"""The numbers of a review, counted from a shown page and the marks as they are now."""
+
+from itertools import takewhile
+
+import numpy as np
+
+from lcbir._review.screen import BrowserModel
+from lcbir._review.search import AppSearch
+from lcbir._review.status.audit import AuditCounts, count_audit
+from lcbir._review.status.shown_page import ShownPage
+
+
+class PageYield(BrowserModel):
+    """How many tiles of a page were marked or passed, and how many photos were found relevant."""
+
+    reviewed: int
+    finds: int
+
+
+class MatchCounts(BrowserModel):
+    """How the unmarked photos stand in the ranking on the screen.
+
+    Attributes
+    ----------
+    count : int
+        How many lie above the threshold.
+    is_exact : bool
+        False if that was estimated from a sample.
+    dropped : int
+        How many the user had above the threshold, and now rank below it.
+    unranked : int
+        How many the ranking lacks, because they were unmarked or added later, or have no words yet.
+    """
+
+    count: int
+    is_exact: bool
+    dropped: int
+    unranked: int
+
+
+class ReviewCounts(BrowserModel):
+    """Every number of a review.
+
+    Attributes
+    ----------
+    passing, unmarked : int
+        How many photos pass the filter, and how many of those have no mark.
+    found : int
+        How many of the collection's photos are marked relevant, whatever the filter.
+    matches : MatchCounts or None
+        The matches, in the Results view.
+    pages : list of PageYield
+        The pages that have been reviewed, in order.
+    audit : AuditCounts or None
+        The audit under the filter, or else the one of all photos, if there is one.
+    hidden_to_go : int
+        How many unmarked photos of that audit's sample the filter hides.
+    shows_audit_sample : bool
+        Whether the view has the photos of that sample which pass the filter, and no others.
+    """
+
+    passing: int
+    unmarked: int
+    found: int
+    matches: MatchCounts | None
+    pages: list[PageYield]
+    audit: AuditCounts | None
+    hidden_to_go: int
+    shows_audit_sample: bool
+
+    @property
+    def reviewed_since_find(self) -> int:
+        """How many tiles have been reviewed since the last page that had a find."""
+        fruitless = takewhile(lambda page: not page.finds, reversed(self.pages))
+        return sum(page.reviewed for page in fruitless)
+
+
+def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
+    """Count a review. This reads no descriptor and scores no photo, so every mark can afford it."""
+    store, saved = search.backend.collection.store, search.backend.saved
+    marks = {number: mark.relevant for number, mark in saved.read_marks().items()}
+    images = store.images.list_indexed()
+    context = shown.view.context
+    # The store gives out one array until the collection changes.
+    is_unchanged = images is context.collection_images
+    passing = context.images if is_unchanged else store.find_images(context.where)
+    unmarked = _leave_out(passing, list(marks))
+
+    audit, hidden_to_go, shows_sample = None, 0, False
+    if sample := search.audits.find(context.where):
+        in_scope = unmarked if sample.scope else _leave_out(images, list(marks))
+        audit = count_audit(sample, in_scope, marks)
+        hidden_to_go = audit.to_go - _count_common(unmarked, sample.images)
+        shows_sample = shown.screen.view == "audit" and np.array_equal(
+            np.intersect1d(passing, sample.images), np.intersect1d(passing, shown.view.listed)
+        )
+    return ReviewCounts(
+        passing=len(passing),
+        unmarked=len(unmarked),
+        found=_count_common(images, [number for number, relevant in marks.items() if relevant]),
+        matches=_count_matches(shown, unmarked),
+        pages=[
+            PageYield(reviewed=reviewed, finds=finds)
+            for reviewed, finds in saved.history.count_by_page()
+        ],
+        audit=audit,
+        hidden_to_go=hidden_to_go,
+        shows_audit_sample=shows_sample,
+    )
+
+
+def _count_matches(shown: ShownPage, unmarked: np.ndarray) -> MatchCounts | None:
+    if (matches := shown.page.matches) is None:
+        return None
+    return MatchCounts(
+        count=_count_common(unmarked, matches.images) + (matches.estimated_others or 0),
+        is_exact=matches.estimated_others is None,
+        dropped=_count_common(unmarked, matches.dropped),
+        unranked=len(unmarked) - _count_common(unmarked, shown.view.listed),
+    )
+
+
+def _leave_out(images: np.ndarray, others: list[int]) -> np.ndarray:
+    return np.asarray(images[~np.isin(images, np.array(others, int))])
+
+
+def _count_common(images: np.ndarray, others: np.ndarray | list[int]) -> int:
+    return int(np.isin(images, np.asarray(others, int)).sum())

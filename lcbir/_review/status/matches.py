@@ -1,0 +1,58 @@
+"""Which of a ranking's photos are matches, and where its threshold falls on a page."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lcbir._ranking.result import Ranking
+from lcbir._review.paging import Paginator
+
+# With more unmarked images than this, the matches are estimated from an evenly spaced sample.
+MAX_COUNTED_IMAGES = 4_000
+
+
+class RankedMatches(NamedTuple):
+    """The matches among the photos that were unmarked when they were ranked.
+
+    Attributes
+    ----------
+    images : ndarray
+        The matches that are known, which include all that have been on show.
+    estimated_others : int or None
+        About how many more there are, or None if all are known.
+    dropped : ndarray
+        The photos that the user had above the threshold, and that now rank below it.
+    """
+
+    images: np.ndarray
+    estimated_others: int | None
+    dropped: np.ndarray
+
+
+def find_matches(ranking: Ranking, paginator: Paginator) -> RankedMatches:
+    """Find the matches. If they end on the pages that are laid out, no more photos are scored."""
+    candidates = paginator.images
+    threshold = ranking.query.settings.threshold
+    were_above = np.intersect1d(candidates, (threshold and threshold.above) or []).astype(int)
+    dropped = np.setdiff1d(were_above, ranking.select_matches(were_above))
+
+    first = np.array([number for tile in paginator.list_tiles() for number in tile], int)
+    known = ranking.select_matches(first)
+    if len(known) < len(first) or not len(first):
+        return RankedMatches(known, None, dropped)
+    sample = candidates[:: math.ceil(len(candidates) / MAX_COUNTED_IMAGES)]
+    sampled = ranking.select_matches(sample)
+    if len(sample) == len(candidates):
+        return RankedMatches(sampled, None, dropped)
+    estimate = round(len(sampled) / len(sample) * len(candidates))
+    return RankedMatches(known, max(estimate - len(known), 0), dropped)
+
+
+def count_tiles_above(matches: RankedMatches, paginator: Paginator, page: int) -> int | None:
+    """Return how many of a page's tiles lie above the threshold, or None if it is elsewhere."""
+    earlier, so_far = (sum(map(len, paginator.list_tiles(count))) for count in (page, page + 1))
+    if matches.estimated_others is not None or not earlier <= len(matches.images) <= so_far:
+        return None
+    on_top = [burst[0].number for burst in paginator.lay_out(page)]
+    return int(np.isin(on_top, matches.images).sum())
