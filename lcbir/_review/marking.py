@@ -9,7 +9,7 @@ from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Mark, Object, Photo, m
 from lcbir._review.collection import AppCollection
 from lcbir._review.finders import make_revision
 from lcbir._review.history import describe_step
-from lcbir._review.object_editing import ObjectInfo, SentObject
+from lcbir._review.large_view.object_editing import ObjectInfo, SentObject
 from lcbir._review.screen import BrowserModel, ImageId, PhotoInfo
 from lcbir._review.search import AppSearch
 from lcbir._review.state import ReviewState

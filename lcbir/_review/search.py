@@ -7,7 +7,7 @@ import numpy as np
 from lcbir._api.search import Search
 from lcbir._api.search_backend import SearchBackend
 from lcbir._core.types import Photo
-from lcbir._review.status.audit import Audits
+from lcbir._review.audit import Audits
 
 # What the app calls a search that the user has not named.
 DEFAULT_NAME = "Search {}"

@@ -18,11 +18,11 @@ from lcbir._core.types import Mark, Upload
 from lcbir._ranking.methods import METHODS, Parameter, TrainingPlot
 from lcbir._ranking.result import Ranking
 from lcbir._review import actions
+from lcbir._review.audit import AUDIT_SIZES
 from lcbir._review.collection import AppCollection
 from lcbir._review.finders import LiveFinders
 from lcbir._review.screen import BrowserModel, PhotoInfo, Screen, ViewName
 from lcbir._review.search import AppSearch
-from lcbir._review.status.audit import AUDIT_SIZES
 from lcbir._review.status.sentences import ReviewStatus, make_status
 from lcbir._review.status.shown_page import PageVisit, ShownPage
 from lcbir._review.tiles import outline_highlights

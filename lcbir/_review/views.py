@@ -14,10 +14,10 @@ from lcbir._core.types import Photo
 from lcbir._ranking.methods import METHODS
 from lcbir._ranking.result import Ranking
 from lcbir._ranking.threshold import SCORE_MARGIN
+from lcbir._review.matches import RankedMatches, count_tiles_above, find_matches
 from lcbir._review.paging import Paginator, paginate_marked, paginate_overview, paginate_ranking
 from lcbir._review.screen import PAGE_SIZE, GridPage, GridSection, ThresholdBar, Tile, ViewName
 from lcbir._review.search import AppSearch
-from lcbir._review.status.matches import RankedMatches, count_tiles_above, find_matches
 from lcbir._review.tiles import Bursts, make_scored_tiles, make_unscored_tiles, outline_highlights
 
 

@@ -1,8 +1,6 @@
 """Where a review stands. Every number on the Search page is counted here, and nowhere else.
 
 shown_page  what one tab has on its screen, and the history of the pages that were reviewed
-matches     which of a ranking's photos are matches
-audit       random samples of the unmarked photos, and their bound on what is left
 counts      the numbers, from a shown page and the marks as they are now
 sentences   what the page says of those numbers
 """

@@ -4,9 +4,9 @@ from itertools import takewhile
 
 import numpy as np
 
+from lcbir._review.audit import AuditCounts, count_audit
 from lcbir._review.screen import BrowserModel
 from lcbir._review.search import AppSearch
-from lcbir._review.status.audit import AuditCounts, count_audit
 from lcbir._review.status.shown_page import ShownPage
 
 

@@ -1,9 +1,9 @@
 """What the page says of a review's numbers. No sentence says that all has been found."""
 
 from lcbir._core.reports import pluralize
+from lcbir._review.audit import AUDIT_SIZES, AuditCounts, bound_missed
 from lcbir._review.screen import PAGE_SIZE, BrowserModel, Screen
 from lcbir._review.search import AppSearch
-from lcbir._review.status.audit import AUDIT_SIZES, AuditCounts, bound_missed
 from lcbir._review.status.counts import MatchCounts, ReviewCounts, count_review
 from lcbir._review.status.shown_page import ShownPage
 

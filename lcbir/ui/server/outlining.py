@@ -11,7 +11,7 @@ from lcbir._objects.finder import ObjectFinder
 from lcbir._objects.networks import load_detection, load_outlining
 from lcbir._objects.outlines import outline_object
 from lcbir._review.collection import AppCollection
-from lcbir._review.object_editing import ObjectInfo, apply_edit
+from lcbir._review.large_view.object_editing import ObjectInfo, apply_edit
 from lcbir._review.state import ReviewState
 from lcbir._review.tiles import is_ranked
 from lcbir.ui.server import schemas

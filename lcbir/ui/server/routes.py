@@ -15,7 +15,7 @@ from starlette.types import Scope
 
 from lcbir._core.errors import GoneError, LcbirError, translate_disk_errors
 from lcbir._core.types import Photo
-from lcbir._review.inspection import Inspection, inspect_photo
+from lcbir._review.large_view.inspection import Inspection, inspect_photo
 from lcbir._review.marking import MarksReply, apply_steps
 from lcbir._review.screen import BrowserModel
 from lcbir._review.state import ReviewState

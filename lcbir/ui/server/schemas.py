@@ -10,8 +10,8 @@ from uuid import UUID
 from pydantic import NonNegativeInt
 
 from lcbir._review.actions import Action
+from lcbir._review.large_view.object_editing import ObjectEdit, ObjectInfo, SentObject
 from lcbir._review.marking import MarkStep
-from lcbir._review.object_editing import ObjectEdit, ObjectInfo, SentObject
 from lcbir._review.screen import BrowserModel, ImageId
 from lcbir._review.state import GridUpdate
 

@@ -11,8 +11,8 @@ from lcbir._exchange.export import get_format
 from lcbir._objects.model import ObjectModel
 from lcbir._objects.selection import ScoredRows
 from lcbir._review.exporting import plan_dataset_export
+from lcbir._review.large_view.object_editing import SentObject
 from lcbir._review.marking import SentMark, apply_steps
-from lcbir._review.object_editing import SentObject
 from tests.helpers import find_photo
 from tests.lcbir.objects.helpers import BLOCK, DISCS, count_found, export_rows, find_hit
 from tests.lcbir.review.helpers import open_review

@@ -2,8 +2,8 @@
 
 import pytest
 
+from lcbir._review.large_view.object_editing import SentObject
 from lcbir._review.marking import PHOTO_REMOVED, SentMark, apply_steps
-from lcbir._review.object_editing import SentObject
 from tests.helpers import find_photo, photos
 from tests.lcbir.review.helpers import open_review, send_step
 

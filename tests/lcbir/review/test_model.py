@@ -168,6 +168,11 @@ class Review(RuleBasedStateMachine):
             names = [get_name(each) for each in [tile, *tile.burst]]
             self.mark(self.tabs[tab], [names[frame]] if frame < len(names) else names, relevant)
 
+    @rule(tab=TABS, position=st.integers(0, 21))
+    def find_a_photo_elsewhere(self, tab, position):
+        if unmarked := sorted(self.list_unmarked("")):
+            self.mark(self.tabs[tab], [unmarked[position % len(unmarked)]], True)
+
     @rule(tab=TABS)
     def reject_the_rest(self, tab):
         self.mark(self.tabs[tab], self.tabs[tab].map_tiles().keys() - self.marks.keys(), False)
@@ -198,7 +203,7 @@ class Review(RuleBasedStateMachine):
             self.note_draw(tab, AUDIT_SIZES[0])
         self.look(tab)
 
-    @rule(tab=TABS, size=st.sampled_from(AUDIT_SIZES), finds=st.integers(-1, 1))
+    @rule(tab=TABS, size=st.sampled_from(AUDIT_SIZES), finds=st.sampled_from([0, 1, -1]))
     def start_a_check_and_perhaps_finish_it(self, tab, size, finds):
         tab = self.tabs[tab]
         act(tab.review, DrawAuditSample(size=size))
@@ -206,7 +211,9 @@ class Review(RuleBasedStateMachine):
         self.look(tab)
         if finds >= 0 and size < len(self.photos):
             self.mark(tab, sorted(tab.map_tiles())[:finds], True)
-            self.mark(tab, tab.map_tiles().keys() - self.marks.keys(), False)
+            self.reject_the_rest(self.tabs.index(tab))
+            self.turn_the_page(self.tabs.index(tab), 1)
+            self.reject_the_rest(self.tabs.index(tab))
 
     @rule(tab=TABS, text=st.sampled_from(["", "", "disc", "01", "zzz"]))
     def filter_by_name(self, tab, text):

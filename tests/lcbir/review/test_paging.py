@@ -8,10 +8,9 @@ from lcbir._index import builder
 from lcbir._index.duplicates.bursts import propose_burst_frames
 from lcbir._ranking import retrieval
 from lcbir._ranking.scoring import Scorer
-from lcbir._review import paging, views
+from lcbir._review import matches, paging, views
 from lcbir._review.actions import ShowView, Shuffle, TurnPage
 from lcbir._review.paging import paginate_ranking
-from lcbir._review.status import matches
 from tests.helpers import discs, photos
 from tests.lcbir.review.helpers import act, count, list_names, list_tiles, open_review, show
 

@@ -9,7 +9,7 @@ from lcbir._core.paths import DATABASE
 from lcbir._core.types import Upload
 from lcbir._ranking.methods import METHODS
 from lcbir._review.actions import ClearFilter, MoveThreshold, RemovePhoto, ShowView, TurnPage
-from lcbir._review.inspection import inspect_photo
+from lcbir._review.large_view.inspection import inspect_photo
 from tests.helpers import DISC, configure, dated, execute, paint_folder, painting, read_settings
 from tests.lcbir.review.helpers import (
     act,

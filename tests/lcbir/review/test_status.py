@@ -9,7 +9,7 @@ import pytest
 from lcbir._core.filters import NO_FILTER
 from lcbir._review import views
 from lcbir._review.actions import ClearFilter, DrawAuditSample, MoveThreshold, ShowView, TurnPage
-from lcbir._review.status.audit import bound_missed
+from lcbir._review.audit import bound_missed
 from tests.helpers import paint_folder, photos
 from tests.lcbir.review.helpers import (
     act,

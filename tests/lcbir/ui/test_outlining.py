@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from lcbir._review.actions import MoveThreshold
-from lcbir._review.object_editing import ObjectInfo
+from lcbir._review.large_view.object_editing import ObjectInfo
 from lcbir.ui.server import outlining
 from lcbir.ui.server.state import ServerState
 from segmentation.models import Inference

@@ -1,4 +1,4 @@
-// Why a photo scores as it does, from an `Inspection` of _review/inspection.py.
+// Why a photo scores as it does, from an `Inspection` of _review/large_view/inspection.py.
 
 import { element } from "../common/dom.js";
 import { clamp } from "../common/geometry.js";

@@ -103,7 +103,7 @@ export class PhotoObjects {
   }
 
   /**
-   * Sends an `ObjectEdit` of _review/object_editing.py, and saves the object that it makes in place
+   * Sends an `ObjectEdit` of _review/large_view/object_editing.py, and saves the object that it makes in place
    * of any `target`. If the server fails, any `fallback` is saved.
    */
   applyEdit(edit, target = null, fallback = undefined) {
