@@ -49,6 +49,8 @@ class AuditCounts(BrowserModel):
     ----------
     scope : str
         The filter that it was drawn under, in words, or "" if there was none.
+    is_whole : bool
+        Whether the sample took every photo that could be drawn.
     size, relevant, to_go : int
         How many photos the sample has, and how many of them are relevant and unmarked.
     covered : int
@@ -63,6 +65,7 @@ class AuditCounts(BrowserModel):
     """
 
     scope: str
+    is_whole: bool
     size: int
     relevant: int
     to_go: int
@@ -110,7 +113,7 @@ def count_audit(
     undrawn = sample.population_size - len(sample.images)
     covered = min(undrawn, int(sample.could_draw(others).sum()))
     finds = np.setdiff1d([number for number in marks if marks[number]], sample.images)
-    found_outside = int(sample.could_draw(finds).sum())
+    found_outside = int(sample.could_draw(finds).sum()) if sample.knows_population else 0
     bound = None
     if size == len(answers):
         # Photos that were removed from the sample unmarked are left out of the population too.
@@ -119,6 +122,7 @@ def count_audit(
             bound = min(max(left, 0), covered)
     return AuditCounts(
         scope=sample.scope,
+        is_whole=not undrawn,
         size=size,
         relevant=sum(answers),
         to_go=size - len(answers),

@@ -1,21 +1,18 @@
 """A collection as the app uses it."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
 from lcbir._api.collection import Collection
 from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.search_backend import SearchBackend
-from lcbir._core.errors import LcbirError
-from lcbir._core.paths import DATABASE, get_collection_directory, list_collections
+from lcbir._core.paths import DATABASE
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Photo, Upload
 from lcbir._ingest.external import find_image_number
 from lcbir._review.search import DEFAULT_NAME, AppSearch
-from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions
 
 # A search that is named after its words takes this many of their characters.
@@ -168,14 +165,3 @@ class AppCollection(Collection):
             return (self.directory / DATABASE).stat().st_ino
         except FileNotFoundError:
             return None
-
-
-def find_collection_name(collection_id: str) -> str | None:
-    """Return the present name of the collection that has an id. No collection is upgraded."""
-    for name in list_collections():
-        with suppress(LcbirError):
-            store = Store.open_for_counting(get_collection_directory(name))
-            with closing(store.database):
-                if store.database.read_setting("id") == collection_id:
-                    return name
-    return None

@@ -133,13 +133,10 @@ def apply_steps(
     undone = None
     for step in steps:
         with translate_disk_errors(), collection.backend.store.transaction():
-            before = search.backend.saved.read_marks()
             if isinstance(step, str):
                 undone = _reverse_step(search, is_redo=step == "redo")
             else:
-                refusal = _save_marks(collection, search, step) or refusal
-            if review:
-                review.record_marks(_find_new_marks(before, search.backend.saved.read_marks()))
+                refusal = _save_marks(collection, search, step, review) or refusal
     if review and undone:
         review.has_stale_controls |= review.shows_message
     feedback, settings = search.backend.saved.read_feedback(), search.backend.read_settings()
@@ -164,17 +161,11 @@ def apply_steps(
     )
 
 
-def _find_new_marks(before: Mapping[int, Mark], after: Mapping[int, Mark]) -> dict[int, bool]:
-    """Map each image that has got a mark, or the other mark, to whether it is relevant."""
-    return {
-        image: mark.relevant
-        for image, mark in after.items()
-        if image not in before or before[image].relevant != mark.relevant
-    }
-
-
 def _save_marks(
-    collection: AppCollection, search: AppSearch, step: Mapping[str, SentMark | None]
+    collection: AppCollection,
+    search: AppSearch,
+    step: Mapping[str, SentMark | None],
+    review: ReviewState | None,
 ) -> str:
     """Save one step, and return why any mark was refused.
 
@@ -182,6 +173,7 @@ def _save_marks(
     """
     saved_search = search.backend.saved
     changes = {}
+    new_marks = {}
     refusal = ""
     for image_id, sent in step.items():
         try:
@@ -196,7 +188,13 @@ def _save_marks(
             changes[number] = sent.merge(saved) if sent else replace(saved, mark=None)
         except LcbirError as error:
             refusal = str(error)
+            continue
+        mark = changes[number].mark
+        if mark and (saved.mark is None or saved.mark.relevant != mark.relevant):
+            new_marks[number] = mark.relevant
     saved_search.change_feedback(changes)
+    if review:
+        review.record_marks(new_marks)
     return refusal
 
 

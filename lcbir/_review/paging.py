@@ -125,15 +125,16 @@ def paginate_ranking(
 ) -> Paginator:
     """Lay out those images that are unmarked, with the matches first: the best, or `by_date`."""
     candidates = ranking.select_unmarked(images)
-    leading = np.array([], int)
-    if by_date or ranking.carried:  # otherwise the order of the scores puts the matches first
-        leading = ranking.find_matches(candidates).numbers
-    if by_date:
-        dated = sorted(store.images.read_photos(leading.tolist()), key=Photo.get_sort_date)
-        leading = np.array([photo.number for photo in dated], int)
+    matches = ranking.find_matches(candidates).numbers.tolist() if by_date else []
+    dated = sorted(store.images.read_photos(matches), key=Photo.get_sort_date)
+    leading = np.array([photo.number for photo in dated], int)
+    carried = candidates[np.isin(candidates, ranking.carried)]
 
     def find_first(count: int) -> np.ndarray:
         best = ranking.find_best(candidates, count).numbers
+        if len(carried):  # they come with the other matches, whatever they score
+            best = np.union1d(best, carried)
+            best = best[np.argsort(-score(best), kind="stable")][:count]
         return np.append(leading, best[~np.isin(best, leading)])
 
     def score(numbers: np.ndarray) -> np.ndarray:

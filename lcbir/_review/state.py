@@ -313,7 +313,10 @@ class ReviewState:
         ranking = self._ranking
         if ranking is None and self.view in ("results", "compare"):
             self.view = "browse"
-        view = self._grid_view = self._grid_view or self._make_view()
+        if self._grid_view is None:
+            self._grid_view = self._make_view()
+            self._page = self._page or self._grid_view.find_first_page()
+        view = self._grid_view
         page = view.make_page(self._page)
         if self._page >= page.content.page_count:  # bursts have joined, and left fewer pages
             self._page = page.content.page_count - 1

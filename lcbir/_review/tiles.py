@@ -20,14 +20,22 @@ CACHED_OUTLINES = 500
 
 
 def make_unscored_tiles(
-    bursts: Bursts, outlines: Mapping[str, str | None] | None = None
+    bursts: Bursts, ranking: Ranking | None = None, outlines: Mapping[str, str | None] | None = None
 ) -> list[Tile]:
-    """Return tiles without scores. `outlines` gives some photos, by their ids, a highlight."""
+    """Return tiles without scores. `outlines` gives some photos, by their ids, a highlight.
+
+    A tile does not show whether it is a match of the `ranking`, but the grid asks before it rejects
+    such photos wholesale.
+    """
     outlines = outlines or {}
+    numbers = np.array([photo.number for burst in bursts for photo in burst], int)
+    matches = set(ranking.select_matches(numbers).tolist()) if ranking else set()
 
     def make_tile(photo: Photo, rest: Sequence[Photo] = ()) -> Tile:
         burst = [make_tile(frame) for frame in rest]
-        return Tile.from_photo(photo, outline=outlines.get(photo.id), burst=burst)
+        return Tile.from_photo(
+            photo, is_match=photo.number in matches, outline=outlines.get(photo.id), burst=burst
+        )
 
     return [make_tile(top, rest) for top, *rest in bursts]
 

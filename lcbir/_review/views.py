@@ -57,6 +57,18 @@ class GridView(ABC):
         self.listed = context.images
         self.compared: list[Ranking] = []
         self._store = context.search.backend.collection.store
+        self._passing = context.collection_images, context.images
+
+    def list_passing(self) -> np.ndarray:
+        """Return the images that pass the filter now, though photos may have come or gone."""
+        images = self._store.images.list_indexed()  # it is one array until the collection changes
+        if images is not self._passing[0]:
+            self._passing = images, self._store.find_images(self.context.where)
+        return self._passing[1]
+
+    def find_first_page(self) -> int:
+        """Return the page that the view opens on."""
+        return 0
 
     @abstractmethod
     def make_page(self, page: int) -> ViewPage:
@@ -75,7 +87,8 @@ class BrowseView(GridView):
 
     def make_page(self, page: int) -> ViewPage:
         bursts = self._paginator.lay_out(page)
-        return _make_page(bursts, make_unscored_tiles(bursts), self._paginator.page_count)
+        tiles = make_unscored_tiles(bursts, self.context.ranking)
+        return _make_page(bursts, tiles, self._paginator.page_count)
 
 
 class ResultsView(GridView):
@@ -148,7 +161,7 @@ class MarkedView(GridView):
             relevant = {number for number, mark in ranking.query.marks.items() if mark.relevant}
             on_top = [burst[0] for burst in bursts if burst[0].number in relevant]
             outlines = outline_highlights(ranking, on_top)
-        tiles = make_unscored_tiles(bursts, outlines)
+        tiles = make_unscored_tiles(bursts, outlines=outlines)
         return _make_page(bursts, tiles, self._paginator.page_count)
 
 
@@ -161,11 +174,15 @@ class AuditView(GridView):
         drawn = np.array(sample.images if sample else [], int)
         self.listed = drawn[np.isin(drawn, context.images)]
 
+    def find_first_page(self) -> int:
+        is_marked = np.isin(self.listed, list(self.context.search.backend.saved.read_marks()))
+        return 0 if is_marked.all() else int(is_marked.argmin()) // PAGE_SIZE
+
     def make_page(self, page: int) -> ViewPage:
         numbers = self.listed[page * PAGE_SIZE : (page + 1) * PAGE_SIZE].tolist()
         alone = [[photo] for photo in self._store.images.read_photos(numbers)]
         page_count = max(1, math.ceil(len(self.listed) / PAGE_SIZE))
-        return _make_page(alone, make_unscored_tiles(alone), page_count)
+        return _make_page(alone, make_unscored_tiles(alone, self.context.ranking), page_count)
 
 
 VIEWS: Mapping[ViewName, Callable[[ViewContext], GridView]] = {

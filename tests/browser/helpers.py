@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import time
 from contextlib import contextmanager
 
@@ -128,11 +129,11 @@ class Tab:
         with self.redrawn():
             self.button(name).click()
 
-    def reject_rest(self, answer=None):
-        """Reject the rest of the page, with the start of an answer if that takes in matches."""
+    def reject_rest(self, answer="All|Mark it"):
+        """Reject the rest of the page. The answer is for the question about its matches, if any."""
         self.page.get_by_role("button", name="The rest of this page").click()
-        if answer:
-            self.page.locator(".reject-rest").get_by_role("button", name=answer).click()
+        if self.button("Cancel").is_visible():
+            self.page.locator(".reject-rest").get_by_text(re.compile(answer)).click()
         expect(self.grid).to_have_attribute("data-saved", "true")
 
     def enter_grid(self):

@@ -40,9 +40,7 @@ def finish_page(tab):
     for name in tab.list_names():
         if "disc" in name:
             tab.mark(name)
-    tab.page.get_by_role("button", name="The rest of this page").click()
-    if tab.button("Cancel").is_visible():
-        tab.page.get_by_role("button", name="All").last.click()
+    tab.reject_rest()
 
 
 def review_until_the_finds_run_out(tab):
@@ -83,7 +81,8 @@ def page_past_the_matches(tab):
     counts = tab.hint.text_content().split(".")[0]
     tab.press("Next")
     tab.press("Next")
-    expect(tab.hint).to_contain_text(f"{counts}. The last 72 photos had no new finds")
+    expect(tab.hint).to_contain_text(f"{counts}.")
+    expect(tab.page.locator(".history")).to_contain_text("finds per page: 0, 0")
 
 
 def step_to_the_next_page_in_the_large_view(tab):

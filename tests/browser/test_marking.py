@@ -205,7 +205,8 @@ def reject_the_rest_after_changes_elsewhere(tab, collection, folder, tmp_path):
     tab.press("Browse")
     get_newest_search(collection).mark(folder / "001.png")
     collection.remove(tmp_path / "new" / "031.png")
-    tab.button("The rest of this page is irrelevant (31 photos)").click()
+    expect(tab.page.locator(".reject-rest")).to_contain_text("(31 photos)")
+    tab.reject_rest()
     tab.expect_marks(1, 29)
     tab.expect_text("has been removed")
 

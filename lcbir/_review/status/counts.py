@@ -29,7 +29,7 @@ class MatchCounts(BrowserModel):
     dropped : int
         How many the user had above the threshold, and now rank below it.
     unranked : int
-        How many the ranking lacks, because they were unmarked or added later, or have no words yet.
+        How many the ranking lacks, because they were unmarked or added later.
     """
 
     count: int
@@ -80,14 +80,11 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
     store, saved = search.backend.collection.store, search.backend.saved
     marks = {number: mark.relevant for number, mark in saved.read_marks().items()}
     images = store.images.list_indexed()
-    context = shown.view.context
-    # The store gives out one array until the collection changes.
-    is_unchanged = images is context.collection_images
-    passing = context.images if is_unchanged else store.find_images(context.where)
+    passing = shown.view.list_passing()
     unmarked = _leave_out(passing, list(marks))
 
     audit, hidden_to_go, shows_sample = None, 0, False
-    if sample := search.audits.find(context.where):
+    if sample := search.audits.find(shown.view.context.where):
         in_scope = unmarked if sample.scope else _leave_out(images, list(marks))
         audit = count_audit(sample, in_scope, marks)
         hidden_to_go = audit.to_go - _count_common(unmarked, sample.images)
@@ -112,11 +109,15 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
 def _count_matches(shown: ShownPage, unmarked: np.ndarray) -> MatchCounts | None:
     if (matches := shown.page.matches) is None:
         return None
+    context = shown.view.context
+    assert context.ranking
+    added = len(unmarked) - _count_common(unmarked, context.images)
+    marked_then = np.intersect1d(list(context.ranking.query.marks), context.images)
     return MatchCounts(
         count=_count_common(unmarked, matches.images) + (matches.estimated_others or 0),
         is_exact=matches.estimated_others is None,
         dropped=_count_common(unmarked, matches.dropped),
-        unranked=len(unmarked) - _count_common(unmarked, shown.view.listed),
+        unranked=added + _count_common(unmarked, marked_then),
     )
 
 

@@ -55,7 +55,8 @@ def make_status(search: AppSearch, shown: ShownPage, sequence: int) -> ReviewSta
     """Count a review, and put it into words."""
     counts, screen = count_review(search, shown), shown.screen
     is_audit = screen.view == "audit"
-    is_exhausted = counts.unmarked > 0 and counts.reviewed_since_find >= ENOUGH_WITHOUT_FINDS
+    has_no_match = counts.matches is not None and not counts.matches.count and counts.unmarked > 0
+    is_exhausted = has_no_match and counts.reviewed_since_find >= ENOUGH_WITHOUT_FINDS
     return ReviewStatus(
         screen=screen.id,
         sequence=sequence,
@@ -64,7 +65,7 @@ def make_status(search: AppSearch, shown: ShownPage, sequence: int) -> ReviewSta
         advice=_advise(search, shown, counts),
         threshold_label=_label_threshold(counts.matches, screen) if counts.matches else "",
         empty_text=_explain_empty(counts, screen),
-        is_audit_due=screen.view == "results" and is_exhausted and _find_bound(counts) is None,
+        is_audit_due=is_exhausted and _find_bound(counts) is None,
         audit_statement=_describe_audit(counts, screen) if is_audit else "",
         audit_offers=_offer_audits(counts) if is_audit else [],
     )
@@ -100,7 +101,7 @@ def _explain_empty(counts: ReviewCounts, screen: Screen) -> str:
         return "Re-rank to see the photos that are unmarked now."
     if counts.shows_audit_sample:
         return "No photo of the sample passes the filter."
-    return "Draw a sample to check what is left."
+    return "Some photos are unmarked again. Choose above how many of them to check."
 
 
 def _advise(search: AppSearch, shown: ShownPage, counts: ReviewCounts) -> str:
@@ -131,8 +132,8 @@ def _advise(search: AppSearch, shown: ShownPage, counts: ReviewCounts) -> str:
 def _advise_on_results(counts: ReviewCounts, matches: MatchCounts, screen: Screen) -> str:
     notices = screen.content.notices
     if matches.unranked:
-        photos = pluralize(matches.unranked, "unmarked photo")
-        return f"This ranking does not have {photos}: re-rank to bring it up to date."
+        photos = pluralize(matches.unranked, "photo")
+        return f"Re-rank to take in {photos} that you have unmarked or added since."
     if matches.dropped:
         dropped = (
             f"{pluralize(matches.dropped, 'photo')} fell below your threshold in this ranking."
@@ -149,12 +150,16 @@ def _advise_on_stopping(counts: ReviewCounts, matches: MatchCounts) -> list[str]
     """Return whether to go on, or nothing while there are unmarked matches, which come first."""
     fruitless = counts.reviewed_since_find
     no_finds = f"last {pluralize(fruitless, 'photo')} had no new finds"
+    if matches.count:
+        return []
     if fruitless >= ENOUGH_WITHOUT_FINDS:
         bound = _find_bound(counts)
         if bound is None:
             return [f"The {no_finds}, but some may remain: check what is left."]
-        return [f"The {no_finds}. By your check, at most {bound:,} may remain."]
-    if matches.count or not counts.found:
+        return [
+            f"The {no_finds}. By your check, at most {bound:,} may remain, with 95% confidence."
+        ]
+    if not counts.found:
         return []
     reason = "more may lie below the threshold"
     if counts.pages and counts.pages[-1].finds:
@@ -178,9 +183,8 @@ def _describe_audit(counts: ReviewCounts, screen: Screen) -> str:
         return ""
     if not counts.shows_audit_sample:
         return "Another tab has drawn a new sample: choose Check what is left to see it."
-    sample = f"a random sample of {pluralize(audit.size, 'photo')}"
-    if screen.filter:
-        sample += f" {audit.scope or 'from the whole collection'}"
+    scope = f" {audit.scope or 'from the whole collection'}" if screen.filter else ""
+    sample = f"a random sample of {pluralize(audit.size, 'photo')}{scope}"
     if audit.to_go:
         statement = (
             f"This is {sample}. To learn how many relevant photos may be left, mark every one: "
@@ -189,6 +193,8 @@ def _describe_audit(counts: ReviewCounts, screen: Screen) -> str:
         if counts.hidden_to_go:
             statement += f" The filter hides {counts.hidden_to_go:,} of those: clear it to finish."
         return statement
+    if audit.is_whole:
+        sample = f"all that was unmarked, which was {pluralize(audit.size, 'photo')}{scope}"
     return " ".join([f"You found {audit.relevant or 'none'} in {sample}.", *_conclude(audit)])
 
 
@@ -202,29 +208,30 @@ def _conclude(audit: AuditCounts) -> list[str]:
         at_most = f"at most {audit.bound:,}" if audit.bound else "none"
         verb = "show" if audit.bound > 1 else "shows"
         sentences.append(f"With 95% confidence, {at_most} of the {others} {verb} it.")
-    else:
+    elif not audit.is_whole:
         sentences.append("Every photo that could have been drawn is marked now.")
     if audit.uncovered:
         uncovered = pluralize(audit.uncovered, "photo")
         sentences.append(f"That leaves out {uncovered} that you unmarked or added after the draw.")
-    if audit.relevant and (audit.covered or audit.uncovered):
-        sentences.append("Re-rank, and go on from what you found.")
+    if (audit.relevant or audit.found_outside) and audit.covered:
+        sentences.append("Re-rank and go on from your finds. When they run out, draw a new sample.")
+    elif audit.uncovered:
+        sentences.append("Results shows what is unmarked.")
     return sentences
 
 
 def _offer_audits(counts: ReviewCounts) -> list[AuditOffer]:
-    unmarked = counts.unmarked
-    offers = [
-        AuditOffer(
-            size=size,
-            label=f"Draw {size} anew: at best, “at most {bound_missed(unmarked, size, 0):,} left”",
-        )
-        for size in AUDIT_SIZES
-        if size < unmarked
-    ]
-    is_finished = counts.audit is not None and not counts.audit.to_go
-    is_all_drawn = counts.audit is not None and counts.audit.to_go - counts.hidden_to_go == unmarked
-    if 0 < unmarked <= AUDIT_SIZES[-1] and not is_all_drawn:
+    """Return the samples that can be drawn. One that is under way gives way only to a larger."""
+    unmarked, audit = counts.unmarked, counts.audit
+    under_way = audit.size if audit and audit.to_go > counts.hidden_to_go else 0
+    offers = []
+    for size in AUDIT_SIZES:
+        if under_way < size < unmarked:
+            best = bound_missed(unmarked, size, 0)
+            label = f"New sample of {size}, for a bound as low as {best:,}"
+            offers.append(AuditOffer(size=size, label=label))
+    if under_way < unmarked <= AUDIT_SIZES[-1]:
+        is_finished = audit is not None and not audit.to_go
         label = f"Check the other {unmarked}" if is_finished else f"Check all {unmarked}"
         offers.append(AuditOffer(size=unmarked, label=label))
     return offers

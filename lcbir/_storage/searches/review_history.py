@@ -44,6 +44,13 @@ class AuditSample(NamedTuple):
     population_runs: list[int]
     scope: str
 
+    @property
+    def knows_population(self) -> bool:
+        """Whether the runs are exact. Those of an upgraded sample may take in other images too."""
+        return (
+            sum(self.population_runs[1::2]) - sum(self.population_runs[::2]) == self.population_size
+        )
+
     def could_draw(self, images: np.ndarray) -> np.ndarray:
         """Tell of each image whether it was in the population.
 

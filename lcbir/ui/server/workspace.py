@@ -10,7 +10,7 @@ from lcbir._core.paths import DATABASE, get_collection_directory
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport, pluralize
 from lcbir._core.types import Upload
-from lcbir._review.collection import AppCollection, find_collection_name
+from lcbir._review.collection import AppCollection
 from lcbir.ui.server.access import list_allowed_folders
 from lcbir.ui.server.jobs import JobRegistry
 from lcbir.ui.server.uploads import UploadStore, discard_uploads
@@ -25,20 +25,19 @@ class Workspace:
         self._jobs = jobs
         self._uploads = uploads
         self._open_collections: dict[Path, AppCollection] = {}
+        # The present key of each earlier one. An id alone would also lead to a backup.
+        self._renamed_keys: dict[str, str] = {}
         self._lock = threading.Lock()
 
     def open(self, name_or_key: str) -> AppCollection:
         """Return a collection, or raise `GoneError`.
 
-        Its key finds it under any later name, and opens no later collection of its own name.
+        Its key follows it through `rename`, and opens no later collection of its own name.
         """
-        wanted_id, _, name = name_or_key.rpartition("/")
         with self._lock:
+            wanted_id, _, name = self._renamed_keys.get(name_or_key, name_or_key).rpartition("/")
             collection = self._open_named(name) if self.has(name) else None
-            if wanted_id and (collection is None or collection.id != wanted_id):
-                new_name = find_collection_name(wanted_id)
-                collection = self._open_named(new_name) if new_name else None
-        if collection is None:
+        if collection is None or wanted_id not in ("", collection.id):
             raise GoneError(f"The collection {name!r} is not there any more: choose another.")
         return collection
 
@@ -67,6 +66,9 @@ class Workspace:
             with self._lock:
                 collection.rename(name)
                 del self._open_collections[get_collection_directory(directory.name)]
+                earlier = [old for old, new in self._renamed_keys.items() if new == key]
+                self._renamed_keys |= dict.fromkeys([key, *earlier], collection.key)
+                self._renamed_keys.pop(collection.key, None)
             self._jobs.forget_finished(directory)
             self._uploads.redirect(key, collection.key)
         return self.open(collection.key)

@@ -184,7 +184,7 @@ class Review(RuleBasedStateMachine):
         source, target = steps if step == "undo" else steps[::-1]
         if source:
             target.append(self.marks)
-            self.note_marks(self.tabs[tab], source.pop())
+            self.marks = source.pop()
 
     @rule(tab=TABS, direction=st.sampled_from([1, 1, -1]))
     def turn_the_page(self, tab, direction):

@@ -10,6 +10,7 @@ from lcbir._core.filters import NO_FILTER
 from lcbir._review import views
 from lcbir._review.actions import ClearFilter, DrawAuditSample, MoveThreshold, ShowView, TurnPage
 from lcbir._review.audit import bound_missed
+from lcbir._review.status import sentences
 from tests.helpers import paint_folder, photos
 from tests.lcbir.review.helpers import (
     act,
@@ -114,6 +115,30 @@ def test_a_mark_outside_the_sample_keeps_the_sample(review):
     assert "5 to go" in read_status(review).audit_statement
 
 
+@pytest.mark.usefixtures("small_pages")
+def test_a_check_is_taken_up_on_its_first_unfinished_page(review):
+    act(review, DrawAuditSample(size=10))
+    reject_page(review)
+    act(review, RERANK)
+    assert act(review, CHECK).page == 1
+
+
+def test_a_check_knows_its_matches_so_that_the_grid_can_ask_before_rejecting_them(review):
+    matches = {tile.id for tile in list_tiles(show(review)) if tile.is_match}
+    assert {tile.id for tile in list_tiles(act(review, CHECK)) if tile.is_match} == matches
+
+
+def test_there_is_no_advice_to_stop_while_a_match_is_unmarked(review, monkeypatch):
+    monkeypatch.setattr(views, "PAGE_SIZE", 5)
+    monkeypatch.setattr(sentences, "ENOUGH_WITHOUT_FINDS", 10)
+    for page in (1, 2, 3):
+        act(review, TurnPage(page=page))
+    assert (read_status(review).is_audit_due, count(review).reviewed_since_find) == (False, 15)
+    assert "check" not in read_status(review).advice
+    act(review, MoveThreshold(score=9))
+    assert "last 15 photos had no new finds" in read_status(review).advice
+
+
 def test_finds_outside_the_sample_lower_its_bound_until_they_refute_it(review):
     act(review, DrawAuditSample(size=13))
     bound = reject_page(review).counts.audit.bound
@@ -163,7 +188,7 @@ def test_every_photo_is_said_to_be_marked_only_while_it_is(review):
     act(review, CHECK)
     status = send_step(review, "undo")
     assert status.summary == "26 unmarked photos."
-    assert status.empty_text == "Draw a sample to check what is left."
+    assert "unmarked again" in status.empty_text
 
 
 def test_a_photo_that_was_unmarked_after_the_ranking_is_counted(review):
@@ -173,7 +198,7 @@ def test_a_photo_that_was_unmarked_after_the_ranking_is_counted(review):
     send_step(review, "undo")
     status = send_marks(review, {second.id: True})
     assert status.summary.endswith("among 25 unmarked photos.")
-    assert "does not have 1 unmarked photo" in status.advice
+    assert "take in 1 photo that" in status.advice
 
 
 def test_the_threshold_and_the_status_line_give_one_count(review):

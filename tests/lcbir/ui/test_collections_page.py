@@ -1,8 +1,10 @@
 """The Collections page."""
 
+import shutil
+
 import pytest
 
-from lcbir import Collection
+from lcbir import Collection, LcbirError
 from tests.helpers import discs, paint_folder, stored
 from tests.lcbir.ui.helpers import upload, wait_for_jobs
 
@@ -132,3 +134,12 @@ def test_a_renamed_collection_keeps_its_links_tabs_and_uploads(
     search_tab.run()
     for each in (search_tab, open_tab(**link)):
         assert (each.query["collection"], each.update.status.counts.found) == ("discs", 3)
+
+
+def test_a_deleted_collections_key_does_not_lead_to_its_backup(state, paintings):
+    collection = state.workspace.open("paintings")
+    shutil.copytree(paintings.directory, paintings.directory.with_name("backup"))
+    state.workspace.delete(collection)
+    with pytest.raises(LcbirError, match="not there any more"):
+        state.workspace.delete(collection)
+    assert Collection.names() == ["backup"]

@@ -116,7 +116,8 @@ class Grid {
         () => this.paint(),
       );
     }
-    Object.assign(this.marks, { collection: screen.collection, review: screen.review });
+    const { collection, review } = screen;
+    Object.assign(this.marks, { collection, review, isGone: false });
     if (earlier?.ranking !== screen.ranking) this.earlierThresholds = [];
     if (earlier?.id !== screen.id) this.layOut();
     if (isNewSearch && screen.view === "browse" && screen.canUseWords) {
