@@ -19,6 +19,7 @@ def show_app(server: ServerState) -> None:
     show_page_frame()
     pages = [
         st.Page("pages/search.py", title="Search", default=True),
+        st.Page("pages/counts.py", title="Counts"),
         st.Page("pages/collections.py", title="Collections"),
         st.Page("pages/benchmark.py", title="Benchmark"),
     ]

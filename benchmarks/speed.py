@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import clicks, hardware, indexing, objects, rounds, searching, words
+from benchmarks import clicks, hardware, indexing, labels, objects, rounds, searching, words
 from benchmarks.synthetic import BenchmarkData
 from lcbir._core.paths import find_bundled_path
 
@@ -17,6 +17,8 @@ PARTS = {
     "searching": searching.measure,
     "words": words.measure,
     "objects": objects.measure,
+    "labels": labels.measure_import,
+    "counts": labels.measure_counts,
     "app": clicks.measure,
 }
 

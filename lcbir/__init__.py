@@ -9,27 +9,32 @@ from lcbir._core.reports import (
     CollectionSummary,
     ExportReport,
     ImportReport,
+    LabelReport,
     RedescribeReport,
     SearchSummary,
     TagReport,
 )
-from lcbir._core.types import Mark, Object, QueryPart, Reading
+from lcbir._core.types import Mark, Mistake, Object, QueryPart, Reading
 
 if TYPE_CHECKING:
     from lcbir._api.collection import Collection
     from lcbir._api.hit import Hit, Hits
     from lcbir._api.search import Search
+    from lcbir._exchange.counts import Counts
 
 __all__ = [
     "AddReport",
     "Collection",
     "CollectionSummary",
+    "Counts",
     "ExportReport",
     "Hit",
     "Hits",
     "ImportReport",
+    "LabelReport",
     "LcbirError",
     "Mark",
+    "Mistake",
     "Object",
     "QueryPart",
     "RankingWarning",
@@ -41,10 +46,16 @@ __all__ = [
 ]
 
 # These are imported on first use, so that `lcbir --help` loads no numerical library.
-_LAZY_MODULES = {"Collection": "collection", "Hit": "hit", "Hits": "hit", "Search": "search"}
+_LAZY_MODULES = {
+    "Collection": "_api.collection",
+    "Counts": "_exchange.counts",
+    "Hit": "_api.hit",
+    "Hits": "_api.hit",
+    "Search": "_api.search",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name in _LAZY_MODULES:
-        return getattr(import_module(f"lcbir._api.{_LAZY_MODULES[name]}"), name)
+        return getattr(import_module(f"lcbir.{_LAZY_MODULES[name]}"), name)
     raise AttributeError(f"module 'lcbir' has no attribute {name!r}")

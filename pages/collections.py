@@ -7,7 +7,7 @@ from lcbir.ui.collections import manage, sources
 from lcbir.ui.common import activity, pickers, url_state
 from lcbir.ui.common.messages import show_errors, show_queued_messages
 from lcbir.ui.common.object_indexing import offer_objects
-from lcbir.ui.search import query_field
+from lcbir.ui.search import label_dialogs, query_field
 from lcbir.ui.server import samples
 
 names = Collection.names()
@@ -43,6 +43,8 @@ with main:
             if st.button("Delete collection"):
                 manage.open_deletion_dialog(collection)
         sources.show_add_forms(collection)
+        if len(collection) and st.button("Import labels"):
+            label_dialogs.open_labels_dialog(collection)
         query_field.offer_words(collection)
         offer_objects(collection)
         activity.show_progress(collection.directory)

@@ -6,6 +6,7 @@ from lcbir import Collection
 from lcbir._review.screen import PAGE_SIZE
 from lcbir.ui.common import activity, pickers, url_state
 from lcbir.ui.common.messages import show_queued_messages
+from lcbir.ui.common.review import open_review
 from lcbir.ui.common.session import get_server
 from lcbir.ui.search import chips, controls, first_steps, query_field
 from lcbir.ui.search.export_dialog import open_export_dialog
@@ -41,7 +42,7 @@ if photo_count == 0 or (is_indexing and photo_count < PAGE_SIZE):
     st.stop()
 
 with pickers.stop_if_gone(collection):
-    review = controls.open_review(collection, url_state.open_search(collection))
+    review = open_review(collection, url_state.open_search(collection))
 review.shows_message = shows_message
 with top_bar:
     pickers.show_location_menu(collection, review.search)

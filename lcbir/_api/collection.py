@@ -10,7 +10,14 @@ from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.hit import Hits, ImageReference, list_hits, to_path_or_id
 from lcbir._api.search import Search
 from lcbir._api.search_backend import SearchBackend
-from lcbir._api.validation import Day, as_list, check_limit, parse_filter
+from lcbir._api.validation import (
+    Day,
+    as_list,
+    check_limit,
+    parse_filter,
+    parse_gap,
+    parse_threshold,
+)
 from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.filters import ORDERS
 from lcbir._core.paths import PathLike, get_collection_directory, list_collections, parse_path
@@ -19,11 +26,13 @@ from lcbir._core.reports import (
     AddReport,
     CollectionSummary,
     ExportReport,
+    LabelReport,
     RedescribeReport,
     SearchSummary,
 )
-from lcbir._core.types import Mark, Settings
+from lcbir._core.types import MIN_DETECTION_SCORE, Mark, Settings
 from lcbir._exchange.archive import open_archive
+from lcbir._exchange.counts import Counts, check_groupings, sum_counts
 from lcbir._exchange.export import (
     DATASET_SELECTIONS,
     ExportClass,
@@ -394,10 +403,13 @@ class Collection:
         method: str | None = None,
         limit: int | None = 48,
         match: str | None = None,
+        threshold: float | None = None,
         folder: PathLike | None = None,
         since: Day = None,
         until: Day = None,
         added_since: Day = None,
+        min_count: int | None = None,
+        max_count: int | None = None,
         order: str = "score",
         progress: Progress = no_progress,
     ) -> Hits:
@@ -411,7 +423,9 @@ class Collection:
             Images that show the thing, and images that do not. They may be outside the collection.
         method : str, optional
             See `Search.rank`. By default it is "auto".
-        limit, match, folder, since, until, added_since, order, progress
+        threshold : float, optional
+            See `Search.threshold`.
+        limit, match, folder, since, until, added_since, min_count, max_count, order, progress
             See `Search.rank`.
 
         Returns
@@ -422,9 +436,13 @@ class Collection:
         check_limit(limit)
         check_choice("order", order, ORDERS)
         backend = self._backend
-        where = parse_filter(backend.store, folder, since, until, added_since)
+        where = parse_filter(backend.store, folder, since, until, added_since, min_count, max_count)
         settings = backend.derive_settings(
-            Settings(), words=words, method=method or Settings.method, match=match
+            Settings(),
+            words=words,
+            method=method or Settings.method,
+            match=match,
+            threshold=parse_threshold(threshold),
         )
         marks = [(to_path_or_id(image), Mark(True)) for image in as_list(relevant)]
         marks += [(to_path_or_id(image), Mark(False)) for image in as_list(irrelevant)]
@@ -443,6 +461,7 @@ class Collection:
         which: str = "marked",
         val: float = VALIDATION_SHARE,
         *,
+        keep_unchecked: bool = False,
         quick: bool = False,
         overwrite: bool = False,
         folder: PathLike | None = None,
@@ -453,6 +472,8 @@ class Collection:
     ) -> ExportReport:
         """Write a data set that a detector can train on, with a class for each search.
 
+        An object that several classes claim goes to the best, unless one class contains the other.
+
         Parameters
         ----------
         out : path
@@ -460,12 +481,15 @@ class Collection:
         format : {"coco", "yolo", "yolo-seg"}
             The layout of the labels.
         searches : iterable of str or Search, optional
-            The classes, in order. By default, all searches that can rank, the oldest first.
+            The classes, in order. By default they are all searches that have a relevant mark, and
+            with "matches" all that can rank, the oldest first.
         which : {"marked", "matches"}
             The marked photos, or those and the unmarked matches.
         val : float
             About this share of each class is held out for validation. Photos keep their split in
             later exports. Near-duplicates stay together, as do frames taken seconds apart.
+        keep_unchecked : bool
+            Keep the photos that match a class and have no box of it. By default they are held back.
         quick, overwrite
             See `Search.export`.
         folder, since, until, added_since
@@ -481,8 +505,12 @@ class Collection:
         backend, export_format = self._backend, get_format(format, datasets_only=True)
         check_choice("selection", which, DATASET_SELECTIONS)
         where = parse_filter(backend.store, folder, since, until, added_since)
-        options = SelectionOptions(which, where=where, for_training=True)
+        options = SelectionOptions(
+            which, where=where, for_training=True, keeps_unchecked=keep_unchecked
+        )
         classes = self._open_classes(searches)
+        if searches is None and which == "marked":
+            classes = [search for search in classes if search.has_relevant_mark()]
 
         def make_classes(progress: Progress) -> list[ExportClass]:
             return [search.make_dataset_class(which, progress) for search in classes]
@@ -497,6 +525,123 @@ class Collection:
             overwrite=overwrite,
             progress=progress,
         )
+
+    def count(
+        self,
+        searches: Iterable[str | Search] | str | None = None,
+        *,
+        by: Iterable[str] | str | None = None,
+        gap: float = 30,
+        folder: PathLike | None = None,
+        since: Day = None,
+        until: Day = None,
+        added_since: Day = None,
+        progress: Progress = no_progress,
+    ) -> Counts:
+        """Count the objects of some searches, in the relevant photos and the matches.
+
+        An object that several claim is counted for the best, unless one class contains the other.
+        A photo that is not complete takes a second or so, unless `index_objects` has been called.
+
+        Parameters
+        ----------
+        searches : iterable of str or Search, optional
+            The classes. By default, all searches that can rank, the oldest first.
+        by : {"event", "folder", "day", "hour"} or an iterable of them, optional
+            Sum the counts. An event counts as its fullest photo, and an hour is one of the day.
+        gap : float
+            An event is a run of photos in one folder with no pause of more minutes than this.
+        folder, since, until, added_since
+            See `Search.rank`.
+        progress : callable, optional
+            See `add`.
+
+        Returns
+        -------
+        Counts
+            Without `by`, a row for each photo and class that it holds, with the keys "path",
+            "folder", "taken", "event", "class", "count", "score" and "source". The source is
+            "confirmed" if the photo is complete for that class, and otherwise "predicted".
+        """
+        backend, groupings = self._backend, as_list(by or ())
+        check_groupings(groupings)
+        where = parse_filter(backend.store, folder, since, until, added_since)
+        classes = list({each.saved.number: each for each in self._open_classes(searches)}.values())
+        if not classes:
+            raise LcbirError("There is nothing to count: give a search words or a relevant mark.")
+
+        def make_classes(progress: Progress) -> list[ExportClass]:
+            return [search.make_dataset_class("matches", progress) for search in classes]
+
+        counts = backend.count(make_classes, where, parse_gap(gap), progress)
+        return sum_counts(counts, groupings) if groupings else counts
+
+    def import_labels(
+        self,
+        path: PathLike,
+        *,
+        min_score: float = MIN_DETECTION_SCORE,
+        progress: Progress = no_progress,
+    ) -> LabelReport:
+        """Import labels or a detector's output for photos of this collection, whole or not at all.
+
+        Each class becomes a search, or adds to the one of its name. Labels become confirmed
+        objects, and detections become proposals. Nothing that the user has marked or drawn is
+        overwritten. One `Search.undo`, in any of those searches, takes the import back.
+
+        Parameters
+        ----------
+        path : path
+            A data set's folder or zip, or its file of labels. It may be COCO, YOLO, Pascal VOC,
+            CVAT for images, MegaDetector's JSON or an lcbir data set.
+        min_score : float
+            Detections with a lower confidence are left out.
+        progress : callable, optional
+            See `add`.
+
+        Returns
+        -------
+        LabelReport
+            What was imported, and what was skipped and why.
+        """
+        if not (isinstance(min_score, int | float) and 0 <= min_score <= 1):
+            raise LcbirError(f"The lowest score is {min_score!r}: give a number from 0 to 1.")
+        return self._backend.import_labels(parse_path(path), progress, min_score)
+
+    def copy_searches(
+        self,
+        collection: "Collection",
+        searches: Iterable[str | Search] | str | None = None,
+        *,
+        progress: Progress = no_progress,
+    ) -> list[Search]:
+        """Copy several searches to another collection, all or none, as `Search.copy_to` does one.
+
+        Parameters
+        ----------
+        collection : Collection
+            Where to copy them.
+        searches : iterable of str or Search, optional
+            By default, all that can rank.
+        progress : callable, optional
+            See `add`.
+
+        Returns
+        -------
+        list of Search
+            The new searches.
+        """
+        originals = list(map(Search, self._open_classes(searches)))
+        if not originals:
+            raise LcbirError("There is no search to copy: give one words or a relevant mark.")
+        copies: list[Search] = []
+        try:
+            copies.extend(search.copy_to(collection, progress=progress) for search in originals)
+        except BaseException:
+            for copy in copies:
+                copy.delete()
+            raise
+        return copies
 
     def summary(self) -> CollectionSummary:
         """Return what the collection holds.

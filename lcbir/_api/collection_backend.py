@@ -5,9 +5,12 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from lcbir._api.validation import check_object_threshold
 from lcbir._core.errors import (
@@ -21,9 +24,10 @@ from lcbir._core.files import explain_read_error
 from lcbir._core.filters import NO_FILTER, Filter
 from lcbir._core.paths import DATABASE, PathLike, display_path, list_collections
 from lcbir._core.progress import DOWNLOADING, Progress, no_progress
-from lcbir._core.reports import AddReport, ExportReport, RedescribeReport
+from lcbir._core.reports import AddReport, ExportReport, LabelReport, RedescribeReport
 from lcbir._core.text import normalize_words
-from lcbir._core.types import Feedback, Mark, Settings, Upload
+from lcbir._core.types import MIN_DETECTION_SCORE, Feedback, Mark, Settings, Upload
+from lcbir._exchange.counts import Counts, count_photos
 from lcbir._exchange.export import (
     ExportClass,
     ExportFormat,
@@ -32,6 +36,7 @@ from lcbir._exchange.export import (
     write_export,
 )
 from lcbir._exchange.export.split import VALIDATION_SHARE
+from lcbir._exchange.import_labels import import_labels
 from lcbir._index.index import Index
 from lcbir._index.manager import IndexManager
 from lcbir._ingest.add import AddRun
@@ -45,6 +50,7 @@ from lcbir._objects.finder import ObjectFinder
 from lcbir._objects.networks import has_deep_features
 from lcbir._objects.ranking import StoredObjects
 from lcbir._ranking import pipeline
+from lcbir._ranking.detections import find_confidences
 from lcbir._ranking.methods import METHODS
 from lcbir._ranking.query import build_query
 from lcbir._ranking.result import Ranking
@@ -253,14 +259,20 @@ class CollectionBackend:
             query = build_query(self.store, self.inference, feedback, settings, can_count=can_count)
             return pipeline.rank(index, query, self.store.images.list_indexed(), objects)
 
-        has_relevant = any(each.mark and each.mark.relevant for each in feedback.values())
-        if not (settings.words or has_relevant):
+        if not (settings.words or self.has_examples(feedback)):
             raise LcbirError(
                 "No photo is marked relevant: mark one, or say in words what you want."
             )
         if not len(self.store.images.list_indexed()):
             raise LcbirError("The collection is empty: add some photos to it first.")
         return self.run_maintained(run_stages, progress)
+
+    def has_examples(self, feedback: Mapping[int, Feedback]) -> bool:
+        """Tell whether some photo is marked relevant, or has a detection that awaits review."""
+        if any(each.mark and each.mark.relevant for each in feedback.values()):
+            return True
+        detected = list(find_confidences(feedback))
+        return bool(detected) and bool(np.isin(detected, self.store.images.list_indexed()).any())
 
     def rank_unsaved(self, changes: MarkChanges, settings: Settings, progress: Progress) -> Ranking:
         """Rank by marks that are in no search, and store none of their external images."""
@@ -314,6 +326,43 @@ class CollectionBackend:
             )
 
         return self.run_maintained(select_and_write, progress, options.where)
+
+    def count(
+        self,
+        make_classes: Callable[[Progress], Sequence[ExportClass]],
+        where: Filter,
+        gap: timedelta,
+        progress: Progress,
+    ) -> Counts:
+        """Count the objects of some classes in each photo."""
+
+        def count_classes() -> Counts:
+            classes = make_classes(progress)
+            return count_photos(self.store, self.inference, classes, where, gap, progress)
+
+        return self.run_maintained(count_classes, progress, where)
+
+    def import_labels(
+        self,
+        source: Path | Sequence[Upload],
+        progress: Progress,
+        min_score: float = MIN_DETECTION_SCORE,
+        allowed: Sequence[Path] | None = None,
+    ) -> LabelReport:
+        """Import a data set's labels. Nothing outside `allowed` folders is read."""
+        if not len(self.store.images.list_indexed()):
+            raise LcbirError(
+                "The collection is empty: add the photos first, and then their labels."
+            )
+        with translate_disk_errors():
+            return import_labels(
+                self.store,
+                source,
+                can_use_words=bool(self.indexes.coverage.count()),
+                min_score=min_score,
+                allowed=allowed,
+                progress=progress,
+            )
 
     def make_finder(self, ranking: Ranking) -> ObjectFinder:
         """Return what finds the objects of a ranking."""

@@ -177,7 +177,9 @@ def list_hits(
 ) -> Hits:
     """Return a ranking's best unmarked images that pass a filter."""
     store = backend.store
-    numbers, scores = ranking.find_best(ranking.select_unmarked(store.find_images(where)), limit)
+    finder = backend.make_finder(ranking)
+    images = finder.filter_by_count(store.find_images(where), where)
+    numbers, scores = ranking.find_best(ranking.select_unmarked(images), limit)
     checked = numbers[:CHECKED_HITS] if limit is None else numbers
     store.descriptors.check_labels(store.feature_versions.read_current(), checked)
     score_of = dict(zip(numbers.tolist(), scores.tolist(), strict=True))
@@ -189,6 +191,5 @@ def list_hits(
     notices = list_notices(store, ranking, where)
     if limit != 0 and not photos:
         notices.append(f"No unmarked photo is {where or 'left'}.")
-    finder = backend.make_finder(ranking)
     hits = (Hit(photo, score_of[photo.number], store, ranking, finder) for photo in photos)
     return Hits(hits, notices, ranking.query.reading)

@@ -8,14 +8,14 @@ import numpy as np
 from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.hit import Hits, ImageReference, list_hits, to_path_or_id
 from lcbir._api.search_backend import SearchBackend
-from lcbir._api.validation import Day, as_list, check_limit, parse_filter
+from lcbir._api.validation import Day, as_list, check_limit, parse_filter, parse_threshold
 from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.filters import ORDERS
 from lcbir._core.paths import PathLike, parse_path
 from lcbir._core.progress import Progress, no_progress
 from lcbir._core.reports import ExportReport, ImportReport, SearchSummary, TagReport
 from lcbir._core.text import check_search_name
-from lcbir._core.types import Mark, Object, Reading, make_mark
+from lcbir._core.types import Mark, Mistake, Object, Reading, make_mark
 from lcbir._exchange.archive import write_archive
 from lcbir._exchange.export import (
     ExportClass,
@@ -80,6 +80,19 @@ class Search:
         """The parts that the words are read as, or None if there are no words."""
         words = self.words
         return parse_words(words) if words else None
+
+    @property
+    def threshold(self) -> float | None:
+        """The score at which the matches end, or None while lcbir places it. Setting it saves it.
+
+        It stays at that score as marks are added. New words, or another method, reset it to None.
+        """
+        threshold = self._backend.read_settings().threshold
+        return threshold.score if threshold else None
+
+    @threshold.setter
+    def threshold(self, threshold: float | None) -> None:
+        self._backend.change_settings(threshold=parse_threshold(threshold))
 
     @property
     def object_threshold(self) -> float | None:
@@ -195,8 +208,29 @@ class Search:
             self._saved.change(marks)
         return report
 
+    def find_mistakes(self, *, progress: Progress = no_progress) -> list[Mistake]:
+        """Find the saved labels that the search disagrees with most.
+
+        Each photo that has boxes, and each of the 72 irrelevant ones that rank best, is judged by
+        what the others teach. That takes a second or so a photo unless `Collection.index_objects`
+        has been called.
+
+        Parameters
+        ----------
+        progress : callable, optional
+            See `Collection.add`.
+
+        Returns
+        -------
+        list of Mistake
+            At most one for each photo, the likeliest first.
+        """
+        return self._backend.find_mistakes(progress)
+
     def undo(self) -> bool:
         """Take back the last change to the marks, the objects or the words.
+
+        An import of labels is taken back in all the searches that it changed.
 
         Returns
         -------
@@ -225,6 +259,8 @@ class Search:
         since: Day = None,
         until: Day = None,
         added_since: Day = None,
+        min_count: int | None = None,
+        max_count: int | None = None,
         order: str = "score",
         progress: Progress = no_progress,
     ) -> Hits:
@@ -246,6 +282,9 @@ class Search:
             Keep to the images taken on and between these days, such as "2024-05-31".
         added_since : date or str, optional
             Keep to the images that were added on or after this day.
+        min_count, max_count : int, optional
+            Keep to the matches that hold at least, or at most, so many objects. Each match takes a
+            second or so unless `Collection.index_objects` has been called.
         order : {"score", "date"}
             With "date", the hits that are returned are sorted with the oldest first.
         progress : callable, optional
@@ -265,7 +304,9 @@ class Search:
         check_limit(limit)
         check_choice("order", order, ORDERS)
         collection = self._collection
-        where = parse_filter(collection.store, folder, since, until, added_since)
+        where = parse_filter(
+            collection.store, folder, since, until, added_since, min_count, max_count
+        )
         if method and not match:
             match = collection.indexes.list_descriptors()[0]
 
@@ -288,6 +329,8 @@ class Search:
         since: Day = None,
         until: Day = None,
         added_since: Day = None,
+        min_count: int | None = None,
+        max_count: int | None = None,
         order: str = "score",
         progress: Progress = no_progress,
     ) -> ExportReport:
@@ -301,15 +344,16 @@ class Search:
         format : {"csv", "json", "coco", "copies", "crops", "yolo", "yolo-seg"}
             The first three make one file, and the others a folder. The last two make a data set
             with one class, as `Collection.export_dataset` does.
-        which : {"matches", "marked", "top"}
-            The matches with the photos marked relevant, the marked photos, or the best unmarked.
+        which : {"matches", "marked", "top", "rest"}
+            The matches with the photos marked relevant, the marked photos, the best unmarked ones,
+            or the photos below the threshold with those marked irrelevant.
         top : int
             How many photos "top" takes.
         overwrite : bool
             Whether a file may be replaced. A folder that holds anything never is.
         quick : bool
             Predict objects by the pieces of the highlight, which saves a second or so a photo.
-        folder, since, until, added_since, order
+        folder, since, until, added_since, min_count, max_count, order
             See `rank`.
         progress : callable, optional
             See `Collection.add`.
@@ -320,11 +364,13 @@ class Search:
             What was written, and which photos were left out.
         """
         collection, export_format = self._collection, get_format(format)
-        where = parse_filter(collection.store, folder, since, until, added_since)
+        where = parse_filter(
+            collection.store, folder, since, until, added_since, min_count, max_count
+        )
         options = SelectionOptions(which, top, where, order, export_format.kind == "dataset")
 
         def make_classes(progress: Progress) -> list[ExportClass]:
-            needs_ranking = which != "marked"
+            needs_ranking = which != "marked" or where.needs_counts
             return [self._backend.make_export_class(needs_ranking=needs_ranking, progress=progress)]
 
         return collection.export(

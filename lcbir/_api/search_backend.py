@@ -19,12 +19,14 @@ from lcbir._core.filters import Filter
 from lcbir._core.progress import Progress, no_progress
 from lcbir._core.reports import TagReport
 from lcbir._core.text import check_search_name
-from lcbir._core.types import Photo, Settings
+from lcbir._core.types import Mark, Mistake, Photo, Settings
 from lcbir._exchange.archive import SearchArchive
 from lcbir._exchange.export import ExportClass, SelectionOptions, note_undated, select_photos
 from lcbir._exchange.keywords import Tagger, check_keyword
 from lcbir._exchange.transfer import unpack_search
 from lcbir._ingest.external import resolve_image
+from lcbir._objects.mistakes import find_mistakes
+from lcbir._objects.networks import load_detection
 from lcbir._ranking.result import Ranking
 from lcbir._storage.searches.saved_search import SavedSearch
 
@@ -120,12 +122,19 @@ class SearchBackend:
         """Tell whether it keeps words that its collection cannot use yet."""
         return self.saved.read_settings().words != self.read_settings().words
 
+    def has_relevant_mark(self) -> bool:
+        """Tell whether one of the collection's own photos is marked relevant."""
+        relevant = [number for number, mark in self.saved.read_marks().items() if mark.relevant]
+        return not all(
+            photo.external for photo in self.collection.store.images.read_photos(relevant)
+        )
+
     def can_rank(self) -> bool:
-        """Tell whether it has words or a relevant mark, and photos to rank by them."""
+        """Tell whether it has words, a relevant mark or detections, and photos to rank by them."""
         if self.read_settings().words:
             return bool(self.collection.indexes.coverage.count())
-        has_relevant = any(mark.relevant for mark in self.saved.read_marks().values())
-        return has_relevant and len(self.collection.store.images.list_indexed()) > 0
+        has_examples = self.collection.has_examples(self.saved.read_feedback())
+        return has_examples and len(self.collection.store.images.list_indexed()) > 0
 
     def rank(
         self, method: str | None = None, match: str | None = None, progress: Progress = no_progress
@@ -158,14 +167,34 @@ class SearchBackend:
         needs_ranking = which == "matches" and self.can_rank()
         return self.make_export_class(needs_ranking=needs_ranking, progress=progress)
 
+    def find_mistakes(self, progress: Progress) -> list[Mistake]:
+        """Return the labels that the search disagrees with, the likeliest mistake first."""
+        collection, name = self.collection, self.saved.read_name()
+        store = collection.store
+        if not any(mark.relevant and mark.objects for mark in self.saved.read_marks().values()):
+            raise LcbirError(f"{name!r} has no saved boxes to check: import or accept some first.")
+        if reason := load_detection(store, collection.inference, progress):
+            raise LcbirError(f"Checking labels needs the detector, and deep features. {reason}")
+
+        def read_other_marks(photo: Photo) -> dict[str, Mark]:
+            marks = store.searches.read_marks_of(photo.number)
+            return {other: mark for other, mark in marks.items() if other != name}
+
+        def find() -> list[Mistake]:
+            finder = collection.make_finder(self.rank(progress=progress))
+            return find_mistakes(store, finder, read_other_marks, progress)
+
+        return collection.run_maintained(find, progress)
+
     def select_for_tagging(
         self, which: str, where: Filter, ranking: Ranking | None = None
     ) -> TagSelection:
         """Return the marked photos, and with "matches" those of a ranking too."""
         check_choice("selection", which, ("marked", "matches"))
         store = self.collection.store
-        ranking = (ranking or self.rank()) if which == "matches" else None
-        classes = [ExportClass(self.saved.read_name(), self.saved.read_marks(), ranking)]
+        ranking = (ranking or self.rank()) if which == "matches" or where.needs_counts else None
+        finder = self.collection.make_finder(ranking) if ranking else None
+        classes = [ExportClass(self.saved.read_name(), self.saved.read_marks(), ranking, finder)]
         chosen = marked = select_photos(
             store, classes, SelectionOptions("marked", where=where)
         ).records

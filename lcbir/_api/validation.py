@@ -1,8 +1,9 @@
 """Checking the arguments of the public API, once, so that the code behind it can trust them."""
 
+import math
 import os
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from numbers import Real
 from typing import Any
 
@@ -11,10 +12,14 @@ import numpy as np
 from lcbir._core.errors import LcbirError, list_choices
 from lcbir._core.filters import Filter
 from lcbir._core.paths import PathLike, display_path, parse_path
+from lcbir._core.types import Threshold
 from lcbir._ingest.remove import resolve_folder
 from lcbir._storage.store import Store
 
 Day = date | str | None
+
+# A year.
+MAX_GAP_MINUTES = 525_600
 
 
 def as_list(items: Any) -> list[Any]:
@@ -41,22 +46,51 @@ def check_object_threshold(threshold: float | None) -> float | None:
     return float(threshold)
 
 
+def parse_threshold(threshold: float | None) -> Threshold | None:
+    """Return the threshold at a score, or None for the automatic one."""
+    if threshold is None:
+        return None
+    if isinstance(threshold, bool) or not (
+        isinstance(threshold, Real) and math.isfinite(threshold)
+    ):
+        raise LcbirError(
+            f"The threshold is {threshold!r}: give a score such as 0.5, or None to have it placed."
+        )
+    return Threshold(float(threshold))
+
+
+def parse_gap(minutes: float) -> timedelta:
+    """Return the longest pause within an event."""
+    if not (isinstance(minutes, Real) and 0 <= float(minutes) <= MAX_GAP_MINUTES):
+        raise LcbirError(f"The gap is {minutes!r}: give 0 to {MAX_GAP_MINUTES:,} minutes.")
+    return timedelta(minutes=float(minutes))
+
+
 def parse_filter(
     store: Store,
     folder: PathLike | None = None,
     since: Day = None,
     until: Day = None,
     added_since: Day = None,
+    min_count: int | None = None,
+    max_count: int | None = None,
 ) -> Filter:
     """Return the filter that these arguments describe."""
     first_day, last_day = _parse_day("since", since), _parse_day("until", until)
     if first_day and last_day and first_day > last_day:
         raise LcbirError(f"The dates run backwards, from {first_day} to {last_day}: swap them.")
+    for count in (min_count, max_count):
+        if count is not None and not (isinstance(count, int | np.integer) and count > 0):
+            raise LcbirError(f"The count is {count!r}: give a whole number of objects, from 1.")
+    if min_count and max_count and min_count > max_count:
+        raise LcbirError(f"No photo has at least {min_count} and at most {max_count}: change one.")
     return Filter(
         folder=None if folder is None else _parse_folder(store, folder),
         since=first_day,
         until=last_day,
         added_since=_parse_day("added_since", added_since),
+        min_count=min_count,
+        max_count=max_count,
     )
 
 

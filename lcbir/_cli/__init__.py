@@ -15,13 +15,14 @@ from typing import Annotated
 import typer
 
 from lcbir._cli.bench import bench
+from lcbir._cli.count import count
 from lcbir._cli.export import dataset, export, tag
 from lcbir._cli.help import CommandWithChoices
 from lcbir._cli.indexing import index, redescribe, remove
 from lcbir._cli.manage import delete, describe, list_, rename
 from lcbir._cli.search import search
 from lcbir._cli.serve import serve
-from lcbir._cli.transfer import copy, import_, load, save
+from lcbir._cli.transfer import copy, import_, import_labels, load, save
 from lcbir._core.errors import LcbirError, translate_disk_errors
 
 app = typer.Typer(
@@ -30,10 +31,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(serve, index, search, export, dataset, tag, copy, save, load, import_),
+    *(serve, index, search, export, dataset, count, tag, copy, save, load, import_, import_labels),
     *(list_, describe, rename, delete, remove, redescribe, bench),
 ):
-    app.command(command.__name__.rstrip("_"), cls=CommandWithChoices)(command)
+    app.command(command.__name__.rstrip("_").replace("_", "-"), cls=CommandWithChoices)(command)
 
 
 def _print_version(show_version: bool) -> None:

@@ -28,6 +28,8 @@ Folder = Annotated[str | None, Option(metavar="PATH", help="Only photos under th
 Since = Annotated[str | None, Option(metavar="DATE", help="Only photos taken from YYYY-MM-DD.")]
 Until = Annotated[str | None, Option(metavar="DATE", help="Only photos taken up to that day.")]
 AddedSince = Annotated[str | None, Option(metavar="DATE", help="Only photos added from that day.")]
+MinCount = Annotated[int | None, Option(metavar="N", help="Only photos with N objects or more.")]
+MaxCount = Annotated[int | None, Option(metavar="N", help="Only matches with at most N objects.")]
 Order = Annotated[str, Option(metavar="ORDER", help="score, or date for the oldest first.")]
 
 
@@ -59,6 +61,16 @@ def open_or_create_search(collection: "Collection", name: str) -> Iterator["Sear
         if search.name not in existing:
             search.delete()
         raise
+
+
+def parse_threshold(text: str) -> float | None:
+    """Return the score that `--threshold` gives, or None for the automatic one."""
+    try:
+        return None if text.lower() in ("auto", "none") else float(text)
+    except ValueError:
+        raise lcbir.LcbirError(
+            f"--threshold is {text!r}: give a score such as 0.5, or auto."
+        ) from None
 
 
 def expand_patterns(paths: Iterable[str] | None) -> list[str]:

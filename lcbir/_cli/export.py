@@ -11,6 +11,8 @@ from lcbir._cli.common import (
     AddedSince,
     CollectionName,
     Folder,
+    MaxCount,
+    MinCount,
     Order,
     Overwrite,
     SearchName,
@@ -19,6 +21,7 @@ from lcbir._cli.common import (
     draw_progress_bar,
     open_collection,
     open_search,
+    parse_threshold,
     say,
     say_skipped,
 )
@@ -43,23 +46,38 @@ def export(
     top: Annotated[
         int | None, Option(min=1, metavar="N", help="The best N unmarked photos instead.")
     ] = None,
+    rest: Annotated[
+        bool, Option("--rest", help="The photos below the threshold, and the irrelevant, instead.")
+    ] = False,
+    threshold: Annotated[
+        str | None, Option(metavar="SCORE", help="Set the search's threshold first; or auto.")
+    ] = None,
     quick: Quick = False,
     overwrite: Overwrite = False,
     folder: Folder = None,
     since: Since = None,
     until: Until = None,
     added_since: AddedSince = None,
+    min_count: MinCount = None,
+    max_count: MaxCount = None,
     order: Order = "score",
 ) -> None:
     """Export a saved search: by default its matches, with the photos marked relevant."""
-    if marked and top:
-        raise LcbirError("--marked and --top choose different photos: give one of them.")
+    chosen = [name for name, flag in {"marked": marked, "top": top, "rest": rest}.items() if flag]
+    if len(chosen) > 1:
+        raise LcbirError(
+            f"--{chosen[0]} and --{chosen[1]} choose different photos: give one of them."
+        )
     export_format = export_format or _infer_format(out)
+    saved = open_search(collection, search)
+    if threshold is not None:
+        saved.threshold = parse_threshold(threshold)
+        say(f"The threshold of {saved.name!r} is now {threshold}.")
     with draw_progress_bar() as progress:
-        report = open_search(collection, search).export(
+        report = saved.export(
             out,
             export_format,
-            which="marked" if marked else "top" if top else "matches",
+            which=chosen[0] if chosen else "matches",
             top=top or 0,
             quick=quick,
             overwrite=overwrite,
@@ -67,6 +85,8 @@ def export(
             since=since,
             until=until,
             added_since=added_since,
+            min_count=min_count,
+            max_count=max_count,
             order=order,
             progress=progress,
         )
@@ -77,7 +97,7 @@ def dataset(
     collection: CollectionName,
     out: Annotated[str, Argument(metavar="OUT", help="The folder or .zip to write.")],
     search: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A class; by default every search.")
+        list[str] | None, Option(metavar="NAME", help="A class; by default all with photos.")
     ] = None,
     export_format: Annotated[
         str, Option("--format", metavar="NAME", help="{dataset_formats}.")
@@ -86,6 +106,9 @@ def dataset(
     val: Annotated[
         float, Option(metavar="SHARE", help="The share of photos held out for validation.")
     ] = 0.2,
+    keep_unchecked: Annotated[
+        bool, Option("--keep-unchecked", help="Keep photos that match a class and lack its box.")
+    ] = False,
     quick: Quick = False,
     overwrite: Overwrite = False,
     folder: Folder = None,
@@ -101,6 +124,7 @@ def dataset(
             search or None,
             "matches" if matches else "marked",
             val,
+            keep_unchecked=keep_unchecked,
             quick=quick,
             overwrite=overwrite,
             progress=progress,
@@ -160,8 +184,10 @@ def _infer_format(out: str) -> str:
 
 
 def _say_report(report: ExportReport, out: str, export_format: str) -> None:
+    left_out = {name for name, _ in report.skipped}
     for name, class_name in report.unchecked:
-        say(f"Not checked for {class_name}, which it matches: {name}")
+        if name not in left_out:
+            say(f"Not checked for {class_name}, which it matches: {name}")
     for _, reason in report.skipped:
         say(f"Left out {reason}")
     for note in report.notes:

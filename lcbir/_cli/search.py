@@ -14,6 +14,8 @@ from lcbir._cli.common import (
     AddedSince,
     CollectionName,
     Folder,
+    MaxCount,
+    MinCount,
     Order,
     Since,
     Until,
@@ -21,6 +23,7 @@ from lcbir._cli.common import (
     expand_patterns,
     open_collection,
     open_or_create_search,
+    parse_threshold,
     say,
 )
 from lcbir._core.paths import display_path
@@ -53,14 +56,20 @@ def search(
             metavar="SEARCH", help="Rank by this search, adding the marks and setting the words."
         ),
     ] = None,
+    threshold: Annotated[
+        str | None, Option(metavar="SCORE", help="Where the matches end, or auto; --save keeps it.")
+    ] = None,
     folder: Folder = None,
     since: Since = None,
     until: Until = None,
     added_since: AddedSince = None,
+    min_count: MinCount = None,
+    max_count: MaxCount = None,
     order: Order = "score",
 ) -> None:
     """Rank a collection by words or example photos; --like and --unlike may be repeated."""
     opened = open_collection(collection)
+    score = parse_threshold(threshold or "auto")
     if not like and not (words or "").strip() and save not in opened.searches():
         with draw_progress_bar() as progress:
             names = (
@@ -81,19 +90,24 @@ def search(
             "since": since,
             "until": until,
             "added_since": added_since,
+            "min_count": min_count,
+            "max_count": max_count,
             "order": order,
             "progress": progress,
         }
         if save is None:
-            hits = opened.rank(words, relevant, irrelevant, **options)
+            hits = opened.rank(words, relevant, irrelevant, threshold=score, **options)
         else:
             with open_or_create_search(opened, save) as saved, _undo_on_error(saved):
                 saved.mark_all(relevant, irrelevant)
                 if words is not None:
                     # New words drop the threshold for good, so try them before they are saved.
                     marked = [mark.image for mark in saved.marks() if mark.relevant]
-                    opened.rank(words, marked, **options)
+                    opened.rank(words, marked, threshold=score, **options)
                     saved.words = words
+                if threshold is not None:
+                    saved.rank(**options)  # a mistake in them must not cost the old threshold
+                    saved.threshold = score
                 hits = saved.rank(**options)
     is_split = hits.reading is not None and not hits.reading.is_plain
     if is_split:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from lcbir import LcbirError
 from lcbir._cli.common import (
     CollectionName,
     Overwrite,
@@ -15,6 +16,7 @@ from lcbir._cli.common import (
     say_skipped,
 )
 from lcbir._core.reports import pluralize
+from lcbir._core.types import MIN_DETECTION_SCORE
 
 if TYPE_CHECKING:
     from lcbir import Search
@@ -26,15 +28,22 @@ NewName = Annotated[
 
 def copy(
     collection: CollectionName,
-    search: SearchName,
-    target: Annotated[str, Argument(metavar="TARGET", help="The collection to copy it to.")],
+    searches: Annotated[list[str], Argument(metavar="SEARCH...", help="The searches to copy.")],
+    target: Annotated[str, Argument(metavar="TARGET", help="The collection to copy them to.")],
     name: NewName = None,
 ) -> None:
-    """Copy a search's words, marks and boxes to another collection, with its photos as examples."""
-    saved, destination = open_search(collection, search), open_collection(target)
+    """Copy searches' words, marks and boxes to another collection, with photos as examples."""
+    if name is not None and len(searches) > 1:
+        raise LcbirError("--name is for one search: copy them one by one, or leave it out.")
+    source, destination = open_collection(collection), open_collection(target)
     with draw_progress_bar() as progress:
-        new_search = saved.copy_to(destination, name=name, progress=progress)
-    _say_new_search(new_search)
+        if name is None:
+            copies = source.copy_searches(destination, searches, progress=progress)
+        else:
+            saved = source.search(searches[0], create=False)
+            copies = [saved.copy_to(destination, name=name, progress=progress)]
+    for new_search in copies:
+        _say_new_search(new_search)
 
 
 def save(
@@ -77,6 +86,25 @@ def import_(
     report = saved.import_marks(file, relevant=not irrelevant)
     say_skipped(report.skipped)
     say(report if saved.name in existing else f"{report} The search {saved.name!r} is new.")
+
+
+def import_labels(
+    collection: CollectionName,
+    path: Annotated[str, Argument(metavar="PATH", help="A data set's folder, zip or label file.")],
+    min_score: Annotated[
+        float, Option(metavar="SCORE", help="Leave out detections with a lower confidence.")
+    ] = MIN_DETECTION_SCORE,
+) -> None:
+    """Import COCO, YOLO, Pascal VOC, CVAT or MegaDetector labels, with a search for each class."""
+    with draw_progress_bar() as progress:
+        report = open_collection(collection).import_labels(
+            path, min_score=min_score, progress=progress
+        )
+    say_skipped(report.skipped)
+    for line in (*report.notes, report):
+        say(line)
+    if report.new_searches:
+        say(f"New searches: {', '.join(map(repr, report.new_searches))}.")
 
 
 def _say_new_search(search: "Search") -> None:

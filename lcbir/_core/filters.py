@@ -20,6 +20,9 @@ class Filter:
         The first and the last day on which it may have been taken.
     added_since : date or None
         The first day on which it may have been added.
+    min_count, max_count : int or None
+        The fewest and the most objects of a search that it may hold. The store knows nothing of
+        these: see `ObjectFinder.filter_by_count`.
     """
 
     folder: str | None = None
@@ -27,6 +30,13 @@ class Filter:
     since: date | None = None
     until: date | None = None
     added_since: date | None = None
+    min_count: int | None = None
+    max_count: int | None = None
+
+    @property
+    def needs_counts(self) -> bool:
+        """Whether it asks how many objects a photo holds."""
+        return bool(self.min_count or self.max_count)
 
     @property
     def needs_dates(self) -> bool:
@@ -42,7 +52,14 @@ class Filter:
         >>> print(Filter("trap 1", until=date(2024, 5, 1)))
         in trap 1, taken up to 2024-05-01
         """
-        phrases = "in {}", "named “{}”", "taken from {}", "taken up to {}", "added since {}"
+        phrases: tuple[str, ...] = (
+            "in {}",
+            "named “{}”",
+            "taken from {}",
+            "taken up to {}",
+            "added since {}",
+        )
+        phrases += "with {} or more", "with at most {}"
         pairs = zip(phrases, vars(self).values(), strict=True)
         return ", ".join(phrase.format(value) for phrase, value in pairs if value)
 

@@ -111,8 +111,8 @@ class ExportReport:
     val : int
         How many photos of a data set are held out for validation.
     unchecked : list of (str, str)
-        Each photo of a data set that matches a class which it was not marked for, and that class.
-        A detector would learn from it to miss the class.
+        Each photo that matches a class of a data set but has no box of it, and that class. A
+        detector would learn from it to miss the class, so by default it is among the `skipped`.
     """
 
     photos: int = 0
@@ -188,6 +188,44 @@ class ImportReport:
     def __str__(self) -> str:
         others = _list_counts({"listed with no mark": self.unmarked, "skipped": len(self.skipped)})
         return f"{self.relevant:,} marked relevant and {self.irrelevant:,} irrelevant{others}."
+
+
+@dataclass
+class LabelReport:
+    """What `Collection.import_labels` did. `str` gives it as a sentence.
+
+    Attributes
+    ----------
+    format : str
+        The format that the labels were read as.
+    photos : int
+        How many of the collection's photos they are about.
+    objects, detections : int
+        How many objects were saved as confirmed, and how many are proposed for review.
+    classes, new_searches : list of str
+        The search of each class, and those of them that the import made.
+    skipped : list of (str, str)
+        The name of each photo whose labels were left out, for one class or all, and the reason.
+    notes : list of str
+        Sentences on what else to know, such as that some boxes were clipped.
+    """
+
+    format: str
+    photos: int = 0
+    objects: int = 0
+    detections: int = 0
+    classes: list[str] = field(default_factory=list)
+    new_searches: list[str] = field(default_factory=list)
+    skipped: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        photos, classes = pluralize(self.photos, "photo"), len(self.classes)
+        return (
+            f"Read as {self.format}: {photos} of {pluralize(classes, 'class', 'classes')}, with "
+            f"{pluralize(self.objects, 'new label')} and {pluralize(self.detections, 'detection')} "
+            f"to review{_list_counts({'skipped': len(self.skipped)})}."
+        )
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,22 @@ from typing import NamedTuple, Self
 import numpy as np
 from cachetools import cachedmethod
 
+from lcbir._core.filters import Filter
 from lcbir._core.threads import single_threaded
-from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Object, Photo
+from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Mark, Object, Photo
 from lcbir._objects.candidate_store import CandidateStore
 from lcbir._objects.examples import find_nearest
 from lcbir._objects.model import DEFAULT_THRESHOLD, ObjectModel
 from lcbir._objects.networks import can_detect, can_outline, embed_subject
 from lcbir._objects.outlines import outline_object
 from lcbir._objects.priors import ScoredPhoto
-from lcbir._objects.selection import ScoredRows, TakenBoxes, select_similar
+from lcbir._objects.selection import (
+    ScoredRows,
+    TakenBoxes,
+    score_boxes,
+    select_objects,
+    select_similar,
+)
 from lcbir._objects.training_photos import FOR_PROPOSALS, choose_training_photos
 from lcbir._objects.windows import Point
 from lcbir._ranking.parts.ranking import PartRanking
@@ -84,6 +91,14 @@ class ObjectFinder:
         saved = _list_saved(feedback)
         is_free = _make_taken(saved, feedback.removed).find_free(_stack_boxes(feedback.requested))
         requested = [thing for thing, free in zip(feedback.requested, is_free, strict=True) if free]
+        if requested and not saved:  # they are another detector's, which need no second opinion
+            lowest = self.user_threshold or 0
+            detected = [self._adopt(photo, thing) for thing in requested]
+            detected.sort(key=lambda thing: -(thing.score or 0))
+            kept = [thing for thing in detected if (thing.score or 0) >= lowest]
+            return Proposals(kept, [] if kept else detected[:1])
+        if feedback.requested and not saved:
+            return Proposals([], [])
         uses_pieces = quick or not can_detect(self._store, self._inference)
         propose = self._propose_pieces if uses_pieces else self._propose_boxes
 
@@ -96,9 +111,50 @@ class ObjectFinder:
             objects, best_guess = propose(part, photo, taken)
             found += [replace(thing, part=part.query_part.text or None) for thing in objects]
             likeliest += [replace(thing, part=part.query_part.text or None) for thing in best_guess]
-        found += [self._make_object(photo, thing.box, thing.score) for thing in requested]
+        found += [self._adopt(photo, thing) for thing in requested]
         found.sort(key=lambda thing: -(thing.score or 0))
         return Proposals(found, [] if found or saved or feedback.removed else likeliest)
+
+    def filter_by_count(self, images: np.ndarray, where: Filter) -> np.ndarray:
+        """Return those of some images that hold as many objects as a filter asks, ascending.
+
+        Only the matches and the relevant photos hold any, and each of them at least one.
+        """
+        if not where.needs_counts:
+            return images
+        ranking, marks = self.ranking, self.ranking.query.marks
+        relevant = np.intersect1d(images, [number for number in marks if marks[number].relevant])
+        matches = ranking.find_matches(ranking.select_unmarked(images)).numbers
+        passing = []
+        for photo in self._store.images.read_photos(
+            np.union1d(relevant, matches).astype(int).tolist()
+        ):
+            saved = _list_saved(_get_feedback(ranking, photo))
+            proposed = self.propose(photo).objects if ranking.index.has([photo.number])[0] else []
+            count = max(len(saved) + len(proposed), 1)
+            if (where.min_count or 1) <= count <= (where.max_count or count):
+                passing.append(photo.number)
+        return np.array(passing, int)
+
+    @single_threaded()
+    def judge(self, photo: Photo, boxes: Sequence[Box]) -> tuple[list[float], list[Object]]:
+        """Return how well each of some boxes holds the thing, and the photo's likeliest objects.
+
+        Both go by what the other photos teach, and their scores are from 0 to 1.
+        """
+        supports, seen = np.zeros(len(boxes)), []
+        for part in self.ranking.highlights.list_parts(photo.number):
+            model = self._get_model(part)
+            scored = model.score_priors(photo, Feedback(Mark(True, tuple(map(Object, boxes)))))
+            logits = model.compute_held_out_logits(photo.number, scored)
+            supports = np.maximum(supports, score_boxes(scored.candidates, logits, boxes))
+            best = logits.argmax(axis=0, keepdims=True)
+            selection = select_objects(scored.candidates, logits, best, logits.max())
+            seen += [
+                Object(_to_box(scored.candidates.boxes[row]), source="predicted", score=score)
+                for row, score in zip(selection.rows, selection.scores.tolist(), strict=True)
+            ]
+        return supports.tolist(), sorted(seen, key=lambda thing: -(thing.score or 0))
 
     @single_threaded()
     def find_similar(self, photo: Photo, example: Object, shown: Sequence[Object]) -> list[Object]:
@@ -178,6 +234,10 @@ class ObjectFinder:
             self._make_object(photo, _to_box(box), score)
             for box, score in zip(boxes, selection.scores.tolist(), strict=True)
         ]
+
+    def _adopt(self, photo: Photo, thing: Object) -> Object:
+        """Return a stored proposal, which can be outlined if it is a bare box."""
+        return thing if thing.outline else self._make_object(photo, thing.box, thing.score)
 
     def _make_object(self, photo: Photo, box: Box, score: float | None) -> Object:
         store, inference = self._store, self._inference

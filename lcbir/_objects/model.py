@@ -26,6 +26,8 @@ SMALL_SIDE = 0.05
 DEFAULT_THRESHOLD = 0.4
 # The complete photos are held out in turn in this many folds, to see how their objects would score.
 THRESHOLD_FOLDS = 3
+# To judge their own labels, all the training photos are held out in this many.
+JUDGING_FOLDS = 8
 # A held-out box is right if it has this IoU with a saved one.
 RIGHT_IOU = 0.5
 # The larger this is, the more boxes it takes to move the threshold.
@@ -100,6 +102,16 @@ class ObjectModel:
         """
         is_guessed = is_bag(self._feedback.get(number, NO_FEEDBACK))
         return self._learn_without(frozenset([number] if is_guessed else [])).apply(scored)
+
+    def compute_held_out_logits(self, number: int, scored: ScoredPhoto) -> np.ndarray:
+        """Return the logits of a photo's candidates, learned without the fold that it is in."""
+        taught = sorted(self._feedback)
+        fold = (
+            taught[taught.index(number) % JUDGING_FOLDS :: JUDGING_FOLDS]
+            if number in taught
+            else []
+        )
+        return self._learn_without(frozenset(fold)).apply(scored)
 
     def compute_corrections(self, candidates: Candidates) -> np.ndarray:
         """Return what was learned about some candidates, beyond their priors."""

@@ -4,11 +4,13 @@ A photo's objects of one kind are mostly alike. So each box is scored beside the
 *references*: its saved objects, or else its best box.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
+from lcbir._core.types import Box
 from lcbir._objects.candidates import Candidates
 from segmentation.outlines import compute_areas, compute_overlaps, suppress_overlaps
 
@@ -86,6 +88,15 @@ def select_objects(
     )
     order = np.argsort(-scores, kind="stable")
     return ScoredRows(rows[order], scores[order])
+
+
+def score_boxes(candidates: Candidates, logits: np.ndarray, boxes: Sequence[Box]) -> np.ndarray:
+    """Return the score that each of some boxes would have as the only object of its photo."""
+    ious, _ = compute_overlaps(np.reshape(boxes, (-1, 4)), candidates.boxes)
+    best = np.where(ious >= SAME_OBJECT_IOU, logits, -np.inf).max(axis=1)
+    return np.asarray(
+        expit(INTERCEPT + (LOGIT_WEIGHT - REFERENCE_WEIGHT) * best + SIMILARITY_WEIGHT)
+    )
 
 
 def select_similar(candidates: Candidates, row: int, taken: TakenBoxes) -> ScoredRows:

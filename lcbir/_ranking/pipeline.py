@@ -5,6 +5,7 @@ from itertools import zip_longest
 import numpy as np
 
 from lcbir._index.index import Index
+from lcbir._ranking.detections import WithDetections, add_pseudo_marks, find_confidences
 from lcbir._ranking.parts.combination import COMBINED_THRESHOLD, Combination
 from lcbir._ranking.parts.objects import ObjectSource, PartMargins, reorder_by_objects
 from lcbir._ranking.parts.queries import split_query
@@ -20,7 +21,10 @@ def rank(index: Index, query: Query, images: np.ndarray, objects: ObjectSource |
     unmarked = index.select_indexed(images, query.marks)
 
     readers = [EvidenceReader(index, meaning) for meaning in query.meanings]
-    queries = split_query(index, query, readers)
+    confidences = find_confidences(query.feedback)
+    scorable = np.intersect1d(unmarked, list(confidences)).tolist() if confidences else []
+    confidences = {number: confidences[number] for number in scorable}
+    queries = split_query(index, add_pseudo_marks(query, confidences), readers)
     parts = [
         rank_part(index, each, unmarked, reader) for each, reader in zip_longest(queries, readers)
     ]
@@ -32,6 +36,9 @@ def rank(index: Index, query: Query, images: np.ndarray, objects: ObjectSource |
     else:
         scorer = Combination([PartMargins(part, objects) for part in reordered])
         threshold = COMBINED_THRESHOLD
+
+    if confidences:
+        scorer = WithDetections(scorer, confidences, threshold)
 
     best = parts[0].best
     if scorer is not parts[0]:

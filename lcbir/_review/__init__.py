@@ -3,8 +3,8 @@
 collection, search  the public classes, with what only the app asks of them
 state               what one browser tab is looking at
 actions, screen     what the tab's grid may ask for, and what it is sent to draw
-views               the grid's five views, which use `paging`, `tiles` and `matches`
-marking, history    saving the marks that a tab sends, and naming what an undo did
+views               the grid's views, which use `paging`, `tiles`, `matches` and `photo_lists`
+marking, step_names saving the marks that a tab sends, and naming what an undo did
 audit               random samples of the unmarked photos, and their bound on what is left
 status              every number on the page, and what is said of it
 reading             changing how the words are read

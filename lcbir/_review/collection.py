@@ -9,7 +9,7 @@ from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.search_backend import SearchBackend
 from lcbir._core.paths import DATABASE
 from lcbir._core.progress import Progress
-from lcbir._core.reports import AddReport
+from lcbir._core.reports import AddReport, LabelReport
 from lcbir._core.types import Photo, Upload
 from lcbir._ingest.external import find_image_number
 from lcbir._review.search import DEFAULT_NAME, AppSearch
@@ -101,6 +101,26 @@ class AppCollection(Collection):
     def map_search_ids(self) -> dict[str, int]:
         """Map the name of each search to its id, the newest search first."""
         return {name: self.search(name, create=False).id for name in self.searches()}
+
+    def list_classes(self) -> list[AppSearch]:
+        """Return the searches that can rank, the oldest first."""
+        return [AppSearch(search) for search in self._open_classes(None)]
+
+    def read_revision(self, names: Sequence[str]) -> str:
+        """Return a token that changes with the photos, and with what some searches have saved."""
+        searches = map(self.backend.store.searches.open, names)
+        states = [(each.read_feedback(), each.read_settings()) for each in searches]
+        return f"{self.backend.store.read_generation()} {hash(repr(states))}"
+
+    def import_labels_from(
+        self,
+        source: Path | Sequence[Upload],
+        progress: Progress,
+        min_score: float,
+        allowed: Sequence[Path] | None,
+    ) -> LabelReport:
+        """Import labels from a path or from uploads. Nothing outside `allowed` folders is read."""
+        return self.backend.import_labels(source, progress, min_score, allowed)
 
     def add_sources(
         self, sources: Sequence[Path | Upload], progress: Progress, allowed: Sequence[Path] | None

@@ -1,7 +1,7 @@
 """What the export dialog would write. The tab's search is exported as its page shows it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lcbir._api.search_backend import TagSelection
@@ -62,11 +62,19 @@ def plan_dataset_export(
     search_ids: Sequence[int],
     which: str,
     val: float,
+    *,
+    keep_unchecked: bool = False,
 ) -> ExportPlan:
-    """Plan a data set with a class for each of some searches, under the tab's filter."""
+    """Plan a data set with a class for each of some searches, under the tab's filter.
+
+    A filter by count is left out, as it is about the tab's search alone.
+    """
     collection = review.collection
     searches = [collection.open_search_by_id(search_id).backend for search_id in search_ids]
-    options = SelectionOptions(which, where=review.filter, for_training=True)
+    where = replace(review.filter, min_count=None, max_count=None)
+    options = SelectionOptions(
+        which, where=where, for_training=True, keeps_unchecked=keep_unchecked
+    )
 
     def make_classes(progress: Progress) -> list[ExportClass]:
         shown = {review.search.id: _make_shown_class(review)}

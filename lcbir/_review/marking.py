@@ -5,15 +5,17 @@ from dataclasses import replace
 from typing import Literal
 
 from lcbir._core.errors import LcbirError, translate_disk_errors
+from lcbir._core.reports import pluralize
 from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Mark, Object, Photo, make_mark
+from lcbir._ranking.detections import find_confidences
 from lcbir._review.collection import AppCollection
 from lcbir._review.finders import make_revision
-from lcbir._review.history import describe_step
 from lcbir._review.large_view.object_editing import ObjectInfo, SentObject
 from lcbir._review.screen import BrowserModel, ImageId, PhotoInfo
 from lcbir._review.search import AppSearch
 from lcbir._review.state import ReviewState
 from lcbir._review.status.sentences import ReviewStatus
+from lcbir._review.step_names import describe_step
 
 PHOTO_REMOVED = "A photo has been removed from the collection, so its mark was not saved."
 
@@ -98,6 +100,8 @@ class MarksReply(BrowserModel):
         The boxes of the removed objects, by the ids of their photos, marked or not.
     object_threshold : float or None
         The user's threshold for objects.
+    has_detections : bool
+        Whether an unmarked photo has imported detections, by which the search can rank.
     revision : str
         It changes whenever the proposed objects may have.
     refusal : str
@@ -113,6 +117,7 @@ class MarksReply(BrowserModel):
     marks: list[MarkedPhoto]
     removed: dict[str, list[Box]]
     object_threshold: float | None
+    has_detections: bool
     revision: str
     refusal: str
     undone: UndoResult | None
@@ -153,6 +158,7 @@ def apply_steps(
             if (removed := feedback[photo.number].removed)
         },
         object_threshold=settings.object_threshold,
+        has_detections=bool(find_confidences(feedback)),
         revision=make_revision(feedback, settings),
         refusal=refusal,
         undone=undone,
@@ -202,13 +208,18 @@ def _reverse_step(search: AppSearch, *, is_redo: bool) -> UndoResult:
     """Undo or redo one step, and say what it was."""
     saved = search.backend.saved
     before, words_before = saved.read_feedback(), search.words
+    steps = saved.undo_history.find_next_steps(is_redo=is_redo)
+    in_batch = saved.undo_history.list_images(steps[search.id]) if len(steps) > 1 else []
     if not (saved.redo() if is_redo else saved.undo()):
         message = f"There is nothing to {'redo' if is_redo else 'undo'}."
         return UndoResult(message=message, ids=[], changed_words=False)
     after = saved.read_feedback()
     changed = [number for number in before | after if before.get(number) != after.get(number)]
-    photos = search.backend.collection.store.images.read_photos(changed)
-    step = describe_step(photos, *((before, after) if is_redo else (after, before)))
+    photos = search.backend.collection.store.images.read_photos(in_batch or changed)
+    if in_batch:
+        step = f"a change to {pluralize(len(photos), 'photo')} in several searches"
+    else:
+        step = describe_step(photos, *((before, after) if is_redo else (after, before)))
     return UndoResult(
         message=f"{'Redid' if is_redo else 'Took back'} {step}.",
         ids=[photo.id for photo in photos],

@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, StringConstraints
 from pydantic.alias_generators import to_camel
 
-from lcbir._core.types import IMAGE_ID, Photo
+from lcbir._core.types import IMAGE_ID, Box, Photo
 
 # The number of tiles on a page.
 PAGE_SIZE = 36
 
 # Requests name images by id alone, so that none can name a file.
 ImageId = Annotated[str, StringConstraints(pattern=IMAGE_ID)]
-ViewName = Literal["browse", "results", "marked", "compare", "audit"]
+ViewName = Literal["browse", "results", "marked", "compare", "audit", "list"]
 
 
 class BrowserModel(BaseModel):
@@ -59,13 +59,16 @@ class PartOutline(BrowserModel):
 class Tile(PhotoInfo):
     """A photo in the grid, with the `outline` of its highlight and the rest of its `burst`.
 
-    If the words want several things, `part_outlines` has the highlight of each.
+    If the words want several things, `part_outlines` has the highlight of each. In a list, it has a
+    `note`, and perhaps a `doubted` box.
     """
 
     score: float | None = None
     is_match: bool = False
     outline: str | None = None
     part_outlines: list[PartOutline] = []
+    note: str | None = None
+    doubted: Box | None = None
     burst: list["Tile"] = []
 
 
@@ -131,6 +134,10 @@ class Screen(BrowserModel):
         Whether a box would help, because the relevant photos are few or disagree.
     witnesses : dict
         The outline of what was learned from each of the latest relevant photos, by their ids.
+    list_title : str or None
+        The title of the tab's list of photos, if it has one.
+    shows_all_classes : bool
+        Whether the large view should start with the objects of all classes.
     """
 
     id: str
@@ -149,3 +156,5 @@ class Screen(BrowserModel):
     uses_regions: bool
     needs_box: bool
     witnesses: dict[str, str | None]
+    list_title: str | None
+    shows_all_classes: bool

@@ -15,12 +15,14 @@ from lcbir._core.errors import GoneError, LcbirError, StaleError
 from lcbir._core.filters import NO_FILTER
 from lcbir._core.text import normalize_words
 from lcbir._core.types import Mark, Upload
+from lcbir._objects.finder import ObjectFinder
 from lcbir._ranking.methods import METHODS, Parameter, TrainingPlot
 from lcbir._ranking.result import Ranking
 from lcbir._review import actions
 from lcbir._review.audit import AUDIT_SIZES
 from lcbir._review.collection import AppCollection
 from lcbir._review.finders import LiveFinders
+from lcbir._review.photo_lists import PhotoList
 from lcbir._review.screen import BrowserModel, PhotoInfo, Screen, ViewName
 from lcbir._review.search import AppSearch
 from lcbir._review.status.sentences import ReviewStatus, make_status
@@ -76,6 +78,8 @@ class ReviewState:
         self.has_stale_controls = False
         self.shows_message = False
         self.finders = LiveFinders(search.backend)
+        self._other_finders: dict[int, LiveFinders] = {}
+        self._photo_list: PhotoList | None = None
         self.cancellation = Cancellation()
 
         # Each of these three is made from the one before, when a screen is next asked for.
@@ -107,6 +111,7 @@ class ReviewState:
             self._page, self._visit = 0, PageVisit()
             self._ranking = self._grid_view = self._screen = None
             self.finders.forget()
+            self._other_finders = {}
 
     def change_settings(self, **changes: Any) -> None:
         """Save some of the search's `Settings`. New words lead to their results."""
@@ -125,8 +130,14 @@ class ReviewState:
     def change_filter(self, **changes: Any) -> None:
         """Change some fields of the `Filter`."""
         changed = replace(self.filter, **changes)
-        # This raises if the dates run backwards.
-        parse_filter(self.collection.backend.store, since=changed.since, until=changed.until)
+        # This raises if the dates or the counts run backwards.
+        parse_filter(
+            self.collection.backend.store,
+            since=changed.since,
+            until=changed.until,
+            min_count=changed.min_count,
+            max_count=changed.max_count,
+        )
         self.filter = changed
         self.refresh()
 
@@ -156,7 +167,30 @@ class ReviewState:
         self.refresh("results")
         self._image_to_open = self.search.marks()[-1].image
 
+    def show_list(self, photo_list: PhotoList) -> None:
+        """Show all the photos of a list, which stays as a tab beside the other views."""
+        self._photo_list = photo_list
+        self.filter = NO_FILTER
+        self.refresh("list")
+
     # What the grid asks for.
+
+    def list_classes(self) -> list[AppSearch]:
+        """Return the searches whose objects the large view shows together, this one among them."""
+        collection, photo_list = self.collection, self._photo_list
+        if self.view == "list" and photo_list and photo_list.classes:
+            ids = set(photo_list.classes) & set(collection.map_search_ids().values())
+        else:  # a search that is only words is most often a passing one
+            ids = {
+                each.id for each in collection.list_classes() if each.backend.saved.read_feedback()
+            }
+        return [collection.open_search_by_id(each) for each in sorted({*ids, self.search.id})]
+
+    def get_finder(self, search: AppSearch) -> ObjectFinder | None:
+        """Return what proposes the objects of this search or another, if that can rank."""
+        if search.id == self.search.id:
+            return self.finders.get()
+        return self._other_finders.setdefault(search.id, LiveFinders(search.backend)).get()
 
     def respond(self, action: actions.Action, screen_id: str) -> GridUpdate | None:
         """Do what the grid asked for while it showed a screen, and return the next screen.
@@ -210,8 +244,10 @@ class ReviewState:
             return True
 
     def needs_preparing(self) -> bool:
-        """Tell whether the next screen may have to wait for the search index."""
-        return self._screen is None and self._ranked_photo_count != len(self.collection)
+        """Tell whether the next screen may have to wait for the search index, or for counts."""
+        has_to_count = self.filter.needs_counts and self._grid_view is None
+        is_behind = self._ranked_photo_count != len(self.collection)
+        return self._screen is None and (is_behind or has_to_count)
 
     def list_training_plots(self) -> list[TrainingPlot]:
         """Return how each learner of the Compare view reached its result."""
@@ -264,7 +300,25 @@ class ReviewState:
         self.search.audits.draw(size, images, self.filter)
 
     def _find_images(self) -> np.ndarray:
-        return self.collection.backend.store.find_images(self.filter)
+        """Return the images that pass the filter."""
+        backend = self.collection.backend
+        images = backend.store.find_images(self.filter)
+        if not self.filter.needs_counts:
+            return images
+        ranking = self._get_ranking()
+        return (
+            backend.make_finder(ranking).filter_by_count(images, self.filter)
+            if ranking
+            else images[:0]
+        )
+
+    def _get_ranking(self) -> Ranking | None:
+        """Return the ranking, which is made now if there is none and the search can rank."""
+        if self._ranking is None and self.search.backend.can_rank():
+            self._ranked_photo_count = len(self.collection)
+            self._ranking = self.search.backend.rank()
+            self.settings = self._ranking.query.settings
+        return self._ranking
 
     def _turn_to(self, page: int) -> None:
         if self._shown_page and page > self._page:
@@ -306,11 +360,9 @@ class ReviewState:
             return self.collection.backend.run_maintained(make_screen, where=self.filter)
 
     def _make_screen(self) -> Screen:
-        if self._ranking is None and self.search.backend.can_rank():
-            self._ranked_photo_count = len(self.collection)
-            self._ranking = self.search.backend.rank()
-            self.settings = self._ranking.query.settings
-        ranking = self._ranking
+        ranking, photo_list = self._get_ranking(), self._photo_list
+        if self.view == "list" and photo_list is None:
+            self.view = "results"
         if ranking is None and self.view in ("results", "compare"):
             self.view = "browse"
         if self._grid_view is None:
@@ -339,6 +391,10 @@ class ReviewState:
             uses_regions=METHODS[self.settings.method].uses_regions,
             needs_box=ranking is not None and ranking.highlights.needs_box(),
             witnesses=self._outline_witnesses(ranking) if ranking else {},
+            list_title=photo_list.title if photo_list else None,
+            shows_all_classes=bool(
+                self.view == "list" and photo_list and photo_list.classes is not None
+            ),
         )
         self._shown_page = ShownPage(screen, self.settings, view, page, self._visit)
         return screen
@@ -352,6 +408,7 @@ class ReviewState:
             images=self._find_images(),
             by_date=self.order == "date",
             shuffle_seed=self._shuffle_seed,
+            photo_list=self._photo_list,
         )
         return VIEWS[self.view](context)
 

@@ -16,9 +16,11 @@ from lcbir._ranking.result import Ranking
 from lcbir._ranking.threshold import SCORE_MARGIN
 from lcbir._review.matches import RankedMatches, count_tiles_above, find_matches
 from lcbir._review.paging import Paginator, paginate_marked, paginate_overview, paginate_ranking
+from lcbir._review.photo_lists import PhotoList
 from lcbir._review.screen import PAGE_SIZE, GridPage, GridSection, ThresholdBar, Tile, ViewName
 from lcbir._review.search import AppSearch
 from lcbir._review.tiles import Bursts, make_scored_tiles, make_unscored_tiles, outline_highlights
+from lcbir._storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class ViewContext:
     images: np.ndarray
     by_date: bool
     shuffle_seed: int
+    photo_list: PhotoList | None
 
 
 class ViewPage(NamedTuple):
@@ -63,7 +66,10 @@ class GridView(ABC):
         """Return the images that pass the filter now, though photos may have come or gone."""
         images = self._store.images.list_indexed()  # it is one array until the collection changes
         if images is not self._passing[0]:
-            self._passing = images, self._store.find_images(self.context.where)
+            passing = self._store.find_images(self.context.where)
+            if self.context.where.needs_counts:  # those stay as they were when it was ranked
+                passing = np.intersect1d(passing, self.context.images)
+            self._passing = images, passing
         return self._passing[1]
 
     def find_first_page(self) -> int:
@@ -179,10 +185,34 @@ class AuditView(GridView):
         return 0 if is_marked.all() else int(is_marked.argmin()) // PAGE_SIZE
 
     def make_page(self, page: int) -> ViewPage:
-        numbers = self.listed[page * PAGE_SIZE : (page + 1) * PAGE_SIZE].tolist()
-        alone = [[photo] for photo in self._store.images.read_photos(numbers)]
-        page_count = max(1, math.ceil(len(self.listed) / PAGE_SIZE))
+        alone, page_count = _lay_out_alone(self._store, self.listed, page)
         return _make_page(alone, make_unscored_tiles(alone, self.context.ranking), page_count)
+
+
+class ListView(GridView):
+    """The photos of a `PhotoList`, marked or not, each alone with its note."""
+
+    def __init__(self, context: ViewContext) -> None:
+        super().__init__(context)
+        assert context.photo_list
+        self._list = context.photo_list
+        images = np.fromiter(self._list.notes, int)
+        self.listed = images[np.isin(images, context.images)]
+
+    def make_page(self, page: int) -> ViewPage:
+        alone, page_count = _lay_out_alone(self._store, self.listed, page)
+        tiles = [
+            tile.model_copy(
+                update={
+                    "note": self._list.notes[photo.number],
+                    "doubted": self._list.doubted.get(photo.number),
+                }
+            )
+            for (photo,), tile in zip(
+                alone, make_unscored_tiles(alone, self.context.ranking), strict=True
+            )
+        ]
+        return _make_page(alone, tiles, page_count)
 
 
 VIEWS: Mapping[ViewName, Callable[[ViewContext], GridView]] = {
@@ -191,7 +221,14 @@ VIEWS: Mapping[ViewName, Callable[[ViewContext], GridView]] = {
     "marked": MarkedView,
     "compare": CompareView,
     "audit": AuditView,
+    "list": ListView,
 }
+
+
+def _lay_out_alone(store: Store, images: np.ndarray, page: int) -> tuple[Bursts, int]:
+    """Return a page on which each photo has a tile to itself, and the number of pages."""
+    photos = store.images.read_photos(images[page * PAGE_SIZE : (page + 1) * PAGE_SIZE].tolist())
+    return [[photo] for photo in photos], max(1, math.ceil(len(images) / PAGE_SIZE))
 
 
 def _make_page(bursts: Bursts, tiles: list[Tile], page_count: int) -> ViewPage:

@@ -81,6 +81,11 @@ class Database:
         with self._access(to_write=True):
             return self._connection.execute(sql, parameters).rowcount
 
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Run a statement that writes, once with each row of parameters."""
+        with self._access(to_write=True):
+            self._connection.executemany(sql, rows)
+
     def insert(self, sql: str, parameters: Sequence[Any] = ()) -> int:
         """Write one row, and return its number."""
         with self._access(to_write=True):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -57,6 +58,13 @@ class FileTable:
     def list_labels(self) -> list[tuple[str, int]]:
         """Return every file's label, with the number of its image."""
         return self._database.fetch_rows("SELECT label, image FROM files")
+
+    def list_dates(self) -> list[tuple[str, datetime]]:
+        """Return the label of every file whose photo has a date, with that date."""
+        rows = self._database.fetch_rows(
+            "SELECT files.label, taken FROM files JOIN images ON number = image WHERE taken > ''"
+        )
+        return [(label, datetime.fromisoformat(taken)) for label, taken in rows]
 
     def list_folders(self) -> list[str]:
         """Return the labels of the folders that hold files, in alphabetical order."""

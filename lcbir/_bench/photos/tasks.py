@@ -10,7 +10,7 @@ from lcbir._core.files import read_limited
 from lcbir._core.paths import parse_path
 from lcbir._core.types import Box
 from lcbir._exchange.labels import LabelledPhotos
-from lcbir._exchange.labels.photos import join_names
+from lcbir._exchange.labels.listing import join_names
 from mil.datasets import MAX_TEXT_BYTES, FormatError, read_csv
 
 # A search starts from this many marks of each kind, if the class has enough photos.

@@ -5,11 +5,13 @@ That keeps `lcbir --help` quick.
 """
 
 from lcbir._core.types.marks import (
+    MIN_DETECTION_SCORE,
     NO_FEEDBACK,
     OUTLINE,
     Box,
     Feedback,
     Mark,
+    Mistake,
     Object,
     ObjectSource,
     check_box,
@@ -21,12 +23,14 @@ from lcbir._core.types.settings import Settings, Threshold
 
 __all__ = [
     "IMAGE_ID",
+    "MIN_DETECTION_SCORE",
     "NO_FEEDBACK",
     "OUTLINE",
     "Box",
     "Feedback",
     "Location",
     "Mark",
+    "Mistake",
     "Object",
     "ObjectSource",
     "Photo",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from lcbir._core.errors import LcbirError
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 # (x0, y0, x1, y1), in fractions of the upright image.
 Box = tuple[float, float, float, float]
 ObjectSource = Literal["predicted", "confirmed", "drawn"]
+# Imported detections that score less are left out. It is the usual threshold for MegaDetector 5.
+MIN_DETECTION_SCORE = 0.2
 
 _COORDINATE = r"\d{1,4}(\.\d{1,2})?"
 # The pattern of a valid outline: any number of closed rings, each of three points or more.
@@ -140,12 +143,18 @@ class Feedback:
     removed : tuple of Object
         The objects that were removed, where nothing is to be proposed again.
     requested : tuple of Object
-        The proposals that were asked for as being like another object. They stay until removed.
+        The proposals that were imported as detections, or asked for as being like another object.
+        They stay until removed.
     """
 
     mark: Mark | None = None
     removed: tuple[Object, ...] = ()
     requested: tuple[Object, ...] = ()
+
+    def list_requested(self) -> tuple[Object, ...]:
+        """Return the requested proposals that have not been removed."""
+        removed = {thing.box for thing in self.removed}
+        return tuple(thing for thing in self.requested if thing.box not in removed)
 
     def map_objects(self, change: Callable[[Object], Object]) -> "Feedback":
         """Return it with every object changed."""
@@ -154,6 +163,35 @@ class Feedback:
 
 
 NO_FEEDBACK = Feedback()
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A label that a search disagrees with, as `Search.find_mistakes` returns it.
+
+    Attributes
+    ----------
+    kind : {"missing box", "wrong class", "box on nothing"}
+        The search sees its thing where there is no box, or where the box is of another class, or
+        it does not see its thing in one of its own boxes.
+    image : str
+        The photo's id.
+    path : Path
+        Where the photo's file is.
+    box : tuple of float
+        (x0, y0, x1, y1) of what is in doubt, in fractions of the upright photo.
+    score : float
+        From 0.5 to 1, how strongly the search disagrees.
+    labelled_as : str or None
+        For a wrong class, the search that has the box.
+    """
+
+    kind: str
+    image: str
+    path: Path
+    box: Box
+    score: float
+    labelled_as: str | None = None
 
 
 def make_mark(

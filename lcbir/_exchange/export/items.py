@@ -3,25 +3,18 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from lcbir._core.progress import Progress
 from lcbir._core.siblings import Siblings, is_raw
 from lcbir._core.types import Box, Object, Photo
-from lcbir._exchange.export.records import Annotation, ExportRecord
+from lcbir._exchange.export.records import ExportRecord, PhotoObjects
 from lcbir._exchange.export.relative_paths import RelativePaths
 from lcbir._ingest.pairs import list_true_twins
+from lcbir._objects.competition import LabelledObject, NestedPairs
 from lcbir._objects.networks import can_detect, can_outline
 from lcbir._objects.outlines import outline_object
 from lcbir._storage.store import Store
 from segmentation.models import Inference
-
-
-class LabelledObject(NamedTuple):
-    """An object, and the index of its class."""
-
-    class_index: int
-    object: Object
 
 
 @dataclass
@@ -31,6 +24,7 @@ class ExportContext:
     store: Store
     inference: Inference
     paths: RelativePaths
+    nested: NestedPairs
     quick: bool
     with_outlines: bool
     progress: Progress
@@ -38,12 +32,9 @@ class ExportContext:
     def __post_init__(self) -> None:
         self.list_folder = cache(Siblings.in_folder)
 
-    def find_objects(self, photo: Photo, annotation: Annotation) -> list[Object]:
-        """Return a photo's saved objects, and then those that are proposed beside them."""
-        objects = list(annotation.saved_objects)
-        if annotation.takes_proposals and annotation.finder:
-            objects += annotation.finder.propose(photo, quick=self._detects_quickly).objects
-        return [self._outline(photo, thing) for thing in objects] if self.with_outlines else objects
+    def uses_pieces(self, record: ExportRecord) -> bool:
+        """Tell whether a photo's proposals are the pieces of its highlight, if it takes any."""
+        return record.needs_networks(with_outlines=False) and self._detects_quickly
 
     @cached_property
     def _detects_quickly(self) -> bool:
@@ -53,8 +44,9 @@ class ExportContext:
     def _outlines_quickly(self) -> bool:
         return self.quick or not can_outline(self.store, self.inference, self.progress)
 
-    def _outline(self, photo: Photo, thing: Object) -> Object:
-        if thing.outline:
+    def outline(self, photo: Photo, thing: Object) -> Object:
+        """Return an object with an outline, if the format needs one."""
+        if thing.outline or not self.with_outlines:
             return thing
         quick = self._outlines_quickly
         outline = outline_object(self.store, self.inference, photo, thing, quick=quick)
@@ -92,16 +84,27 @@ class ExportItem:
     @cached_property
     def objects(self) -> list[LabelledObject]:
         """The photo's objects, of every class. Predicting them takes a second or so."""
-        return [
-            LabelledObject(index, thing)
-            for index, annotation in self.record.annotations.items()
-            for thing in self.context.find_objects(self.photo, annotation)
-        ]
+        outline = self.context.outline
+        return [LabelledObject(i, outline(self.photo, thing)) for i, thing in self._found.objects]
 
     def list_empty_classes(self) -> list[int]:
         """Return the classes that the photo is said to show, but of which it has no object."""
-        present = {index for index, _ in self.objects}
+        present = {index for index, _ in self._found.objects}
         return [index for index in self.record.positive_classes if index not in present]
+
+    def has_objects(self) -> bool:
+        """Tell whether the photo has any object, without outlining one."""
+        return bool(self._found.objects)
+
+    def list_unboxed_classes(self) -> list[int]:
+        """Return the classes that the photo only matches, and of which it should have objects."""
+        quick = self.context.uses_pieces(self.record)
+        return self.record.list_unboxed_classes(self._found, self.context.nested, quick=quick)
+
+    @cached_property
+    def _found(self) -> PhotoObjects:
+        quick = self.context.uses_pieces(self.record)
+        return self.record.find_objects(self.context.nested, quick=quick)
 
     @property
     def relative_path(self) -> str:

@@ -1,9 +1,11 @@
 """What is known of each photo that is selected for an export."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lcbir._core.types import Mark, Object, Photo
+from lcbir._objects.competition import LabelledObject, NestedPairs, keep_best_classes
 from lcbir._objects.finder import ObjectFinder
 
 
@@ -49,12 +51,34 @@ class Annotation:
         return self.takes_proposals or lacks_outlines
 
 
+class PhotoObjects(NamedTuple):
+    """A photo's objects of every class, of which each belongs to one.
+
+    Attributes
+    ----------
+    objects : list of LabelledObject
+        The saved ones and the proposals.
+    with_guesses : list of LabelledObject
+        Those, and the best guess of each class that has nothing better.
+    outclaimed : set of int
+        The classes that saw something, but only what belongs to other classes.
+    """
+
+    objects: list[LabelledObject]
+    with_guesses: list[LabelledObject]
+    outclaimed: set[int]
+
+
 @dataclass(frozen=True)
 class ExportRecord:
-    """A selected photo, with its annotation under the index of each class that has one."""
+    """A selected photo, with its annotation under the index of each class that has one.
+
+    `unchecked` has those of the other classes of a data set that it matches.
+    """
 
     photo: Photo
     annotations: Mapping[int, Annotation]
+    unchecked: Mapping[int, Annotation] = field(default_factory=dict)
 
     @property
     def annotation(self) -> Annotation:
@@ -69,4 +93,38 @@ class ExportRecord:
 
     def needs_networks(self, with_outlines: bool) -> bool:
         """Tell whether the networks would have to look at the photo."""
-        return any(each.needs_networks(with_outlines) for each in self.annotations.values())
+        annotations = [*self.annotations.values(), *self.unchecked.values()]
+        return any(each.needs_networks(with_outlines) for each in annotations)
+
+    def find_objects(self, nested: NestedPairs, *, quick: bool) -> PhotoObjects:
+        """Return the photo's objects. Predicting them takes a second or so, unless `quick`."""
+        claims, guesses = [], []
+        for index, annotation in self.annotations.items():
+            claims += [LabelledObject(index, thing) for thing in annotation.saved_objects]
+            if annotation.takes_proposals and annotation.finder:
+                proposals = annotation.finder.propose(self.photo, quick=quick)
+                claims += [LabelledObject(index, thing) for thing in proposals.objects]
+                guesses += [LabelledObject(index, thing) for thing in proposals.best_guess[:1]]
+        marked = [index for index in self.positive_classes if self.annotations[index].mark]
+        objects = keep_best_classes(claims, nested, marked)
+        with_guesses = (
+            keep_best_classes([*claims, *guesses], nested, marked) if guesses else objects
+        )
+        seeing = {index for index, _ in [*claims, *guesses]}
+        return PhotoObjects(objects, with_guesses, seeing - {index for index, _ in with_guesses})
+
+    def list_unboxed_classes(
+        self, found: PhotoObjects, nested: NestedPairs, *, quick: bool
+    ) -> list[int]:
+        """Return the classes that the photo matches unmarked, though `found` has no box of them.
+
+        A class that sees only an object of another is not among them.
+        """
+        boxed = {index for index, _ in found.objects}
+        matched = [index for index, each in self.annotations.items() if not each.mark]
+        unboxed = [index for index in matched if index not in boxed | found.outclaimed]
+        if self.unchecked:
+            widened = ExportRecord(self.photo, {**self.annotations, **self.unchecked})
+            outclaimed = widened.find_objects(nested, quick=quick).outclaimed
+            unboxed += [index for index in self.unchecked if index not in outclaimed]
+        return unboxed

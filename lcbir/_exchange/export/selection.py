@@ -1,6 +1,6 @@
 """Choosing the photos of an export, for one class or several."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from lcbir._core.paths import display_path
 from lcbir._core.reports import pluralize
 from lcbir._core.types import Mark
 from lcbir._exchange.export.records import Annotation, ExportRecord
+from lcbir._objects.competition import NestedPairs, find_nested_pairs
 from lcbir._objects.finder import ObjectFinder
 from lcbir._ranking.result import Ranking
 from lcbir._storage.store import Store
@@ -19,6 +20,7 @@ SELECTIONS = {
     "matches": "Matches, with the photos marked relevant",
     "marked": "Marked photos",
     "top": "The top of the ranking",
+    "rest": "The rest: photos below the threshold, or marked irrelevant",
 }
 DATASET_SELECTIONS = {"marked": "Marked photos", "matches": "Marked photos and matches"}
 # A note names this many photos, which is enough to go and look at some.
@@ -56,6 +58,8 @@ class SelectionOptions:
     for_training : bool
         Whether they make a data set. Irrelevant photos then come along as backgrounds, and photos
         that cannot be labelled are left out.
+    keeps_unchecked : bool
+        Whether a data set keeps a photo that matches a class and has no box of it.
     """
 
     which: str
@@ -63,10 +67,13 @@ class SelectionOptions:
     where: Filter = NO_FILTER
     order: str = "score"
     for_training: bool = False
+    keeps_unchecked: bool = False
 
     def __post_init__(self) -> None:
         check_choice("selection", self.which, SELECTIONS)
         check_choice("order", self.order, ORDERS)
+        if self.which == "rest" and self.for_training:
+            raise LcbirError("The rest have no objects to train on: export them as copies or csv.")
         if not (isinstance(self.top, int | np.integer) and self.top >= 0):
             raise LcbirError(f"top is {self.top!r}: give a number of images.")
 
@@ -77,9 +84,18 @@ class Selection:
 
     classes: list[str]
     records: list[ExportRecord]
+    nested: NestedPairs
+    keeps_unchecked: bool = False
     skipped: list[tuple[str, str]] = field(default_factory=list)
-    unchecked: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def list_unchecked(self) -> list[tuple[str, str]]:
+        """Return (photo, class) where a photo of a data set matches a class it has no mark for."""
+        return [
+            (record.photo.location.label, self.classes[index])
+            for record in self.records
+            for index in record.unchecked
+        ]
 
     def count_slow(self, with_outlines: bool) -> int:
         """Return how many photos the networks would have to look at."""
@@ -93,18 +109,33 @@ def select_photos(
     annotations: dict[int, dict[int, Annotation]] = {}
     for index, export_class in enumerate(classes):
         numbers = _select_images(store, export_class, options)
-        for number, annotation in _annotate(export_class, numbers).items():
+        for number, annotation in annotate(export_class, numbers).items():
             annotations.setdefault(number, {})[index] = annotation
     photos = store.images.read_photos(sorted(annotations) if options.for_training else annotations)
     if options.order == "date":
         photos.sort(key=lambda photo: photo.get_sort_date())
     records = [ExportRecord(p, annotations[p.number]) for p in photos if not p.external]
     notes = note_undated(store, options.where)
+    nested = find_nested_classes(classes)
     if options.for_training:
-        return _select_for_training(classes, records, options, notes)
+        selection = Selection(
+            _name_classes(classes), [], nested, options.keeps_unchecked, notes=notes
+        )
+        return _select_for_training(selection, classes, records, options)
     if not records:
         notes.insert(0, f"{_explain_empty(options)}.")
-    return Selection([export_class.name for export_class in classes], records, notes=notes)
+    return Selection([export_class.name for export_class in classes], records, nested, notes=notes)
+
+
+def find_nested_classes(classes: Sequence[ExportClass]) -> NestedPairs:
+    """Return the pairs of classes that may both keep an object."""
+    if len(classes) < 2:
+        return ()
+    return find_nested_pairs(
+        [each.name for each in classes],
+        [each.marks for each in classes],
+        [each.ranking for each in classes],
+    )
 
 
 def note_undated(store: Store, where: Filter) -> list[str]:
@@ -129,6 +160,7 @@ def _explain_empty(options: SelectionOptions) -> str:
         "matches": "is marked relevant, or is a match",
         "marked": "is marked relevant" if options.for_training else "is marked",
         "top": "is unmarked",
+        "rest": "is below the threshold, or is marked irrelevant",
     }
     # The sentence may go into a folder that is shared, so it names no folder above the filter's.
     where = options.where
@@ -140,6 +172,8 @@ def _select_images(store: Store, export_class: ExportClass, options: SelectionOp
     """Return one class's images: the marked ones, the oldest mark first, and then the best."""
     marks, ranking = export_class.marks, export_class.ranking
     images = store.find_images(options.where)
+    if export_class.finder:
+        images = export_class.finder.filter_by_count(images, options.where)
     # Without a filter, a marked photo counts even if its file has been edited since.
     marked = np.fromiter(marks, int)
     marked = marked[np.isin(marked, images)] if options.where else marked
@@ -149,6 +183,15 @@ def _select_images(store: Store, export_class: ExportClass, options: SelectionOp
     if options.which == "top":
         best = ranking.find_best(candidates, options.top + len(marks)).numbers.tolist()
         return [number for number in best if number not in marks][: options.top]
+    if options.which == "rest":
+        scored = ranking.find_best(candidates, None)
+        below = scored.numbers[~ranking.is_match(scored)].tolist()
+        irrelevant = [
+            number
+            for number in np.intersect1d(marked, images).tolist()
+            if not marks[number].relevant
+        ]
+        return [*(number for number in below if number not in marks), *irrelevant]
     matches = ranking.find_matches(candidates).numbers.tolist()
     return [
         *(number for number in marked.tolist() if options.for_training or marks[number].relevant),
@@ -156,7 +199,8 @@ def _select_images(store: Store, export_class: ExportClass, options: SelectionOp
     ]
 
 
-def _annotate(export_class: ExportClass, numbers: Sequence[int]) -> dict[int, Annotation]:
+def annotate(export_class: ExportClass, numbers: Sequence[int]) -> dict[int, Annotation]:
+    """Return what a class says of each of some images."""
     marks, ranking = export_class.marks, export_class.ranking
     annotations = {number: Annotation(marks.get(number)) for number in numbers}
     if ranking:
@@ -170,13 +214,12 @@ def _annotate(export_class: ExportClass, numbers: Sequence[int]) -> dict[int, An
 
 
 def _select_for_training(
+    selection: Selection,
     classes: Sequence[ExportClass],
     records: Sequence[ExportRecord],
     options: SelectionOptions,
-    notes: list[str],
 ) -> Selection:
-    """Keep the photos that a detector can learn from, and say which were left out."""
-    selection = Selection(_name_classes(classes), [], notes=notes)
+    """Fill a selection with the photos that a detector can learn from, and say which are not."""
     half_checked = []
     for record in records:
         if not record.positive_classes and len(record.annotations) < len(classes):
@@ -195,13 +238,7 @@ def _select_for_training(
             "Photos left out as irrelevant to one class, unchecked for another: "
             f"{name_some(half_checked)}."
         )
-    selection.unchecked.extend(_find_unchecked(classes, selection.records))
-    if count := len({name for name, _ in selection.unchecked}):
-        selection.notes.append(
-            "Photos that match a class they were not checked for, and would teach a detector "
-            f"to miss it: {count:,}."
-        )
-    return selection
+    return replace(selection, records=_add_unchecked(classes, selection.records))
 
 
 def _name_classes(classes: Sequence[ExportClass]) -> list[str]:
@@ -226,12 +263,14 @@ def _explain_unusable(record: ExportRecord) -> str | None:
     return None
 
 
-def _find_unchecked(
+def _add_unchecked(
     classes: Sequence[ExportClass], records: Sequence[ExportRecord]
-) -> Iterator[tuple[str, str]]:
-    """Yield (photo, class) where a photo matches a class that has no annotation of it."""
+) -> list[ExportRecord]:
+    """Give each record the annotations of the classes that it matches, and has none of."""
+    unchecked: dict[int, dict[int, Annotation]] = {record.photo.number: {} for record in records}
     for index, export_class in enumerate(classes):
-        photos = {r.photo.number: r.photo for r in records if index not in r.annotations}
-        for number, annotation in _annotate(export_class, list(photos)).items():
+        numbers = [record.photo.number for record in records if index not in record.annotations]
+        for number, annotation in annotate(export_class, numbers).items():
             if annotation.is_match:
-                yield photos[number].location.label, export_class.name
+                unchecked[number][index] = annotation
+    return [replace(record, unchecked=unchecked[record.photo.number]) for record in records]

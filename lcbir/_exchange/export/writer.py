@@ -50,13 +50,14 @@ def write_export(
     report = ExportReport(
         classes=list(selection.classes),
         skipped=list(selection.skipped),
-        unchecked=list(selection.unchecked),
         notes=list(selection.notes),
     )
     _check_regions(store, selection)
     labels = [record.photo.location.label for record in selection.records]
     paths = RelativePaths(store, [*labels, *(label for label, _ in selection.skipped)])
-    context = ExportContext(store, inference, paths, quick, export_format.has_outlines, progress)
+    context = ExportContext(
+        store, inference, paths, selection.nested, quick, export_format.has_outlines, progress
+    )
     write = write_single_file if export_format.kind == "file" else write_folder
     with translate_disk_errors(out):
         check_output(out, overwrite, one_file=export_format.kind == "file")
@@ -104,7 +105,7 @@ def _generate_files(
         item = ExportItem(context, record, stem, SPLITS[is_val.get(record.photo.number, False)])
         try:
             if export_format.kind == "dataset":
-                report.unchecked += _check_labelled(item, selection.classes)
+                _check_labelled(item, selection, report)
             files = list(export_format.make_photo_files(item))
         except DamagedFeaturesError:
             raise
@@ -121,25 +122,38 @@ def _generate_files(
         yield from _make_report_files(report, context.paths)
 
 
-def _check_labelled(item: ExportItem, classes: Sequence[str]) -> list[tuple[str, str]]:
+def _check_labelled(item: ExportItem, selection: Selection, report: ExportReport) -> None:
     """Raise if a photo shows a class and has no object of it, which would teach a miss.
 
-    If it merely matches that class, and has objects of another, return it as unchecked instead.
+    A class that it merely matches is noted in the report, and passes if the selection allows that.
     """
-    label, unchecked = item.photo.location.label, []
+    label, classes = item.photo.location.label, selection.classes
     for index in item.list_empty_classes():
         annotation, name = item.record.annotations[index], classes[index]
-        if not annotation.takes_proposals:
+        if not (annotation.mark or annotation.is_match):
             raise LcbirError(
                 f"{label}: it is no match for {name!r}; mark it, or move the threshold."
             )
-        if annotation.mark or not item.objects:
+        if (annotation.mark and not annotation.saved_objects) or not item.has_objects():
             raise LcbirError(
                 f"{label}: no {name!r} is boxed in it; open it and draw or accept a box, or mark "
                 "it irrelevant."
             )
-        unchecked.append((label, name))
-    return unchecked
+    unboxed = [classes[index] for index in item.list_unboxed_classes()]
+    report.unchecked += [(label, name) for name in unboxed]
+    if unboxed and not selection.keeps_unchecked:
+        raise LcbirError(
+            f"{label}: it matches {' and '.join(map(repr, unboxed))} too, but has no such box; "
+            "finish its labels."
+        )
+
+
+def _note_unchecked(report: ExportReport) -> list[str]:
+    names = {name for name, _ in report.unchecked}
+    is_held_back = names <= {name for name, _ in report.skipped}
+    fate = "are held back" if is_held_back else "would teach a detector to miss it"
+    note = f"Photos that match a class and have no box of it, and {fate}"
+    return [f"{note}: {len(names):,}."] if names else []
 
 
 def _name_stage(context: ExportContext, selection: Selection) -> str:
@@ -157,8 +171,9 @@ def _complete_report(
     report.notes += note_quick_objects(items)
     if export_format.kind == "dataset":
         if not any(item.objects for item in items):
-            raise LcbirError(f"No photo of the data set can be labelled. {report.skipped[0][1]}")
-        report.notes += _note_weaknesses(items, report.classes)
+            reason = report.skipped[0][1] if report.skipped else "Mark some photos relevant."
+            raise LcbirError(f"No photo of the data set can be labelled. {reason}")
+        report.notes += _note_unchecked(report) + list(_note_weaknesses(items, report.classes))
         return
     report.notes += _note_without_objects(items)
     if export_format.kind == "file" and (missing := sum(item.photo.missing for item in items)):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lcbir._exchange.labels.dataset_files import DatasetFiles, normalize_name
-from lcbir._exchange.labels.photos import LabelledPhotos
+from lcbir._exchange.labels.listing import Label, LabelSet, ListedPhoto
 
 SPLIT_NAME = re.compile(
     r"(seg_)?(train(ing|val)?|val(id(ation)?)?|test(ing)?|dev|eval|pred|holdout|unlabell?ed)"
@@ -31,21 +31,17 @@ class FolderLabel(NamedTuple):
     is_labelled: bool = True
 
 
-def read_class_folders(dataset: DatasetFiles) -> LabelledPhotos | None:
+def read_class_folders(dataset: DatasetFiles) -> LabelSet | None:
     """Label each photo with the name of its folder, or return None if no folder is a class."""
     if dataset.label_file:
         return None
-    labelled = LabelledPhotos(dataset.source, "a folder for each class", [])
+    label_set = LabelSet("a folder for each class")
     first_spellings: dict[str, str] = {}
-    for photo, label, is_labelled in _label_photos(dataset.root, dataset.photos, is_top=True):
-        if not is_labelled:
-            labelled.add_note("Photos in no class's folder, left out", photo.name)
-            continue
-        labelled.files.append(photo)
-        if label:
-            labelled.add_label(photo, first_spellings.setdefault(normalize_name(label), label))
-    labelled.files.sort()
-    return labelled if labelled.boxes else None
+    for photo, name, is_labelled in _label_photos(dataset.root, dataset.photos, is_top=True):
+        if is_labelled:
+            labels = [Label(first_spellings.setdefault(normalize_name(name), name))] if name else []
+            label_set.photos.append(ListedPhoto([photo.name], photo, labels=labels))
+    return label_set if first_spellings else None
 
 
 def _label_photos(folder: Path, photos: Sequence[Path], is_top: bool) -> Iterator[FolderLabel]:

@@ -7,10 +7,12 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.files import read_limited
 from lcbir._core.types import Box
 from lcbir._exchange.labels.dataset_files import DatasetFiles, normalize_name
-from lcbir._exchange.labels.photos import LabelledPhotos
+from lcbir._exchange.labels.listing import Label, LabelSet, ListedPhoto
 from mil.datasets import MAX_TEXT_BYTES, CsvTable, FormatError, read_csv
 
 BOX_COLUMNS = ("x0", "y0", "x1", "y1")
+# The table of a data set that lcbir exported has these columns, among others.
+DATASET_COLUMNS = ("file", "class", "source", "id")
 TRUE_WORDS = frozenset({"1", "1.0", "true", "yes"})
 # A label file that the user names is read as a table, unless it has one of these extensions.
 OTHER_FORMATS = ("json", "xml", "yaml", "yml", "names", "data")
@@ -18,13 +20,15 @@ OTHER_FORMATS = ("json", "xml", "yaml", "yml", "names", "data")
 MAX_OVERSHOOT = 0.05
 
 
-def read_objects_csv(dataset: DatasetFiles) -> LabelledPhotos | None:
+def read_objects_csv(dataset: DatasetFiles) -> LabelSet | None:
     """Read the table that the user named, or else objects.csv in the data set's root."""
     path = _find_table(dataset)
     if path is None:
         return None
-    labelled = LabelledPhotos(path, "objects.csv", dataset.photos)
-    table = _read_table(path)
+    table = read_object_table(path)
+    if "label" not in table.columns:  # it is the table of an lcbir data set, beside its labels
+        return None
+    photos: dict[Path | str, ListedPhoto] = {}
     for row in table.rows:
         location = f"{path.name}, line {row.line}"
         if row.has_line_break:  # two stray quotes would hide the rows between them
@@ -33,19 +37,19 @@ def read_objects_csv(dataset: DatasetFiles) -> LabelledPhotos | None:
                 "one line."
             )
         cells = table.cells_by_column(row)
-        photo = dataset.find_photo(cells["file"], path)
-        if not photo or not cells["label"]:
-            raise LcbirError(
-                f"{location}: {cells['file']!r} needs a label, and must name exactly one photo "
-                f"under {dataset.root}: correct or remove the line."
-            )
-        labelled.add_label(
-            photo,
+        if not (cells["file"] and cells["label"]):
+            raise LcbirError(f"{location} needs a file and a label: correct or remove the line.")
+        file = dataset.find_photo(cells["file"], path)
+        label = Label(
             normalize_name(cells["label"]).rstrip("."),
-            _parse_box([cells.get(column, "") for column in BOX_COLUMNS], location),
-            difficult=cells.get("difficult", "").lower() in TRUE_WORDS,
+            _parse_box([cells.get(column, "") for column in BOX_COLUMNS], location) or (),
+            is_difficult=cells.get("difficult", "").lower() in TRUE_WORDS,
         )
-    return labelled
+        listed = photos.setdefault(file or cells["file"], ListedPhoto([cells["file"]], file))
+        listed.labels.append(label)
+    others = [file for file in dataset.photos if file not in photos]
+    implied = [ListedPhoto([file.name], file, is_implied=True) for file in others]
+    return LabelSet("objects.csv", [*photos.values(), *implied], table=path)
 
 
 def _find_table(dataset: DatasetFiles) -> Path | None:
@@ -55,16 +59,20 @@ def _find_table(dataset: DatasetFiles) -> Path | None:
     return next((file for file in top_level if file.name.lower() == "objects.csv"), None)
 
 
-def _read_table(path: Path) -> CsvTable:
-    """Return the rows below the header that has the columns file and label."""
+def read_object_table(path: Path) -> CsvTable:
+    """Return the rows below the header with the columns file and label, or `DATASET_COLUMNS`."""
     data = read_limited(path, MAX_TEXT_BYTES, "keep the rows of fewer photos")
     try:
-        table = read_csv(data, lambda row: {"file", "label"} <= set(row.cells))
+        table = read_csv(data, lambda row: _is_header(row.cells))
     except FormatError as error:
         raise LcbirError(f"{path.name}: {error}") from None
-    if not {"file", "label"} <= set(table.columns):
+    if not _is_header(table.columns):
         raise LcbirError(f"{path.name} has no header: start it with file,label,x0,y0,x1,y1.")
     return table
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return {"file", "label"} <= set(cells) or set(DATASET_COLUMNS) <= set(cells)
 
 
 def _parse_box(cells: Sequence[str], location: str) -> Box | None:

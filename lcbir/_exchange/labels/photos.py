@@ -1,17 +1,18 @@
-"""The labelled photos that every reader returns."""
+"""A label set as the photo benchmark takes it: the boxes of each class, in files on the disk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lcbir._core.errors import LcbirError
 from lcbir._core.reports import pluralize
 from lcbir._core.types import Box
+from lcbir._exchange.labels.dataset_files import DatasetFiles
+from lcbir._exchange.labels.listing import LabelSet, Notes, join_names
+from lcbir._exchange.labels.upright import UPRIGHT, read_geometry, turn_upright
 
-# How many files, and how many classes, a message names before it only counts the rest.
-MAX_LISTED_NAMES = 12
+# A message names this many classes before it only counts the rest.
 MAX_LISTED_CLASSES = 120
-# A box that passes its photo's edge by less than this share is clipped without a note.
-CLIPPING_TOLERANCE = 0.01
 
 
 @dataclass
@@ -32,8 +33,8 @@ class LabelledPhotos:
     difficult : dict
         For each label, the photos with an object that is flagged as difficult. A photo that has
         only such objects counts neither as showing the label nor as lacking it.
-    notes : dict
-        The names of whatever was changed or left out, under a description of what happened.
+    notes : Notes
+        What was changed or left out.
     """
 
     source: Path
@@ -41,7 +42,7 @@ class LabelledPhotos:
     files: list[Path]
     boxes: dict[str, dict[Path, list[Box]]] = field(default_factory=dict)
     difficult: dict[str, set[Path]] = field(default_factory=dict)
-    notes: dict[str, list[str]] = field(default_factory=dict)
+    notes: Notes = field(default_factory=Notes)
 
     def add_label(
         self, file: Path, label: str, box: Box | None = None, difficult: bool = False
@@ -54,21 +55,6 @@ class LabelledPhotos:
         if box:
             boxes.append(box)
 
-    def add_note(self, description: str, name: str) -> None:
-        """Record that what `description` says happened to the file called `name`."""
-        self.notes.setdefault(description, []).append(name)
-
-    def clip_box(self, box: Sequence[float], file: Path) -> Box | None:
-        """Return the part of a box that lies within its photo, if any, and note the change."""
-        clipped = [min(max(value, 0.0), 1.0) for value in box]
-        x0, y0, x1, y1 = clipped
-        if not (x0 < x1 and y0 < y1):
-            self.add_note("Boxes that cover nothing, so that only their label counts", file.name)
-            return None
-        if max(abs(new - old) for new, old in zip(clipped, box, strict=True)) > CLIPPING_TOLERANCE:
-            self.add_note("Boxes that were clipped to their photo", file.name)
-        return x0, y0, x1, y1
-
     def summarize(self) -> Iterator[str]:
         """Yield a summary of what was read, and then a sentence for each kind of note."""
         counts = [f"{label} {len(photos):,}" for label, photos in sorted(self.boxes.items())]
@@ -78,16 +64,40 @@ class LabelledPhotos:
             f"{pluralize(len(self.files), 'photo')}. "
             f"Photos in each class: {join_names(counts, MAX_LISTED_CLASSES) or 'none'}."
         )
-        for description, names in self.notes.items():
-            yield f"{description} ({len(names):,}): {join_names(names)}."
+        yield from self.notes.list_sentences()
 
 
-def join_names(names: Iterable[str], limit: int = MAX_LISTED_NAMES) -> str:
-    """Join the first `limit` different names with commas, and count the rest.
+def locate_photos(label_set: LabelSet, dataset: DatasetFiles) -> LabelledPhotos:
+    """Return the labels of those photos that lie among a data set's files."""
+    notes = label_set.notes
+    present = [(photo, photo.file) for photo in label_set.photos if photo.file]
+    if not present:
+        raise LcbirError(
+            f"None of the photos that the {label_set.layout} labels list is under {dataset.root}: "
+            "move them there."
+        )
+    for photo in label_set.photos:
+        if not photo.file:
+            notes.add(
+                "Photos that are listed, but absent or not the only one so named", photo.names[0]
+            )
+        for _ in photo.faults:
+            notes.add("Entries that could not be read, and were left out", photo.names[0])
 
-    >>> join_names(["a", "b", "a", "c", "d"], 2)
-    'a, b and 2 more'
-    """
-    names = list(dict.fromkeys(names))
-    text = ", ".join(names[:limit])
-    return f"{text} and {len(names) - limit:,} more" if len(names) > limit else text
+    files = sorted({file for _, file in present})
+    labelled = LabelledPhotos(
+        label_set.table or dataset.source, label_set.layout, files, notes=notes
+    )
+    geometries = [read_geometry(file) if photo.in_pixels else UPRIGHT for photo, file in present]
+    all_labels = turn_upright([photo for photo, _ in present], geometries, notes)
+    for (photo, file), labels in zip(present, all_labels, strict=True):
+        if photo.is_implied and not label_set.table:
+            notes.add("Photos with no label file, taken to show no class", file.name)
+        for label, box, _ in labels:
+            if label.points and not box:
+                notes.add("Boxes that cover nothing, so that only their label counts", file.name)
+            labelled.add_label(file, label.name, box, label.is_difficult or label.is_crowd)
+    if not dataset.label_file:
+        for file in sorted(set(dataset.photos) - set(files)):
+            notes.add("Photos that no label file or class's folder has, left out", file.name)
+    return labelled

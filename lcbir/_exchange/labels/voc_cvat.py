@@ -6,19 +6,21 @@ from typing import Any
 
 from lxml import etree
 
-from lcbir._exchange.labels.annotations import (
-    AnnotationCollector,
-    PixelAnnotation,
-    parse_coordinates,
-)
+from lcbir._core.errors import LcbirError
 from lcbir._exchange.labels.dataset_files import DatasetFiles, read_text
-from lcbir._exchange.labels.photos import LabelledPhotos
+from lcbir._exchange.labels.listing import (
+    Label,
+    LabelSet,
+    parse_coordinates,
+    parse_name,
+    parse_score,
+)
 
 # An element of lxml, which has no type annotations.
 Element = Any
 
 
-def read_voc_or_cvat(dataset: DatasetFiles) -> LabelledPhotos | None:
+def read_voc_or_cvat(dataset: DatasetFiles) -> LabelSet | None:
     """Read a data set's CVAT files, or else its VOC files, or return None if it has neither."""
     cvat_roots = {}
     voc_roots = {}
@@ -35,18 +37,20 @@ def read_voc_or_cvat(dataset: DatasetFiles) -> LabelledPhotos | None:
             voc_roots[file] = root
 
     if cvat_roots:
-        collector = AnnotationCollector(dataset, "CVAT")
+        label_set = LabelSet("CVAT")
         for file, root in cvat_roots.items():
-            _collect_cvat(collector, dataset, file, root)
+            _collect_cvat(label_set, dataset, file, root)
     elif voc_roots:
-        collector = AnnotationCollector(dataset, "Pascal VOC")
+        label_set = LabelSet("Pascal VOC")
         for file, root in voc_roots.items():
-            _collect_voc(collector, dataset, file, root)
+            _collect_voc(label_set, dataset, file, root)
+    elif malformed_files and dataset.label_file:
+        raise LcbirError(f"{dataset.label_file.name} is not well-formed XML: export it again.")
     else:
         return None
     for file in malformed_files:
-        collector.add_note("Files that are not well-formed XML, left out", file.name)
-    return collector.finish()
+        label_set.notes.add("Files that are not well-formed XML, left out", file.name)
+    return label_set
 
 
 def _parse_xml(file: Path) -> Element:
@@ -55,46 +59,47 @@ def _parse_xml(file: Path) -> Element:
     return etree.fromstring(read_text(file).strip().encode(), parser)
 
 
-def _collect_voc(
-    collector: AnnotationCollector, dataset: DatasetFiles, file: Path, root: Element
-) -> None:
-    """Add the photo of one VOC file, and its objects, to `collector`."""
-    with collector.skip_if_malformed(file):
-        name = root.findtext("filename") or file.name
+def _collect_voc(label_set: LabelSet, dataset: DatasetFiles, file: Path, root: Element) -> None:
+    """Add the photo of one VOC file, and its objects, to `label_set`."""
+    with label_set.skip_if_malformed(file):
+        name = (root.findtext("filename") or "").strip() or file.stem
         # The name inside is often one that the photo had once, so the file's own is tried first.
         namesake = file.stem + (Path(name).suffix or ".jpg")
         photo = dataset.find_photo(namesake, file, any_extension=True)
         photo = photo or dataset.find_photo(name, file)
-        entry = collector.add_photo(
-            photo, name, root.findtext("size/width"), root.findtext("size/height")
+        entry = label_set.add_in_pixels(
+            name, photo, root.findtext("size/width"), root.findtext("size/height")
         )
+        if Path(name).stem != file.stem:
+            entry.names.insert(0, file.stem)
         for element in root.findall("object"):
-            with collector.skip_if_malformed(file):
-                entry.annotations.append(_read_voc_object(element))
+            with entry.note_if_malformed(file):
+                entry.labels.append(_read_voc_object(element))
 
 
-def _read_voc_object(element: Element) -> PixelAnnotation:
+def _read_voc_object(element: Element) -> Label:
     corners = [element.findtext(f"bndbox/{name}") for name in ("xmin", "ymin", "xmax", "ymax")]
-    return PixelAnnotation(
-        element.findtext("name").strip(),
+    score = element.findtext("score") or element.findtext("confidence")
+    return Label(
+        parse_name(element.findtext("name")),
         parse_coordinates(corners) if any(corners) else [],
-        difficult=element.findtext("difficult", "").strip().lower() in ("1", "true"),
+        score=parse_score(score) if score else None,
+        is_difficult=element.findtext("difficult", "").strip().lower() in ("1", "true"),
     )
 
 
-def _collect_cvat(
-    collector: AnnotationCollector, dataset: DatasetFiles, file: Path, root: Element
-) -> None:
-    """Add the photos of one CVAT file, and their shapes, to `collector`."""
+def _collect_cvat(label_set: LabelSet, dataset: DatasetFiles, file: Path, root: Element) -> None:
+    """Add the photos of one CVAT file, and their shapes, to `label_set`."""
     for image in root.findall("image"):
-        with collector.skip_if_malformed(file):
-            name = image.get("name")
+        with label_set.skip_if_malformed(file):
+            name = parse_name(image.get("name"))
             photo = dataset.find_photo(name, file, any_extension=True)
-            entry = collector.add_photo(photo, name, image.get("width"), image.get("height"))
+            entry = label_set.add_in_pixels(name, photo, image.get("width"), image.get("height"))
             for shape in image.xpath("*[@label]"):
-                with collector.skip_if_malformed(file):
-                    coordinates = _read_cvat_coordinates(shape)
-                    entry.annotations.append(PixelAnnotation(shape.get("label"), coordinates))
+                with entry.note_if_malformed(file):
+                    points = _read_cvat_coordinates(shape)
+                    polygons = [points] if shape.tag == "polygon" else []
+                    entry.labels.append(Label(parse_name(shape.get("label")), points, polygons))
 
 
 def _read_cvat_coordinates(shape: Element) -> list[float]:

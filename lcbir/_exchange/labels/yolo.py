@@ -1,79 +1,74 @@
 """YOLO: a text file for each photo, beside it or under labels/, and a list of class names."""
 
 import os
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
-from lcbir._core.types import Box
-from lcbir._exchange.labels.annotations import parse_coordinates
+from lcbir._exchange.labels.class_folders import SPLIT_NAME
 from lcbir._exchange.labels.dataset_files import DatasetFiles, read_text
-from lcbir._exchange.labels.photos import LabelledPhotos
+from lcbir._exchange.labels.listing import (
+    Label,
+    LabelSet,
+    ListedPhoto,
+    parse_coordinates,
+    parse_score,
+)
 
 # A line with a value this large holds pixels, or is not YOLO at all.
 MAX_COORDINATE = 2
 CLASS_NAME_FILES = ("classes.txt", "labels.txt", "_darknet.labels")
-# A class, and a box's centre and size.
-BOX_FIELDS = 5
+# Other text files that lie among labels: lists of photos, and remarks.
+OTHER_STEMS = frozenset({"train", "val", "valid", "test", "notes", "skipped", "readme", "license"})
+# A box's centre and size.
+BOX_VALUES = 4
 
 
-class YoloObject(NamedTuple):
-    """One line of a label file. The box may pass the photo's edge."""
-
-    class_number: int
-    box: Box
-
-
-def read_yolo(dataset: DatasetFiles) -> LabelledPhotos | None:
+def read_yolo(dataset: DatasetFiles) -> LabelSet | None:
     """Read a data set's YOLO files, or return None unless most of their lines are YOLO's."""
     if dataset.label_file and not dataset.find_label_files("yaml", "yml", "names", "data"):
         return None
     config = _read_config(dataset)
-    objects_by_photo = _read_label_files(dataset, has_key_points="kpt_shape" in config)
-    is_parsed = [line is not None for lines in objects_by_photo.values() for line in lines]
-    if 2 * sum(is_parsed) <= len(is_parsed):
+    classes = _read_class_names(dataset, config)
+    label_set = LabelSet("YOLO", classes=list(classes.values()))
+    label_files = set(filter(_may_hold_labels, dataset.list_files_in_source()))
+    found = {photo: file for photo in dataset.photos if (file := _find_labels(photo, label_files))}
+    without_photo = sorted(label_files - set(found.values()))
+    for photo, file in [*found.items(), *((None, file) for file in without_photo)]:
+        listed = ListedPhoto(_name_photo(dataset.root, file), photo)
+        for fields in filter(None, map(str.split, read_text(file).splitlines())):
+            try:
+                listed.labels.append(_parse_line(fields, classes, "kpt_shape" in config))
+            except ValueError:
+                listed.faults.append(
+                    f"a line of {file.name} is no class with fractions from 0 to 1"
+                )
+        label_set.photos.append(listed)
+
+    labels = [label for photo in label_set.photos for label in photo.labels]
+    n_faults = sum(len(photo.faults) for photo in label_set.photos)
+    is_all_empty = bool(classes and label_set.photos and not n_faults)
+    if len(labels) <= n_faults and not is_all_empty:
         return None
-
-    class_names = _read_class_names(dataset, config)
-    labelled = LabelledPhotos(dataset.source, "YOLO", [])
-    labelled_folders = {photo.parent for photo in objects_by_photo}
-    for photo in dataset.photos:
-        if photo.parent in labelled_folders:
-            labelled.files.append(photo)
-        else:
-            labelled.add_note("Photos in folders with no label file, left out", photo.name)
-    for photo in labelled.files:
-        if photo not in objects_by_photo:
-            labelled.add_note("Photos with no label file, taken to show no class", photo.name)
-        for line in objects_by_photo.get(photo, ()):
-            if line is None:
-                labelled.add_note("Lines that could not be read, left out", f"{photo.stem}.txt")
-                continue
-            label = class_names.get(line.class_number, f"class {line.class_number}")
-            labelled.add_label(photo, label, labelled.clip_box(line.box, photo))
-    return labelled
+    label_set.is_detections = bool(labels) and all(label.score is not None for label in labels)
+    labelled_folders = {photo.parent for photo in found}
+    label_set.photos += [
+        ListedPhoto([photo.name], photo, is_implied=True)
+        for photo in dataset.photos
+        if photo.parent in labelled_folders and photo not in found
+    ]
+    return label_set
 
 
-def _read_label_files(
-    dataset: DatasetFiles, has_key_points: bool
-) -> dict[Path, list[YoloObject | None]]:
-    """Map each photo that has a label file to its objects, with None for a malformed line."""
-    files = set(dataset.files)
-    objects_by_photo = {}
-    for photo in dataset.photos:
-        label_file = _find_label_file(photo, files)
-        if label_file:
-            lines = (line.split() for line in read_text(label_file).splitlines())
-            objects_by_photo[photo] = [
-                _parse_line(fields, has_key_points) for fields in lines if fields
-            ]
-    return objects_by_photo
+def _may_hold_labels(file: Path) -> bool:
+    is_remark = file.name.casefold().partition(".")[0] in OTHER_STEMS
+    return file.suffix == ".txt" and file.name not in CLASS_NAME_FILES and not is_remark
 
 
-def _find_label_file(photo: Path, files: Set[Path]) -> Path | None:
+def _find_labels(photo: Path, files: Set[Path]) -> Path | None:
     """Return the photo's text file, from the first of the usual places that has it."""
     places = [
         photo,
@@ -88,30 +83,45 @@ def _find_label_file(photo: Path, files: Set[Path]) -> Path | None:
     return next((path for path in candidates if path in files), None)
 
 
-def _parse_line(fields: Sequence[str], has_key_points: bool) -> YoloObject | None:
-    """Parse a class and then a box's centre and size, or the points of an outline."""
-    has_confidence = len(fields) == BOX_FIELDS + 1
-    if has_key_points or has_confidence:
-        fields = fields[:BOX_FIELDS]
-    try:
-        class_number = float(fields[0])
-        values = parse_coordinates(fields[1:])
-    except ValueError:
-        return None
-    if not class_number.is_integer() or len(values) < 4 or max(map(abs, values)) >= MAX_COORDINATE:
-        return None
-    if len(values) == 4:
+def _name_photo(root: Path, label_file: Path) -> list[str]:
+    """Return the paths of a label file's photo: within the data set, and without its folders.
+
+    >>> _name_photo(Path("set"), Path("set/labels/val/camera 1/a.txt"))
+    ['images/val/camera 1/a', 'camera 1/a']
+    """
+    *folders, stem = label_file.relative_to(root).with_suffix("").parts
+    within = ["images" if folder == "labels" else folder for folder in folders]
+    own = [
+        folder
+        for folder in folders
+        if not (folder in ("labels", "images") or folder.startswith("obj_"))
+        and not SPLIT_NAME.fullmatch(folder.casefold())
+    ]
+    return list(dict.fromkeys("/".join([*path, stem]) for path in (within, own)))
+
+
+def _parse_line(fields: Sequence[str], classes: Mapping[int, str], has_key_points: bool) -> Label:
+    """Parse a class, a box's centre and size or an outline's points, and perhaps a confidence."""
+    number, *numbers = fields[: 1 + BOX_VALUES] if has_key_points else fields
+    score = parse_score(numbers.pop()) if len(numbers) % 2 else None
+    values = parse_coordinates(numbers)
+    is_class = float(number).is_integer() and float(number) >= 0
+    if not is_class or len(values) < BOX_VALUES or max(map(abs, values)) >= MAX_COORDINATE:
+        raise ValueError(fields)
+    polygons = [values]
+    if len(values) == BOX_VALUES:
         x, y, width, height = values
-        values = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
-    xs = values[::2]
-    ys = values[1::2]
-    return YoloObject(int(class_number), (min(xs), min(ys), max(xs), max(ys)))
+        values, polygons = [x - width / 2, y - height / 2, x + width / 2, y + height / 2], []
+    class_number = int(float(number))
+    name = classes.get(class_number, f"class {class_number}")
+    return Label(name, values, polygons, score, is_class_known=class_number in classes)
 
 
 def _read_config(dataset: DatasetFiles) -> dict[str, Any]:
     """Return the first YAML file that names classes, or an empty mapping."""
-    for file in dataset.find_label_files("yaml", "yml"):
-        with suppress(yaml.YAMLError):
+    named = dataset.find_label_files("yaml", "yml")
+    for file in named or [file for file in dataset.files if file.suffix in (".yaml", ".yml")]:
+        with suppress(yaml.YAMLError, RecursionError):
             config = yaml.load(read_text(file), yaml.BaseLoader)  # a class "no" stays a word
             if isinstance(config, dict) and isinstance(config.get("names"), list | dict):
                 return config
@@ -129,4 +139,8 @@ def _read_class_names(dataset: DatasetFiles, config: dict[str, Any]) -> dict[int
         )
         names = next((read_text(file).strip().splitlines() for file in name_files), [])
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {int(number): str(name).strip() for number, name in pairs if str(number).isdecimal()}
+    return {
+        int(number): name.strip()
+        for number, name in pairs
+        if str(number).isdecimal() and isinstance(name, str) and name.strip()
+    }

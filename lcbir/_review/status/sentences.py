@@ -89,6 +89,8 @@ def _label_threshold(matches: MatchCounts, screen: Screen) -> str:
 
 
 def _explain_empty(counts: ReviewCounts, screen: Screen) -> str:
+    if screen.view == "list":
+        return "No photo of this list passes the filter." if screen.filter else "There are none."
     if screen.view == "marked" and counts.passing:
         if counts.unmarked < counts.passing:
             return "Choose Marked to see the latest marks."
@@ -109,6 +111,8 @@ def _advise(search: AppSearch, shown: ShownPage, counts: ReviewCounts) -> str:
     screen = shown.screen
     if not search.backend.read_settings().gives_same_matches(shown.settings):
         return "This search was changed in another tab: re-rank to follow it."
+    if screen.view == "list" and (photo_list := shown.view.context.photo_list):
+        return photo_list.advice
     if screen.view == "audit" or not counts.passing:
         return ""
     if not search.backend.can_rank():

@@ -21,3 +21,8 @@ DROP TABLE population;
 DROP TABLE run_ends;
 DROP TABLE audit_samples;
 ALTER TABLE new_audit_samples RENAME TO audit_samples;
+
+-- Steps of several searches that were made together, as by an import, are undone together. Their
+-- `batch` is the number of the first.
+ALTER TABLE undo_steps ADD COLUMN batch INTEGER;
+CREATE INDEX undo_steps_by_batch ON undo_steps (batch) WHERE batch IS NOT NULL;

@@ -51,29 +51,35 @@ class FeedbackTable:
 
         A mark becomes the newest, unless only the photo's removed or requested objects change.
         """
-        earlier = self.read(changes)
-        for image, feedback in changes.items():
-            key = [self._search, image]
-            self.write_objects(image, feedback)
-            before = earlier.get(image, NO_FEEDBACK)
-            if before.mark == feedback.mark and before != feedback:
-                continue
-            self._database.execute("DELETE FROM marks WHERE search = ? AND image = ?", key)
-            if mark := feedback.mark:
-                self._database.execute(
-                    "INSERT INTO marks VALUES (?, ?, ?, ?)", [*key, mark.relevant, mark.complete]
-                )
-        return {image: earlier.get(image, NO_FEEDBACK) for image in changes}
+        earlier = dict.fromkeys(changes, NO_FEEDBACK) | self.read(changes)
+        self.write_objects(changes)
+        marks = {
+            image: feedback.mark
+            for image, feedback in changes.items()
+            if earlier[image].mark != feedback.mark or earlier[image] == feedback
+        }
+        self._delete("marks", marks)
+        self._database.execute_many(
+            "INSERT INTO marks VALUES (?, ?, ?, ?)",
+            (
+                (self._search, image, mark.relevant, mark.complete)
+                for image, mark in marks.items()
+                if mark
+            ),
+        )
+        return earlier
 
-    def write_objects(self, image: int, feedback: Feedback) -> None:
-        """Replace an image's objects, and leave its mark as it is."""
-        key = [self._search, image]
-        self._database.execute("DELETE FROM objects WHERE search = ? AND image = ?", key)
-        for box, *details in _list_object_rows(feedback):
-            self._database.execute(
-                "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [*key, json.dumps(box), *details],
-            )
+    def write_objects(self, changes: Mapping[int, Feedback]) -> None:
+        """Replace some images' objects, and leave their marks as they are."""
+        self._delete("objects", changes)
+        self._database.execute_many(
+            "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (
+                (self._search, image, json.dumps(box), *details)
+                for image, feedback in changes.items()
+                for box, *details in _list_object_rows(feedback)
+            ),
+        )
 
     def move(self, source: int, target: int) -> None:
         """Move one image's mark and objects to another, unless that has a mark of its own."""
@@ -81,6 +87,10 @@ class FeedbackTable:
         parameters = [target, self._search, source]
         if self._database.execute(f"UPDATE OR IGNORE marks {change}", parameters):
             self._database.execute(f"UPDATE objects {change}", parameters)
+
+    def _delete(self, table: str, images: Iterable[int]) -> None:
+        sql = f"DELETE FROM {table} WHERE search = ? AND image {IN_NUMBERS}"
+        self._database.execute(sql, [self._search, encode_numbers(images)])
 
 
 def encode_feedback(feedback: Feedback) -> str:

@@ -10,6 +10,7 @@ from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Object, Settings, Thr
 from lcbir._storage.database import Database
 from lcbir._storage.searches.feedback import FeedbackTable, decode_feedback, encode_feedback
 from lcbir._storage.searches.review_history import ReviewHistory
+from lcbir._storage.searches.undo_history import HeldState, UndoHistory
 
 SELECT_NUMBER = "SELECT number FROM searches WHERE name = ?"
 
@@ -51,6 +52,11 @@ class SavedSearch:
         """What the user has looked at in it."""
         return ReviewHistory(self._database, self.number)
 
+    @property
+    def undo_history(self) -> UndoHistory:
+        """Its steps."""
+        return UndoHistory(self._database, self.number)
+
     def store(self) -> None:
         """Store it now, if it is new. Call this before a transaction that may be taken back."""
         if not self.is_stored:
@@ -90,7 +96,7 @@ class SavedSearch:
         with self._database.transaction():
             earlier_words = self.read_settings().words
             if earlier_words != settings.words:
-                self._add_undo_step(earlier_words or "")
+                self.undo_history.add_step(HeldState({}, earlier_words or ""))
             self._write_settings(settings)
 
     def read_marks(self, images: Iterable[int] | None = None) -> dict[int, Mark]:
@@ -120,13 +126,24 @@ class SavedSearch:
         """Replace all that is said of some images, as one step that can be undone."""
         self.store()
         with self._database.transaction():
-            self._check_exists()
-            earlier = self._feedback.swap(changes)
-            changed = [image for image in changes if earlier[image] != changes[image]]
-            if not changed:
-                return
-            step = self._add_undo_step(earlier_words=None)
-            self._write_step(step, {image: earlier[image] for image in changed})
+            earlier = self.swap(HeldState(changes))
+            if earlier.feedback:
+                self.undo_history.add_step(earlier)
+
+    def swap(self, state: HeldState) -> HeldState:
+        """Put some feedback and words in force, and return what they replace where that differs.
+
+        The caller holds a transaction, and sees to the history.
+        """
+        settings = self.read_settings()  # raises if the search has been deleted
+        earlier = self._feedback.swap(state.feedback)
+        changed = {
+            image: earlier[image] for image in earlier if earlier[image] != state.feedback[image]
+        }
+        if state.words is None:
+            return HeldState(changed)
+        self._write_settings(replace(settings, words=state.words or None, threshold=None))
+        return HeldState(changed, settings.words or "")
 
     def add_waiting_marks(self, waiting: Iterable[WaitingMark]) -> None:
         """Keep marks until their images are added, which then take them over."""
@@ -149,63 +166,27 @@ class SavedSearch:
 
     def undo(self) -> bool:
         """Take back the last step, and return False if there is none."""
-        sql = "SELECT max(number) FROM undo_steps WHERE search = ? AND NOT is_undone"
-        return self._reverse_step(sql)
+        return self._reverse_step(is_redo=False)
 
     def redo(self) -> bool:
         """Do again the step that was last taken back, and return False if there is none."""
-        return self._reverse_step(
-            "SELECT min(number) FROM undo_steps WHERE search = ? AND is_undone"
-        )
+        return self._reverse_step(is_redo=True)
 
     @property
     def _feedback(self) -> FeedbackTable:
         return FeedbackTable(self._database, self.number)
 
-    def _reverse_step(self, select_step: str) -> bool:
-        """Exchange what a step holds with what is in force, which undoes it or redoes it."""
+    def _reverse_step(self, *, is_redo: bool) -> bool:
+        """Exchange what a step holds with what is in force, in each search of its batch."""
         if not self.is_stored:
             return False
-        database = self._database
-        with database.transaction():
-            step = database.fetch_value(select_step, [self.number])
-            if step is None:
-                return False
-            rows = database.fetch_rows(
-                "SELECT image, feedback FROM undo_feedback WHERE step = ? ORDER BY rowid", [step]
-            )
-            held = {image: decode_feedback(encoded) for image, encoded in rows}
-            self._write_step(step, self._feedback.swap(held))
-            words = database.fetch_value("SELECT words FROM undo_steps WHERE number = ?", [step])
-            if words is not None:
-                settings = self.read_settings()
-                self._write_settings(replace(settings, words=words or None, threshold=None))
-                words = settings.words or ""
-            database.execute(
-                "UPDATE undo_steps SET is_undone = NOT is_undone, words = ? WHERE number = ?",
-                [words, step],
-            )
-            return True
-
-    def _add_undo_step(self, earlier_words: str | None) -> int:
-        """Return a new step's number. Its words are "" for none, and None if they are unchanged.
-
-        What was undone before it can no longer be redone.
-        """
-        self._database.execute(
-            "DELETE FROM undo_steps WHERE search = ? AND is_undone", [self.number]
-        )
-        return self._database.insert(
-            "INSERT INTO undo_steps (search, words) VALUES (?, ?)", [self.number, earlier_words]
-        )
-
-    def _write_step(self, step: int, held: Mapping[int, Feedback]) -> None:
-        self._database.execute("DELETE FROM undo_feedback WHERE step = ?", [step])
-        for image, feedback in held.items():
-            self._database.execute(
-                "INSERT INTO undo_feedback VALUES (?, ?, ?)",
-                [step, image, encode_feedback(feedback)],
-            )
+        with self._database.transaction():
+            steps = self.undo_history.find_next_steps(is_redo=is_redo)
+            for number, step in steps.items():
+                search = SavedSearch(self._database, number)
+                history = search.undo_history
+                history.flip_step(step, search.swap(history.read_step(step)))
+        return bool(steps)
 
     def _write_settings(self, settings: Settings) -> None:
         self._database.execute(
@@ -242,13 +223,41 @@ class SearchTable:
         """Return the search of that name, which is new if there is none."""
         return SavedSearch(self._database, self._database.fetch_value(SELECT_NUMBER, [name]), name)
 
+    def read_marks_of(self, image: int) -> dict[str, Mark]:
+        """Return an image's marks, by the names of their searches, the oldest search first."""
+        rows = self._database.fetch_rows(
+            "SELECT name, number FROM searches JOIN marks ON search = number WHERE image = ? "
+            "ORDER BY number",
+            [image],
+        )
+        return {name: self.get(number).read_marks([image])[image] for name, number in rows}
+
+    def change_together(
+        self, changes: Mapping[int, Mapping[int, Feedback]], words: Mapping[int, str] | None = None
+    ) -> None:
+        """Change the feedback, and perhaps the words, of some searches, given by their numbers.
+
+        It is one step, which the undo of any of them takes back in all.
+        """
+        with self._database.transaction():
+            earlier = {
+                number: self.get(number).swap(HeldState(feedback, (words or {}).get(number)))
+                for number, feedback in changes.items()
+            }
+            if not any(state.feedback or state.words is not None for state in earlier.values()):
+                return
+            batch = None
+            for number, state in earlier.items():
+                step = self.get(number).undo_history.add_step(state, batch)
+                batch = batch or step
+
     def transform_objects(self, image: int, transform: Callable[[Object], Object]) -> None:
         """Change an image's objects in every search, and in what undo or redo would bring back."""
         database = self._database
         sql = "SELECT DISTINCT search FROM objects WHERE image = ?"
         for search in database.fetch_column(sql, [image]):
             table = FeedbackTable(database, search)
-            table.write_objects(image, table.read([image])[image].map_objects(transform))
+            table.write_objects({image: table.read([image])[image].map_objects(transform)})
         sql = "SELECT rowid, feedback FROM undo_feedback WHERE image = ?"
         for rowid, encoded in database.fetch_rows(sql, [image]):
             changed = encode_feedback(decode_feedback(encoded).map_objects(transform))

@@ -6,18 +6,19 @@ from functools import partial
 
 import streamlit as st
 
+from lcbir._api.validation import parse_threshold
 from lcbir._core.filters import ORDERS
 from lcbir._ranking.methods import METHODS
 from lcbir._review.collection import AppCollection
-from lcbir._review.search import AppSearch
 from lcbir._review.state import ReviewState
-from lcbir.ui.common.session import get_server
 from lcbir.ui.common.widgets import bind_widget
-from lcbir.ui.search import import_dialogs
+from lcbir.ui.search import import_dialogs, label_dialogs
 from segmentation.extractors.descriptors import DESCRIPTORS
 
 # The fields of a `Filter` that hold a day, and their labels.
 DAY_FIELDS = {"since": "Taken from", "until": "Taken up to", "added_since": "Added since"}
+# Those that hold a count. A count of 0 clears one.
+COUNT_FIELDS = {"min_count": "Objects, at least", "max_count": "At most"}
 # Streamlit's own limits are ten years either way. The oldest photograph is from 1826.
 EARLIEST_DAY = date(1826, 1, 1)
 LATEST_DAY = date(2200, 1, 1)
@@ -27,21 +28,8 @@ DAY_WIDTH = 130
 FOLDER_CACHE_SECONDS = 30
 
 # Keys of the session's state.
-REVIEW_KEY = "review"
 OPTIONS_VERSION_KEY = "options version"
 REQUESTED_DIALOG_KEY = "requested dialog"
-
-
-def open_review(collection: AppCollection, search: AppSearch) -> ReviewState:
-    """Return the tab's review, which is a new one if the tab has gone to another search."""
-    review: ReviewState | None = st.session_state.get(REVIEW_KEY)
-    if review is None or review.collection is not collection or review.search.id != search.id:
-        if review is not None:
-            review.cancellation.cancel()  # its photos are no longer on the screen
-        review = st.session_state[REVIEW_KEY] = get_server().start_review(collection, search)
-    review.search = search  # it may have been renamed
-    review.has_stale_controls = False  # this run of the page is about to draw them
-    return review
 
 
 def show_method_picker(review: ReviewState) -> None:
@@ -68,12 +56,18 @@ def show_options(review: ReviewState) -> None:
             _show_order(review)
         with ranking_tab:
             _show_words(review)
+            _show_threshold(review)
             _show_descriptors(review)
         with advanced_tab:
             _show_parameters(review)
         with st.container(horizontal=True):
             _offer_dialog("Use an outside photo", import_dialogs.open_example_dialog)
             _offer_dialog("Import marks or a search", import_dialogs.open_import_dialog)
+        with st.container(horizontal=True):
+            _offer_dialog(
+                "Import labels", lambda _: label_dialogs.open_labels_dialog(review.collection)
+            )
+            _offer_dialog("Likely mistakes", label_dialogs.open_mistakes_dialog)
     if open_dialog := st.session_state.pop(REQUESTED_DIALOG_KEY, None):
         open_dialog(review)
 
@@ -109,6 +103,32 @@ def _show_filter(review: ReviewState) -> None:
     with st.container(horizontal=True):
         for field, label in DAY_FIELDS.items():
             _show_day(review, field, label)
+    with st.container(horizontal=True):
+        for field, label in COUNT_FIELDS.items():
+            _show_count(review, field, label)
+
+
+def _show_count(review: ReviewState, field: str, label: str) -> None:
+    count = getattr(review.filter, field)
+    binding = bind_widget(field, count, lambda new: review.change_filter(**{field: new or None}))
+    st.number_input(label, 0, value=count, placeholder="any", **binding)
+
+
+def _show_threshold(review: ReviewState) -> None:
+    def save(score: float | None) -> None:
+        review.change_settings(threshold=parse_threshold(score))
+
+    threshold = review.settings.threshold
+    score = threshold.score if threshold else None
+    st.number_input(
+        "Threshold: the lowest score of a match",
+        value=score,
+        step=0.05,
+        placeholder="automatic",
+        **bind_widget("threshold", score, save),
+    )
+    if threshold:
+        st.button("Make it automatic", type="tertiary", on_click=save, args=[None])
 
 
 def _show_day(review: ReviewState, field: str, label: str) -> None:

@@ -2,7 +2,7 @@
 
 import html
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -26,6 +26,7 @@ from lcbir._review.exporting import (
     plan_search_export,
     plan_search_file,
 )
+from lcbir._review.photo_lists import list_unfinished
 from lcbir._review.state import ReviewState
 from lcbir.ui.common import activity
 from lcbir.ui.common.messages import escape_markdown, show_errors
@@ -49,6 +50,8 @@ MAX_UNSCROLLED_LINES = 4
 SCROLL_HEIGHT = 150
 # This key of the session's state says whether the dialog shows an export, and not its choices.
 IS_WATCHING_KEY = "is watching export"
+# This one holds the ids of the searches of the last data set.
+CLASSES_KEY = "data set classes"
 
 
 def open_export_dialog(review: ReviewState) -> None:
@@ -62,7 +65,7 @@ def _show_dialog(review: ReviewState) -> None:
     jobs = get_server().jobs
     for job in jobs.list_all(_get_export_id()):
         if st.session_state[IS_WATCHING_KEY]:
-            _show_outcome(job)
+            _show_outcome(review, job)
             return
         _show_last_export(job)
     # Each draws a form, and returns the work to start in the run in which the user confirms it.
@@ -122,12 +125,29 @@ def _ask_for_dataset(review: ReviewState) -> Work | None:
     percent = st.slider(
         "Held out for validation", 0, 50, value=20, step=5, format="%d%%", **_remember("validation")
     )
-    plan = plan_dataset_export(review, export_format, search_ids, which, percent / 100)
+    keep = st.checkbox("Keep photos that match a class and have no box of it")
+    plan = plan_dataset_export(
+        review, export_format, search_ids, which, percent / 100, keep_unchecked=keep
+    )
     assert plan.selection
     photos = pluralize(len(plan.selection.records), "photo")
     st.caption(f"{photos} of these classes{describe_scope(review)}.")
+    st.session_state[CLASSES_KEY] = search_ids
+    _offer_finishing(review, plan.selection.list_unchecked())
     _show_remarks(plan.selection)
     return _ask_to_download(review, plan)
+
+
+def _offer_finishing(review: ReviewState, unchecked: Sequence[tuple[str, str]]) -> None:
+    """Draw a button that shows the photos which match a class and have no box of it, if any."""
+    if count := len({label for label, _ in unchecked}):
+        st.warning(
+            f"Perhaps half labelled, as they match a class that they have no box of: {count:,}."
+        )
+        if st.button("Finish those photos"):
+            classes = st.session_state[CLASSES_KEY]
+            review.show_list(list_unfinished(review.collection, unchecked, classes))
+            st.rerun()
 
 
 def _ask_for_search_file(review: ReviewState) -> Work | None:
@@ -166,7 +186,7 @@ def _describe_order(review: ReviewState) -> str:
     return f"{ranked}, in order of date" if review.order == "date" else ranked
 
 
-def _show_outcome(job: Job) -> None:
+def _show_outcome(review: ReviewState, job: Job) -> None:
     """Wait for the tab's export, and show what came of it."""
     activity.wait_for(job)
     activity.show_failures(_get_export_id())
@@ -175,10 +195,11 @@ def _show_outcome(job: Job) -> None:
             st.success(escape_markdown(job.result))
             _show_remarks(job.result)
             st.html(DOWNLOAD_LINK.format(url=_get_download_url()))
+            _offer_finishing(review, job.result.unchecked)
         case TagReport():
             transfer.show_tag_report(job.result)
-        case transfer.CopiedSearch():
-            transfer.show_copied_search(job.result)
+        case transfer.CopiedSearches():
+            transfer.show_copied_searches(job.result)
         case _ if not job.error:
             st.info("Stopped. Nothing is left half written.")
     st.button("Export something else", on_click=_watch_export, args=[False])
@@ -198,11 +219,10 @@ def _show_last_export(job: Job) -> None:
 
 
 def _show_remarks(export: Selection | ExportReport) -> None:
-    """Show an export's notes, and the photos that it leaves out or that may mislead a detector."""
+    """Show an export's notes, and the photos that it leaves out."""
     for note in export.notes:
         st.warning(escape_markdown(note))
     lines = [f"Left out {reason}" for _, reason in export.skipped]
-    lines += [f"Not checked for {class_name}: {photo}" for photo, class_name in export.unchecked]
     if lines:
         with st.container(height=SCROLL_HEIGHT if len(lines) > MAX_UNSCROLLED_LINES else "content"):
             st.text("\n".join(lines))

@@ -26,11 +26,11 @@ UNUSED_WORDS = "The words are kept, but count only once the collection has words
 MAX_LISTED_REASONS = 10
 
 
-class CopiedSearch(NamedTuple):
-    """A new copy of a search, and the collection that it is in."""
+class CopiedSearches(NamedTuple):
+    """New copies of some searches, and the collection that they are in."""
 
     collection: AppCollection
-    search: AppSearch
+    searches: list[AppSearch]
 
 
 class PhotoManager(NamedTuple):
@@ -98,16 +98,21 @@ def ask_for_keywords(review: ReviewState) -> Work | None:
 
 def ask_for_copy(review: ReviewState) -> Work | None:
     """Draw the form for a copy, and return the work in the run in which the user confirms it."""
-    st.caption("A new search there gets these words, marks and boxes, with the photos as examples.")
-    others = [name for name in Collection.names() if name != review.collection.name]
-    name = st.selectbox("Copy to", others or [review.collection.name])
-    if not st.button("Copy the search", type="primary"):
+    st.caption("Each gets its words, marks and boxes there, with the photos as examples.")
+    collection = review.collection
+    chosen = st.multiselect(
+        "Searches", collection.searches(), review.search.backend.saved.read_name()
+    )
+    others = [name for name in Collection.names() if name != collection.name]
+    name = st.selectbox("Copy to", others or [collection.name])
+    label = "Copy the searches" if len(chosen) > 1 else "Copy the search"
+    if not st.button(label, type="primary", disabled=not chosen):
         return None
     target = get_server().workspace.open(name)
 
-    def copy(progress: Progress) -> CopiedSearch:
-        new_name = review.search.copy_to(target, progress=progress).name
-        return CopiedSearch(target, target.search(new_name, create=False))
+    def copy(progress: Progress) -> CopiedSearches:
+        copies = collection.copy_searches(target, chosen, progress=progress)
+        return CopiedSearches(target, [target.search(each.name, create=False) for each in copies])
 
     return copy
 
@@ -120,14 +125,15 @@ def show_tag_report(report: TagReport) -> None:
         st.text(line)
 
 
-def show_copied_search(copied: CopiedSearch) -> None:
-    """Say where the copy is, and offer to open it."""
-    collection, search = copied
-    st.success(escape_markdown(f"{collection.name} now has the search {search.name!r}."))
-    if search.backend.has_unused_words():
+def show_copied_searches(copied: CopiedSearches) -> None:
+    """Say where the copies are, and offer to open the first."""
+    collection, searches = copied
+    names = ", ".join(repr(search.name) for search in searches)
+    st.success(escape_markdown(f"{collection.name} now has {names}."))
+    if any(search.backend.has_unused_words() for search in searches):
         st.warning(UNUSED_WORDS)
     if st.button("Open it", type="primary"):
-        url_state.go_to(collection, search)
+        url_state.go_to(collection, searches[0])
         st.rerun()
 
 

@@ -11,6 +11,7 @@ from lcbir._objects.finder import ObjectFinder
 from lcbir._objects.networks import load_detection, load_outlining
 from lcbir._objects.outlines import outline_object
 from lcbir._review.collection import AppCollection
+from lcbir._review.large_view.classes import change_class_objects, find_class_objects
 from lcbir._review.large_view.object_editing import ObjectInfo, apply_edit
 from lcbir._review.state import ReviewState
 from lcbir._review.tiles import is_ranked
@@ -108,6 +109,21 @@ class OutliningService:
 
         similar = review.collection.backend.run_maintained(find)
         return schemas.ObjectsReply(objects=[ObjectInfo.from_object(thing) for thing in similar])
+
+    def change_classes(
+        self, review: ReviewState, photo: Photo, request: schemas.ClassesRequest
+    ) -> schemas.ClassesReply:
+        """Make any change to a photo's objects of all classes, and return them."""
+        searches = review.list_classes()
+        if request.change:
+            change_class_objects(searches, review.search, photo, request.change)
+        status = self._load_model(review.collection, DETECTION)
+        if request.is_leaving or status.is_loading:
+            return schemas.ClassesReply(found=None)
+        find = partial(
+            find_class_objects, searches, review.get_finder, photo, quick=bool(status.notice)
+        )
+        return schemas.ClassesReply(found=review.collection.backend.run_maintained(find))
 
     def edit_object(
         self,

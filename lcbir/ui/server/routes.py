@@ -50,6 +50,7 @@ def make_routes(server: ServerState) -> list[BaseRoute]:
             server, "object-threshold", schemas.ObjectThresholdRequest, _save_object_threshold
         ),
         _make_json_route(server, "edit", schemas.EditRequest, _edit_object),
+        _make_json_route(server, "classes", schemas.ClassesRequest, _change_classes),
         _make_route(server, "PUT", "upload", _receive_upload),
         _make_json_route(server, "index", schemas.IndexRequest, _index_batch),
         _make_route(server, "GET", "download", _send_export),
@@ -161,6 +162,10 @@ def _outline_boxes(server: ServerState, body: schemas.OutlinesRequest) -> schema
 
 def _find_similar(server: ServerState, body: schemas.SimilarRequest) -> schemas.ObjectsReply:
     return server.outlining.find_similar(*_find_in_review(server, body), body)
+
+
+def _change_classes(server: ServerState, body: schemas.ClassesRequest) -> schemas.ClassesReply:
+    return server.outlining.change_classes(*_find_in_review(server, body), body)
 
 
 def _edit_object(server: ServerState, body: schemas.EditRequest) -> schemas.EditReply:

@@ -10,6 +10,7 @@ from uuid import UUID
 from pydantic import NonNegativeInt
 
 from lcbir._review.actions import Action
+from lcbir._review.large_view.classes import ClassChange, ClassObjects
 from lcbir._review.large_view.object_editing import ObjectEdit, ObjectInfo, SentObject
 from lcbir._review.marking import MarkStep
 from lcbir._review.screen import BrowserModel, ImageId
@@ -119,6 +120,19 @@ class EditReply(BrowserModel):
     """The object that an edit made, or None if it left nothing."""
 
     object: ObjectInfo | None
+
+
+class ClassesRequest(PhotoRequest):
+    """Makes any `change`, and unless the tab `is_leaving` asks for all classes' objects."""
+
+    change: ClassChange | None = None
+    is_leaving: bool = False
+
+
+class ClassesReply(BrowserModel):
+    """Those objects, or None if the tab should ask again."""
+
+    found: ClassObjects | None
 
 
 class UploadQuery(BrowserModel):

@@ -18,6 +18,7 @@ from tests.helpers import (
     StoppedError,
     assert_one_sentence,
     dated,
+    discs,
     iou,
     lcbir,
     painting,
@@ -168,19 +169,34 @@ def test_every_class_with_two_groups_is_in_both_splits(seed):
         assert set(own) == set([False, True][: len(own)])
 
 
+def test_a_search_of_words_alone_is_a_class_only_if_it_is_named(
+    worded_paintings, painted, tmp_path
+):
+    discs(worded_paintings, painted)
+    worded_paintings.search("blue").words = "blue"
+    report = worded_paintings.export_dataset(tmp_path / "marked", "yolo")
+    assert (report.classes, report.photos) == (["discs"], 4)
+    named = worded_paintings.export_dataset(
+        tmp_path / "named", "yolo", ["discs", "blue"], keep_unchecked=True
+    )
+    assert named.classes == ["discs", "blue"]
+
+
 def test_backgrounds_unchecked_photos_and_missing_ones(labelled, folder, tmp_path):
     blocks = labelled.search(CLASSES[1])
     for number in (1, 2, 12):  # neither, the disc alone, and both
         blocks.unmark(folder / f"{number}.png")
     (folder / "4.png").unlink()
     report = labelled.export_dataset(out := tmp_path / "out", "yolo", CLASSES)
-    assert set(sides(out)) == {str(n) for n in range(18)} - {"1", "4"}
+    assert set(sides(out)) == {str(n) for n in range(18)} - {"1", "4", "12"}
     assert next(out.glob("labels/*/5.txt")).read_text() == ""
     assert report.unchecked == [(str(folder / "12.png"), blocks.name)]
-    assert ([name for name, _ in report.skipped], "1 left out" in str(report)) == (
-        [str(folder / "4.png")],
+    assert ([name for name, _ in report.skipped], "2 left out" in str(report)) == (
+        [str(folder / "4.png"), str(folder / "12.png")],
         True,
     )
+    kept = labelled.export_dataset(out := tmp_path / "kept", "yolo", CLASSES, keep_unchecked=True)
+    assert ("12" in sides(out), kept.unchecked) == (True, report.unchecked)
     report = labelled.export_dataset(out := tmp_path / "all", "yolo", CLASSES, "matches")
     lines = next(out.glob("labels/*/12.txt")).read_text().splitlines()
     assert (report.unchecked, {line[0] for line in lines}) == ([], {"0", "1"})

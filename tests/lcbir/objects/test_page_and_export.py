@@ -150,9 +150,11 @@ def test_asking_for_fewer_objects_never_gives_more(page, search, monkeypatch):
     assert page.list_proposals("herd-0") == []
 
 
-def test_a_match_with_no_box_costs_a_photo_no_other_class(page, herds, herd_folder, tmp_path):
+def test_a_match_with_no_box_holds_a_photo_back(page, herds, herd_folder, tmp_path):
     page.change("herd-0", remove=page.list_proposals("herd-0"))
     herds.search("blocks").mark(herd_folder / "herd-0.png", boxes=[BLOCK])
     report = herds.export_dataset(tmp_path / "set", "yolo", which="matches")
     assert (str(herd_folder / "herd-0.png"), "red") in report.unchecked
-    assert len(list(tmp_path.glob("set/labels/*/herd-0.txt"))) == 1
+    assert list(tmp_path.glob("set/labels/*/herd-0.txt")) == []
+    herds.export_dataset(tmp_path / "kept", "yolo", which="matches", keep_unchecked=True)
+    assert len(list(tmp_path.glob("kept/labels/*/herd-0.txt"))) == 1

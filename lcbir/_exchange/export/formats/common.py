@@ -13,7 +13,7 @@ from lcbir._exchange.export.split import SPLITS
 from segmentation.media import encode
 
 CORNERS = "x0", "y0", "x1", "y1"
-OBJECT_COLUMNS = "file", "class", "source", "quick", "score", *CORNERS, "path", "id"
+OBJECT_COLUMNS = "file", "class", "source", "quick", "score", *CORNERS, "path", "id", "mark"
 # High enough that saving a photo again costs a detector nothing that it could see.
 JPEG_QUALITY = 95
 # The most pixels that libjpeg takes along a side.
@@ -60,6 +60,8 @@ def _make_object_rows(
         photo_row |= {"file": item.file, "path": item.relative_path, "id": item.photo.id}
         for class_index, thing in item.objects:
             box = dict(zip(CORNERS, item.to_pixels(thing.box), strict=True))
-            yield photo_row | {"class": classes[class_index]} | describe_origin(thing) | box
+            is_marked = item.record.annotations[class_index].mark is not None
+            label = {"class": classes[class_index], "mark": "relevant" if is_marked else None}
+            yield photo_row | label | describe_origin(thing) | box
         if not item.objects:
             yield photo_row

@@ -7,9 +7,12 @@ import { getFileName } from "./text.js";
 export const FRAME_SIZE = 1000;
 // The parts of a search's words take turns with this many colours, which are in common.css.
 const PART_COLOURS = 5;
+// Several searches that are shown together take turns with this many.
+const CLASS_COLOURS = 8;
 
-/** Returns the class that colours a shape by its part of the words, or "" if it has none. */
-export function getPartClass({ part, source = "predicted" }) {
+/** Returns the class that colours a shape by its class or its part of the words, or "". */
+export function getPartClass({ part, classIndex, source = "predicted" }) {
+  if (classIndex != null) return `of-class class-${classIndex % CLASS_COLOURS}`;
   return part != null && source === "predicted" ? `part-${part % PART_COLOURS}` : "";
 }
 
@@ -42,6 +45,7 @@ export function drawPhoto(collection, photo, { isLazy = false } = {}) {
     "svg",
     { viewBox: `0 0 ${FRAME_SIZE} ${FRAME_SIZE}`, preserveAspectRatio: "none" },
     element("g", { class: "objects" }),
+    photo.doubted && drawBox(photo.doubted, "doubted"),
   );
   const style = `--ratio: ${photo.size[0] / photo.size[1]}`;
   const node = element("div", { class: "photo", style }, image, overlay);

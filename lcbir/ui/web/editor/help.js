@@ -12,6 +12,7 @@ const HELP = [
   ["← →", "previous, next"],
   ["↑ ↓", "pick an object"],
   ["Delete, M", "remove it; find more like it"],
+  ["G, T", "show all classes; give the picked object the next class"],
   ["[ ]", "fewer, more objects"],
   ["Z, Shift-Z", "undo, redo"],
   ["Wheel, + −", "zoom; 0 fits, 1 is the original's size"],

@@ -4,6 +4,7 @@ import { button, element, setChildren } from "../common/dom.js";
 import { drawMarkButtons, showMarkState } from "../common/mark_buttons.js";
 import { post } from "../common/server.js";
 import { formatScore, getFileName } from "../common/text.js";
+import { AllClassObjects } from "./class_objects.js";
 import { Editor } from "./editor.js";
 import { drawRegions, drawRegionTable, drawSimilarParts } from "./explanation.js";
 import { drawHelp } from "./help.js";
@@ -31,7 +32,8 @@ export class LargeView {
   constructor(grid) {
     this.grid = grid;
     this.message = "";
-    this.preferences = { snap: true, showsHelp: true };
+    this.preferences = { snap: true, showsHelp: true, newClass: null };
+    this.showsAllClasses = false;
     // Keys that were pressed before the photo was ready for them, as [key, modifiers].
     this.waitingKeys = [];
     // Whether the proposals are being fetched again after an undo or a redo.
@@ -74,7 +76,9 @@ export class LargeView {
     this.waitingKeys = []; // they were meant for another photo
     this.isRecovering = false;
     grid.proposals.forgetIfStale(photo);
-    this.objects = new PhotoObjects(grid, photo);
+    this.objects = this.showsAllClasses
+      ? new AllClassObjects(grid, photo, this.preferences)
+      : new PhotoObjects(grid, photo);
     this.viewport = new Viewport(grid.screen.collection, photo, () => this.paint());
     this.editor = new Editor(this.objects, this.viewport, this.preferences, () =>
       this.showMessage(""),
@@ -91,7 +95,7 @@ export class LargeView {
     this.node.focus();
     this.paint();
     this.loadExplanation();
-    grid.proposals.fetchWanted(photo);
+    if (!this.showsAllClasses) grid.proposals.fetchWanted(photo);
   }
 
   close() {
@@ -112,6 +116,7 @@ export class LargeView {
         label,
         isMissing && " (missing, so this is its thumbnail)",
       ),
+      this.photo.note && element("b", {}, this.photo.note),
       taken && element("span", {}, taken),
       this.scoreNode,
       button("Previous", () => this.step(-1), { title: "←" }),
@@ -140,6 +145,10 @@ export class LargeView {
       { class: "bar" },
       this.overlayButtons,
       element("span", { class: "note" }),
+      button("All classes", () => this.toggleAllClasses(), {
+        title: "Show and correct the objects of all searches together (G)",
+        "aria-pressed": `${this.showsAllClasses}`,
+      }),
       this.snapButton,
       button("−", () => viewport.zoomBy(1 / ZOOM_STEP), { "aria-label": "Zoom out" }),
       this.zoomButton,
@@ -162,7 +171,7 @@ export class LargeView {
       "div",
       { class: "bar" },
       this.acceptButton,
-      drawMarkButtons([this.photo], this.grid.marks),
+      !this.showsAllClasses && drawMarkButtons([this.photo], this.grid.marks),
       element("span", { class: "note advice" }, this.adviceNode),
       button("Undo", () => this.grid.undo(), { title: "Z" }),
       button("Redo", () => this.grid.redo(), { title: "Shift-Z" }),
@@ -217,13 +226,14 @@ export class LargeView {
   paint() {
     if (!this.isOpen) return;
     const { objects, grid } = this;
+    objects.refresh();
     showMarkState(this.stage, grid.marks.get(this.photo.id));
     this.editor.paint();
     for (const choice of this.overlayButtons)
       choice.setAttribute("aria-pressed", choice.value === this.overlay);
     this.snapButton.setAttribute("aria-pressed", this.preferences.snap);
     this.zoomButton.textContent = `${Math.round(100 * this.viewport.scale)}%`;
-    this.acceptButton.disabled = !objects.all.length;
+    this.acceptButton.disabled = !objects.canAccept;
     this.rerankButton.disabled = !grid.canRank;
     this.node.setAttribute("aria-busy", objects.pendingEdits > 0 || objects.isUpdating);
     const error = grid.marks.error || objects.error || grid.actionError;
@@ -243,6 +253,10 @@ export class LargeView {
     if (this.editor.firstCorner) return "Move with I J K L, and press B at the other corner.";
     if (objects.pendingEdits) return "Outlining…";
     if (objects.isAwaitingProposals) return "Looking for objects…";
+    if (this.showsAllClasses) {
+      if (objects.isComplete) return "This is saved as all that the photo has, of all classes.";
+      return "T changes an object's class. Accept says that no class has other objects here.";
+    }
     const style = this.grid.screen.wantedParts.length > 1 ? "Dashed" : "Yellow";
     if (objects.bestGuess.length) return `Nothing scores well. ${style} is only the best guess.`;
     if (objects.proposed.length) {
@@ -277,6 +291,7 @@ export class LargeView {
     this.isRecovering &&= objects.isAwaitingProposals;
     if (key === "z" || grid.marks.error) return true;
     if (grid.pendingUndos || this.isRecovering) return false;
+    if (this.showsAllClasses && (objects.pendingEdits || objects.isLoading) && objects.reply) return false;
     return !(ACCEPT_KEYS.includes(key) && objects.pendingEdits && this.editor.draftOwner);
   }
 
@@ -291,7 +306,7 @@ export class LargeView {
 
   /** Drops the proposals from before an undo or a redo, so that they cannot be accepted. */
   followHistory() {
-    this.grid.proposals.forgetIfStale(this.photo);
+    this.objects.forget();
     this.isRecovering = true;
   }
 
@@ -312,7 +327,7 @@ export class LargeView {
     } else if (this.overlay === "none") {
       this.overlay = "objects";
       this.paint();
-    } else if (!objects.all.length) {
+    } else if (!objects.canAccept) {
       this.showMessage("Nothing to accept: click the thing, or press N.");
     } else {
       objects.accept();
@@ -326,6 +341,27 @@ export class LargeView {
     this.step(1);
   }
 
+  toggleAllClasses() {
+    this.showsAllClasses = !this.showsAllClasses;
+    this.open(this.photo, this.openNeighbour);
+  }
+
+  /** Gives an object to another search. It stays picked, so that the key can be pressed again. */
+  async changeClass(object, search) {
+    const { editor } = this;
+    const changed = await this.objects.changeClass(object, search);
+    if (changed && editor === this.editor) editor.pick(changed);
+  }
+
+  /** Moves the picked object, or the only one, to the next class (1) or the previous one (-1). */
+  stepClass(direction) {
+    const { objects, editor } = this;
+    if (!this.showsAllClasses) return this.toggleAllClasses();
+    const object = editor.selected || (objects.all.length === 1 && objects.all[0]);
+    if (!object) return this.showMessage("Pick an object first: click it, or press ↓.");
+    this.changeClass(object, objects.findNextClass(object.search, direction));
+  }
+
   toggleSnapping() {
     this.preferences.snap = !this.preferences.snap;
     this.showMessage("");
@@ -333,12 +369,13 @@ export class LargeView {
 
   proposeAgain() {
     const { objects } = this;
-    this.grid.queueEdit(() => objects.proposeAgain());
+    if (!this.showsAllClasses) this.grid.queueEdit(() => objects.proposeAgain());
     this.showMessage("");
   }
 
   async findSimilar(object) {
     const { objects } = this;
+    if (this.showsAllClasses) return this.showMessage("That is for one class: press G first.");
     if (!object) return this.showMessage("Outline one thing first: click it.");
     const counting = objects.findSimilar(object);
     this.showMessage("");
@@ -381,6 +418,8 @@ export class LargeView {
       c: ({ shiftKey }) => editor.clickAtCrosshair({ shiftKey }),
       x: () => editor.clickAtCrosshair({ altKey: true }),
       b: () => editor.setCornerAtCrosshair(),
+      g: () => this.toggleAllClasses(),
+      t: ({ shiftKey }) => this.stepClass(shiftKey ? -1 : 1),
       s: () => this.toggleSnapping(),
       p: () => this.proposeAgain(),
       m: () => this.findSimilar(editor.selected ?? objects.all[0]),

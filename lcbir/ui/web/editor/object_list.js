@@ -4,6 +4,7 @@ import { button, element, setChildren } from "../common/dom.js";
 import { clamp } from "../common/geometry.js";
 import { getPartClass } from "../common/photo.js";
 import { formatScore, pluralize } from "../common/text.js";
+import { isSameObject } from "./objects.js";
 
 // The slider's thresholds, from the fewest objects to the most, and the step between them.
 const HIGHEST_THRESHOLD = 0.95;
@@ -42,6 +43,7 @@ export class ObjectList {
   }
 
   get threshold() {
+    if (this.view.showsAllClasses) return null;
     return this.marks.objectThreshold ?? this.proposals.learnedThreshold;
   }
 
@@ -64,8 +66,9 @@ export class ObjectList {
     if (!this.slider.matches(":active")) this.slider.value = 1 - threshold;
     this.resetButton.setAttribute("aria-pressed", this.marks.objectThreshold == null);
     const signature = JSON.stringify([
-      objects.all.map(({ box, source, score }) => [box, source, score]),
-      view.editor.selected?.box,
+      objects.all.map(({ box, source, score, search }) => [box, source, score, search]),
+      view.editor.selected,
+      objects.classes,
       objects.canProposeAgain,
       this.proposals.notice,
     ]);
@@ -75,6 +78,7 @@ export class ObjectList {
     setChildren(
       this.rows,
       objects.all.map((object, index) => this.drawRow(object, index)),
+      objects.classes?.length > 0 && this.drawNewClassRow(),
       objects.canProposeAgain && button("Propose again", () => view.proposeAgain(), { title: "P" }),
       this.proposals.notice && element("p", {}, this.proposals.notice),
     );
@@ -86,16 +90,39 @@ export class ObjectList {
     const kind = view.objects.bestGuess.length ? "best guess" : "proposed";
     const name = object.part == null ? kind : `${object.partText}, ${kind}`;
     const description = source === "predicted" ? `${name}, ${formatScore(score ?? 0)}` : source;
-    const isSelected = `${object.box}` === `${view.editor.selected?.box}`;
+    const isSelected = Boolean(view.editor.selected) && isSameObject(object, view.editor.selected);
     return element(
       "div",
       { class: `bar object-row ${source} ${getPartClass(object)}` },
       button(`${index + 1}: ${description}`, () => view.editor.pick(object), {
         "aria-pressed": `${isSelected}`,
       }),
-      !this.proposals.notices.objects &&
-        button("More like this", () => view.findSimilar(object), { title: "M" }),
+      view.showsAllClasses
+        ? this.drawClassChoice(`Class of object ${index + 1}`, object.search, (search) =>
+            view.changeClass(object, search),
+          )
+        : !this.proposals.notices.objects &&
+            button("More like this", () => view.findSimilar(object), { title: "M" }),
       button("Remove", () => view.editor.remove(object), { title: "Delete" }),
     );
+  }
+
+  drawNewClassRow() {
+    const { objects, preferences } = this.view;
+    const choose = (search) => (preferences.newClass = search);
+    const choice = this.drawClassChoice("Class of new objects", objects.newClass, choose);
+    return element("div", { class: "bar object-row new-class" }, "New objects are", choice);
+  }
+
+  drawClassChoice(label, chosen, choose) {
+    const { view } = this;
+    const options = view.objects.classes.map(({ id, name }) =>
+      element("option", { value: id, selected: id === chosen }, name),
+    );
+    const onchange = (event) => {
+      view.node.focus(); // so that the keys work again
+      choose(Number(event.target.value));
+    };
+    return element("select", { "aria-label": label, onchange }, options);
   }
 }

@@ -44,6 +44,10 @@ export class PhotoObjects {
     return !this.isIrrelevant && (this.isComplete || hasRemovals);
   }
 
+  get canAccept() {
+    return this.all.length > 0;
+  }
+
   get saved() {
     return this.proposals.listSaved(this.photo);
   }
@@ -62,6 +66,14 @@ export class PhotoObjects {
   /** Every object on show. */
   get all() {
     return [...this.saved, ...this.proposed];
+  }
+
+  /** Fetches what is missing. The grid's proposals see to that for one search. */
+  refresh() {}
+
+  /** Drops the proposals if they are out of date, so that they cannot be accepted. */
+  forget() {
+    this.proposals.forgetIfStale(this.photo);
   }
 
   /** Saves the proposals that are on show, and that the photo has no other objects. */
@@ -113,7 +125,7 @@ export class PhotoObjects {
       const reply = await this.request("edit", { edit: { ...edit, target: current } });
       // It is null if the edit left nothing of its target, and undefined if there was no edit.
       const object = reply ? reply.object : fallback;
-      if (object !== undefined) this.replace(current, object);
+      if (object !== undefined) await this.replace(current, object);
       return object;
     });
   }
@@ -171,9 +183,9 @@ export class PhotoObjects {
   }
 }
 
-/** Compares two objects by their boxes, as they come back from the server as copies. */
+/** Compares two objects by their boxes and searches, as they come back from the server as copies. */
 export function isSameObject(first, second) {
-  return `${first.box}` === `${second.box}`;
+  return `${first.box}` === `${second.box}` && first.search === second.search;
 }
 
 function asConfirmed(object) {

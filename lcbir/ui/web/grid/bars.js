@@ -31,8 +31,9 @@ export class Bars {
 
   drawToolbar() {
     const { grid } = this;
-    const { view } = grid.screen;
-    const tabs = Object.entries(VIEW_TITLES).map(([value, title]) =>
+    const { view, listTitle } = grid.screen;
+    const titles = listTitle ? { ...VIEW_TITLES, list: listTitle } : VIEW_TITLES;
+    const tabs = Object.entries(titles).map(([value, title]) =>
       button(title, () => grid.showView(value), { value, "aria-pressed": `${value === view}` }),
     );
     const rerankButton = button(

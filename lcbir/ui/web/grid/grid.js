@@ -21,7 +21,7 @@ const PAINTING_MILLISECONDS = 150;
 // The large view has the objects of this many of the next photos ready, matches or not.
 const PHOTOS_AHEAD = 2;
 // In the other views, nothing on a tile may sway the user.
-const VIEWS_WITH_OBJECTS = ["results", "compare", "marked"];
+const VIEWS_WITH_OBJECTS = ["results", "compare", "marked", "list"];
 // The words field and its button, which belong to the page around the grid.
 const WORDS_FIELD = ".st-key-top .stForm input";
 const FIND_BUTTON = ".st-key-top .stFormSubmitButton button";
@@ -66,7 +66,8 @@ class Grid {
   }
 
   get canRank() {
-    return Boolean(this.screen.words) || this.marks.relevant.length > 0;
+    const { screen, marks } = this;
+    return Boolean(screen.words) || marks.relevant.length > 0 || marks.hasDetections;
   }
 
   /** Whether what is on show is about to be replaced. The URL changes before a ranking arrives. */
@@ -143,6 +144,7 @@ class Grid {
     this.layout = new TileLayout(this);
     if (this.keepsPosition) this.layout.setCursor(this.layout.findTile([cursorId]));
     this.bars = new Bars(this);
+    if (!this.largeViewStep) this.largeView.showsAllClasses = screen.showsAllClasses;
     this.message = this.nextMessage;
     this.nextMessage = this.actionError = "";
     const auditPanel = screen.view === "audit" && this.bars.progress.auditPanel;
@@ -300,7 +302,8 @@ class Grid {
       this.earlierThresholds = [];
     }
     this.paint();
-    if (this.largeView.isOpen) this.proposals.fetchWanted(this.largeView.photo);
+    const { isOpen, showsAllClasses, photo } = this.largeView;
+    if (isOpen && !showsAllClasses) this.proposals.fetchWanted(photo);
     else setTimeout(() => this.proposals.fetchWanted(), PAINTING_MILLISECONDS);
     // The page says that a search has gone, and shows its name.
     if ((marks.isGone || this.needsNewPage) && !this.isAwaitingScreen) this.rerunPage();
@@ -390,6 +393,7 @@ class Grid {
     const { largeView, layout } = this;
     const nodes = layout.tileNodes.filter(({ tile }) => this.showsProposalsOn(tile));
     const want = (route, some) => some.map(({ tile }) => [tile, route]);
+    if (largeView.isOpen && largeView.showsAllClasses) return [];
     if (largeView.isOpen) {
       const open = [{ tile: largeView.photo }];
       const later = layout.tileNodes.slice(layout.tileNodes.indexOf(layout.cursor) + 1);

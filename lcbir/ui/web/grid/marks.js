@@ -23,6 +23,7 @@ export class Marks {
     this.savedMarks = [];
     this.savedRemovals = {};
     this.objectThreshold = null;
+    this.hasDetections = false;
     this.revision = null;
     // This counts the changes of the revision, which may come back to an earlier value.
     this.version = 0;
@@ -205,6 +206,7 @@ export class Marks {
   acceptReply(reply) {
     this.savedMarks = reply.marks;
     this.savedRemovals = reply.removed;
+    this.hasDetections = reply.hasDetections;
     if (!this.pendingThresholds) this.objectThreshold = reply.objectThreshold;
     const isChanged = reply.revision !== this.revision;
     if (isChanged) this.version += 1;

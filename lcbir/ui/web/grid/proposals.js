@@ -52,7 +52,7 @@ export class Proposals {
   /** Tells whether a photo may have proposals: it is neither irrelevant nor complete. */
   takesProposals({ id }) {
     const mark = this.marks.get(id);
-    const canRank = this.screen.words || this.marks.relevant.length;
+    const canRank = this.screen.words || this.marks.relevant.length || this.marks.hasDetections;
     return Boolean(canRank) && (!mark || (mark.relevant && !mark.complete));
   }
 

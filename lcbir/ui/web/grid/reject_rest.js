@@ -7,7 +7,8 @@ export class RejectRest {
   constructor(grid) {
     this.grid = grid;
     this.isAsking = false;
-    this.node = element("div", { class: "bar reject-rest", hidden: grid.screen.view === "marked" });
+    const hidden = ["marked", "list"].includes(grid.screen.view);
+    this.node = element("div", { class: "bar reject-rest", hidden });
   }
 
   paint() {

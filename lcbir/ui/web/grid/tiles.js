@@ -36,6 +36,7 @@ export function drawTile(grid, tile) {
     },
     button(photo, () => grid.openTile(node), { class: "frame" }),
     drawCaption(tile, isByDate),
+    tile.note && element("span", { class: "tile-note", title: tile.note }, tile.note),
     tile.score != null && element("b", { class: "score" }, formatScore(tile.score)),
     view === "results" &&
       !isByDate &&

@@ -1,0 +1,125 @@
+"""How many objects of each class each photo holds, and the event that it belongs to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from lcbir._core.filters import Filter
+from lcbir._core.progress import Progress
+from lcbir._core.reports import pluralize
+from lcbir._core.threads import map_in_threads
+from lcbir._core.types import Photo
+from lcbir._exchange.counts.table import PHOTO_COLUMNS, Counts
+from lcbir._exchange.export import ExportClass, SelectionOptions, select_photos
+from lcbir._exchange.export.records import ExportRecord
+from lcbir._objects.competition import NestedPairs
+from lcbir._objects.networks import can_detect
+from lcbir._storage.store import Store
+from segmentation.models import Inference
+
+STAGE = "Counting"
+# So many photos are counted side by side, between two reports of progress.
+BATCH_PHOTOS = 16
+
+
+def count_photos(
+    store: Store,
+    inference: Inference,
+    classes: Sequence[ExportClass],
+    where: Filter,
+    gap: timedelta,
+    progress: Progress,
+) -> Counts:
+    """Return a row for each photo and class that it holds, by folder and then by time."""
+    selection = select_photos(store, classes, SelectionOptions("matches", where=where))
+    indexed = store.images.list_indexed()
+    replaced = set(store.images.list_replaced())  # their files show other photos now
+    records = [each for each in selection.records if each.photo.number not in replaced]
+    needs_networks = any(record.needs_networks(with_outlines=False) for record in records)
+    quick = needs_networks and not can_detect(store, inference, progress)
+    starts = _find_event_starts(store, gap)
+    records.sort(
+        key=lambda each: (
+            _get_folder(each.photo),
+            each.photo.get_sort_date(),
+            each.photo.location.label,
+        )
+    )
+
+    rows: list[dict[str, Any]] = []
+    photos = []
+    events: dict[object, int] = {}
+    all_counts = _count_all(records, selection.nested, quick, progress)
+    for record, counts in zip(records, all_counts, strict=True):
+        photo, folder = record.photo, _get_folder(record.photo)
+        event = (folder, starts.get((folder, photo.taken)) if photo.taken else photo.number)
+        for index, count in counts.items():
+            annotation = record.annotations[index]
+            is_confirmed = annotation.mark is not None and annotation.mark.complete
+            photos.append(photo)
+            rows.append(
+                {
+                    "path": photo.location.label,
+                    "folder": folder,
+                    "taken": photo.taken,
+                    "event": events.setdefault(event, len(events) + 1),
+                    "class": classes[index].name,
+                    "count": count,
+                    "score": None if annotation.score is None else round(annotation.score, 4),
+                    "source": "confirmed" if is_confirmed else "predicted",
+                }
+            )
+
+    notes = list(selection.notes)
+    if quick:
+        notes.append("With no detector, predicted counts are of the highlight's pieces, and rough.")
+    if undated := len({photo.number for photo in photos if photo.taken is None}):
+        notes.append(
+            f"Each photo with no date is an event of its own: {pluralize(undated, 'photo')}."
+        )
+    for each in classes:
+        if each.ranking and (unscored := int((~each.ranking.index.has(indexed)).sum())):
+            notes.append(
+                f"{each.name!r} is not counted in {pluralize(unscored, 'photo')} with no words."
+            )
+    names = [each.name for each in classes]
+    return Counts(rows, PHOTO_COLUMNS, names, notes, ([photo.id] for photo in photos))
+
+
+def _count_all(
+    records: Sequence[ExportRecord], nested: NestedPairs, quick: bool, progress: Progress
+) -> Iterator[dict[int, int]]:
+    for start in range(0, len(records), BATCH_PHOTOS):
+        progress(STAGE, start, len(records))
+        batch = records[start : start + BATCH_PHOTOS]
+        yield from map_in_threads(partial(_count_classes, nested=nested, quick=quick), batch)
+
+
+def _count_classes(record: ExportRecord, nested: NestedPairs, quick: bool) -> dict[int, int]:
+    """Return the count of each class that a photo holds. A relevant one holds at least one."""
+    counts = Counter(index for index, _ in record.find_objects(nested, quick=quick).with_guesses)
+    return {
+        index: max(counts[index], 1)
+        for index, annotation in record.annotations.items()
+        if counts[index] or (annotation.mark and not annotation.saved_objects)
+    }
+
+
+def _find_event_starts(store: Store, gap: timedelta) -> dict[tuple[str, datetime], datetime]:
+    """Map each folder and time of any photo, whatever it shows, to the start of its event."""
+    times = defaultdict(set)
+    for label, taken in store.files.list_dates():
+        times[label.rpartition("/")[0]].add(taken)
+    starts = {}
+    for folder, folder_times in times.items():
+        start = previous = min(folder_times)
+        for time in sorted(folder_times):
+            start = time if time - previous > gap else start
+            starts[folder, time], previous = start, time
+    return starts
+
+
+def _get_folder(photo: Photo) -> str:
+    return photo.location.label.rpartition("/")[0]
