@@ -457,7 +457,7 @@ class Collection:
         self,
         out: PathLike,
         format: str,
-        searches: Iterable[str | Search] | str | None = None,
+        searches: Iterable[str | Search] | str | Search | None = None,
         which: str = "marked",
         val: float = VALIDATION_SHARE,
         *,
@@ -528,7 +528,7 @@ class Collection:
 
     def count(
         self,
-        searches: Iterable[str | Search] | str | None = None,
+        searches: Iterable[str | Search] | str | Search | None = None,
         *,
         by: Iterable[str] | str | None = None,
         gap: float = 30,
@@ -611,7 +611,7 @@ class Collection:
     def copy_searches(
         self,
         collection: "Collection",
-        searches: Iterable[str | Search] | str | None = None,
+        searches: Iterable[str | Search] | str | Search | None = None,
         *,
         progress: Progress = no_progress,
     ) -> list[Search]:
@@ -703,7 +703,9 @@ class Collection:
         with translate_disk_errors():
             self._backend.store.delete(self._backend.indexes.delete)
 
-    def _open_classes(self, searches: Iterable[str | Search] | str | None) -> list[SearchBackend]:
+    def _open_classes(
+        self, searches: Iterable[str | Search] | str | Search | None
+    ) -> list[SearchBackend]:
         """Open the named searches, or else all that can rank, the oldest first."""
         if searches is None:
             names = self.searches()[::-1]

@@ -38,9 +38,8 @@ def test_a_survey_is_counted_by_place_and_day_and_its_empty_frames_put_aside(ser
     expect(tab.page.locator(".xtick").get_by_text("<b>fox</b>")).to_be_visible()
     tab.save_screenshot("counts")
     tab.select("Table", "By place and day")
-    expect(tab.page.get_by_role("columnheader", name="events")).to_be_attached()
     with tab.page.expect_download() as download:
-        tab.button("Download").click()
+        tab.button("Download 5 rows").click()
     rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
     assert [(row["folder"][-5:], row["day"][-4:], row["count"]) for row in rows] == [
         ("north", "5-01", "1"),

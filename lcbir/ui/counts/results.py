@@ -8,6 +8,7 @@ import streamlit as st
 
 from lcbir import Counts
 from lcbir._core.progress import Progress
+from lcbir._core.reports import pluralize
 from lcbir._core.spreadsheet import encode_csv
 from lcbir._exchange.counts import sum_counts
 from lcbir._review.collection import AppCollection
@@ -132,11 +133,12 @@ def _show_table(collection: AppCollection, counts: Counts) -> None:
         by = TABLES[title]
         table = sum_counts(counts, by) if by else counts
         file_name = f"{collection.name} counts, {title.lower()}.csv"
-        st.download_button("Download", encode_csv(table, table.columns), file_name, "text/csv")
+        label = f"Download {pluralize(len(table), 'row')}"
+        st.download_button(label, encode_csv(table, table.columns), file_name, "text/csv")
     # A column of days or hours may also hold "no date".
     as_text = {"day", "hour"}
     rows = [{key: str(row[key]) if key in as_text else row[key] for key in row} for row in table]
-    st.dataframe(rows, hide_index=True)
+    st.container(key="counts-table").dataframe(rows, hide_index=True)
 
 
 def _get_job_key(collection: AppCollection) -> Hashable:
