@@ -622,7 +622,7 @@ class Collection:
         collection : Collection
             Where to copy them.
         searches : iterable of str or Search, optional
-            By default, all that can rank.
+            By default, all that have words or a relevant mark.
         progress : callable, optional
             See `add`.
 
@@ -632,6 +632,12 @@ class Collection:
             The new searches.
         """
         originals = list(map(Search, self._open_classes(searches)))
+        if searches is None:  # detections are about this collection's photos alone
+            originals = [
+                each
+                for each in originals
+                if each.words or any(mark.relevant for mark in each.marks())
+            ]
         if not originals:
             raise LcbirError("There is no search to copy: give one words or a relevant mark.")
         copies: list[Search] = []

@@ -14,7 +14,7 @@ from segmentation.outlines import compute_iou, compute_overlaps
 
 # Two classes claim one object if their boxes have more than this IoU. A rider and a horse, or a
 # meal and its plate, seldom reach it.
-SAME_OBJECT_IOU = 0.6
+RIVAL_IOU = 0.6
 # One class contains another if it has most of the other's saved objects too, and at least so many.
 MIN_SHARED_OBJECTS = 3
 
@@ -68,7 +68,7 @@ def find_nested_pairs(
         shared = judged = 0
         for image in boxes[inner].keys() & boxes[outer].keys():
             ious, _ = compute_overlaps(np.array(boxes[inner][image]), np.array(boxes[outer][image]))
-            shared += int(np.sum(ious.max(axis=1) > SAME_OBJECT_IOU))
+            shared += int(np.sum(ious.max(axis=1) > RIVAL_IOU))
             judged += len(ious)
         is_kind = any(noun.headword in kinds[outer] for noun in nouns[inner])
         if is_kind or (shared >= MIN_SHARED_OBJECTS and 2 * shared > judged):
@@ -98,7 +98,7 @@ def keep_best_classes(
 
     def are_rivals(first: LabelledObject, second: LabelledObject) -> bool:
         pair = first.class_index, second.class_index
-        is_same_box = compute_iou(first.object.box, second.object.box) > SAME_OBJECT_IOU
+        is_same_box = compute_iou(first.object.box, second.object.box) > RIVAL_IOU
         return pair[0] != pair[1] and pair not in nested and is_same_box
 
     kept: list[int] = []

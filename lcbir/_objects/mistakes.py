@@ -6,6 +6,7 @@ import numpy as np
 
 from lcbir._core.progress import Progress
 from lcbir._core.types import Mark, Mistake, Photo
+from lcbir._objects.competition import RIVAL_IOU
 from lcbir._objects.finder import ObjectFinder
 from lcbir._objects.selection import SAME_OBJECT_CONTAINMENT, SAME_OBJECT_IOU
 from lcbir._storage.store import Store
@@ -15,8 +16,6 @@ from segmentation.outlines import compute_overlaps
 CHECKED_IRRELEVANT = 72
 # A label is no mistake unless it is doubted this much.
 MIN_DOUBT = 0.5
-# A box that is missing from a photo is the one of another class if they have this IoU.
-OTHER_CLASS_IOU = 0.6
 
 # Returns a photo's marks in the other searches, by their names.
 ReadOtherMarks = Callable[[Photo], Mapping[str, Mark]]
@@ -58,7 +57,7 @@ def _doubt_photo(
             others = (
                 name
                 for name, other in read_other_marks(photo).items()
-                if other.relevant and _compute_best_iou(thing.box, other.boxes) > OTHER_CLASS_IOU
+                if other.relevant and _compute_best_iou(thing.box, other.boxes) > RIVAL_IOU
             )
             labelled_as = next(others, None)
             kind = "wrong class" if labelled_as else "missing box"

@@ -26,7 +26,7 @@ def find_confidences(feedback: Mapping[int, Feedback]) -> dict[int, float]:
 
 def add_pseudo_marks(query: Query, confidences: Mapping[int, float]) -> Query:
     """Return a query that can be learned from, though it may have nothing but detections."""
-    if query.meanings or any(mark.relevant for mark in query.marks.values()):
+    if not confidences or query.meanings or any(mark.relevant for mark in query.marks.values()):
         return query
     surest = sorted(confidences, key=lambda number: -confidences[number])[:PSEUDO_RELEVANT]
     marks = {number: Mark(True, query.feedback[number].list_requested()) for number in surest}

@@ -14,6 +14,7 @@ from lcbir._ranking.query import Query
 from lcbir._ranking.result import Ranking
 from lcbir._ranking.retrieval import MIN_LIMIT, Retriever, rerank
 from lcbir._ranking.text.evidence import EvidenceReader
+from lcbir._ranking.threshold import NO_MATCH_MARGIN
 
 
 def rank(index: Index, query: Query, images: np.ndarray, objects: ObjectSource | None) -> Ranking:
@@ -24,7 +25,8 @@ def rank(index: Index, query: Query, images: np.ndarray, objects: ObjectSource |
     confidences = find_confidences(query.feedback)
     scorable = np.intersect1d(unmarked, list(confidences)).tolist() if confidences else []
     confidences = {number: confidences[number] for number in scorable}
-    queries = split_query(index, add_pseudo_marks(query, confidences), readers)
+    taught = add_pseudo_marks(query, confidences)
+    queries = split_query(index, taught, readers)
     parts = [
         rank_part(index, each, unmarked, reader) for each, reader in zip_longest(queries, readers)
     ]
@@ -37,6 +39,10 @@ def rank(index: Index, query: Query, images: np.ndarray, objects: ObjectSource |
         scorer = Combination([PartMargins(part, objects) for part in reordered])
         threshold = COMBINED_THRESHOLD
 
+    if taught is not query:  # nobody has vouched for what was learned, so it makes no match
+        threshold = max(
+            threshold, float(scorer.score(parts[0].best.numbers).max()) + NO_MATCH_MARGIN
+        )
     if confidences:
         scorer = WithDetections(scorer, confidences, threshold)
 

@@ -1,7 +1,6 @@
 """Saving the marks that a tab sends, and telling it how they now stand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 from lcbir._core.errors import LcbirError, translate_disk_errors
@@ -191,7 +190,7 @@ def _save_marks(
         if sent and sent.only_if_unmarked and saved.mark:
             continue
         try:
-            changes[number] = sent.merge(saved) if sent else replace(saved, mark=None)
+            changes[number] = sent.merge(saved) if sent else saved.with_mark(None)
         except LcbirError as error:
             refusal = str(error)
             continue

@@ -156,6 +156,11 @@ class Feedback:
         removed = {thing.box for thing in self.removed}
         return tuple(thing for thing in self.requested if thing.box not in removed)
 
+    def with_mark(self, mark: Mark | None) -> "Feedback":
+        """Return it with another mark. Proposals that were asked for go with their example."""
+        loses_example = mark is None and self.mark is not None and bool(self.mark.objects)
+        return Feedback(mark, self.removed, () if loses_example else self.requested)
+
     def map_objects(self, change: Callable[[Object], Object]) -> "Feedback":
         """Return it with every object changed."""
         mark = self.mark and replace(self.mark, objects=tuple(map(change, self.mark.objects)))

@@ -60,13 +60,13 @@ class PhotoObjects(NamedTuple):
         The saved ones and the proposals.
     with_guesses : list of LabelledObject
         Those, and the best guess of each class that has nothing better.
-    outclaimed : set of int
+    beaten : set of int
         The classes that saw something, but only what belongs to other classes.
     """
 
     objects: list[LabelledObject]
     with_guesses: list[LabelledObject]
-    outclaimed: set[int]
+    beaten: set[int]
 
 
 @dataclass(frozen=True)
@@ -122,9 +122,9 @@ class ExportRecord:
         """
         boxed = {index for index, _ in found.objects}
         matched = [index for index, each in self.annotations.items() if not each.mark]
-        unboxed = [index for index in matched if index not in boxed | found.outclaimed]
+        unboxed = [index for index in matched if index not in boxed | found.beaten]
         if self.unchecked:
             widened = ExportRecord(self.photo, {**self.annotations, **self.unchecked})
-            outclaimed = widened.find_objects(nested, quick=quick).outclaimed
-            unboxed += [index for index in self.unchecked if index not in outclaimed]
+            beaten = widened.find_objects(nested, quick=quick).beaten
+            unboxed += [index for index in self.unchecked if index not in beaten]
         return unboxed

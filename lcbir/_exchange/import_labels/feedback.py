@@ -39,7 +39,7 @@ class ClassLabels:
         return Feedback(mark if self.saved or self.has_others else None, (), tuple(self.detected))
 
 
-def sort_labels(
+def group_labels(
     labels: Iterable[UprightLabel], size: tuple[int, int], exported: ExportedPhoto | None
 ) -> dict[str, ClassLabels]:
     """Return a photo's labels by class. Raise if one is unusable: the rest would seem complete."""

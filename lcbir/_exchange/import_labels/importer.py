@@ -11,8 +11,8 @@ from lcbir._core.types import MIN_DETECTION_SCORE, NO_FEEDBACK, Feedback, Photo,
 from lcbir._exchange.import_labels.feedback import (
     IRRELEVANT,
     ClassLabels,
+    group_labels,
     merge_feedback,
-    sort_labels,
 )
 from lcbir._exchange.import_labels.matching import PhotoMatcher
 from lcbir._exchange.import_labels.provenance import ExportedPhoto, Provenance
@@ -37,11 +37,11 @@ class MatchedPhoto(NamedTuple):
 
 
 class PhotoLabels(NamedTuple):
-    """A photo's labels by class. If it `is_checked`, it has no object of any other class."""
+    """A photo's labels by class. If it `is_exhaustive`, it has no object of any other class."""
 
     photo: Photo
     by_class: dict[str, ClassLabels]
-    is_checked: bool
+    is_exhaustive: bool
 
 
 def import_labels(
@@ -66,7 +66,7 @@ def import_labels(
         report = LabelReport(label_set.layout)
         matched = list(_match_photos(store, label_set, Provenance(dataset), report, progress))
     _drop_weak_detections(matched, min_score, report)
-    photos = _sort_by_class(label_set, matched, report)
+    photos = _group_by_class(label_set, matched, report)
     if not photos:
         cause = " It lists {}, but {}.".format(*report.skipped[0]) if report.skipped else ""
         raise LcbirError(
@@ -75,6 +75,8 @@ def import_labels(
         )
     report.photos = len(photos)
     report.notes += label_set.notes.list_sentences()
+    # Words would bring the search's own matches, in photos where the detector saw nothing.
+    can_use_words &= not label_set.is_detections
     _save(store, _list_classes(store, label_set, photos), photos, can_use_words, report, progress)
     return report
 
@@ -112,7 +114,7 @@ def _drop_weak_detections(
         report.notes.append(f"Detections that score under {min_score:g}, left out: {dropped:,}.")
 
 
-def _sort_by_class(
+def _group_by_class(
     label_set: LabelSet, matched: Sequence[MatchedPhoto], report: LabelReport
 ) -> list[PhotoLabels]:
     """Return each photo's labels. One that is listed twice, and differently, is skipped."""
@@ -124,10 +126,14 @@ def _sort_by_class(
     photos: dict[int, PhotoLabels | None] = {}
     for (listed, photo, exported), labels in zip(matched, all_labels, strict=True):
         try:
-            by_class = sort_labels(labels, photo.size, exported)
+            by_class = group_labels(labels, photo.size, exported)
         except LcbirError as error:
             report.skipped.append((listed.names[0], str(error)))
             continue
+        if any(label.is_crowd for label, *_ in labels):
+            label_set.notes.add(
+                "Photos with a crowd, whose labels are not complete", listed.names[0]
+            )
         is_background = not by_class and (exported is not None or not label_set.is_detections)
         is_labelled = any(each.saved or each.has_others for each in by_class.values())
         entry = PhotoLabels(photo, by_class, is_background or is_labelled)
@@ -143,14 +149,14 @@ def _list_classes(
     """Map each class to the name of its search. One with no object gets no new search."""
     existing = store.searches.list_names()
     used = dict.fromkeys(name for entry in photos for name in entry.by_class)
-    by_spelling = {_spell(name): name for name in existing}
+    by_spelling = {_fold_name(name): name for name in existing}
     searches = {}
     for name in dict.fromkeys([*label_set.classes, *used]):
-        if name in used or _spell(name) in by_spelling:
+        if name in used or _fold_name(name) in by_spelling:
             searches[name] = (
-                name if name in existing else by_spelling.setdefault(_spell(name), name)
+                name if name in existing else by_spelling.setdefault(_fold_name(name), name)
             )
-    n_marks = len(searches) * sum(entry.is_checked for entry in photos)
+    n_marks = len(searches) * sum(entry.is_exhaustive for entry in photos)
     if len(searches) > MAX_CLASSES or n_marks > MAX_MARKS:
         raise LcbirError(
             f"These labels have {len(searches):,} classes and would make {n_marks:,} marks. The "
@@ -161,7 +167,7 @@ def _list_classes(
     return searches
 
 
-def _spell(name: str) -> str:
+def _fold_name(name: str) -> str:
     """Return what the spellings of one class have in common."""
     return " ".join(name.casefold().split())
 
@@ -203,11 +209,11 @@ def _merge(
 ) -> dict[int, Feedback]:
     """Return the changes to one search's feedback, and count them in the report."""
     changes = {}
-    for photo, by_class, is_checked in photos:
+    for photo, by_class, is_exhaustive in photos:
         before = after = saved.get(photo.number, NO_FEEDBACK)
         imported = [by_class[each].to_feedback() for each in spellings if each in by_class]
         try:
-            for feedback in imported or ([IRRELEVANT] if is_checked else []):
+            for feedback in imported or ([IRRELEVANT] if is_exhaustive else []):
                 after = feedback if after is NO_FEEDBACK else merge_feedback(after, feedback)
         except LcbirError as error:
             report.skipped.append((photo.location.label, f"as {name!r}, {error}"))

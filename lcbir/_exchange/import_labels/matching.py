@@ -14,7 +14,9 @@ from lcbir._core.files import hash_content, load_content
 from lcbir._core.types import Photo
 from lcbir._exchange.import_labels.provenance import ExportedPhoto
 from lcbir._exchange.import_marks.photos import PhotoResolver
+from lcbir._exchange.labels.dataset_files import normalize_name
 from lcbir._exchange.labels.listing import ListedPhoto
+from lcbir._exchange.labels.upright import read_geometry
 from lcbir._storage.store import Store
 from segmentation.media import UnreadableImageError, decode, show_same_picture
 
@@ -34,6 +36,8 @@ class PhotoMatcher:
     def match(self, listed: ListedPhoto, exported: ExportedPhoto | None) -> Photo:
         """Return an entry's photo, or raise an `LcbirError` with the reason that it has none."""
         store = self._store
+        if listed.file and not _lies_in_listed_folders(listed.file, listed.names[0]):
+            listed.file = None  # it only has the name, which is not enough here
         photo = self._read(store.files.find_number(listed.file.resolve())) if listed.file else None
         if photo is None and exported:
             photo = self._read(store.images.find_number(exported.image_id))
@@ -64,9 +68,11 @@ class PhotoMatcher:
         if listed.file and not self._shows_same_picture(listed.file, photo):
             raise LcbirError(f"it is not in this collection, where {label} is another picture")
         if listed.size and not listed.file:
-            ratios = [max(size) / min(size) for size in (listed.size, photo.size)]
-            if not math.isclose(*ratios, rel_tol=SHAPE_TOLERANCE):
-                width, height = listed.size
+            width, height = listed.size
+            shapes = photo.size, read_geometry(photo.location.path, photo.size).size
+            if not any(
+                math.isclose(width / height, x / y, rel_tol=SHAPE_TOLERANCE) for x, y in shapes
+            ):
                 raise LcbirError(
                     f"it is listed as {width:g} x {height:g} pixels, and {label} has another shape"
                 )
@@ -76,3 +82,14 @@ class PhotoMatcher:
         with suppress(UnreadableImageError):
             return show_same_picture(decode(load_content(file), COMPARED_SIDE).image, thumbnail)
         return False
+
+
+def _lies_in_listed_folders(file: Path, name: str) -> bool:
+    """Tell whether a file's folders end with those in the name that a label file gives it.
+
+    >>> file = Path("set/one/a.jpg")
+    >>> [_lies_in_listed_folders(file, name) for name in ("a", "../one/a", "two/a")]
+    [True, True, False]
+    """
+    listed = [part for part in normalize_name(name).split("/")[:-1] if part not in ("", ".", "..")]
+    return not listed or normalize_name(str(file.parent)).split("/")[-len(listed) :] == listed

@@ -43,7 +43,11 @@ READERS: tuple[Reader, ...] = (
 def read_label_set(dataset: DatasetFiles, readers: Iterable[Reader] = READERS) -> LabelSet | None:
     """Return what a data set's label files say, or None if they fit no format."""
     with translate_read_errors(dataset.source):
-        return next(filter(None, (read(dataset) for read in readers)), None)
+        label_set = next(filter(None, (read(dataset) for read in readers)), None)
+    if label_set:
+        scores = [label.score for photo in label_set.photos for label in photo.labels]
+        label_set.is_detections |= bool(scores) and None not in scores
+    return label_set
 
 
 def read_labelled_photos(path: Path) -> LabelledPhotos:

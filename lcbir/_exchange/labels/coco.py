@@ -41,8 +41,6 @@ def read_coco(dataset: DatasetFiles) -> LabelSet | None:
             label_set.notes.add("Files with no annotation, left out", file.path.name)
         else:
             _collect(label_set, dataset, file)
-    scores = [label.score for photo in label_set.photos for label in photo.labels]
-    label_set.is_detections = bool(scores) and None not in scores
     return label_set
 
 

@@ -1,6 +1,8 @@
 """YOLO: a text file for each photo, beside it or under labels/, and a list of class names."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +13,7 @@ import yaml
 from lcbir._exchange.labels.class_folders import SPLIT_NAME
 from lcbir._exchange.labels.dataset_files import DatasetFiles, read_text
 from lcbir._exchange.labels.listing import (
+    MALFORMED,
     Label,
     LabelSet,
     ListedPhoto,
@@ -39,6 +42,8 @@ def read_yolo(dataset: DatasetFiles) -> LabelSet | None:
     without_photo = sorted(label_files - set(found.values()))
     for photo, file in [*found.items(), *((None, file) for file in without_photo)]:
         listed = ListedPhoto(_name_photo(dataset.root, file), photo)
+        if photo:
+            listed.names[0] = photo.relative_to(dataset.root).with_suffix("").as_posix()
         for fields in filter(None, map(str.split, read_text(file).splitlines())):
             try:
                 listed.labels.append(_parse_line(fields, classes, "kpt_shape" in config))
@@ -53,7 +58,10 @@ def read_yolo(dataset: DatasetFiles) -> LabelSet | None:
     is_all_empty = bool(classes and label_set.photos and not n_faults)
     if len(labels) <= n_faults and not is_all_empty:
         return None
-    label_set.is_detections = bool(labels) and all(label.score is not None for label in labels)
+    claims = Counter(found.values())
+    for listed, file in zip(label_set.photos, found.values(), strict=False):
+        if claims[file] > 1:
+            listed.faults.append(f"{file.name} could be the labels of another photo too")
     labelled_folders = {photo.parent for photo in found}
     label_set.photos += [
         ListedPhoto([photo.name], photo, is_implied=True)
@@ -64,7 +72,7 @@ def read_yolo(dataset: DatasetFiles) -> LabelSet | None:
 
 
 def _may_hold_labels(file: Path) -> bool:
-    is_remark = file.name.casefold().partition(".")[0] in OTHER_STEMS
+    is_remark = file.stem.casefold() in OTHER_STEMS or file.name.startswith("README.")
     return file.suffix == ".txt" and file.name not in CLASS_NAME_FILES and not is_remark
 
 
@@ -121,7 +129,7 @@ def _read_config(dataset: DatasetFiles) -> dict[str, Any]:
     """Return the first YAML file that names classes, or an empty mapping."""
     named = dataset.find_label_files("yaml", "yml")
     for file in named or [file for file in dataset.files if file.suffix in (".yaml", ".yml")]:
-        with suppress(yaml.YAMLError, RecursionError):
+        with suppress(yaml.YAMLError, RecursionError, *MALFORMED):
             config = yaml.load(read_text(file), yaml.BaseLoader)  # a class "no" stays a word
             if isinstance(config, dict) and isinstance(config.get("names"), list | dict):
                 return config
@@ -142,5 +150,5 @@ def _read_class_names(dataset: DatasetFiles, config: dict[str, Any]) -> dict[int
     return {
         int(number): name.strip()
         for number, name in pairs
-        if str(number).isdecimal() and isinstance(name, str) and name.strip()
+        if re.fullmatch("[0-9]{1,9}", str(number)) and isinstance(name, str) and name.strip()
     }

@@ -7,6 +7,7 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.types import NO_FEEDBACK, Feedback, Mark, Object, Photo, make_mark
 from lcbir._exchange.export.records import ExportRecord
 from lcbir._exchange.export.selection import ExportClass, annotate, find_nested_classes
+from lcbir._objects.competition import LabelledObject
 from lcbir._objects.finder import ObjectFinder
 from lcbir._review.large_view.object_editing import ObjectInfo, SentObject
 from lcbir._review.screen import BrowserModel
@@ -73,11 +74,18 @@ def find_class_objects(
         present.append((search, each))
     nested = find_nested_classes([each for _, each in present])
     found = ExportRecord(photo, annotations).find_objects(nested, quick=quick)
+    # An accepted object that another class beats is shown too, or accepting again would delete it.
+    beaten = [
+        LabelledObject(index, thing)
+        for index, annotation in annotations.items()
+        for thing in annotation.saved_objects
+        if (index, thing) not in found.with_guesses
+    ]
     return ClassObjects(
         classes=[ClassInfo(id=search.id, name=search.name) for search in searches],
         objects=[
             ClassObjectInfo(**dict(ObjectInfo.from_object(thing)), search=present[index][0].id)
-            for index, thing in found.with_guesses
+            for index, thing in [*found.with_guesses, *beaten]
         ],
         is_complete=is_complete,
     )
@@ -109,7 +117,9 @@ def _apply(change: ClassChange, search_id: int, feedback: Feedback) -> Feedback:
         accepted = [each.to_object() for each in change.accept if each.search == search_id]
         if accepted:
             return Feedback(make_mark(True, accepted), feedback.removed)
-        return Feedback(mark if mark and not mark.relevant else Mark(False), feedback.removed)
+        # A relevant mark gives way only once the user has removed what was proposed for it.
+        stays = mark is not None and not (mark.relevant and feedback.removed)
+        return feedback if stays else Feedback(Mark(False), feedback.removed)
     if change.remove and change.remove.search == search_id:
         gone = change.remove.to_object()
         kept = [thing for thing in saved if thing.box != gone.box]
@@ -120,6 +130,7 @@ def _apply(change: ClassChange, search_id: int, feedback: Feedback) -> Feedback:
         removed = Object(gone.box, source="predicted", score=gone.score)
         feedback = replace(feedback, mark=mark, removed=(*feedback.removed, removed))
     if change.add and change.add.search == search_id:
+        saved = [thing for thing in saved if thing.box != change.add.box]
         is_settled = bool(mark and (mark.complete or not mark.relevant))
         mark = make_mark(True, [*saved, change.add.to_object()], complete=is_settled)
         feedback = replace(feedback, mark=mark)

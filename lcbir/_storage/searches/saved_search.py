@@ -117,7 +117,7 @@ class SavedSearch:
             saved = self.read_feedback(changes)
             self.change_feedback(
                 {
-                    image: replace(saved.get(image, NO_FEEDBACK), mark=mark)
+                    image: saved.get(image, NO_FEEDBACK).with_mark(mark)
                     for image, mark in changes.items()
                 }
             )

@@ -18,6 +18,19 @@ SELECT_WORDS = f"""
     SELECT words FROM undo_steps WHERE number = ?1
     AND NOT EXISTS ({LATER_STEPS} AND words IS NOT NULL)
 """
+# Undoing the first of those later steps must then lead to what was there before the batch.
+PASS_ON_FEEDBACK = f"""
+    UPDATE undo_feedback SET feedback = (
+        SELECT held.feedback FROM undo_feedback AS held
+        WHERE held.step = ?1 AND held.image = undo_feedback.image
+    )
+    WHERE rowid IN (
+        SELECT first FROM (
+            SELECT rowid AS first, min(step) FROM undo_feedback WHERE step IN ({LATER_STEPS})
+            AND image IN (SELECT image FROM undo_feedback WHERE step = ?1) GROUP BY image
+        )
+    )
+"""
 DELETE_UNDONE = """
     DELETE FROM undo_steps WHERE is_undone
     AND (search = ?1 OR batch IN (SELECT batch FROM undo_steps WHERE search = ?1 AND is_undone))
@@ -83,6 +96,7 @@ class UndoHistory:
 
     def flip_step(self, step: int, replaced: HeldState) -> None:
         """Note that a step has been undone or redone, and keep what that `replaced`."""
+        self._database.execute(PASS_ON_FEEDBACK, [step, self._search])
         self._write_feedback(step, replaced.feedback)
         self._database.execute(
             "UPDATE undo_steps SET is_undone = NOT is_undone, words = ? WHERE number = ?",

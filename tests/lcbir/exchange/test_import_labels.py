@@ -296,3 +296,36 @@ def test_a_data_set_comes_back_and_leaves_again_the_same(
         return sorted(boxes), sorted(names.values()), data["categories"]
 
     assert read(second) == read(first)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"c.json": make_coco(["two/a.jpg"])},
+        {"two/a.jpg": PHOTOS["b.jpg"], "labels/a.txt": b"0" + YOLO_BOX, "classes.txt": b"ball"},
+        {"c.json": make_coco(["one/a.jpg"], size=(120, 160)), "one/a.jpg": None},
+    ],
+)
+def test_no_label_lands_on_a_namesake(tmp_path, files):
+    collection = Collection.named("c", "classic")
+    labels = {name: data for name, data in files.items() if data}
+    collection.add(put(tmp_path / "cameras", {"one/a.jpg": PHOTOS["a.jpg"]} | labels))
+    is_apart = "one/a.jpg" in files
+    with pytest.raises(LcbirError, match="Nothing was imported"):
+        collection.import_labels(
+            put(tmp_path / "set", labels) if is_apart else tmp_path / "cameras"
+        )
+
+
+def test_with_nothing_but_detections_only_their_photos_are_counted(paintings, painted, tmp_path):
+    data = make_megadetector(**{"000-disc": [0.9], "003-disc": [0.3]}).replace(b".jpg", b".png")
+    paintings.import_labels(put(tmp_path, {"md.json": data}) / "md.json")
+    assert [row["path"][-12:] for row in paintings.count()] == ["000-disc.png", "003-disc.png"]
+
+
+def test_undoing_later_work_does_not_bring_back_an_import_that_was_undone(collection, tmp_path):
+    collection.import_labels(put(tmp_path / "set", YOLO))
+    collection.search("brick").mark(tmp_path / "photos" / "b.jpg", boxes=[DISC])
+    for name in ("ball", "brick"):
+        collection.search(name).undo()
+    assert read_labels(collection) == {"ball": {}, "brick": {}}

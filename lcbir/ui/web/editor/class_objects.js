@@ -5,6 +5,8 @@ import { isSameObject, PhotoObjects } from "./objects.js";
 
 // If the server has no answer yet, as while a model is on its way, ask again after this long.
 const RETRY_MILLISECONDS = 1000;
+// A change of class is saved once it has stood for this long.
+const CLASS_PAUSE_MILLISECONDS = 700;
 
 export class AllClassObjects extends PhotoObjects {
   /** `preferences.newClass` is the id of the search that gets the objects that are drawn. */
@@ -13,6 +15,8 @@ export class AllClassObjects extends PhotoObjects {
     this.preferences = preferences;
     this.reply = null;
     this.isLoading = false;
+    // The change of class that is on show and has yet to be sent, if there is one.
+    this.classChange = null;
     // The version of this search's marks that the reply goes with.
     this.version = null;
   }
@@ -94,23 +98,37 @@ export class AllClassObjects extends PhotoObjects {
     });
   }
 
-  /** Gives an object to another search, and resolves to what it has become. */
+  /**
+   * Gives an object to another search, and returns what it has become. That shows at once, but is
+   * saved only after a pause, so that the classes which a key steps through stay as they are.
+   */
   changeClass(object, search) {
     this.preferences.newClass = search;
-    return this.queueRequest(async () => {
-      const current = this.findCurrent(object);
-      if (!current || current.search === search) return current;
-      const source = current.source === "drawn" ? "drawn" : "confirmed";
-      const changed = { ...current, search, source, score: null };
-      await this.replace(current, changed);
-      return changed;
-    });
+    const source = object.source === "drawn" ? "drawn" : "confirmed";
+    const changed = { ...object, search, source, score: null };
+    const objects = this.reply.objects.map((each) => (isSameObject(each, object) ? changed : each));
+    this.reply = { ...this.reply, objects };
+    const isQueued = this.classChange && isSameObject(this.classChange.after, object);
+    const change = isQueued ? this.classChange : { before: object };
+    this.classChange = Object.assign(change, { after: changed, time: performance.now() });
+    if (!isQueued) this.queueRequest(() => this.saveAfterPause(change));
+    return changed;
   }
 
-  /** Returns the id of the class after an object's (1), or before it (-1). */
-  findNextClass(search, direction) {
-    const ids = this.classes.map(({ id }) => id);
-    return ids.at((ids.indexOf(search) + direction) % ids.length);
+  async saveAfterPause(change) {
+    const getWait = () => change.time + CLASS_PAUSE_MILLISECONDS - performance.now();
+    while (getWait() > 0) await new Promise((resolve) => setTimeout(resolve, getWait()));
+    if (this.classChange === change) this.classChange = null;
+    const { before, after } = change;
+    if (before.search === after.search) await this.send(null);
+    else await this.replace(before, after);
+  }
+
+  /** Returns the id of the class after an object's (1) or before it (-1) that lacks its box. */
+  findNextClass(object, direction) {
+    const isFree = (search) => !this.saved.some((other) => isSameObject(other, { ...object, search }));
+    const ids = this.classes.map(({ id }) => id).filter((id) => id === object.search || isFree(id));
+    return ids.at((ids.indexOf(object.search) + direction) % ids.length);
   }
 
   async replace(before, after) {

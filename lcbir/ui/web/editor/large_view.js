@@ -291,6 +291,7 @@ export class LargeView {
     this.isRecovering &&= objects.isAwaitingProposals;
     if (key === "z" || grid.marks.error) return true;
     if (grid.pendingUndos || this.isRecovering) return false;
+    if (key === "t" && objects.classChange) return true;
     if (this.showsAllClasses && (objects.pendingEdits || objects.isLoading) && objects.reply) return false;
     return !(ACCEPT_KEYS.includes(key) && objects.pendingEdits && this.editor.draftOwner);
   }
@@ -347,10 +348,8 @@ export class LargeView {
   }
 
   /** Gives an object to another search. It stays picked, so that the key can be pressed again. */
-  async changeClass(object, search) {
-    const { editor } = this;
-    const changed = await this.objects.changeClass(object, search);
-    if (changed && editor === this.editor) editor.pick(changed);
+  changeClass(object, search) {
+    if (search !== object.search) this.editor.pick(this.objects.changeClass(object, search));
   }
 
   /** Moves the picked object, or the only one, to the next class (1) or the previous one (-1). */
@@ -359,7 +358,7 @@ export class LargeView {
     if (!this.showsAllClasses) return this.toggleAllClasses();
     const object = editor.selected || (objects.all.length === 1 && objects.all[0]);
     if (!object) return this.showMessage("Pick an object first: click it, or press ↓.");
-    this.changeClass(object, objects.findNextClass(object.search, direction));
+    this.changeClass(object, objects.findNextClass(object, direction));
   }
 
   toggleSnapping() {
