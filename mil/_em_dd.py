@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from mil._bags import Array, Matrix, Stack, dense
-from mil._common.base import BagClassifier, find_best_threshold, select_labelled
+from mil._common.base import BagClassifier, select_labelled
 from mil._common.columns import compute_total_variance, find_used_columns, square
 
 # A search ends when a round lowers the cost by less than this share.
@@ -27,7 +27,9 @@ class EMDD(BagClassifier):
 
     An instance is positive with chance exp(-sum(scale^2 * (x - concept)^2)). Of several searches,
     the one with the best diverse density on the training bags wins; the paper's figures chose
-    among them with test bags. Scores are 1 + log2 of the chance, plus `intercept_`.
+    among them with test bags. Scores are 1 + log2 of the chance, so a bag is positive above a
+    chance of one half. A threshold that is fitted to the training bags does far worse on text,
+    because thousands of scales learn those bags by heart.
 
     Parameters
     ----------
@@ -47,8 +49,6 @@ class EMDD(BagClassifier):
         The point that positive instances lie near.
     scales_ : ndarray of shape (features,)
         How much each feature counts in the distance from it.
-    intercept_ : float
-        Zero, unless another threshold separates the training bags better.
 
     Examples
     --------
@@ -90,8 +90,6 @@ class EMDD(BagClassifier):
         self.concept_[columns] = concept * unit
         self.scales_ = np.zeros(self.n_features_in_)
         self.scales_[columns] = np.abs(scales) / unit
-        self.intercept_ = 0.0  # scoring the training bags reads it
-        self.intercept_ = -find_best_threshold(self._score_bags(stack), is_positive)
 
     def _find_peak(self, stack: Stack, is_positive: Array, start: Array) -> _DensityPeak:
         """Return the best point of one search, which starts with the concept at an instance."""
@@ -121,7 +119,7 @@ class EMDD(BagClassifier):
 
     def _score(self, instances: Matrix) -> Array:
         distances = compute_scaled_distances(instances, self.concept_, self.scales_)
-        return np.asarray(1 - distances / np.log(2) + self.intercept_)
+        return np.asarray(1 - distances / np.log(2))
 
 
 def compute_scaled_distances(rows: Matrix, concept: Array, scales: Array) -> Array:

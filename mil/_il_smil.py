@@ -16,7 +16,12 @@ from mil._common.cccp import CccpProblem, CccpSolution, make_fast_step, run_cccp
 from mil._common.columns import MIN_VARIANCE, square
 from mil._common.consensus import TEMPERATURE, check_prior, weigh_by_consensus
 from mil._common.graph import build_laplacian
-from mil._common.regularizers import compute_deformation, compute_smoothness, factorize_kernel
+from mil._common.regularizers import (
+    LAPLACIANS,
+    compute_deformation,
+    compute_smoothness,
+    factorize_kernel,
+)
 
 # Up to this many features, a linear fit has one unknown per feature, however few the instances.
 ALWAYS_PRIMAL_FEATURES = 500
@@ -49,6 +54,9 @@ class ILSMIL(BagClassifier):
         The kernel of f.
     kernel_gamma : float, optional
         The RBF kernel's gamma; by default 1 / the instances' total variance.
+    laplacian : {"plain", "normalized"}, default="plain"
+        The graph term is the paper's f'(D - W)f / n^2, or f'(I - D^-1/2 W D^-1/2)f. The second,
+        with the RBF kernel, departs from the paper's text but gives its figure on Musk1.
     init : {"mean", "consensus"}, default="mean"
         Start from f = 0, where equation 11 gives each positive bag's mean, or from the instances
         that the positive bags share and the others lack. Consensus expects unit-length rows.
@@ -99,6 +107,7 @@ class ILSMIL(BagClassifier):
         gamma_l: float | None = None,
         kernel: str = "linear",
         kernel_gamma: float | None = None,
+        laplacian: str = "plain",
         init: str = "mean",
         temperature: float = TEMPERATURE,
         refine: bool = True,
@@ -112,6 +121,7 @@ class ILSMIL(BagClassifier):
         self.gamma_l = gamma_l
         self.kernel = kernel
         self.kernel_gamma = kernel_gamma
+        self.laplacian = laplacian
         self.init = init
         self.temperature = temperature
         self.refine = refine
@@ -136,7 +146,7 @@ class ILSMIL(BagClassifier):
             Any two labels, of which the greater is the positive one. None or NaN leaves a bag
             unlabelled.
         smoothness : ndarray of shape (features, features), optional
-            A ready graph term, X'LX / n^2, to use in place of these bags' graph. It comes from
+            A ready graph term, to use in place of these bags' graph. It comes from
             `graph_smoothness` or another fit's `smoothness_`, and needs the fast solver and the
             linear kernel.
         prior : list of arrays, optional
@@ -188,6 +198,7 @@ class ILSMIL(BagClassifier):
         self._check_positive_numbers("gamma_i", allow_zero=True)
         self._check_positive_integers("n_neighbors", "max_iter")
         self._check_choice("kernel", "linear", "rbf")
+        self._check_choice("laplacian", *LAPLACIANS)
         self._check_choice("init", "mean", "consensus")
         self._check_choice("solver", "fast", "cvxpy")
         if smoothness is None:
@@ -213,7 +224,7 @@ class ILSMIL(BagClassifier):
         """Return the graph's Laplacian, or zeros where the graph has no weight anyway."""
         if self.gamma_i == 0:
             return sparse.csr_matrix((stack.n_instances, stack.n_instances))
-        return build_laplacian(stack.instances, self.n_neighbors, self.graph_gamma)
+        return build_laplacian(stack.instances, self.n_neighbors, self.graph_gamma, self.laplacian)
 
     def _fit_primal_form(
         self, labelled: Stack, is_positive: Array, smoothness: Array, start: Array
@@ -239,7 +250,7 @@ class ILSMIL(BagClassifier):
         """Fit the same alpha through a problem with one unknown per labelled instance."""
         gram = self._fit_kernel(stack)
         labelled_rows = np.flatnonzero(signs[stack.bag_index])
-        ratio = self.gamma_i / (self.gamma_a * len(gram) ** 2)
+        ratio = self.gamma_i / self.gamma_a
         deformation = compute_deformation(gram, self._make_laplacian(stack), ratio, labelled_rows)
         features = factorize_kernel(gram[labelled_rows] @ deformation)
         labelled = Stack(features, stack.sizes[signs != 0])

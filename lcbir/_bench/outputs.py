@@ -27,6 +27,7 @@ class ResultFile(NamedTuple):
     title: str
     file_name: str
     render: Callable[[Comparison], bytes]
+    needs_two_methods: bool = False
 
 
 def render_rows_csv(run: BenchmarkRun) -> bytes:
@@ -64,6 +65,6 @@ RESULT_FILES = {
     "markdown": ResultFile("Markdown", "table.md", _render_markdown),
     "csv": ResultFile("CSV", "table.csv", _render_table_csv),
     "folds": ResultFile("Every fold", "folds.csv", _render_folds_csv),
-    "tests": ResultFile("Paired tests", "tests.csv", _render_tests_csv),
-    "plot": ResultFile("Plot", "differences.html", _render_plot),
+    "tests": ResultFile("Paired tests", "tests.csv", _render_tests_csv, needs_two_methods=True),
+    "plot": ResultFile("Plot", "differences.html", _render_plot, needs_two_methods=True),
 }

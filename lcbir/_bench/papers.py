@@ -9,7 +9,7 @@ import numpy as np
 from lcbir._bench.bag_sets import load_bag_set
 from lcbir._bench.code import hash_user_code, is_user_method
 from lcbir._bench.plan import BenchmarkPlan
-from lcbir._bench.reports import MethodDetails, MethodReport, ResultCurve, ResultRow
+from lcbir._bench.reports import KERNEL_READING, MethodDetails, MethodReport, ResultCurve, ResultRow
 from lcbir._bench.storage import open_fold_cache
 from lcbir._core.errors import LcbirError
 from lcbir._core.progress import Progress
@@ -24,7 +24,7 @@ from mil.evaluation import (
 )
 
 # The IL-SMIL paper reports these methods at their best grid point, so they get such a row too.
-BEST_POINT_METHODS = ("il-smil", "MISSL", "EMDD")
+BEST_POINT_METHODS = ("il-smil", "il-smil-as-written", "MISSL", "EMDD")
 # As in that paper, all the TREC text sets take their best grid point from this one.
 TREC_TUNING_SET = "tst1"
 
@@ -101,20 +101,20 @@ class PaperBenchmark:
             setting = "tuned on the marked bags" if is_auc else "nested tuning"
         else:
             setting = "fixed parameters"
-        rows = [self._make_row(setting, folds)]
+        rows = [self._make_row(method, setting, folds)]
         x, y = average_roc_curves((fold.y, fold.scores) for fold in folds)
         axes = ("False positive rate", "True positive rate")
         curves = [ResultCurve(self._title, method.name, *axes, x, y)]
 
-        curve_method = method
-        curve_name = method.name
+        by_series = {method.name: method}
         if is_auc and method.name in BEST_POINT_METHODS and method.is_tuned:
-            curve_method, setting = self._fix_at_best_point(method)
-            curve_name = f"{method.name}, best grid point"
-            best_folds = self._experiment.run_folds(curve_method)
-            rows.insert(0, self._make_row(setting, best_folds, uses_test_labels=True))
+            best, setting = self._fix_at_best_point(method)
+            by_series[f"{method.name}, best grid point"] = best
+            best_folds = self._experiment.run_folds(best)
+            rows.insert(0, self._make_row(best, setting, best_folds, uses_test_labels=True))
         if is_auc and self._plan.curves:
-            curves += self._run_learning_curves(curve_method, curve_name)
+            for series, each in by_series.items():
+                curves += self._run_learning_curves(each, series)
         return MethodReport(rows, curves, MethodDetails(folds))
 
     def _fix_at_best_point(self, method: TunableMethod) -> tuple[TunableMethod, str]:
@@ -143,8 +143,14 @@ class PaperBenchmark:
         ]
 
     def _make_row(
-        self, setting: str, folds: Sequence[Fold], uses_test_labels: bool = False
+        self,
+        method: TunableMethod,
+        setting: str,
+        folds: Sequence[Fold],
+        uses_test_labels: bool = False,
     ) -> ResultRow:
+        if method.name == "il-smil" and _has_kernel_reading(method):
+            setting = f"{KERNEL_READING}; {setting}"
         scores = [fold.score for fold in folds]
         figures = {
             "score": float(np.mean(scores)),
@@ -152,3 +158,9 @@ class PaperBenchmark:
         }
         seconds = sum(fold.seconds for fold in folds) / self._plan.repeats
         return ResultRow(self._title, folds[0].method, setting, figures, seconds, uses_test_labels)
+
+
+def _has_kernel_reading(method: TunableMethod) -> bool:
+    """Return whether every point of an IL-SMIL's grid has the kernel and the normalised graph."""
+    points = [method.estimator.get_params() | dict(point) for point in method.stages[0]]
+    return all((each["kernel"], each["laplacian"]) == ("rbf", "normalized") for each in points)

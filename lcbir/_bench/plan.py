@@ -24,10 +24,16 @@ MIN_CLASS_PHOTOS = 6
 
 # The quick preset. Repeats are of the cross-validation, or are draws of the marks.
 QUICK_SETS = ("musk1", "elephant")
-QUICK_METHODS = {"accuracy": ("rw-svm-rbf", "SIL"), "auc": ("il-smil", "MI-SVM")}
+QUICK_METHODS = {
+    "accuracy": ("rw-svm-rbf", "SIL"),
+    "auc": ("il-smil", "il-smil-as-written", "MI-SVM"),
+}
 QUICK_REPEATS = {"accuracy": 1, "auc": 3, "photos": 1}
 # The full preset, which runs each paper's method as often as the paper does, on all its sets.
-FULL_METHODS = {"accuracy": ("rw-svm-linear", "rw-svm-poly", "rw-svm-rbf"), "auc": ("il-smil",)}
+FULL_METHODS = {
+    "accuracy": ("rw-svm-linear", "rw-svm-poly", "rw-svm-rbf"),
+    "auc": ("il-smil", "il-smil-as-written"),
+}
 FULL_REPEATS = {"accuracy": 10, "auc": 20, "photos": 5}
 
 
@@ -58,7 +64,7 @@ class BenchmarkPlan:
     words : bool
         With "photos", whether to search by each class's name too, with and without marks.
     objects : bool
-        With "photos", whether to score the boxes of the objects too.
+        With "photos", whether to score the boxes of the objects too, and after corrections.
     tuning : bool
         Whether a built-in method is tuned on its usual grid.
     grids : dict

@@ -1,11 +1,14 @@
 """A run's table, with the papers' published figures beside ours, and what its columns mean."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lcbir._bench.reports import MEASURES, ResultRow
+from lcbir._bench.plan import FULL_REPEATS, BenchmarkPlan
+from lcbir._bench.reports import KERNEL_READING, MEASURES, ResultRow
 from lcbir._bench.runs import BenchmarkRun
-from mil.datasets import read_csv
+from mil.datasets import BENCHMARKS, read_csv
+from mil.evaluation import get_paper_marks
 
 # A row of the table, by column. The columns depend on the protocol.
 TableRow = dict[str, Any]
@@ -18,9 +21,11 @@ COLUMN_TITLES = {
     "setting": "Setting",
     "spread": "±",
     "all_photos": "On all photos, %",
+    "first_page": "First page, %",
     "on_target": "On target, %",
     "first_box": "First box, %",
     "box_f1": "Box F1, %",
+    "corrected_f1": "Corrected F1, %",
     "found": "Found, %",
     "paper": "Paper",
     "paper_spread": "Paper's ±",
@@ -30,12 +35,17 @@ LEGENDS = {
     "accuracy": "The paper's ± is over its ten repeats, and reflects only reshuffling.",
     "auc": "The paper's ± is the same. A best grid point was chosen with test labels, so it is "
     "optimistic, and stays out of the comparison.",
-    "photos": "Each search begins with up to five marks of each kind. On target: highlights that "
-    "lie mostly on the object. Found: relevant photos met in five rounds of marking the top 10.",
+    "photos": "Each search begins with up to five marks of each kind. First page: the share of "
+    "relevant photos in the top 10. On target: highlights that lie mostly on the object. Found: "
+    "relevant photos met in five rounds of marking the top 10.",
 }
 OBJECTS_LEGEND = (
     "First box is how often a photo's best object has an IoU of 0.5 with a true box, and box F1 is "
-    "over all its objects."
+    "over all its objects. Corrected F1 is the same once the relevant marks have their true boxes."
+)
+READINGS_LEGEND = (
+    "With an RBF kernel and the normalised Laplacian, il-smil departs from the paper's text, and "
+    "gives its figures on Musk. il-smil-as-written has the linear kernel and D - W."
 )
 ALL_PHOTOS_LEGEND = (
     "The mAP leaves out the photos that were drawn to be marked, in every row alike. On all "
@@ -61,13 +71,15 @@ def make_table(run: BenchmarkRun, include_cited: bool = True) -> list[TableRow]:
     table: list[TableRow] = []
     for set_name in dict.fromkeys(row.set for row in run.rows):
         rows = [row for row in run.rows if row.set == set_name]
-        scores = published.get(set_name, {})
+        scores = published.get(set_name, {}) if _has_papers_splits(run.plan, set_name) else {}
         for row in rows:
-            score = scores.get(row.method, PublishedScore()) if published else None
-            table.append(_format_row(row, score))
+            score = PublishedScore()
+            if _has_papers_tuning(run.plan, row.method):
+                score = scores.get(_get_published_name(row.method), score)
+            table.append(_format_row(row, score if published else None))
         if include_cited:
             setting = f"cited from {CITATIONS.get(protocol)}"
-            for method in sorted(scores.keys() - {row.method for row in rows}):
+            for method in sorted(scores.keys() - {_get_published_name(row.method) for row in rows}):
                 names = {"set": set_name, "method": method, "setting": setting}
                 table.append(dict.fromkeys(table[0]) | names | scores[method]._asdict())
     return table
@@ -86,12 +98,43 @@ def write_legend(run: BenchmarkRun) -> str:
         sentences.append(UNCORRECTED_LEGEND)
     elif protocol != "photos":
         sentences.append(MEASURES[protocol].spread_note)
-    sentences.append(LEGENDS[protocol])
+    sentences += [LEGENDS[protocol], *_explain_differences(run)]
+    if any(row.setting.startswith(KERNEL_READING) for row in run.rows):
+        sentences.append(READINGS_LEGEND)
     if any("all_photos" in row.figures for row in run.rows):
         sentences.append(ALL_PHOTOS_LEGEND)
     if run.plan.objects:
         sentences.append(OBJECTS_LEGEND)
     return " ".join([*sentences, "Seconds are one core's time for one repeat."])
+
+
+def _get_published_name(method: str) -> str:
+    return method.removesuffix("-as-written")
+
+
+def _has_papers_splits(plan: BenchmarkPlan, set_name: str) -> bool:
+    """Return whether a set is the paper's, not a file of that name, and is split as there."""
+    has_other_marks = plan.protocol == "auc" and plan.marks not in (None, get_paper_marks(set_name))
+    return set_name in plan.sets and not has_other_marks
+
+
+def _has_papers_tuning(plan: BenchmarkPlan, method: str) -> bool:
+    return plan.tuning and method not in plan.grids
+
+
+def _explain_differences(run: BenchmarkRun) -> Iterator[str]:
+    """Yield sentences on how a run on the papers' sets differs from the paper's experiment."""
+    plan = run.plan
+    rows = [row for row in run.rows if row.set in plan.sets and row.set in BENCHMARKS]
+    if not all(_has_papers_splits(plan, row.set) for row in rows):
+        yield "The paper's figure is left out where it marked another number of bags."
+    if not all(_has_papers_tuning(plan, row.method) for row in rows):
+        yield "The paper's figure is left out for a method with no tuning, or with your own grid."
+    if rows and plan.repeats < FULL_REPEATS[plan.protocol]:
+        yield (
+            f"The paper has {FULL_REPEATS[plan.protocol]} repeats and this run {plan.repeats}, so "
+            "expect a few points of difference by chance."
+        )
 
 
 def _format_row(row: ResultRow, published: PublishedScore | None) -> TableRow:

@@ -11,6 +11,8 @@ from mil.evaluation import Fold, Measure
 
 # What each protocol scores.
 MEASURES = {**BAG_MEASURES, "photos": Measure("mAP, %", "searches")}
+# The setting of a row begins with this where `il-smil` departs from its paper's text.
+KERNEL_READING = "RBF kernel, normalised Laplacian"
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ class ResultCurve:
 class HighlightExample:
     """A photo with its highlight, as HTML, from a search with that `setting`.
 
-    It is `right` if the photo is relevant and the highlight lies on the object.
+    It is `right` if the photo is relevant and the highlight lies on the object. In a set with no
+    boxes, only the first is known.
     """
 
     setting: str

@@ -35,6 +35,8 @@ def write_output_files(run: BenchmarkRun, files: Mapping[str, Path]) -> None:
     if comparison is None:
         return
     for kind, path in files.items():
+        if RESULT_FILES[kind].needs_two_methods and not comparison.tests():
+            say(f"{path} is empty of results, as paired tests need two methods on one set.")
         with translate_disk_errors():
             path.write_bytes(RESULT_FILES[kind].render(comparison))
 

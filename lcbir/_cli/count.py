@@ -37,10 +37,11 @@ def count(
     added_since: AddedSince = None,
 ) -> None:
     """Count the objects of each class in each photo; --search and --by may be repeated."""
-    from lcbir._exchange.output import check_output, parse_output
+    from lcbir._exchange.counts.table import check_csv_output
+    from lcbir._exchange.output import parse_output
 
     opened = open_collection(collection)
-    check_output(parse_output(out), overwrite, one_file=True)  # now, as counting may take long
+    check_csv_output(parse_output(out), overwrite)  # now, as counting may take long
     with draw_progress_bar() as progress:
         counts = opened.count(
             search or None,

@@ -47,6 +47,10 @@ def check_output(out: Path, overwrite: bool, one_file: bool) -> None:
         return
     real = Path(os.path.realpath(out))
     one_file = one_file or is_one_file(out)
+    if one_file and get_extension(out.name) in ("xlsx", "xls", "ods"):
+        raise LcbirError(
+            f"lcbir writes no workbooks: name {out.with_suffix('.csv')}, and open that."
+        )
     if is_collection_file(real) or (real.is_file() and _is_irreplaceable(real)):
         raise LcbirError(
             f"{out} is a photo, a sidecar or part of a collection, which no export replaces: name "

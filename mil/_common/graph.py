@@ -95,15 +95,26 @@ def build_graph(neighbours: NeighbourLists, width: float) -> Matrix:
     return graph.maximum(graph.T).tocsr()
 
 
-def build_laplacian(instances: Matrix, n_neighbors: int, gamma: float) -> Matrix:
-    """Return IL-SMIL's L = D - W, where W is exp(-gamma * squared distance) between neighbours."""
+def build_laplacian(
+    instances: Matrix, n_neighbors: int, gamma: float, kind: str = "plain"
+) -> Matrix:
+    """Return the matrix M of IL-SMIL's graph term, f'Mf.
+
+    W is exp(-gamma * squared distance) between neighbours, and D has its row sums. The "plain" kind
+    is the paper's (D - W) / n^2, and the "normalized" one is D^-1/2 (D - W) D^-1/2.
+    """
     # Each instance is a group by itself, so its neighbours may be in the same bag.
     groups = np.arange(instances.shape[0])
     neighbours = find_neighbours(
         lambda rows: compute_distances(instances[rows], instances), groups, n_neighbors
     )
     graph = build_graph(neighbours, 1 / gamma)
-    return (sparse.diags(_compute_degrees(graph)) - graph).tocsr()
+    degrees = _compute_degrees(graph)
+    laplacian = sparse.diags(degrees) - graph
+    if kind == "plain":
+        return (laplacian / len(degrees) ** 2).tocsr()
+    scale = sparse.diags(1 / np.sqrt(degrees.clip(np.finfo(float).tiny)))
+    return (scale @ laplacian @ scale).tocsr()
 
 
 def run_random_walk(

@@ -1,8 +1,8 @@
 """IL-SMIL's two regularisers, in the forms that turn its fit into a small linear problem.
 
-Together they are gamma_a * (||f||^2 + ratio * f'Lf), with ratio = gamma_i / (gamma_a n^2). Neither
-depends on the labels. A linear f needs only the smoothness matrix; with a kernel, the graph is
-folded into the kernel.
+Together they are gamma_a * (||f||^2 + ratio * f'Lf), with ratio = gamma_i / gamma_a and L from
+`build_laplacian`. Neither depends on the labels. A linear f needs only the smoothness matrix; with
+a kernel, the graph is folded into the kernel.
 """
 
 import numpy as np
@@ -14,9 +14,12 @@ from mil._common.graph import build_laplacian
 # Added to a kernel matrix's diagonal, relative to its largest entry. Repeated instances make the
 # matrix singular, and Cholesky's factorisation would fail.
 JITTER = 1e-10
+LAPLACIANS = "plain", "normalized"
 
 
-def graph_smoothness(bags: Bags, n_neighbors: int = 15, graph_gamma: float = 0.05) -> Array:
+def graph_smoothness(
+    bags: Bags, n_neighbors: int = 15, graph_gamma: float = 0.05, laplacian: str = "plain"
+) -> Array:
     """Return IL-SMIL's graph term, to compute once and pass to many fits.
 
     It needs no labels. Give it to `ILSMIL.fit` as `smoothness`.
@@ -29,11 +32,14 @@ def graph_smoothness(bags: Bags, n_neighbors: int = 15, graph_gamma: float = 0.0
         The number of neighbours of each instance.
     graph_gamma : float, default=0.05
         An edge has weight exp(-graph_gamma * distance^2).
+    laplacian : {"plain", "normalized"}, default="plain"
+        As in `ILSMIL`.
 
     Returns
     -------
     ndarray of shape (features, features)
-        X'LX / n^2, for the n instances X and their graph's Laplacian L.
+        X'LX / n^2, for the n instances X and their graph's Laplacian L. The normalised one has
+        no 1 / n^2.
 
     Examples
     --------
@@ -41,13 +47,15 @@ def graph_smoothness(bags: Bags, n_neighbors: int = 15, graph_gamma: float = 0.0
     [[0.5]]
     """
     instances = check_bags(bags).instances.astype(float)
-    laplacian = build_laplacian(instances, n_neighbors, graph_gamma)
-    return dense(compute_smoothness(instances, laplacian))
+    if laplacian not in LAPLACIANS:
+        raise ValueError(f"laplacian is {laplacian!r}: use 'plain' or 'normalized'.")
+    matrix = build_laplacian(instances, n_neighbors, graph_gamma, laplacian)
+    return dense(compute_smoothness(instances, matrix))
 
 
 def compute_smoothness(instances: Matrix, laplacian: Matrix) -> Matrix:
-    """Return X'LX / n^2, so that equation 3 is w' (X'LX / n^2) w for f = Xw."""
-    return instances.T @ (laplacian @ instances) / instances.shape[0] ** 2
+    """Return X'LX, so that equation 3 is w' (X'LX) w for f = Xw."""
+    return instances.T @ (laplacian @ instances)
 
 
 def compute_deformation(gram: Array, laplacian: Matrix, ratio: float, labelled: Array) -> Array:

@@ -9,7 +9,7 @@ from mil.evaluation._compare import compare
 from mil.evaluation._comparison import Comparison, Difference, Fold, get_versions
 from mil.evaluation._data import LabelledBags
 from mil.evaluation._methods import METHODS
-from mil.evaluation._protocols import MEASURES, accuracy_folds, auc_draws
+from mil.evaluation._protocols import MEASURES, accuracy_folds, auc_draws, get_paper_marks
 from mil.evaluation._runner.cache import FoldCache
 from mil.evaluation._runner.experiment import Experiment, LearningCurve
 from mil.evaluation._runner.pool import FoldError
@@ -37,6 +37,7 @@ __all__ = [
     "average_roc_curves",
     "compare",
     "escape_formula",
+    "get_paper_marks",
     "get_versions",
     "load_estimator",
 ]

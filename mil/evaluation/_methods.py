@@ -18,21 +18,18 @@ from mil.evaluation._protocols import AucProtocol, EvaluationProtocol
 from mil.evaluation._trial import Grid, InTurn, PlainGrid, TunableMethod
 
 # RW-SVM's paper gives the size of its SVM's grid, 5 x 5, but not its values. These are our costs.
-SVM_COSTS = (0.1, 1.0, 10.0, 100.0, 1000.0)
+# Below them the few witnesses are outweighed, and every bag is called negative.
+SVM_COSTS = (3.0, 10.0, 30.0, 100.0, 300.0)
 # The costs for the linear kernel, which has no gamma to tune.
 LINEAR_SVM_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
 # Our gammas, as multiples of 1 / the mean squared distance between instances, so that one grid
 # serves every set.
-SVM_GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 2.0, 4.0)
-# The paper tunes the walk's parameters one at a time, before the SVM's. Its defaults come first,
-# and so win ties.
-WALK_GRIDS = (
-    {"sigma": (10.0, 3.0, 1.0)},
-    {"n_neighbors": (15, 5, 30)},
-    {"restart": (0.1, 0.3, 0.6)},
-)
+SVM_GAMMA_FACTORS = (0.5, 1.0, 2.0, 4.0, 8.0)
 # The values tried for each of IL-SMIL's two regularisers: 0.001 to 10,000.
 REGULARIZER_WEIGHTS = tuple(10.0**power for power in range(-3, 5))
+# IL-SMIL with a kernel factorises a matrix of all pairs of instances. For so many, that takes a few
+# minutes and 2 GB.
+MAX_KERNEL_INSTANCES = 8_000
 
 
 class _Recipe(NamedTuple):
@@ -65,16 +62,32 @@ def _make_rw_svm(kernel: str, data: LabelledBags, protocol: EvaluationProtocol) 
         ]
     if data.is_text:
         learner = mil.RWSVM(n_neighbors=40, sigma=0.5, classifier=svm, affinity="cosine")
-        return _Recipe(learner, svm_grid, RWSVMFitter)
-    return _Recipe(mil.RWSVM(classifier=svm), InTurn(*WALK_GRIDS, svm_grid), RWSVMFitter)
+    else:
+        learner = mil.RWSVM(classifier=svm)
+    # The walk keeps the paper's values, as its section 5.1 does. Tuning them chooses mostly noise.
+    return _Recipe(learner, svm_grid, RWSVMFitter)
 
 
-def _make_il_smil(data: LabelledBags, protocol: EvaluationProtocol) -> _Recipe:
+def _make_il_smil_as_written(data: LabelledBags, protocol: EvaluationProtocol) -> _Recipe:
     learner = mil.ILSMIL(n_neighbors=30, graph_gamma=0.5) if data.is_text else mil.ILSMIL()
     if isinstance(protocol, AucProtocol):
         grid = {"gamma_a": REGULARIZER_WEIGHTS, "gamma_i": REGULARIZER_WEIGHTS}
     else:
         grid = {"gamma_a": REGULARIZER_WEIGHTS[:4], "gamma_i": REGULARIZER_WEIGHTS[3::2]}
+    return _Recipe(learner, grid, ILSMILFitter)
+
+
+def _make_il_smil(data: LabelledBags, protocol: EvaluationProtocol) -> _Recipe:
+    """Return the reading that reproduces the paper, where one graph serves all of a set's fits."""
+    as_written = _make_il_smil_as_written(data, protocol)
+    if not isinstance(protocol, AucProtocol) or data.stack.n_instances > MAX_KERNEL_INSTANCES:
+        return as_written
+    learner = as_written.estimator
+    learner.set_params(kernel="rbf", kernel_gamma=learner.graph_gamma, laplacian="normalized")
+    # The defaults come first, as a few marks often leave ties. On text a strong graph does harm.
+    graph_weights = (0.001, 0.1, 10.0, 1000.0) if data.is_text else (1000.0, 10.0, 0.1, 0.001)
+    learner.set_params(gamma_a=0.1, gamma_i=graph_weights[0])
+    grid = {"gamma_a": (0.1, 10.0, 0.001), "gamma_i": graph_weights}
     return _Recipe(learner, grid, ILSMILFitter)
 
 
@@ -98,6 +111,7 @@ _RECIPES: Mapping[str, _RecipeMaker] = {
     "rw-svm-poly": partial(_make_rw_svm, "poly"),
     "rw-svm-rbf": partial(_make_rw_svm, "rbf"),
     "il-smil": _make_il_smil,
+    "il-smil-as-written": _make_il_smil_as_written,
     "MI-SVM": partial(_make_svm_baseline, mil.MISVM),
     "mi-SVM": partial(_make_svm_baseline, mil.miSVM),
     "SIL": partial(_make_svm_baseline, mil.SIL),

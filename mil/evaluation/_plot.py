@@ -37,4 +37,6 @@ def plot_differences(
         xaxis_type="category",
         scattermode="group",
         showlegend=True,
+        xaxis_automargin=True,
+        hoverlabel_namelength=-1,
     )

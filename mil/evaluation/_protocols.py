@@ -211,15 +211,31 @@ def auc_draws(
     return _list_splits(AucProtocol(seed, marks), y, repeats)
 
 
+def get_paper_marks(benchmark: str) -> int:
+    """Return how many bags of each class the IL-SMIL paper marks on a set.
+
+    Parameters
+    ----------
+    benchmark : str
+        One of `mil.datasets.BENCHMARKS`. Any other name gets the paper's usual number.
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
+    >>> get_paper_marks("musk1"), get_paper_marks("fox"), get_paper_marks("tst1")
+    (5, 10, 30)
+    """
+    if benchmark == "musk1":
+        return MUSK1_MARKS
+    return TREC_MARKS if benchmark.startswith("tst") else DEFAULT_MARKS
+
+
 def _choose_marks(data: LabelledBags) -> int:
     """Return the paper's number of marks for a set, but never more than half of a class."""
-    if data.benchmark == "musk1":
-        marks = MUSK1_MARKS
-    elif data.is_trec:
-        marks = TREC_MARKS
-    else:
-        marks = DEFAULT_MARKS
-    return min(marks, data.smaller_class_size // 2)
+    return min(get_paper_marks(data.benchmark), data.smaller_class_size // 2)
 
 
 def _list_splits(

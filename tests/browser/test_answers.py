@@ -53,7 +53,7 @@ def test_a_survey_is_counted_by_place_and_day_and_its_empty_frames_put_aside(ser
     bar.scroll_into_view_if_needed()
     tab.page.mouse.click(*find_centre(bar))
     expect(tab.tiles).to_have_count(5)
-    expect(tab.hint).to_contain_text("These are counted as <b>fox</b>, under south")
+    expect(tab.hint).to_contain_text("5 photos. These are counted as <b>fox</b>, under south")
     tab.mark("undated.png", relevant=False)
     tab.expect_marks(3, 2)
     tab.save_screenshot("counted photos")

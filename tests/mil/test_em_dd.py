@@ -29,3 +29,11 @@ def test_the_concept_lies_at_the_planted_instances():
     model = EMDD().fit(bags, y)
     centre = np.mean([bag[row] for bag, row in zip(bags, planted, strict=False)], axis=0)
     assert np.sum(((model.concept_ - centre) * model.scales_) ** 2) < 0.1
+
+
+def test_a_bag_is_positive_where_its_chance_is_over_one_half():
+    rng = np.random.default_rng(0)
+    bags = list(rng.uniform(size=(60, 3, 40)))
+    model = EMDD().fit(bags[:30], [0, 1] * 15)
+    chances = np.exp(-(((np.array(bags) - model.concept_) * model.scales_) ** 2).sum(axis=2))
+    assert_allclose(model.decision_function(bags), 1 + np.log2(chances.max(axis=1)), atol=1e-9)

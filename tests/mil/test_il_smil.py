@@ -12,6 +12,7 @@ from tests.helpers import planted_bags
 
 # A weak norm and a small graph, so that the graph term matters on a few dozen instances.
 SETTINGS = {"gamma_a": 0.05, "gamma_i": 30, "n_neighbors": 4}
+LAPLACIANS = pytest.mark.parametrize("laplacian", ["plain", "normalized"])
 
 
 def make_noisy_bags(seed, width=5):
@@ -20,13 +21,20 @@ def make_noisy_bags(seed, width=5):
     return bags, [1] * 5 + [0] * 4 + [None] * 5
 
 
-def build_papers_laplacian(x, k, gamma):
+def build_weights(x, k, gamma):
     weights = np.zeros((len(x), len(x)))
     for i, row in enumerate(x):
         squared = ((x - row) ** 2).sum(axis=1)
         for j in np.argsort(squared)[1 : k + 1]:
             weights[i, j] = weights[j, i] = np.exp(-gamma * squared[j])
-    return np.diag(weights.sum(axis=1)) - weights
+    return weights
+
+
+def compute_roughness(model, x, f):
+    """Return the graph term as a sum over the edges."""
+    weights = build_weights(x, model.n_neighbors, model.graph_gamma)
+    scaled = f / (len(x) if model.laplacian == "plain" else np.sqrt(weights.sum(axis=1)))
+    return (weights * (scaled[:, None] - scaled) ** 2).sum() / 2
 
 
 def compute_papers_cost(model, bags, y, f, norm):
@@ -35,19 +43,18 @@ def compute_papers_cost(model, bags, y, f, norm):
     scores = np.split(f, np.cumsum([len(bag) for bag in bags])[:-1])
     negative = np.concatenate([s for s, label in zip(scores, y, strict=True) if label == 0])
     slack = [max(0, 1 - s.max()) for s, label in zip(scores, y, strict=True) if label == 1]
-    roughness = (
-        f @ build_papers_laplacian(x, model.n_neighbors, model.graph_gamma) @ f / len(x) ** 2
-    )
+    roughness = compute_roughness(model, x, f)
     loss = np.square(slack).sum() + len(slack) / len(negative) * np.square(negative + 1).sum()
     return model.gamma_a * norm + model.gamma_i * roughness + loss
 
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
-def test_fast_solver_agrees_with_cvxpy(kernel, seed):
+@LAPLACIANS
+def test_fast_solver_agrees_with_cvxpy(kernel, seed, laplacian):
     bags, y = make_noisy_bags(seed)
     fast, slow = (
-        ILSMIL(**SETTINGS, kernel=kernel, solver=solver).fit(bags, y)
+        ILSMIL(**SETTINGS, kernel=kernel, laplacian=laplacian, solver=solver).fit(bags, y)
         for solver in ("fast", "cvxpy")
     )
     assert_allclose(fast.objective_, slow.objective_, rtol=1e-6)
@@ -55,9 +62,10 @@ def test_fast_solver_agrees_with_cvxpy(kernel, seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_linear_fit_is_a_local_minimum_of_equation_7(seed):
+@LAPLACIANS
+def test_linear_fit_is_a_local_minimum_of_equation_7(seed, laplacian):
     bags, y = make_noisy_bags(seed)
-    model = ILSMIL(**SETTINGS).fit(bags, y)
+    model = ILSMIL(**SETTINGS, laplacian=laplacian).fit(bags, y)
 
     def cost(w):
         return compute_papers_cost(model, bags, y, np.vstack(bags) @ w, w @ w)
@@ -67,9 +75,10 @@ def test_linear_fit_is_a_local_minimum_of_equation_7(seed):
     assert minimize(cost, model.coef_, bounds=nearby).fun > model.objective_[-1] - 1e-8
 
 
-def test_rbf_fit_is_stationary_for_equation_14():
+@LAPLACIANS
+def test_rbf_fit_is_stationary_for_equation_14(laplacian):
     bags, y = make_noisy_bags(0)
-    model = ILSMIL(**SETTINGS, kernel="rbf", kernel_gamma=2.0).fit(bags, y)
+    model = ILSMIL(**SETTINGS, kernel="rbf", kernel_gamma=2.0, laplacian=laplacian).fit(bags, y)
     x = np.vstack(bags)
     gram = np.exp(-2.0 * ((x[:, None] - x) ** 2).sum(axis=2))
 

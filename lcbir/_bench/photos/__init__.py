@@ -29,6 +29,9 @@ The figures, each a mean over all classes and repeats, in percent
     all_photos
         For the name alone, the average precision with the drawn photos too. It needs no draw, so it
         is the same for every seed.
+    first_page
+        The share of relevant photos among the first 10 of that ranking, or among as many as there
+        are relevant ones.
     on_target
         The share of highlights, in up to 40 relevant photos, that lie at least half within the true
         boxes and fill at least a tenth of one.
@@ -36,6 +39,8 @@ The figures, each a mean over all classes and repeats, in percent
         With the plan's `objects`, in 4 relevant photos of each search: how often the first object's
         box has an IoU of 0.5 with a true box, and the F1 of all their boxes together. A box on a
         difficult object counts as wrong.
+    corrected_f1
+        The same F1, in the same photos, once the true boxes are drawn in the relevant marks.
     found
         Starting from at most one mark of each kind, the user marks the top 10 five times. This is
         the number of relevant photos met, as a share of the most that could have been.

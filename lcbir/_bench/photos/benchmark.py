@@ -121,11 +121,14 @@ class PhotoBenchmark:
         if self._plan.words:
             on_all = (search.average_precision_on_all for search in searches)
             figures["all_photos"] = _average_as_percent(on_all)
+        figures["first_page"] = _average_as_percent(search.first_page for search in searches)
         figures["on_target"] = _average_as_percent(search.on_target for search in searches)
         if self._plan.objects:
             figures |= summarize_boxes(
                 [photo for search in searches for photo in search.box_counts]
             )
+            corrected = [photo for search in searches for photo in search.corrected_box_counts]
+            figures["corrected_f1"] = summarize_boxes(corrected)["box_f1"]
         figures["found"] = _average_curves([search.found_by_round for search in searches])[-1]
         seconds = sum(search.seconds for search in searches) / self._plan.repeats
         return ResultRow(self._title, method, setting.name, figures, seconds)
@@ -169,15 +172,18 @@ def _render_examples(
     setting: _PhotoSetting, searches: Sequence[SearchScores]
 ) -> Iterator[HighlightExample]:
     """Yield some right highlights and then some wrong ones, with no photo twice among either."""
+    has_boxes = any(search.on_target is not None for search in searches)
     for is_right in (True, False):
         by_photo = {
             example.photo_id: example
             for search in searches
             for example in search.examples
-            if example.is_right == is_right
+            if example.is_right == is_right and not (has_boxes and example.lacks_boxes)
         }
-        for photo_id, _, outline, caption in list(by_photo.values())[:MAX_EXAMPLES]:
-            card = setting.photo_index.render_card(photo_id, outline, caption)
+        for example in list(by_photo.values())[:MAX_EXAMPLES]:
+            card = setting.photo_index.render_card(
+                example.photo_id, example.outline, example.caption
+            )
             yield HighlightExample(setting.name, is_right, card)
 
 

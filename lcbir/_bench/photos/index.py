@@ -7,12 +7,14 @@ import numpy as np
 
 from lcbir._api.collection import Collection, open_backend
 from lcbir._api.collection_backend import CollectionBackend
-from lcbir._api.hit import Hit
+from lcbir._api.hit import Hit, list_hits
 from lcbir._api.notebook import render_card
 from lcbir._bench.plan import hash_json
 from lcbir._bench.storage import get_benchmark_folder
+from lcbir._core.filters import Filter
 from lcbir._core.paths import parse_path
-from lcbir._core.progress import Progress
+from lcbir._core.progress import Progress, no_progress
+from lcbir._core.types import Mark, Settings
 from lcbir._exchange.labels import LabelledPhotos
 from lcbir._workers.devices import WorkerOptions
 from segmentation.extractors import EXTRACTORS
@@ -23,6 +25,7 @@ class PhotoIndex:
 
     def __init__(self, backend: CollectionBackend) -> None:
         self._collection = Collection(backend)
+        self._backend = backend
         self._store = backend.store
 
     def __len__(self) -> int:
@@ -33,12 +36,18 @@ class PhotoIndex:
         return bool(self._collection.summary().with_words)
 
     def rank(
-        self, method: str, marks: Mapping[str, bool], words: str | None, limit: int | None
+        self, method: str, marks: Mapping[str, Mark], words: str | None, limit: int | None
     ) -> Sequence[Hit]:
-        """Return the best unmarked photos, and save nothing. `marks` says which are relevant."""
-        relevant = [photo_id for photo_id, is_relevant in marks.items() if is_relevant]
-        irrelevant = [photo_id for photo_id, is_relevant in marks.items() if not is_relevant]
-        return self._collection.rank(words, relevant, irrelevant, method=method, limit=limit)
+        """Return the best unmarked photos, and save nothing."""
+        backend = self._backend
+        settings = backend.derive_settings(Settings(), words=words, method=method)
+        relevant_first = sorted(marks.items(), key=lambda pair: not pair[1].relevant)
+
+        def find_hits() -> Sequence[Hit]:
+            ranking = backend.rank_unsaved(relevant_first, settings, no_progress)
+            return list_hits(backend, ranking, limit, Filter(), "score")
+
+        return backend.run_maintained(find_hits, no_progress, Filter())
 
     def read_ids(self) -> dict[Path, str]:
         """Return the id of the photo at each indexed path. Copies of a file share an id."""

@@ -11,7 +11,7 @@ from lcbir._api.hit import Hit
 from lcbir._bench.photos.boxes import BoxCounts, count_boxes
 from lcbir._bench.photos.index import PhotoIndex
 from lcbir._bench.photos.tasks import RetrievalTask
-from lcbir._core.types import Box
+from lcbir._core.types import Box, Mark, Object
 from segmentation.outlines import mask_to_rings, rings_to_path
 
 # For the "found" figure, the user marks this many pages of hits...
@@ -48,6 +48,7 @@ class JudgedHighlight(NamedTuple):
 
     photo_id: str
     is_right: bool
+    lacks_boxes: bool  # then it is right only in that its photo is relevant
     outline: str
     caption: str
 
@@ -59,8 +60,10 @@ class SearchScores:
     average_precision: float
     average_precision_on_all: float | None  # for words alone
     precisions: list[float]  # at each of the `RECALL_LEVELS`
+    first_page: float
     on_target: float | None  # if the labels have boxes
     box_counts: list[BoxCounts]  # if objects were asked for
+    corrected_box_counts: list[BoxCounts]  # if so, and the search has marks
     found_by_round: list[float]
     marked_ids: list[str]
     examples: list[JudgedHighlight]
@@ -93,11 +96,19 @@ class SimulatedUser:
             return {}
         return self._mark([*self._drawn_relevant[:limit], *self._drawn_irrelevant[:limit]])
 
-    def rank(self, marks: Mapping[str, bool], limit: int | None = None) -> list[Hit]:
+    def rank(
+        self, marks: Mapping[str, bool], limit: int | None = None, *, draws_boxes: bool = False
+    ) -> list[Hit]:
         """Return the best unmarked photos, skipping those that count neither way."""
+        boxes = self._task.relevant if draws_boxes else {}
+        drawn = {
+            photo_id: Mark(is_relevant, objects, complete=bool(objects))
+            for photo_id, is_relevant in marks.items()
+            for objects in [tuple(map(Object, boxes.get(photo_id, ())))]
+        }
         words = self._task.words if self._start.uses_words else None
         n_skipped = len(self._index) - len(self._judged_ids)
-        hits = self._index.rank(self._method, marks, words, limit + n_skipped if limit else None)
+        hits = self._index.rank(self._method, drawn, words, limit + n_skipped if limit else None)
         return [hit for hit in hits if hit.id in self._judged_ids][:limit]
 
     def search(self, with_objects: bool = False) -> SearchScores:
@@ -115,8 +126,10 @@ class SimulatedUser:
             average_precision=float(precisions.mean()),
             average_precision_on_all=on_all,
             precisions=[float(precisions[recalls >= level].max()) for level in RECALL_LEVELS],
+            first_page=self._score_first_page(hits),
             on_target=self._score_highlights(hits),
             box_counts=self._count_boxes(hits) if with_objects else [],
+            corrected_box_counts=self._count_corrected_boxes() if with_objects and marks else [],
             found_by_round=self._review_pages(),
             marked_ids=sorted(marks),
             examples=self._pick_examples(hits),
@@ -131,6 +144,15 @@ class SimulatedUser:
         is_relevant = np.array([hit.id in self._task.relevant for hit in hits])
         precisions = np.cumsum(is_relevant) / np.arange(1, len(hits) + 1)
         return np.asarray(precisions[is_relevant])
+
+    def _score_first_page(self, hits: Sequence[Hit]) -> float:
+        """Return the precision of the first page, cut short where fewer photos are relevant."""
+        is_relevant = [hit.id in self._task.relevant for hit in hits]
+        return float(np.mean(is_relevant[: min(PAGE_SIZE, sum(is_relevant))]))
+
+    def _count_corrected_boxes(self) -> list[BoxCounts]:
+        """Judge the same photos' objects, after drawing the true boxes in the relevant marks."""
+        return self._count_boxes(self.rank(self.get_first_marks(), draws_boxes=True))
 
     def _score_highlights(self, hits: Sequence[Hit]) -> float | None:
         """Return the share of highlights that are on target, or None if no photo has a box."""
@@ -175,7 +197,9 @@ class SimulatedUser:
             if is_right not in examples:
                 outline = rings_to_path(mask_to_rings(hit.mask()))
                 caption = f"{subject}, at rank {rank}:"
-                examples[is_right] = JudgedHighlight(hit.id, is_right, outline, caption)
+                examples[is_right] = JudgedHighlight(
+                    hit.id, is_right, boxes == [], outline, caption
+                )
             if len(examples) == 2:
                 break
         return list(examples.values())

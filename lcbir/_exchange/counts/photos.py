@@ -14,6 +14,7 @@ from lcbir._core.types import Photo
 from lcbir._exchange.counts.table import PHOTO_COLUMNS, Counts
 from lcbir._exchange.export import ExportClass, SelectionOptions, select_photos
 from lcbir._exchange.export.records import ExportRecord
+from lcbir._exchange.labels.listing import join_names
 from lcbir._objects.competition import NestedPairs
 from lcbir._objects.networks import can_detect
 from lcbir._storage.store import Store
@@ -85,7 +86,13 @@ def count_photos(
                 f"{each.name!r} is not counted in {pluralize(unscored, 'photo')} with no words."
             )
     names = [each.name for each in classes]
-    return Counts(rows, PHOTO_COLUMNS, names, notes, ([photo.id] for photo in photos))
+    pairs = [f"{names[a]!r} and {names[b]!r}" for a, b in sorted(selection.nested) if a < b]
+    if pairs:
+        notes.append(
+            f"These count some of the same objects, so do not add them: {join_names(pairs)}."
+        )
+    photo_ids = ([photo.id] for photo in photos)
+    return Counts(rows, PHOTO_COLUMNS, names, notes, photo_ids, classes_overlap=bool(pairs))
 
 
 def _count_all(

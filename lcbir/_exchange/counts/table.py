@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
-from lcbir._core.errors import check_choice, translate_disk_errors
+from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.paths import PathLike
 from lcbir._core.spreadsheet import encode_csv
 from lcbir._exchange.output import check_output, open_output_file, parse_output
@@ -34,6 +35,8 @@ class Counts(list[Row]):
         Sentences on what else to know, such as how many photos have no date.
     photo_ids : list of list of str
         For each row, the ids of the photos that it counts.
+    classes_overlap : bool
+        Whether one class contains another, so that their counts must not be added.
     """
 
     def __init__(
@@ -43,12 +46,14 @@ class Counts(list[Row]):
         classes: Iterable[str],
         notes: Iterable[str],
         photo_ids: Iterable[list[str]],
+        classes_overlap: bool,
     ) -> None:
         super().__init__(rows)
         self.columns = list(columns)
         self.classes = list(classes)
         self.notes = list(notes)
         self.photo_ids = list(photo_ids)
+        self.classes_overlap = classes_overlap
 
     def write(self, out: PathLike, *, overwrite: bool = False) -> None:
         """Write the table as CSV.
@@ -62,9 +67,16 @@ class Counts(list[Row]):
         """
         out = parse_output(out)
         with translate_disk_errors(out):
-            check_output(out, overwrite, one_file=True)
+            check_csv_output(out, overwrite)
             with open_output_file(out) as file:
                 file.write(encode_csv(self, self.columns))
+
+
+def check_csv_output(out: Path, overwrite: bool) -> None:
+    """Raise unless counts may be written there."""
+    if out.suffix.lower() in (".json", ".zip"):
+        raise LcbirError(f"Counts are written as CSV: name {out.with_suffix('.csv')}.")
+    check_output(out, overwrite, one_file=True)
 
 
 def check_groupings(by: Sequence[str]) -> None:
@@ -109,7 +121,7 @@ def sum_counts(photos: Counts, by: Sequence[str]) -> Counts:
             }
         )
         photo_ids.append([each for position in groups[key] for each in events.photo_ids[position]])
-    return Counts(rows, [*by, *SUM_COLUMNS], photos.classes, photos.notes, photo_ids)
+    return _make_sums(photos, rows, [*by, *SUM_COLUMNS], photo_ids)
 
 
 def _sum_events(photos: Counts) -> Counts:
@@ -137,7 +149,13 @@ def _sum_events(photos: Counts) -> Counts:
             }
         )
         photo_ids.append([each for position in positions for each in photos.photo_ids[position]])
-    return Counts(rows, EVENT_COLUMNS, photos.classes, photos.notes, photo_ids)
+    return _make_sums(photos, rows, EVENT_COLUMNS, photo_ids)
+
+
+def _make_sums(
+    photos: Counts, rows: Iterable[Row], columns: Iterable[str], photo_ids: Iterable[list[str]]
+) -> Counts:
+    return Counts(rows, columns, photos.classes, photos.notes, photo_ids, photos.classes_overlap)
 
 
 def _join_sources(rows: Iterable[Row]) -> str:

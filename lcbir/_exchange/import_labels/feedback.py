@@ -71,15 +71,22 @@ def group_labels(
     return by_class
 
 
-def merge_feedback(saved: Feedback, imported: Feedback) -> Feedback:
+def overrules(new: Mark | None, old: Mark | None) -> bool:
+    """Return whether a later import's mark replaces an earlier one's."""
+    if new is None or old is None or new == old:
+        return False
+    return new.complete or new.relevant != old.relevant
+
+
+def merge_feedback(saved: Feedback, imported: Feedback, *, is_users: bool) -> Feedback:
     """Return saved feedback with what an import adds. Raise if that would overrule the user."""
     old, new = saved.mark, imported.mark
     if old and new and old.relevant != new.relevant:
         raise LcbirError(f"your mark says that it is {'' if old.relevant else 'ir'}relevant")
     kept = old.objects if old else ()
     added = _leave_out(new.objects if new else (), [*kept, *saved.removed])
-    if added and old and old.complete and any(thing.source == "drawn" for thing in kept):
-        raise LcbirError("you have drawn its boxes, and the file has others")
+    if added and old and old.complete and is_users:
+        raise LcbirError("you have drawn or confirmed its boxes, and the file has others")
     mark = old or new
     if mark and new and new.relevant:
         objects = (*kept, *added)

@@ -1,6 +1,8 @@
 """The steps of an import of labels: read them, find their photos, and save them in searches."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial, reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from lcbir._exchange.import_labels.feedback import (
     ClassLabels,
     group_labels,
     merge_feedback,
+    overrules,
 )
 from lcbir._exchange.import_labels.matching import PhotoMatcher
 from lcbir._exchange.import_labels.provenance import ExportedPhoto, Provenance
@@ -21,6 +24,7 @@ from lcbir._exchange.labels import read_label_set
 from lcbir._exchange.labels.listing import LabelSet, ListedPhoto
 from lcbir._exchange.labels.upright import UPRIGHT, read_geometry, turn_upright
 from lcbir._objects.competition import find_noun
+from lcbir._storage.searches.saved_search import SavedSearch
 from lcbir._storage.store import Store
 
 # Each class becomes a search, and each labelled photo has a mark in every one.
@@ -68,17 +72,32 @@ def import_labels(
     _drop_weak_detections(matched, min_score, report)
     photos = _group_by_class(label_set, matched, report)
     if not photos:
-        cause = " It lists {}, but {}.".format(*report.skipped[0]) if report.skipped else ""
+        is_labels_fault = matched or any(listed.faults for listed in label_set.photos)
+        advice = (
+            ""
+            if is_labels_fault
+            else " Photos must be added to the collection before their labels."
+        )
         raise LcbirError(
-            f"Nothing was imported from these {label_set.layout} labels.{cause} Photos must be "
-            "added to the collection before their labels."
+            f"Nothing was imported from these {label_set.layout} labels.{_explain(report)}{advice}"
         )
     report.photos = len(photos)
     report.notes += label_set.notes.list_sentences()
     # Words would bring the search's own matches, in photos where the detector saw nothing.
     can_use_words &= not label_set.is_detections
-    _save(store, _list_classes(store, label_set, photos), photos, can_use_words, report, progress)
+    searches = _list_classes(store, label_set, photos)
+    if not searches:
+        raise LcbirError(
+            "These labels have no object that can be used, and no class that is a search here."
+            + _explain(report)
+        )
+    _save(store, searches, photos, can_use_words, report, progress)
     return report
+
+
+def _explain(report: LabelReport) -> str:
+    """Return a sentence on the first entry that was skipped, if any was."""
+    return " It lists {}, but {}.".format(*report.skipped[0]) if report.skipped else ""
 
 
 def _match_photos(
@@ -162,8 +181,6 @@ def _list_classes(
             f"These labels have {len(searches):,} classes and would make {n_marks:,} marks. The "
             f"limits are {MAX_CLASSES:,} and {MAX_MARKS:,}: import fewer classes or photos."
         )
-    if not searches:
-        raise LcbirError("These labels have no object, and no class that is a search here.")
     return searches
 
 
@@ -186,43 +203,58 @@ def _save(
             name for name in report.classes if name not in store.searches.list_names()
         ]
         changes = {}
+        imported = {}
         for done, name in enumerate(report.classes):
             progress("Saving the labels", done, len(report.classes))
             search = store.searches.open(name)
             search.store()
             spellings = [each for each in searches if searches[each] == name]
-            changes[search.number] = _merge(search.read_feedback(), name, spellings, photos, report)
+            changes[search.number], imported[search] = _merge(search, spellings, photos, report)
         words = {
             store.searches.open(name).number: name.replace("_", " ")
             for name in report.new_searches
             if can_use_words and find_noun(name)
         }
         store.searches.change_together(changes, words)
+        for search, images in imported.items():
+            search.flag_imported(images)
 
 
 def _merge(
-    saved: Mapping[int, Feedback],
-    name: str,
+    search: SavedSearch,
     spellings: Sequence[str],
     photos: Sequence[PhotoLabels],
     report: LabelReport,
-) -> dict[int, Feedback]:
-    """Return the changes to one search's feedback, and count them in the report."""
+) -> tuple[dict[int, Feedback], set[int]]:
+    """Return the changes to a search's feedback, and which of them have nothing of the user's."""
+    name, saved = search.read_name(), search.read_feedback()
+    users = {image for image, each in saved.items() if each.mark} - set(search.list_imported())
     changes = {}
+    n_replaced = 0
     for photo, by_class, is_exhaustive in photos:
-        before = after = saved.get(photo.number, NO_FEEDBACK)
-        imported = [by_class[each].to_feedback() for each in spellings if each in by_class]
+        listed = [by_class[each].to_feedback() for each in spellings if each in by_class]
+        if not (listed or is_exhaustive):
+            continue
+        imported = reduce(partial(merge_feedback, is_users=False), listed or [IRRELEVANT])
+        before = kept = saved.get(photo.number, NO_FEEDBACK)
+        is_users = photo.number in users
+        if not is_users and overrules(imported.mark, before.mark):
+            kept = replace(before, mark=None)
+            n_replaced += 1
         try:
-            for feedback in imported or ([IRRELEVANT] if is_exhaustive else []):
-                after = feedback if after is NO_FEEDBACK else merge_feedback(after, feedback)
+            after = merge_feedback(kept, imported, is_users=is_users)
         except LcbirError as error:
             report.skipped.append((photo.location.label, f"as {name!r}, {error}"))
             continue
         if after != before:
             changes[photo.number] = after
-            report.objects += _count_saved(after) - _count_saved(before)
+            report.objects += _count_saved(after) - _count_saved(kept)
             report.detections += max(0, len(after.requested) - len(before.requested))
-    return changes
+    if n_replaced:
+        report.notes.append(
+            f"Photos whose labels of {name!r} replace those of an earlier import: {n_replaced:,}."
+        )
+    return changes, changes.keys() - users
 
 
 def _count_saved(feedback: Feedback) -> int:

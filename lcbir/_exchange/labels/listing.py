@@ -62,6 +62,8 @@ class ListedPhoto:
         What is wrong with each of its entries that could not be read.
     is_implied : bool
         Whether no label file mentions it, and it merely lies among photos that they do.
+    line : int
+        Its first line, if the labels are a table.
     """
 
     names: list[str]
@@ -71,6 +73,7 @@ class ListedPhoto:
     labels: list[Label] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     is_implied: bool = False
+    line: int = 0
 
     @contextmanager
     def note_if_malformed(self, label_file: Path) -> Iterator[None]:

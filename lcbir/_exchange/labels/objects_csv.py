@@ -45,7 +45,9 @@ def read_objects_csv(dataset: DatasetFiles) -> LabelSet | None:
             _parse_box([cells.get(column, "") for column in BOX_COLUMNS], location) or (),
             is_difficult=cells.get("difficult", "").lower() in TRUE_WORDS,
         )
-        listed = photos.setdefault(file or cells["file"], ListedPhoto([cells["file"]], file))
+        listed = photos.setdefault(
+            file or cells["file"], ListedPhoto([cells["file"]], file, line=row.line)
+        )
         listed.labels.append(label)
     others = [file for file in dataset.photos if file not in photos]
     implied = [ListedPhoto([file.name], file, is_implied=True) for file in others]

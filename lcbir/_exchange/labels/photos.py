@@ -77,6 +77,11 @@ def locate_photos(label_set: LabelSet, dataset: DatasetFiles) -> LabelledPhotos:
             "move them there."
         )
     for photo in label_set.photos:
+        if not photo.file and label_set.table:  # a misspelt photo would count as showing no class
+            raise LcbirError(
+                f"{label_set.table.name}, line {photo.line}: {photo.names[0]!r} must name exactly "
+                f"one photo under {dataset.root}: correct or remove the line."
+            )
         if not photo.file:
             notes.add(
                 "Photos that are listed, but absent or not the only one so named", photo.names[0]

@@ -44,13 +44,17 @@ def read_voc_or_cvat(dataset: DatasetFiles) -> LabelSet | None:
         label_set = LabelSet("Pascal VOC")
         for file, root in voc_roots.items():
             _collect_voc(label_set, dataset, file, root)
-    elif malformed_files and dataset.label_file:
-        raise LcbirError(f"{dataset.label_file.name} is not well-formed XML: export it again.")
+    elif broken := [file for file in malformed_files if _is_meant_as_labels(file, dataset)]:
+        raise LcbirError(f"{broken[0].name} is not well-formed XML: export it again.")
     else:
         return None
     for file in malformed_files:
         label_set.notes.add("Files that are not well-formed XML, left out", file.name)
     return label_set
+
+
+def _is_meant_as_labels(file: Path, dataset: DatasetFiles) -> bool:
+    return file == dataset.label_file or "<annotation" in read_text(file)
 
 
 def _parse_xml(file: Path) -> Element:

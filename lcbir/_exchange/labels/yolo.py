@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from lcbir._core.siblings import get_extension
 from lcbir._exchange.labels.class_folders import SPLIT_NAME
 from lcbir._exchange.labels.dataset_files import DatasetFiles, read_text
 from lcbir._exchange.labels.listing import (
@@ -73,7 +74,11 @@ def read_yolo(dataset: DatasetFiles) -> LabelSet | None:
 
 def _may_hold_labels(file: Path) -> bool:
     is_remark = file.stem.casefold() in OTHER_STEMS or file.name.startswith("README.")
-    return file.suffix == ".txt" and file.name not in CLASS_NAME_FILES and not is_remark
+    return get_extension(file.name) == "txt" and not (is_remark or _lists_classes(file))
+
+
+def _lists_classes(file: Path) -> bool:
+    return get_extension(file.name) == "names" or file.name.lower() in CLASS_NAME_FILES
 
 
 def _find_labels(photo: Path, files: Set[Path]) -> Path | None:
@@ -87,7 +92,7 @@ def _find_labels(photo: Path, files: Set[Path]) -> Path | None:
     before, separator, after = str(photo).rpartition(f"{os.sep}images{os.sep}")
     if separator:
         places.insert(0, Path(before, "labels", after))
-    candidates = (place.with_suffix(".txt") for place in places)
+    candidates = (place.with_suffix(suffix) for place in places for suffix in (".txt", ".TXT"))
     return next((path for path in candidates if path in files), None)
 
 
@@ -127,8 +132,8 @@ def _parse_line(fields: Sequence[str], classes: Mapping[int, str], has_key_point
 
 def _read_config(dataset: DatasetFiles) -> dict[str, Any]:
     """Return the first YAML file that names classes, or an empty mapping."""
-    named = dataset.find_label_files("yaml", "yml")
-    for file in named or [file for file in dataset.files if file.suffix in (".yaml", ".yml")]:
+    others = (file for file in dataset.files if get_extension(file.name) in ("yaml", "yml"))
+    for file in dataset.find_label_files("yaml", "yml") or others:
         with suppress(yaml.YAMLError, RecursionError, *MALFORMED):
             config = yaml.load(read_text(file), yaml.BaseLoader)  # a class "no" stays a word
             if isinstance(config, dict) and isinstance(config.get("names"), list | dict):
@@ -140,11 +145,7 @@ def _read_class_names(dataset: DatasetFiles, config: dict[str, Any]) -> dict[int
     """Return the classes' names by number, from the YAML file or else from a list of names."""
     names = config.get("names")
     if not names:
-        name_files = (
-            file
-            for file in dataset.files
-            if file.suffix == ".names" or file.name in CLASS_NAME_FILES
-        )
+        name_files = filter(_lists_classes, dataset.files)
         names = next((read_text(file).strip().splitlines() for file in name_files), [])
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
     return {

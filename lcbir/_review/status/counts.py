@@ -45,6 +45,8 @@ class ReviewCounts(BrowserModel):
     ----------
     passing, unmarked : int
         How many photos pass the filter, and how many of those have no mark.
+    listed : int
+        How many of those that pass are in the list, in a view of one.
     found : int
         How many of the collection's photos are marked relevant, whatever the filter.
     matches : MatchCounts or None
@@ -61,6 +63,7 @@ class ReviewCounts(BrowserModel):
 
     passing: int
     unmarked: int
+    listed: int
     found: int
     matches: MatchCounts | None
     pages: list[PageYield]
@@ -94,6 +97,7 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
     return ReviewCounts(
         passing=len(passing),
         unmarked=len(unmarked),
+        listed=_count_common(passing, shown.view.listed) if shown.screen.view == "list" else 0,
         found=_count_common(images, [number for number, relevant in marks.items() if relevant]),
         matches=_count_matches(shown, unmarked),
         pages=[

@@ -74,6 +74,8 @@ def make_status(search: AppSearch, shown: ShownPage, sequence: int) -> ReviewSta
 def _summarize(counts: ReviewCounts, screen: Screen) -> str:
     if not counts.passing:
         return "No photo passes the filter." if screen.filter else "The collection is empty."
+    if screen.view == "list":
+        return f"{pluralize(counts.listed, 'photo')}."
     if not counts.unmarked:
         return f"Every photo{' that passes the filter' if screen.filter else ''} is marked."
     unmarked = pluralize(counts.unmarked, "unmarked photo")

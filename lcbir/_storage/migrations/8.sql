@@ -26,3 +26,6 @@ ALTER TABLE new_audit_samples RENAME TO audit_samples;
 -- `batch` is the number of the first.
 ALTER TABLE undo_steps ADD COLUMN batch INTEGER;
 CREATE INDEX undo_steps_by_batch ON undo_steps (batch) WHERE batch IS NOT NULL;
+
+-- A mark that an import of labels wrote, and that nobody has touched since, gives way to a later one.
+ALTER TABLE marks ADD COLUMN is_imported INTEGER NOT NULL DEFAULT 0;

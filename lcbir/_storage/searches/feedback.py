@@ -60,7 +60,7 @@ class FeedbackTable:
         }
         self._delete("marks", marks)
         self._database.execute_many(
-            "INSERT INTO marks VALUES (?, ?, ?, ?)",
+            "INSERT INTO marks (search, image, relevant, complete) VALUES (?, ?, ?, ?)",
             (
                 (self._search, image, mark.relevant, mark.complete)
                 for image, mark in marks.items()
@@ -80,6 +80,16 @@ class FeedbackTable:
                 for box, *details in _list_object_rows(feedback)
             ),
         )
+
+    def list_imported(self) -> list[int]:
+        """Return the images whose marks were flagged as imported, and not written again since."""
+        sql = "SELECT image FROM marks WHERE search = ? AND is_imported"
+        return self._database.fetch_column(sql, [self._search])
+
+    def flag_imported(self, images: Iterable[int]) -> None:
+        """Note that these images' marks hold nothing but what an import said."""
+        sql = f"UPDATE marks SET is_imported = 1 WHERE search = ? AND image {IN_NUMBERS}"
+        self._database.execute(sql, [self._search, encode_numbers(images)])
 
     def move(self, source: int, target: int) -> None:
         """Move one image's mark and objects to another, unless that has a mark of its own."""

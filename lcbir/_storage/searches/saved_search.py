@@ -108,6 +108,14 @@ class SavedSearch:
         """Return what the user has said of all images, or of some, the oldest mark first."""
         return self._feedback.read(images)
 
+    def list_imported(self) -> list[int]:
+        """Return the images whose marks are as an import of labels left them."""
+        return self._feedback.list_imported()
+
+    def flag_imported(self, images: Iterable[int]) -> None:
+        """Note that some marks are an import's alone. Any later change makes them the user's."""
+        self._feedback.flag_imported(images)
+
     def change(self, changes: Mapping[int, Mark | None]) -> None:
         """Set marks, or remove those given as None, as one step that can be undone."""
         if not (self.is_stored or any(changes.values())):

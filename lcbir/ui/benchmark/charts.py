@@ -5,23 +5,37 @@ and a setting. A method has the same colour in every chart, and patterns tell it
 """
 
 import html
+import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from plotly import graph_objects as go
 from plotly.colors import qualitative
 
-from lcbir._bench.plan import list_methods
+from lcbir._bench.plan import PROTOCOLS, list_methods
 from lcbir._bench.published import make_table
 from lcbir._bench.reports import MEASURES, ResultCurve, ResultRow, get_series_method
 from lcbir._bench.runs import BenchmarkRun
 from mil.evaluation import Comparison
 
-COLOURS = (*qualitative.D3, *qualitative.Dark2)
+COLOURS = (*qualitative.D3, *qualitative.Dark2, *qualitative.Bold)
 BAR_PATTERNS = ("", ".", "x", "-", "+", "|")
 PAPER_PATTERN = "/"
 LINE_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
-LAYOUT = {"legend": {"orientation": "h", "y": -0.25}, "showlegend": True}
+LAYOUT = {
+    "legend": {
+        "orientation": "h",
+        "yref": "container",
+        "y": 0,
+        "yanchor": "bottom",
+        "maxheight": 0.6,
+    },
+    "showlegend": True,
+    "xaxis_automargin": True,
+    "hoverlabel_namelength": -1,
+}
+# A longer name of a set or a series is broken into lines.
+MAX_LINE_CHARACTERS = 36
 PAPER_SUFFIX = ", paper"
 BEST_POINT_SUFFIX = ", best grid point"
 
@@ -44,10 +58,10 @@ def plot_scores(run: BenchmarkRun) -> Any:
         else:
             pattern = BAR_PATTERNS[_count_earlier_series(name, measured) % len(BAR_PATTERNS)]
         figure.add_bar(
-            x=[html.escape(set_name) for set_name in bars],
+            x=list(map(_wrap, bars)),
             y=[bar.score for bar in bars.values()],
             error_y_array=spreads if any(spreads) else None,
-            name=html.escape(name),
+            name=_wrap(name),
             marker_color=_get_colour(run, name),
             marker_pattern_shape=pattern,
         )
@@ -64,7 +78,7 @@ def plot_curves(run: BenchmarkRun, curves: Sequence[ResultCurve]) -> Any:
             x=curve.x,
             y=curve.y,
             error_y_array=curve.spread,
-            name=html.escape(curve.name),
+            name=_wrap(curve.name),
             line_color=_get_colour(run, curve.name),
             line_dash=LINE_DASHES[_count_earlier_series(curve.name, names) % len(LINE_DASHES)],
         )
@@ -79,8 +93,24 @@ def plot_differences(run: BenchmarkRun, comparison: Comparison, baseline: str | 
     names = [html.unescape(trace.name) for trace in figure.data]
     for trace, name in zip(figure.data, names, strict=True):
         symbol = _count_earlier_series(name, names)
-        trace.update(marker_color=_get_colour(run, name), marker_symbol=symbol)
-    return figure.update_layout(LAYOUT)
+        colour, sets = _get_colour(run, name), [_wrap(html.unescape(each)) for each in trace.x]
+        trace.update(
+            name=_wrap(name),
+            x=sets,
+            marker_color=colour,
+            error_y_color=colour,
+            marker_symbol=symbol,
+        )
+    return figure.update_layout(LAYOUT, title_font_size=13)
+
+
+def _wrap(name: str) -> str:
+    """Return a name as a chart's text, in short lines.
+
+    >>> _wrap("a <b> " + "c" * 31)
+    'a &lt;b&gt;<br>ccccccccccccccccccccccccccccccc'
+    """
+    return "<br>".join(map(html.escape, textwrap.wrap(name, MAX_LINE_CHARACTERS)))
 
 
 def _collect_bars(run: BenchmarkRun) -> dict[str, dict[str, _Bar]]:
@@ -105,7 +135,8 @@ def _name_series(run: BenchmarkRun, row: ResultRow) -> str:
 
 def _get_method_position(run: BenchmarkRun, name: str) -> int:
     """Return the place of a series' method among all methods, the built-in ones first."""
-    methods = dict.fromkeys([*list_methods(run.plan.protocol), *run.plan.methods])
+    built_in = [method for protocol in PROTOCOLS for method in list_methods(protocol)]
+    methods = dict.fromkeys([*built_in, *run.plan.methods])
     return list(methods).index(get_series_method(name))
 
 

@@ -18,8 +18,9 @@ from lcbir.ui.common.messages import escape_markdown
 from mil.datasets import BENCHMARKS
 from segmentation.extractors import EXTRACTORS
 
-# The label of a field, which is also its key in the session's state.
 DATA_FOLDER_LABEL = "Folder of the twelve sets"
+# That field's key in the session's state and in the page's address.
+DATA_FOLDER_KEY = "data_folder"
 PHOTOS_LABEL = "Your photos: class folders, objects.csv, COCO, YOLO, VOC or CVAT"
 # The options for reading a file of bags, and their fields' labels.
 READING_LABELS = {
@@ -58,6 +59,12 @@ def show_form() -> BenchmarkPlan | None:
     return replace(plan, methods=tuple(methods), curves=curves)
 
 
+def get_reading_options() -> dict[str, str]:
+    """Return the options for reading a file of bags that the form has now."""
+    typed = {option: st.session_state.get(f"reading-{option}", "") for option in READING_LABELS}
+    return {option: value.strip() for option, value in typed.items() if value.strip()}
+
+
 def _ask_for_bag_sets(
     plan: BenchmarkPlan, preset_key: str, mistakes: list[LcbirError]
 ) -> BenchmarkPlan:
@@ -69,30 +76,29 @@ def _ask_for_bag_sets(
         key=f"sets-{preset_key}",
         help="The twelve sets download on first use. The sample sets need no network.",
     )
-    reading = {}
     with st.expander("Your own file of bags"):
         if upload := st.file_uploader("CSV, ARFF, C4.5 (.data), .svm or .mat"):
             sets = [*sets, _save_upload(upload.name, upload.getvalue())]
             st.caption("It runs with the sets above; clear them to run it alone.")
         for option, label in READING_LABELS.items():
-            if value := st.text_input(label, placeholder="Automatic").strip():
-                reading[option] = value
-    folder = _ask_for_path(DATA_FOLDER_LABEL, "Download them", mistakes)
-    return replace(plan, sets=tuple(sets), data_folder=folder, reading=reading)
+            st.text_input(label, placeholder="Automatic", key=f"reading-{option}")
+    folder = _ask_for_path(DATA_FOLDER_LABEL, DATA_FOLDER_KEY, "Download them", mistakes)
+    return replace(plan, sets=tuple(sets), data_folder=folder, reading=get_reading_options())
 
 
 def _ask_for_photos(
     plan: BenchmarkPlan, preset_key: str, mistakes: list[LcbirError]
 ) -> BenchmarkPlan:
     """Draw the fields that choose labelled photos, and return the plan with their values."""
-    if path := _ask_for_path(PHOTOS_LABEL, "The sample photos", mistakes):
+    if path := _ask_for_path(PHOTOS_LABEL, "photos", "The sample photos", mistakes):
         st.caption(_summarize_labels(path))
         plan = replace(plan, sets=(path,))
     features = st.multiselect(
         "Features", list(EXTRACTORS), plan.features, key=f"features-{preset_key}"
     )
     words = st.checkbox(f"Compare words, marks and both (downloads a {WORDS_DOWNLOAD} model once)")
-    return replace(plan, features=tuple(features), words=words)
+    objects = st.checkbox("Score the objects' boxes too, before and after corrections (slow)")
+    return replace(plan, features=tuple(features), words=words, objects=objects)
 
 
 def _ask_for_advanced_settings(plan: BenchmarkPlan, preset_key: str) -> BenchmarkPlan:
@@ -107,13 +113,15 @@ def _ask_for_advanced_settings(plan: BenchmarkPlan, preset_key: str) -> Benchmar
     return plan
 
 
-def _ask_for_path(label: str, placeholder: str, mistakes: list[LcbirError]) -> str | None:
+def _ask_for_path(label: str, key: str, placeholder: str, mistakes: list[LcbirError]) -> str | None:
     """Draw a field for a path, and return the path, or None if it is empty or wrong.
 
     A mistake is shown here and added to `mistakes`. Raising it would leave the rest of the form
     undrawn, and Streamlit forgets the values of fields that are not drawn.
     """
-    typed = st.text_input(label, placeholder=placeholder, key=label)
+    typed = st.text_input(
+        label, placeholder=placeholder, key=key, bind="query-params", persist_state="session"
+    )
     if not typed.strip():
         return None
     try:

@@ -1,7 +1,5 @@
 """One run on the Benchmark page: what was read, and its tables, charts and downloads."""
 
-from functools import partial
-
 import streamlit as st
 
 from lcbir._bench.outputs import PLOT_CONFIG, RESULT_FILES, render_rows_csv
@@ -51,20 +49,34 @@ def _show_comparison(run: BenchmarkRun, comparison: Comparison) -> None:
     """Draw the table of sets by methods, its downloads and the plot of differences."""
     st.subheader("For a paper")
     st.markdown(comparison.to_markdown())
+    has_tests = bool(comparison.tests())
     with st.container(horizontal=True):
-        for file in RESULT_FILES.values():
-            render = partial(file.render, comparison)  # called only if the button is pressed
-            st.download_button(file.title, render, file.file_name, on_click="ignore")
+        for kind, file in RESULT_FILES.items():
+            if has_tests or not file.needs_two_methods:
+                data = _render_file(kind, run.id, repr(run.rows), comparison)
+                st.download_button(file.title, data, file.file_name, on_click="ignore")
     st.caption(
         escape_markdown(", ".join(f"{name} {version}" for name, version in run.versions.items()))
     )
-    if comparison.tests():
+    if has_tests:
         methods = list(dict.fromkeys(method for _, method in comparison.scores()))
         baseline = st.selectbox(
             "Differences from", methods, None, key=f"baseline-of-{run.id}", placeholder="The best"
         )
         figure = charts.plot_differences(run, comparison, baseline)
         st.plotly_chart(figure, height=WIDE_CHART_HEIGHT, config=PLOT_CONFIG)
+    else:
+        st.caption("Paired tests need two methods on one set.")
+
+
+@st.cache_data(max_entries=4 * len(RESULT_FILES), show_spinner=False)
+def _render_file(kind: str, run_id: str, rows: str, _comparison: Comparison) -> bytes:
+    """Return a download's content, which is cached under the run's id and its rows.
+
+    It is made in advance. Streamlit drops a file that is made on a click at the next redraw of a
+    progress bar, which may come before the browser has fetched it.
+    """
+    return RESULT_FILES[kind].render(_comparison)
 
 
 def _show_curves(run: BenchmarkRun, set_name: str) -> None:
@@ -78,7 +90,10 @@ def _show_curves(run: BenchmarkRun, set_name: str) -> None:
         figure = charts.plot_curves(run, curves)
         columns[position % 2].plotly_chart(figure, height=CURVE_CHART_HEIGHT, config=PLOT_CONFIG)
     if any(curves[0].spread for curves in curves_by_axes.values()):
-        st.caption("The curves' bars are standard deviations over the draws.")
+        st.caption(
+            "The curves' bars are standard deviations over the draws. A curve at the best grid "
+            "point has seen the test labels; the others are tuned as the table's rows are."
+        )
 
 
 def _show_examples(run: BenchmarkRun, set_name: str) -> None:
@@ -87,7 +102,11 @@ def _show_examples(run: BenchmarkRun, set_name: str) -> None:
     row = rows[st.selectbox("Highlights of", list(rows), key=f"highlights-of-{run.id}")]
     details = run.load_details(set_name, row.method)
     examples = [example for example in details.examples if example.setting == row.setting]
-    for is_right, title in ((True, "Right"), (False, "Wrong")):
+    titles = ("Right", "Wrong")
+    if row.figures["on_target"] is None:
+        titles = ("In relevant photos", "In irrelevant photos")
+        st.caption("These labels have no boxes, so nothing says whether a highlight is right.")
+    for is_right, title in zip((True, False), titles, strict=True):
         cards = "".join(example.html for example in examples if example.right == is_right)
         if cards:
             st.markdown(f"**{title}**")

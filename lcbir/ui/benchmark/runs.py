@@ -13,7 +13,7 @@ from lcbir._bench.plan import BenchmarkPlan
 from lcbir._bench.reports import MEASURES
 from lcbir._bench.runs import BenchmarkRun
 from lcbir.ui.benchmark import background
-from lcbir.ui.benchmark.form import DATA_FOLDER_LABEL
+from lcbir.ui.benchmark.form import DATA_FOLDER_KEY, get_reading_options
 from lcbir.ui.common.messages import escape_markdown, show_errors
 
 # The list shows this many of the latest runs, and folds the idle ones after them away.
@@ -80,7 +80,7 @@ def _show_run(run: BenchmarkRun, is_selected: bool) -> None:
 
 def _show_buttons(run: BenchmarkRun, is_selected: bool, is_idle: bool) -> None:
     if is_idle and _is_resumable(run):
-        st.button("Resume this run", f"resume-{run.id}", on_click=_resume_run, args=[run.plan])
+        st.button("Resume this run", f"resume-{run.id}", on_click=_resume_run, args=[run])
     if is_selected and is_idle:
         with st.popover("Delete", key=f"deleting-{run.id}"):
             st.button("Delete this run's results", f"delete-{run.id}", on_click=run.delete)
@@ -118,13 +118,19 @@ def _format_summary(run: BenchmarkRun) -> str:
     return f"**{measure}** of {methods} on {sets}  \n:small[{settings}]"
 
 
-def _resume_run(plan: BenchmarkPlan) -> None:
-    """Start a plan again. If the form now names a folder of the papers' sets, they are read there.
+def _resume_run(run: BenchmarkRun) -> None:
+    """Start a run again. One that failed takes what the form now says of where and how to read.
 
-    That lets a run whose downloads failed go on.
+    A changed plan has another id, so its run takes the place of the first in the list.
     """
-    typed_folder = st.session_state.get(DATA_FOLDER_LABEL, "").strip()
+    plan = run.plan
     with show_errors():
-        if typed_folder and plan.protocol != "photos":
-            plan = replace(plan, data_folder=background.check_readable_path(typed_folder))
+        if run.errors and plan.protocol != "photos":
+            plan = replace(plan, reading=plan.reading | get_reading_options())
+            if folder := st.session_state.get(DATA_FOLDER_KEY, "").strip():
+                plan = replace(plan, data_folder=background.check_readable_path(folder))
         start_run(plan)
+        # The results of other code cannot be had again, so they stay.
+        is_repeatable = run.id == run.plan.id or not run.rows
+        if plan.id != run.id and is_repeatable and BenchmarkRun.load(plan.id):
+            run.delete()

@@ -46,7 +46,7 @@ def plot_sums(sums: Counts, column: str) -> Any:
         )
     axis = {"type": "category", "categoryarray": list(map(html.escape, labels.values()))}
     return figure.update_layout(
-        barmode="stack",
+        barmode="group" if sums.classes_overlap and column != "class" else "stack",
         dragmode=False,
         xaxis=axis | {"range": [-0.5, len(labels) - 0.5], "automargin": True},
         yaxis_title="objects",

@@ -90,3 +90,12 @@ def test_the_learning_curves_pass_through_the_tables_figure(plan):
     for curve, point in ((by_marks, by_marks.x.index(4)), (by_unmarked, -1)):
         assert len(curve.x) > 1
         assert {"score": curve.y[point], "spread": curve.spread[point]} == row.figures
+
+
+@pytest.mark.slow
+def test_each_row_of_a_method_has_its_own_learning_curves(plan):
+    plan = replace(plan, protocol="auc", methods=("il-smil",), repeats=2, marks=2, curves=True)
+    run = run_plan(plan, no_progress)
+    ends = {curve.name: curve.y[-1] for curve in run.curves if curve.x_title == "Unmarked bags"}
+    best, tuned = (row.figures["score"] for row in run.rows)
+    assert ends == {"il-smil": tuned, "il-smil, best grid point": best}

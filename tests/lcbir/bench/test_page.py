@@ -163,3 +163,22 @@ def test_a_photo_run_says_what_it_read_and_shows_highlights(open_page, tmp_path)
     assert "[Finished]" in text
     assert "discs, at rank" in text
     assert "model-labelled" not in text
+    assert "**In relevant photos**" in text
+    assert "**Right**" not in text
+
+
+@pytest.mark.slow
+def test_resuming_a_failed_run_takes_the_positive_label_and_leaves_one_run(
+    open_page, plan, tmp_path
+):
+    path = tmp_path / "animals.csv"
+    rows = [f"{bag},{('cat', 'dog')[bag % 2]},{bag % 2 + bag / 50}" for bag in range(24)]
+    path.write_text("\n".join(["bag,label,x", *rows]))
+    assert run_plan(replace(plan, sets=(str(path),)), no_progress).errors
+    page = open_page()
+    find(page.text_input, "Positive label").set_value("dog")
+    text = read_text(wait_for_runs(press(redraw(page), "Resume this run")))
+    (run,) = BenchmarkRun.load_all()
+    assert (run.finished, run.plan.reading) == (True, {"positive": "dog"})
+    assert "Paired tests need two methods" in text
+    assert "Paired tests" not in [button.label for button in page.get("download_button")]

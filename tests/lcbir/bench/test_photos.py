@@ -135,6 +135,8 @@ def test_every_start_is_scored_on_the_same_photos_and_words_alone_on_all_too(str
     assert by_words.average_precision == by_marks.average_precision
     assert by_words.average_precision_on_all == score_without({"15"})
     assert by_marks.average_precision_on_all is None
+    first_page = [each for each in order if each not in {"15", *by_marks.marked_ids}][:10]
+    assert by_words.first_page == len(task.relevant.keys() & first_page) / 10
 
 
 @pytest.mark.slow
@@ -161,6 +163,7 @@ def test_the_boxes_of_objects_are_scored_when_asked(labelled):
     assert "box_f1" not in plain
     # With classic features a whole image's one piece is all of it, and the disc is an eighth.
     assert (auto["first_box"], auto["box_f1"], whole["first_box"]) == (100, 100, 0)
+    assert (auto["corrected_f1"], whole["corrected_f1"]) == (100, 0)
 
 
 def test_the_command_compares_methods_on_a_folder_for_each_class(tmp_path):

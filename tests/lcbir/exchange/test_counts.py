@@ -6,6 +6,7 @@ from datetime import date, datetime
 import pytest
 
 from lcbir import Collection, LcbirError
+from lcbir.ui.counts.charts import plot_sums
 from tests.helpers import assert_one_sentence, dated, discs, lcbir, painting, put
 
 BOXES = [(0.1 * i, 0.1, 0.1 * i + 0.09, 0.3) for i in range(5)]
@@ -100,6 +101,21 @@ def test_what_cannot_be_counted_gets_a_message(survey, paintings):
             survey.count(**options)
     with pytest.raises(LcbirError, match="nothing to count"):
         paintings.count()
+
+
+@pytest.mark.parametrize("name", ["counts.xlsx", "counts.json"])
+def test_counts_are_not_written_under_the_name_of_another_format(survey, tmp_path, name):
+    with pytest.raises(LcbirError, match=r"name .*counts\.csv"):
+        survey.count().write(tmp_path / name)
+
+
+def test_a_class_that_contains_another_is_not_stacked_on_it(survey):
+    assert plot_sums(survey.count(by="day"), "day").layout.barmode == "stack"
+    for mark in survey.search("fox").marks():
+        survey.search("animal").mark(mark.image, mark.relevant, boxes=mark.boxes)
+    counts = survey.count(by="day")
+    assert "do not add them: 'fox' and 'animal'" in counts.notes[-1]
+    assert plot_sums(counts, "day").layout.barmode == "group"
 
 
 def test_several_searches_are_copied_in_one_step_or_not_at_all(survey, paintings):

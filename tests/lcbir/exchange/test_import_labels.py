@@ -156,7 +156,7 @@ def test_the_users_work_is_never_overwritten(collection, tmp_path):
         "brick": {"a": None, "b": [DISC, BOX]},
     }
     assert [reason for _, reason in report.skipped] == [
-        "as 'Ball', you have drawn its boxes, and the file has others",
+        "as 'Ball', you have drawn or confirmed its boxes, and the file has others",
         "as 'Ball', your mark says that it is relevant",
     ]
 
@@ -329,3 +329,40 @@ def test_undoing_later_work_does_not_bring_back_an_import_that_was_undone(collec
     for name in ("ball", "brick"):
         collection.search(name).undo()
     assert read_labels(collection) == {"ball": {}, "brick": {}}
+
+
+def test_corrected_labels_replace_an_earlier_import_but_not_what_the_user_touched(
+    collection, tmp_path
+):
+    collection.import_labels(put(tmp_path / "old", YOLO | {"c.txt": b"0" + YOLO_BOX}))
+    collection.search("ball").mark(tmp_path / "photos" / "c.jpg", boxes=[DISC])
+    before = read_labels(collection)
+    moved = b"0 .2 .2 .2 .2"
+    corrected = YOLO | {"a.txt": moved, "b.txt": b"0" + YOLO_BOX, "c.txt": moved}
+    report = collection.import_labels(put(tmp_path / "new", corrected))
+    assert read_labels(collection) == {
+        "ball": {"a": [(0.1, 0.1, 0.3, 0.3)], "b": [BOX], "c": before["ball"]["c"]},
+        "brick": {"a": None, "b": None, "c": None},
+    }
+    assert "'ball' replace those of an earlier import: 2" in report.notes[0]
+    collection.search("brick").undo()
+    assert read_labels(collection) == before
+
+
+def test_extensions_in_capitals_are_read(collection, tmp_path):
+    collection.import_labels(put(tmp_path, {k.replace("txt", "TXT"): v for k, v in YOLO.items()}))
+    assert read_labels(collection)["ball"] == {"a": [BOX], "b": None}
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"md.json": make_megadetector(a=[None], b=[])}, "entries in md.json cannot be read"),
+        ({"classes.txt": b"ball", "a.txt": b"7" + YOLO_BOX}, "class 7, which has no name"),
+        ({"a.xml": make_voc("ball")[:-30]}, "a.xml is not well-formed"),
+    ],
+)
+def test_an_import_with_nothing_usable_names_the_cause(collection, tmp_path, files, cause):
+    with pytest.raises(LcbirError, match=cause) as raised:
+        collection.import_labels(put(tmp_path / "set", files))
+    assert "must be added" not in str(raised.value)

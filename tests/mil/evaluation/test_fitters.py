@@ -20,7 +20,9 @@ def data(request):
     "protocol",
     [AccuracyProtocol(seed=0), AucProtocol(0, marks=5), AucProtocol(0, marks=3, n_unmarked=9)],
 )
-@pytest.mark.parametrize("name", ["rw-svm-linear", "rw-svm-poly", "rw-svm-rbf", "il-smil"])
+@pytest.mark.parametrize(
+    "name", ["rw-svm-linear", "rw-svm-poly", "rw-svm-rbf", "il-smil", "il-smil-as-written"]
+)
 def test_a_fast_fitter_equals_the_estimator(data, name, protocol):
     method = make_method(name, name, None, data, protocol)
     split = protocol.split(data.y, 3)
@@ -31,7 +33,7 @@ def test_a_fast_fitter_equals_the_estimator(data, name, protocol):
     fast = fast_fitter.fit_predict(split, points)
     plain = GridFitter(data, method.estimator).fit_predict(split, points)
     for actual, expected in zip(fast, plain, strict=True):
-        assert_allclose(actual.scores, expected.scores, atol=1e-5 if name == "il-smil" else 5e-3)
+        assert_allclose(actual.scores, expected.scores, atol=1e-5 if "il-smil" in name else 5e-3)
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
