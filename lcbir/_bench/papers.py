@@ -149,8 +149,8 @@ class PaperBenchmark:
         folds: Sequence[Fold],
         uses_test_labels: bool = False,
     ) -> ResultRow:
-        if method.name == "il-smil" and _has_kernel_reading(method):
-            setting = f"{KERNEL_READING}; {setting}"
+        if method.name == "il-smil" and (reading := _name_reading(method)):
+            setting = f"{setting}; {reading}"
         scores = [fold.score for fold in folds]
         figures = {
             "score": float(np.mean(scores)),
@@ -160,7 +160,9 @@ class PaperBenchmark:
         return ResultRow(self._title, folds[0].method, setting, figures, seconds, uses_test_labels)
 
 
-def _has_kernel_reading(method: TunableMethod) -> bool:
-    """Return whether every point of an IL-SMIL's grid has the kernel and the normalised graph."""
+def _name_reading(method: TunableMethod) -> str | None:
+    """Return the reading of its paper that an IL-SMIL has, if that is one of our two."""
     points = [method.estimator.get_params() | dict(point) for point in method.stages[0]]
-    return all((each["kernel"], each["laplacian"]) == ("rbf", "normalized") for each in points)
+    choices = {(point["kernel"], point["laplacian"]) for point in points}
+    names = {("rbf", "normalized"): KERNEL_READING, ("linear", "plain"): "as written"}
+    return names.get(choices.pop()) if len(choices) == 1 else None

@@ -31,21 +31,27 @@ COLUMN_TITLES = {
     "paper_spread": "Paper's ±",
     "seconds": "Seconds",
 }
-LEGENDS = {
+PAPER_LEGENDS = {
     "accuracy": "The paper's ± is over its ten repeats, and reflects only reshuffling.",
-    "auc": "The paper's ± is the same. A best grid point was chosen with test labels, so it is "
-    "optimistic, and stays out of the comparison.",
-    "photos": "Each search begins with up to five marks of each kind. First page: the share of "
-    "relevant photos in the top 10. On target: highlights that lie mostly on the object. Found: "
-    "relevant photos met in five rounds of marking the top 10.",
+    "auc": "The paper's ± is the same.",
 }
+BEST_POINT_LEGEND = (
+    "A best grid point was chosen with test labels, so it is optimistic, and stays out of the "
+    "comparison."
+)
+PHOTOS_LEGEND = (
+    "Each search begins with up to five marks of each kind. First page: the share of relevant "
+    "photos in the top 10, or in as many as are left to find. On target: highlights that lie mostly "
+    "on the object. Found: relevant photos met in five rounds of marking the top 10."
+)
+NO_BOXES_LEGEND = "Where the labels have no boxes, the figures that need them are empty."
 OBJECTS_LEGEND = (
     "First box is how often a photo's best object has an IoU of 0.5 with a true box, and box F1 is "
     "over all its objects. Corrected F1 is the same once the relevant marks have their true boxes."
 )
 READINGS_LEGEND = (
-    "With an RBF kernel and the normalised Laplacian, il-smil departs from the paper's text, and "
-    "gives its figures on Musk. il-smil-as-written has the linear kernel and D - W."
+    "With an RBF kernel and the normalised Laplacian, il-smil departs from the paper's text, which "
+    "has the linear kernel and D - W, as il-smil-as-written does."
 )
 ALL_PHOTOS_LEGEND = (
     "The mAP leaves out the photos that were drawn to be marked, in every row alike. On all "
@@ -98,8 +104,15 @@ def write_legend(run: BenchmarkRun) -> str:
         sentences.append(UNCORRECTED_LEGEND)
     elif protocol != "photos":
         sentences.append(MEASURES[protocol].spread_note)
-    sentences += [LEGENDS[protocol], *_explain_differences(run)]
-    if any(row.setting.startswith(KERNEL_READING) for row in run.rows):
+    if protocol == "photos":
+        sentences.append(PHOTOS_LEGEND)
+        if any(row.figures["on_target"] is None for row in run.rows):
+            sentences.append(NO_BOXES_LEGEND)
+    else:
+        sentences += _explain_papers_figures(run)
+    if any(row.uses_test_labels for row in run.rows):
+        sentences.append(BEST_POINT_LEGEND)
+    if any(row.setting.endswith(KERNEL_READING) for row in run.rows):
         sentences.append(READINGS_LEGEND)
     if any("all_photos" in row.figures for row in run.rows):
         sentences.append(ALL_PHOTOS_LEGEND)
@@ -122,15 +135,18 @@ def _has_papers_tuning(plan: BenchmarkPlan, method: str) -> bool:
     return plan.tuning and method not in plan.grids
 
 
-def _explain_differences(run: BenchmarkRun) -> Iterator[str]:
-    """Yield sentences on how a run on the papers' sets differs from the paper's experiment."""
+def _explain_papers_figures(run: BenchmarkRun) -> Iterator[str]:
+    """Yield sentences on the paper's figures, and on how the run differs from its experiment."""
     plan = run.plan
     rows = [row for row in run.rows if row.set in plan.sets and row.set in BENCHMARKS]
     if not all(_has_papers_splits(plan, row.set) for row in rows):
         yield "The paper's figure is left out where it marked another number of bags."
     if not all(_has_papers_tuning(plan, row.method) for row in rows):
         yield "The paper's figure is left out for a method with no tuning, or with your own grid."
-    if rows and plan.repeats < FULL_REPEATS[plan.protocol]:
+    if not any(row["paper"] for row in make_table(run)):
+        return
+    yield PAPER_LEGENDS[plan.protocol]
+    if plan.repeats < FULL_REPEATS[plan.protocol]:
         yield (
             f"The paper has {FULL_REPEATS[plan.protocol]} repeats and this run {plan.repeats}, so "
             "expect a few points of difference by chance."

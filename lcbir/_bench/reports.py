@@ -11,7 +11,7 @@ from mil.evaluation import Fold, Measure
 
 # What each protocol scores.
 MEASURES = {**BAG_MEASURES, "photos": Measure("mAP, %", "searches")}
-# The setting of a row begins with this where `il-smil` departs from its paper's text.
+# The setting of a row ends with this where `il-smil` departs from its paper's text.
 KERNEL_READING = "RBF kernel, normalised Laplacian"
 
 

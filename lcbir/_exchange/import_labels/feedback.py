@@ -75,14 +75,15 @@ def overrules(new: Mark | None, old: Mark | None) -> bool:
     """Return whether a later import's mark replaces an earlier one's."""
     if new is None or old is None or new == old:
         return False
-    return new.complete or new.relevant != old.relevant
+    return bool(new.objects) or new.relevant != old.relevant
 
 
 def merge_feedback(saved: Feedback, imported: Feedback, *, is_users: bool) -> Feedback:
     """Return saved feedback with what an import adds. Raise if that would overrule the user."""
     old, new = saved.mark, imported.mark
     if old and new and old.relevant != new.relevant:
-        raise LcbirError(f"your mark says that it is {'' if old.relevant else 'ir'}relevant")
+        source = "your mark says" if is_users else "earlier labels say"
+        raise LcbirError(f"{source} that it is {'' if old.relevant else 'ir'}relevant")
     kept = old.objects if old else ()
     added = _leave_out(new.objects if new else (), [*kept, *saved.removed])
     if added and old and old.complete and is_users:

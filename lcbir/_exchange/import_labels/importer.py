@@ -21,7 +21,7 @@ from lcbir._exchange.import_labels.matching import PhotoMatcher
 from lcbir._exchange.import_labels.provenance import ExportedPhoto, Provenance
 from lcbir._exchange.import_labels.sources import FORMATS, open_dataset
 from lcbir._exchange.labels import read_label_set
-from lcbir._exchange.labels.listing import LabelSet, ListedPhoto
+from lcbir._exchange.labels.listing import LabelSet, ListedPhoto, join_names
 from lcbir._exchange.labels.upright import UPRIGHT, read_geometry, turn_upright
 from lcbir._objects.competition import find_noun
 from lcbir._storage.searches.saved_search import SavedSearch
@@ -230,7 +230,9 @@ def _merge(
     name, saved = search.read_name(), search.read_feedback()
     users = {image for image, each in saved.items() if each.mark} - set(search.list_imported())
     changes = {}
-    n_replaced = 0
+    replaced = []
+    # Labels that are only tags may not name all that a photo shows, so they erase no box.
+    has_boxes = any(each.saved for entry in photos for each in entry.by_class.values())
     for photo, by_class, is_exhaustive in photos:
         listed = [by_class[each].to_feedback() for each in spellings if each in by_class]
         if not (listed or is_exhaustive):
@@ -238,9 +240,10 @@ def _merge(
         imported = reduce(partial(merge_feedback, is_users=False), listed or [IRRELEVANT])
         before = kept = saved.get(photo.number, NO_FEEDBACK)
         is_users = photo.number in users
-        if not is_users and overrules(imported.mark, before.mark):
+        may_replace = not is_users and (has_boxes or not _count_saved(before))
+        if may_replace and overrules(imported.mark, before.mark):
             kept = replace(before, mark=None)
-            n_replaced += 1
+            replaced.append(photo.location.path.name)
         try:
             after = merge_feedback(kept, imported, is_users=is_users)
         except LcbirError as error:
@@ -250,9 +253,10 @@ def _merge(
             changes[photo.number] = after
             report.objects += _count_saved(after) - _count_saved(kept)
             report.detections += max(0, len(after.requested) - len(before.requested))
-    if n_replaced:
+    if replaced:
         report.notes.append(
-            f"Photos whose labels of {name!r} replace those of an earlier import: {n_replaced:,}."
+            f"Photos whose labels of {name!r} replace those of an earlier import "
+            f"({len(replaced):,}): {join_names(replaced)}."
         )
     return changes, changes.keys() - users
 

@@ -113,7 +113,7 @@ class SavedSearch:
         return self._feedback.list_imported()
 
     def flag_imported(self, images: Iterable[int]) -> None:
-        """Note that some marks are an import's alone. Any later change makes them the user's."""
+        """Note that some marks are an import's alone. A change or an undo makes one the user's."""
         self._feedback.flag_imported(images)
 
     def change(self, changes: Mapping[int, Mark | None]) -> None:

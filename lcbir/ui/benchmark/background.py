@@ -5,12 +5,12 @@ A run's job has the run's id as its key.
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 from lcbir._bench.engine import run_plan
 from lcbir._bench.plan import BenchmarkPlan
 from lcbir._bench.runs import BenchmarkRun
 from lcbir._core.jobs import Job
+from lcbir._core.progress import Progress
 from lcbir.ui.common import activity
 from lcbir.ui.common.session import get_server
 from lcbir.ui.server.access import list_allowed_folders, parse_readable_path
@@ -19,14 +19,27 @@ from lcbir.ui.server.access import list_allowed_folders, parse_readable_path
 POLL_SECONDS = 0.02
 
 
-def start_job(plan: BenchmarkPlan) -> None:
-    """Run a plan in the background, unless it is running. Return once the list can show it."""
+def start_job(plan: BenchmarkPlan, replaces: BenchmarkRun | None = None) -> None:
+    """Run a plan in the background, unless it is running. Return once the list can show it.
+
+    The run that it `replaces` is deleted at the end, if the new one has all the same rows.
+    """
     if has_running_job(plan.id):
         return
-    work = partial(run_plan, plan, allowed_folders=list_allowed_folders())
+    allowed_folders = list_allowed_folders()
+
+    def work(progress: Progress) -> None:
+        run = run_plan(plan, progress, allowed_folders=allowed_folders)
+        if replaces and replaces.id != run.id and _list_results(replaces) <= _list_results(run):
+            replaces.delete()
+
     job = get_server().jobs.start(plan.id, work)
     while job.running and job.stage == Job.stage and not BenchmarkRun.load(plan.id):
         time.sleep(POLL_SECONDS)
+
+
+def _list_results(run: BenchmarkRun) -> set[tuple[str, str, float | None]]:
+    return {(row.set, row.method, row.figures["score"]) for row in run.rows}
 
 
 def has_running_job(run_id: str) -> bool:

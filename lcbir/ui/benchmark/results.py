@@ -38,7 +38,16 @@ def show_results(run: BenchmarkRun) -> None:
 
 def _show_scores(run: BenchmarkRun) -> None:
     st.plotly_chart(charts.plot_scores(run), height=WIDE_CHART_HEIGHT, config=PLOT_CONFIG)
-    st.dataframe(make_table(run), placeholder="", column_config=dict(get_column_titles(run)))
+    table, titles = make_table(run), get_column_titles(run)
+    filled = [column for column in table[0] if any(row[column] is not None for row in table)]
+    st.dataframe(
+        table,
+        placeholder="",
+        # A long setting or name of a set would push the scores out of sight.
+        column_order=sorted(filled, key=lambda column: column == "setting"),
+        column_config=titles | {"set": st.column_config.Column(titles["set"], width="small")},
+        key=f"table-of-{run.id}",
+    )
     st.caption(escape_markdown(write_legend(run)))
     # A rerun would lose the click on any download below that follows straight after this one.
     file_name = f"{run.plan.protocol}.csv"
@@ -92,7 +101,8 @@ def _show_curves(run: BenchmarkRun, set_name: str) -> None:
     if any(curves[0].spread for curves in curves_by_axes.values()):
         st.caption(
             "The curves' bars are standard deviations over the draws. A curve at the best grid "
-            "point has seen the test labels; the others are tuned as the table's rows are."
+            "point keeps that row's parameters, which saw the test labels. The others are tuned "
+            "anew at each point, as their rows are."
         )
 
 

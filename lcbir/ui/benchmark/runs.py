@@ -20,10 +20,10 @@ from lcbir.ui.common.messages import escape_markdown, show_errors
 N_LATEST_RUNS = 3
 
 
-def start_run(plan: BenchmarkPlan) -> None:
+def start_run(plan: BenchmarkPlan, replaces: BenchmarkRun | None = None) -> None:
     """Start a plan in the background, and select its run."""
     check_plan(plan)
-    background.start_job(plan)
+    background.start_job(plan, replaces)
     st.query_params["run"] = plan.id
     st.toast("The run has started. It is at the top of the list.")
 
@@ -129,8 +129,4 @@ def _resume_run(run: BenchmarkRun) -> None:
             plan = replace(plan, reading=plan.reading | get_reading_options())
             if folder := st.session_state.get(DATA_FOLDER_KEY, "").strip():
                 plan = replace(plan, data_folder=background.check_readable_path(folder))
-        start_run(plan)
-        # The results of other code cannot be had again, so they stay.
-        is_repeatable = run.id == run.plan.id or not run.rows
-        if plan.id != run.id and is_repeatable and BenchmarkRun.load(plan.id):
-            run.delete()
+        start_run(plan, replaces=run)

@@ -344,7 +344,7 @@ def test_corrected_labels_replace_an_earlier_import_but_not_what_the_user_touche
         "ball": {"a": [(0.1, 0.1, 0.3, 0.3)], "b": [BOX], "c": before["ball"]["c"]},
         "brick": {"a": None, "b": None, "c": None},
     }
-    assert "'ball' replace those of an earlier import: 2" in report.notes[0]
+    assert "'ball' replace those of an earlier import (2): a.jpg, b.jpg" in report.notes[0]
     collection.search("brick").undo()
     assert read_labels(collection) == before
 
