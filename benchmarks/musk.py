@@ -7,6 +7,7 @@ points with a weak graph term and among those with a strong one.
 import argparse
 import warnings
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +18,14 @@ from mil.evaluation._fitters.il_smil import ILSMILFitter
 from mil.evaluation._protocols import make_protocol
 from mil.evaluation._trial import MethodTrial
 
-# The paper's number of draws, and its width for the graph, which the kernel takes too.
+# The paper's number of draws.
 N_DRAWS = 20
-GAMMA = 0.05
+# The first RBF kernel has the width of the paper's graph.
+KERNELS: dict[str, dict[str, Any]] = {
+    "linear": {},
+    "RBF, 0.05": {"kernel": "rbf", "kernel_gamma": 0.05},
+    "RBF, 0.2": {"kernel": "rbf", "kernel_gamma": 0.2},
+}
 NORM_WEIGHTS = (0.001, 0.1, 10.0)
 # Weights of the graph term, without the paper's 1 / n^2.
 GRAPH_WEIGHTS = {"weak": (0.001, 0.1), "strong": (10.0, 1000.0)}
@@ -32,7 +38,7 @@ def score_best_point(data: LabelledBags, kernel: str, laplacian: str, strength: 
         "gamma_a": NORM_WEIGHTS,
         "gamma_i": [factor * weight for weight in GRAPH_WEIGHTS[strength]],
     }
-    learner = ILSMIL(graph_gamma=GAMMA, kernel=kernel, kernel_gamma=GAMMA, laplacian=laplacian)
+    learner = ILSMIL(laplacian=laplacian, **KERNELS[kernel])
     method = TunableMethod("il-smil", learner, grid, ILSMILFitter)
     trial = MethodTrial(method, make_protocol("auc", data, seed=0))
     scores = [trial.score_grid_on_test_bags(data, draw) for draw in range(N_DRAWS)]
@@ -48,7 +54,7 @@ def main() -> None:
     print("set", "kernel", "Laplacian", *GRAPH_WEIGHTS, sep=" | ")
     for name in ("musk1", "musk2"):
         data = LabelledBags.from_bags(name, *load_benchmark(name, folder), benchmark=name)
-        for kernel, laplacian in product(("linear", "rbf"), ("plain", "normalized")):
+        for kernel, laplacian in product(KERNELS, ("plain", "normalized")):
             scores = [score_best_point(data, kernel, laplacian, each) for each in GRAPH_WEIGHTS]
             cells = (f"{score:.1f}" for score in scores)
             print(name, kernel, laplacian, *cells, sep=" | ", flush=True)

@@ -41,8 +41,8 @@ BEST_POINT_LEGEND = (
 )
 PHOTOS_LEGEND = (
     "Each search begins with up to five marks of each kind. First page: the share of relevant "
-    "photos in the top 10, or in as many as are left to find. On target: highlights that lie mostly "
-    "on the object. Found: relevant photos met in five rounds of marking the top 10."
+    "photos in the top 10, or in as many as are left to find. On target: highlights that lie "
+    "mostly on the object. Found: relevant photos met in five rounds of marking the top 10."
 )
 NO_BOXES_LEGEND = "Where the labels have no boxes, the figures that need them are empty."
 OBJECTS_LEGEND = (

@@ -20,7 +20,9 @@ from lcbir._storage.ignored_files import SkipKind
 from tests.helpers import DISC, described, marked_photos, painting, photos, read_settings
 
 DAY = date(2024, 5, 20)
-FULL_FIXTURES = pytest.mark.parametrize("name", ["format-5-full", "format-6-full", "format-7-full"])
+FULL_FIXTURES = pytest.mark.parametrize(
+    "name", ["format-5-full", "format-6-full", "format-7-full", "format-8-full"]
+)
 # Kills itself after so many of SQLite's steps of the migration.
 KILLED = """
 import os, sqlite3, sys
@@ -308,7 +310,9 @@ def test_a_mark_that_waited_for_its_photo_in_format_6_survives(unpack, tmp_path)
     assert collection.search("bare").marks()[-1] == expected
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-5-full", "format-6-full", "format-7-full"])
+@pytest.mark.parametrize(
+    "name", ["format-1", "format-5-full", "format-6-full", "format-7-full", "format-8-full"]
+)
 def test_an_upgraded_collection_has_the_tables_of_a_new_one(unpack, name, tmp_path):
     def read_schema(directory):
         Collection.open(directory, "classic")._backend.store.database.store()
