@@ -29,7 +29,7 @@ def test_an_untidy_folder_goes_in_whole(collection, tmp_path):
     os.mkfifo(folder / "pipe.jpg")
 
     report = collection.add([folder])
-    assert str(report) == "9 added, 1 unsupported (video), 1 sidecars, 1 not images."
+    assert str(report) == "9 added, 1 unsupported (video), 1 sidecar, 1 not an image."
     expected = {folder / name for name in [*names, "linked/far.png"]}
     assert {photo.location.path for photo in photos(collection)} == expected
     assert collection.add([folder]).duplicates == 9

@@ -75,7 +75,7 @@ def test_a_sidecar_that_repeats_the_files_orientation_costs_no_extraction(
     monkeypatch.setattr(add, "extract_features", print)
     report = collection.add(put(folder, {"a.jpg.xmp": sidecar(6)}))
     assert (str(report), photos(collection)[0].size) == (
-        "0 added, 1 already there, 1 sidecars.",
+        "0 added, 1 already there, 1 sidecar.",
         (160, 120),
     )
 
