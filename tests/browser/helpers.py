@@ -12,6 +12,7 @@ from tests.helpers import ROOT, wait_until
 
 SCREENSHOTS = ROOT / "screenshots"
 WORDS_FIELD = "What are you looking for?"
+WAIT_TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 LIST_NAMES = "tiles => tiles.map(tile => tile.ariaLabel)"
 
 
@@ -38,7 +39,10 @@ class Tab:
 
     def select(self, label, option):
         self.page.bring_to_front()
-        self.page.get_by_role("combobox", name=label).click()
+        field = self.page.get_by_role("combobox", name=label)
+        field.scroll_into_view_if_needed()
+        self.page.evaluate(WAIT_TWO_FRAMES)  # the event of a scroll comes late, and closes the list
+        field.click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def press_keys(self, *keys):

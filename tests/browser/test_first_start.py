@@ -24,9 +24,9 @@ def test_from_an_empty_data_directory_to_outlined_windmills(server, tab, tmp_pat
 
 
 def assert_found_and_outlined(tab, label, at_least):
-    """Check that so many of the best eight photos show a thing, with their outlines on it."""
+    """Check that so many of the best eight matches show a thing, with their outlines on it."""
     boxes = sample_boxes(label)
-    found = [name for name in tab.list_names()[:8] if name in boxes]
+    found = [name for name in tab.list_matches()[:8] if name in boxes]
     assert len(found) >= at_least
     shares = [share_inside(np.array(tab.read_outline(name)), boxes[name]) for name in found]
     assert np.mean(shares) > 0.7

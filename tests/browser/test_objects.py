@@ -33,7 +33,7 @@ def test_accepting_and_correcting_the_real_models_outlines(server, tab, samples,
         search.object_threshold = 1  # so that a click meets no proposal
         tab.open(server.url)
         tab.filter_by_name("shapes")
-        tab.large_view.press_keys("o")
+        tab.large_view.press_keys("Escape", "o")
         step(tab.large_view, search)
 
 

@@ -16,9 +16,9 @@ from PIL import Image
 from lcbir._core.files import hash_content
 from lcbir._core.threads import single_threaded
 from lcbir._core.types import Mark
-from lcbir._index.duplicates.changes import find_large_changes, find_small_changes
 from lcbir._storage.fingerprints import normalize_frames
 from lcbir._storage.store import Store
+from segmentation.changes import find_large_changes, find_small_changes
 from segmentation.media import decode, fit_size
 
 # Frames are compared at this many pixels a side, and then in grey at this longer side.

@@ -75,7 +75,8 @@ export class Keyboard {
     event.stopPropagation();
     if (event.repeat && !REPEATABLE_KEYS.test(key)) return;
     // What is on show is about to be replaced, so the key would meet a photo that nobody has seen.
-    if (grid.isOutdated) return;
+    // An undo or a redo meets none, so it goes through while the same search is being redrawn.
+    if (grid.isOutdated && !(key === "z" && grid.needsNewPage)) return;
     if (inLargeView) grid.largeView.pressKey(key, event);
     else if (key === "z") action(event);
     else grid.queueEdit(() => void action(event));
