@@ -24,7 +24,7 @@ with side:
         manage.show_collections()
 
 with main:
-    st.subheader("Add photos", anchor=False)
+    st.subheader("Add photos and clips", anchor=False)
     show_queued_messages()
     if not (names or url_state.has_collection()):
         st.info("Photos live in a collection. Name your first one, and then add photos to it here.")

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
-from tests.helpers import sample
+from tests.helpers import sample, trap_frame
 
 SIZE = 480, 360
 # The number of the sample photo of each place.
@@ -43,3 +43,22 @@ def write_card(folder, place, day, night, seed=0):
             frame = draw_frame(place, animal, time == "night", rng)
             frame.save(folder / f"{animal or 'empty'}-{time}-{position}.jpg")
     return folder
+
+
+def windy_frame(scene, seed, animal=None):
+    """Return a frame whose upper left sways, and perhaps an animal of a hundredth of its width."""
+    rng = np.random.default_rng(seed)
+    sway = np.zeros((2, 9, 13))
+    sway[:, :5, :8] = rng.normal(0, 1.5, (2, 5, 8))
+    shift = [
+        np.asarray(Image.fromarray(axis).resize(scene.size, Image.BILINEAR))
+        for axis in sway.astype("f4")
+    ]
+    rows, columns = (np.indices(scene.size[::-1]) + shift).round().astype(int)
+    pixels = np.asarray(scene)[rows.clip(0, scene.height - 1), columns.clip(0, scene.width - 1)]
+    frame = Image.fromarray(pixels)
+    if animal:
+        x, y = np.multiply(animal, scene.size)
+        colour = "#281e14" if scene.convert("L").getpixel((x, y)) > 110 else "#d2bea0"
+        ImageDraw.Draw(frame).ellipse((x - 4, y - 3, x + 4, y + 3), colour)
+    return trap_frame(frame, seed)

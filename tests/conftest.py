@@ -15,6 +15,7 @@ from PIL import Image
 from lcbir import Collection
 from lcbir._workers import pools
 from segmentation.models import get_default_inference
+from tests.clips import paint_clip
 from tests.fakes import use_fake_networks
 from tests.helpers import ROOT, SAMPLES, paint_folder, sample, trap_frame
 
@@ -176,3 +177,24 @@ def unpack(tmp_path):
         return tmp_path / "old" / features
 
     return unpack_fixture
+
+
+@pytest.fixture(scope="session")
+def filmed(once):
+    """The paintings, and three clips. Two have the disc, at the seconds that have an "o"."""
+
+    def make(folder):
+        paint_folder(folder, 30)
+        paint_clip(
+            folder / "twice.mp4", ".ooo..oo.", tags={"creation_time": "2024-05-01T06:00:00Z"}
+        )
+        paint_clip(folder / "once.mkv", "......o...", seed=600, has_sound=True)
+        paint_clip(folder / "never.avi", "....", seed=700, codec="mpeg4", options={"qmax": "3"})
+
+    return once("filmed", make)
+
+
+@pytest.fixture
+def films(indexed, filmed):
+    """Those with deep features and words, from the fake networks. The discs are "red"."""
+    return indexed("films", "deep", filmed, words=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from lcbir._api.collection_backend import CollectionBackend
-from lcbir._api.hit import Hits, ImageReference, list_hits, to_path_or_id
+from lcbir._api.hit import Hits, ImageReference, list_hits, to_clip_part, to_path_or_id
 from lcbir._api.search import Search
 from lcbir._api.search_backend import SearchBackend
 from lcbir._api.validation import (
@@ -444,8 +444,8 @@ class Collection:
             match=match,
             threshold=parse_threshold(threshold),
         )
-        marks = [(to_path_or_id(image), Mark(True)) for image in as_list(relevant)]
-        marks += [(to_path_or_id(image), Mark(False)) for image in as_list(irrelevant)]
+        marks = [(to_clip_part(image), Mark(True)) for image in as_list(relevant)]
+        marks += [(to_clip_part(image), Mark(False)) for image in as_list(irrelevant)]
 
         def find_hits() -> Hits:
             ranking = backend.rank_unsaved(marks, settings, progress)
@@ -659,6 +659,7 @@ class Collection:
         """
         images = self._backend.store.images
         first_day, last_day, dated = images.summarize_dates()
+        timeline, indexed = self._backend.store.clips.read_timeline(), images.list_indexed()
         return CollectionSummary(
             name=self.directory.name,
             photos=len(self),
@@ -669,7 +670,9 @@ class Collection:
             first_day=date.fromisoformat(first_day) if first_day else None,
             last_day=date.fromisoformat(last_day) if last_day else None,
             with_objects=self._backend.store.candidates.count(),
-            unread_dates=len(images.list_undated(images.list_indexed())),
+            unread_dates=len(images.list_undated(indexed)),
+            clips=timeline.count_clips(indexed),
+            frames=int(timeline.has(indexed).sum()),
         )
 
     def missing(self) -> list[Path]:
@@ -682,7 +685,7 @@ class Collection:
         """
         images = self._backend.store.images
         photos = images.read_photos(images.list_indexed().tolist())
-        return [photo.location.path for photo in photos if photo.missing]
+        return list(dict.fromkeys(photo.location.path for photo in photos if photo.missing))
 
     def rename(self, name: str) -> None:
         """Give a collection in the data directory another name.

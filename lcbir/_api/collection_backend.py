@@ -22,11 +22,11 @@ from lcbir._core.errors import (
 )
 from lcbir._core.files import explain_read_error
 from lcbir._core.filters import NO_FILTER, Filter
-from lcbir._core.paths import DATABASE, PathLike, display_path, list_collections
+from lcbir._core.paths import DATABASE, display_path, list_collections
 from lcbir._core.progress import DOWNLOADING, Progress, no_progress
 from lcbir._core.reports import AddReport, ExportReport, LabelReport, RedescribeReport
 from lcbir._core.text import normalize_words
-from lcbir._core.types import MIN_DETECTION_SCORE, Feedback, Mark, Settings, Upload
+from lcbir._core.types import MIN_DETECTION_SCORE, ClipPart, Feedback, Mark, Settings, Upload
 from lcbir._exchange.counts import Counts, count_photos
 from lcbir._exchange.export import (
     ExportClass,
@@ -40,7 +40,7 @@ from lcbir._exchange.import_labels import import_labels
 from lcbir._index.index import Index
 from lcbir._index.manager import IndexManager
 from lcbir._ingest.add import AddRun
-from lcbir._ingest.external import ExternalImage, resolve_image
+from lcbir._ingest.external import ExternalImage, resolve_frames, resolve_image
 from lcbir._ingest.extract import can_extract, is_newer, make_feature_version
 from lcbir._ingest.maintenance import run_maintenance
 from lcbir._ingest.redescribe import RedescribeRun
@@ -63,8 +63,8 @@ from segmentation.models import SIGLIP, SIGLIP_TEXT, Inference
 from segmentation.models.vocabulary import load_vocabulary
 
 Result = TypeVar("Result")
-# Images, each by its path, its id or as an upload, with its new mark or None to remove one.
-MarkChanges = Iterable[tuple[PathLike | Upload, Mark | None]]
+# Images, each as the user names it or as an upload, with its new mark or None to remove one.
+MarkChanges = Iterable[tuple[ClipPart | Upload, Mark | None]]
 
 
 class CollectionBackend:
@@ -235,12 +235,14 @@ class CollectionBackend:
         """Look up each image, or extract an external one's features. None may have two marks."""
         resolved: dict[int | str, tuple[int | ExternalImage, Mark | None]] = {}
         for reference, mark in changes:
-            image = resolve_image(self.store, self.inference, reference)
-            key = image if isinstance(image, int) else image.id
-            if resolved.setdefault(key, (image, mark))[1] != mark:
-                raise LcbirError(
-                    f"{reference} is given as both relevant and irrelevant: choose one."
-                )
+            name = reference.image if isinstance(reference, ClipPart) else reference
+            found = resolve_image(self.store, self.inference, name)
+            for image, image_mark in self._spread_mark(reference, found, mark):
+                key = image if isinstance(image, int) else image.id
+                if resolved.setdefault(key, (image, image_mark))[1] != image_mark:
+                    raise LcbirError(
+                        f"{name} is given as both relevant and irrelevant: choose one."
+                    )
         return list(resolved.values())
 
     def rank(
@@ -367,6 +369,19 @@ class CollectionBackend:
     def make_finder(self, ranking: Ranking) -> ObjectFinder:
         """Return what finds the objects of a ranking."""
         return ObjectFinder(self.store, self.inference, self.candidates, ranking)
+
+    def _spread_mark(
+        self, reference: ClipPart | Upload, image: int | ExternalImage, mark: Mark | None
+    ) -> list[tuple[int | ExternalImage, Mark | None]]:
+        """Give a mark to every frame that is meant, and its objects to the one at the time."""
+        if isinstance(reference, Upload):
+            reference = ClipPart(reference.path)
+        number = image if isinstance(image, int) else 0  # which is no frame's
+        *others, last = resolve_frames(self.store, number, reference)
+        if others and mark and mark.objects and reference.time is None:
+            raise LcbirError("A box lies on one frame of a clip: give its time, in seconds.")
+        bare = mark and Mark(mark.relevant)
+        return [*((other, bare) for other in others), (last or image, mark)]
 
     def _use_store(self, store: Store) -> None:
         self.store = store

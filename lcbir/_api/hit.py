@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.notebook import render_card
@@ -16,9 +17,11 @@ from lcbir._api.notices import list_notices, list_warnings
 from lcbir._core.errors import RankingWarning, check_choice
 from lcbir._core.filters import Filter
 from lcbir._core.paths import PathLike
-from lcbir._core.types import Box, Object, Photo, Reading
+from lcbir._core.text import format_span
+from lcbir._core.types import Box, ClipPart, Object, Photo, Reading, Span
 from lcbir._objects.finder import ObjectFinder
 from lcbir._ranking.result import Ranking
+from lcbir._ranking.spans import find_best_groups
 from lcbir._storage.store import Store
 from segmentation.outlines import mask_to_rings, rings_to_path
 
@@ -31,14 +34,17 @@ CHECKED_HITS = 100
 
 @dataclass(init=False, unsafe_hash=True)
 class Hit:
-    """One ranked image, as `Search.rank` returns it.
+    """One ranked photo, or one span of a clip, as `Search.rank` returns it.
+
+    A span is consecutive frames that match, or that score alike and do not. Its id, score,
+    highlight and objects are those of its best frame.
 
     A box is (x0, y0, x1, y1), in fractions of the width and height of the upright image.
 
     Attributes
     ----------
     id : str
-        The SHA-256 of the image's file.
+        The SHA-256 of the image's file, or for a frame a hash of its clip and its time.
     path : Path
         Where the file is, or was last seen.
     score : float
@@ -46,7 +52,11 @@ class Hit:
     is_match : bool
         Whether the score reaches the search's threshold, or its burst was moved above that.
     taken : datetime or None
-        When the photo was taken, by the camera's clock.
+        When the photo was taken or the clip began, by the camera's clock.
+    span : (float, float) or None
+        In a clip, the seconds at which the span starts and ends.
+    time : float or None
+        In a clip, the seconds at which its best frame is shown.
     """
 
     id: str
@@ -54,15 +64,25 @@ class Hit:
     score: float
     is_match: bool
     taken: datetime | None = field(compare=False)
+    span: Span | None
+    time: float | None
 
     def __init__(
-        self, photo: Photo, score: float, store: Store, ranking: Ranking, finder: ObjectFinder
+        self,
+        photo: Photo,
+        span: Span | None,
+        score: float,
+        store: Store,
+        ranking: Ranking,
+        finder: ObjectFinder,
     ) -> None:
         self.id = photo.id
         self.path = photo.location.path
         self.score = score
         self.is_match = score >= ranking.threshold or photo.number in ranking.carried
         self.taken = photo.taken
+        self.span = span
+        self.time = photo.frame.time if photo.frame else None
         self._photo = photo
         self._store = store
         self._highlights = ranking.highlights
@@ -128,8 +148,19 @@ class Hit:
         proposals = self._finder.propose(self._photo, quick=quick)
         return proposals.objects or proposals.best_guess
 
+    def picture(self) -> Image.Image:
+        """Read the photo, or the span's best frame, from its file.
+
+        Returns
+        -------
+        PIL.Image.Image
+            It is upright, in sRGB and at full size, so the boxes lie on it.
+        """
+        return self._photo.read_picture()
+
     def _repr_html_(self) -> str:
         caption = f"{self.score:z.2f} match" if self.is_match else f"{self.score:z.2f}"
+        caption += f", {format_span(self.span)}" if self.span else ""
         outline = rings_to_path(mask_to_rings(self.mask()))
         thumbnail = self._store.images.read_thumbnail(self._photo.number)
         return render_card(thumbnail, outline, str(self.path), caption)
@@ -172,6 +203,15 @@ def to_path_or_id(image: ImageReference) -> PathLike:
     return image.id if isinstance(image, Hit) else image
 
 
+def to_clip_part(
+    image: ImageReference, span: Span | None = None, time: float | None = None
+) -> ClipPart:
+    """Return an image with the part of it that is meant, which for a hit is by default its own."""
+    if isinstance(image, Hit) and span is None and time is None:
+        return ClipPart(image.id, image.span, image.time)
+    return ClipPart(to_path_or_id(image), span, time)
+
+
 def list_hits(
     backend: CollectionBackend, ranking: Ranking, limit: int | None, where: Filter, order: str
 ) -> Hits:
@@ -179,7 +219,10 @@ def list_hits(
     store = backend.store
     finder = backend.make_finder(ranking)
     images = finder.filter_by_count(store.find_images(where), where)
-    numbers, scores = ranking.find_best(ranking.select_unmarked(images), limit)
+    timeline = store.clips.read_timeline()
+    groups = find_best_groups(timeline, ranking, ranking.select_unmarked(images), limit)
+    group_of = {group[0]: group for group in groups}
+    numbers, scores = ranking.score(np.fromiter(group_of, int))
     checked = numbers[:CHECKED_HITS] if limit is None else numbers
     store.descriptors.check_labels(store.feature_versions.read_current(), checked)
     score_of = dict(zip(numbers.tolist(), scores.tolist(), strict=True))
@@ -191,5 +234,8 @@ def list_hits(
     notices = list_notices(store, ranking, where)
     if limit != 0 and not photos:
         notices.append(f"No unmarked photo is {where or 'left'}.")
-    hits = (Hit(photo, score_of[photo.number], store, ranking, finder) for photo in photos)
+    hits = []
+    for photo in photos:
+        span = timeline.get_span(group_of[photo.number]) if photo.frame else None
+        hits.append(Hit(photo, span, score_of[photo.number], store, ranking, finder))
     return Hits(hits, notices, ranking.query.reading)

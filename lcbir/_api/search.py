@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lcbir._api.collection_backend import CollectionBackend
-from lcbir._api.hit import Hits, ImageReference, list_hits, to_path_or_id
+from lcbir._api.hit import Hits, ImageReference, list_hits, to_clip_part
 from lcbir._api.search_backend import SearchBackend
-from lcbir._api.validation import Day, as_list, check_limit, parse_filter, parse_threshold
+from lcbir._api.validation import (
+    Day,
+    as_list,
+    check_limit,
+    parse_filter,
+    parse_span,
+    parse_threshold,
+    parse_time,
+)
 from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.filters import ORDERS
 from lcbir._core.paths import PathLike, parse_path
@@ -25,7 +33,7 @@ from lcbir._exchange.export import (
 from lcbir._exchange.import_marks import merge_marks, read_marks
 from lcbir._exchange.output import check_output, parse_output
 from lcbir._exchange.transfer import pack_for_copy, pack_for_sharing
-from lcbir._ingest.external import find_image_number
+from lcbir._ingest.external import find_image_number, resolve_frames
 from lcbir._ranking.text.parse import parse_words
 
 if TYPE_CHECKING:
@@ -113,14 +121,20 @@ class Search:
         box: Sequence[float] | None = None,
         *,
         boxes: Sequence[Sequence[float] | Object] | None = None,
+        span: Sequence[float] | None = None,
+        time: float | None = None,
     ) -> None:
-        """Mark an image as relevant or irrelevant.
+        """Mark a photo, a clip or a span of one as relevant or irrelevant.
+
+        A relevant clip or span shows the thing at some moment, which the search finds. An
+        irrelevant one shows it at none.
 
         Parameters
         ----------
         image : path, Hit or str
-            The image's path, its hit or its id. A file from outside the collection becomes an
-            example, and is not added.
+            The image's path, its hit or its id. A photo from outside the collection becomes an
+            example, and is not added. A clip's path means all of it, a hit its span, and an id one
+            frame.
         relevant : bool
             Whether it shows the thing.
         box : sequence of float, optional
@@ -130,11 +144,15 @@ class Search:
             The boxes of all such things in the image, which makes its mark complete. They may be a
             hit's objects, which confirms them with their outlines. With neither `box` nor `boxes`,
             the image keeps those it has; `boxes=[]` clears them.
+        span : (float, float), optional
+            Mark only the frames of a clip from one time to another, in seconds.
+        time : float, optional
+            Mark the frame of a clip at this time, and put any boxes on it. Those of a hit lie on
+            its best frame.
         """
         all_boxes = [*([] if box is None else [box]), *([] if boxes is None else boxes)]
-        changes = [
-            (to_path_or_id(image), make_mark(relevant, all_boxes, complete=boxes is not None))
-        ]
+        part = to_clip_part(image, parse_span(span), parse_time(time))
+        changes = [(part, make_mark(relevant, all_boxes, complete=boxes is not None))]
         self._backend.change_marks(changes, keep_objects=box is None and boxes is None)
 
     def mark_all(
@@ -149,8 +167,8 @@ class Search:
         relevant, irrelevant : iterable of path, Hit or str
             The images that show the thing, and those that do not; see `mark`.
         """
-        changes = [(to_path_or_id(image), Mark(True)) for image in as_list(relevant)]
-        changes += [(to_path_or_id(image), Mark(False)) for image in as_list(irrelevant)]
+        changes = [(to_clip_part(image), Mark(True)) for image in as_list(relevant)]
+        changes += [(to_clip_part(image), Mark(False)) for image in as_list(irrelevant)]
         self._backend.change_marks(changes, keep_objects=True)
 
     def unmark(self, image: ImageReference) -> None:
@@ -159,16 +177,20 @@ class Search:
         Parameters
         ----------
         image : path, Hit or str
-            The image's path, its hit or its id.
+            The image's path, its hit or its id. A frame's id means the marked span that it is in.
         """
-        store, image = self._collection.store, to_path_or_id(image)
-        number, path = find_image_number(store, image), parse_path(image)
+        store, part, marks = self._collection.store, to_clip_part(image), self._saved.read_marks()
+        number, path = find_image_number(store, part.image), parse_path(part.image)
+        numbers = set(resolve_frames(store, number, part) if number else ())
+        if part.span is None:
+            spans = store.clips.read_timeline().group_marks(marks)
+            numbers.update(frame for span in spans if number in span for frame in span)
         # A file that was edited after it was marked holds another image now, so paths count too.
         self._saved.change(
             {
                 photo.number: None
-                for photo in store.images.read_photos(self._saved.read_marks())
-                if photo.number == number or photo.location.path == path
+                for photo in store.images.read_photos(marks)
+                if photo.number in numbers or photo.location.path == path
             }
         )
 
@@ -178,9 +200,10 @@ class Search:
         Returns
         -------
         list of Mark
-            The marks, the oldest first.
+            The marks, the oldest first. Consecutive frames that are marked alike have one mark, but
+            a frame with objects has its own.
         """
-        return list(self._saved.read_marks().values())
+        return self._backend.list_marks()
 
     def import_marks(self, file: PathLike, *, relevant: bool = True) -> ImportReport:
         """Mark the photos that a file lists, as one step for `undo`.
@@ -272,7 +295,8 @@ class Search:
             By default, the method that is saved with the search, which at first is "auto".
         limit : int or None
             How many hits to return; None for all. In a collection of more than 8,000 images, a
-            limited ranking is approximate and may miss a few.
+            limited ranking is approximate and may miss a few. It takes more than four spans of one
+            clip only if no other match is left out for them.
         match : {"content", "appearance"}, optional
             The descriptor to match by. By default it is the saved one, or the collection's first
             if a `method` is given.
@@ -341,9 +365,9 @@ class Search:
         out : path
             The file or the new folder to write. A name that ends in ".zip" makes a zip in place of
             a folder, and "-" is standard output.
-        format : {"csv", "json", "coco", "copies", "crops", "yolo", "yolo-seg"}
+        format : {"csv", "json", "coco", "copies", "crops", "clips", "yolo", "yolo-seg"}
             The first three make one file, and the others a folder. The last two make a data set
-            with one class, as `Collection.export_dataset` does.
+            with one class, as `Collection.export_dataset` does. "clips" cuts out each span.
         which : {"matches", "marked", "top", "rest"}
             The matches with the photos marked relevant, the marked photos, the best unmarked ones,
             or the photos below the threshold with those marked irrelevant.
@@ -367,7 +391,9 @@ class Search:
         where = parse_filter(
             collection.store, folder, since, until, added_since, min_count, max_count
         )
-        options = SelectionOptions(which, top, where, order, export_format.kind == "dataset")
+        options = SelectionOptions(
+            which, top, where, order, export_format.kind == "dataset", unit=export_format.unit
+        )
 
         def make_classes(progress: Progress) -> list[ExportClass]:
             needs_ranking = which != "marked" or where.needs_counts
@@ -450,7 +476,9 @@ class Search:
         target = getattr(collection, "_backend", None)
         if not isinstance(target, CollectionBackend):
             raise LcbirError(f"{collection!r} is no collection: give Collection.named(name).")
-        archive = pack_for_copy(self._collection.store, self._saved)
+        archive = pack_for_copy(
+            self._collection.store, self._saved, self._backend.find_training_marks(progress)
+        )
         return Search(SearchBackend.unpack(target, archive, name, progress))
 
     def save(
@@ -458,7 +486,8 @@ class Search:
     ) -> ExportReport:
         """Write the search and its marked photos to one file, for `Collection.load_search`.
 
-        The photos go in as reduced pictures with no metadata, and removed photos are left out.
+        The photos go in as reduced pictures with no metadata, and removed photos are left out. Of
+        a marked span, only the frames that the search learns from go in.
 
         Parameters
         ----------
@@ -477,7 +506,9 @@ class Search:
         out = parse_output(out)
         with translate_disk_errors(out):
             check_output(out, overwrite, one_file=True)
-            archive = pack_for_sharing(self._collection.store, self._saved)
+            archive = pack_for_sharing(
+                self._collection.store, self._saved, self._backend.find_training_marks(progress)
+            )
             write_archive(archive, out, progress)
         marks = archive.contents.marks
         report = ExportReport(photos=len(marks), objects=sum(len(mark.objects) for mark in marks))
@@ -499,16 +530,19 @@ class Search:
         store, marks = self._collection.store, self._saved.read_marks()
         settings = self._backend.read_settings()
         pages = self._saved.history.count_by_page()
-        relevant = sum(mark.relevant for mark in marks.values())
+        groups = store.clips.read_timeline().group_marks(marks)
+        relevant = sum(marks[first].relevant for first, *_ in groups)
         return SearchSummary(
             name=self.name,
             words=settings.words,
             has_unused_words=self._backend.has_unused_words(),
             method=settings.method,
             relevant=relevant,
-            irrelevant=len(marks) - relevant,
+            irrelevant=len(groups) - relevant,
             objects=sum(len(mark.objects) for mark in marks.values()),
-            external=sum(photo.external for photo in store.images.read_photos(marks)),
+            external=sum(
+                photo.external for photo in store.images.read_photos(first for first, *_ in groups)
+            ),
             unmarked=int(np.isin(store.images.list_indexed(), list(marks), invert=True).sum()),
             reviewed=sum(reviewed for reviewed, _ in pages),
             found_by_page=[found for _, found in pages],

@@ -1,7 +1,7 @@
 """A saved search within its open collection."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,9 @@ from lcbir._exchange.transfer import unpack_search
 from lcbir._ingest.external import resolve_image
 from lcbir._objects.mistakes import find_mistakes
 from lcbir._objects.networks import load_detection
+from lcbir._ranking.query import make_training_marks
 from lcbir._ranking.result import Ranking
+from lcbir._ranking.training_set import SpanMark
 from lcbir._storage.searches.saved_search import SavedSearch
 
 
@@ -97,7 +99,8 @@ class SearchBackend:
     def change_marks(self, changes: MarkChanges, *, keep_objects: bool = False) -> None:
         """Set several marks, or remove those given as None, as one step for undo.
 
-        With `keep_objects`, each image keeps the objects that it has.
+        Each image keeps the objects that it has. Without `keep_objects`, the last one does not,
+        which of a span is the frame at its time.
         """
         store = self.collection.store
         with translate_disk_errors():
@@ -110,13 +113,33 @@ class SearchBackend:
                     image if isinstance(image, int) else image.store(store): mark
                     for image, mark in resolved
                 }
-                earlier = self.saved.read_marks(marks if keep_objects else ())
+                earlier = self.saved.read_marks(list(marks) if keep_objects else list(marks)[:-1])
                 for number, saved in earlier.items():
                     if mark := marks[number]:
                         marks[number] = replace(
                             mark, objects=saved.objects, complete=saved.complete
                         )
                 self.saved.change(marks)
+
+    def list_marks(self) -> list[Mark]:
+        """Return the marks, with one for each span, or for each part of it between boxed frames."""
+        timeline, marks = self.collection.store.clips.read_timeline(), self.saved.read_marks()
+        bare = {number: mark for number, mark in marks.items() if not mark.objects}
+        groups = {group[0]: group for group in timeline.group_marks(bare)}
+        is_frame = dict(zip(marks, timeline.has(list(marks)).tolist(), strict=True))
+        return [
+            replace(mark, span=timeline.get_span(groups.get(n, [n]))) if is_frame[n] else mark
+            for n, mark in marks.items()
+            if n in groups or n not in bare
+        ]
+
+    def find_training_marks(self, progress: Progress) -> Mapping[int, Mark | None]:
+        """Return the marks that it learns from. Only a ranking finds the moments of its spans."""
+        marks = make_training_marks(self.collection.store, self.saved.read_marks())
+        has_spans = any(isinstance(mark, SpanMark) and mark.frames[1:] for mark in marks.values())
+        if has_spans and self.can_rank():
+            return self.rank(progress=progress).query.training_marks
+        return marks
 
     def has_unused_words(self) -> bool:
         """Tell whether it keeps words that its collection cannot use yet."""
@@ -196,10 +219,12 @@ class SearchBackend:
         finder = self.collection.make_finder(ranking) if ranking else None
         classes = [ExportClass(self.saved.read_name(), self.saved.read_marks(), ranking, finder)]
         chosen = marked = select_photos(
-            store, classes, SelectionOptions("marked", where=where)
+            store, classes, SelectionOptions("marked", where=where, unit="file")
         ).records
         if which == "matches":
-            chosen = select_photos(store, classes, SelectionOptions(which, where=where)).records
+            chosen = select_photos(
+                store, classes, SelectionOptions(which, where=where, unit="file")
+            ).records
         # The file of a replaced image holds another photo now, which has marks of its own.
         replaced = set(store.images.list_replaced())
         irrelevant = (record.photo for record in marked if not record.positive_classes)

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from numbers import Real
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from lcbir._core.errors import LcbirError, list_choices
 from lcbir._core.filters import Filter
 from lcbir._core.paths import PathLike, display_path, parse_path
-from lcbir._core.types import Threshold
+from lcbir._core.types import Span, Threshold
 from lcbir._ingest.remove import resolve_folder
 from lcbir._storage.store import Store
 
@@ -57,6 +58,24 @@ def parse_threshold(threshold: float | None) -> Threshold | None:
             f"The threshold is {threshold!r}: give a score such as 0.5, or None to have it placed."
         )
     return Threshold(float(threshold))
+
+
+def parse_time(time: float | None) -> float | None:
+    """Return a time within a clip as a float, or None."""
+    if time is not None and not (isinstance(time, Real) and 0 <= float(time) < math.inf):
+        raise LcbirError(f"The time is {time!r}: give the seconds from the clip's start.")
+    return None if time is None else float(time)
+
+
+def parse_span(span: Iterable[float] | None) -> Span | None:
+    """Return the start and the end of a part of a clip as floats, or None."""
+    if span is None:
+        return None
+    with suppress(TypeError, ValueError):
+        start, end = map(float, as_list(span))
+        if 0 <= start < end:
+            return start, end
+    raise LcbirError(f"The span is {span!r}: give a start and a later end, in seconds.")
 
 
 def parse_gap(minutes: float) -> timedelta:

@@ -16,7 +16,7 @@ from lcbir._cli.common import (
     say_skipped,
 )
 from lcbir._core.paths import DATABASE, parse_path
-from lcbir._core.reports import pluralize
+from lcbir._core.reports import count_photos_and, pluralize
 
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or gpu.")]
 Workers = Annotated[
@@ -77,7 +77,9 @@ def index(
     summary = opened.summary()
     with_words = "" if summary.with_words is None else f", {summary.with_words:,} with words"
     with_objects = f", {summary.with_objects:,} with candidate boxes" if objects else ""
-    counts = f"{pluralize(summary.photos, 'photo')}{with_words}{with_objects}"
+    contents = count_photos_and(summary.photos - summary.frames, summary.clips, "clip")
+    contents += f" ({pluralize(summary.frames, 'kept frame')})" if summary.clips else ""
+    counts = f"{contents}{with_words}{with_objects}"
     say(f"{report or ''} The collection has {counts}.".lstrip())
     if report and not report.added + report.duplicates + report.removed + report.paired:
         raise LcbirError("No image could be read there: name JPEG, PNG or other ordinary images.")

@@ -102,7 +102,9 @@ def _summarize_by_name(name: str) -> Fields:
 
 def _summarize_collection(summary: CollectionSummary) -> Fields:
     return {
-        "photos": summary.photos,
+        "photos": summary.photos - summary.frames,
+        "clips": summary.clips or None,
+        "kept frames": summary.frames or None,
         "features": summary.features,
         "with words": summary.with_words,
         "searches": len(summary.searches),

@@ -27,11 +27,13 @@ from lcbir._cli.common import (
     say,
 )
 from lcbir._core.paths import display_path
+from lcbir._core.text import format_span
 
 if TYPE_CHECKING:
     from lcbir import Hit, Search
 
 JSON_KEYS = "id", "path", "score", "is_match", "box", "boxes", "taken"
+CLIP_KEYS = "span", "time"
 WORDS_HELP = "What you are looking for. It may have and, or, without, no and numbers."
 
 
@@ -39,10 +41,10 @@ def search(
     collection: CollectionName,
     words: Annotated[str | None, Option(metavar="TEXT", help=WORDS_HELP)] = None,
     like: Annotated[
-        list[str] | None, Option(metavar="FILE", help="A photo that shows the thing.")
+        list[str] | None, Option(metavar="FILE", help="A photo or a clip that shows the thing.")
     ] = None,
     unlike: Annotated[
-        list[str] | None, Option(metavar="FILE", help="A photo that does not show it.")
+        list[str] | None, Option(metavar="FILE", help="A photo or a clip that does not show it.")
     ] = None,
     method: Annotated[
         str | None, Option(metavar="NAME", help="{methods}; by default the saved one, or auto.")
@@ -116,7 +118,10 @@ def search(
         say(notice)
     if as_json:
         keys = [*JSON_KEYS, "part_boxes"] if is_split else JSON_KEYS
-        rows = [{key: getattr(hit, key) for key in keys} for hit in hits]
+        rows = [
+            {key: getattr(hit, key) for key in [*keys, *(CLIP_KEYS if hit.span else ())]}
+            for hit in hits
+        ]
         typer.echo(json.dumps(rows, default=str))
     else:
         for hit in hits:
@@ -125,6 +130,7 @@ def search(
 
 def _format_hit(hit: "Hit", with_date: bool) -> str:
     line = f"{hit.score:z5.2f}  {'match' if hit.is_match else '-':5}  {display_path(hit.path)}"
+    line += f"  {format_span(hit.span)}" if hit.span else ""
     day = str(hit.taken.date()) if hit.taken else "-"
     return f"{day:10}  {line}" if with_date else line
 

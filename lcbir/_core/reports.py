@@ -35,13 +35,13 @@ class AddReport:
     Attributes
     ----------
     added : int
-        New images.
+        New photos and clips.
     duplicates : int
-        Images that were in the collection already, under that name or another.
+        Photos and clips that were in the collection already, under that name or another.
     skipped : list of (str, str)
         The name of each file that could not be added, and the reason.
     unsupported : int
-        Videos.
+        Videos in a format that is not read, such as MXF.
     ignored : int
         Other files that are not images.
     missing : int
@@ -61,6 +61,10 @@ class AddReport:
     dropped : int
         Unmarked images that left the collection, because they lie in an export, or among another
         program's previews or snapshots.
+    clips : int
+        How many of the `added` are clips.
+    live_photos : int
+        Clips that count as one with their photo, as they are its moving half.
     """
 
     added: int = 0
@@ -76,14 +80,18 @@ class AddReport:
     warnings: list[tuple[str, str]] = field(default_factory=list)
     exports: list[str] = field(default_factory=list)
     dropped: int = 0
+    clips: int = 0
+    live_photos: int = 0
 
     def __str__(self) -> str:
         counts = {
+            "of them a clip" if self.clips == 1 else "of them clips": self.clips,
             "of them with a warning": len(self.warnings),
             "already there": self.duplicates,
             "paired as RAW and JPEG of one photo": self.paired,
+            "paired as the clip of a Live Photo": self.live_photos,
             "skipped": len(self.skipped),
-            "unsupported (video)": self.unsupported,
+            "unsupported (video format)": self.unsupported,
             "sidecar" if self.sidecars == 1 else "sidecars": self.sidecars,
             "not an image" if self.ignored == 1 else "not images": self.ignored,
             "missing from disk": self.missing,
@@ -113,6 +121,8 @@ class ExportReport:
     unchecked : list of (str, str)
         Each photo that matches a class of a data set but has no box of it, and that class. A
         detector would learn from it to miss the class, so by default it is among the `skipped`.
+    spans : int
+        How many of the `photos` are spans of clips.
     """
 
     photos: int = 0
@@ -122,9 +132,11 @@ class ExportReport:
     classes: list[str] = field(default_factory=list)
     val: int = 0
     unchecked: list[tuple[str, str]] = field(default_factory=list)
+    spans: int = 0
 
     def __str__(self) -> str:
-        photos, objects = pluralize(self.photos, "photo"), pluralize(self.objects, "object")
+        photos = count_photos_and(self.photos - self.spans, self.spans, "span")
+        objects = pluralize(self.objects, "object")
         held_out = f" ({self.val:,} for validation)" if self.val else ""
         classes = f" of {', '.join(map(repr, self.classes))}" if self.classes else ""
         left_out = f"; {len(self.skipped):,} left out" if self.skipped else ""
@@ -237,7 +249,7 @@ class CollectionSummary:
     name : str
         The name of its directory.
     photos : int
-        How many photos can be found.
+        How many photos can be found. Each kept frame of a clip counts as one, here and below.
     features : str
         "deep", "fine" or "classic".
     with_words : int or None
@@ -253,6 +265,8 @@ class CollectionSummary:
         `Collection.prepare`, reads those whose files it can reach.
     with_objects : int
         How many photos have candidate boxes that join the rankings; see `Collection.index_objects`.
+    clips, frames : int
+        How many clips it has, and how many of the `photos` are their kept frames.
     """
 
     name: str
@@ -265,6 +279,8 @@ class CollectionSummary:
     last_day: date | None
     unread_dates: int
     with_objects: int
+    clips: int
+    frames: int
 
 
 @dataclass(frozen=True)
@@ -309,6 +325,18 @@ class SearchSummary:
     reviewed: int
     found_by_page: list[int]
     waiting: int
+
+
+def count_photos_and(photos: int, others: int, noun: str) -> str:
+    """Return a number of photos, and of something else if there is any.
+
+    >>> [count_photos_and(*counts, "clip") for counts in [(2, 0), (2, 1), (0, 3)]]
+    ['2 photos', '2 photos and 1 clip', '3 clips']
+    """
+    if not others:
+        return pluralize(photos, "photo")
+    start = f"{pluralize(photos, 'photo')} and " if photos else ""
+    return start + pluralize(others, noun)
 
 
 def pluralize(count: int, noun: str, plural: str | None = None) -> str:

@@ -11,6 +11,9 @@ from segmentation.media import EXTENSIONS, RAW_EXTENSIONS
 
 # The formats that cameras write beside a RAW.
 DEVELOPED_EXTENSIONS = frozenset({"jpg", "jpeg", "heic", "heif", "hif"})
+CLIP_EXTENSIONS = frozenset("3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ts webm wmv".split())
+# The formats of a Live Photo's moving half.
+LIVE_EXTENSIONS = frozenset({"mov", "mp4"})
 # Google Takeout names a photo's JSON after it and this, cut to so many characters in all.
 TAKEOUT_ENDING = ".supplemental-metadata"
 TAKEOUT_STEM_LENGTH = 46
@@ -67,6 +70,18 @@ class Siblings:
         wanted = DEVELOPED_EXTENSIONS if extension in RAW_EXTENSIONS else RAW_EXTENSIONS
         return [other for other in self.list_namesakes(name) if get_extension(other) in wanted]
 
+    def list_stills(self, name: str) -> list[str]:
+        """Return the photos whose Live Photo a clip may be, by their names alone."""
+        if get_extension(name) not in LIVE_EXTENSIONS:
+            return []
+        namesakes = self.list_namesakes(name)
+        return [other for other in namesakes if get_extension(other) in DEVELOPED_EXTENSIONS]
+
+    def list_clips(self, name: str) -> list[str]:
+        """Return the clips that may be a photo's moving half, by their names alone."""
+        same_stem = self._by_stem.get(_get_stem(name), ())
+        return [other for other in same_stem if name in self.list_stills(other)]
+
     def list_sidecars(self, name: str) -> list[str]:
         """Return photo.jpg.xmp, and photo.xmp unless that is a namesake's, as a RAW's would be."""
         sidecars = self.list_xmp_files(name)
@@ -84,7 +99,7 @@ class Siblings:
         >>> Siblings(["a.jpg.json", "a.jpg.suppl(1).json"]).list_takeout_files("a(1).jpg")
         ['a.jpg.suppl(1).json']
         """
-        if not self._json_files or get_extension(name) not in EXTENSIONS:
+        if not self._json_files or get_extension(name) not in EXTENSIONS | CLIP_EXTENSIONS:
             return []
         stem, extension = os.path.splitext(name)
         parts = TAKEOUT_STEM.fullmatch(stem)

@@ -1,4 +1,4 @@
-"""Normalising the text that users type: the words of a query, and the name of a search."""
+"""Normalising the text that users type, and writing a clip's times for them."""
 
 import unicodedata
 from typing import Literal
@@ -24,6 +24,22 @@ def check_search_name(name: str) -> str:
             f"A search needs a name of 1 to {MAX_SEARCH_NAME} characters: give it one."
         )
     return name
+
+
+def format_time(seconds: float) -> str:
+    """Return a time within a clip as a player shows it, with tenths of a second.
+
+    >>> format_time(4.48), format_time(59.96), format_time(3725)
+    ('0:04.5', '1:00.0', '1:02:05.0')
+    """
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    start = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{start}:{tenths / 10:04.1f}"
+
+
+def format_span(span: tuple[float, float]) -> str:
+    """Return the start and the end of a part of a clip."""
+    return " to ".join(map(format_time, span))
 
 
 def _normalize(text: str, form: Literal["NFC", "NFKC"]) -> str:

@@ -76,8 +76,9 @@ class ArchivedProposals(BaseModel, from_attributes=True):
 class ArchivedMark(ArchivedProposals):
     """A mark, with the id and the name of its photo.
 
-    One that `repeats` another frame of its burst has no picture, and waits until a collection has
-    its photo. `earlier_ids` and `picture_key` find the photo if its metadata was edited.
+    One that `repeats` another frame of its burst or span has no picture, and waits until a
+    collection has its photo. `earlier_ids` and `picture_key` find the photo if its metadata was
+    edited.
     """
 
     id: Annotated[str, StringConstraints(pattern=IMAGE_ID)]

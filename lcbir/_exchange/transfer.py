@@ -12,7 +12,7 @@ from lcbir._core.errors import LcbirError
 from lcbir._core.files import hash_content, read_bytes
 from lcbir._core.progress import Progress
 from lcbir._core.text import MAX_SEARCH_NAME, check_search_name, normalize_words
-from lcbir._core.types import Feedback, Photo, Settings
+from lcbir._core.types import Feedback, Mark, Photo, Settings
 from lcbir._exchange.archive import (
     VERSION,
     ArchiveContents,
@@ -41,6 +41,9 @@ COPY_QUALITY = 90
 # What a name leaves free for a number such as " (2)".
 NUMBER_LETTERS = 10
 
+# The marks that a search learns from. Only their images go along as pictures.
+TrainingMarks = Mapping[int, Mark | None]
+
 
 class _ArrivingMark(NamedTuple):
     """A mark of an archive, on its way into a collection."""
@@ -50,9 +53,9 @@ class _ArrivingMark(NamedTuple):
     feedback: Feedback
 
 
-def pack_for_copy(store: Store, search: SavedSearch) -> SearchArchive:
+def pack_for_copy(store: Store, search: SavedSearch, taught: TrainingMarks) -> SearchArchive:
     """Return all of a search, for another collection on this machine."""
-    contents, photos = _pack(store, search, search.read_feedback())
+    contents, photos = _pack(store, search, search.read_feedback(), taught)
     withdrawn = _list_withdrawn(store)
     return SearchArchive(
         contents,
@@ -61,13 +64,13 @@ def pack_for_copy(store: Store, search: SavedSearch) -> SearchArchive:
     )
 
 
-def pack_for_sharing(store: Store, search: SavedSearch) -> SearchArchive:
+def pack_for_sharing(store: Store, search: SavedSearch, taught: TrainingMarks) -> SearchArchive:
     """Return a search for others: without metadata, and without what the user has withdrawn."""
     withdrawn = _list_withdrawn(store)
     feedback = {
         number: each for number, each in search.read_feedback().items() if number not in withdrawn
     }
-    contents, photos = _pack(store, search, feedback)
+    contents, photos = _pack(store, search, feedback, taught)
     return SearchArchive(contents, lambda image_id: _encode_pixels(store, photos[image_id]))
 
 
@@ -109,11 +112,14 @@ def _list_withdrawn(store: Store) -> set[int]:
 
 
 def _pack(
-    store: Store, search: SavedSearch, feedback: Mapping[int, Feedback]
+    store: Store, search: SavedSearch, feedback: Mapping[int, Feedback], taught: TrainingMarks
 ) -> tuple[ArchiveContents, dict[str, Photo]]:
     """Return the contents of a search with this feedback, and its marked photos by id."""
     marks = {number: each.mark for number, each in feedback.items() if each.mark}
-    training_marks = collapse_bursts(store, marks)
+    # A burst is collapsed anew, as the photo that stands for it may have been left out.
+    stills = store.clips.read_timeline().select_photos(list(marks)).tolist()
+    photo_marks = {number: marks[number] for number in stills}
+    training_marks = {**taught, **collapse_bursts(store, photo_marks)}
     originals = store.images.read_originals()
     photos, archived = {}, []
     for photo in store.images.read_photos(marks):
@@ -121,7 +127,7 @@ def _pack(
         key = make_picture_key(name, store.images.read_thumbnail(number))
         original = originals.get(number, Original(photo.id, key))
         photos[original.id] = photo
-        repeats = training_marks[number] is None
+        repeats = training_marks.get(number) is None
         archived.append(_archive_mark(original, name, feedback[number], repeats, photo))
     for image_id, picture_key, name, waiting in search.read_waiting_marks():
         archived.append(_archive_mark(Original(image_id, picture_key), name, waiting, repeats=True))
@@ -165,7 +171,9 @@ def _archive_mark(
 
 
 def _read_small_original(store: Store, photo: Photo) -> bytes:
-    """Return a photo's own file, unless it is large, or is upright only by a sidecar."""
+    """Return a photo's own file, unless it is large, a clip, or upright only by a sidecar."""
+    if photo.frame:
+        return _encode_pixels(store, photo)
     with suppress(LcbirError):
         original = read_bytes(photo.read_original())
         if (photo.external or len(original) <= MAX_ORIGINAL_BYTES) and not photo.orientation:
@@ -221,9 +229,12 @@ class _ImageFinder:
 
     @cached_property
     def _numbers_by_name(self) -> dict[str, list[int]]:
-        numbers = defaultdict(list)
+        numbers: dict[str, list[int]] = defaultdict(list)
+        timeline = self._store.clips.read_timeline()
         for label, number in self._store.files.list_labels():
-            numbers[label.rpartition("/")[2]].append(number)
+            numbers[label.rpartition("/")[2]] += (
+                timeline.list_frames(number) if timeline else [number]
+            )
         return numbers
 
 

@@ -13,13 +13,14 @@ from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.sidecars import OutsideMetadata
 from lcbir._core.types import Location, Upload
+from lcbir._ingest.clips import ClipIndexer
 from lcbir._ingest.edits import EditFinder
 from lcbir._ingest.extract import ExtractedImage, ImageFile, extract_features, list_required_models
 from lcbir._ingest.pairs import RawPairs
 from lcbir._ingest.pictures import find_turn, update_edited_image, update_image
 from lcbir._ingest.rescan import Rescan
 from lcbir._ingest.scan import Scanner, attribute_to_sources, list_source_labels
-from lcbir._ingest.skip_reasons import read_if_image
+from lcbir._ingest.skip_reasons import holds_clip, read_if_image
 from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.ignored_files import SkipKind, SkipReason
 from lcbir._storage.store import Store
@@ -50,6 +51,7 @@ class AddRun:
         self._rescan = Rescan(store)
         self._pairs = RawPairs(store, self._rescan, options)
         self._edits = EditFinder(store)
+        self._clips: list[SourceFile] = []
 
     def run(self, sources: Sequence[Path | Upload], allowed: Sequence[Path] | None) -> AddReport:
         """Index the sources, reading nothing outside the `allowed` folders if any are given."""
@@ -82,6 +84,8 @@ class AddRun:
                 else:
                     self._skip_as_paired(file)
             self._index(substitutes)
+            indexer = ClipIndexer(store, self._rescan, self._report, self._skip)
+            indexer.run(self._clips, self._options, self._progress)
         self._pairs.merge_separate_halves()
         self._report.dropped = self._rescan.drop_passed_over(scanner.passed_over)
         self._report.missing = self._rescan.finish(paths)
@@ -113,7 +117,10 @@ class AddRun:
     def _make_item(self, file: SourceFile) -> WorkItem[_LoadedFile] | None:
         loaded = self._load(file)
         if isinstance(loaded, SkipReason):
-            self._skip(file, loaded)
+            if holds_clip(file):
+                self._clips.append(file)
+            else:
+                self._skip(file, loaded)
             return None
         payload = loaded.image if self._needs_extraction(loaded) else None
         return WorkItem(loaded, payload, loaded.image.bytes_in_memory)
@@ -179,6 +186,8 @@ class AddRun:
                 self._report.removed += 1
             case SkipKind.PAIRED:
                 self._report.paired += 1
+            case SkipKind.LIVE_PHOTO:
+                self._report.live_photos += 1
 
     def _commit(self, finished: list[tuple[_LoadedFile, ExtractedImage | str | None]]) -> None:
         """Store a batch. Copies are written first, so that the transaction stays short."""

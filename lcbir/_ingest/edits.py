@@ -53,7 +53,7 @@ class EditFinder:
             has_file = not photo.external and photo.location.is_unchanged()
             is_other_shot = photo.taken and extracted.taken and photo.taken != extracted.taken
             can_share = not is_other_shot and photo.orientation == extracted.orientation
-            if photo.size == extracted.size and (can_share or not has_file):
+            if photo.size == extracted.size and not photo.frame and (can_share or not has_file):
                 return EditedImage(photo, is_copy=has_file)
         return None
 
@@ -70,6 +70,8 @@ class EditFinder:
 def find_edited_in_place(store: Store, path: Path, extracted: ExtractedImage) -> EditedImage | None:
     """Return the image that was indexed at a path, if the file there still has its pixels."""
     for photo in store.images.read_photos(filter(None, [store.files.find_number(path)])):
+        if photo.frame:
+            return None
         thumbnail = store.images.read_thumbnail(photo.number)
         if (photo.size, thumbnail) == (extracted.size, extracted.thumbnail):
             return EditedImage(photo)

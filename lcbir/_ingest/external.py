@@ -10,10 +10,18 @@ from lcbir._core.files import Content, hash_content, load_content, read_pixel_li
 from lcbir._core.paths import PathLike, display_path, parse_path
 from lcbir._core.siblings import Siblings
 from lcbir._core.sidecars import read_sidecars
-from lcbir._core.types import IMAGE_ID, Upload
+from lcbir._core.types import IMAGE_ID, ClipPart, Upload, hash_clip
 from lcbir._ingest.edits import find_edited_in_place
-from lcbir._ingest.extract import ExtractedImage, ImageFile, can_extract, extract_features
+from lcbir._ingest.extract import (
+    ExtractedImage,
+    ImageFile,
+    ImageSource,
+    can_extract,
+    extract_features,
+)
 from lcbir._ingest.pairs import list_true_twins
+from lcbir._ingest.skip_reasons import holds_clip
+from lcbir._ingest.source_files import SourceFile
 from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.store import Store
 from lcbir._workers.devices import translate_model_errors
@@ -54,7 +62,8 @@ def is_image_id(image: object) -> bool:
 def find_image_number(store: Store, image: PathLike | Upload) -> int | None:
     """Return the number of the image that an id names or a file holds, if it is stored.
 
-    A file that has gone means the image that it held. A RAW or a JPEG means its indexed twin.
+    A file that has gone means the image that it held. A RAW or a JPEG means its indexed twin. A
+    clip gives its first frame.
     """
     if is_image_id(image):
         number = store.images.find_number(str(image))
@@ -64,6 +73,8 @@ def find_image_number(store: Store, image: PathLike | Upload) -> int | None:
     path, _ = _get_path_and_label(image)
     if not os.path.exists(path) and (number := store.files.find_number(path)):
         return number
+    if _is_clip(image):
+        return _find_first_frame(store, path)
     if number := store.images.find_number(hash_content(load_content(path))):
         return number
     for twin in list_true_twins(path, Siblings.in_folder(path.parent)):
@@ -80,6 +91,10 @@ def resolve_image(
     if number is not None:
         return number
     path, label = _get_path_and_label(image)
+    if _is_clip(image):
+        raise LcbirError(
+            f"{label} is a clip that this collection lacks, or that has changed: add it first."
+        )
     outside = read_sidecars(path, Siblings.in_folder(path.parent))
     file = ImageFile(load_content(path), outside.orientation)
     external = extract_external(store, inference, file, label)
@@ -99,6 +114,14 @@ def extract_external(
 ) -> ExternalImage:
     """Extract one file's features in this process, to match the collection's. Nothing is stored."""
     version = store.feature_versions.read_current()
+    extracted = extract_here(version, inference, file, label)
+    return ExternalImage(hash_content(file.content), label, file.content, version, extracted)
+
+
+def extract_here(
+    version: FeatureVersion, inference: Inference, file: ImageSource, label: str
+) -> ExtractedImage:
+    """Extract one image's features in this process, or raise an error that names its label."""
     if not can_extract(version):
         raise LcbirError(
             f"{label} cannot be compared with regions from another version of lcbir: run "
@@ -108,7 +131,41 @@ def extract_external(
         (outcome,) = extract_features([file], version, read_pixel_limit(), inference)
     if isinstance(outcome, str):
         raise LcbirError(f"{label} cannot be an example: {outcome}.")
-    return ExternalImage(hash_content(file.content), label, file.content, version, outcome)
+    return outcome
+
+
+def resolve_frames(store: Store, number: int, part: ClipPart) -> list[int]:
+    """Return the images that a user means by a `part`, which names the image `number`.
+
+    A clip's path means all of its frames, and a frame's id that one, unless a span or a time is
+    given. The frame at the time comes last.
+    """
+    timeline, name = store.clips.read_timeline(), display_path(part.image)
+    spans = [part.span] if part.span else []
+    spans += [] if part.time is None else [(part.time, part.time)]
+    if not spans:
+        return [number] if is_image_id(part.image) else timeline.list_frames(number)
+    if timeline.get_clip(number) is None:
+        raise LcbirError(f"{name} is a photo, which has no times: leave out the span and the time.")
+    found = [timeline.list_frames(number, span) for span in spans]
+    if not all(found):
+        _, end = timeline.get_span(timeline.list_frames(number))
+        raise LcbirError(f"{name} has nothing at that time: give seconds from 0 to below {end:g}.")
+    return [*sorted(set(found[0]) - set(found[-1])), *found[-1]]
+
+
+def _is_clip(image: PathLike | Upload) -> bool:
+    path, label = _get_path_and_label(image)
+    return os.path.isfile(path) and holds_clip(
+        SourceFile(label, lambda: path.open("rb"), 0, is_named=True)
+    )
+
+
+def _find_first_frame(store: Store, path: Path) -> int | None:
+    for photo in store.images.read_photos(filter(None, [store.files.find_number(path)])):
+        if any(each.path == path and each.is_unchanged() for each in photo.locations):
+            return photo.number
+    return next(iter(store.clips.list_frames(hash_clip(path))), None)
 
 
 def _get_path_and_label(image: PathLike | Upload) -> tuple[Path, str]:

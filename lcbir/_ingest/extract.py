@@ -10,11 +10,12 @@ from PIL import Image
 
 from lcbir._core.files import Content, explain_read_error
 from lcbir._core.threads import single_threaded
-from lcbir._core.types import Location
+from lcbir._core.types import Location, Photo
 from lcbir._storage.descriptors import ImageFeatures, PackedDescriptor, pack_labels, unpack_labels
 from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.fingerprints import compute_fingerprint
 from lcbir._storage.store import Store
+from lcbir._workers.devices import WorkerOptions
 from lcbir._workers.passes import TransientReason
 from segmentation.extractors import EXTRACTORS, Extractor, Regions, StoredRegions
 from segmentation.extractors.descriptors import DESCRIPTORS, select_descriptors
@@ -40,6 +41,32 @@ class ImageFile(NamedTuple):
     def bytes_in_memory(self) -> int:
         """How much memory it holds while it waits for a worker."""
         return len(self.content) if isinstance(self.content, bytes) else 0
+
+
+class DecodedFrame(NamedTuple):
+    """A clip's frame for a worker, which then needs no access to the clip."""
+
+    picture: Picture
+    orientation: None = None
+
+    @property
+    def bytes_in_memory(self) -> int:
+        """How much memory it holds while it waits for a worker."""
+        return 4 * self.picture.image.width * self.picture.image.height
+
+
+ImageSource = ImageFile | DecodedFrame
+
+
+def load_stored_image(
+    photo: Photo, options: WorkerOptions | None = None, side: int = WORKING_SIDE
+) -> ImageSource:
+    """Return a stored image for the workers of `options`, or for this process, to see at `side`."""
+    if photo.frame:
+        with photo.open_clip() as reader:
+            return DecodedFrame(reader.read_picture(photo.frame.time, side))
+    content = photo.read_original()
+    return ImageFile(options.make_sendable(content) if options else content, photo.orientation)
 
 
 class ThumbnailAndLabels(NamedTuple):
@@ -119,7 +146,7 @@ def list_required_models(version: FeatureVersion) -> list[ModelFiles]:
 
 
 def extract_features(
-    files: Sequence[ImageFile], version: FeatureVersion, max_pixels: int, inference: Inference
+    files: Sequence[ImageSource], version: FeatureVersion, max_pixels: int, inference: Inference
 ) -> list[ExtractedImage | str]:
     """Return what to store for each file, or the reason that it gives nothing, in order."""
     decoded = [decode_file(file, max_pixels) for file in files]
@@ -156,8 +183,10 @@ def _pair_versions(version: FeatureVersion) -> list[tuple[int, int]]:
     return [(part.version if part else UNKNOWN_VERSION, stored) for part, stored in parts]
 
 
-def decode_file(file: ImageFile, max_pixels: int, side: int = WORKING_SIDE) -> Picture | str:
+def decode_file(file: ImageSource, max_pixels: int, side: int = WORKING_SIDE) -> Picture | str:
     """Return a file's reduced, upright picture, or the reason that it has none."""
+    if isinstance(file, DecodedFrame):
+        return file.picture
     try:
         return decode(file.content, side, max_pixels, file.orientation)
     except NoMemoryError as error:

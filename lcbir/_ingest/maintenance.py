@@ -9,15 +9,17 @@ from lcbir._core.errors import DamagedFeaturesError, LcbirError, UnwritableError
 from lcbir._core.files import read_pixel_limit
 from lcbir._core.progress import Progress
 from lcbir._core.types import Photo
-from lcbir._ingest.external import ExternalImage, extract_external
+from lcbir._ingest.external import extract_here
 from lcbir._ingest.extract import (
     ExtractedImage,
     ImageFile,
     can_extract,
     extract_features,
     list_required_models,
+    load_stored_image,
 )
 from lcbir._ingest.pictures import update_image
+from lcbir._storage.feature_versions import FeatureVersion
 from lcbir._storage.migrations.backfill import run_backfills
 from lcbir._storage.skipped_files import FileProblem
 from lcbir._storage.store import Store
@@ -65,12 +67,12 @@ def _try_repair(store: Store, inference: Inference, number: int) -> None:
 
 def _repair(store: Store, inference: Inference, photo: Photo) -> None:
     """Replace an image's features with new ones, which are kept only if they can be read back."""
-    image = _extract_from_file_or_thumbnail(store, inference, photo)
-    version = image.feature_version
+    version = store.feature_versions.read_current()
+    extracted = _extract_from_file_or_thumbnail(store, inference, version, photo)
     with store.transaction():
         if store.feature_versions.read_current().number != version.number:
             return  # every image has just been given other features
-        store.descriptors.overwrite(version, photo.number, image.extracted.features)
+        store.descriptors.overwrite(version, photo.number, extracted.features)
         try:
             store.descriptors.read_labels(version, photo.number)
             for name in version.descriptors:
@@ -82,14 +84,12 @@ def _repair(store: Store, inference: Inference, photo: Photo) -> None:
 
 
 def _extract_from_file_or_thumbnail(
-    store: Store, inference: Inference, photo: Photo
-) -> ExternalImage:
-    label = photo.location.label
+    store: Store, inference: Inference, version: FeatureVersion, photo: Photo
+) -> ExtractedImage:
     with suppress(LcbirError):
-        original = ImageFile(photo.read_original(), photo.orientation)
-        return extract_external(store, inference, original, label)
+        return extract_here(version, inference, load_stored_image(photo), photo.title)
     thumbnail = ImageFile(store.images.read_thumbnail(photo.number))
-    return extract_external(store, inference, thumbnail, label)
+    return extract_here(version, inference, thumbnail, photo.title)
 
 
 def _reextract_photos(
@@ -111,7 +111,7 @@ def _reextract_photos(
 
     def make_item(photo: Photo) -> WorkItem[Photo] | None:
         try:
-            file = ImageFile(photo.read_original(), photo.orientation)
+            file = load_stored_image(photo)
         except LcbirError:
             return None
         return WorkItem(photo, file, file.bytes_in_memory)

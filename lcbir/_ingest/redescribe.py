@@ -12,6 +12,7 @@ from lcbir._ingest.extract import (
     ImageFile,
     extract_features,
     list_required_models,
+    load_stored_image,
     make_feature_version,
 )
 from lcbir._ingest.pictures import update_picture
@@ -64,7 +65,7 @@ class RedescribeRun:
         if number not in self._unreadable:
             with suppress(LcbirError):
                 (photo,) = self._store.images.read_photos([number])
-                file = ImageFile(options.make_sendable(photo.read_original()), photo.orientation)
+                file = load_stored_image(photo, options)
                 return WorkItem(number, file, file.bytes_in_memory)
         self._unreadable.add(number)
         # Features that were made in the same way from the file are better than a thumbnail's.

@@ -14,11 +14,16 @@ from lcbir._storage.store import Store
 def remove(store: Store, images: Iterable[PathLike], folder: PathLike | None, missing: bool) -> int:
     """Remove some images, a folder's, and those whose files are missing. Return how many left.
 
-    Nothing is removed unless all that is named is found.
+    Nothing is removed unless all that is named is found. A frame takes its whole clip along.
     """
     if missing not in (True, False):
         raise LcbirError(f"missing is {missing!r}: pass True or False.")
-    named = [_find_named_image(store, image) for image in images]
+    timeline = store.clips.read_timeline()
+    named = [
+        number
+        for image in images
+        for number in timeline.list_frames(_find_named_image(store, image))
+    ]
     folder_label = None if folder is None else resolve_folder(store, folder)
     if folder is not None and folder_label is None:
         raise LcbirError(

@@ -11,7 +11,7 @@ from lcbir._storage.ignored_files import IgnoredFile, SkipKind, SkipReason
 from lcbir._storage.store import Store
 
 # Raise this when lcbir reads files that it did not, so that rescans try them again.
-READER_VERSION = 2
+READER_VERSION = 3
 
 
 class Rescan:
@@ -26,6 +26,7 @@ class Rescan:
         self._reader_signature = f"{READER_VERSION} {read_pixel_limit()}"
         self._indexed = store.files.read_all()
         self._ignored = store.ignored_files.read_all()
+        self._unfinished = set(store.clips.list_unfinished_frames())
         self._unvisited_paths = {*self._indexed, *self._ignored}
         self._visited_images: set[int] = set()
         self._newly_ignored: dict[str, IgnoredFile] = {}
@@ -46,9 +47,11 @@ class Rescan:
         return str(file.path) in self._indexed
 
     def is_indexed_and_unchanged(self, file: SourceFile) -> bool:
-        """Tell whether a file and its sidecar are unchanged since it gave a photo."""
+        """Tell whether a file and its sidecar are unchanged since all of it was indexed."""
         indexed = self._indexed.get(str(file.path))
-        return indexed is not None and indexed.signature == file.signature
+        if indexed is None or indexed.image in self._unfinished:
+            return False
+        return indexed.signature == file.signature
 
     def had_sidecar(self, file: SourceFile) -> bool:
         """Tell whether a file had a sidecar when it was indexed. See `Location.signature`."""
@@ -105,7 +108,9 @@ class Rescan:
         # The user may have asked for such a folder, or for one within it.
         added = (os.path.join(source, "") for source in self._store.sources.read_all())
         wanted = tuple(source for source in added if source.startswith(prefixes))
-        marked = set(self._store.images.list_marked())
+        timeline = self._store.clips.read_timeline()
+        marks = timeline.group(self._store.images.list_marked())
+        marked = {number for first, *_ in marks for number in timeline.list_frames(first)}
         return self._store.files.unlink(
             Path(path)
             for path in self._unvisited_paths & self._indexed.keys()
@@ -133,5 +138,5 @@ class Rescan:
 
     def _make_signature(self, file: SourceFile) -> str:
         """Return what changes when a file that gave no photo should be tried again."""
-        twin_signature = file.twin.signature if file.twin else ""
-        return f"{file.signature} {self._reader_signature} {twin_signature}"
+        partner = file.twin or file.still
+        return f"{file.signature} {self._reader_signature} {partner.signature if partner else ''}"

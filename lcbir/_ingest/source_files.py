@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
+from lcbir._core.files import explain_read_error
 from lcbir._core.private_folders import EXPORT_HEADER_BYTES, EXPORT_TABLES
 from lcbir._core.reports import AddReport
 from lcbir._core.siblings import Siblings, get_extension
@@ -17,10 +18,16 @@ from lcbir._core.sidecars import (
     parse_sidecars,
 )
 
+CHUNK_BYTES = 2**22
+
+
+class UnreadableFileError(Exception):
+    """A file could not be read. The message is a clause to follow its name."""
+
 
 @dataclass(frozen=True)
 class SourceFile:
-    """A file that may be an image: in a folder, in a zip, or uploaded.
+    """A file that may be an image or a clip: in a folder, in a zip, or uploaded.
 
     Attributes
     ----------
@@ -42,6 +49,8 @@ class SourceFile:
         Its XMP sidecar, and its JSON from Google Takeout.
     twin : SourceFile or None
         The RAW of a JPEG's name, or the JPEG of a RAW's. It may show another picture.
+    still : SourceFile or None
+        The photo of a clip's name. The two may make a Live Photo.
     """
 
     label: str
@@ -54,6 +63,15 @@ class SourceFile:
     sidecar: "SourceFile | None" = None
     takeout: "SourceFile | None" = None
     twin: "SourceFile | None" = None
+    still: "SourceFile | None" = None
+
+    def read_chunks(self) -> Iterator[bytes]:
+        """Yield its content a part at a time, or raise `UnreadableFileError`."""
+        try:
+            with self.open() as stream:
+                yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
+        except Exception as error:  # a damaged zip member fails in a dozen ways
+            raise UnreadableFileError(explain_read_error(error)) from error
 
     def read_outside_metadata(self) -> OutsideMetadata:
         """Return what its sidecars and its name say of its photo."""
@@ -76,11 +94,14 @@ class CompanionFinder:
         sidecar = self._find_first(self._siblings.list_sidecars(name))
         twin = self._find_first(self._siblings.list_twins(name))
         takeout = self._find_first(self._siblings.list_takeout_files(name))
-        if not (sidecar or takeout or twin):
+        still = self._find_first(self._siblings.list_stills(name))
+        if not (sidecar or takeout or twin or still):
             return file
         signatures = (part.signature if part else "" for part in (file, sidecar, takeout))
         signature = " ".join(signatures).rstrip()
-        return replace(file, signature=signature, sidecar=sidecar, takeout=takeout, twin=twin)
+        return replace(
+            file, signature=signature, sidecar=sidecar, takeout=takeout, twin=twin, still=still
+        )
 
     def _find_first(self, names: list[str]) -> SourceFile | None:
         return next(filter(None, map(self._find_file, names)), None)

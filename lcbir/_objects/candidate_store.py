@@ -14,7 +14,7 @@ from lcbir._core.files import read_pixel_limit
 from lcbir._core.progress import Progress
 from lcbir._core.threads import single_threaded
 from lcbir._core.types import Photo
-from lcbir._ingest.extract import ImageFile, decode_file
+from lcbir._ingest.extract import ImageSource, decode_file, load_stored_image
 from lcbir._objects.candidates import WINDOWS, Candidates, extract_candidates
 from lcbir._objects.networks import crop_window, read_window
 from lcbir._objects.windows import WHOLE_PHOTO
@@ -103,7 +103,7 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
     def make_item(number: int) -> WorkItem[Photo] | None:
         for photo in store.images.read_photos([number]):
             try:
-                file = ImageFile(options.make_sendable(photo.read_original()), photo.orientation)
+                file = load_stored_image(photo, options, PICTURE_SIDE)
             except LcbirError as error:
                 failures.append(str(error))
             else:
@@ -114,7 +114,7 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
         with store.transaction():
             for photo, outcome in finished:
                 if isinstance(outcome, str):
-                    failures.append(f"{photo.location.label}: {outcome}.")
+                    failures.append(f"{photo.title}: {outcome}.")
                 else:
                     thumbnail = store.images.read_thumbnail(photo.number)
                     store.candidates.write(photo.number, thumbnail, WHOLE_IMAGE, outcome)
@@ -135,7 +135,7 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
 
 
 def _extract_from_files(
-    files: Sequence[tuple[ImageFile, tuple[int, int]]], inference: Inference
+    files: Sequence[tuple[ImageSource, tuple[int, int]]], inference: Inference
 ) -> list[PackedCandidates | str]:
     """Return the candidates of each file and its stored size, or the reason that it has none."""
     decoded = [_decode_as_stored(file, size) for file, size in files]
@@ -145,7 +145,7 @@ def _extract_from_files(
     return [outcome if isinstance(outcome, str) else next(extracted) for outcome in decoded]
 
 
-def _decode_as_stored(file: ImageFile, size: tuple[int, int]) -> Picture | str:
+def _decode_as_stored(file: ImageSource, size: tuple[int, int]) -> Picture | str:
     max_pixels = max(read_pixel_limit(), size[0] * size[1])
     picture = decode_file(file, max_pixels, min(PICTURE_SIDE, max(size)))
     if isinstance(picture, Picture) and picture.size != size:

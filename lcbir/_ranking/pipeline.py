@@ -6,6 +6,7 @@ import numpy as np
 
 from lcbir._index.index import Index
 from lcbir._ranking.detections import WithDetections, add_pseudo_marks, find_confidences
+from lcbir._ranking.moments import find_moments
 from lcbir._ranking.parts.combination import COMBINED_THRESHOLD, Combination
 from lcbir._ranking.parts.objects import ObjectSource, PartMargins, reorder_by_objects
 from lcbir._ranking.parts.queries import split_query
@@ -21,6 +22,7 @@ def rank(index: Index, query: Query, images: np.ndarray, objects: ObjectSource |
     """Rank a collection's `images`, given by their numbers in ascending order, for a query."""
     unmarked = index.select_indexed(images, query.marks)
 
+    query = find_moments(index, query)
     readers = [EvidenceReader(index, meaning) for meaning in query.meanings]
     confidences = find_confidences(query.feedback)
     scorable = np.intersect1d(unmarked, list(confidences)).tolist() if confidences else []

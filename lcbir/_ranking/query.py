@@ -10,6 +10,7 @@ from lcbir._index.duplicates.bursts import collapse_bursts
 from lcbir._ranking.methods import METHODS, RankingMethod
 from lcbir._ranking.text.meaning import Meaning, interpret
 from lcbir._ranking.text.parse import parse_words
+from lcbir._ranking.training_set import SpanMark
 from lcbir._storage.store import Store
 from segmentation.models import Inference
 
@@ -24,7 +25,8 @@ class Query:
         Each marked image's number and its mark, the oldest first.
     training_marks : mapping
         The same, with None for an image that teaches nothing: a frame of a burst that another of
-        its frames stands for, or one whose mark is about another part.
+        its frames stands for, or one whose mark is about another part. Of a marked span, one frame
+        has a `SpanMark`.
     settings : Settings
         The method, its parameters, the words and any threshold of the user's.
     meanings : tuple of Meaning
@@ -74,4 +76,19 @@ def build_query(
     )
     marked = np.fromiter(marks, int)
     outside = frozenset(marked[~np.isin(marked, store.images.list_indexed())].tolist())
-    return Query(marks, collapse_bursts(store, marks), settings, meanings, feedback, outside)
+    return Query(marks, make_training_marks(store, marks), settings, meanings, feedback, outside)
+
+
+def make_training_marks(store: Store, marks: Mapping[int, Mark]) -> dict[int, Mark | None]:
+    """Return the marks to train on, so that a marked burst or span counts as one photo."""
+    timeline = store.clips.read_timeline()
+    photos = {number: marks[number] for number in timeline.select_photos(list(marks)).tolist()}
+    training_marks = dict.fromkeys(marks) | collapse_bursts(store, photos)
+    for frames in timeline.group_marks({n: marks[n] for n in marks if n not in photos}):
+        mark = marks[frames[0]]
+        if boxed := [number for number in frames if mark.relevant and marks[number].objects]:
+            training_marks |= {number: marks[number] for number in boxed}
+        else:
+            middle = frames[len(frames) // 2]  # until the moment has been found
+            training_marks[middle] = SpanMark(mark.relevant, image=mark.image, frames=tuple(frames))
+    return training_marks

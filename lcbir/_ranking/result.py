@@ -79,6 +79,10 @@ class Ranking:
         """Tell of each of some scored images whether it is a match."""
         return np.asarray((scored.scores >= self.threshold) | np.isin(scored.numbers, self.carried))
 
+    def has_match(self, number: int) -> bool:
+        """Tell whether one image is a match."""
+        return len(self.select_matches(np.array([number]))) > 0
+
     def select_matches(self, images: np.ndarray) -> np.ndarray:
         """Return those of some images that are matches, in the order given."""
         scored = self.score(images)

@@ -1,6 +1,7 @@
 """What the methods learn from: the marked images' bags, and the collection behind them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -20,10 +21,23 @@ MAX_BAGS = 48
 NEWEST_MARKS = 12
 # Multiples of this spread evenly over the unit interval, whichever numbers they are of.
 GOLDEN_RATIO = (5**0.5 - 1) / 2
+# A long span repeats itself, so its bag takes only the frames that differ most, and of their
+# regions again those that differ most.
+MAX_SPAN_FRAMES = 32
+MAX_SPAN_INSTANCES = 256
+
+
+@dataclass(frozen=True)
+class SpanMark(Mark):
+    """The mark of consecutive `frames`, which make one bag. It lies on one that stands for all."""
+
+    frames: tuple[int, ...] = ()
 
 
 class TrainingSet:
     """The bags of a query's marked images. A bag is an image's regions, one in each row.
+
+    The bag of a `SpanMark` has regions of all its frames.
 
     Parameters
     ----------
@@ -75,10 +89,15 @@ class TrainingSet:
         }
         self.positives: list[np.ndarray] = []
         self.prior: list[np.ndarray] = []
+        self._spans = {n: mark.frames for n, mark in used.items() if isinstance(mark, SpanMark)}
         chosen = self._subsample(numbers[is_relevant])
         for number, bag in zip(chosen, index.get_bags(chosen), strict=True):
             self._add_positive(number, bag)
-        self.negatives = index.get_bags(self._subsample(numbers[~is_relevant]))
+        chosen = self._subsample(numbers[~is_relevant])
+        self.negatives = [
+            self._join_frames(number)[0] if number in self._spans else bag
+            for number, bag in zip(chosen, index.get_bags(chosen), strict=True)
+        ]
         self.background = [bag for number, bag in index.background.items() if number not in marks]
 
     @property
@@ -117,9 +136,27 @@ class TrainingSet:
             for weights in self.weigh_objects(number):
                 self.positives.append(normalize(weights @ bag)[None])
                 self.prior.append(np.ones(1))
+            return
+        if number in self._spans:
+            bag, centrality = self._join_frames(number)
         else:
-            self.positives.append(bag)
-            self.prior.append(self._compute_prior(number, bag))
+            centrality = self.index.read_region_map(number).centrality
+        self.positives.append(bag)
+        self.prior.append(self._compute_prior(bag, centrality))
+
+    def _join_frames(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the bag of the span that a frame stands for, and each instance's centrality."""
+        index = self.index
+        frames = np.array([number, *(frame for frame in self._spans[number] if frame != number)])
+        frames = frames[index.has(frames)]
+        frames = frames[_select_varied(index.get_whole_vectors(frames), 1, MAX_SPAN_FRAMES)]
+        bags = index.get_bags(frames)
+        centrality = np.concatenate(
+            [index.read_region_map(each).centrality for each in frames.tolist()]
+        )
+        instances = np.vstack(bags)
+        rows = _select_varied(instances, len(bags[0]), MAX_SPAN_INSTANCES)
+        return instances[rows], centrality[rows]
 
     def _subsample(self, numbers: np.ndarray) -> list[int]:
         """Keep the newest, then those with objects, then an even draw that a mark hardly changes.
@@ -130,9 +167,24 @@ class TrainingSet:
         older.sort(key=lambda number: (number not in self.objects, number * GOLDEN_RATIO % 1))
         return sorted([*newest, *older][:MAX_BAGS])
 
-    def _compute_prior(self, number: int, bag: np.ndarray) -> np.ndarray:
-        centrality = self.index.read_region_map(number).centrality
+    def _compute_prior(self, bag: np.ndarray, centrality: np.ndarray) -> np.ndarray:
         if self.text_direction is None:
             return centrality
         scores = (bag @ self.text_direction).astype(float)
         return np.asarray(centrality * np.exp((scores - scores.max()) / TEXT_TEMPERATURE))
+
+
+def _select_varied(vectors: np.ndarray, n_first: int, count: int) -> list[int]:
+    """Return the first rows, and then always the one that is least like those, up to `count`.
+
+    >>> _select_varied(np.array([[1, 0], [0.8, 0.6], [0, 1], [0.6, 0.8]]), 1, 2)
+    [0, 2]
+    """
+    if len(vectors) <= count:
+        return list(range(len(vectors)))
+    chosen = list(range(n_first))
+    similarity = (vectors @ vectors[:n_first].T).max(axis=1)
+    while len(chosen) < count:
+        chosen.append(int(similarity.argmin()))
+        similarity = np.maximum(similarity, vectors @ vectors[chosen[-1]])
+    return chosen

@@ -9,7 +9,7 @@ from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.search_backend import SearchBackend
 from lcbir._core.paths import DATABASE
 from lcbir._core.progress import Progress
-from lcbir._core.reports import AddReport, LabelReport
+from lcbir._core.reports import AddReport, LabelReport, count_photos_and
 from lcbir._core.types import Photo, Upload
 from lcbir._ingest.external import find_image_number
 from lcbir._review.search import DEFAULT_NAME, AppSearch
@@ -139,6 +139,17 @@ class AppCollection(Collection):
     def list_descriptors(self) -> list[str]:
         """Return the names of the descriptors that a search can match by, the default first."""
         return self.backend.indexes.list_descriptors()
+
+    def has_clips(self) -> bool:
+        """Tell whether any clip's frame is stored."""
+        return bool(self.backend.store.clips.read_timeline())
+
+    def describe_contents(self) -> str:
+        """Return how many photos and clips it has, in words."""
+        store = self.backend.store
+        timeline, images = store.clips.read_timeline(), store.images.list_indexed()
+        n_clips = timeline.count_clips(images) if timeline else 0
+        return count_photos_and(len(timeline.select_photos(images)), n_clips, "clip")
 
     def list_folders(self) -> list[str]:
         """Return the folders, uploads and zips that hold photos, as they are displayed."""

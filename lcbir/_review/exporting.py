@@ -45,7 +45,9 @@ def plan_search_export(
 ) -> ExportPlan:
     """Plan an export of the tab's search, under its filter and in its order."""
     for_training = export_format.kind == "dataset"
-    options = SelectionOptions(which, top, review.filter, review.order, for_training)
+    options = SelectionOptions(
+        which, top, review.filter, review.order, for_training, unit=export_format.unit
+    )
 
     def make_classes(progress: Progress) -> list[ExportClass]:
         search, needs_ranking = review.search.backend, which != "marked"

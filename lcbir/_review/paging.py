@@ -1,18 +1,18 @@
-"""Laying photos out in pages of tiles. A burst, a run of nearly identical frames, is one tile."""
+"""Laying photos out in pages of tiles. A burst of nearly identical photos is one, as is a span."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 import numpy as np
 
 from lcbir._core.types import Mark, Photo
 from lcbir._index.duplicates.bursts import propose_burst_frames, split_into_bursts
 from lcbir._ranking.result import Ranking
+from lcbir._ranking.spans import MAX_SCORE_SPREAD, Group, SpanFinder, fill_page, make_span_finder
 from lcbir._storage.store import Store
 from segmentation.vectors import normalize
 
-# A frame whose score differs this much from that of the one on top goes on another tile.
-MAX_SCORE_SPREAD = 0.25
 # A burst's frames score alike, so a large collection looks for them only this far down the ranking.
 BURST_SEARCH_DEPTH = 200
 # An overview starts with this many photos that are unlike each other, which is a page.
@@ -40,6 +40,10 @@ class Paginator:
     find_nearby : callable, optional
         Given a count, returns the images among which the first so many look for the rest of their
         bursts. By default that is all of them.
+    spans : SpanFinder, optional
+        What joins a clip's frames. By default it goes by `score`.
+    is_match : callable, optional
+        Tells whether an image is a match. If it is given, no clip floods a page: see `fill_page`.
     """
 
     def __init__(
@@ -50,8 +54,14 @@ class Paginator:
         find_first: Callable[[int], np.ndarray],
         score: Callable[[np.ndarray], np.ndarray] = np.zeros_like,
         find_nearby: Callable[[int], np.ndarray] | None = None,
+        spans: SpanFinder | None = None,
+        is_match: Callable[[int], bool] | None = None,
     ) -> None:
         self._store = store
+        self._timeline = store.clips.read_timeline()
+        self._spans = spans or SpanFinder(self._timeline, np.sort(images), score)
+        self._is_match = is_match
+        self._passed_over: list[Group] = []
         self._page_size = page_size
         self.images = images
         self._find_first = find_first
@@ -64,8 +74,8 @@ class Paginator:
     @property
     def page_count(self) -> int:
         """The number of pages. It may fall as later pages are laid out, if they hold bursts."""
-        remaining = math.ceil((len(self.images) - len(self._placed)) / self._page_size)
-        return max(1, len(self._pages) + remaining)
+        remaining = len(self.images) - len(self._placed) + len(self._passed_over)
+        return max(1, len(self._pages) + math.ceil(remaining / self._page_size))
 
     def list_tiles(self, page_count: int | None = None) -> list[list[int]]:
         """Return the images of each tile that has been laid out, on all pages or the first few."""
@@ -82,21 +92,39 @@ class Paginator:
         bursts = ([photos[number] for number in tile if number in photos] for tile in tiles)
         return [burst for burst in bursts if burst]
 
-    def _lay_out_next(self) -> list[list[int]]:
-        tiles: list[list[int]] = []
-        while len(tiles) < self._page_size and len(leaders := self._find_unplaced()):
-            nearby = self._find_nearby(len(self._placed) + self._page_size)
-            proposals = propose_burst_frames(self._store, leaders, nearby)
-            for leader, proposed in zip(leaders.tolist(), proposals, strict=True):
-                if leader not in self._placed and len(tiles) < self._page_size:
-                    tiles.append(self._make_tile(leader, proposed))
-                    self._placed.update(tiles[-1])
-        return tiles
+    def _lay_out_next(self) -> list[Group]:
+        if self._is_match is None:
+            return list(islice(self._generate_tiles(), self._page_size))
+        earlier = iter(self._passed_over)
+        tiles = chain(earlier, self._generate_tiles())
+        page, passed_over = fill_page(tiles, self._page_size, self._timeline, self._is_match)
+        self._passed_over = [*passed_over, *earlier]
+        return page
 
-    def _find_unplaced(self) -> np.ndarray:
-        """Return the next page's worth of images that are on no tile yet."""
-        first = self._find_first(len(self._placed) + self._page_size)
-        return np.asarray(first[~np.isin(first, list(self._placed))][: self._page_size])
+    def _generate_tiles(self) -> Iterator[Group]:
+        """Yield the tiles of the images that are on none yet, in order."""
+        placed_before = len(self._placed)
+        # Spans may use up many images for few tiles, so each batch is larger than the last.
+        while len(leaders := self._find_unplaced(len(self._placed) - placed_before)):
+            is_frame = self._timeline.has(leaders)
+            nearby = self._find_nearby(len(self._placed) + len(leaders))
+            nearby = self._timeline.select_photos(nearby)
+            proposals = propose_burst_frames(self._store, leaders[~is_frame], nearby)
+            for leader, is_span in zip(leaders.tolist(), is_frame.tolist(), strict=True):
+                proposed = None if is_span else next(proposals)
+                if leader not in self._placed:
+                    if proposed is None:
+                        tile = self._spans.find(leader, self._placed)
+                    else:
+                        tile = self._make_tile(leader, proposed)
+                    self._placed.update(tile)
+                    yield tile
+
+    def _find_unplaced(self, extra: int) -> np.ndarray:
+        """Return the next page's worth of images that are on no tile yet, and some `extra`."""
+        count = self._page_size + (extra if self._timeline else 0)
+        first = self._find_first(len(self._placed) + count)
+        return np.asarray(first[~np.isin(first, list(self._placed))][:count])
 
     def _make_tile(self, leader: int, proposed: np.ndarray) -> list[int]:
         """Return an image, and the `proposed` frames that go beneath it, the best first."""
@@ -144,15 +172,25 @@ def paginate_ranking(
     def find_nearby(count: int) -> np.ndarray:
         return ranking.find_near_best(candidates, count + BURST_SEARCH_DEPTH)
 
+    spans = make_span_finder(store.clips.read_timeline(), ranking, candidates)
+    if by_date:
+        return Paginator(store, page_size, candidates, find_first, score, spans=spans)
     return Paginator(
-        store, page_size, candidates, find_first, score, None if by_date else find_nearby
+        store, page_size, candidates, find_first, score, find_nearby, spans, ranking.has_match
     )
 
 
 def paginate_marked(
-    store: Store, page_size: int, photos: Sequence[Photo], marks: Mapping[int, Mark]
+    store: Store,
+    page_size: int,
+    photos: Sequence[Photo],
+    marks: Mapping[int, Mark],
+    ranking: Ranking | None,
 ) -> Paginator:
-    """Lay out marked photos, the relevant ones first. No tile holds both kinds."""
+    """Lay out marked photos, the relevant ones first. No tile holds both kinds.
+
+    A span has a frame with objects on top, or else the moment that a `ranking` has found.
+    """
     relevant = [number for number, mark in marks.items() if mark.relevant]
     numbers = np.array([photo.number for photo in photos], int)
     order = numbers[np.argsort(~np.isin(numbers, relevant), kind="stable")]
@@ -160,7 +198,14 @@ def paginate_marked(
     def score(frames: np.ndarray) -> np.ndarray:
         return np.isin(frames, relevant).astype(int)
 
-    return Paginator(store, page_size, order, lambda count: order[:count], score)
+    taught = ranking.query.training_marks if ranking else {}
+
+    def prefer(frames: np.ndarray) -> np.ndarray:
+        preferences = [2 * bool(marks[n].objects) + bool(taught.get(n)) for n in frames.tolist()]
+        return np.asarray(np.multiply(preferences, MAX_SCORE_SPREAD / 4))
+
+    spans = SpanFinder(store.clips.read_timeline(), np.sort(order), prefer, score)
+    return Paginator(store, page_size, order, lambda count: order[:count], score, spans=spans)
 
 
 def paginate_overview(

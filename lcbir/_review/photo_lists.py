@@ -54,8 +54,12 @@ def list_mistakes(collection: AppCollection, name: str, mistakes: Sequence[Mista
 def list_unfinished(
     collection: AppCollection, unchecked: Iterable[tuple[str, str]], classes: Sequence[int]
 ) -> PhotoList:
-    """Return the photos that match a class and lack its box, given as (photo's label, class)."""
-    numbers = dict(collection.backend.store.files.list_labels())
+    """Return the photos that match a class and lack its box, given as (photo's title, class)."""
+    store = collection.backend.store
+    numbers = dict(store.files.list_labels())
+    indexed = store.images.list_indexed()
+    frames = store.images.read_photos(indexed[store.clips.read_timeline().has(indexed)].tolist())
+    numbers |= {frame.title: frame.number for frame in frames}
     lacking = defaultdict(list)
     for label, class_name in unchecked:
         if label in numbers:

@@ -25,8 +25,16 @@ class BrowserModel(BaseModel):
         return self.model_dump(mode="json", by_alias=True)
 
 
+class FrameInfo(BrowserModel):
+    """A kept frame's `clip`, and the seconds of that which it stands for."""
+
+    clip: str
+    time: float
+    end: float
+
+
 class PhotoInfo(BrowserModel):
-    """What the browser needs to fetch and label a photo."""
+    """What the browser needs to fetch and label a photo, or a `frame` of a clip."""
 
     id: str
     label: str
@@ -34,10 +42,12 @@ class PhotoInfo(BrowserModel):
     orientation: int
     is_missing: bool
     taken: str | None
+    frame: FrameInfo | None
 
     @classmethod
     def from_photo(cls, photo: Photo, **fields: Any) -> Self:
         """Describe a photo. `fields` are those that a subclass adds."""
+        frame = photo.frame
         return cls(
             id=photo.id,
             label=photo.location.label,
@@ -45,6 +55,7 @@ class PhotoInfo(BrowserModel):
             orientation=photo.orientation or 0,
             is_missing=photo.missing,
             taken=photo.taken.isoformat(" ", "minutes") if photo.taken else None,
+            frame=FrameInfo(clip=frame.clip_id, time=frame.time, end=frame.end) if frame else None,
             **fields,
         )
 
@@ -58,6 +69,8 @@ class PartOutline(BrowserModel):
 
 class Tile(PhotoInfo):
     """A photo in the grid, with the `outline` of its highlight and the rest of its `burst`.
+
+    The tile of a span has its best frame on top, and the others as its `burst`.
 
     If the words want several things, `part_outlines` has the highlight of each. In a list, it has a
     `note`, and perhaps a `doubted` box.

@@ -413,6 +413,9 @@ class ReviewState:
         return VIEWS[self.view](context)
 
     def _outline_witnesses(self, ranking: Ranking) -> dict[str, str | None]:
-        relevant = [number for number, mark in ranking.query.marks.items() if mark.relevant]
-        photos = self.collection.backend.store.images.read_photos(relevant[-STRIP_OUTLINES:])
+        store, query = self.collection.backend.store, ranking.query
+        relevant = [number for number, mark in query.marks.items() if mark.relevant]
+        stills = set(store.clips.read_timeline().select_photos(relevant).tolist())
+        shown = [number for number in relevant if number in stills or query.training_marks[number]]
+        photos = store.images.read_photos(shown[-STRIP_OUTLINES:])
         return outline_highlights(ranking, photos)

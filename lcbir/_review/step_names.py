@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from lcbir._core.reports import pluralize
+from lcbir._core.text import format_span
 from lcbir._core.types import NO_FEEDBACK, Feedback, Photo
 
 
@@ -13,10 +14,14 @@ def describe_step(
     if not photos:
         return "a change of words"
     if len(photos) > 1:
-        return pluralize(len(photos), "mark")
+        frames = [photo.frame for photo in photos if photo.frame]
+        if len(frames) < len(photos) or len({frame.clip_id for frame in frames}) > 1:
+            return pluralize(len(photos), "mark")
+        span = min(frame.time for frame in frames), max(frame.end for frame in frames)
+        return f"a change to {photos[0].location.label.rpartition('/')[2]}, {format_span(span)}"
     (photo,) = photos
     change = _name_change(*(each.get(photo.number, NO_FEEDBACK) for each in (before, after)))
-    return f"{change} {photo.location.label.rpartition('/')[2]}"
+    return f"{change} {photo.title.rpartition('/')[2]}"
 
 
 def _name_change(before: Feedback, after: Feedback) -> str:

@@ -61,6 +61,16 @@ def make_scored_tiles(bursts: Bursts, ranking: Ranking) -> list[Tile]:
     return [make_tile(top, rest) for top, *rest in bursts]
 
 
+def make_frame_tiles(frames: Sequence[Photo], ranking: Ranking | None) -> list[Tile]:
+    """Return a tile without a highlight for each frame, with its score if it has one."""
+    fields: dict[int, dict[str, object]] = {}
+    if ranking:
+        scored = ranking.score(np.array([frame.number for frame in frames], int))
+        columns = (each.tolist() for each in (*scored, ranking.is_match(scored)))
+        fields = {n: {"score": s, "is_match": match} for n, s, match in zip(*columns, strict=True)}
+    return [Tile.from_photo(frame, **fields.get(frame.number, {})) for frame in frames]
+
+
 def outline_highlights(ranking: Ranking, photos: Iterable[Photo]) -> dict[str, str | None]:
     """Map the id of each photo that the ranking knows to its highlight, at a tile's size.
 

@@ -157,7 +157,7 @@ class MarkedView(GridView):
         if context.by_date:
             photos.sort(key=Photo.get_sort_date)
         marks = context.search.backend.saved.read_marks()
-        self._paginator = paginate_marked(self._store, PAGE_SIZE, photos, marks)
+        self._paginator = paginate_marked(self._store, PAGE_SIZE, photos, marks, context.ranking)
         self.listed = self._paginator.images
 
     def make_page(self, page: int) -> ViewPage:

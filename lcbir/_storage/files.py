@@ -22,7 +22,7 @@ UNINDEX_IF_NO_FILE = """
 
 
 class IndexedFile(NamedTuple):
-    """The number of the image that a file held, and the file's signature when it was read."""
+    """The image that a file held, or its clip's first, and its signature when it was read."""
 
     image: int
     signature: str
@@ -30,6 +30,9 @@ class IndexedFile(NamedTuple):
 
 class FileTable:
     """The files that hold the indexed images. An image is indexed for as long as it has one.
+
+    A file holds one photo, or all the kept frames of a clip. Where a method gives one image for a
+    clip, that is the first.
 
     A file's *label* is the name that is shown for it: its path, or for a member of a zip or an
     upload, the name that it came under.
@@ -42,14 +45,16 @@ class FileTable:
     def find_number(self, path: Path) -> int | None:
         """Return the number of the image that was indexed at a path."""
         number: int | None = self._database.fetch_value(
-            "SELECT image FROM files WHERE path = ?", [self._originals.encode_path(path)]
+            "SELECT min(image) FROM files WHERE path = ?", [self._originals.encode_path(path)]
         )
         return number
 
     def read_all(self) -> dict[str, IndexedFile]:
         """Return every file, by its path as text."""
         directory = self._database.path.parent
-        rows = self._database.fetch_rows("SELECT path, image, signature FROM files")
+        rows = self._database.fetch_rows(
+            "SELECT path, min(image), signature FROM files GROUP BY path"
+        )
         return {
             os.path.join(directory, os.fsdecode(stored_path)): IndexedFile(number, signature)
             for stored_path, number, signature in rows
@@ -57,12 +62,16 @@ class FileTable:
 
     def list_labels(self) -> list[tuple[str, int]]:
         """Return every file's label, with the number of its image."""
-        return self._database.fetch_rows("SELECT label, image FROM files")
+        return self._database.fetch_rows(
+            "SELECT label, min(image) FROM files GROUP BY path ORDER BY min(rowid)"
+        )
 
     def list_dates(self) -> list[tuple[str, datetime]]:
-        """Return the label of every file whose photo has a date, with that date."""
+        """Return the label of every file whose photo has a date, with the `Photo.moment`."""
         rows = self._database.fetch_rows(
-            "SELECT files.label, taken FROM files JOIN images ON number = image WHERE taken > ''"
+            "SELECT files.label, coalesce(datetime(taken, CAST(time AS INTEGER) || ' seconds'), "
+            "taken) FROM files JOIN images ON number = image LEFT JOIN frames USING (image) "
+            "WHERE taken > ''"
         )
         return [(label, datetime.fromisoformat(taken)) for label, taken in rows]
 
@@ -98,7 +107,8 @@ class FileTable:
 
     def list_paths_under(self, folder: str) -> list[Path]:
         """Return the files under a folder, which is given by its label."""
-        return [self._originals.decode_path(path) for _, _, path in self._read_under(folder)]
+        stored_paths = dict.fromkeys(path for _, _, path in self._read_under(folder))
+        return [self._originals.decode_path(path) for path in stored_paths]
 
     def list_paths_of(self, numbers: Iterable[int]) -> list[Path]:
         """Return the files of these images, the last that was linked first."""
@@ -106,17 +116,22 @@ class FileTable:
             f"SELECT path FROM files WHERE image {IN_NUMBERS} ORDER BY rowid DESC",
             [encode_numbers(numbers)],
         )
-        return [self._originals.decode_path(path) for path in stored_paths]
+        return [self._originals.decode_path(path) for path in dict.fromkeys(stored_paths)]
 
     def link(self, number: int, location: Location) -> bool:
-        """Note that a file holds an image, and return whether that made the image indexed."""
-        stored_path = self._originals.encode_path(location.path)
+        """Note that a file holds one image alone, and return whether that made it indexed."""
         with self._database.transaction():
             if self.find_number(location.path) != number:
                 self.unlink([location.path], "replaced")
+            return self.add(number, location)
+
+    def add(self, number: int, location: Location) -> bool:
+        """Note that a file holds an image among others, and return whether that made it indexed."""
+        stored_path = self._originals.encode_path(location.path)
+        with self._database.transaction():
             self._database.execute(
                 "INSERT INTO files (path, image, label, signature) VALUES (?, ?, ?, ?) "
-                "ON CONFLICT (path) DO UPDATE SET label = excluded.label, "
+                "ON CONFLICT (path, image) DO UPDATE SET label = excluded.label, "
                 "signature = excluded.signature",
                 [stored_path, number, location.label, location.signature],
             )
@@ -137,7 +152,7 @@ class FileTable:
     def unlink(
         self, paths: Iterable[Path], state: Literal["removed", "replaced"] = "removed"
     ) -> int:
-        """Forget files, and return how many images that left without one. Those get `state`."""
+        """Forget files, and count the photos and clips that are left without one, in `state`."""
         unindexed = 0
         with self._database.transaction():
             for stored_path in map(self._originals.encode_path, paths):
@@ -146,12 +161,13 @@ class FileTable:
                 )
                 if not rows:
                     continue
-                label, number = rows[0]
                 self._database.execute("DELETE FROM files WHERE path = ?", [stored_path])
                 self._originals.release([stored_path])
-                unindexed += self._database.execute(
-                    UNINDEX_IF_NO_FILE, [state, stored_path, label, number]
-                )
+                changes = [
+                    self._database.execute(UNINDEX_IF_NO_FILE, [state, stored_path, label, number])
+                    for label, number in rows
+                ]
+                unindexed += any(changes)
         return unindexed
 
     def _read_under(self, folder: str | None) -> list[tuple[int, str, bytes]]:

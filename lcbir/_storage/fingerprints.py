@@ -8,8 +8,8 @@ from PIL import Image
 
 from lcbir._core.errors import StaleError
 from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
+from segmentation.changes import normalize_frames
 from segmentation.media import UnreadableImageError, decode
-from segmentation.vectors import normalize
 
 # A fingerprint is the image reduced to this many pixels a side, with a byte for each colour.
 SIDE = 8
@@ -24,12 +24,6 @@ def compute_fingerprint(image: Image.Image) -> bytes:
     """Return an image's fingerprint: a vector of length 127, as signed bytes."""
     pixels = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BOX), np.float32)
     return np.asarray(np.rint(127 * normalize_frames(pixels[None])), np.int8).tobytes()
-
-
-def normalize_frames(frames: np.ndarray) -> np.ndarray:
-    """Return a unit row for each frame. A little of the mean stays, so blank ones compare too."""
-    centred = frames - 0.9 * frames.mean(axis=(1, 2), keepdims=True) + 2
-    return normalize(centred.reshape(len(frames), -1))
 
 
 class FingerprintTable:

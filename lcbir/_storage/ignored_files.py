@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
 from typing import NamedTuple
 
 from lcbir._storage.database import Database
@@ -18,6 +19,7 @@ class SkipKind(Enum):
     NOT_AN_IMAGE = "ignored"
     REMOVED = "removed"
     PAIRED = "paired"
+    LIVE_PHOTO = "live photo"
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,11 @@ class IgnoredFileTable:
             os.fsdecode(path): IgnoredFile(signature, SkipReason(SkipKind(kind), detail))
             for path, signature, kind, detail in rows
         }
+
+    def is_live_photo(self, path: Path) -> bool:
+        """Tell whether a file was found to be the moving half of a Live Photo."""
+        sql = "SELECT 1 FROM ignored_files WHERE path = ? AND kind = ?"
+        return bool(self._database.fetch_value(sql, [os.fsencode(path), SkipKind.LIVE_PHOTO.value]))
 
     def update(self, forget: Iterable[str], add: Mapping[str, IgnoredFile]) -> None:
         """Forget some paths and then add others, in one transaction."""

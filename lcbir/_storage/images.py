@@ -19,7 +19,7 @@ import numpy as np
 
 from lcbir._core.errors import StaleError
 from lcbir._core.files import hash_content
-from lcbir._core.types import Location, Photo
+from lcbir._core.types import KeptFrame, Location, Photo
 from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 from lcbir._storage.originals import Originals
 from lcbir._storage.searches.feedback import FeedbackTable, decode_feedback
@@ -120,6 +120,7 @@ class ImageTable:
             f"FROM images WHERE number {IN_NUMBERS}",
             [encode_numbers(numbers)],
         )
+        frames = self._read_frames(numbers)
         photos = {}
         for number, image_id, width, height, path, label, state, taken, orientation, ids in rows:
             files = locations.get(number) or [Location(self._originals.decode_path(path), label)]
@@ -132,6 +133,7 @@ class ImageTable:
                 taken=datetime.fromisoformat(taken) if taken else None,
                 orientation=orientation,
                 earlier_ids=tuple((ids or "").split()),
+                frame=frames.get(number),
             )
         return [photos[number] for number in numbers if number in photos]
 
@@ -262,20 +264,23 @@ class ImageTable:
         )
 
     def exclude(self, numbers: Iterable[int]) -> None:
-        """Have rescans leave out these images, wherever they turn up."""
+        """Have rescans leave out these images, or their clips, wherever they turn up."""
         self._database.execute(
             "INSERT OR IGNORE INTO excluded_images "
             f"SELECT id FROM images WHERE number {IN_NUMBERS} "
-            f"UNION SELECT id FROM earlier_ids WHERE image {IN_NUMBERS}",
-            [encode_numbers(numbers)] * 2,
+            "AND number NOT IN (SELECT image FROM frames) "
+            f"UNION SELECT id FROM earlier_ids WHERE image {IN_NUMBERS} "
+            f"UNION SELECT id FROM clips JOIN frames ON clip = number WHERE image {IN_NUMBERS}",
+            [encode_numbers(numbers)] * 3,
         )
 
     def readmit(self, number: int) -> None:
         """Take back an image's exclusion."""
         self._database.execute(
             "DELETE FROM excluded_images WHERE id IN (SELECT id FROM images WHERE number = ? "
-            "UNION SELECT id FROM earlier_ids WHERE image = ?)",
-            [number, number],
+            "UNION SELECT id FROM earlier_ids WHERE image = ? "
+            "UNION SELECT id FROM clips JOIN frames ON clip = number WHERE image = ?)",
+            [number] * 3,
         )
 
     def is_excluded(self, image_id: str) -> bool:
@@ -333,6 +338,14 @@ class ImageTable:
             location = Location(self._originals.decode_path(stored_path), label, signature)
             locations.setdefault(number, []).append(location)
         return locations
+
+    def _read_frames(self, numbers: list[int]) -> dict[int, KeptFrame]:
+        rows = self._database.fetch_rows(
+            "SELECT image, id, time, until FROM frames JOIN clips ON number = clip "
+            f"WHERE image {IN_NUMBERS}",
+            [encode_numbers(numbers)],
+        )
+        return {number: KeptFrame(*frame) for number, *frame in rows}
 
     def _read_saved_cutoff(self) -> int:
         return int(self._database.read_setting("sample_cutoff") or 0)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from lcbir._core.files import Content, hash_content, write_atomically
+from lcbir._core.files import Content, hash_content, stage_atomically, write_atomically
 from lcbir._core.paths import MAX_EXTENSION_LENGTH, MAX_STEM_BYTES, sanitize_name
 from lcbir._core.types import Location
 from lcbir._storage.database import Database
@@ -19,6 +19,8 @@ COPY_PATH = re.compile(rb"originals/[0-9a-f]{2}/[0-9a-f]{14}-[0-9a-f]{8}/[^/]+")
 MAX_WINDOWS_PATH = 259
 # ...but never to less than this.
 MIN_STEM_BYTES = 8
+# What a clip is called while it is copied. A kill may leave one, which goes with its folder.
+PARTIAL_COPY = ".part"
 # Copies are deleted this many to a transaction, so that a mark can be saved in between.
 DELETE_BATCH = 500
 
@@ -51,16 +53,21 @@ class Originals:
 
     def save_copy(self, image_id: str, content: Content, label: str) -> Location:
         """Write a file into the collection, under its hash, so that no name can lead elsewhere."""
-        checksum = zlib.crc32(label.encode())
-        folder = self._directory / f"originals/{image_id[:2]}/{image_id[2:16]}-{checksum:08x}"
-        room = MAX_WINDOWS_PATH - len(str(folder)) - MAX_EXTENSION_LENGTH - 1
-        name = sanitize_name(
-            label.rpartition("/")[2], min(MAX_STEM_BYTES, max(room, MIN_STEM_BYTES))
-        )
-        # A copy that is there keeps its name, even if the collection's path has another length now.
-        path = next(folder.glob("[!.]*"), folder / name)
+        path = self._choose_path(image_id, label)
         if not path.exists() or hash_content(path) != image_id:
             write_atomically(path, content, durable=True)
+        return Location(path, label)
+
+    def save_clip(self, clip_id: str, chunks: Iterable[bytes], label: str) -> Location:
+        """Write a clip as `save_copy` does. It is deleted again unless a row comes to name it."""
+        path = self._choose_path(clip_id, label)
+        self.release([self.encode_path(path)])
+        if not path.exists() or hash_content(path) != clip_id:
+            with (
+                stage_atomically(path, durable=True, temporary_name=PARTIAL_COPY) as temporary,
+                temporary.open("wb") as file,
+            ):
+                file.writelines(chunks)
         return Location(path, label)
 
     def release(self, stored_paths: Iterable[bytes]) -> None:
@@ -87,10 +94,21 @@ class Originals:
             if COPY_PATH.fullmatch(self.encode_path(path)):
                 _delete_copy(path)
 
+    def _choose_path(self, image_id: str, label: str) -> Path:
+        checksum = zlib.crc32(label.encode())
+        folder = self._directory / f"originals/{image_id[:2]}/{image_id[2:16]}-{checksum:08x}"
+        room = MAX_WINDOWS_PATH - len(str(folder)) - MAX_EXTENSION_LENGTH - 1
+        name = sanitize_name(
+            label.rpartition("/")[2], min(MAX_STEM_BYTES, max(room, MIN_STEM_BYTES))
+        )
+        # A copy that is there keeps its name, even if the collection's path has another length now.
+        return next(folder.glob("[!.]*"), folder / name)
+
 
 def _delete_copy(path: Path) -> None:
     """Delete a copy, and its folders up to `originals` as far as that leaves them empty."""
     with suppress(OSError):
         path.unlink(missing_ok=True)
+        path.with_name(PARTIAL_COPY).unlink(missing_ok=True)
         for folder in path.parents[:3]:
             folder.rmdir()

@@ -15,6 +15,7 @@ from lcbir._core.paths import DATABASE
 from lcbir._core.private_folders import is_clutter
 from lcbir._core.progress import Progress, hold_lock
 from lcbir._storage.candidates import CandidateTable
+from lcbir._storage.clips import ClipTable
 from lcbir._storage.connections import Statement
 from lcbir._storage.database import Database
 from lcbir._storage.descriptors import DescriptorTable
@@ -56,6 +57,8 @@ class Store:
     ----------
     images, files, originals
         The distinct images, the files that hold them, and the copies that the collection keeps.
+    clips
+        Which images are the kept frames of clips.
     feature_versions, descriptors, fingerprints, candidates
         What was extracted from the images.
     searches, splits
@@ -73,6 +76,7 @@ class Store:
         self.originals = Originals(self.database)
         self.images = ImageTable(self.database, self.originals)
         self.files = FileTable(self.database, self.originals)
+        self.clips = ClipTable(self.database, self.originals)
         self.feature_versions = FeatureVersionTable(self.database)
         self.descriptors = DescriptorTable(self.database)
         self.fingerprints = FingerprintTable(self.database, self.images.read_thumbnail)

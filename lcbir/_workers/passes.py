@@ -15,6 +15,7 @@ The *outcome* of an item is one of:
 Reasons are returned and not raised, so that a bad file costs none of the others in its batch.
 """
 
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -85,8 +86,8 @@ class ImagePass(Generic[Key]):
         Its name in progress reports.
     items : iterable of WorkItem or None
         Read lazily. None stands for an image that turned out to need nothing, not even a commit.
-    total : int
-        The number of `items`.
+    total : int or None
+        The number of `items`, or None if that is not known in advance.
     work : callable
         `work(payloads, inference=...)` runs in a worker, so it must be picklable. It returns a
         list with a result or a reason for each payload.
@@ -99,15 +100,15 @@ class ImagePass(Generic[Key]):
 
     stage: str
     items: Iterable[WorkItem[Key] | None]
-    total: int
+    total: int | None
     work: Callable[..., list[Any]]
     models: Sequence[ModelFiles]
     commit: Callable[[list[tuple[Key, Any]]], None]
 
     def run(self, options: WorkerOptions, progress: Progress) -> None:
         """Do the work. If it is stopped by an error, the outcomes so far are still committed."""
-        if self.total:
-            workers = options.start(self.models, self.total, progress)
+        if self.total != 0:
+            workers = options.start(self.models, self.total or sys.maxsize, progress)
             _PassRunner(self, workers, progress).run()
 
 
@@ -158,6 +159,8 @@ class _PassRunner:
         """Yield the items that have a payload, in batches, and account for the others."""
         batch: list[WorkItem[Any]] = []
         for item in self._pass.items:
+            while self._in_flight and self._in_flight[0].future.done():
+                self._collect_oldest()
             self._report_progress()
             if item is None:
                 self._n_done += 1
@@ -231,7 +234,7 @@ class _PassRunner:
         if time.monotonic() - self._committed_at > COMMIT_SECONDS:
             self._commit()
         stage = self._pass.stage if self._pool.has_workers() else WAITING
-        self._progress(stage, self._n_done, self._pass.total)
+        self._progress(stage, self._n_done, self._pass.total or 0)
 
     def _commit(self) -> None:
         # The list is emptied first, so that a commit which fails is not made again on the way out.

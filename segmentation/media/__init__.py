@@ -4,8 +4,15 @@ Each file type has a module in `decoders/`. The modules here do what is common t
 """
 
 from segmentation.media._comparison import show_same_picture
-from segmentation.media._dates import choose_date, has_time, read_date_taken, read_xmp_date
+from segmentation.media._dates import (
+    choose_date,
+    has_time,
+    parse_date,
+    read_date_taken,
+    read_xmp_date,
+)
 from segmentation.media._errors import NoMemoryError, UnreadableImageError
+from segmentation.media._hdr import ColourCoding
 from segmentation.media._header import read_orientation, read_stored_size
 from segmentation.media._metadata import Metadata, read_metadata
 from segmentation.media._orientation import (
@@ -16,7 +23,7 @@ from segmentation.media._orientation import (
     turn_image,
     turn_points,
 )
-from segmentation.media._picture import Picture, decode, encode
+from segmentation.media._picture import Picture, decode, encode, render
 from segmentation.media._xmp import XMP_NAMESPACES, read_xmp_values
 from segmentation.media.decoders import (
     EXTENSIONS,
@@ -32,6 +39,7 @@ __all__ = [
     "SIGNATURE_BYTES",
     "TURNS",
     "XMP_NAMESPACES",
+    "ColourCoding",
     "Metadata",
     "NoMemoryError",
     "Picture",
@@ -42,6 +50,7 @@ __all__ = [
     "fit_size",
     "has_time",
     "looks_like_image",
+    "parse_date",
     "read_date_taken",
     "read_metadata",
     "read_orientation",
@@ -49,6 +58,7 @@ __all__ = [
     "read_xmp_date",
     "read_xmp_orientation",
     "read_xmp_values",
+    "render",
     "show_same_picture",
     "swaps_axes",
     "turn_between",

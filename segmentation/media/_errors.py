@@ -26,6 +26,9 @@ class UnreadableImageError(ValueError):
 class NoMemoryError(UnreadableImageError):
     """Memory ran out. The file may be intact, and is worth another try."""
 
+    def __init__(self, message: str = NO_MEMORY_MESSAGE) -> None:
+        super().__init__(message)
+
 
 def make_unsupported_error(feature: str) -> UnreadableImageError:
     """Return the error for a file that may be intact, but uses a `feature` that no decoder has."""
@@ -38,12 +41,12 @@ def translate_error(error: Exception) -> UnreadableImageError:
     """Return a library's error as one of ours, by its type wherever the type tells."""
     cause = " ".join(str(error).split())[:MAX_CAUSE_LENGTH] or type(error).__name__
     if isinstance(error, MemoryError):
-        return NoMemoryError(NO_MEMORY_MESSAGE)
+        return NoMemoryError()
     if isinstance(error, UnidentifiedImageError):
         return UnreadableImageError("its header cannot be understood; save it as JPEG or PNG")
     # This comes before ImportError, since loading a codec can also fail for lack of memory.
     if OUT_OF_MEMORY_WORDS.search(cause):
-        return NoMemoryError(NO_MEMORY_MESSAGE)
+        return NoMemoryError()
     if isinstance(error, NotImplementedError | ImportError):
         return make_unsupported_error(cause)
     # A TypeError that says "not supported" is Python's own, about a value from a damaged header.

@@ -86,7 +86,7 @@ def decode(
         file.seek(0)
         request = DecodeRequest(max_side, max_pixels, locks)
         try:
-            picture = _render(decoder.load(file, request), request, orientation)
+            picture = render(decoder.load(file, request), request, orientation)
         except UnreadableImageError:
             raise
         except Exception as error:  # the libraries raise nearly every built-in type
@@ -101,7 +101,7 @@ def encode(image: Image.Image, file_format: str, **options: Any) -> bytes:
     return buffer.getvalue()
 
 
-def _render(frame: Frame, request: DecodeRequest, orientation: int | None) -> Picture:
+def render(frame: Frame, request: DecodeRequest, orientation: int | None) -> Picture:
     """Make a decoder's frame upright, reduce it, and convert it to sRGB."""
     turn = turn_between(frame.applied_orientation, orientation or frame.orientation)
     size = frame.size[::-1] if swaps_axes(turn) else frame.size

@@ -14,7 +14,7 @@ from lcbir._bench.storage import get_benchmark_folder
 from lcbir._core.filters import Filter
 from lcbir._core.paths import parse_path
 from lcbir._core.progress import Progress, no_progress
-from lcbir._core.types import Mark, Settings
+from lcbir._core.types import ClipPart, Mark, Settings
 from lcbir._exchange.labels import LabelledPhotos
 from lcbir._workers.devices import WorkerOptions
 from segmentation.extractors import EXTRACTORS
@@ -41,7 +41,8 @@ class PhotoIndex:
         """Return the best unmarked photos, and save nothing."""
         backend = self._backend
         settings = backend.derive_settings(Settings(), words=words, method=method)
-        relevant_first = sorted(marks.items(), key=lambda pair: not pair[1].relevant)
+        changes = [(ClipPart(image_id), mark) for image_id, mark in marks.items()]
+        relevant_first = sorted(changes, key=lambda pair: not pair[1].relevant)
 
         def find_hits() -> Sequence[Hit]:
             ranking = backend.rank_unsaved(relevant_first, settings, no_progress)

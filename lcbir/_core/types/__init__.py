@@ -14,10 +14,19 @@ from lcbir._core.types.marks import (
     Mistake,
     Object,
     ObjectSource,
+    Span,
     check_box,
     make_mark,
 )
-from lcbir._core.types.photos import IMAGE_ID, Location, Photo, Upload
+from lcbir._core.types.photos import (
+    IMAGE_ID,
+    ClipPart,
+    KeptFrame,
+    Location,
+    Photo,
+    Upload,
+    hash_clip,
+)
 from lcbir._core.types.reading import QueryPart, Reading
 from lcbir._core.types.settings import Settings, Threshold
 
@@ -27,7 +36,9 @@ __all__ = [
     "NO_FEEDBACK",
     "OUTLINE",
     "Box",
+    "ClipPart",
     "Feedback",
+    "KeptFrame",
     "Location",
     "Mark",
     "Mistake",
@@ -37,8 +48,10 @@ __all__ = [
     "QueryPart",
     "Reading",
     "Settings",
+    "Span",
     "Threshold",
     "Upload",
     "check_box",
+    "hash_clip",
     "make_mark",
 ]

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 # (x0, y0, x1, y1), in fractions of the upright image.
 Box = tuple[float, float, float, float]
+# The seconds at which a part of a clip starts and ends.
+Span = tuple[float, float]
 ObjectSource = Literal["predicted", "confirmed", "drawn"]
 # Imported detections that score less are left out. It is the usual threshold for MegaDetector 5.
 MIN_DETECTION_SCORE = 0.2
@@ -114,6 +116,8 @@ class Mark:
     complete : bool
         Whether the `objects` are all that the photo has. If so, no others are predicted in it, and
         the search learns that the rest of the photo is not the thing.
+    span : (float, float) or None
+        In a clip, the seconds that the mark covers. `image` is then its first frame.
 
     Examples
     --------
@@ -125,6 +129,7 @@ class Mark:
     objects: tuple[Object, ...] = ()
     image: str = field(default="", compare=False)
     complete: bool = False
+    span: Span | None = field(default=None, compare=False)
 
     @property
     def boxes(self) -> tuple[Box, ...]:

@@ -1,10 +1,14 @@
 """Photos, and the files that hold them."""
 
 import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import (
@@ -15,12 +19,19 @@ from lcbir._core.files import (
     read_pixel_limit,
     translate_read_errors,
 )
+from lcbir._core.paths import PathLike, display_path
+from lcbir._core.text import format_time
+from lcbir._core.types.marks import Span
 
 if TYPE_CHECKING:
     from PIL import Image
 
-# The pattern of an image's id, which is the SHA-256 of its file.
+    from segmentation.video import ClipReader
+
+# The pattern of an image's id, which is the SHA-256 of its file, or of its clip's and its time.
 IMAGE_ID = "^[0-9a-f]{64}$"
+# A clip takes long to hash, and is read once for each frame, so this many hashes are remembered.
+CACHED_CLIP_HASHES = 64
 
 
 @dataclass(frozen=True)
@@ -51,9 +62,25 @@ class Location:
         return self.signature.partition(" ")[0] == make_file_signature(status)
 
 
+class KeptFrame(NamedTuple):
+    """An image's place in its clip: it stands for the seconds from its `time` to its `end`."""
+
+    clip_id: str
+    time: float
+    end: float
+
+
+class ClipPart(NamedTuple):
+    """A photo or a clip as a user names it, and perhaps a `span` of the clip or a `time` in it."""
+
+    image: PathLike
+    span: Span | None = None
+    time: float | None = None
+
+
 @dataclass(frozen=True)
 class Photo:
-    """One distinct image, with every file that it has been seen in.
+    """One distinct image, a photo or a clip's kept frame, with every file that it has been seen in.
 
     Attributes
     ----------
@@ -74,6 +101,8 @@ class Photo:
         The EXIF orientation that a sidecar gives, which takes the place of the file's.
     earlier_ids : tuple of str
         The ids that it had before its file's metadata was edited. A copy may still have one.
+    frame : KeptFrame or None
+        Its place in its clip. The `locations` and the date are then the clip's.
     """
 
     number: int
@@ -84,6 +113,7 @@ class Photo:
     taken: datetime | None = field(default=None, compare=False)
     orientation: int | None = None
     earlier_ids: tuple[str, ...] = field(default=(), compare=False)
+    frame: KeptFrame | None = field(default=None, compare=False)
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -104,12 +134,25 @@ class Photo:
         """Whether none of its files exists."""
         return not os.path.exists(self.location.path)
 
+    @property
+    def title(self) -> str:
+        """What a message calls it: its file's label, and a frame's time."""
+        label = self.location.label
+        return f"{label} at {format_time(self.frame.time)}" if self.frame else label
+
+    @property
+    def moment(self) -> datetime | None:
+        """When it was taken, which for a frame is later than the start of its clip."""
+        if self.taken and self.frame and self.taken.year < datetime.max.year:
+            return self.taken + timedelta(seconds=int(self.frame.time))
+        return self.taken
+
     def get_sort_date(self) -> datetime:
         """Return the key that sorts photos by date, those with none last."""
-        return self.taken or datetime.max
+        return self.moment or datetime.max
 
     def read_original(self) -> Content:
-        """Return the image's file, from any location that still holds what was indexed."""
+        """Return its file or its clip's, from any location that still holds what was indexed."""
         errors = []
         for location in dict.fromkeys([self.location, *self.locations]):
             try:
@@ -122,6 +165,9 @@ class Photo:
         """Return the upright image, reduced to at most `side` pixels a side."""
         from segmentation.media import UnreadableImageError, decode
 
+        if self.frame:
+            with self.open_clip() as reader:
+                return reader.read_picture(self.frame.time, side).image
         # The photo was let in under some limit, even if the limit is lower now.
         max_pixels = max(read_pixel_limit(), self.size[0] * self.size[1])
         side = min(side or max_pixels, max(self.size))
@@ -137,14 +183,46 @@ class Photo:
             raise LcbirError(f"{self.location.label}: {error}.") from error
         return picture.image
 
+    @contextmanager
+    def open_clip(self) -> Iterator["ClipReader"]:
+        """Yield a frame's clip. A failure to read it in the block becomes an `LcbirError`."""
+        from segmentation.media import UnreadableImageError
+        from segmentation.video import ClipReader
+
+        path = self.read_original()
+        assert isinstance(path, Path)
+        try:
+            yield ClipReader(path)
+        except UnreadableImageError as error:
+            raise LcbirError(f"{self.location.label}: {error}.") from error
+
     def _read_verified(self, location: Location) -> Content:
-        content = load_content(location.path)
-        if hash_content(content) not in self.ids:
+        content: Content = location.path
+        if self.frame:
+            is_same = location.is_unchanged() or hash_clip(location.path) == self.frame.clip_id
+        else:
+            content = load_content(location.path)
+            is_same = hash_content(content) in self.ids
+        if not is_same:
             raise LcbirError(
                 f"{location.label} has changed since it was indexed: restore it, or rescan and "
                 "use what it holds now."
             )
         return content
+
+
+def hash_clip(path: Path) -> str:
+    """Return the hash of a clip, which is remembered for as long as its file is unchanged."""
+    with translate_read_errors(path):
+        status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise LcbirError(f"{display_path(path)} is not a file: name a clip.")
+    return _hash_cached(path, make_file_signature(status))
+
+
+@lru_cache(CACHED_CLIP_HASHES)
+def _hash_cached(path: Path, signature: str) -> str:
+    return hash_content(path)
 
 
 @dataclass(frozen=True)

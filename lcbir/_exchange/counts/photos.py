@@ -4,16 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from lcbir._core.filters import Filter
 from lcbir._core.progress import Progress
 from lcbir._core.reports import pluralize
 from lcbir._core.threads import map_in_threads
-from lcbir._core.types import Photo
+from lcbir._core.timeline import Timeline
+from lcbir._core.types import Photo, Span
 from lcbir._exchange.counts.table import PHOTO_COLUMNS, Counts
 from lcbir._exchange.export import ExportClass, SelectionOptions, select_photos
-from lcbir._exchange.export.records import ExportRecord
+from lcbir._exchange.export.formats.tables import CLIP_COLUMNS
+from lcbir._exchange.export.records import Annotation, ExportRecord
 from lcbir._exchange.labels.listing import join_names
 from lcbir._objects.competition import NestedPairs
 from lcbir._objects.networks import can_detect
@@ -25,6 +27,15 @@ STAGE = "Counting"
 BATCH_PHOTOS = 16
 
 
+class _Count(NamedTuple):
+    """How many objects of one class an image holds."""
+
+    photo: Photo
+    class_index: int
+    objects: int
+    annotation: Annotation
+
+
 def count_photos(
     store: Store,
     inference: Inference,
@@ -33,7 +44,7 @@ def count_photos(
     gap: timedelta,
     progress: Progress,
 ) -> Counts:
-    """Return a row for each photo and class that it holds, by folder and then by time."""
+    """Return a row for each photo or span and class that it holds, by folder and then by time."""
     selection = select_photos(store, classes, SelectionOptions("matches", where=where))
     indexed = store.images.list_indexed()
     replaced = set(store.images.list_replaced())  # their files show other photos now
@@ -53,25 +64,29 @@ def count_photos(
     photos = []
     events: dict[object, int] = {}
     all_counts = _count_all(records, selection.nested, quick, progress)
-    for record, counts in zip(records, all_counts, strict=True):
-        photo, folder = record.photo, _get_folder(record.photo)
-        event = (folder, starts.get((folder, photo.taken)) if photo.taken else photo.number)
-        for index, count in counts.items():
-            annotation = record.annotations[index]
-            is_confirmed = annotation.mark is not None and annotation.mark.complete
-            photos.append(photo)
-            rows.append(
-                {
-                    "path": photo.location.label,
-                    "folder": folder,
-                    "taken": photo.taken,
-                    "event": events.setdefault(event, len(events) + 1),
-                    "class": classes[index].name,
-                    "count": count,
-                    "score": None if annotation.score is None else round(annotation.score, 4),
-                    "source": "confirmed" if is_confirmed else "predicted",
-                }
-            )
+    counted = [
+        _Count(record.photo, index, count, record.annotations[index])
+        for record, counts in zip(records, all_counts, strict=True)
+        for index, count in counts.items()
+    ]
+    timeline = store.clips.read_timeline()
+    has_clips = any(record.photo.frame for record in records)
+    for (photo, index, count, annotation), span in _keep_fullest(timeline, records, counted):
+        folder = _get_folder(photo)
+        event = (folder, starts.get((folder, photo.moment)) if photo.moment else photo.number)
+        photos.append(photo)
+        row = {
+            "path": photo.location.label,
+            "folder": folder,
+            "taken": photo.moment,
+            "event": events.setdefault(event, len(events) + 1),
+            "class": classes[index].name,
+            "count": count,
+            "score": None if annotation.score is None else round(annotation.score, 4),
+            "source": "confirmed" if _is_confirmed(annotation) else "predicted",
+        }
+        times = (photo.frame.time, *span) if photo.frame and span else (None, None, None)
+        rows.append(row | dict(zip(CLIP_COLUMNS, times, strict=True)) if has_clips else row)
 
     notes = list(selection.notes)
     if quick:
@@ -92,7 +107,36 @@ def count_photos(
             f"These count some of the same objects, so do not add them: {join_names(pairs)}."
         )
     photo_ids = ([photo.id] for photo in photos)
-    return Counts(rows, PHOTO_COLUMNS, names, notes, photo_ids, classes_overlap=bool(pairs))
+    columns = (*PHOTO_COLUMNS, *CLIP_COLUMNS) if has_clips else PHOTO_COLUMNS
+    return Counts(rows, columns, names, notes, photo_ids, classes_overlap=bool(pairs))
+
+
+def _keep_fullest(
+    timeline: Timeline, records: Sequence[ExportRecord], counts: Sequence[_Count]
+) -> Iterator[tuple[_Count, Span | None]]:
+    """Yield the photos' counts, and that of each span's fullest frame, with the span."""
+    frames = defaultdict(list)
+    for record in records:
+        for index in record.annotations if record.photo.frame else ():
+            frames[index].append(record.photo.number)
+    of_frame = {(each.photo.number, each.class_index): each for each in counts}
+    span_of = {}
+    for index, numbers in frames.items():
+        for run in timeline.group(numbers):
+            in_run = [of_frame[number, index] for number in run if (number, index) in of_frame]
+            if in_run:
+                fullest = max(
+                    in_run, key=lambda each: (each.objects, _is_confirmed(each.annotation))
+                )
+                span_of[fullest.photo.number, index] = timeline.get_span(run)
+    for each in counts:
+        span = span_of.get((each.photo.number, each.class_index))
+        if span or not each.photo.frame:
+            yield each, span
+
+
+def _is_confirmed(annotation: Annotation) -> bool:
+    return annotation.mark is not None and annotation.mark.complete
 
 
 def _count_all(

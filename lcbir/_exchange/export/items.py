@@ -1,5 +1,6 @@
 """Each photo of an export as it is written. Its objects are found only when they are asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -19,7 +20,10 @@ from segmentation.models import Inference
 
 @dataclass
 class ExportContext:
-    """What the items of one export share. If `quick`, no network is asked for objects."""
+    """What the items of one export share. If `quick`, no network is asked for objects.
+
+    `scratch` is a file for what is too large for memory. Each item may write it anew.
+    """
 
     store: Store
     inference: Inference
@@ -28,6 +32,7 @@ class ExportContext:
     quick: bool
     with_outlines: bool
     progress: Progress
+    scratch: Path
 
     def __post_init__(self) -> None:
         self.list_folder = cache(Siblings.in_folder)
@@ -68,12 +73,15 @@ class ExportItem:
         In a data set, "train" or "val".
     file : str or None
         The name of the first file that was written for it, once there is one.
+    keep_alive : callable
+        Reports progress, and so lets long work on this one item be cancelled.
     """
 
     context: ExportContext
     record: ExportRecord
     stem: str
     split: str
+    keep_alive: Callable[[], None]
     file: str | None = None
 
     @property
@@ -112,18 +120,22 @@ class ExportItem:
         return self.context.paths.shorten(self.photo.location.label)
 
     def find_companions(self) -> list[Path]:
-        """Return the files that a copy needs: its RAW or JPEG twin, and the sidecars of both."""
+        """Return the files that a copy needs: its twin, their sidecars, and a Live Photo's clip."""
         path = self.photo.location.path
         siblings = self.context.list_folder(path.parent)
         files = [path, *list_true_twins(path, siblings)]
         names = siblings.list_takeout_files(path.name)[:1]
         for file in files:
             names += siblings.list_xmp_files(file.name)
-        # A sidecar that the stem shares is a RAW's, if there is one.
+        # A sidecar that the stem shares is a RAW's, if there is one, and a photo's before a clip's.
         namesakes = map(path.with_name, siblings.list_namesakes(path.name))
-        if not any(is_raw(other.name) and other not in files for other in namesakes):
+        if not any(
+            (is_raw(other.name) or self.photo.frame) and other not in files for other in namesakes
+        ):
             names += siblings.list_xmp_files(path.stem)
-        paths = [*files[1:], *map(path.with_name, names)]
+        clips = map(path.with_name, siblings.list_clips(path.name))
+        live = filter(self.context.store.ignored_files.is_live_photo, clips)
+        paths = [*files[1:], *live, *map(path.with_name, names)]
         # Links are left out, as they may lead anywhere.
         return [other for other in paths if other.is_file() and not other.is_symlink()]
 

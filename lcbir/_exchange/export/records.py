@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lcbir._core.types import Mark, Object, Photo
+from lcbir._core.types import Mark, Object, Photo, Span
 from lcbir._objects.competition import LabelledObject, NestedPairs, keep_best_classes
 from lcbir._objects.finder import ObjectFinder
 
@@ -73,12 +73,14 @@ class PhotoObjects(NamedTuple):
 class ExportRecord:
     """A selected photo, with its annotation under the index of each class that has one.
 
-    `unchecked` has those of the other classes of a data set that it matches.
+    `unchecked` has those of the other classes of a data set that it matches. A record that stands
+    for a `span` of a clip, or for all of it, is that of its best frame.
     """
 
     photo: Photo
     annotations: Mapping[int, Annotation]
     unchecked: Mapping[int, Annotation] = field(default_factory=dict)
+    span: Span | None = None
 
     @property
     def annotation(self) -> Annotation:

@@ -10,10 +10,12 @@ from lcbir._core.filters import NO_FILTER, ORDERS, Filter
 from lcbir._core.paths import display_path
 from lcbir._core.reports import pluralize
 from lcbir._core.types import Mark
+from lcbir._exchange.export.frames import Unit, drop_empty_frames, join_files, join_spans
 from lcbir._exchange.export.records import Annotation, ExportRecord
 from lcbir._objects.competition import NestedPairs, find_nested_pairs
 from lcbir._objects.finder import ObjectFinder
 from lcbir._ranking.result import Ranking
+from lcbir._ranking.spans import find_best_groups
 from lcbir._storage.store import Store
 
 SELECTIONS = {
@@ -60,6 +62,8 @@ class SelectionOptions:
         that cannot be labelled are left out.
     keeps_unchecked : bool
         Whether a data set keeps a photo that matches a class and has no box of it.
+    unit : Unit
+        What one record stands for in a clip.
     """
 
     which: str
@@ -68,6 +72,7 @@ class SelectionOptions:
     order: str = "score"
     for_training: bool = False
     keeps_unchecked: bool = False
+    unit: Unit = "image"
 
     def __post_init__(self) -> None:
         check_choice("selection", self.which, SELECTIONS)
@@ -92,7 +97,7 @@ class Selection:
     def list_unchecked(self) -> list[tuple[str, str]]:
         """Return (photo, class) where a photo of a data set matches a class it has no mark for."""
         return [
-            (record.photo.location.label, self.classes[index])
+            (record.photo.title, self.classes[index])
             for record in self.records
             for index in record.unchecked
         ]
@@ -106,15 +111,23 @@ def select_photos(
     store: Store, classes: Sequence[ExportClass], options: SelectionOptions
 ) -> Selection:
     """Return the photos that any of the classes selects, each once."""
+    timeline = store.clips.read_timeline()
     annotations: dict[int, dict[int, Annotation]] = {}
     for index, export_class in enumerate(classes):
         numbers = _select_images(store, export_class, options)
-        for number, annotation in annotate(export_class, numbers).items():
+        annotated: Mapping[int, Annotation] = annotate(export_class, numbers)
+        if options.unit == "image":
+            annotated = drop_empty_frames(timeline, annotated)
+        for number, annotation in annotated.items():
             annotations.setdefault(number, {})[index] = annotation
     photos = store.images.read_photos(sorted(annotations) if options.for_training else annotations)
     if options.order == "date":
         photos.sort(key=lambda photo: photo.get_sort_date())
     records = [ExportRecord(p, annotations[p.number]) for p in photos if not p.external]
+    if options.unit == "file":
+        records = join_files(timeline, records, takes_any=options.which == "top")
+    elif options.unit != "image":
+        records = join_spans(timeline, records)
     notes = note_undated(store, options.where)
     nested = find_nested_classes(classes)
     if options.for_training:
@@ -122,6 +135,14 @@ def select_photos(
             _name_classes(classes), [], nested, options.keeps_unchecked, notes=notes
         )
         return _select_for_training(selection, classes, records, options)
+    if options.unit == "span only" and records:
+        records, n_photos = (
+            [each for each in records if each.span],
+            sum(not each.span for each in records),
+        )
+        if not records:
+            raise LcbirError("Only photos are selected, and no clip: export them as copies.")
+        notes += [f"Photos, which this format leaves out: {n_photos:,}."] if n_photos else []
     if not records:
         notes.insert(0, f"{_explain_empty(options)}.")
     return Selection([export_class.name for export_class in classes], records, nested, notes=notes)
@@ -181,8 +202,10 @@ def _select_images(store: Store, export_class: ExportClass, options: SelectionOp
         return list(marked.tolist())
     candidates = ranking.select_unmarked(images)
     if options.which == "top":
-        best = ranking.find_best(candidates, options.top + len(marks)).numbers.tolist()
-        return [number for number in best if number not in marks][: options.top]
+        if marks.keys() - ranking.query.marks.keys():
+            candidates = np.setdiff1d(candidates, list(marks))
+        groups = find_best_groups(store.clips.read_timeline(), ranking, candidates, options.top)
+        return [number for group in groups for number in group]
     if options.which == "rest":
         scored = ranking.find_best(candidates, None)
         below = scored.numbers[~ranking.is_match(scored)].tolist()
@@ -225,7 +248,7 @@ def _select_for_training(
         if not record.positive_classes and len(record.annotations) < len(classes):
             half_checked.append(record.photo.location.path.name)
         elif reason := _explain_unusable(record):
-            selection.skipped.append((record.photo.location.label, reason))
+            selection.skipped.append((record.photo.title, reason))
         else:
             selection.records.append(record)
     if selection.skipped and not selection.records:

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 
 from lcbir._core.errors import DamagedFeaturesError, LcbirError, translate_disk_errors
 from lcbir._core.paths import sanitize_name
@@ -55,11 +57,18 @@ def write_export(
     _check_regions(store, selection)
     labels = [record.photo.location.label for record in selection.records]
     paths = RelativePaths(store, [*labels, *(label for label, _ in selection.skipped)])
-    context = ExportContext(
-        store, inference, paths, selection.nested, quick, export_format.has_outlines, progress
-    )
     write = write_single_file if export_format.kind == "file" else write_folder
-    with translate_disk_errors(out):
+    with translate_disk_errors(out), TemporaryDirectory(prefix="lcbir-") as folder:
+        context = ExportContext(
+            store,
+            inference,
+            paths,
+            selection.nested,
+            quick,
+            export_format.has_outlines,
+            progress,
+            Path(folder, "scratch"),
+        )
         check_output(out, overwrite, one_file=export_format.kind == "file")
         is_val: Mapping[int, bool] = {}
         if export_format.kind == "dataset":
@@ -96,13 +105,19 @@ def _generate_files(
     stems = UniqueStems(RESERVED_STEMS if export_format.kind == "folder" else ())
     items: list[ExportItem] = []
     for done, record in enumerate(selection.records):
-        context.progress(stage, done, len(selection.records))
+        keep_alive = partial(context.progress, stage, done, len(selection.records))
+        keep_alive()
         stem = PurePosixPath(sanitize_name(record.photo.location.path.name)).stem
+        if record.photo.frame and export_format.unit != "file":
+            stem += "_" + "-".join(
+                f"{time:.2f}s" for time in record.span or [record.photo.frame.time]
+            )
         if export_format.keeps_folders:
             folders = context.paths.shorten(record.photo.location.label).split("/")[:-1]
             stem = "/".join([*map(sanitize_name, folders), stem])
         stem = stems.claim(stem)
-        item = ExportItem(context, record, stem, SPLITS[is_val.get(record.photo.number, False)])
+        split = SPLITS[is_val.get(record.photo.number, False)]
+        item = ExportItem(context, record, stem, split, keep_alive)
         try:
             if export_format.kind == "dataset":
                 _check_labelled(item, selection, report)
@@ -110,12 +125,13 @@ def _generate_files(
         except DamagedFeaturesError:
             raise
         except LcbirError as error:
-            report.skipped.append((record.photo.location.label, str(error)))
+            report.skipped.append((record.photo.title, str(error)))
             continue
         yield from files
         item.file = files[0].name if files else None
         items.append(item)
         report.objects += len(item.objects)
+        report.spans += record.span is not None and export_format.unit != "file"
     _complete_report(report, items, export_format)
     yield from export_format.make_summary_files(items, selection.classes)
     if export_format.kind != "file":
@@ -127,7 +143,7 @@ def _check_labelled(item: ExportItem, selection: Selection, report: ExportReport
 
     A class that it merely matches is noted in the report, and passes if the selection allows that.
     """
-    label, classes = item.photo.location.label, selection.classes
+    label, classes = item.photo.title, selection.classes
     for index in item.list_empty_classes():
         annotation, name = item.record.annotations[index], classes[index]
         if not (annotation.mark or annotation.is_match):

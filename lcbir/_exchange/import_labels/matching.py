@@ -43,7 +43,9 @@ class PhotoMatcher:
             photo = self._read(store.images.find_number(exported.image_id))
         if photo is None and listed.file:
             photo = self._read(store.images.find_number(hash_content(load_content(listed.file))))
-        return photo or self._match_by_name(listed, exported)
+        if photo and (exported or not photo.frame):
+            return photo
+        return self._match_by_name(listed, exported)
 
     def _read(self, number: int | None) -> Photo | None:
         photos = self._store.images.read_photos([number] if number else [])
@@ -65,6 +67,10 @@ class PhotoMatcher:
     def _check_same(self, listed: ListedPhoto, photo: Photo) -> None:
         """Raise if a photo merely has an entry's name."""
         label = photo.location.label
+        if photo.frame:
+            raise LcbirError(
+                "it is a clip, and only the labels of photos and of exported frames are read"
+            )
         if listed.file and not self._shows_same_picture(listed.file, photo):
             raise LcbirError(f"it is not in this collection, where {label} is another picture")
         if listed.size and not listed.file:

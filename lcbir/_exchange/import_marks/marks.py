@@ -1,5 +1,6 @@
 """The marks and boxes that the rows of a table give."""
 
+import math
 import re
 import unicodedata
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.reports import ImportReport
-from lcbir._core.types import Mark, Object, Photo, make_mark
+from lcbir._core.types import ClipPart, Mark, Object, Photo, make_mark
 from lcbir._exchange.import_marks.photos import PhotoResolver
 from lcbir._exchange.import_marks.table import (
     MARK_COLUMNS,
@@ -18,9 +19,11 @@ from lcbir._exchange.import_marks.table import (
     Record,
     read_table,
 )
+from lcbir._ingest.external import resolve_frames
 from lcbir._storage.store import Store
 from segmentation.outlines import compute_iou
 
+CLIP_TIME_COLUMNS = ("start", "end", "time")
 BOX_COLUMNS = ("x0", "y0", "x1", "y1")
 RELEVANT_WORDS = frozenset({"relevant", "yes", "y", "true", "1", "1.0"})
 IRRELEVANT_WORDS = frozenset({"irrelevant", "no", "n", "false", "0", "0.0"})
@@ -54,17 +57,20 @@ def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark
             mark = make_mark(
                 is_relevant, _parse_objects(record, photo), complete=_is_complete(record)
             )
+            *others, number = _list_images(store, record, photo, has_boxes=bool(mark.objects))
         except LcbirError as error:
             culprit = name if _is_known_word(word) else word
             if not (table.is_unicode or culprit.isascii()):
                 raise _make_encoding_error(name, error) from None
             report.skipped.append((name, str(error)))
             continue
-        earlier = marks.get(photo.number, Mark(is_relevant))
-        if earlier.relevant != is_relevant:
+        for each in (*others, number):
+            marks.setdefault(each, Mark(is_relevant))
+        earlier = marks[number]
+        if any(marks[each].relevant != is_relevant for each in (*others, number)):
             raise LcbirError(f"{name} is listed as both relevant and irrelevant: choose one.")
         new_objects = (thing for thing in mark.objects if thing not in earlier.objects)
-        marks[photo.number] = replace(
+        marks[number] = replace(
             earlier,
             objects=(*earlier.objects, *new_objects),
             complete=earlier.complete or mark.complete,
@@ -72,8 +78,9 @@ def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark
 
     if not marks:
         raise LcbirError(_explain_no_marks(report))
-    report.relevant = sum(mark.relevant for mark in marks.values())
-    report.irrelevant = len(marks) - report.relevant
+    groups = store.clips.read_timeline().group_marks(marks)
+    report.relevant = sum(marks[first].relevant for first, *_ in groups)
+    report.irrelevant = len(groups) - report.relevant
     return marks, report
 
 
@@ -86,6 +93,38 @@ def merge_marks(saved: Mark, imported: Mark) -> Mark:
     ]
     complete = saved.complete or imported.complete
     return replace(imported, objects=(*saved.objects, *new_objects), complete=complete)
+
+
+def _list_images(store: Store, record: Record, photo: Photo, *, has_boxes: bool) -> list[int]:
+    """Return a row's photo, or the frames of its clip that it means, with its boxes' one last."""
+    if not photo.frame:
+        return [photo.number]
+    start, end, time = (_parse_seconds(record.get(column, "")) for column in CLIP_TIME_COLUMNS)
+    span = None if start is None and end is None else (start or 0, math.inf if end is None else end)
+    if span and span[0] > span[1]:
+        raise LcbirError("its end comes before its start; swap them")
+    if record.get("id", "").lower() in photo.ids:
+        time = photo.frame.time if has_boxes or span is None else None
+    elif has_boxes and time is None:
+        raise LcbirError("a box lies on one frame of a clip; give its time, in seconds")
+    try:
+        return resolve_frames(store, photo.number, ClipPart(photo.location.path, span, time))
+    except LcbirError:
+        raise LcbirError("the clip has nothing at that time") from None
+
+
+def _parse_seconds(cell: str) -> float | None:
+    """Return the seconds of a cell such as 75.5, 75,5 or 1:15.5, or None if it is empty.
+
+    >>> _parse_seconds("1:15,5"), _parse_seconds("")
+    (75.5, None)
+    """
+    if not cell:
+        return None
+    if not re.fullmatch(r"(\d+:){0,2}\d+([.,]\d+)?", cell):
+        raise LcbirError(f"{cell!r} is no time in a clip; give seconds, such as 75.5 or 1:15.5")
+    parts = reversed(cell.replace(",", ".").split(":"))
+    return float(sum(float(part) * 60**power for power, part in enumerate(parts)))
 
 
 def _get_word(record: Record, relevant: bool) -> str:

@@ -18,7 +18,7 @@ from lcbir._core.reports import TagReport
 from lcbir._core.siblings import Siblings, get_extension, is_raw
 from lcbir._core.sidecars import MAX_SIDECAR_BYTES
 from lcbir._core.text import normalize_words
-from lcbir._core.types import Location, Photo
+from lcbir._core.types import Location, Photo, hash_clip
 from lcbir._exchange.keywords.embedded import copy_embedded_metadata
 from lcbir._exchange.keywords.xmp import FLAT, Sidecar
 from lcbir._ingest.pairs import compare_files, list_true_twins
@@ -142,7 +142,13 @@ class Tagger:
                 f"it lies in {display_path(folder)}, which belongs to another program; export the "
                 "photo from there, and add that file"
             )
-        if not location.is_unchanged() and self.identify(location.path) != photo.number:
+        if location.is_unchanged():
+            return
+        if photo.frame:
+            is_same = hash_clip(location.path) == photo.frame.clip_id
+        else:
+            is_same = self.identify(location.path) == photo.number
+        if not is_same:
             raise LcbirError("it has changed since it was indexed; rescan it")
 
     def _holds_keyword(self, path: Path) -> bool:

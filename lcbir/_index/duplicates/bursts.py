@@ -16,18 +16,19 @@ from PIL import Image
 from lcbir._core.files import hash_content
 from lcbir._core.threads import single_threaded
 from lcbir._core.types import Mark
-from lcbir._storage.fingerprints import normalize_frames
 from lcbir._storage.store import Store
-from segmentation.changes import find_large_changes, find_small_changes
+from segmentation.changes import (
+    DETAIL_SIDE,
+    SIDE,
+    VIEW_COSINE,
+    find_large_changes,
+    find_small_changes,
+    normalize_frames,
+)
 from segmentation.media import decode, fit_size
 
-# Frames are compared at this many pixels a side, and then in grey at this longer side.
-SIDE = 48
-DETAIL_SIDE = 200
 # An image is proposed if the cosine between its fingerprint and the leader's is above this.
 FINGERPRINT_COSINE = 0.95
-# It is of the leader's view if the cosine between their frames is then above this.
-VIEW_COSINE = 0.9
 # The most frames that are compared at once, and so the most in one burst.
 MAX_FRAMES = 1000
 # Fingerprints are compared in blocks of this many leaders by this many images, to bound the memory.

@@ -1,4 +1,7 @@
-"""Near-duplicates: one photo saved twice, cropped or mirrored, or frames taken seconds apart."""
+"""Near-duplicates: one photo saved twice, cropped or mirrored, or frames taken seconds apart.
+
+All the frames of one clip count as such too.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -32,7 +35,8 @@ def group_near_duplicates(store: Store, numbers: Sequence[int]) -> list[list[int
     pixels = np.array(
         [_compute_pixel_vector(store.images.read_thumbnail(number)) for number in numbers]
     )
-    links = _link_similar(pixels, PIXELS_COSINE) + _link_by_time(store.images.read_photos(numbers))
+    photos = store.images.read_photos(numbers)
+    links = _link_similar(pixels, PIXELS_COSINE) + _link_by_time(photos) + _link_by_clip(photos)
 
     feature_version = store.feature_versions.read_current()
     if CONTENT.name in feature_version.descriptors:
@@ -61,6 +65,16 @@ def _link_by_time(photos: Sequence[Photo]) -> sparse.csr_array:
     for (folder, taken, position), (next_folder, next_taken, next_position) in pairwise(frames):
         if folder == next_folder and (next_taken - taken).total_seconds() <= EVENT_SECONDS:
             links[position, next_position] = True
+    return sparse.csr_array(links)
+
+
+def _link_by_clip(photos: Sequence[Photo]) -> sparse.csr_array:
+    """Return the adjacency matrix that links each frame to the first of its clip."""
+    links = sparse.lil_array((len(photos), len(photos)), dtype=bool)
+    firsts: dict[str, int] = {}
+    for position, photo in enumerate(photos):
+        if photo.frame:
+            links[position, firsts.setdefault(photo.frame.clip_id, position)] = True
     return sparse.csr_array(links)
 
 

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from lcbir._core.timeline import Timeline
 from lcbir._review.audit import AuditCounts, count_audit
 from lcbir._review.screen import BrowserModel
 from lcbir._review.search import AppSearch
@@ -23,7 +24,7 @@ class MatchCounts(BrowserModel):
     Attributes
     ----------
     count : int
-        How many lie above the threshold.
+        How many lie above the threshold. A span counts once.
     is_exact : bool
         False if that was estimated from a sample.
     dropped : int
@@ -45,6 +46,8 @@ class ReviewCounts(BrowserModel):
     ----------
     passing, unmarked : int
         How many photos pass the filter, and how many of those have no mark.
+    unmarked_frames : int
+        How many of the unmarked ones are frames of clips.
     listed : int
         How many of those that pass are in the list, in a view of one.
     found : int
@@ -63,6 +66,7 @@ class ReviewCounts(BrowserModel):
 
     passing: int
     unmarked: int
+    unmarked_frames: int
     listed: int
     found: int
     matches: MatchCounts | None
@@ -83,6 +87,7 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
     store, saved = search.backend.collection.store, search.backend.saved
     marks = {number: mark.relevant for number, mark in saved.read_marks().items()}
     images = store.images.list_indexed()
+    timeline = store.clips.read_timeline()
     passing = shown.view.list_passing()
     unmarked = _leave_out(passing, list(marks))
 
@@ -97,9 +102,10 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
     return ReviewCounts(
         passing=len(passing),
         unmarked=len(unmarked),
+        unmarked_frames=int(timeline.has(unmarked).sum()) if timeline else 0,
         listed=_count_common(passing, shown.view.listed) if shown.screen.view == "list" else 0,
         found=_count_common(images, [number for number, relevant in marks.items() if relevant]),
-        matches=_count_matches(shown, unmarked),
+        matches=_count_matches(shown, unmarked, timeline),
         pages=[
             PageYield(reviewed=reviewed, finds=finds)
             for reviewed, finds in saved.history.count_by_page()
@@ -110,15 +116,18 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
     )
 
 
-def _count_matches(shown: ShownPage, unmarked: np.ndarray) -> MatchCounts | None:
+def _count_matches(
+    shown: ShownPage, unmarked: np.ndarray, timeline: Timeline
+) -> MatchCounts | None:
     if (matches := shown.page.matches) is None:
         return None
     context = shown.view.context
     assert context.ranking
     added = len(unmarked) - _count_common(unmarked, context.images)
     marked_then = np.intersect1d(list(context.ranking.query.marks), context.images)
+    known = unmarked[np.isin(unmarked, matches.images)]
     return MatchCounts(
-        count=_count_common(unmarked, matches.images) + (matches.estimated_others or 0),
+        count=len(timeline.group(known.tolist())) + (matches.estimated_others or 0),
         is_exact=matches.estimated_others is None,
         dropped=_count_common(unmarked, matches.dropped),
         unranked=added + _count_common(unmarked, marked_then),

@@ -1,6 +1,6 @@
 """What the page says of a review's numbers. No sentence says that all has been found."""
 
-from lcbir._core.reports import pluralize
+from lcbir._core.reports import count_photos_and, pluralize
 from lcbir._review.audit import AUDIT_SIZES, AuditCounts, bound_missed
 from lcbir._review.screen import PAGE_SIZE, BrowserModel, Screen
 from lcbir._review.search import AppSearch
@@ -78,7 +78,8 @@ def _summarize(counts: ReviewCounts, screen: Screen) -> str:
         return f"{pluralize(counts.listed, 'photo')}."
     if not counts.unmarked:
         return f"Every photo{' that passes the filter' if screen.filter else ''} is marked."
-    unmarked = pluralize(counts.unmarked, "unmarked photo")
+    n_photos, n_frames = counts.unmarked - counts.unmarked_frames, counts.unmarked_frames
+    unmarked = count_photos_and(n_photos, n_frames, "frame").replace(" ", " unmarked ", 1)
     if counts.matches is None:
         return f"{unmarked}."
     about = "" if counts.matches.is_exact else "About "

@@ -17,9 +17,11 @@ RECORD_IMAGE = """
     ON CONFLICT (search, image) DO UPDATE
     SET page = ?2, tile = ?3, paged_past = paged_past OR ?4
 """
+# A relevant span is one find, under its tile.
 COUNT_BY_PAGE = """
-    SELECT count(DISTINCT tile), count(CASE WHEN relevant THEN 1 END)
-    FROM shown LEFT JOIN marks USING (search, image)
+    SELECT count(DISTINCT tile),
+        count(DISTINCT CASE WHEN relevant THEN iif(clip IS NULL, image, tile) END)
+    FROM shown LEFT JOIN marks USING (search, image) LEFT JOIN frames USING (image)
     WHERE search = ? AND (paged_past OR relevant IS NOT NULL) GROUP BY page ORDER BY page
 """
 

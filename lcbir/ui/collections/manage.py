@@ -113,7 +113,7 @@ def _ask_for_features(label: str, names: list[str]) -> str:
 
 
 def _describe(collection: AppCollection) -> str:
-    photos = pluralize(len(collection), "photo")
+    photos = collection.describe_contents()
     searches = pluralize(len(collection.searches()), "search", "searches")
     features = collection.features
     if collection.count_with_words() is not None:

@@ -25,7 +25,7 @@ SCROLL_HEIGHT = 240
 
 def show_add_forms(collection: AppCollection) -> None:
     """Draw the drop zone for uploads, and the field for a folder on the server's machine."""
-    components.show_uploader("photos", "Drop photos, folders or zips here", collection.key)
+    components.show_uploader("photos", "Drop photos, clips, folders or zips here", collection.key)
     with (
         st.form("folder", border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),

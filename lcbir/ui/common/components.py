@@ -17,7 +17,9 @@ export default module.default;
 
 def show_grid(update: GridUpdate) -> None:
     """Draw the grid of photos. It acts through the routes, and may ask for nothing but a rerun."""
-    component = _register("grid", "grid/grid.js", "grid/grid.css", "editor/editor.css")
+    component = _register(
+        "grid", "grid/grid.js", "grid/grid.css", "editor/editor.css", "editor/clip_panel.css"
+    )
     component(key="grid", data=update.to_json_data(), on_rerun_change=_do_nothing)
 
 

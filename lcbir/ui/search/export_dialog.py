@@ -11,7 +11,7 @@ import streamlit as st
 from lcbir._core.errors import translate_disk_errors
 from lcbir._core.jobs import Job
 from lcbir._core.paths import sanitize_name
-from lcbir._core.reports import ExportReport, TagReport, pluralize
+from lcbir._core.reports import ExportReport, TagReport, count_photos_and, pluralize
 from lcbir._exchange.export import (
     DATASET_SELECTIONS,
     SELECTIONS,
@@ -89,14 +89,21 @@ def _show_dialog(review: ReviewState) -> None:
 def _ask_for_search_export(review: ReviewState) -> Work | None:
     which = st.radio("What", list(SELECTIONS), format_func=SELECTIONS.__getitem__)
     top = st.number_input("How many", 1, value=100) if which == "top" else 0
-    plan = plan_search_export(review, _ask_for_format(list_formats()), which, top)
+    formats = list_formats()
+    if not review.collection.has_clips():
+        formats = {name: each for name, each in formats.items() if each.unit != "span only"}
+    export_format = _ask_for_format(formats)
+    plan = plan_search_export(review, export_format, which, top)
     assert plan.selection
     photos = [record.photo for record in plan.selection.records]
     scope = describe_scope(review)
     if not photos:
         st.info(f"There are no such photos{scope}: choose something else to export.")
         return None
-    st.caption(f"{pluralize(len(photos), 'photo')}{scope}, {_describe_order(review)}.")
+    n_frames = sum(photo.frame is not None for photo in photos)
+    noun = {"image": "frame", "file": "clip"}.get(export_format.unit, "span")
+    count = count_photos_and(len(photos) - n_frames, n_frames, noun)
+    st.caption(f"{count}{scope}, {_describe_order(review)}.")
     if which == "marked" and not review.filter:
         external_count = sum(photo.external for photo in review.search.list_marked())
         if external_count:

@@ -15,6 +15,7 @@ from starlette.types import Scope
 
 from lcbir._core.errors import GoneError, LcbirError, translate_disk_errors
 from lcbir._core.types import Photo
+from lcbir._review.large_view.clips import ClipInfo, convert_piece, describe_clip
 from lcbir._review.large_view.inspection import Inspection, inspect_photo
 from lcbir._review.marking import MarksReply, apply_steps
 from lcbir._review.screen import BrowserModel
@@ -40,6 +41,8 @@ def make_routes(server: ServerState) -> list[BaseRoute]:
     return [
         Mount("/_lcbir/web", ScriptFiles(directory=WEB_FOLDER)),
         _make_route(server, "GET", "image", _send_image),
+        _make_route(server, "GET", "video", _send_video),
+        _make_json_route(server, "clip", schemas.InspectRequest, _describe_clip),
         _make_json_route(server, "screen", schemas.ScreenRequest, _change_screen),
         _make_json_route(server, "marks", schemas.MarksRequest, _save_marks),
         _make_json_route(server, "inspect", schemas.InspectRequest, _inspect_photo),
@@ -126,6 +129,23 @@ def _make_image_response(server: ServerState, query: schemas.ImageQuery) -> Resp
     except LcbirError:  # the file may come back, so its stand-in is not cached
         return respond(collection.read_thumbnail(photo))
     return respond(encode(picture, "JPEG", quality=JPEG_QUALITY), headers=CACHE_FOR_EVER)
+
+
+async def _send_video(server: ServerState, request: Request) -> Response:
+    query = schemas.VideoQuery.model_validate(dict(request.query_params))
+
+    def convert() -> bytes:
+        frame = server.workspace.open(query.collection).find_photo(query.id)
+        return convert_piece(frame, (query.start, query.end))
+
+    piece = await run_in_threadpool(convert)
+    return Response(piece, media_type="video/webm", headers=CACHE_FOR_EVER)
+
+
+def _describe_clip(server: ServerState, body: schemas.InspectRequest) -> ClipInfo:
+    collection = server.workspace.open(body.collection)
+    ranking = server.find_ranking(body.review, body.ranking)
+    return describe_clip(collection.backend.store, collection.find_photo(body.id), ranking)
 
 
 def _change_screen(server: ServerState, body: schemas.ScreenRequest) -> schemas.ScreenReply:

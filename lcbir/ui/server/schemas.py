@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 from uuid import UUID
 
-from pydantic import NonNegativeInt
+from pydantic import FiniteFloat, NonNegativeInt
 
 from lcbir._review.actions import Action
 from lcbir._review.large_view.classes import ClassChange, ClassObjects
@@ -23,6 +23,15 @@ class ImageQuery(BrowserModel):
     collection: str
     id: ImageId
     size: Literal["small", "large", "full"] = "small"
+
+
+class VideoQuery(BrowserModel):
+    """Asks for a piece of a frame's clip, from a `start` to an `end` in seconds."""
+
+    collection: str
+    id: ImageId
+    start: FiniteFloat
+    end: FiniteFloat
 
 
 class ScreenRequest(BrowserModel):
@@ -67,7 +76,7 @@ class PhotoRequest(BrowserModel):
 
 
 class InspectRequest(PhotoRequest):
-    """Asks why a photo scores as it does in a `ranking` on the screen, if there is one."""
+    """Asks how a photo or its clip scores in a `ranking` on the screen, if there is one."""
 
     ranking: str | None = None
 

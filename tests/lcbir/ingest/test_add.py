@@ -20,7 +20,7 @@ def test_an_untidy_folder_goes_in_whole(collection, tmp_path):
     clutter = ["._a.png", "__MACOSX/a.png", ".DS_Store", "Thumbs.db", "@eaDir/a.png", ".git/a.png"]
     others = {
         "a.txt": b"notes",
-        "a.mov": b"\0\0\0\x14ftypqt  ",
+        "a.mxf": b"\x06\x0e+4",
         "a.xmp": b"<x>",
     }
     folder = put(tmp_path / "photos", {n: i for i, n in enumerate(names + clutter)} | others)
@@ -29,7 +29,7 @@ def test_an_untidy_folder_goes_in_whole(collection, tmp_path):
     os.mkfifo(folder / "pipe.jpg")
 
     report = collection.add([folder])
-    assert str(report) == "9 added, 1 unsupported (video), 1 sidecar, 1 not an image."
+    assert str(report) == "9 added, 1 unsupported (video format), 1 sidecar, 1 not an image."
     expected = {folder / name for name in [*names, "linked/far.png"]}
     assert {photo.location.path for photo in photos(collection)} == expected
     assert collection.add([folder]).duplicates == 9

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from lcbir import Collection
 from lcbir._review.actions import MoveThreshold, ShowView
 from lcbir._review.paging import paginate_overview, paginate_ranking
-from tests.helpers import discs, exported_rows, sample, trap_frame
+from tests.camera_trap import windy_frame
+from tests.helpers import discs, exported_rows, sample
 from tests.lcbir.review.helpers import act, count, list_tiles, open_review, show
 
 
@@ -88,25 +89,6 @@ def test_a_smaller_or_harder_compressed_copy_is_stacked(tmp_path):
     collection.add(list(tmp_path.glob("*.*")))
     tiles = sorted(map(sorted, list_bursts(browse(collection))))
     assert tiles == [["another.png"], ["full.png", "mailed.jpg"]]
-
-
-def windy_frame(scene, seed, animal=None):
-    """Return a frame whose upper left sways, and perhaps an animal of a hundredth of its width."""
-    rng = np.random.default_rng(seed)
-    sway = np.zeros((2, 9, 13))
-    sway[:, :5, :8] = rng.normal(0, 1.5, (2, 5, 8))
-    shift = [
-        np.asarray(Image.fromarray(axis).resize(scene.size, Image.BILINEAR))
-        for axis in sway.astype("f4")
-    ]
-    rows, columns = (np.indices(scene.size[::-1]) + shift).round().astype(int)
-    pixels = np.asarray(scene)[rows.clip(0, scene.height - 1), columns.clip(0, scene.width - 1)]
-    frame = Image.fromarray(pixels)
-    if animal:
-        x, y = np.multiply(animal, scene.size)
-        colour = "#281e14" if scene.convert("L").getpixel((x, y)) > 110 else "#d2bea0"
-        ImageDraw.Draw(frame).ellipse((x - 4, y - 3, x + 4, y + 3), colour)
-    return trap_frame(frame, seed)
 
 
 @pytest.mark.parametrize("number", [13, 67, 115])

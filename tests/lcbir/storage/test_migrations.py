@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pytest
@@ -20,9 +20,8 @@ from lcbir._storage.ignored_files import SkipKind
 from tests.helpers import DISC, described, marked_photos, painting, photos, read_settings
 
 DAY = date(2024, 5, 20)
-FULL_FIXTURES = pytest.mark.parametrize(
-    "name", ["format-5-full", "format-6-full", "format-7-full", "format-8-full"]
-)
+FULL_NAMES = [f"format-{number}-full" for number in range(5, 10)]
+FULL_FIXTURES = pytest.mark.parametrize("name", FULL_NAMES)
 # Kills itself after so many of SQLite's steps of the migration.
 KILLED = """
 import os, sqlite3, sys
@@ -310,9 +309,7 @@ def test_a_mark_that_waited_for_its_photo_in_format_6_survives(unpack, tmp_path)
     assert collection.search("bare").marks()[-1] == expected
 
 
-@pytest.mark.parametrize(
-    "name", ["format-1", "format-5-full", "format-6-full", "format-7-full", "format-8-full"]
-)
+@pytest.mark.parametrize("name", ["format-1", *FULL_NAMES])
 def test_an_upgraded_collection_has_the_tables_of_a_new_one(unpack, name, tmp_path):
     def read_schema(directory):
         Collection.open(directory, "classic")._backend.store.database.store()
@@ -321,3 +318,13 @@ def test_an_upgraded_collection_has_the_tables_of_a_new_one(unpack, name, tmp_pa
         return {name: "".join((sql or "").split()) for name, sql in rows}
 
     assert read_schema(unpack(name)) == read_schema(tmp_path / "new")
+
+
+def test_a_clip_keeps_its_spans_marks_and_frames(unpack):
+    collection = Collection.open(unpack("format-9-clips"))
+    search = collection.search("discs")
+    marks = [(mark.relevant, mark.span, mark.boxes) for mark in search.marks()]
+    assert marks == [(False, (0, 1), ()), (True, (1, 2), ()), (True, (2, 3), (DISC,))]
+    (best, *_) = search.rank()
+    assert (best.span, best.taken) == ((4, 5), datetime(2024, 5, 20, 6, 7, 8))
+    assert best.picture().getpixel((120, 48))[0] > 200

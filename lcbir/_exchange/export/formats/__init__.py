@@ -2,6 +2,7 @@
 
 from lcbir._core.errors import check_choice
 from lcbir._exchange.export.formats.base import ExportFormat
+from lcbir._exchange.export.formats.clips import CLIPS
 from lcbir._exchange.export.formats.coco import COCO_DATASET, COCO_FILE
 from lcbir._exchange.export.formats.copies import COPIES
 from lcbir._exchange.export.formats.crops import CROPS
@@ -11,7 +12,7 @@ from lcbir._exchange.export.formats.yolo import YOLO, YOLO_SEG
 __all__ = ["FORMATS", "ExportFormat", "get_format", "list_formats"]
 
 # Of two formats with one name, a single search takes the first.
-FORMATS = [CSV, JSON, COPIES, CROPS, COCO_FILE, COCO_DATASET, YOLO, YOLO_SEG]
+FORMATS = [CSV, JSON, COPIES, CROPS, CLIPS, COCO_FILE, COCO_DATASET, YOLO, YOLO_SEG]
 
 
 def list_formats(*, datasets_only: bool = False) -> dict[str, ExportFormat]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lcbir._exchange.export.files import OutputFile
+from lcbir._exchange.export.frames import Unit
 from lcbir._exchange.export.items import ExportItem
 
 
@@ -30,6 +31,8 @@ class ExportFormat:
         Whether a bare box must be outlined first.
     keeps_folders : bool
         Whether the photos' files lie in the folders that their originals do.
+    unit : Unit
+        Whether it takes a clip frame by frame, span by span, or whole.
     """
 
     name: str
@@ -40,3 +43,4 @@ class ExportFormat:
     make_photo_files: Callable[[ExportItem], Iterable[OutputFile]] = lambda item: ()
     has_outlines: bool = False
     keeps_folders: bool = False
+    unit: Unit = "image"

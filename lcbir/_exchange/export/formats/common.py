@@ -35,7 +35,9 @@ def make_training_image(item: ExportItem) -> list[OutputFile]:
 def make_dataset_files(items: Sequence[ExportItem], classes: Sequence[str]) -> Iterator[OutputFile]:
     """Yield what every data set has: both folders of images, and the table of its objects."""
     yield from (OutputFile(f"images/{split}/") for split in SPLITS)
-    yield OutputFile("objects.csv", encode_csv(_make_object_rows(items, classes), OBJECT_COLUMNS))
+    has_frames = any(item.photo.frame for item in items)
+    columns = (*OBJECT_COLUMNS, "time") if has_frames else OBJECT_COLUMNS
+    yield OutputFile("objects.csv", encode_csv(_make_object_rows(items, classes), columns))
 
 
 def describe_origin(thing: Object) -> dict[str, Any]:
@@ -58,6 +60,7 @@ def _make_object_rows(
     for item in items:
         photo_row: dict[str, object] = dict.fromkeys(OBJECT_COLUMNS)
         photo_row |= {"file": item.file, "path": item.relative_path, "id": item.photo.id}
+        photo_row["time"] = item.photo.frame and item.photo.frame.time
         for class_index, thing in item.objects:
             box = dict(zip(CORNERS, item.to_pixels(thing.box), strict=True))
             is_marked = item.record.annotations[class_index].mark is not None

@@ -32,4 +32,5 @@ COPIES = ExportFormat(
     make_index,
     _make_copies,
     keeps_folders=True,
+    unit="file",
 )

@@ -2,11 +2,11 @@
 
 import { button } from "./dom.js";
 
-/** Returns the two buttons, which mark some photos, or unmark them if they have that mark. */
-export function drawMarkButtons(photos, marks) {
+/** Returns the two buttons, which mark `getPhotos()`, or unmark them if they have that mark. */
+export function drawMarkButtons(getPhotos, marks) {
   const drawButton = (label, relevant, className) => {
     const onclick = (event) => {
-      if (event.detail < 2) marks.toggle(photos, relevant); // a double click marks once
+      if (event.detail < 2) marks.toggle(getPhotos(), relevant); // a double click marks once
     };
     return button(label, onclick, { class: className, "aria-pressed": "false" });
   };

@@ -23,9 +23,14 @@ const HELP = [
   ["S, P", "turn snapping on and off; propose again"],
 ];
 
+const CLIP_HELP = [
+  ["Space", "play, pause"],
+  ["Comma, full stop", "previous, next frame"],
+];
+
 /** Returns the list. Whether it is unfolded is kept in `preferences`, for the next photo. */
-export function drawHelp(preferences) {
-  const rows = HELP.flatMap(([input, effect]) => [
+export function drawHelp(preferences, isClip) {
+  const rows = [...(isClip ? CLIP_HELP : []), ...HELP].flatMap(([input, effect]) => [
     element("dt", {}, input),
     element("dd", {}, effect),
   ]);

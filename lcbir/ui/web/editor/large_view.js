@@ -5,6 +5,7 @@ import { drawMarkButtons, showMarkState } from "../common/mark_buttons.js";
 import { post } from "../common/server.js";
 import { formatScore, getFileName } from "../common/text.js";
 import { AllClassObjects } from "./class_objects.js";
+import { ClipPanel } from "./clip_panel.js";
 import { Editor } from "./editor.js";
 import { drawRegions, drawRegionTable, drawSimilarParts } from "./explanation.js";
 import { drawHelp } from "./help.js";
@@ -42,7 +43,10 @@ export class LargeView {
       "data-overlay": "objects",
       "aria-label": "Large view",
       tabindex: -1,
-      onclose: () => grid.onLargeViewClose(),
+      onclose: () => {
+        if (!this.isOpen) this.clip?.player.stop();
+        grid.onLargeViewClose();
+      },
       onkeyup: (event) => {
         if (event.key.toLowerCase() in NUDGE_KEYS) this.editor.finishNudging();
       },
@@ -67,9 +71,20 @@ export class LargeView {
     this.node.dataset.overlay = name;
   }
 
-  /** Shows a photo. `openNeighbour(direction)` opens another, and tells whether there is one. */
-  open(photo, openNeighbour) {
+  /** The photos that Relevant and Irrelevant apply to. */
+  get photosToMark() {
+    return this.clip?.scopeFrames ?? [this.photo];
+  }
+
+  /**
+   * Shows a photo. `openNeighbour(direction)` opens another, and tells whether there is one. A
+   * frame keeps the `clip` panel that has stepped to it.
+   */
+  open(tile, openNeighbour, clip = tile.frame && new ClipPanel(this, tile)) {
     const { grid } = this;
+    this.clip?.player.stop();
+    this.clip = clip;
+    const photo = clip?.isInSpan(tile) ? { ...tile, span: clip.span } : tile;
     this.photo = photo;
     this.openNeighbour = openNeighbour;
     this.message = "";
@@ -88,6 +103,7 @@ export class LargeView {
       { class: "stage" },
       this.drawTools(),
       this.viewport.node,
+      clip?.node,
       this.drawActions(),
     );
     setChildren(this.node, this.drawHeader(), element("main", {}, this.stage, this.drawSidebar()));
@@ -171,7 +187,7 @@ export class LargeView {
       "div",
       { class: "bar" },
       this.acceptButton,
-      !this.showsAllClasses && drawMarkButtons([this.photo], this.grid.marks),
+      !this.showsAllClasses && drawMarkButtons(() => this.photosToMark, this.grid.marks),
       element("span", { class: "note advice" }, this.adviceNode),
       button("Undo", () => this.grid.undo(), { title: "Z" }),
       button("Redo", () => this.grid.redo(), { title: "Shift-Z" }),
@@ -182,12 +198,13 @@ export class LargeView {
   drawSidebar() {
     this.objectList = new ObjectList(this);
     this.explanation = element("div");
-    const removeButton = button("Remove from the collection", () => this.removePhoto());
+    const removeLabel = `Remove ${this.clip ? "the clip " : ""}from the collection`;
+    const removeButton = button(removeLabel, () => this.removePhoto());
     return element(
       "aside",
       {},
       this.objectList.node,
-      drawHelp(this.preferences),
+      drawHelp(this.preferences, Boolean(this.clip)),
       removeButton,
       this.explanation,
     );
@@ -218,7 +235,8 @@ export class LargeView {
       drawSimilarParts(collection, similar),
       drawRegionTable(regions, paths),
     );
-    if (score != null) this.scoreNode.textContent = `Photo score ${formatScore(score)}`;
+    const noun = photo.frame ? "Frame" : "Photo";
+    if (score != null) this.scoreNode.textContent = `${noun} score ${formatScore(score)}`;
     this.overlayButtons.find(({ value }) => value === "heat").disabled = regions[0].score == null;
   }
 
@@ -227,7 +245,8 @@ export class LargeView {
     if (!this.isOpen) return;
     const { objects, grid } = this;
     objects.refresh();
-    showMarkState(this.stage, grid.marks.get(this.photo.id));
+    showMarkState(this.stage, grid.marks.getShared(this.photosToMark));
+    this.clip?.paint();
     this.editor.paint();
     for (const choice of this.overlayButtons)
       choice.setAttribute("aria-pressed", choice.value === this.overlay);
@@ -325,6 +344,8 @@ export class LargeView {
     const needNotWait = objects.saved.length && this.grid.proposals.notices.objects;
     if (objects.pendingEdits || (objects.isAwaitingProposals && !needNotWait)) {
       this.showMessage("Still looking for objects: try again.");
+    } else if (this.clip?.player.isPlaying) {
+      this.clip.togglePlaying();
     } else if (this.overlay === "none") {
       this.overlay = "objects";
       this.paint();
@@ -332,19 +353,20 @@ export class LargeView {
       this.showMessage("Nothing to accept: click the thing, or press N.");
     } else {
       objects.accept();
-      this.step(1);
+      if (!this.clip?.stepOn()) this.step(1);
     }
   }
 
   markAndStep(relevant) {
-    const { grid, photo } = this;
-    grid.queueEdit(() => grid.marks.set([photo], relevant));
-    this.step(1);
+    const { grid, photosToMark, clip } = this;
+    grid.queueEdit(() => grid.marks.set(photosToMark, relevant));
+    if (clip?.scope === "frame") clip.step(1);
+    else this.step(1);
   }
 
   toggleAllClasses() {
     this.showsAllClasses = !this.showsAllClasses;
-    this.open(this.photo, this.openNeighbour);
+    this.open(this.photo, this.openNeighbour, this.clip);
   }
 
   /** Gives an object to another search. It stays picked, so that the key can be pressed again. */
@@ -431,6 +453,11 @@ export class LargeView {
       0: () => viewport.zoomToFit(),
       1: () => viewport.zoomToActualSize(),
     };
+    if (this.clip) {
+      actions[" "] = () => this.clip.togglePlaying();
+      actions[","] = () => this.clip.step(-1);
+      actions["."] = () => this.clip.step(1);
+    }
     // Otherwise Escape closes the view.
     if (editor.isDrawing) actions.escape = () => editor.cancelDrawing();
     for (const [key, direction] of Object.entries(ARROW_KEYS)) {

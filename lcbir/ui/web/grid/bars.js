@@ -10,7 +10,7 @@ import { showMark } from "./tiles.js";
 const VIEW_TITLES = { browse: "Browse", results: "Results", marked: "Marked", compare: "Compare" };
 const VIEWS_THAT_RANK = ["results", "compare"];
 const KEY_HELP =
-  "Click the grid or press Escape, and then: Y, N, arrows, O open, B burst, Z undo, " +
+  "Click the grid or press Escape, and then: Y, N, arrows, O open, B burst or span, Z undo, " +
   "Shift-Z redo, Enter re-rank, H outlines, comma and full stop turn the page";
 const END_OF_PAGE = "That was the last photo here: Enter re-ranks, and full stop turns the page.";
 // The room that a photo takes in the strip of marks, in pixels. It follows grid.css.
@@ -126,7 +126,7 @@ export class Bars {
   }
 
   paintStrip() {
-    const { relevant, irrelevant } = this.grid.marks;
+    const [relevant, irrelevant] = this.grid.joinedMarks;
     setChildren(
       this.counts,
       `${relevant.length} relevant`,
@@ -153,13 +153,14 @@ export class Bars {
     const { grid, stripNodes } = this;
     if (!stripNodes.has(mark.id)) {
       const tile = { ...mark, outline: grid.screen.witnesses[mark.id] };
-      const node = button(drawPhoto(grid.screen.collection, tile), () => grid.openMarked(mark), {
+      const node = button(drawPhoto(grid.screen.collection, tile), null, {
         class: "frame",
         title: getFileName(mark),
         tabindex: -1,
       });
       stripNodes.set(mark.id, Object.assign(node, { tile }));
     }
+    stripNodes.get(mark.id).onclick = () => grid.openMarked(mark); // its span may have grown
     showMark(stripNodes.get(mark.id), mark, grid.proposals.listSaved(mark));
     return stripNodes.get(mark.id);
   }

@@ -4,6 +4,7 @@
 // of _review/actions.py, or when the page around it runs again. Its numbers are in the `status`,
 // which the server counts anew for every screen and every mark.
 
+import { joinSpans } from "../common/clips.js";
 import { element, setChildren } from "../common/dom.js";
 import { preloadThumbnails } from "../common/photo.js";
 import { post } from "../common/server.js";
@@ -68,6 +69,12 @@ class Grid {
   get canRank() {
     const { screen, marks } = this;
     return Boolean(screen.words) || marks.relevant.length > 0 || marks.hasDetections;
+  }
+
+  /** The relevant marks and the irrelevant ones, the newest first, with one for each span. */
+  get joinedMarks() {
+    const rate = ({ id, objects }) => 2 * objects.length + (id in this.screen.witnesses);
+    return [this.marks.relevant, this.marks.irrelevant].map((marks) => joinSpans(marks, rate));
   }
 
   /** Whether what is on show is about to be replaced. The URL changes before a ranking arrives. */
@@ -350,7 +357,7 @@ class Grid {
     const undone = await this.marks.reverse(step);
     const node = undone && this.layout.findTile(undone.ids);
     if (!largeView.isOpen) this.layout.select(node);
-    else if (node && node.tile.id !== largeView.photo.id) this.openTile(node);
+    else if (node && node.tile.id !== (largeView.clip?.tile ?? largeView.photo).id) this.openTile(node);
     else if (undone?.ids.length) largeView.followHistory();
     this.message = largeView.message = undone?.message ?? "";
     this.paint();
@@ -372,7 +379,7 @@ class Grid {
   }
 
   /** Opens a marked photo in the large view, which steps through the marks as they are now. */
-  openMarked(photo, markedPhotos = [...this.marks.relevant, ...this.marks.irrelevant]) {
+  openMarked(photo, markedPhotos = this.joinedMarks.flat()) {
     const { ranking, witnesses } = this.screen;
     this.largeView.open({ ...photo, ranking, outline: witnesses[photo.id] }, (direction) => {
       const next = markedPhotos[markedPhotos.findIndex(({ id }) => id === photo.id) + direction];

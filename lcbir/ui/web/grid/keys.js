@@ -98,7 +98,7 @@ function isBrowserShortcut({ ctrlKey, metaKey, altKey }, key) {
 function isForFocusedControl(grid, target, key) {
   if (!(isFocusFromTab && target.matches?.(CONTROLS))) return false;
   const takesArrows = target.type === "range" || !grid.node.contains(target);
-  return key === "enter" || (key.startsWith("arrow") && takesArrows);
+  return key === "enter" || key === " " || (key.startsWith("arrow") && takesArrows);
 }
 
 /** Moves the focus off a date field, as Streamlit takes a typed date only then. */

@@ -103,9 +103,15 @@ export class Marks {
     if (this.getShared(photos)?.relevant !== relevant) this.toggle(photos, relevant);
   }
 
-  /** Marks some photos, or unmarks them if they have that mark. A burst's marked frames stay. */
+  /**
+   * Marks some photos, or unmarks them if they have that mark. A burst's marked frames stay, but
+   * all of a span that is irrelevant is so.
+   */
   toggle(photos, relevant) {
-    if (photos.length > 1 && !this.getShared(photos)) return this.markUnmarked(photos, relevant);
+    if (photos.length > 1 && !this.getShared(photos)) {
+      if (relevant || !photos[0].frame) return this.markUnmarked(photos, relevant);
+      photos = photos.filter(({ id }) => this.get(id)?.relevant !== false);
+    }
     const toggleMark = (photo) => {
       const earlier = this.get(photo.id);
       if (earlier?.relevant === relevant) return null;
@@ -117,13 +123,22 @@ export class Marks {
 
   /** Marks those of some photos that have no mark, here or by the time the server hears of it. */
   markUnmarked(photos, relevant) {
-    const unmarked = photos.filter(({ id }) => !this.get(id));
-    this.change(unmarked.map((photo) => [photo, { relevant, objects: [], onlyIfUnmarked: true }]));
+    this.change(this.pairUnmarked(photos, relevant));
   }
 
-  /** Marks a photo as relevant, with these objects. `details` are other fields of a `SentMark`. */
+  pairUnmarked(photos, relevant) {
+    const unmarked = photos.filter(({ id }) => !this.get(id));
+    return unmarked.map((photo) => [photo, { relevant, objects: [], onlyIfUnmarked: true }]);
+  }
+
+  /**
+   * Marks a photo as relevant, with these objects. `details` are other fields of a `SentMark`. A
+   * frame makes its `span` relevant too, or the rest of that would come back as hits.
+   */
   setObjects(photo, objects, details = {}) {
-    this.change([[photo, { ...this.makeMark(photo, true, objects), ...details }]]);
+    const others = (photo.span ?? []).filter(({ id }) => id !== photo.id);
+    const mark = { ...this.makeMark(photo, true, objects), ...details };
+    this.change([...this.pairUnmarked(others, true), [photo, mark]]);
   }
 
   /** Removes or restores a photo's proposals, and leaves its mark, or the lack of one, as it is. */
@@ -232,13 +247,13 @@ export class Marks {
   update() {
     this.byId = new Map(this.savedMarks.toReversed().map((mark) => [mark.id, mark]));
     this.removalsById = new Map(Object.entries(this.savedRemovals));
-    for (const [{ id, label, size, orientation }, mark] of this.unsavedChanges.flat()) {
+    for (const [{ id, label, size, orientation, frame }, mark] of this.unsavedChanges.flat()) {
       const removed = mark?.restore ? [] : this.getRemoved(id);
       this.removalsById.set(id, [...removed, ...(mark?.remove ?? []).map(({ box }) => box)]);
       if (mark?.relevant === null) continue;
       const complete = Boolean(mark?.objects.length && (mark.complete ?? this.get(id)?.complete));
       this.byId.delete(id);
-      if (mark) this.byId.set(id, { id, label, size, orientation, ...mark, complete });
+      if (mark) this.byId.set(id, { id, label, size, orientation, frame, ...mark, complete });
     }
     this.onChange();
   }

@@ -1,16 +1,17 @@
 // One tile of the grid. A tile's node holds its data, a `Tile` of _review/screen.py, as `.tile`.
 
+import { formatSpan, formatTime, sortByTime } from "../common/clips.js";
 import { button, element } from "../common/dom.js";
 import { clamp } from "../common/geometry.js";
 import { drawMarkButtons, showMarkState } from "../common/mark_buttons.js";
-import { drawPhoto, listHighlights, showOutlines } from "../common/photo.js";
+import { drawPhoto, getImageUrl, listHighlights, showOutlines } from "../common/photo.js";
 import { formatScore, getFileName } from "../common/text.js";
 
 // A tile has its photo's shape, within these ratios of width to height.
 const MIN_ASPECT_RATIO = 0.55;
 const MAX_ASPECT_RATIO = 2.4;
 
-/** Returns a tile's own photo, and then the rest of its burst. */
+/** Returns a tile's own photo, and then the rest of its burst or span. */
 export function listFrames(tile) {
   return [tile, ...tile.burst];
 }
@@ -31,11 +32,12 @@ export function drawTile(grid, tile) {
       class: "tile",
       role: "group",
       tabindex: 0,
-      "aria-label": getFileName(tile),
+      "aria-label": `${getFileName(tile)} ${tile.frame ? formatSpan(listFrames(tile)) : ""}`.trim(),
       style: `--shape: ${ratio}`,
     },
     button(photo, () => grid.openTile(node), { class: "frame" }),
     drawCaption(tile, isByDate),
+    tile.frame && element("span", { class: "times" }, `▶ ${formatSpan(listFrames(tile))}`),
     tile.note && element("span", { class: "tile-note", title: tile.note }, tile.note),
     tile.score != null && element("b", { class: "score" }, formatScore(tile.score)),
     view === "results" &&
@@ -48,11 +50,12 @@ export function drawTile(grid, tile) {
     (isStacked || tile.expandedFrom?.id === tile.id) &&
       button("", () => grid.layout.toggleBurst(node), {
         class: "burst",
-        title: "Open or close this burst (B)",
+        title: `Open or close this ${tile.frame ? "span" : "burst"} (B)`,
       }),
   );
   node.classList.toggle("stacked", isStacked);
   node.classList.toggle("expanded", isExpanded);
+  if (tile.frame && isStacked) scrubUnderPointer(collection, node, tile);
   for (const innerButton of node.querySelectorAll("button")) innerButton.tabIndex = -1;
   node.addEventListener("focusin", () => grid.layout.setCursor(node));
   node.onclick = () => {
@@ -85,8 +88,29 @@ export function showBurstLabel(node, marks) {
     return;
   }
   const markedCount = marks.getShared(frames) ? 0 : frames.filter(({ id }) => marks.get(id)).length;
-  const label = `${frames.length} similar`;
+  const label = `${frames.length} ${node.tile.frame ? "frames" : "similar"}`;
   burstButton.textContent = markedCount ? `${label}, ${markedCount} marked` : label;
+}
+
+/** Has a span's tile show its frames from left to right as the mouse crosses it. */
+function scrubUnderPointer(collection, node, tile) {
+  const frames = sortByTime(listFrames(tile));
+  const [opener, times] = [".frame", ".times"].map((selector) => node.querySelector(selector));
+  const image = opener.querySelector("img");
+  const show = (frame, text) => {
+    const src = getImageUrl(collection, frame);
+    if (image.getAttribute("src") !== src) image.src = src;
+    times.textContent = `▶ ${text}`;
+    node.classList.toggle("scrubbed", frame !== tile); // the outlines are those of the best frame
+  };
+  opener.onpointermove = ({ clientX, pointerType }) => {
+    if (pointerType === "touch") return;
+    const { left, width } = opener.getBoundingClientRect();
+    const position = Math.floor((frames.length * (clientX - left)) / width);
+    const frame = frames[clamp(position, 0, frames.length - 1)];
+    show(frame, formatTime(frame.frame.time));
+  };
+  opener.onpointerleave = () => show(tile, formatSpan(frames));
 }
 
 function drawCaption(tile, withDate) {
@@ -100,7 +124,7 @@ function drawCaption(tile, withDate) {
 }
 
 function drawChoices(tile, marks) {
-  const choices = drawMarkButtons(listFrames(tile), marks);
+  const choices = drawMarkButtons(() => listFrames(tile), marks);
   for (const choice of choices) {
     choice.ariaLabel = choice.title = choice.textContent;
     choice.textContent = choice.className === "yes" ? "✓" : "✕";
