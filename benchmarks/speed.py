@@ -1,4 +1,4 @@
-"""Indexing, searching, words, objects and the app, each beside its baseline in the same run."""
+"""Indexing, searching, words, objects, video and the app, each beside its baseline in the same run."""
 
 import argparse
 import json
@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import clicks, hardware, indexing, labels, objects, rounds, searching, words
+from benchmarks import clicks, hardware, indexing, labels, objects, rounds, searching, video, words
 from benchmarks.synthetic import BenchmarkData
 from lcbir._core.paths import find_bundled_path
 
@@ -17,6 +17,7 @@ PARTS = {
     "searching": searching.measure,
     "words": words.measure,
     "objects": objects.measure,
+    "video": video.measure,
     "labels": labels.measure_import,
     "counts": labels.measure_counts,
     "app": clicks.measure,

@@ -34,7 +34,7 @@ SOUND_RUN_UP = 1
 
 @dataclass(frozen=True)
 class ClipEncoding:
-    """A container, its codecs, the video encoder's options and colour matrix, and a longest side."""
+    """A container, its codecs, the video's options and colour matrix, and its longest side."""
 
     container: str
     video_codec: str

@@ -40,7 +40,7 @@ def test_a_moment_is_found_played_corrected_and_cut_out(server, tab, worded, tmp
     tab.tiles.first.wait_for()
     tab.type_words("windmill")
 
-    tile = tab.tile("<i>walk.avi 0:02.0–0:08.0")
+    tile = tab.tile("<i>walk.avi 0:02.0 to 0:08.0")
     expect(tile.locator(".burst")).to_have_text("4 frames")
     tile.scroll_into_view_if_needed()
     width = tile.bounding_box()["width"]
@@ -52,7 +52,7 @@ def test_a_moment_is_found_played_corrected_and_cut_out(server, tab, worded, tmp
     view = tab.large_view
     view.open(tile)
     clock = view.node.locator(".clip-panel .note")
-    expect(clock).to_contain_text("of 0:12.0. The span is 0:02.0–0:08.0.")
+    expect(clock).to_contain_text("of 0:12.0. The span is 0:02.0 to 0:08.0.")
     expect(view.objects).to_have_count(1)
     tab.save_screenshot("clip in the large view")
     view.press_keys(" ")
@@ -79,7 +79,7 @@ def test_a_moment_is_found_played_corrected_and_cut_out(server, tab, worded, tmp
 
     tab.press("Browse")
     tab.filter_by_name("pets")
-    view.open(tab.tile("pets.mov 0:00.0–0:04.0"))
+    view.open(tab.tile("pets.mov 0:00.0 to 0:04.0"))
     view.button("Whole clip").click()
     view.button("Irrelevant").click()
     tab.expect_marks(1, 1)

@@ -147,7 +147,7 @@ def test_odd_files_stop_no_export(tmp_path):
     search = collection.search("s")
     for path in folder.iterdir():
         search.mark(path, path.name != "no.png", box=(0, 0, 1, 1))
-    for kind in list_formats():
+    for kind in list_formats().keys() - {"clips"}:
         assert search.export(tmp_path / kind, kind, which="marked").skipped == []
     for kind in list_formats(datasets_only=True):
         assert collection.export_dataset(tmp_path / f"set-{kind}", kind).photos == 4

@@ -52,7 +52,7 @@ def test_hits_in_a_notebook(paintings, painted, tmp_path):
     paintings.add(odd)
     hits = (search := discs(paintings, painted)).rank()
     table = pd.DataFrame(hits)
-    assert list(table.columns) == ["id", "path", "score", "is_match", "taken"]
+    assert list(table.columns) == ["id", "path", "score", "is_match", "taken", "span", "time"]
     assert table["path"].tolist() == [hit.path for hit in hits]
     html = hits[:8]._repr_html_()
     assert (html.count("data:image/jpeg"), "&lt;b&gt;&amp;.png" in html) == (8, True)

@@ -94,9 +94,11 @@ def test_a_data_set_takes_the_frames_that_show_the_thing_and_never_splits_a_clip
     (once,) = (row for row in rows if row["path"] == "once.mkv")
     assert measure_difference(painting(606, disc=True), Image.open(out / once["file"])) < 6
 
+    red.mark(filmed / "twice.mp4", time=7, boxes=[DISC])
+    films.export_dataset(out := tmp_path / "boxed", "yolo", [red])
     red.delete()
     films.import_labels(out)
-    assert sum(bool(mark.span and mark.objects) for mark in films.search("red").marks()) == 6
+    assert [mark.span for mark in films.search("red").marks() if mark.objects] == [(7, 8)]
 
 
 def test_copies_and_keywords_take_a_clip_once_and_as_empty_only_if_all_of_it_is(filmed, tmp_path):

@@ -9,6 +9,7 @@ from PIL.ExifTags import Base
 
 from lcbir import Collection
 from lcbir._exchange.export import list_formats
+from tests.clips import paint_clip
 from tests.helpers import DISC, encoded, painting, photos, put, zipped
 from tests.pictures import xmp
 
@@ -56,6 +57,7 @@ def test_an_export_names_no_folder_above_those_that_were_added(tmp_path, monkeyp
         put(tmp_path / "drive" / "Pictures", {"trip/a.png": 2}),
         put(home / "Desktop", {"b.png": 3}) / "b.png",
         zipped(home / "sent.zip", {"day/c.png": 4, "lost.png": 5}),
+        paint_clip(home / "Desktop" / "walk.mp4", ".") if name == "clips" else home / "sent.zip",
     ]
     (collection := Collection.named("own", "classic")).add(sources)
     search = collection.search("s")
@@ -75,4 +77,5 @@ def test_an_export_names_no_folder_above_those_that_were_added(tmp_path, monkeyp
         "b.png",
         "sent.zip/day/c.png",
     )
-    assert all(path.encode() in text for path in (*paths, "gone.png", "lost.png"))
+    named = ["walk.mp4"] if name == "clips" else [*paths, "gone.png", "lost.png"]
+    assert all(path.encode() in text for path in named)

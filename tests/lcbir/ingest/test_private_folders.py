@@ -6,6 +6,7 @@ import pytest
 
 from lcbir._exchange.export import list_formats
 from lcbir._ingest import scan
+from tests.clips import paint_clip
 from tests.helpers import DISC, paint_folder, put, zipped
 from tests.lcbir.ingest.helpers import list_names
 
@@ -56,8 +57,10 @@ def test_a_rescan_drops_previews_that_were_indexed_unless_they_have_marks(
     "name", [name for name, each in list_formats().items() if each.kind != "file"]
 )
 def test_an_export_into_the_photo_folder_does_not_come_back(collection, tmp_path, name):
-    collection.add(folder := paint_folder(tmp_path / "photos", 4))
-    (search := collection.search("discs")).mark(folder / "000-disc.png", box=DISC)
+    clip = paint_clip((folder := paint_folder(tmp_path / "photos", 3)) / "a.mp4", "o")
+    collection.add(folder)
+    marked = clip if name == "clips" else folder / "000-disc.png"
+    (search := collection.search("discs")).mark(marked, box=DISC)
     search.export(folder / "out", name, which="marked")
     report = collection.add(folder)
     assert (report.added, report.duplicates, report.exports) == (0, 4, [str(folder / "out")])

@@ -26,7 +26,7 @@ from tests.lcbir.ingest.helpers import JPEG, add_sources, list_names
 def test_a_rescan_reads_no_failure_again_until_it_or_the_limit_changes(
     collection, tmp_path, monkeypatch
 ):
-    contents = {"a.png": 0, "short.jpg": JPEG[:700], "a.txt": b"x", "b.mov": b"x", "gone.png": 1}
+    contents = {"a.png": 0, "short.jpg": JPEG[:700], "a.txt": b"x", "b.mxf": b"x", "gone.png": 1}
     folder = put(tmp_path / "photos", contents | {"big.png": encoded(painting(2, size=(400, 300)))})
     monkeypatch.setenv("LCBIR_MAX_PIXELS", "1e5")
     collection.add(folder)

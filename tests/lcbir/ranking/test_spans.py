@@ -2,13 +2,14 @@
 
 import json
 
+import numpy as np
 import pytest
-from PIL import ImageDraw
 
 from lcbir import LcbirError
 from lcbir._review.actions import ShowView, TurnPage
+from tests.camera_trap import draw_frame
 from tests.clips import paint_clip, write_clip
-from tests.helpers import DISC, discs, lcbir, painting
+from tests.helpers import DISC, discs, lcbir
 from tests.lcbir.review.helpers import act, count, list_tiles, open_review, show
 
 SPANS = {("twice.mp4", (1, 4)), ("twice.mp4", (6, 8)), ("once.mkv", (6, 7))}
@@ -35,27 +36,30 @@ def test_words_and_marks_find_each_span_once_and_hits_cover_every_clip(films, fi
     assert "twice.mp4  0:06.0 to 0:08.0" in lcbir("search", "films", "--words", "red").stdout
 
 
-@pytest.mark.parametrize("method", ["auto", "il-smil", "rw-svm"])
-def test_the_learner_finds_the_moment_in_whole_clips(films, tmp_path, method):
-    """In each clip a yellow thing comes and goes. In the relevant ones the disc does too."""
-
-    def film(seed, script):
-        shots = [painting(seed, disc=letter == "o") for letter in script]
-        for shot in (shot for shot, letter in zip(shots, script, strict=True) if letter == "g"):
-            ImageDraw.Draw(shot).ellipse((20, 50, 70, 100), (250, 250, 60))
-        return write_clip(tmp_path / f"{seed}.mp4", shots, 1)
-
-    clips = [film(*each) for each in enumerate([".o.g.g.", ".g.g.o", "g.go.g.g", ".g.g"], 900)]
-    films.add(clips)
-    (search := films.search("s")).mark_all(clips[:3], clips[3])
-    assert list_marks(search) == [*((True, (0, end), 0) for end in (7, 6, 8)), (False, (0, 4), 0)]
+def test_the_learner_finds_the_moment_in_whole_clips(samples, tmp_path):
+    """Each clip is of a fixed camera, before which an animal comes and goes, and then another."""
+    rng = np.random.default_rng(0)
+    scripts = [
+        ("stream", [None, "sheep", None, "dog"]),
+        ("meadow", [None, "piglet", None, None, None, "sheep"]),
+        ("valley", ["dog", None, "sheep", None]),
+        ("meadow", [None, "dog", None, "hedgehog"]),
+        ("stream", [None, "piglet", "sheep", None]),
+    ]
+    clips = [
+        write_clip(tmp_path / f"{i}.mp4", [draw_frame(place, each, False, rng) for each in cast], 1)
+        for i, (place, cast) in enumerate(scripts)
+    ]
+    samples.add(clips)
+    (search := samples.search("s")).mark_all(clips[:3], clips[3])
+    assert list_marks(search) == [*((True, (0, end), 0) for end in (4, 6, 4)), (False, (0, 4), 0)]
     assert (search.summary().relevant, search.summary().irrelevant) == (3, 1)
-    training_set = search._backend.rank(method).parts[0].training_set
-    assert (len(training_set.positives), len(training_set.negatives)) == (3, 1)
-    moments = films._backend.store.images.read_photos(training_set.relevant.tolist())
-    assert [photo.frame.time for photo in moments] == [1, 5, 3]
-    hits = search.rank(method, 13)
-    assert all("disc" in hit.path.name or (hit.path.name, hit.span) in SPANS for hit in hits)
+    for method in ("auto", "il-smil", "rw-svm"):
+        training_set = search._backend.rank(method).parts[0].training_set
+        assert (len(training_set.positives), len(training_set.negatives)) == (3, 1)
+        moments = samples._backend.store.images.read_photos(training_set.relevant.tolist())
+        assert [photo.frame.time for photo in moments] == [1, 5, 2]
+        assert next(hit for hit in search.rank(method) if hit.span).time == 2
 
 
 def test_a_hit_marks_its_span_and_its_boxes_lie_on_its_best_frame(films, filmed):

@@ -278,7 +278,7 @@ def test_what_the_second_release_knew_of_files_survives(unpack, name):
     assert [reason for _, reason in skipped] == ["the file is empty"]
     assert {file.reason.kind for file in store.ignored_files.read_all().values()} == set(
         SkipKind
-    ) - {SkipKind.PAIRED}
+    ) - {SkipKind.LIVE_PHOTO} - {SkipKind.PAIRED}
 
     report = collection.add(collection.sources)  # two photos and a folder had been removed
     assert (report.added, report.removed, report.missing) == (0, 3, 0)

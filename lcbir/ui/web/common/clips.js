@@ -20,7 +20,7 @@ export function getSpan(frames) {
 }
 
 export function formatSpan(frames) {
-  return getSpan(frames).map(formatTime).join("–");
+  return getSpan(frames).map(formatTime).join(" to ");
 }
 
 /**
