@@ -1,4 +1,4 @@
-"""Indexing, searching, words, objects, video and the app, each beside its baseline in the same run."""
+"""Indexing, searching, words, objects, video and the app, each beside its baseline."""
 
 import argparse
 import json

@@ -200,7 +200,8 @@ def _compute_large_residuals(
     # The residual is what no small change of the camera explains, in each pixel's worst channel.
     basis = _build_camera_basis(usual)
     rows = frames.reshape(len(frames), -1)
-    explained = rows @ np.linalg.pinv(basis) @ basis
+    weights = rows @ basis.T @ np.linalg.pinv((basis @ basis.T).astype(float), hermitian=True)
+    explained = weights.astype(basis.dtype) @ basis
     residuals = np.abs(rows - explained).reshape(frames.shape).max(axis=-1)
 
     # Camera shake leaves residuals in proportion to the contrast at an edge.

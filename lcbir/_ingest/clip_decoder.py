@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lcbir._core.files import Content
-from lcbir._ingest.extract import WORKING_SIDE
 from lcbir._storage.ignored_files import SkipKind, SkipReason
 from lcbir._workers import pools
 from lcbir._workers.passes import POLL_SECONDS
@@ -28,9 +27,10 @@ HANG_SECONDS = 120
 
 
 class StepRequest(NamedTuple):
-    """A clip, where to go on, and the photo of which it may be the moving half."""
+    """A clip, the size of its kept frames, where to go on, and the photo that it may belong to."""
 
     path: Path
+    side: int
     position: ClipPosition
     still: Content | None = None
 
@@ -75,7 +75,7 @@ class ClipDecoder:
             if step.is_last:
                 yield step
                 return
-            request = StepRequest(request.path, step.position)
+            request = StepRequest(request.path, request.side, step.position)
             future = self._pool.submit(_read_steps, [request])
             yield step
 
@@ -128,7 +128,9 @@ def _read_steps(requests: Sequence[StepRequest]) -> list[ClipStep]:
     except Exception as error:  # for a damaged header, PyAV raises nearly every built-in type
         step.problem = _fail(f"damaged ({error}); restore the file")
     step.is_last |= step.problem is not None
-    _open_clip.request = None if step.is_last else StepRequest(request.path, step.position)
+    _open_clip.request = (
+        None if step.is_last else StepRequest(request.path, request.side, step.position)
+    )
     if step.is_last:
         _open_clip.samples = iter(())  # which closes the file
     return [step]
@@ -141,7 +143,7 @@ def _fill_step(step: ClipStep, request: StepRequest) -> None:
         if request.still and is_live_photo(clip.reader, request.still):
             step.problem = SkipReason(SkipKind.LIVE_PHOTO)
             return
-        clip.samples = select_frames(clip.reader, WORKING_SIDE, request.position)
+        clip.samples = select_frames(clip.reader, request.side, request.position)
     step.taken, step.duration = clip.reader.taken, clip.reader.duration
     deadline = time.monotonic() + STEP_SECONDS
     for step.position, picture in clip.samples:

@@ -15,6 +15,7 @@ from lcbir._core.types import Location
 from lcbir._ingest.clip_decoder import ClipDecoder, ClipStep, StepRequest
 from lcbir._ingest.clip_writer import ClipWriter
 from lcbir._ingest.extract import (
+    WORKING_SIDE,
     DecodedFrame,
     ExtractedImage,
     extract_features,
@@ -104,7 +105,7 @@ class ClipIndexer:
             return
         position = ClipPosition(stored.read_until, stored.last_kept) if stored else ClipPosition()
         still = None if stored else self._read_still(file)
-        for step in decoder.read(StepRequest(writer.location.path, position, still)):
+        for step in decoder.read(StepRequest(writer.location.path, WORKING_SIDE, position, still)):
             if step is None:
                 yield None
                 continue

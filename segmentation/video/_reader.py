@@ -69,7 +69,8 @@ class ClipReader:
             self.tags = {name.lower(): value for name, value in container.metadata.items()}
             self.taken = read_clip_date(self.tags, bytes(first_packets[0]))
             self.rate = float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
-            self.origin = _read_timestamp(first, stream) or 0.0
+            self._is_avi = container.format.name == "avi"
+            self.origin = self._read_timestamp(first, stream) or 0.0
             self.duration = _read_duration(container, stream, self.origin)
         self._is_damaged = False  # a broadcast may well begin within a group of frames
         if (self.duration or 0) > MAX_CLIP_SECONDS:
@@ -124,7 +125,7 @@ class ClipReader:
                     return
             was_damaged, last = self._is_damaged, None
             for frame in self._decode_packets(stream, self._demux(container, stream)):
-                timestamp = _read_timestamp(frame, stream)
+                timestamp = self._read_timestamp(frame, stream)
                 if timestamp is not None:
                     time = round(timestamp - self.origin, TIME_DECIMALS)
                 elif last or seek_time is None:
@@ -166,11 +167,10 @@ class ClipReader:
         except (av.FFmpegError, IndexError):  # PyAV raises the second if a new stream turns up
             self._is_damaged = True
 
-
-def _read_timestamp(frame: av.VideoFrame, stream: av.VideoStream) -> float | None:
-    # An AVI has no times of presentation, and FFmpeg's guesses at them are out of order.
-    ticks = frame.dts if stream.container.format.name == "avi" else frame.best_effort_timestamp
-    return None if ticks is None or not stream.time_base else float(ticks * stream.time_base)
+    def _read_timestamp(self, frame: av.VideoFrame, stream: av.VideoStream) -> float | None:
+        # An AVI has no times of presentation, and FFmpeg's guesses at them are out of order.
+        ticks = frame.dts if self._is_avi else frame.best_effort_timestamp
+        return None if ticks is None else ticks * float(stream.time_base or 0)
 
 
 def _read_duration(

@@ -46,7 +46,7 @@ class FrameRenderer:
             "rgb24",
             src_colorspace=Colorspace.ITU709 if is_unmarked_hd else None,
             src_color_range=frame.color_range,
-            interpolation="BICUBIC",
+            interpolation="AREA" if frame.width > 2 * width else "BICUBIC",
             threads=1,
         )
         coding = ColourCoding(frame.color_primaries, frame.color_trc)

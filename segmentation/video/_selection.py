@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
-from segmentation.changes import WIND_SECONDS, ChangeDetector
+from segmentation.changes import DETAIL_SIDE, WIND_SECONDS, ChangeDetector
 from segmentation.media import Picture
 from segmentation.video._reader import ClipReader, TimedFrame
 
@@ -30,7 +30,7 @@ def select_frames(
     """
     detector, last_kept = ChangeDetector(), start.last_kept
     if last_kept is not None:
-        detector.observe(reader.read_picture(last_kept, max_side).image, last_kept)
+        detector.observe(reader.read_picture(last_kept, DETAIL_SIDE).image, last_kept)
         detector.keep()
     end = start.read_until
     # The samples before the start are looked at again, as they show where the wind blows.
@@ -38,8 +38,7 @@ def select_frames(
         end = timed.end
         if last_kept is not None and not _is_sampled(timed):
             continue
-        picture = reader.render(timed, max_side)
-        detector.observe(picture.image, timed.time)
+        detector.observe(reader.render(timed, DETAIL_SIDE).image, timed.time)
         if last_kept is not None and timed.time < start.read_until:
             continue
         is_kept = last_kept is None or (
@@ -49,7 +48,7 @@ def select_frames(
         if is_kept:
             detector.keep()
             last_kept = timed.time
-        yield ClipPosition(end, last_kept), picture if is_kept else None
+        yield ClipPosition(end, last_kept), reader.render(timed, max_side) if is_kept else None
     yield ClipPosition(end, last_kept), None
 
 

@@ -180,7 +180,7 @@ def test_new_features_words_and_boxes_are_made_from_the_frames(collection, tmp_p
 
 
 def fail_by_name(requests):
-    ((path, position, _),) = requests
+    ((path, _, position, _),) = requests
     if path.stem == "crash" or (path.stem == "crash later" and position.read_until > 3):
         os.kill(os.getpid(), signal.SIGSEGV)
     time.sleep(600 * (path.stem == "hang"))
