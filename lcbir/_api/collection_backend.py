@@ -8,11 +8,12 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from lcbir._api.validation import check_object_threshold
+from lcbir._core.clip_marks import select_images, spread_mark
 from lcbir._core.errors import (
     DamagedFeaturesError,
     LcbirError,
@@ -40,7 +41,7 @@ from lcbir._exchange.import_labels import import_labels
 from lcbir._index.index import Index
 from lcbir._index.manager import IndexManager
 from lcbir._ingest.add import AddRun
-from lcbir._ingest.external import ExternalImage, resolve_frames, resolve_image
+from lcbir._ingest.external import ExternalImage, resolve_image
 from lcbir._ingest.extract import can_extract, is_newer, make_feature_version
 from lcbir._ingest.maintenance import run_maintenance
 from lcbir._ingest.redescribe import RedescribeRun
@@ -63,8 +64,16 @@ from segmentation.models import SIGLIP, SIGLIP_TEXT, Inference
 from segmentation.models.vocabulary import load_vocabulary
 
 Result = TypeVar("Result")
-# Images, each as the user names it or as an upload, with its new mark or None to remove one.
-MarkChanges = Iterable[tuple[ClipPart | Upload, Mark | None]]
+# Images, each as the user names it or as an upload, with its new mark.
+MarkChanges = Iterable[tuple[ClipPart | Upload, Mark]]
+
+
+class ResolvedMark(NamedTuple):
+    """An image with its new mark. Of a span with a time, only that frame `takes_boxes`."""
+
+    image: int | ExternalImage
+    mark: Mark
+    takes_boxes: bool
 
 
 class CollectionBackend:
@@ -231,15 +240,25 @@ class CollectionBackend:
             return changed
         return replace(changed, threshold=None)
 
-    def resolve_marks(self, changes: MarkChanges) -> list[tuple[int | ExternalImage, Mark | None]]:
+    def resolve_marks(self, changes: MarkChanges) -> list[ResolvedMark]:
         """Look up each image, or extract an external one's features. None may have two marks."""
-        resolved: dict[int | str, tuple[int | ExternalImage, Mark | None]] = {}
+        timeline = self.store.clips.read_timeline()
+        resolved: dict[int | str, ResolvedMark] = {}
         for reference, mark in changes:
             name = reference.image if isinstance(reference, ClipPart) else reference
-            found = resolve_image(self.store, self.inference, name)
-            for image, image_mark in self._spread_mark(reference, found, mark):
-                key = image if isinstance(image, int) else image.id
-                if resolved.setdefault(key, (image, image_mark))[1] != image_mark:
+            image = resolve_image(self.store, self.inference, name)
+            found: dict[int | str, ResolvedMark]
+            if isinstance(image, ExternalImage):
+                found = {image.id: ResolvedMark(image, mark, takes_boxes=True)}
+            else:
+                part = reference if isinstance(reference, ClipPart) else ClipPart(reference.path)
+                selection = select_images(timeline, image, part)
+                found = {
+                    number: ResolvedMark(number, each, selection.boxed in (number, None))
+                    for number, each in spread_mark(timeline, selection, mark).items()
+                }
+            for key, each in found.items():
+                if resolved.setdefault(key, each).mark.relevant != mark.relevant:
                     raise LcbirError(
                         f"{name} is given as both relevant and irrelevant: choose one."
                     )
@@ -280,8 +299,8 @@ class CollectionBackend:
         """Rank by marks that are in no search, and store none of their external images."""
         feedback: dict[int, Feedback] = {}
         unsaved: dict[int, ImageFeatures] = {}
-        resolved = [(image, mark) for image, mark in self.resolve_marks(changes) if mark]
-        for spare_number, (image, mark) in enumerate(
+        resolved = self.resolve_marks(changes)
+        for spare_number, (image, mark, _) in enumerate(
             resolved, self.store.images.find_next_number()
         ):
             if isinstance(image, ExternalImage):
@@ -369,19 +388,6 @@ class CollectionBackend:
     def make_finder(self, ranking: Ranking) -> ObjectFinder:
         """Return what finds the objects of a ranking."""
         return ObjectFinder(self.store, self.inference, self.candidates, ranking)
-
-    def _spread_mark(
-        self, reference: ClipPart | Upload, image: int | ExternalImage, mark: Mark | None
-    ) -> list[tuple[int | ExternalImage, Mark | None]]:
-        """Give a mark to every frame that is meant, and its objects to the one at the time."""
-        if isinstance(reference, Upload):
-            reference = ClipPart(reference.path)
-        number = image if isinstance(image, int) else 0  # which is no frame's
-        *others, last = resolve_frames(self.store, number, reference)
-        if others and mark and mark.objects and reference.time is None:
-            raise LcbirError("A box lies on one frame of a clip: give its time, in seconds.")
-        bare = mark and Mark(mark.relevant)
-        return [*((other, bare) for other in others), (last or image, mark)]
 
     def _use_store(self, store: Store) -> None:
         self.store = store

@@ -3,6 +3,7 @@
 from lcbir._core.filters import Filter
 from lcbir._core.reports import pluralize
 from lcbir._exchange.export import note_undated
+from lcbir._exchange.export.selection import note_unfinished
 from lcbir._ranking.parts.ranking import PartRanking
 from lcbir._ranking.result import Ranking
 from lcbir._ranking.text.meaning import Form
@@ -36,7 +37,9 @@ def list_warnings(store: Store, ranking: Ranking, where: Filter) -> list[str]:
 
 def list_notices(store: Store, ranking: Ranking, where: Filter) -> list[str]:
     """Return the warnings, and what else someone who filtered or typed words should know."""
-    notices = list_warnings(store, ranking, where) + note_undated(store, where)
+    notices = (
+        list_warnings(store, ranking, where) + note_undated(store, where) + note_unfinished(store)
+    )
     if not ranking.query.meanings:
         return notices + _explain_no_match(ranking)
     images = store.images.list_indexed()

@@ -17,6 +17,7 @@ from lcbir._api.validation import (
     parse_threshold,
     parse_time,
 )
+from lcbir._core.clip_marks import group_marks, select_images
 from lcbir._core.errors import LcbirError, check_choice, translate_disk_errors
 from lcbir._core.filters import ORDERS
 from lcbir._core.paths import PathLike, parse_path
@@ -33,7 +34,7 @@ from lcbir._exchange.export import (
 from lcbir._exchange.import_marks import merge_marks, read_marks
 from lcbir._exchange.output import check_output, parse_output
 from lcbir._exchange.transfer import pack_for_copy, pack_for_sharing
-from lcbir._ingest.external import find_image_number, resolve_frames
+from lcbir._ingest.external import find_image_number
 from lcbir._ranking.text.parse import parse_words
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ class Search:
         """Mark a photo, a clip or a span of one as relevant or irrelevant.
 
         A relevant clip or span shows the thing at some moment, which the search finds. An
-        irrelevant one shows it at none.
+        irrelevant one shows it at none. A relevant mark keeps those on parts of its span.
 
         Parameters
         ----------
@@ -181,9 +182,10 @@ class Search:
         """
         store, part, marks = self._collection.store, to_clip_part(image), self._saved.read_marks()
         number, path = find_image_number(store, part.image), parse_path(part.image)
-        numbers = set(resolve_frames(store, number, part) if number else ())
+        timeline = store.clips.read_timeline()
+        numbers = set(select_images(timeline, number, part).images if number else ())
         if part.span is None:
-            spans = store.clips.read_timeline().group_marks(marks)
+            spans = (group.images for group in group_marks(timeline, marks))
             numbers.update(frame for span in spans if number in span for frame in span)
         # A file that was edited after it was marked holds another image now, so paths count too.
         self._saved.change(
@@ -200,8 +202,8 @@ class Search:
         Returns
         -------
         list of Mark
-            The marks, the oldest first. Consecutive frames that are marked alike have one mark, but
-            a frame with objects has its own.
+            The marks, the oldest first. A span has one mark, and each of its frames that has
+            objects has another.
         """
         return self._backend.list_marks()
 
@@ -392,7 +394,13 @@ class Search:
             collection.store, folder, since, until, added_since, min_count, max_count
         )
         options = SelectionOptions(
-            which, top, where, order, export_format.kind == "dataset", unit=export_format.unit
+            which,
+            top,
+            where,
+            order,
+            export_format.kind == "dataset",
+            unit=export_format.unit,
+            takes_only=export_format.takes_only,
         )
 
         def make_classes(progress: Progress) -> list[ExportClass]:
@@ -530,7 +538,7 @@ class Search:
         store, marks = self._collection.store, self._saved.read_marks()
         settings = self._backend.read_settings()
         pages = self._saved.history.count_by_page()
-        groups = store.clips.read_timeline().group_marks(marks)
+        groups = [group.images for group in group_marks(store.clips.read_timeline(), marks)]
         relevant = sum(marks[first].relevant for first, *_ in groups)
         return SearchSummary(
             name=self.name,

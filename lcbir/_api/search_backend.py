@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from lcbir._api.collection_backend import CollectionBackend, MarkChanges
+from lcbir._core.clip_marks import group_marks, keep_narrower_marks
 from lcbir._core.errors import (
     LcbirError,
     UnwritableError,
@@ -97,11 +98,7 @@ class SearchBackend:
             self.saved.save(settings)
 
     def change_marks(self, changes: MarkChanges, *, keep_objects: bool = False) -> None:
-        """Set several marks, or remove those given as None, as one step for undo.
-
-        Each image keeps the objects that it has. Without `keep_objects`, the last one does not,
-        which of a span is the frame at its time.
-        """
+        """Set several marks, as one step for undo. With `keep_objects`, images keep theirs."""
         store = self.collection.store
         with translate_disk_errors():
             resolved = self.collection.resolve_marks(changes)
@@ -109,29 +106,36 @@ class SearchBackend:
                 return
             self.saved.store()
             with store.transaction():
-                marks = {
-                    image if isinstance(image, int) else image.store(store): mark
-                    for image, mark in resolved
-                }
-                earlier = self.saved.read_marks(list(marks) if keep_objects else list(marks)[:-1])
-                for number, saved in earlier.items():
-                    if mark := marks[number]:
-                        marks[number] = replace(
-                            mark, objects=saved.objects, complete=saved.complete
-                        )
+                marks, keeping = {}, set()
+                for image, mark, takes_boxes in resolved:
+                    number = image if isinstance(image, int) else image.store(store)
+                    marks[number] = mark
+                    if keep_objects or not takes_boxes:
+                        keeping.add(number)
+                saved = self.saved.read_marks(marks)
+                marks = keep_narrower_marks(store.clips.read_timeline(), marks, saved)
+                for number in marks.keys() & saved.keys() & keeping:
+                    earlier = saved[number]
+                    marks[number] = replace(
+                        marks[number], objects=earlier.objects, complete=earlier.complete
+                    )
                 self.saved.change(marks)
 
     def list_marks(self) -> list[Mark]:
-        """Return the marks, with one for each span, or for each part of it between boxed frames."""
+        """Return the marks, with one for each span and one for each of its frames with objects."""
         timeline, marks = self.collection.store.clips.read_timeline(), self.saved.read_marks()
-        bare = {number: mark for number, mark in marks.items() if not mark.objects}
-        groups = {group[0]: group for group in timeline.group_marks(bare)}
-        is_frame = dict(zip(marks, timeline.has(list(marks)).tolist(), strict=True))
-        return [
-            replace(mark, span=timeline.get_span(groups.get(n, [n]))) if is_frame[n] else mark
-            for n, mark in marks.items()
-            if n in groups or n not in bare
-        ]
+        listed = []
+        for images, _ in group_marks(timeline, marks):
+            first = marks[images[0]]
+            if timeline.get_clip(images[0]) is None:
+                listed.append(first)
+                continue
+            boxed = [number for number in images if marks[number].objects]
+            if len(boxed) < len(images):
+                span = first.span or timeline.get_span(images)
+                listed.append(Mark(first.relevant, image=first.image, span=span))
+            listed += [replace(marks[n], span=timeline.get_span([n])) for n in boxed]
+        return listed
 
     def find_training_marks(self, progress: Progress) -> Mapping[int, Mark | None]:
         """Return the marks that it learns from. Only a ranking finds the moments of its spans."""

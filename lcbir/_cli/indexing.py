@@ -16,7 +16,7 @@ from lcbir._cli.common import (
     say_skipped,
 )
 from lcbir._core.paths import DATABASE, parse_path
-from lcbir._core.reports import count_photos_and, pluralize
+from lcbir._core.reports import describe_contents, pluralize
 
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or gpu.")]
 Workers = Annotated[
@@ -75,9 +75,13 @@ def index(
         if objects:
             opened.index_objects(progress=progress, **options)
     summary = opened.summary()
-    with_words = "" if summary.with_words is None else f", {summary.with_words:,} with words"
+    with_words = (
+        ""
+        if summary.with_words is None
+        else f", {summary.with_words:,}{' images' if summary.clips else ''} with words"
+    )
     with_objects = f", {summary.with_objects:,} with candidate boxes" if objects else ""
-    contents = count_photos_and(summary.photos - summary.frames, summary.clips, "clip")
+    contents = describe_contents(summary.photos - summary.frames, summary.clips, "clip")
     contents += f" ({pluralize(summary.frames, 'kept frame')})" if summary.clips else ""
     counts = f"{contents}{with_words}{with_objects}"
     say(f"{report or ''} The collection has {counts}.".lstrip())

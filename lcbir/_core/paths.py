@@ -12,6 +12,8 @@ from platformdirs import user_data_path
 
 from lcbir._core.errors import LcbirError
 
+# The pattern of an image's id, which is the SHA-256 of its file, or of its clip's and its time.
+IMAGE_ID = "^[0-9a-f]{64}$"
 PathLike = str | os.PathLike[str]
 
 # The file that makes a directory a collection.
@@ -91,6 +93,13 @@ def display_path(path: PathLike) -> str:
     """
     text = os.fsencode(path).decode(errors="replace")
     return unicodedata.normalize("NFC", text).replace(os.sep, "/")
+
+
+def is_image_id(image: object) -> bool:
+    """Tell whether what the user gave is an image's id, and not the name of a file."""
+    if not isinstance(image, str):
+        return False
+    return bool(re.fullmatch(IMAGE_ID, image)) and not os.path.exists(image)
 
 
 def is_absolute(path: str) -> bool:

@@ -121,8 +121,8 @@ class ExportReport:
     unchecked : list of (str, str)
         Each photo that matches a class of a data set but has no box of it, and that class. A
         detector would learn from it to miss the class, so by default it is among the `skipped`.
-    spans : int
-        How many of the `photos` are spans of clips.
+    spans, frames : int
+        How many of the `photos` are spans of clips, and how many are single frames.
     """
 
     photos: int = 0
@@ -133,9 +133,11 @@ class ExportReport:
     val: int = 0
     unchecked: list[tuple[str, str]] = field(default_factory=list)
     spans: int = 0
+    frames: int = 0
 
     def __str__(self) -> str:
-        photos = count_photos_and(self.photos - self.spans, self.spans, "span")
+        others = self.spans + self.frames
+        photos = describe_contents(self.photos - others, others, "span" if self.spans else "frame")
         objects = pluralize(self.objects, "object")
         held_out = f" ({self.val:,} for validation)" if self.val else ""
         classes = f" of {', '.join(map(repr, self.classes))}" if self.classes else ""
@@ -327,16 +329,16 @@ class SearchSummary:
     waiting: int
 
 
-def count_photos_and(photos: int, others: int, noun: str) -> str:
+def describe_contents(photos: int, others: int, noun: str, adjective: str = "") -> str:
     """Return a number of photos, and of something else if there is any.
 
-    >>> [count_photos_and(*counts, "clip") for counts in [(2, 0), (2, 1), (0, 3)]]
+    >>> [describe_contents(*counts, "clip") for counts in [(2, 0), (2, 1), (0, 3)]]
     ['2 photos', '2 photos and 1 clip', '3 clips']
     """
-    if not others:
-        return pluralize(photos, "photo")
-    start = f"{pluralize(photos, 'photo')} and " if photos else ""
-    return start + pluralize(others, noun)
+    if others and not photos:
+        return pluralize(others, f"{adjective} {noun}".strip())
+    text = pluralize(photos, f"{adjective} photo".strip())
+    return f"{text} and {pluralize(others, noun)}" if others else text
 
 
 def pluralize(count: int, noun: str, plural: str | None = None) -> str:

@@ -1,10 +1,10 @@
 """Which images are frames of clips, and how those follow each other."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from lcbir._core.types import Mark, Span
+from lcbir._core.types import Span
 
 
 class Timeline:
@@ -72,6 +72,14 @@ class Timeline:
             ]
         return list(self._images[positions].tolist())
 
+    def find_previous(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the frame before each of some images that has one."""
+        positions = self._find_positions(numbers)
+        positions = positions[positions > 0]
+        return np.asarray(
+            self._images[positions - 1][self._clips[positions - 1] == self._clips[positions]]
+        )
+
     def group(self, numbers: Iterable[int]) -> list[list[int]]:
         """Return distinct images as runs of consecutive frames, with each photo by itself.
 
@@ -88,16 +96,6 @@ class Timeline:
         run_of = {frame: run for run in runs for frame in run}
         groups = (run_of.get(number, [number]) for number in numbers)
         return list({group[0]: group for group in groups}.values())
-
-    def group_marks(self, marks: Mapping[int, Mark]) -> list[list[int]]:
-        """Return the marked photos, and the spans: consecutive frames that are marked alike."""
-        place = {number: position for position, number in enumerate(marks)}
-        groups = [
-            group
-            for relevant in (True, False)
-            for group in self.group(n for n, mark in marks.items() if mark.relevant == relevant)
-        ]
-        return sorted(groups, key=lambda group: min(map(place.__getitem__, group)))
 
     def _find_positions(self, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
         return np.asarray(self._positions.take(np.asarray(numbers, int), mode="clip"))

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, StringConstraints, ValidationError
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import MAX_FILE_BYTES, explain_read_error
@@ -88,6 +88,7 @@ class ArchivedMark(ArchivedProposals):
     # Version 1 did not say, and took any saved objects to be all.
     complete: bool = True
     repeats: bool
+    span: tuple[FiniteFloat, FiniteFloat] | None = None
     orientation: Annotated[int, Field(ge=1, le=8)] | None = None
     earlier_ids: list[Annotated[str, StringConstraints(pattern=IMAGE_ID)]] = []
     picture_key: Annotated[str, StringConstraints(pattern=IMAGE_ID)] | None = None
@@ -95,7 +96,7 @@ class ArchivedMark(ArchivedProposals):
     def to_feedback(self) -> Feedback:
         """Return the mark with its proposals, and with all their boxes checked."""
         objects = [thing.to_object() for thing in self.objects]
-        mark = make_mark(self.relevant, objects, complete=self.complete)
+        mark = make_mark(self.relevant, objects, complete=self.complete, span=self.span)
         return replace(super().to_feedback(), mark=mark)
 
 

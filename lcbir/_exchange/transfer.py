@@ -167,6 +167,7 @@ def _archive_mark(
         removed=list(map(ArchivedObject.model_validate, feedback.removed)),
         requested=list(map(ArchivedObject.model_validate, feedback.requested)),
         repeats=repeats,
+        span=mark.span,
     )
 
 

@@ -47,8 +47,8 @@ class ClipStep:
         Each frame that was kept, with the position just after it.
     taken, duration
         The clip's date, and its length by its header.
-    is_last : bool
-        Whether there is no more to read.
+    is_last, is_at_end : bool
+        Whether there is no more to read, and whether that is because the file ends.
     problem : SkipReason or None
         If it is the last, why the clip or some of it gives no frames.
     """
@@ -58,6 +58,7 @@ class ClipStep:
     taken: datetime | None = None
     duration: float | None = None
     is_last: bool = False
+    is_at_end: bool = False
     problem: SkipReason | None = None
 
 
@@ -151,7 +152,7 @@ def _fill_step(step: ClipStep, request: StepRequest) -> None:
             step.kept.append((step.position, picture))
         if len(step.kept) == STEP_FRAMES or time.monotonic() > deadline:
             return
-    step.is_last = True
+    step.is_last = step.is_at_end = True
     if damage := clip.reader.describe_damage(step.position.read_until):
         step.problem = _fail(damage)
 

@@ -52,8 +52,7 @@ class ClipWriter:
                 self._add_frame(frame, last_kept, step.taken)
             clips.advance(self.clip_id, read_until)
         if step.is_last and (stored := clips.find(self.clip_id)):
-            problem = self.problem or step.problem
-            if not (problem and problem.is_transient):
+            if step.is_at_end and not self.problem:
                 clips.finish(self.clip_id)
             self._link_all_frames(stored.taken)
 
@@ -64,7 +63,9 @@ class ClipWriter:
     def _add_frame(self, frame: ExtractedImage, time: float, taken: datetime | None) -> None:
         store, frame_id = self.store, make_frame_id(self.clip_id, time)
         self._claim_path()
-        number = store.images.find_number(frame_id) or self._find_before_edit(frame, time)
+        known = store.images.find_number(frame_id)
+        number = known or self._find_before_edit(frame, time)
+        is_edited = number != known
         if number is None:
             frame = replace(frame, taken=self._outside.choose_date(taken))
             number = frame.insert(store, self.version, frame_id, self.location)
@@ -72,7 +73,7 @@ class ClipWriter:
             store.images.change_id(number, frame_id)
             store.images.set_dates({number: self._outside.choose_date(taken)})
         store.clips.add_frame(self.clip_id, taken, number, time)
-        self.has_added |= store.files.add(number, self.location)
+        self.has_added |= store.files.add(number, self.location) and not is_edited
 
     def _find_before_edit(self, frame: ExtractedImage, time: float) -> int | None:
         """Return the same frame as the file held it before its metadata was edited."""

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
-from lcbir._core.files import Content, read_pixel_limit
+from lcbir._core.files import Content, open_content, read_pixel_limit
 from lcbir._core.progress import Progress
 from lcbir._core.reports import AddReport
 from lcbir._core.types import Location
@@ -68,8 +68,15 @@ class ClipIndexer:
 
     def run(self, files: Sequence[SourceFile], options: WorkerOptions, progress: Progress) -> None:
         """Index clips, each from where an earlier run left it. The photos must be in already."""
+        self._index(files, options, progress)
+        self._index(self._list_unfinished_copies(), options, progress)
+
+    def _index(
+        self, files: Sequence[SourceFile], options: WorkerOptions, progress: Progress
+    ) -> None:
         if not files:
             return
+        self._bytes_of_finished = 0
         total = sum(file.size for file in files)
         unit, size = ("MB", 10**6) if total >= MANY_BYTES else ("kB", 10**3)
 
@@ -100,18 +107,21 @@ class ClipIndexer:
         stored = self._store.clips.find(writer.clip_id)
         is_copy = writer.clip_id in self._problems
         self._problems.setdefault(writer.clip_id, None)
-        if is_copy or (stored and stored.is_finished):
+        # A photo may come after its clip. That then gives way to it, unless it has been marked.
+        still = None if stored and self._is_marked(writer.clip_id) else self._read_still(file)
+        if is_copy or (stored and stored.is_finished and not still):
             yield self._make_item(writer, ClipStep(ClipPosition(), is_last=True))
             return
         position = ClipPosition(stored.read_until, stored.last_kept) if stored else ClipPosition()
-        still = None if stored else self._read_still(file)
         for step in decoder.read(StepRequest(writer.location.path, WORKING_SIDE, position, still)):
             if step is None:
                 yield None
                 continue
             kept, step = step.kept, replace(step, kept=[])
             for position, picture in kept:
-                at_frame = replace(step, position=position, is_last=False, problem=None)
+                at_frame = replace(
+                    step, position=position, is_last=False, is_at_end=False, problem=None
+                )
                 yield self._make_item(writer, at_frame, DecodedFrame(picture))
             yield self._make_item(writer, step)
 
@@ -140,6 +150,22 @@ class ClipIndexer:
             return SkipReason(SkipKind.REMOVED, clip_id)
         sets_date = bool(file.sidecar or file.takeout) or self._rescan.had_sidecar(file)
         return ClipWriter(self._store, self._version, file, clip_id, location, sets_date)
+
+    def _is_marked(self, clip_id: str) -> bool:
+        frames = set(self._store.clips.list_frames(clip_id))
+        return not frames.isdisjoint(self._store.images.list_marked())
+
+    def _list_unfinished_copies(self) -> list[SourceFile]:
+        """Return the clips from zips and uploads that an earlier run left. No scan finds them."""
+        store = self._store
+        runs = store.clips.read_timeline().group(store.clips.list_unfinished_frames())
+        return [
+            SourceFile(label, partial(open_content, path), path.stat().st_size, path, path)
+            for frame in store.images.read_photos(first for first, *_ in runs)
+            for path, label in [(frame.location.path, frame.location.label)]
+            if frame.frame and frame.frame.clip_id not in self._problems
+            if not (frame.location.signature or frame.missing)
+        ]
 
     def _read_still(self, file: SourceFile) -> Content | None:
         """Return the photo of a clip's name, if the collection has taken that in or removed it."""
@@ -170,7 +196,10 @@ class ClipIndexer:
     def _store_entry(self, entry: _Entry) -> None:
         writer, step = entry.writer, entry.step
         step.problem = step.problem or self._problems[writer.clip_id]
-        writer.write(step, entry.outcome)
+        if step.problem and step.problem.kind is SkipKind.LIVE_PHOTO:
+            self._store.files.unlink([writer.location.path])
+        else:
+            writer.write(step, entry.outcome)
         if step.is_last:
             self._problems[writer.clip_id] = writer.problem or step.problem
             self._count(writer, writer.problem or step.problem)
@@ -181,7 +210,7 @@ class ClipIndexer:
     def _count(self, writer: ClipWriter, problem: SkipReason | None) -> None:
         """Put a clip that has ended into the report."""
         frames = self._store.clips.list_frames(writer.clip_id)
-        if not frames:
+        if not frames or (problem and problem.kind is SkipKind.LIVE_PHOTO):
             assert problem
             self._skip(writer.file, problem)
             return
@@ -192,5 +221,5 @@ class ClipIndexer:
             self._report.clips += 1
         else:
             self._report.duplicates += 1
-        if problem and (writer.has_added or problem.is_transient):
+        if problem:
             self._report.warnings.append((writer.location.label, problem.detail))

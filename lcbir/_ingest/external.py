@@ -1,16 +1,15 @@
 """Images as users name them, by id or by path, and external images, which are not yet stored."""
 
 import os
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.files import Content, hash_content, load_content, read_pixel_limit
-from lcbir._core.paths import PathLike, display_path, parse_path
+from lcbir._core.paths import PathLike, display_path, is_image_id, parse_path
 from lcbir._core.siblings import Siblings
 from lcbir._core.sidecars import read_sidecars
-from lcbir._core.types import IMAGE_ID, ClipPart, Upload, hash_clip
+from lcbir._core.types import Upload, hash_clip
 from lcbir._ingest.edits import find_edited_in_place
 from lcbir._ingest.extract import (
     ExtractedImage,
@@ -50,13 +49,6 @@ class ExternalImage:
             raise LcbirError("The collection has just been given new features: try again.")
         location = store.originals.save_copy(self.id, self.content, self.label)
         return self.extracted.insert(store, self.feature_version, self.id, location)
-
-
-def is_image_id(image: object) -> bool:
-    """Tell whether what the user gave is an image's id, and not the name of a file."""
-    if not isinstance(image, str):
-        return False
-    return bool(re.fullmatch(IMAGE_ID, image)) and not os.path.exists(image)
 
 
 def find_image_number(store: Store, image: PathLike | Upload) -> int | None:
@@ -132,26 +124,6 @@ def extract_here(
     if isinstance(outcome, str):
         raise LcbirError(f"{label} cannot be an example: {outcome}.")
     return outcome
-
-
-def resolve_frames(store: Store, number: int, part: ClipPart) -> list[int]:
-    """Return the images that a user means by a `part`, which names the image `number`.
-
-    A clip's path means all of its frames, and a frame's id that one, unless a span or a time is
-    given. The frame at the time comes last.
-    """
-    timeline, name = store.clips.read_timeline(), display_path(part.image)
-    spans = [part.span] if part.span else []
-    spans += [] if part.time is None else [(part.time, part.time)]
-    if not spans:
-        return [number] if is_image_id(part.image) else timeline.list_frames(number)
-    if timeline.get_clip(number) is None:
-        raise LcbirError(f"{name} is a photo, which has no times: leave out the span and the time.")
-    found = [timeline.list_frames(number, span) for span in spans]
-    if not all(found):
-        _, end = timeline.get_span(timeline.list_frames(number))
-        raise LcbirError(f"{name} has nothing at that time: give seconds from 0 to below {end:g}.")
-    return [*sorted(set(found[0]) - set(found[-1])), *found[-1]]
 
 
 def _is_clip(image: PathLike | Upload) -> bool:

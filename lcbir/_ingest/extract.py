@@ -4,7 +4,7 @@ import io
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PIL import Image
 
@@ -21,6 +21,9 @@ from segmentation.extractors import EXTRACTORS, Extractor, Regions, StoredRegion
 from segmentation.extractors.descriptors import DESCRIPTORS, select_descriptors
 from segmentation.media import NoMemoryError, Picture, UnreadableImageError, decode, encode
 from segmentation.models import Inference, ModelFiles
+
+if TYPE_CHECKING:
+    from segmentation.video import FrameCursor
 
 # Images are decoded at this size. It is enough for the network, and small enough that a
 # 12-megapixel JPEG decodes at an eighth.
@@ -58,15 +61,30 @@ class DecodedFrame(NamedTuple):
 ImageSource = ImageFile | DecodedFrame
 
 
-def load_stored_image(
-    photo: Photo, options: WorkerOptions | None = None, side: int = WORKING_SIDE
-) -> ImageSource:
-    """Return a stored image for the workers of `options`, or for this process, to see at `side`."""
-    if photo.frame:
-        with photo.open_clip() as reader:
-            return DecodedFrame(reader.read_picture(photo.frame.time, side))
-    content = photo.read_original()
-    return ImageFile(options.make_sendable(content) if options else content, photo.orientation)
+class StoredImageLoader:
+    """Loads stored images for the workers of `options`, or for this process, to see at `side`.
+
+    It reads on within a clip, so frames are quick if they are asked for in order.
+    """
+
+    def __init__(self, options: WorkerOptions | None = None, side: int = WORKING_SIDE) -> None:
+        self._options = options
+        self._side = side
+        self._clip_id = ""
+        self._cursor: FrameCursor | None = None
+
+    def load(self, photo: Photo) -> ImageSource:
+        """Return a photo's file, or a frame's pixels."""
+        from segmentation.video import ClipReader, FrameCursor  # the workers need none of it
+
+        if not photo.frame:
+            content = photo.read_original()
+            sendable = self._options.make_sendable(content) if self._options else content
+            return ImageFile(sendable, photo.orientation)
+        with photo.open_clip() as path:
+            if self._cursor is None or self._clip_id != photo.frame.clip_id:
+                self._cursor, self._clip_id = FrameCursor(ClipReader(path)), photo.frame.clip_id
+            return DecodedFrame(self._cursor.read_picture(photo.frame.time, self._side))
 
 
 class ThumbnailAndLabels(NamedTuple):

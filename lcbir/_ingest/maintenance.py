@@ -13,10 +13,10 @@ from lcbir._ingest.external import extract_here
 from lcbir._ingest.extract import (
     ExtractedImage,
     ImageFile,
+    StoredImageLoader,
     can_extract,
     extract_features,
     list_required_models,
-    load_stored_image,
 )
 from lcbir._ingest.pictures import update_image
 from lcbir._storage.feature_versions import FeatureVersion
@@ -87,7 +87,7 @@ def _extract_from_file_or_thumbnail(
     store: Store, inference: Inference, version: FeatureVersion, photo: Photo
 ) -> ExtractedImage:
     with suppress(LcbirError):
-        return extract_here(version, inference, load_stored_image(photo), photo.title)
+        return extract_here(version, inference, StoredImageLoader().load(photo), photo.title)
     thumbnail = ImageFile(store.images.read_thumbnail(photo.number))
     return extract_here(version, inference, thumbnail, photo.title)
 
@@ -111,7 +111,7 @@ def _reextract_photos(
 
     def make_item(photo: Photo) -> WorkItem[Photo] | None:
         try:
-            file = load_stored_image(photo)
+            file = StoredImageLoader().load(photo)
         except LcbirError:
             return None
         return WorkItem(photo, file, file.bytes_in_memory)

@@ -10,9 +10,9 @@ from lcbir._core.reports import RedescribeReport
 from lcbir._ingest.extract import (
     ExtractedImage,
     ImageFile,
+    StoredImageLoader,
     extract_features,
     list_required_models,
-    load_stored_image,
     make_feature_version,
 )
 from lcbir._ingest.pictures import update_picture
@@ -42,7 +42,8 @@ class RedescribeRun:
         models = list_required_models(self._new_version)
         # Further rounds take the files that failed to decode, and examples marked meanwhile.
         while pending := self._list_pending_or_switch():
-            items = (self._make_item(number, options) for number in pending)
+            loader = StoredImageLoader(options)
+            items = (self._make_item(number, loader) for number in pending)
             extraction = ImagePass("Describing", items, len(pending), work, models, self._commit)
             extraction.run(options, progress)
         # Words may have been asked for while an earlier run of this was interrupted.
@@ -60,12 +61,12 @@ class RedescribeRun:
                 self._store.feature_versions.switch(self._new_version)
         return pending
 
-    def _make_item(self, number: int, options: WorkerOptions) -> WorkItem[int]:
+    def _make_item(self, number: int, loader: StoredImageLoader) -> WorkItem[int]:
         """Return an image's file as work, or else its thumbnail, or else no work."""
         if number not in self._unreadable:
             with suppress(LcbirError):
                 (photo,) = self._store.images.read_photos([number])
-                file = load_stored_image(photo, options)
+                file = loader.load(photo)
                 return WorkItem(number, file, file.bytes_in_memory)
         self._unreadable.add(number)
         # Features that were made in the same way from the file are better than a thumbnail's.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.filters import Filter
-from lcbir._core.paths import PathLike, display_path, parse_path
-from lcbir._ingest.external import find_image_number, is_image_id
+from lcbir._core.paths import PathLike, display_path, is_image_id, parse_path
+from lcbir._ingest.external import find_image_number
 from lcbir._storage.store import Store
 
 

@@ -97,7 +97,7 @@ class CompanionFinder:
         still = self._find_first(self._siblings.list_stills(name))
         if not (sidecar or takeout or twin or still):
             return file
-        signatures = (part.signature if part else "" for part in (file, sidecar, takeout))
+        signatures = (part.signature if part else "" for part in (file, sidecar, takeout, still))
         signature = " ".join(signatures).rstrip()
         return replace(
             file, signature=signature, sidecar=sidecar, takeout=takeout, twin=twin, still=still

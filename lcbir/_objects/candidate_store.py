@@ -14,7 +14,7 @@ from lcbir._core.files import read_pixel_limit
 from lcbir._core.progress import Progress
 from lcbir._core.threads import single_threaded
 from lcbir._core.types import Photo
-from lcbir._ingest.extract import ImageSource, decode_file, load_stored_image
+from lcbir._ingest.extract import ImageSource, StoredImageLoader, decode_file
 from lcbir._objects.candidates import WINDOWS, Candidates, extract_candidates
 from lcbir._objects.networks import crop_window, read_window
 from lcbir._objects.windows import WHOLE_PHOTO
@@ -99,11 +99,12 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
     """
     failures: list[str] = []
     done: list[int] = []
+    loader = StoredImageLoader(options, PICTURE_SIDE)
 
     def make_item(number: int) -> WorkItem[Photo] | None:
         for photo in store.images.read_photos([number]):
             try:
-                file = load_stored_image(photo, options, PICTURE_SIDE)
+                file = loader.load(photo)
             except LcbirError as error:
                 failures.append(str(error))
             else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lcbir._core.clip_marks import group_marks
 from lcbir._core.types import Feedback, Mark, Reading, Settings
 from lcbir._index.duplicates.bursts import collapse_bursts
 from lcbir._ranking.methods import METHODS, RankingMethod
@@ -84,11 +85,12 @@ def make_training_marks(store: Store, marks: Mapping[int, Mark]) -> dict[int, Ma
     timeline = store.clips.read_timeline()
     photos = {number: marks[number] for number in timeline.select_photos(list(marks)).tolist()}
     training_marks = dict.fromkeys(marks) | collapse_bursts(store, photos)
-    for frames in timeline.group_marks({n: marks[n] for n in marks if n not in photos}):
+    of_frames = {number: mark for number, mark in marks.items() if number not in photos}
+    for frames, needs_moment in group_marks(timeline, of_frames):
         mark = marks[frames[0]]
-        if boxed := [number for number in frames if mark.relevant and marks[number].objects]:
-            training_marks |= {number: marks[number] for number in boxed}
-        else:
+        if needs_moment or not mark.relevant:
             middle = frames[len(frames) // 2]  # until the moment has been found
             training_marks[middle] = SpanMark(mark.relevant, image=mark.image, frames=tuple(frames))
+        else:
+            training_marks |= {n: marks[n] for n in frames if marks[n].objects or not mark.span}
     return training_marks

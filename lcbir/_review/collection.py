@@ -9,7 +9,7 @@ from lcbir._api.collection_backend import CollectionBackend
 from lcbir._api.search_backend import SearchBackend
 from lcbir._core.paths import DATABASE
 from lcbir._core.progress import Progress
-from lcbir._core.reports import AddReport, LabelReport, count_photos_and
+from lcbir._core.reports import AddReport, LabelReport, describe_contents
 from lcbir._core.types import Photo, Upload
 from lcbir._ingest.external import find_image_number
 from lcbir._review.search import DEFAULT_NAME, AppSearch
@@ -149,7 +149,7 @@ class AppCollection(Collection):
         store = self.backend.store
         timeline, images = store.clips.read_timeline(), store.images.list_indexed()
         n_clips = timeline.count_clips(images) if timeline else 0
-        return count_photos_and(len(timeline.select_photos(images)), n_clips, "clip")
+        return describe_contents(len(timeline.select_photos(images)), n_clips, "clip")
 
     def list_folders(self) -> list[str]:
         """Return the folders, uploads and zips that hold photos, as they are displayed."""

@@ -46,7 +46,13 @@ def plan_search_export(
     """Plan an export of the tab's search, under its filter and in its order."""
     for_training = export_format.kind == "dataset"
     options = SelectionOptions(
-        which, top, review.filter, review.order, for_training, unit=export_format.unit
+        which,
+        top,
+        review.filter,
+        review.order,
+        for_training,
+        unit=export_format.unit,
+        takes_only=export_format.takes_only,
     )
 
     def make_classes(progress: Progress) -> list[ExportClass]:

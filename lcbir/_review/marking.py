@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from pydantic import FiniteFloat
+
 from lcbir._core.errors import LcbirError, translate_disk_errors
 from lcbir._core.reports import pluralize
-from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Mark, Object, Photo, make_mark
+from lcbir._core.types import NO_FEEDBACK, Box, Feedback, Mark, Object, Photo, Span, make_mark
 from lcbir._ranking.detections import find_confidences
 from lcbir._review.collection import AppCollection
 from lcbir._review.finders import make_revision
@@ -28,6 +30,8 @@ class SentMark(BrowserModel):
         The mark, as that tab has it. With None for `relevant`, the mark stays as it is saved.
     complete : bool or None
         Whether those objects are all that the photo has, or None to leave that as it is.
+    span : (float, float) or None
+        The span that a frame is marked with. If it is not sent, a relevant frame keeps its own.
     earlier_boxes : tuple of Box
         The boxes that the mark had in that tab before the change.
     only_if_unmarked : bool
@@ -41,6 +45,7 @@ class SentMark(BrowserModel):
     relevant: bool | None
     objects: tuple[SentObject, ...] = ()
     complete: bool | None = None
+    span: tuple[FiniteFloat, FiniteFloat] | None = None
     earlier_boxes: tuple[Box, ...] = ()
     only_if_unmarked: bool = False
     remove: tuple[SentObject, ...] = ()
@@ -64,7 +69,8 @@ class SentMark(BrowserModel):
         known_here = {*self.earlier_boxes, *(thing.box for thing in sent)}
         added_elsewhere = [thing for thing in saved_objects if thing.box not in known_here]
         complete = bool(saved and saved.complete) if self.complete is None else self.complete
-        return make_mark(self.relevant, [*added_elsewhere, *sent], complete=complete)
+        span = self.span or (saved.span if saved else None)
+        return make_mark(self.relevant, [*added_elsewhere, *sent], complete=complete, span=span)
 
 
 # A step is an undo or a redo, or changes some images. None unmarks one.
@@ -77,6 +83,7 @@ class MarkedPhoto(PhotoInfo):
     relevant: bool
     objects: list[ObjectInfo]
     complete: bool
+    span: Span | None
     is_external: bool
 
 
@@ -232,6 +239,7 @@ def _describe_marked(photo: Photo, mark: Mark) -> MarkedPhoto:
         relevant=mark.relevant,
         objects=[ObjectInfo.from_object(thing) for thing in mark.objects],
         complete=mark.complete,
+        span=mark.span,
         is_external=photo.external,
     )
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lcbir._core.timeline import Timeline
 from lcbir._ranking.result import Ranking
 from lcbir._review.paging import Paginator
 
@@ -20,7 +21,7 @@ class RankedMatches(NamedTuple):
     images : ndarray
         The matches that are known, which include all that have been on show.
     estimated_others : int or None
-        About how many more there are, or None if all are known.
+        About how many more photos and spans there are, or None if all are known.
     dropped : ndarray
         The photos that the user had above the threshold, and that now rank below it.
     """
@@ -30,7 +31,7 @@ class RankedMatches(NamedTuple):
     dropped: np.ndarray
 
 
-def find_matches(ranking: Ranking, paginator: Paginator) -> RankedMatches:
+def find_matches(ranking: Ranking, paginator: Paginator, timeline: Timeline) -> RankedMatches:
     """Find the matches. If they end on the pages that are laid out, no more photos are scored."""
     candidates = paginator.images
     threshold = ranking.query.settings.threshold
@@ -45,8 +46,11 @@ def find_matches(ranking: Ranking, paginator: Paginator) -> RankedMatches:
     sampled = ranking.select_matches(sample)
     if len(sample) == len(candidates):
         return RankedMatches(sampled, None, dropped)
-    estimate = round(len(sampled) / len(sample) * len(candidates))
-    return RankedMatches(known, max(estimate - len(known), 0), dropped)
+    # A span counts by its first frame.
+    previous = timeline.find_previous(sampled)
+    n_starts = len(sampled) - len(ranking.select_matches(previous[np.isin(previous, candidates)]))
+    estimate = round(n_starts / len(sample) * len(candidates))
+    return RankedMatches(known, max(estimate - len(timeline.group(known.tolist())), 0), dropped)
 
 
 def count_tiles_above(matches: RankedMatches, paginator: Paginator, page: int) -> int | None:

@@ -195,17 +195,18 @@ def paginate_marked(
     numbers = np.array([photo.number for photo in photos], int)
     order = numbers[np.argsort(~np.isin(numbers, relevant), kind="stable")]
 
-    def score(frames: np.ndarray) -> np.ndarray:
+    def is_relevant(frames: np.ndarray) -> np.ndarray:
         return np.isin(frames, relevant).astype(int)
 
     taught = ranking.query.training_marks if ranking else {}
 
-    def prefer(frames: np.ndarray) -> np.ndarray:
-        preferences = [2 * bool(marks[n].objects) + bool(taught.get(n)) for n in frames.tolist()]
-        return np.asarray(np.multiply(preferences, MAX_SCORE_SPREAD / 4))
+    def rate_for_top(frames: np.ndarray) -> np.ndarray:
+        """Order a span's frames, by steps that are too small to split it."""
+        steps = [2 * bool(marks[n].objects) + bool(taught.get(n)) for n in frames.tolist()]
+        return np.asarray(np.multiply(steps, MAX_SCORE_SPREAD / 10))
 
-    spans = SpanFinder(store.clips.read_timeline(), np.sort(order), prefer, score)
-    return Paginator(store, page_size, order, lambda count: order[:count], score, spans=spans)
+    spans = SpanFinder(store.clips.read_timeline(), np.sort(order), rate_for_top, is_relevant)
+    return Paginator(store, page_size, order, lambda count: order[:count], is_relevant, spans=spans)
 
 
 def paginate_overview(

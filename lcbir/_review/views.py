@@ -112,7 +112,7 @@ class ResultsView(GridView):
     def make_page(self, page: int) -> ViewPage:
         ranking, paginator = self._ranking, self.paginator
         bursts = paginator.lay_out(page)
-        matches = find_matches(ranking, paginator)
+        matches = find_matches(ranking, paginator, self._store.clips.read_timeline())
         is_automatic = ranking.query.settings.threshold is None
         content = GridPage(
             sections=[GridSection(tiles=make_scored_tiles(bursts, ranking))],

@@ -60,9 +60,10 @@ class ClipTable:
         )
 
     def list_unfinished_frames(self) -> list[int]:
-        """Return the frames of the clips that have not been read to their end."""
+        """Return the frames of the indexed clips that have not been read to their end."""
         return self._database.fetch_column(
-            "SELECT image FROM clips JOIN frames ON clip = number WHERE NOT is_finished"
+            "SELECT image FROM clips JOIN frames ON clip = number WHERE NOT is_finished "
+            "AND EXISTS (SELECT 1 FROM files WHERE files.image = frames.image)"
         )
 
     def list_replaced_frames(self, path: Path, time: float) -> list[int]:

@@ -75,6 +75,18 @@ def test_a_moment_is_found_played_corrected_and_cut_out(server, tab, worded, tmp
     tab.expect_marks(1, 0)
     (corrected,) = (mark for mark in worded.search("windmill").marks() if mark.objects)
     assert (corrected.span, corrected.boxes) == ((3.5, 5), (pytest.approx(box, abs=0.01),))
+    expect(tab.page.locator(".status")).to_contain_text("1 found")
+    view.button("Relevant").click()  # which must not cost the box that is out of sight
+    view.settle()
+    assert [mark.boxes for mark in worded.search("windmill").marks()] == [corrected.boxes]
+    view.press_keys("z")
+    timeline.click(position={"x": 5, "y": 20})
+    expect(view.button("Frame")).to_have_attribute("aria-pressed", "true")
+    size = tab.page.viewport_size
+    tab.page.set_viewport_size({"width": 390, "height": 800})
+    assert view.node.locator(".stage .photo").bounding_box()["height"] > 200
+    tab.save_screenshot("clip on a phone")
+    tab.page.set_viewport_size(size)
     view.close()
 
     tab.press("Browse")

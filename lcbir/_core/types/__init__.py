@@ -4,6 +4,7 @@
 That keeps `lcbir --help` quick.
 """
 
+from lcbir._core.paths import IMAGE_ID
 from lcbir._core.types.marks import (
     MIN_DETECTION_SCORE,
     NO_FEEDBACK,
@@ -19,7 +20,6 @@ from lcbir._core.types.marks import (
     make_mark,
 )
 from lcbir._core.types.photos import (
-    IMAGE_ID,
     ClipPart,
     KeptFrame,
     Location,

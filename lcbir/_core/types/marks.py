@@ -129,7 +129,7 @@ class Mark:
     objects: tuple[Object, ...] = ()
     image: str = field(default="", compare=False)
     complete: bool = False
-    span: Span | None = field(default=None, compare=False)
+    span: Span | None = None
 
     @property
     def boxes(self) -> tuple[Box, ...]:
@@ -205,16 +205,21 @@ class Mistake:
 
 
 def make_mark(
-    relevant: bool, boxes: Iterable[Sequence[float] | Object] = (), *, complete: bool = True
+    relevant: bool,
+    boxes: Iterable[Sequence[float] | Object] = (),
+    *,
+    complete: bool = True,
+    span: Span | None = None,
 ) -> Mark:
     """Return a mark made of checked input. A predicted object among the `boxes` is confirmed.
 
-    A mark without objects is never complete.
+    A mark without objects is never complete, and only a relevant one has a span.
     """
     if relevant not in (True, False):
         raise LcbirError(f"relevant is {relevant!r}: pass True or False, or unmark the image.")
     objects = tuple(_make_object(box) for box in boxes)
-    return Mark(bool(relevant), objects, complete=complete and bool(objects))
+    complete = complete and bool(objects)
+    return Mark(bool(relevant), objects, complete=complete, span=span if relevant else None)
 
 
 def check_box(box: Sequence[float]) -> Box:

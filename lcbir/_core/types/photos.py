@@ -26,10 +26,6 @@ from lcbir._core.types.marks import Span
 if TYPE_CHECKING:
     from PIL import Image
 
-    from segmentation.video import ClipReader
-
-# The pattern of an image's id, which is the SHA-256 of its file, or of its clip's and its time.
-IMAGE_ID = "^[0-9a-f]{64}$"
 # A clip takes long to hash, and is read once for each frame, so this many hashes are remembered.
 CACHED_CLIP_HASHES = 64
 
@@ -46,7 +42,7 @@ class Location:
         The name to show for it.
     signature : str
         Its size and modification time when it was read. Those of its XMP sidecar and of its
-        JSON from Google Takeout follow, each after a space.
+        JSON from Google Takeout follow, and for a clip that of its photo, each after a space.
     """
 
     path: Path
@@ -166,8 +162,10 @@ class Photo:
         from segmentation.media import UnreadableImageError, decode
 
         if self.frame:
-            with self.open_clip() as reader:
-                return reader.read_picture(self.frame.time, side).image
+            from segmentation.video import ClipReader
+
+            with self.open_clip() as path:
+                return ClipReader(path).read_picture(self.frame.time, side).image
         # The photo was let in under some limit, even if the limit is lower now.
         max_pixels = max(read_pixel_limit(), self.size[0] * self.size[1])
         side = min(side or max_pixels, max(self.size))
@@ -184,15 +182,14 @@ class Photo:
         return picture.image
 
     @contextmanager
-    def open_clip(self) -> Iterator["ClipReader"]:
-        """Yield a frame's clip. A failure to read it in the block becomes an `LcbirError`."""
+    def open_clip(self) -> Iterator[Path]:
+        """Yield the file of a frame's clip. Failing to read it becomes an `LcbirError`."""
         from segmentation.media import UnreadableImageError
-        from segmentation.video import ClipReader
 
         path = self.read_original()
         assert isinstance(path, Path)
         try:
-            yield ClipReader(path)
+            yield path
         except UnreadableImageError as error:
             raise LcbirError(f"{self.location.label}: {error}.") from error
 

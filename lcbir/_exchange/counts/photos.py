@@ -126,7 +126,12 @@ def _keep_fullest(
             in_run = [of_frame[number, index] for number in run if (number, index) in of_frame]
             if in_run:
                 fullest = max(
-                    in_run, key=lambda each: (each.objects, _is_confirmed(each.annotation))
+                    in_run,
+                    key=lambda each: (
+                        each.objects,
+                        _is_confirmed(each.annotation),
+                        each.annotation.score or 0,
+                    ),
                 )
                 span_of[fullest.photo.number, index] = timeline.get_span(run)
     for each in counts:

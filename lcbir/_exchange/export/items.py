@@ -15,6 +15,7 @@ from lcbir._objects.competition import LabelledObject, NestedPairs
 from lcbir._objects.networks import can_detect, can_outline
 from lcbir._objects.outlines import outline_object
 from lcbir._storage.store import Store
+from lcbir._workers.cutting import SpanCutter
 from segmentation.models import Inference
 
 
@@ -33,6 +34,7 @@ class ExportContext:
     with_outlines: bool
     progress: Progress
     scratch: Path
+    cutter: SpanCutter
 
     def __post_init__(self) -> None:
         self.list_folder = cache(Siblings.in_folder)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -10,7 +11,13 @@ from lcbir._core.filters import NO_FILTER, ORDERS, Filter
 from lcbir._core.paths import display_path
 from lcbir._core.reports import pluralize
 from lcbir._core.types import Mark
-from lcbir._exchange.export.frames import Unit, drop_empty_frames, join_files, join_spans
+from lcbir._exchange.export.frames import (
+    Unit,
+    drop_empty_frames,
+    join_files,
+    join_spans,
+    thin_backgrounds,
+)
 from lcbir._exchange.export.records import Annotation, ExportRecord
 from lcbir._objects.competition import NestedPairs, find_nested_pairs
 from lcbir._objects.finder import ObjectFinder
@@ -64,6 +71,8 @@ class SelectionOptions:
         Whether a data set keeps a photo that matches a class and has no box of it.
     unit : Unit
         What one record stands for in a clip.
+    takes_only : {"photos", "clips"} or None
+        The one kind of file that it takes, if it cannot take both.
     """
 
     which: str
@@ -73,6 +82,7 @@ class SelectionOptions:
     for_training: bool = False
     keeps_unchecked: bool = False
     unit: Unit = "image"
+    takes_only: Literal["photos", "clips"] | None = None
 
     def __post_init__(self) -> None:
         check_choice("selection", self.which, SELECTIONS)
@@ -115,34 +125,22 @@ def select_photos(
     annotations: dict[int, dict[int, Annotation]] = {}
     for index, export_class in enumerate(classes):
         numbers = _select_images(store, export_class, options)
-        annotated: Mapping[int, Annotation] = annotate(export_class, numbers)
-        if options.unit == "image":
-            annotated = drop_empty_frames(timeline, annotated)
+        annotated = annotate(export_class, numbers)
+        annotated = drop_empty_frames(timeline, export_class.marks, annotated, options.unit)
         for number, annotation in annotated.items():
             annotations.setdefault(number, {})[index] = annotation
     photos = store.images.read_photos(sorted(annotations) if options.for_training else annotations)
     if options.order == "date":
         photos.sort(key=lambda photo: photo.get_sort_date())
     records = [ExportRecord(p, annotations[p.number]) for p in photos if not p.external]
-    if options.unit == "file":
-        records = join_files(timeline, records, takes_any=options.which == "top")
-    elif options.unit != "image":
-        records = join_spans(timeline, records)
-    notes = note_undated(store, options.where)
+    records, notes = _arrange_frames(store, records, options)
+    notes += note_undated(store, options.where) + note_unfinished(store)
     nested = find_nested_classes(classes)
     if options.for_training:
         selection = Selection(
             _name_classes(classes), [], nested, options.keeps_unchecked, notes=notes
         )
         return _select_for_training(selection, classes, records, options)
-    if options.unit == "span only" and records:
-        records, n_photos = (
-            [each for each in records if each.span],
-            sum(not each.span for each in records),
-        )
-        if not records:
-            raise LcbirError("Only photos are selected, and no clip: export them as copies.")
-        notes += [f"Photos, which this format leaves out: {n_photos:,}."] if n_photos else []
     if not records:
         notes.insert(0, f"{_explain_empty(options)}.")
     return Selection([export_class.name for export_class in classes], records, nested, notes=notes)
@@ -169,10 +167,43 @@ def note_undated(store: Store, where: Filter) -> list[str]:
     return [f"The dates leave out {pluralize(count, 'photo')} with no date."] if count else []
 
 
+def note_unfinished(store: Store) -> list[str]:
+    """Return a sentence on the clips that have not been indexed to their end, if any."""
+    count = store.clips.read_timeline().count_clips(store.clips.list_unfinished_frames())
+    return [f"Clips that are only partly indexed: {count:,}. A rescan goes on."] if count else []
+
+
 def name_some(names: Sequence[str]) -> str:
     """Return how many photos there are, and the first few of their names."""
     more = ", …" if len(names) > NAMED_PHOTOS else ""
     return f"{len(names):,} ({display_path(', '.join(names[:NAMED_PHOTOS]))}{more})"
+
+
+def _arrange_frames(
+    store: Store, records: list[ExportRecord], options: SelectionOptions
+) -> tuple[list[ExportRecord], list[str]]:
+    """Return the records in the options' unit, and notes on what that leaves out."""
+    timeline, notes = store.clips.read_timeline(), []
+    if options.takes_only:
+        takes_frames = options.takes_only == "clips"
+        taken = [record for record in records if bool(record.photo.frame) == takes_frames]
+        others, way_out = ("Photos", "copies") if takes_frames else ("Frames", "a data set")
+        if records and not taken:
+            raise LcbirError(f"{others} are all that is selected: export them as {way_out}.")
+        if n_others := len(records) - len(taken):
+            notes.append(f"{others}, which this format leaves out: {n_others:,}.")
+        records = taken
+    if options.unit == "file":
+        unfinished = set(store.clips.list_unfinished_frames())
+        return join_files(timeline, records, unfinished, takes_any=options.which == "top"), notes
+    if options.unit == "span":
+        return join_spans(timeline, records), notes
+    kept = thin_backgrounds(timeline, records) if options.for_training else records
+    if n_left_out := len(records) - len(kept):
+        notes.append(
+            f"Frames left out, as long irrelevant spans repeat themselves: {n_left_out:,}."
+        )
+    return kept, notes
 
 
 def _explain_empty(options: SelectionOptions) -> str:

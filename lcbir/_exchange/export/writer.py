@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -27,6 +27,7 @@ from lcbir._exchange.export.selection import Selection, name_some
 from lcbir._exchange.export.split import SPLITS, VALIDATION_SHARE, split_records
 from lcbir._exchange.output import check_output
 from lcbir._storage.store import Store
+from lcbir._workers.cutting import SpanCutter
 from segmentation.models import Inference
 
 STAGE = "Exporting"
@@ -58,7 +59,11 @@ def write_export(
     labels = [record.photo.location.label for record in selection.records]
     paths = RelativePaths(store, [*labels, *(label for label, _ in selection.skipped)])
     write = write_single_file if export_format.kind == "file" else write_folder
-    with translate_disk_errors(out), TemporaryDirectory(prefix="lcbir-") as folder:
+    with (
+        translate_disk_errors(out),
+        TemporaryDirectory(prefix="lcbir-") as folder,
+        closing(SpanCutter()) as cutter,
+    ):
         context = ExportContext(
             store,
             inference,
@@ -68,6 +73,7 @@ def write_export(
             export_format.has_outlines,
             progress,
             Path(folder, "scratch"),
+            cutter,
         )
         check_output(out, overwrite, one_file=export_format.kind == "file")
         is_val: Mapping[int, bool] = {}
@@ -183,6 +189,7 @@ def _complete_report(
     report: ExportReport, items: Sequence[ExportItem], export_format: ExportFormat
 ) -> None:
     report.photos = len(items)
+    report.frames = sum(bool(item.photo.frame and not item.record.span) for item in items)
     report.val = sum(item.split == "val" for item in items)
     report.notes += note_quick_objects(items)
     if export_format.kind == "dataset":

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from lcbir._core.clip_marks import ImageSelection, group_marks, select_images, spread_mark
 from lcbir._core.errors import LcbirError
 from lcbir._core.reports import ImportReport
+from lcbir._core.timeline import Timeline
 from lcbir._core.types import ClipPart, Mark, Object, Photo, make_mark
 from lcbir._exchange.import_marks.photos import PhotoResolver
 from lcbir._exchange.import_marks.table import (
@@ -19,7 +21,6 @@ from lcbir._exchange.import_marks.table import (
     Record,
     read_table,
 )
-from lcbir._ingest.external import resolve_frames
 from lcbir._storage.store import Store
 from segmentation.outlines import compute_iou
 
@@ -47,7 +48,7 @@ def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark
             else:
                 report.unmarked += 1
 
-    resolver = PhotoResolver(store, records)
+    resolver, timeline = PhotoResolver(store, records), store.clips.read_timeline()
     marks: dict[int, Mark] = {}
     for record in records:
         name, word = resolver.list_paths(record)[0], _get_word(record, relevant)
@@ -57,28 +58,27 @@ def read_marks(store: Store, path: Path, relevant: bool) -> tuple[dict[int, Mark
             mark = make_mark(
                 is_relevant, _parse_objects(record, photo), complete=_is_complete(record)
             )
-            *others, number = _list_images(store, record, photo, has_boxes=bool(mark.objects))
+            selection = _select_images(timeline, record, photo, has_boxes=bool(mark.objects))
         except LcbirError as error:
             culprit = name if _is_known_word(word) else word
             if not (table.is_unicode or culprit.isascii()):
                 raise _make_encoding_error(name, error) from None
             report.skipped.append((name, str(error)))
             continue
-        for each in (*others, number):
-            marks.setdefault(each, Mark(is_relevant))
-        earlier = marks[number]
-        if any(marks[each].relevant != is_relevant for each in (*others, number)):
-            raise LcbirError(f"{name} is listed as both relevant and irrelevant: choose one.")
-        new_objects = (thing for thing in mark.objects if thing not in earlier.objects)
-        marks[number] = replace(
-            earlier,
-            objects=(*earlier.objects, *new_objects),
-            complete=earlier.complete or mark.complete,
-        )
+        for number, new in spread_mark(timeline, selection, mark).items():
+            earlier = marks.get(number, Mark(is_relevant, span=new.span))
+            if earlier.relevant != is_relevant:
+                raise LcbirError(f"{name} is listed as both relevant and irrelevant: choose one.")
+            new_objects = (thing for thing in new.objects if thing not in earlier.objects)
+            marks[number] = replace(
+                earlier,
+                objects=(*earlier.objects, *new_objects),
+                complete=earlier.complete or new.complete,
+            )
 
     if not marks:
         raise LcbirError(_explain_no_marks(report))
-    groups = store.clips.read_timeline().group_marks(marks)
+    groups = [group.images for group in group_marks(timeline, marks)]
     report.relevant = sum(marks[first].relevant for first, *_ in groups)
     report.irrelevant = len(groups) - report.relevant
     return marks, report
@@ -95,10 +95,12 @@ def merge_marks(saved: Mark, imported: Mark) -> Mark:
     return replace(imported, objects=(*saved.objects, *new_objects), complete=complete)
 
 
-def _list_images(store: Store, record: Record, photo: Photo, *, has_boxes: bool) -> list[int]:
-    """Return a row's photo, or the frames of its clip that it means, with its boxes' one last."""
+def _select_images(
+    timeline: Timeline, record: Record, photo: Photo, *, has_boxes: bool
+) -> ImageSelection:
+    """Return a row's photo, or the frames of its clip that it means."""
     if not photo.frame:
-        return [photo.number]
+        return ImageSelection([photo.number], photo.number)
     start, end, time = (_parse_seconds(record.get(column, "")) for column in CLIP_TIME_COLUMNS)
     span = None if start is None and end is None else (start or 0, math.inf if end is None else end)
     if span and span[0] > span[1]:
@@ -108,7 +110,7 @@ def _list_images(store: Store, record: Record, photo: Photo, *, has_boxes: bool)
     elif has_boxes and time is None:
         raise LcbirError("a box lies on one frame of a clip; give its time, in seconds")
     try:
-        return resolve_frames(store, photo.number, ClipPart(photo.location.path, span, time))
+        return select_images(timeline, photo.number, ClipPart(photo.location.path, span, time))
     except LcbirError:
         raise LcbirError("the clip has nothing at that time") from None
 

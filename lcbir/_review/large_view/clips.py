@@ -1,6 +1,8 @@
 """What the large view shows of a clip: its kept frames with their scores, and pieces to play."""
 
-import io
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lcbir._core.errors import LcbirError
 from lcbir._core.types import Photo, Span
@@ -8,7 +10,8 @@ from lcbir._ranking.result import Ranking
 from lcbir._review.screen import BrowserModel, Tile
 from lcbir._review.tiles import make_frame_tiles
 from lcbir._storage.store import Store
-from segmentation.video import PREVIEW, cut_span
+from lcbir._workers.cutting import SpanCutter
+from segmentation.video import PREVIEW
 
 # A span is played in pieces, each of which is converted when it is asked for, up to this length.
 MAX_PIECE_SECONDS = 10
@@ -33,7 +36,12 @@ def convert_piece(frame: Photo, span: Span) -> bytes:
     """Return a piece of a frame's clip as a WebM file, which any browser plays."""
     if not (frame.frame and 0 <= span[0] < span[1] <= span[0] + MAX_PIECE_SECONDS):
         raise LcbirError("That is no piece of a clip: reload the page.")
-    piece = io.BytesIO()
-    with frame.open_clip() as reader:
-        cut_span(reader, span, piece, PREVIEW)
-    return piece.getvalue()
+    with TemporaryDirectory(prefix="lcbir-") as folder:
+        _get_cutter().cut(frame, span, piece := Path(folder, "piece"), PREVIEW)
+        return piece.read_bytes()
+
+
+@cache
+def _get_cutter() -> SpanCutter:
+    """Return the process that converts pieces. It stays, as starting one takes a second."""
+    return SpanCutter()

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from lcbir._core.clip_marks import group_marks
 from lcbir._core.timeline import Timeline
 from lcbir._review.audit import AuditCounts, count_audit
 from lcbir._review.screen import BrowserModel
@@ -51,7 +52,7 @@ class ReviewCounts(BrowserModel):
     listed : int
         How many of those that pass are in the list, in a view of one.
     found : int
-        How many of the collection's photos are marked relevant, whatever the filter.
+        How many of the collection's photos and spans are marked relevant, whatever the filter.
     matches : MatchCounts or None
         The matches, in the Results view.
     pages : list of PageYield
@@ -85,16 +86,22 @@ class ReviewCounts(BrowserModel):
 def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
     """Count a review. This reads no descriptor and scores no photo, so every mark can afford it."""
     store, saved = search.backend.collection.store, search.backend.saved
-    marks = {number: mark.relevant for number, mark in saved.read_marks().items()}
+    saved_marks = saved.read_marks()
+    marks = {number: mark.relevant for number, mark in saved_marks.items()}
     images = store.images.list_indexed()
     timeline = store.clips.read_timeline()
+    groups = [group.images for group in group_marks(timeline, saved_marks)]
     passing = shown.view.list_passing()
     unmarked = _leave_out(passing, list(marks))
 
     audit, hidden_to_go, shows_sample = None, 0, False
     if sample := search.audits.find(shown.view.context.where):
         in_scope = unmarked if sample.scope else _leave_out(images, list(marks))
-        audit = count_audit(sample, in_scope, marks)
+        # A relevant span is sure to have one such frame, and no more.
+        unsure = {frame for _, *others in groups for frame in others if marks[frame]} - {
+            *sample.images
+        }
+        audit = count_audit(sample, in_scope, {n: marks[n] for n in marks if n not in unsure})
         hidden_to_go = audit.to_go - _count_common(unmarked, sample.images)
         shows_sample = shown.screen.view == "audit" and np.array_equal(
             np.intersect1d(passing, sample.images), np.intersect1d(passing, shown.view.listed)
@@ -104,7 +111,7 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
         unmarked=len(unmarked),
         unmarked_frames=int(timeline.has(unmarked).sum()) if timeline else 0,
         listed=_count_common(passing, shown.view.listed) if shown.screen.view == "list" else 0,
-        found=_count_common(images, [number for number, relevant in marks.items() if relevant]),
+        found=_count_common(images, [first for first, *_ in groups if marks[first]]),
         matches=_count_matches(shown, unmarked, timeline),
         pages=[
             PageYield(reviewed=reviewed, finds=finds)

@@ -1,6 +1,6 @@
 """What the page says of a review's numbers. No sentence says that all has been found."""
 
-from lcbir._core.reports import count_photos_and, pluralize
+from lcbir._core.reports import describe_contents, pluralize
 from lcbir._review.audit import AUDIT_SIZES, AuditCounts, bound_missed
 from lcbir._review.screen import PAGE_SIZE, BrowserModel, Screen
 from lcbir._review.search import AppSearch
@@ -79,7 +79,7 @@ def _summarize(counts: ReviewCounts, screen: Screen) -> str:
     if not counts.unmarked:
         return f"Every photo{' that passes the filter' if screen.filter else ''} is marked."
     n_photos, n_frames = counts.unmarked - counts.unmarked_frames, counts.unmarked_frames
-    unmarked = count_photos_and(n_photos, n_frames, "frame").replace(" ", " unmarked ", 1)
+    unmarked = describe_contents(n_photos, n_frames, "frame", "unmarked")
     if counts.matches is None:
         return f"{unmarked}."
     about = "" if counts.matches.is_exact else "About "
@@ -139,7 +139,7 @@ def _advise(search: AppSearch, shown: ShownPage, counts: ReviewCounts) -> str:
 def _advise_on_results(counts: ReviewCounts, matches: MatchCounts, screen: Screen) -> str:
     notices = screen.content.notices
     if matches.unranked:
-        photos = pluralize(matches.unranked, "photo")
+        photos = pluralize(matches.unranked, "image" if counts.unmarked_frames else "photo")
         return f"Re-rank to take in {photos} that you have unmarked or added since."
     if matches.dropped:
         dropped = (

@@ -49,8 +49,12 @@ class ShownPage:
         """Count some marks, each relevant or not, for this page. A find counts wherever it lies."""
         is_reviewed = self.screen.view in REVIEWED_VIEWS
         on_page = self.map_tiles()
+        timeline = self.view.context.search.backend.collection.store.clips.read_timeline()
+        first_of = {image: run[0] for run in timeline.group(new_marks) for image in run}
         tile_of = {
-            image: on_page.get(image, image)
+            image: first_of[image]
+            if relevant and timeline.get_clip(image)
+            else on_page.get(image, image)
             for image, relevant in new_marks.items()
             if relevant or (is_reviewed and image in on_page)
         }

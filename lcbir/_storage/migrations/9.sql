@@ -26,3 +26,7 @@ CREATE TRIGGER frame_deleted AFTER DELETE ON frames BEGIN
     DELETE FROM clips WHERE number = old.clip
     AND NOT EXISTS (SELECT 1 FROM frames WHERE clip = old.clip);
 END;
+
+-- The span of a clip that a frame was marked relevant with. Some frame of it shows the thing.
+ALTER TABLE marks ADD COLUMN span_start REAL;
+ALTER TABLE marks ADD COLUMN span_end REAL;

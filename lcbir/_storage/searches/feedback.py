@@ -13,9 +13,10 @@ from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 ObjectRow = Sequence[Any]
 # One statement reads both tables, so that no other program's change falls between them.
 SELECT_FEEDBACK = """
-    SELECT marks.rowid, image, id, relevant, complete, NULL, NULL, NULL, NULL, NULL
+    SELECT marks.rowid, image, id, relevant, complete, span_start, span_end,
+        NULL, NULL, NULL, NULL, NULL
     FROM marks JOIN images ON number = image WHERE search = ? {condition}
-    UNION ALL SELECT rowid, image, NULL, NULL, NULL, box, outline, quick, score, source
+    UNION ALL SELECT rowid, image, NULL, NULL, NULL, NULL, NULL, box, outline, quick, score, source
     FROM objects WHERE search = ? {condition} ORDER BY 1
 """
 
@@ -36,9 +37,10 @@ class FeedbackTable:
         )
         marks: dict[int, Mark] = {}
         objects: dict[int, list[ObjectRow]] = defaultdict(list)
-        for _, image, image_id, relevant, complete, box, *details in rows:
+        for _, image, image_id, relevant, complete, start, end, box, *details in rows:
             if box is None:
-                marks[image] = Mark(bool(relevant), (), image_id, bool(complete))
+                span = None if start is None else (start, end)
+                marks[image] = Mark(bool(relevant), (), image_id, bool(complete), span)
             else:
                 objects[image].append([json.loads(box), *details])
         return {
@@ -60,9 +62,10 @@ class FeedbackTable:
         }
         self._delete("marks", marks)
         self._database.execute_many(
-            "INSERT INTO marks (search, image, relevant, complete) VALUES (?, ?, ?, ?)",
+            "INSERT INTO marks (search, image, relevant, complete, span_start, span_end) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
             (
-                (self._search, image, mark.relevant, mark.complete)
+                (self._search, image, mark.relevant, mark.complete, *(mark.span or (None, None)))
                 for image, mark in marks.items()
                 if mark
             ),
@@ -106,18 +109,21 @@ class FeedbackTable:
 def encode_feedback(feedback: Feedback) -> str:
     """Return feedback as JSON: whether it is relevant or else null, complete, and its objects.
 
+    The start and the end of any span follow.
+
     >>> encode_feedback(Feedback(Mark(True, (Object((0, 0, 1, 0.5)),))))
     '[true, false, [[[0, 0, 1, 0.5], "", false, null, "drawn"]]]'
     """
     mark = feedback.mark
     flags = (mark.relevant, mark.complete) if mark else (None, False)
-    return json.dumps([*flags, _list_object_rows(feedback)])
+    return json.dumps([*flags, _list_object_rows(feedback), *((mark and mark.span) or ())])
 
 
 def decode_feedback(encoded: str) -> Feedback:
     """Return the feedback that `encode_feedback` was given."""
-    relevant, complete, rows = json.loads(encoded)
-    return _join(None if relevant is None else Mark(bool(relevant), complete=bool(complete)), rows)
+    relevant, complete, rows, *span = json.loads(encoded)
+    mark = Mark(bool(relevant), complete=bool(complete), span=(span[0], span[1]) if span else None)
+    return _join(None if relevant is None else mark, rows)
 
 
 def _list_object_rows(feedback: Feedback) -> list[ObjectRow]:

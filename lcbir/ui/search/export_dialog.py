@@ -11,7 +11,7 @@ import streamlit as st
 from lcbir._core.errors import translate_disk_errors
 from lcbir._core.jobs import Job
 from lcbir._core.paths import sanitize_name
-from lcbir._core.reports import ExportReport, TagReport, count_photos_and, pluralize
+from lcbir._core.reports import ExportReport, TagReport, describe_contents, pluralize
 from lcbir._exchange.export import (
     DATASET_SELECTIONS,
     SELECTIONS,
@@ -91,7 +91,7 @@ def _ask_for_search_export(review: ReviewState) -> Work | None:
     top = st.number_input("How many", 1, value=100) if which == "top" else 0
     formats = list_formats()
     if not review.collection.has_clips():
-        formats = {name: each for name, each in formats.items() if each.unit != "span only"}
+        formats = {name: each for name, each in formats.items() if each.takes_only != "clips"}
     export_format = _ask_for_format(formats)
     plan = plan_search_export(review, export_format, which, top)
     assert plan.selection
@@ -102,7 +102,7 @@ def _ask_for_search_export(review: ReviewState) -> Work | None:
         return None
     n_frames = sum(photo.frame is not None for photo in photos)
     noun = {"image": "frame", "file": "clip"}.get(export_format.unit, "span")
-    count = count_photos_and(len(photos) - n_frames, n_frames, noun)
+    count = describe_contents(len(photos) - n_frames, n_frames, noun)
     st.caption(f"{count}{scope}, {_describe_order(review)}.")
     if which == "marked" and not review.filter:
         external_count = sum(photo.external for photo in review.search.list_marked())
@@ -137,7 +137,8 @@ def _ask_for_dataset(review: ReviewState) -> Work | None:
         review, export_format, search_ids, which, percent / 100, keep_unchecked=keep
     )
     assert plan.selection
-    photos = pluralize(len(plan.selection.records), "photo")
+    n_frames = sum(record.photo.frame is not None for record in plan.selection.records)
+    photos = describe_contents(len(plan.selection.records) - n_frames, n_frames, "frame")
     st.caption(f"{photos} of these classes{describe_scope(review)}.")
     st.session_state[CLASSES_KEY] = search_ids
     _offer_finishing(review, plan.selection.list_unchecked())
@@ -175,7 +176,9 @@ def _ask_to_download(review: ReviewState, plan: ExportPlan) -> Work | None:
     """Offer the quick way if an export is slow, and return its work once the user confirms it."""
     quick = False
     if plan.slow_count and review.collection.features != "classic":
-        slow_photos = pluralize(plan.slow_count, "photo")
+        slow_photos = pluralize(
+            plan.slow_count, "image" if review.collection.has_clips() else "photo"
+        )
         st.caption(f"Objects may take a second or two for each of {slow_photos}.")
         quick = st.checkbox("Use the quick highlight: instant, but not the objects on the page")
     if not st.button("Prepare the download", type="primary"):

@@ -4,7 +4,6 @@ import math
 
 import streamlit as st
 
-from lcbir._core.reports import pluralize
 from lcbir._core.threads import count_cores
 from lcbir._review.collection import AppCollection
 from lcbir._review.state import ReviewState
@@ -64,7 +63,7 @@ def offer_words(collection: AppCollection) -> None:
         return
     if covered_count:
         label = "Finish the words"
-        photos = pluralize(len(collection), "photo")
+        photos = collection.describe_contents()
         cost = f"The words cover {covered_count:,} of {photos}. The rest take"
     else:
         label = "Turn on words"

@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 
 from lcbir import Collection, LcbirError
 from segmentation.video import ClipReader
-from tests.clips import hold, measure_difference, write_clip
-from tests.helpers import DISC, painting
+from tests.clips import hold, measure_difference, paint_clip, write_clip
+from tests.helpers import DISC, StoppedError, painting, stop_at, zipped
 
 
 @pytest.fixture
@@ -157,7 +157,62 @@ def test_a_saved_search_carries_a_frame_for_each_span_and_no_clip(red, filmed, t
 
 def test_formats_that_cannot_take_frames_or_photos_say_so(red, filmed, tmp_path):
     report = red.export(tmp_path / "a.json", "coco")
-    assert (report.photos, len(report.skipped)) == (10, 6)
+    assert (report.photos, report.notes[0]) == (10, "Frames, which this format leaves out: 6.")
     red.mark(filmed / "000-disc.png")
     with pytest.raises(LcbirError, match="export them as copies"):
         red.export(tmp_path / "out", "clips", which="marked")
+
+
+@pytest.mark.parametrize("is_clip_first", [True, False])
+def test_a_relevant_clip_stays_one_bag_round_an_irrelevant_part(
+    films, red, filmed, tmp_path, is_clip_first
+):
+    for is_clip in (is_clip_first, not is_clip_first):
+        red.mark(filmed / "once.mkv", is_clip, span=None if is_clip else (2, 3))
+    assert {(mark.relevant, mark.span) for mark in red.marks()} == {
+        (True, (0, 10)),
+        (False, (2, 3)),
+    }
+    assert len(red._backend.rank().parts[0].training_set.positives) == 1
+    assert [row["time"] for row in films.count([red]) if "once" in row["path"]] == [6]
+    red.export(tmp_path / "out", "clips", which="marked")
+    assert [path.name for path in (tmp_path / "out").glob("*.mp4")] == ["once_3.00s-10.00s.mp4"]
+
+    red.mark(filmed / "once.mkv", span=(5, 7))  # which is all that the clip's mark needs
+    assert len(red._backend.rank().parts[0].training_set.positives) == 1
+    red.export(tmp_path / "a.csv", "csv", which="marked")
+    assert [span[1:] for span in list_spans(read_rows(tmp_path / "a.csv"))] == [
+        ("2.0", "3.0"),
+        ("5.0", "7.0"),
+    ]
+    red.undo()
+    assert red.summary().relevant == 1
+
+
+def test_a_long_irrelevant_clip_does_not_flood_a_data_set(films, red, filmed, tmp_path):
+    films.add(empty := paint_clip(tmp_path / "empty.mp4", "." * 30, seed=800))
+    red.mark(filmed / "once.mkv", time=6, box=DISC)
+    red.mark(empty, False)
+    report = films.export_dataset(tmp_path / "out", "yolo", [red])
+    assert (report.photos, report.notes[0][-3:]) == (21, "10.")
+
+
+def test_a_partly_indexed_clip_is_never_among_the_rest_and_any_rescan_finishes_it(
+    films, red, filmed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("lcbir._workers.passes.COMMIT_SECONDS", 0)
+    late = paint_clip(tmp_path / "late.mp4", "." * 30 + "o", seed=800)
+    with pytest.raises(StoppedError):
+        films.add(
+            zipped(tmp_path / "a.zip", {"late.mp4": late.read_bytes()}),
+            progress=stop_at(8, "Indexing clips (kB)"),
+        )
+    report = red.export(tmp_path / "rest", "copies", which="rest")
+    assert not list((tmp_path / "rest").rglob("late.mp4"))
+    assert (
+        report.notes[0]
+        == red.rank().notices[0]
+        == "Clips that are only partly indexed: 1. A rescan goes on."
+    )
+    films.add(filmed)
+    assert (30, 31) in [hit.span for hit in red.rank() if hit.is_match]

@@ -106,7 +106,7 @@ def test_marks_stay_through_a_move_a_missing_drive_and_an_edit_of_metadata(colle
     (tmp_path / "rated.mp4").replace(path)
     with pytest.raises(LcbirError, match="has changed"):
         search.rank()[0].picture()
-    collection.add(path.parent)
+    assert collection.add(path.parent).added == 0
     assert (len(collection), search.marks()) == (4, expected)
     assert [hit.taken for hit in search.rank()] == [datetime(2020, 2, 3, 4, 5, 6)] * 2
 
@@ -146,6 +146,8 @@ def test_a_live_photos_clip_is_no_second_hit_but_a_traps_clip_is(collection, tmp
     assert "trap.mp4" not in os.listdir(out)
     (folder / "bare.jpg").unlink()
     assert collection.add(folder).clips == 1
+    painting(2).save(folder / "bare.jpg")  # the photo comes after its clip
+    assert (collection.add(folder).live_photos, collection.summary().clips) == (2, 3)
 
 
 def test_a_sidecar_or_a_name_dates_a_clip(collection, tmp_path):

@@ -136,3 +136,12 @@ def test_browsing_has_a_tile_for_each_clip_and_a_marked_one_shows_its_moment(fil
     act(review, ShowView(kind="view", view="marked"))
     ((tile,),) = [list_tiles(show(review))]
     assert (tile.frame.time, len(tile.burst)) == (6, 9)
+
+
+def test_an_estimate_of_the_matches_counts_spans_and_not_frames(films, tmp_path, monkeypatch):
+    monkeypatch.setattr("lcbir._review.views.PAGE_SIZE", 4)
+    monkeypatch.setattr("lcbir._review.matches.MAX_COUNTED_IMAGES", 60)
+    films.add(paint_clip(tmp_path / "long.mp4", "oooooooo." * 7, seed=800))
+    films.search("s").words = "red"
+    matches = count(open_review(films, "s")).matches
+    assert (matches.is_exact, matches.count) == (False, pytest.approx(20, abs=6))

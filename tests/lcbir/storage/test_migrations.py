@@ -324,7 +324,7 @@ def test_a_clip_keeps_its_spans_marks_and_frames(unpack):
     collection = Collection.open(unpack("format-9-clips"))
     search = collection.search("discs")
     marks = [(mark.relevant, mark.span, mark.boxes) for mark in search.marks()]
-    assert marks == [(False, (0, 1), ()), (True, (1, 2), ()), (True, (2, 3), (DISC,))]
+    assert marks == [(False, (0, 1), ()), (True, (1, 3), ()), (True, (2, 3), (DISC,))]
     (best, *_) = search.rank()
     assert (best.span, best.taken) == ((4, 5), datetime(2024, 5, 20, 6, 7, 8))
     assert best.picture().getpixel((120, 48))[0] > 200

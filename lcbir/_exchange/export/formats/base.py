@@ -33,6 +33,8 @@ class ExportFormat:
         Whether the photos' files lie in the folders that their originals do.
     unit : Unit
         Whether it takes a clip frame by frame, span by span, or whole.
+    takes_only : {"photos", "clips"} or None
+        The one kind of file that it takes, if it cannot take both.
     """
 
     name: str
@@ -44,3 +46,4 @@ class ExportFormat:
     has_outlines: bool = False
     keeps_folders: bool = False
     unit: Unit = "image"
+    takes_only: Literal["photos", "clips"] | None = None

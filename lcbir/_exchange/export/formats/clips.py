@@ -6,17 +6,24 @@ from lcbir._exchange.export.files import OutputFile
 from lcbir._exchange.export.formats.base import ExportFormat
 from lcbir._exchange.export.formats.tables import make_index
 from lcbir._exchange.export.items import ExportItem
-from segmentation.video import MP4, cut_span
+from segmentation.video import MP4
 
 
 def _cut(item: ExportItem) -> Iterator[OutputFile]:
     assert item.record.span
-    with item.photo.open_clip() as reader:
-        cut_span(reader, item.record.span, item.context.scratch, MP4, item.keep_alive)
+    context = item.context
+    context.cutter.cut(item.photo, item.record.span, context.scratch, MP4, item.keep_alive)
     folder = "" if item.record.positive_classes else "irrelevant/"
-    yield OutputFile(f"{folder}{item.stem}.mp4", item.context.scratch)
+    yield OutputFile(f"{folder}{item.stem}.mp4", context.scratch)
 
 
 CLIPS = ExportFormat(
-    "clips", "Clips: each span cut out", "folder", " clips.zip", make_index, _cut, unit="span only"
+    "clips",
+    "Clips: each span cut out",
+    "folder",
+    " clips.zip",
+    make_index,
+    _cut,
+    unit="span",
+    takes_only="clips",
 )

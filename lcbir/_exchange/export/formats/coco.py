@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from lcbir._core.errors import LcbirError
 from lcbir._core.paths import display_path
 from lcbir._core.types import Object
 from lcbir._exchange.export.files import OutputFile, UniqueStems
@@ -31,12 +30,6 @@ def _make_file(items: Sequence[ExportItem], classes: Sequence[str]) -> list[Outp
         score = by_id[annotation["image_id"]].record.annotation.score
         annotation["score"] = None if score is None else round(score, 4)
     return [OutputFile("instances.json", json.dumps(document).encode())]
-
-
-def _check_has_file(item: ExportItem) -> list[OutputFile]:
-    if item.photo.frame:
-        raise LcbirError(f"{item.photo.title}: a frame has no file to name; export a data set.")
-    return []
 
 
 def _make_annotations(items: Sequence[ExportItem], classes: Sequence[str]) -> Iterator[OutputFile]:
@@ -109,8 +102,8 @@ COCO_FILE = ExportFormat(
     "file",
     " coco.json",
     _make_file,
-    _check_has_file,
     has_outlines=True,
+    takes_only="photos",
 )
 COCO_DATASET = ExportFormat(
     "coco",

@@ -25,16 +25,18 @@ export function formatSpan(frames) {
 
 /**
  * Returns marks of one kind with one for each span, in their order. That has the span's other
- * frames as its `burst`, and is the one that `rate(mark)` puts highest.
+ * frames as its `burst`, and is the one that `rate(mark)` puts highest. Relevant frames go by the
+ * span that they were marked with, and others by whether they touch.
  */
 export function joinSpans(marks, rate = () => 0) {
-  const spanByEnd = new Map();
+  const spansByKey = new Map();
   const spanOf = new Map();
   for (const mark of sortByTime(marks.filter(({ frame }) => frame))) {
     const { clip, time, end } = mark.frame;
-    const span = spanByEnd.get(`${clip} ${time}`) ?? [];
+    const [wanted, offered] = mark.relevant ? Array(2).fill(mark.span ?? mark.id) : [time, end];
+    const span = spansByKey.get(`${clip} ${wanted}`) ?? [];
     span.push(mark);
-    spanByEnd.set(`${clip} ${end}`, span);
+    spansByKey.set(`${clip} ${offered}`, span);
     spanOf.set(mark, span);
   }
   return [...new Set(marks.map((mark) => spanOf.get(mark) ?? mark))].map((group) => {

@@ -86,8 +86,12 @@ export class ClipPanel {
       button("◀", () => this.step(-1), { "aria-label": "Previous frame", title: "Comma" }),
       button("▶", () => this.step(1), { "aria-label": "Next frame", title: "Full stop" }),
       this.timeNode,
-      element("span", {}, "Mark the"),
-      element("div", { class: "tabs" }, this.scopeButtons),
+      element(
+        "div",
+        { class: "bar" },
+        "Mark the",
+        element("div", { class: "tabs" }, this.scopeButtons),
+      ),
     );
     return element("div", { class: "clip-panel" }, timeline, controls);
   }
@@ -113,7 +117,8 @@ export class ClipPanel {
     const floor = HEIGHT - MARK_HEIGHT;
     const toY = (score) => (floor - MIN_BAR_HEIGHT) * (1 - ((score ?? low) - low) / (high - low));
     const drawBars = (className, some, getTop, bottom) => {
-      const toBar = ({ frame, score }) => `M${frame.time} ${bottom}V${getTop(score)}H${frame.end}V${bottom}Z`;
+      const toBar = ({ frame, score }) =>
+        `M${frame.time} ${bottom}V${getTop(score)}H${frame.end}V${bottom}Z`;
       return element("path", { class: className, d: some.map(toBar).join("") });
     };
     const drawMarks = (className, relevant) => {
@@ -127,10 +132,16 @@ export class ClipPanel {
       this.chart,
       element("rect", { class: "span", x: start, width: end - start, height: HEIGHT }),
       drawBars("scores", frames, toY, floor),
-      drawBars("matches", frames.filter(({ isMatch }) => isMatch), toY, floor),
+      drawBars(
+        "matches",
+        frames.filter(({ isMatch }) => isMatch),
+        toY,
+        floor,
+      ),
       drawMarks("relevant", true),
       drawMarks("irrelevant", false),
-      threshold != null && element("path", { class: "level", d: `M0 ${toY(threshold)}H${duration}` }),
+      threshold != null &&
+        element("path", { class: "level", d: `M0 ${toY(threshold)}H${duration}` }),
     );
   }
 

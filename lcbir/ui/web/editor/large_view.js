@@ -84,7 +84,7 @@ export class LargeView {
     const { grid } = this;
     this.clip?.player.stop();
     this.clip = clip;
-    const photo = clip?.isInSpan(tile) ? { ...tile, span: clip.span } : tile;
+    const photo = clip?.isInSpan(tile) ? { ...tile, spanFrames: clip.span } : tile;
     this.photo = photo;
     this.openNeighbour = openNeighbour;
     this.message = "";
@@ -268,7 +268,7 @@ export class LargeView {
     if (this.overlay === "heat")
       return "An ordinary region is dark, and one like those you marked is yellow.";
     if (objects.isIrrelevant)
-      return "This photo is marked irrelevant. To outline something, choose Relevant.";
+      return `This ${this.clip ? "frame" : "photo"} is marked irrelevant. To outline something, choose Relevant.`;
     if (this.editor.firstCorner) return "Move with I J K L, and press B at the other corner.";
     if (objects.pendingEdits) return "Outlining…";
     if (objects.isAwaitingProposals) return "Looking for objects…";
@@ -311,7 +311,8 @@ export class LargeView {
     if (key === "z" || grid.marks.error) return true;
     if (grid.pendingUndos || this.isRecovering) return false;
     if (key === "t" && objects.classChange) return true;
-    if (this.showsAllClasses && (objects.pendingEdits || objects.isLoading) && objects.reply) return false;
+    if (this.showsAllClasses && (objects.pendingEdits || objects.isLoading) && objects.reply)
+      return false;
     return !(ACCEPT_KEYS.includes(key) && objects.pendingEdits && this.editor.draftOwner);
   }
 

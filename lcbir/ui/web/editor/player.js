@@ -29,7 +29,10 @@ export class Player {
     this.stop();
     const { signal } = (this.aborter = new AbortController());
     // A click on the moving picture must not outline a thing in the frame beneath.
-    const node = element("div", { class: "player", onpointerdown: (event) => event.stopPropagation() });
+    const node = element("div", {
+      class: "player",
+      onpointerdown: (event) => event.stopPropagation(),
+    });
     signal.onabort = () => node.remove();
     parent.append(node);
     this.time = start;

@@ -112,10 +112,13 @@ export class Bars {
     const { grid } = this;
     const error = grid.marks.error || grid.actionError;
     const awaited = grid.awaitedTileCount;
-    const progress = awaited ? `Looking for objects in ${pluralize(awaited, "photo")}…` : "";
+    const progress = awaited
+      ? `Looking for objects in ${pluralize(awaited, grid.layout.photos.some(({ frame }) => frame) ? "tile" : "photo")}…`
+      : "";
     const aboutObjects = grid.proposals.notice || progress;
     const hasRunOffThePage = grid.layout.tileNodes.length > 0 && !grid.layout.cursor;
-    const advice = hasRunOffThePage && grid.status.counts.unmarked ? END_OF_PAGE : grid.status.advice;
+    const advice =
+      hasRunOffThePage && grid.status.counts.unmarked ? END_OF_PAGE : grid.status.advice;
     this.hint.className = error ? "hint error" : "hint";
     if (error) setChildren(this.hint, error);
     else {

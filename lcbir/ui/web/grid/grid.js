@@ -357,7 +357,8 @@ class Grid {
     const undone = await this.marks.reverse(step);
     const node = undone && this.layout.findTile(undone.ids);
     if (!largeView.isOpen) this.layout.select(node);
-    else if (node && node.tile.id !== (largeView.clip?.tile ?? largeView.photo).id) this.openTile(node);
+    else if (node && node.tile.id !== (largeView.clip?.tile ?? largeView.photo).id)
+      this.openTile(node);
     else if (undone?.ids.length) largeView.followHistory();
     this.message = largeView.message = undone?.message ?? "";
     this.paint();

@@ -3,6 +3,7 @@
 // A step is UNDO, REDO, or a list of [photo, mark] pairs in which a null mark unmarks the photo. A
 // mark is sent as a `SentMark` of _review/marking.py, and the reply is its `MarksReply`.
 
+import { getSpan } from "../common/clips.js";
 import { post, STATUS_GONE, STATUS_MALFORMED } from "../common/server.js";
 
 export const UNDO = "undo";
@@ -104,19 +105,24 @@ export class Marks {
   }
 
   /**
-   * Marks some photos, or unmarks them if they have that mark. A burst's marked frames stay, but
-   * all of a span that is irrelevant is so.
+   * Marks some photos, or unmarks them if they have that mark. The marked frames of a burst or a
+   * span stay while it has others to mark, and a span is unmarked only round its saved objects.
    */
   toggle(photos, relevant) {
-    if (photos.length > 1 && !this.getShared(photos)) {
-      if (relevant || !photos[0].frame) return this.markUnmarked(photos, relevant);
-      photos = photos.filter(({ id }) => this.get(id)?.relevant !== false);
+    const span = findSpan(photos);
+    const shared = this.getShared(photos);
+    if (photos.length > 1 && !shared) {
+      const pairs = this.pairUnmarked(photos, relevant, span);
+      if (pairs.length || relevant || !span) return this.change(pairs);
+      photos = photos.filter(({ id }) => this.get(id).relevant);
+    } else if (span && relevant && shared.relevant) {
+      photos = photos.filter(({ id }) => !this.get(id).objects.length);
     }
     const toggleMark = (photo) => {
       const earlier = this.get(photo.id);
       if (earlier?.relevant === relevant) return null;
       // Objects stay with a mark that is flipped, so that flipping it back loses nothing.
-      return this.makeMark(photo, relevant, earlier?.objects ?? []);
+      return { ...this.makeMark(photo, relevant, earlier?.objects ?? []), span };
     };
     this.change(photos.map((photo) => [photo, toggleMark(photo)]));
   }
@@ -126,19 +132,21 @@ export class Marks {
     this.change(this.pairUnmarked(photos, relevant));
   }
 
-  pairUnmarked(photos, relevant) {
+  pairUnmarked(photos, relevant, span = null) {
     const unmarked = photos.filter(({ id }) => !this.get(id));
-    return unmarked.map((photo) => [photo, { relevant, objects: [], onlyIfUnmarked: true }]);
+    return unmarked.map((photo) => [photo, { relevant, objects: [], span, onlyIfUnmarked: true }]);
   }
 
   /**
    * Marks a photo as relevant, with these objects. `details` are other fields of a `SentMark`. A
-   * frame makes its `span` relevant too, or the rest of that would come back as hits.
+   * frame makes its `spanFrames` relevant too, or the rest of that would come back as hits.
    */
   setObjects(photo, objects, details = {}) {
-    const others = (photo.span ?? []).filter(({ id }) => id !== photo.id);
-    const mark = { ...this.makeMark(photo, true, objects), ...details };
-    this.change([...this.pairUnmarked(others, true), [photo, mark]]);
+    const frames = photo.spanFrames ?? [];
+    const others = frames.filter(({ id }) => id !== photo.id);
+    const span = this.get(photo.id)?.relevant ? this.get(photo.id).span : findSpan(frames);
+    const mark = { ...this.makeMark(photo, true, objects), span, ...details };
+    this.change([...this.pairUnmarked(others, true, findSpan(frames)), [photo, mark]]);
   }
 
   /** Removes or restores a photo's proposals, and leaves its mark, or the lack of one, as it is. */
@@ -257,6 +265,11 @@ export class Marks {
     }
     this.onChange();
   }
+}
+
+/** Returns the [start, end] of several frames that are marked together, or else null. */
+function findSpan(photos) {
+  return photos.length > 1 && photos[0].frame ? getSpan(photos) : null;
 }
 
 /**
