@@ -3,7 +3,7 @@
 from segmentation.video._container import MAX_CLIP_BYTES, DriveError
 from segmentation.video._cutting import MP4, PREVIEW, ClipEncoding, cut_span
 from segmentation.video._live_photos import is_live_photo
-from segmentation.video._reader import ClipReader
+from segmentation.video._reader import ClipReader, FrameCursor
 from segmentation.video._selection import ClipPosition, select_frames
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "ClipPosition",
     "ClipReader",
     "DriveError",
+    "FrameCursor",
     "cut_span",
     "is_live_photo",
     "select_frames",

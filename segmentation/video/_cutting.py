@@ -4,14 +4,14 @@ The frames are encoded again, so the cut is exact, and the file is upright and p
 """
 
 import heapq
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from fractions import Fraction
 from itertools import chain, takewhile
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any, cast
 
 import av
 from av.container import OutputContainer
@@ -53,14 +53,10 @@ PREVIEW = ClipEncoding(
 
 
 def cut_span(
-    reader: ClipReader,
-    span: tuple[float, float],
-    out: Path | IO[bytes],
-    encoding: ClipEncoding,
-    on_frame: Callable[[], None] = lambda: None,
+    reader: ClipReader, span: tuple[float, float], out: Path, encoding: ClipEncoding
 ) -> None:
-    """Write what a clip shows from a start to an end. `on_frame` may raise to stop the work."""
-    with av.open(out, "w", encoding.container) as output:
+    """Write what a clip shows from a start to an end."""
+    with av.open(out, "w", encoding.container, container_options={"flush_packets": "1"}) as output:
         if reader.taken:
             taken = reader.taken + timedelta(seconds=span[0])
             output.metadata["creation_time"] = f"{taken.isoformat(timespec='seconds')}Z"
@@ -69,7 +65,7 @@ def cut_span(
         if first_picture is None:
             raise UnreadableImageError("that part of it cannot be decoded; restore the file")
         video = _add_video_stream(output, encoding, first_picture[1].size, reader.rate)
-        tracks = [_encode_pictures(video, chain([first_picture], pictures), on_frame)]
+        tracks = [_encode_pictures(video, chain([first_picture], pictures))]
         samples = _read_sound(reader, span)
         if first_samples := next(samples, None):
             sound = output.add_stream(encoding.sound_codec, SOUND_RATE, layout="stereo")
@@ -113,10 +109,8 @@ def _add_video_stream(
 def _encode_pictures(
     stream: av.VideoStream,
     pictures: Iterator[tuple[float, Image.Image]],
-    on_frame: Callable[[], None],
 ) -> Iterator["av.Packet[Any]"]:
     for time, image in pictures:
-        on_frame()
         frame = av.VideoFrame.from_image(image).reformat(  # type: ignore[no-untyped-call]
             stream.width,
             stream.height,

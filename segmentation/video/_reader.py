@@ -20,6 +20,8 @@ TIME_DECIMALS = 3
 USUAL_RATE = 25
 # A seek may land too late in a file without an index, and is then tried this many seconds earlier.
 SEEK_MARGINS = 0, 3, 20
+# To reach a frame further ahead than this, a seek is quicker than decoding all the way.
+MAX_SKIPPED_SECONDS = 5
 # A clip that ends this many seconds before its header says is cut short.
 END_TOLERANCE = 0.5
 NO_FRAMES = "none of its frames can be decoded; restore the file"
@@ -94,10 +96,7 @@ class ClipReader:
 
     def read_picture(self, time: float, max_side: int | None = None) -> Picture:
         """Return the picture that is on screen at some time."""
-        with closing(self.read_frames(time)) as frames:
-            for timed in frames:
-                return self.render(timed, max_side)
-        raise UnreadableImageError(NO_FRAMES)
+        return FrameCursor(self).read_picture(time, max_side)
 
     def render(self, timed: TimedFrame, max_side: int | None = None) -> Picture:
         """Return a frame as a player shows it, reduced to at most `max_side` pixels a side."""
@@ -171,6 +170,26 @@ class ClipReader:
         # An AVI has no times of presentation, and FFmpeg's guesses at them are out of order.
         ticks = frame.dts if self._is_avi else frame.best_effort_timestamp
         return None if ticks is None else ticks * float(stream.time_base or 0)
+
+
+class FrameCursor:
+    """A place in a clip, from which later frames are reached without a seek if they are near."""
+
+    def __init__(self, reader: ClipReader) -> None:
+        self._reader = reader
+        self._frames: Iterator[TimedFrame] = iter(())
+        self._shown: TimedFrame | None = None
+
+    def read_picture(self, time: float, max_side: int | None = None) -> Picture:
+        """Return the picture that is on screen at some time."""
+        if not (self._shown and self._shown.time <= time <= self._shown.time + MAX_SKIPPED_SECONDS):
+            self._frames = self._reader.read_frames(time)
+            self._shown = next(self._frames, None)
+        while self._shown and self._shown.end <= time and (later := next(self._frames, None)):
+            self._shown = later
+        if self._shown is None:
+            raise UnreadableImageError(NO_FRAMES)
+        return self._reader.render(self._shown, max_side)
 
 
 def _read_duration(

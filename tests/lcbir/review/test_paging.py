@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from lcbir._core.timeline import Timeline
 from lcbir._index import builder
 from lcbir._index.duplicates.bursts import propose_burst_frames
 from lcbir._ranking import retrieval
@@ -37,7 +38,7 @@ def test_a_ranking_scans_an_image_once_for_all_its_pages(paintings, painted, mon
     for page in range(3):
         paginator.lay_out(page)
     shown = [number for tile in paginator.list_tiles() for number in tile]
-    matches.find_matches(ranking, paginator)
+    matches.find_matches(ranking, paginator, Timeline([]))
     assert sorted(scanned) == ranking.unmarked.tolist()
     np.testing.assert_array_equal(scorer.score_raw(np.array(shown)), scan(scorer, shown))
 

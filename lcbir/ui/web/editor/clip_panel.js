@@ -90,7 +90,7 @@ export class ClipPanel {
         "div",
         { class: "bar" },
         "Mark the",
-        element("div", { class: "tabs" }, this.scopeButtons),
+        this.scopeButtons,
       ),
     );
     return element("div", { class: "clip-panel" }, timeline, controls);
