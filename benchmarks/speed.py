@@ -6,22 +6,38 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import clicks, hardware, indexing, labels, objects, rounds, searching, video, words
+from benchmarks import (
+    clicks,
+    commands,
+    hardware,
+    indexing,
+    labels,
+    objects,
+    rounds,
+    searching,
+    video,
+    words,
+)
 from benchmarks.synthetic import BenchmarkData
 from lcbir._core.paths import find_bundled_path
 
 PARTS = {
+    "commands": commands.measure,
     "indexing": indexing.measure,
-    "hardware": hardware.measure,
+    "disk": hardware.measure_disk,
+    "cluster": hardware.measure_cluster,
+    "gpu": hardware.measure_gpu,
     "marks": rounds.measure,
     "searching": searching.measure,
     "words": words.measure,
     "objects": objects.measure,
     "video": video.measure,
+    "long-clips": video.measure_long_clips,
     "labels": labels.measure_import,
     "counts": labels.measure_counts,
     "app": clicks.measure,
 }
+QUICK_PARTS = "commands", "disk", "video", "app"
 
 
 def main() -> None:
@@ -35,7 +51,11 @@ def main() -> None:
     )
     parser.add_argument("--work", type=Path, help="keep the made collections here, to reuse them")
     parser.add_argument("--images", type=int, default=100_000, help="the largest collection's size")
-    parser.add_argument("--only", choices=PARTS, action="append")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--only", choices=PARTS, action="append")
+    choice.add_argument(
+        "--quick", dest="only", action="store_const", const=QUICK_PARTS, help="the headline ratios"
+    )
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
 

@@ -28,7 +28,7 @@ EMPTY_RATE = 2
 
 
 def measure(data: BenchmarkData) -> Figures:
-    """Yield the name and the value of each figure."""
+    """Yield the figures of a busy clip's speed."""
     photos = data.sample_photos(N_SCENES)
     clip = make_busy_clip(data, N_SCENES)
     seconds, n_kept = time_indexing(clip)
@@ -36,10 +36,14 @@ def measure(data: BenchmarkData) -> Figures:
     yield "clip_frames_kept", n_kept
     yield "clip_times_real_time", N_SCENES * (STILL_SECONDS + CROSSING_SECONDS) / seconds
     yield "clip_vs_decoding_and_network", baseline / seconds
+
+
+def measure_long_clips(data: BenchmarkData) -> Figures:
+    """Yield the memory of a clip ten times as long, and the frames kept of an empty hour."""
     short, long = (measure_peak_megabytes([make_busy_clip(data, n * FEW_SCENES)]) for n in (1, 10))
     yield "clip_memory_tenfold", long / short
 
-    empty = write_clip(data.home / "empty.mp4", _film_empty_scene(photos[0]), EMPTY_RATE)
+    empty = write_clip(data.home / "empty.mp4", _film_empty_scene(data.photos[0]), EMPTY_RATE)
     yield "empty_hour_frames_kept", time_indexing(empty)[1]
 
 

@@ -54,6 +54,11 @@ TRAFFIC_GREY_LEVELS = 45
 # Cameras print their clock within this share of the height, at the top or at the bottom.
 CLOCK_MARGIN = 0.12
 
+# A picture repeats another if no spot differs by this much, once its light is matched.
+MAX_REPEAT_GREY_LEVELS = 12
+# The light itself may differ by about this share.
+MAX_REPEAT_LOG_GAIN = 0.2
+
 
 def normalize_frames(frames: np.ndarray) -> np.ndarray:
     """Return a unit row for each frame. A little of the mean stays, so blank ones compare too."""
@@ -92,6 +97,23 @@ def find_small_changes(frames: np.ndarray) -> np.ndarray:
         wind = maximum_filter(np.median(sampled_residuals, axis=0), 3)
     residuals = (_compute_residual(frame.astype(np.float32), usual) for frame in frames)
     return np.array([_has_small_spot(residual, contrast, wind, factor) for residual in residuals])
+
+
+def find_repeats(images: Sequence[Image.Image]) -> list[int]:
+    """Return for each image the first one that shows exactly the same, which may be itself.
+
+    This is stricter than a burst: it excuses noise and a little light, but no motion at all.
+    """
+    originals: dict[int, np.ndarray] = {}
+    positions = []
+    for position, image in enumerate(images):
+        pixels = np.asarray(image.reduce(max(1, max(image.size) // DETAIL_SIDE)), np.float32)
+        pixels = uniform_filter(pixels, (2, 2, 1))
+        same = (first for first, other in originals.items() if _is_repeat(pixels, other))
+        positions.append(next(same, position))
+        if positions[-1] == position:
+            originals[position] = pixels
+    return positions
 
 
 class ChangeDetector:
@@ -260,3 +282,10 @@ def _build_camera_basis(frame: np.ndarray) -> np.ndarray:
     warps = [coordinate * gradient for coordinate in coordinates for gradient in gradients]
     basis = [frame, *gradients, curvature_yy, curvature_yx, curvature_xx, *warps]
     return np.reshape(basis, (-1, frame.size))
+
+
+def _is_repeat(pixels: np.ndarray, original: np.ndarray) -> bool:
+    gain = (original.mean() + 1) / (pixels.mean() + 1)
+    if pixels.shape != original.shape or abs(np.log(gain)) > MAX_REPEAT_LOG_GAIN:
+        return False
+    return bool(np.abs(gain * pixels - original).max() < MAX_REPEAT_GREY_LEVELS)

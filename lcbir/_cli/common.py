@@ -4,6 +4,7 @@ import glob
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,10 +15,14 @@ from typer import Argument, Option
 
 import lcbir
 from lcbir._core.paths import get_collection_directory
-from lcbir._core.progress import Progress
+from lcbir._core.progress import DOWNLOADING, Pace, Progress
 
 if TYPE_CHECKING:
     from lcbir import Collection, Search
+
+# Output that goes to a file gets a line on the time left after this long, and then this often.
+FIRST_LINE_SECONDS = 5
+LINE_SECONDS = 30
 
 CollectionName = Annotated[
     str, Argument(metavar="COLLECTION", help="A name, or a path if it holds a separator.")
@@ -96,7 +101,7 @@ def say_skipped(skipped: Iterable[tuple[str, str]]) -> None:
 
 @contextmanager
 def draw_progress_bar() -> Iterator[Progress]:
-    """Yield a callback that draws a bar in a terminal, and otherwise names each stage."""
+    """Yield a callback that draws a bar in a terminal, and otherwise writes a line at times."""
     from rich import progress as rich
     from rich.console import Console
 
@@ -111,14 +116,23 @@ def draw_progress_bar() -> Iterator[Progress]:
         disable=not console.is_terminal,
     )
     tasks: dict[str, rich.TaskID] = {}
+    pace, next_line_at = Pace(), 0.0
 
     def show(stage: str, done: int, total: int) -> None:
+        nonlocal next_line_at
+        pace.record(stage, done, total)
         if stage not in tasks:
             while tasks:
                 bars.remove_task(tasks.popitem()[1])
             tasks[stage] = bars.add_task(stage, total=None)
-            if bars.disable:
+            next_line_at = time.monotonic() + FIRST_LINE_SECONDS
+            if stage == DOWNLOADING:
+                console.print(f"Downloading {total:,} MB of a model, once.", highlight=False)
+            elif bars.disable:
                 say(f"{stage}...")
+        elif bars.disable and done and time.monotonic() >= next_line_at:
+            next_line_at = time.monotonic() + LINE_SECONDS
+            say(stage + pace.describe())
         bars.update(tasks[stage], completed=done, total=total or None)
 
     # Work that is told to end cleans up, as it does after Ctrl-C.

@@ -61,9 +61,11 @@ def index(
             if words:
                 opened.index_words(progress=progress, **options)
             report = opened.add(paths, progress=progress, **options) if paths else None
-        except (LcbirError, KeyboardInterrupt):
+        except (LcbirError, KeyboardInterrupt) as error:
             if is_new and not len(opened):  # or it would be in the way of one with other features
                 opened.delete()
+            elif isinstance(error, KeyboardInterrupt):
+                say("Stopped. What was indexed stays, and the same command goes on from there.")
             raise
         if report:
             say_skipped(report.skipped)

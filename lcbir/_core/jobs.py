@@ -2,13 +2,12 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from lcbir._core.errors import LcbirError, translate_disk_errors
-from lcbir._core.progress import Progress
+from lcbir._core.progress import Pace, Progress
 
 
 class _JobCancelledError(Exception):
@@ -31,6 +30,8 @@ class Job:
         What the work returned.
     error : LcbirError or None
         Why it failed, in words for the user.
+    pace : Pace
+        How fast it goes.
     """
 
     stage: str = "Starting"
@@ -40,9 +41,7 @@ class Job:
     cancelled: bool = False
     result: Any = None
     error: LcbirError | None = None
-    # The moment from which the pace of this stage is measured, and the steps done by then.
-    _paced_since: float = 0.0
-    _done_before: int = 0
+    pace: Pace = field(default_factory=Pace)
 
     @classmethod
     def start(cls, work: Callable[[Progress], Any]) -> Self:
@@ -65,10 +64,7 @@ class Job:
         """Record the work's progress, or end the work if it has been cancelled."""
         if self.cancelled:
             raise _JobCancelledError
-        # The time until the first step is start-up, which says nothing about the pace.
-        if stage != self.stage or not self.done:
-            self._paced_since = time.monotonic()
-            self._done_before = done
+        self.pace.record(stage, done, total)
         self.stage = stage
         self.done = done
         self.total = total
@@ -81,13 +77,6 @@ class Job:
         """Cancel the work, and wait until it has ended."""
         self.cancel()
         self.ended.wait()
-
-    def estimate_seconds_left(self) -> float | None:
-        """Return how long the current stage will take yet, or None until its pace is known."""
-        steps = self.done - self._done_before
-        if not self.total or steps <= 0:
-            return None
-        return (time.monotonic() - self._paced_since) * (self.total - self.done) / steps
 
     def _run(self, work: Callable[[Progress], Any]) -> None:
         try:

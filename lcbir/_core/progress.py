@@ -1,5 +1,6 @@
 """How long work reports its progress, also while it waits for a lock."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,43 @@ Progress = Callable[[str, int, int], None]
 DOWNLOADING = "Downloading the model (MB)"
 # While work waits for a lock it reports this often, which is how soon a cancel takes effect.
 LOCK_POLL_SECONDS = 0.25
+# More time left than this is given in minutes.
+MAX_SECONDS_SHOWN = 90
+
+
+class Pace:
+    """Estimates, from the reports of some work, how long its current stage will take yet."""
+
+    def __init__(self) -> None:
+        self._stage = ""
+        # The moment from which the stage's pace is measured, and the steps done by then.
+        self._since = 0.0
+        self._done_before = 0
+        self._done = self._total = 0
+
+    def record(self, stage: str, done: int, total: int) -> None:
+        """Take a report."""
+        # The time until the first step is start-up, which says nothing about the pace.
+        if stage != self._stage or not self._done:
+            self._since, self._done_before = time.monotonic(), done
+        self._stage, self._done, self._total = stage, done, total
+
+    def estimate_seconds_left(self) -> float | None:
+        """Return the time left, or None until the pace is known."""
+        steps = self._done - self._done_before
+        if not self._total or steps <= 0:
+            return None
+        return (time.monotonic() - self._since) * (self._total - self._done) / steps
+
+    def describe(self) -> str:
+        """Return the steps and the time left, to follow the stage's name."""
+        text = f": {self._done:,} of {self._total:,}" if self._total else ""
+        seconds = self.estimate_seconds_left()
+        if seconds is None:
+            return text
+        if seconds > MAX_SECONDS_SHOWN:
+            return f"{text}, about {seconds / 60:.0f} min left"
+        return f"{text}, about {seconds:.0f} s left"
 
 
 def no_progress(stage: str, done: int, total: int) -> None:

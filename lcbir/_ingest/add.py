@@ -16,6 +16,7 @@ from lcbir._core.types import Location, Upload
 from lcbir._ingest.clips import ClipIndexer
 from lcbir._ingest.edits import EditFinder
 from lcbir._ingest.extract import ExtractedImage, ImageFile, extract_features, list_required_models
+from lcbir._ingest.order import spread_runs
 from lcbir._ingest.pairs import RawPairs
 from lcbir._ingest.pictures import find_turn, update_edited_image, update_image
 from lcbir._ingest.rescan import Rescan
@@ -109,12 +110,13 @@ class AddRun:
     def _index(self, files: Sequence[SourceFile]) -> None:
         """Read the files, have the workers extract the new images' features, and store them."""
         work = partial(extract_features, version=self._version, max_pixels=read_pixel_limit())
-        items = map(self._make_item, files)
+        runs = spread_runs(files)
+        items = (self._make_item(file, file is not run[-1]) for run in runs for file in run)
         models = list_required_models(self._version)
         indexing = ImagePass("Indexing", items, len(files), work, models, self._commit)
         indexing.run(self._options, self._progress)
 
-    def _make_item(self, file: SourceFile) -> WorkItem[_LoadedFile] | None:
+    def _make_item(self, file: SourceFile, joins_next: bool) -> WorkItem[_LoadedFile] | None:
         loaded = self._load(file)
         if isinstance(loaded, SkipReason):
             if holds_clip(file):
@@ -123,7 +125,7 @@ class AddRun:
                 self._skip(file, loaded)
             return None
         payload = loaded.image if self._needs_extraction(loaded) else None
-        return WorkItem(loaded, payload, loaded.image.bytes_in_memory)
+        return WorkItem(loaded, payload, loaded.image.bytes_in_memory, joins_next)
 
     def _load(self, file: SourceFile) -> _LoadedFile | SkipReason:
         content = read_if_image(file)

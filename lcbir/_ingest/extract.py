@@ -17,6 +17,7 @@ from lcbir._storage.fingerprints import compute_fingerprint
 from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions
 from lcbir._workers.passes import TransientReason
+from segmentation.changes import find_repeats
 from segmentation.extractors import EXTRACTORS, Extractor, Regions, StoredRegions
 from segmentation.extractors.descriptors import DESCRIPTORS, select_descriptors
 from segmentation.media import NoMemoryError, Picture, UnreadableImageError, decode, encode
@@ -218,11 +219,44 @@ def decode_file(file: ImageSource, max_pixels: int, side: int = WORKING_SIDE) ->
 def _extract_from_pictures(
     pictures: Sequence[Picture], version: FeatureVersion, inference: Inference
 ) -> list[ExtractedImage]:
+    """Return what to store for each picture. One that repeats another takes its features."""
+    side = EXTRACTORS[version.extractor].thumbnail_side
+    images = [picture.image for picture in pictures]
+    thumbnails = [_make_thumbnail(image, side) for image in images]
+    originals = find_repeats(images) if images[1:] else [0]
+    distinct = sorted(set(originals))
+    features = _describe(
+        [images[i] for i in distinct], [thumbnails[i] for i in distinct], version, inference
+    )
+    features_of = dict(zip(distinct, features, strict=True))
+    return [
+        ExtractedImage(
+            size=picture.size,
+            thumbnail=thumbnail,
+            features=features_of[original],
+            fingerprint=compute_fingerprint(picture.image),
+            taken=picture.taken,
+            file_orientation=picture.orientation,
+            warning=picture.warning,
+        )
+        for picture, thumbnail, original in zip(pictures, thumbnails, originals, strict=True)
+    ]
+
+
+def _describe(
+    images: Sequence[Image.Image],
+    thumbnails: Sequence[bytes],
+    version: FeatureVersion,
+    inference: Inference,
+) -> list[ImageFeatures]:
     extractor = EXTRACTORS[version.extractor]
     descriptors = {}
     with single_threaded():
-        segmented = extractor.segment([picture.image for picture in pictures], inference)
-        packed = [_pack_regions(regions, extractor.thumbnail_side) for regions in segmented]
+        segmented = extractor.segment(images, inference)
+        packed = [
+            ThumbnailAndLabels(thumbnail, pack_labels(regions.labels))
+            for thumbnail, regions in zip(thumbnails, segmented, strict=True)
+        ]
         for name in version.descriptors:
             # A descriptor with a network of its own may be added later, from the thumbnails. It is
             # computed from them now too, so that it is the same whenever it comes.
@@ -231,20 +265,12 @@ def _extract_from_pictures(
             else:
                 descriptors[name] = _extract_descriptor(name, segmented, inference)
     return [
-        ExtractedImage(
-            size=picture.size,
-            thumbnail=packed[i].thumbnail,
-            features=ImageFeatures(
-                count=int(segmented[i].labels.max()) + 1,
-                labels=packed[i].labels,
-                descriptors={name: by_image[i] for name, by_image in descriptors.items()},
-            ),
-            fingerprint=compute_fingerprint(picture.image),
-            taken=picture.taken,
-            file_orientation=picture.orientation,
-            warning=picture.warning,
+        ImageFeatures(
+            count=int(regions.labels.max()) + 1,
+            labels=packed[i].labels,
+            descriptors={name: by_image[i] for name, by_image in descriptors.items()},
         )
-        for i, picture in enumerate(pictures)
+        for i, regions in enumerate(segmented)
     ]
 
 
@@ -258,8 +284,7 @@ def _extract_descriptor(
     ]
 
 
-def _pack_regions(regions: Regions, thumbnail_side: int) -> ThumbnailAndLabels:
-    reduced = regions.image.copy()
-    reduced.thumbnail((thumbnail_side, thumbnail_side))
-    thumbnail = encode(reduced, "JPEG", quality=THUMBNAIL_QUALITY, optimize=True)
-    return ThumbnailAndLabels(thumbnail, pack_labels(regions.labels))
+def _make_thumbnail(image: Image.Image, side: int) -> bytes:
+    reduced = image.copy()
+    reduced.thumbnail((side, side))
+    return encode(reduced, "JPEG", quality=THUMBNAIL_QUALITY, optimize=True)

@@ -33,14 +33,18 @@ def index_words(store: Store, options: WorkerOptions, progress: Progress) -> int
             for number, outcome in finished:
                 if isinstance(outcome, str):
                     failed.append(number)
-                else:
-                    store.descriptors.write_descriptor(version, WORDS.name, number, outcome)
+                    continue
+                for each in (number, *repeats.get(number, ())):
+                    store.descriptors.write_descriptor(version, WORDS.name, each, outcome)
 
     store.images.advance_sample()
     pending = _list_pending_by_urgency(store, version)
     work = partial(extract_from_thumbnails, version=version, name=WORDS.name)
-    items = map(make_item, pending)
-    ImagePass("Indexing words", items, len(pending), work, [SIGLIP], commit).run(options, progress)
+    repeats = store.descriptors.find_repeats(version, CONTENT.name, pending)
+    copies = {number for numbers in repeats.values() for number in numbers}
+    distinct = [number for number in pending if number not in copies]
+    items = map(make_item, distinct)
+    ImagePass("Indexing words", items, len(distinct), work, [SIGLIP], commit).run(options, progress)
     if failed:
         raise LcbirError(
             f"{pluralize(len(failed), 'photo')} got no words, because a worker failed: "

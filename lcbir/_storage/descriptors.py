@@ -209,6 +209,29 @@ class DescriptorTable:
             _make_key(version, name),
         )
 
+    def find_repeats(
+        self, version: FeatureVersion, name: str, numbers: Iterable[int]
+    ) -> dict[int, list[int]]:
+        """Map each of some images to those right after it that took its features, if any did.
+
+        They did when they were added, as they repeat its picture.
+        """
+        rows = self._database.fetch_rows(
+            "SELECT image, whole = lag(whole) OVER by_image "
+            "AND labels = lag(labels) OVER by_image "
+            "FROM descriptors JOIN regions USING (image, feature_version) "
+            f"WHERE {IS_DESCRIPTOR} AND image {IN_NUMBERS} WINDOW by_image AS (ORDER BY image)",
+            [*_make_key(version, name), encode_numbers(numbers)],
+        )
+        repeats: dict[int, list[int]] = {}
+        original = 0
+        for number, is_repeat in rows:
+            if is_repeat:
+                repeats.setdefault(original, []).append(number)
+            else:
+                original = number
+        return repeats
+
     def write(self, version: FeatureVersion, number: int, features: ImageFeatures) -> None:
         """Store an image's regions and descriptors, unless it has them in that feature version."""
         with self._database.transaction():

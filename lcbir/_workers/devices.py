@@ -83,6 +83,8 @@ class WorkerOptions:
 @cache
 def get_worker_inference(device: str, gpu_address: str | None) -> Inference:
     """Return the networks of this worker process, which stay loaded from one task to the next."""
+    if not gpu_address:
+        uses_gpu(device)  # asking a cluster for a missing GPU is an error, as it is locally
     return Inference(device, threads=1, gpu_address=gpu_address)
 
 

@@ -69,11 +69,14 @@ class WorkItem(Generic[Key]):
         Is pickled and sent to a worker. With None, the item is committed at once with no work.
     size : int
         The bytes of memory that the payload holds.
+    joins_next : bool
+        Whether it should be in one batch with the next item, even if that makes the batch large.
     """
 
     key: Key
     payload: Any = None
     size: int = 0
+    joins_next: bool = False
 
 
 @dataclass(frozen=True)
@@ -177,7 +180,8 @@ class _PassRunner:
     def _is_full(self, batch: list[WorkItem[Any]]) -> bool:
         # Large files go in smaller batches, so that every worker still has some.
         max_bytes = MAX_BYTES_IN_FLIGHT / (2 * self._pool.count)
-        return len(batch) == self._batch_size or sum(item.size for item in batch) > max_bytes
+        has_enough = len(batch) >= self._batch_size and not batch[-1].joins_next
+        return has_enough or sum(item.size for item in batch) > max_bytes
 
     def _has_too_much_in_flight(self) -> bool:
         if len(self._in_flight) > BATCHES_PER_WORKER * self._pool.count:

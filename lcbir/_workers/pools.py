@@ -1,6 +1,7 @@
 """Pools of worker processes: on this machine, or on a Dask cluster."""
 
 import ctypes
+import logging
 import math
 import os
 import platform
@@ -40,6 +41,7 @@ CONNECT_TIMEOUT_SECONDS = 15
 FIRST_WORKER_TIMEOUT_SECONDS = 60
 # A cluster's workers may come and go, so they are counted again this often.
 RECOUNT_SECONDS = 1.0
+DASK_LOG = logging.getLogger("distributed.client")
 # glibc's numbers for two of its settings, and the most that it would choose for each by itself.
 M_TRIM_THRESHOLD = -1
 M_MMAP_THRESHOLD = -3
@@ -154,6 +156,8 @@ class ClusterWorkers:
         self._client = _connect_to_scheduler(address)
         self._n_threads = 0
         self._counted_at = -math.inf
+        # Dask logs a traceback for each try to reach a lost scheduler, which we report ourselves.
+        DASK_LOG.addFilter(self._is_connected)
         try:
             if not self.has_workers():
                 progress(WAITING, 0, 0)
@@ -196,17 +200,21 @@ class ClusterWorkers:
 
     def check_connection(self) -> None:
         """Raise an `LcbirError` if the scheduler is lost."""
-        if self._client.status != "running":
+        if not self._is_connected():
             raise LcbirError(SCHEDULER_LOST)
 
     def close(self) -> None:
         """Disconnect, and leave the cluster running."""
         self._client.close()
+        DASK_LOG.removeFilter(self._is_connected)
+
+    def _is_connected(self, _: logging.LogRecord | None = None) -> bool:
+        return bool(self._client.status == "running")
 
     def _count_threads(self) -> int:
         """Return the number of all workers' threads, as last counted."""
         is_due = time.monotonic() >= self._counted_at + RECOUNT_SECONDS
-        if is_due and self._client.status == "running":
+        if is_due and self._is_connected():
             self._counted_at = time.monotonic()
             with suppress(OSError):  # `check_connection` reports a scheduler that is lost
                 self._n_threads = sum(self._client.nthreads().values())

@@ -23,11 +23,12 @@ from segmentation.models.runtime._download import (
     ignore_progress,
 )
 from segmentation.models.runtime._gpu_server import GpuClient, GpuServer
-from segmentation.models.runtime._model_files import ModelFiles
+from segmentation.models.runtime._model_files import ModelFiles, delete_used_downloads
 from segmentation.models.runtime._onnx_runtime import GraphSession, open_cpu_session
 
 Network = TypeVar("Network")
 
+MODELS = DETECTOR, DINOV2, SAM, SIGLIP, SIGLIP_TEXT
 # More than a screen of photos, at 4 MB each.
 CACHED_IMAGES = 64
 # After a download has failed, it is not tried again for each photo, but only after this long.
@@ -68,10 +69,11 @@ class Inference:
     ) -> None:
         """Put models on the disk without loading them, for other processes to use."""
         # A download that was killed may be of a model that is never asked for again.
-        for model in (DETECTOR, DINOV2, SAM, SIGLIP):
+        for model in MODELS:
             model.sources[0].delete_partial_downloads()
         for model in models:
             model.prepare(progress)
+        delete_used_downloads(MODELS)
 
     def load_dinov2(self, progress: DownloadProgress = ignore_progress) -> Dinov2:
         """Return DINOv2, which embeds an image's patches."""
@@ -143,13 +145,15 @@ class Inference:
         self, model: ModelFiles, make_network: Callable[..., Network], progress: DownloadProgress
     ) -> Network:
         """Return the network that `make_network` makes from the files of a model's parts."""
-        return make_network(*model.prepare(progress))
+        parts = model.prepare(progress)
+        delete_used_downloads(MODELS)
+        return make_network(*parts)
 
-    def _open_session(self, graph: Path) -> GraphSession:
+    def _open_session(self, graph: Path, graph_in_8_bits: Path | None = None) -> GraphSession:
         """Return a session that runs a graph on this object's device."""
 
         def open_on_cpu() -> GraphSession:
-            return CancellableSession(open_cpu_session(graph, self._threads))
+            return CancellableSession(open_cpu_session(graph_in_8_bits or graph, self._threads))
 
         if not (self._gpu_address or uses_gpu(self._device)):
             return open_on_cpu()

@@ -12,8 +12,6 @@ from lcbir.ui.common.session import get_server
 # How often a progress bar is redrawn, on a page and in a dialog.
 PAGE_REFRESH_SECONDS = 0.7
 DIALOG_REFRESH_SECONDS = 0.2
-# More time left than this is given in minutes.
-MAX_SECONDS_SHOWN = 90
 
 
 def show_progress(key: Hashable, is_stale: Callable[[], bool] = lambda: False) -> None:
@@ -70,12 +68,4 @@ def show_indexing_outcome(key: Hashable) -> None:
 def _describe_progress(job: Job) -> str:
     if job.cancelled:
         return "Stopping"
-    text = escape_markdown(job.stage)
-    if job.total:
-        text += f": {job.done:,} of {job.total:,}"
-    seconds = job.estimate_seconds_left()
-    if seconds is None:
-        return text
-    if seconds > MAX_SECONDS_SHOWN:
-        return f"{text}, about {seconds / 60:.0f} min left"
-    return f"{text}, about {seconds:.0f} s left"
+    return escape_markdown(job.stage) + job.pace.describe()

@@ -1,56 +1,31 @@
 """The transformer that SigLIP and OWL-ViT both take from CLIP, for their image and text towers."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
 
-from segmentation.models.networks._graph_builder import GraphBuilder
+from segmentation.models.networks._transformer import Block
 
-# Every tower that lcbir uses has this many blocks.
-N_BLOCKS = 12
+# Every tower that lcbir uses has these twelve blocks.
+BLOCKS = [
+    Block(
+        attention_norm=f"{block}.layer_norm1",
+        query=f"{block}.self_attn.q_proj",
+        key=f"{block}.self_attn.k_proj",
+        value=f"{block}.self_attn.v_proj",
+        attention_output=f"{block}.self_attn.out_proj",
+        mlp_norm=f"{block}.layer_norm2",
+        mlp_input=f"{block}.mlp.fc1",
+        mlp_output=f"{block}.mlp.fc2",
+    )
+    for block in (f"encoder.layers.{number}" for number in range(12))
+]
 # The name of a text tower's table of token embeddings, which is stored apart from its graph.
 TOKEN_TABLE = "embeddings.token_embedding.weight"
 # The table is converted this many rows at a time, so that it is never held in full precision.
 TABLE_CHUNK_ROWS = 1000
-
-
-@dataclass(frozen=True)
-class Tower:
-    """The settings in which towers differ.
-
-    Attributes
-    ----------
-    n_heads : int
-        The heads of its attention.
-    activate : callable
-        Adds the activation function of its perceptrons to a graph.
-    epsilon : float
-        That of its layer normalisations.
-    """
-
-    n_heads: int
-    activate: Callable[[GraphBuilder, str], str]
-    epsilon: float
-
-    def apply_blocks(self, graph: GraphBuilder, x: str, mask: np.ndarray | None = None) -> str:
-        """Apply the tower's blocks to some tokens. A `mask` is added to attention's logits."""
-        for number in range(N_BLOCKS):
-            block = f"encoder.layers.{number}"
-            query, key, value = (f"{block}.self_attn.{letter}_proj" for letter in "qkv")
-            hidden = graph.apply_layer_norm(x, f"{block}.layer_norm1", self.epsilon)
-            hidden = graph.apply_self_attention(hidden, query, key, value, self.n_heads, mask)
-            x = graph.apply("Add", x, graph.apply_linear(hidden, f"{block}.self_attn.out_proj"))
-            x = self.apply_mlp(graph, x, f"{block}.layer_norm2", f"{block}.mlp")
-        return x
-
-    def apply_mlp(self, graph: GraphBuilder, x: str, norm_layer: str, mlp: str) -> str:
-        """Apply a layer normalisation and a two-layer perceptron, with a residual connection."""
-        hidden = graph.apply_layer_norm(x, norm_layer, self.epsilon)
-        hidden = self.activate(graph, graph.apply_linear(hidden, f"{mlp}.fc1"))
-        return graph.apply("Add", x, graph.apply_linear(hidden, f"{mlp}.fc2"))
 
 
 def load_tower(

@@ -37,7 +37,7 @@ DINOV2 = ModelFiles(
     name="dinov2",
     version=1,
     sources=[WEIGHTS],
-    parts=["network.onnx", "positions.onnx"],
+    parts=["network.onnx", "network8.onnx", "positions.onnx"],
     build=_build_parts,
 )
 
@@ -67,8 +67,15 @@ def choose_patch_grid(size: tuple[int, int], n_patches: int) -> tuple[int, int]:
 class Dinov2:
     """The network, loaded from the parts of `DINOV2`."""
 
-    def __init__(self, network: Path, positions: Path, *, open_session: SessionFactory) -> None:
-        self._network = open_session(network)
+    def __init__(
+        self,
+        network: Path,
+        network_in_8_bits: Path,
+        positions: Path,
+        *,
+        open_session: SessionFactory,
+    ) -> None:
+        self._network = open_session(network, network_in_8_bits)
         self._positions = open_cpu_session(positions)
         self._get_positions = lru_cache(maxsize=CACHED_GRIDS)(self._compute_positions)
 

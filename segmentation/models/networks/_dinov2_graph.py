@@ -1,8 +1,4 @@
-"""DINOv2-small as ONNX graphs.
-
-The weights stay in float32. Eight bits run faster but rank worse, and their descriptors could not
-be mixed with stored ones. Fused operators gain nothing.
-"""
+"""DINOv2-small as ONNX graphs. Fused operators would gain nothing."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,23 +7,42 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from segmentation.models.networks._graph_builder import IMAGENET_MEAN, IMAGENET_STD, GraphBuilder
+from segmentation.models.networks._transformer import Block, Transformer
 
 # The published architecture.
-N_BLOCKS = 12
-N_HEADS = 6
+BLOCK_NAMES = [f"encoder.layer.{number}" for number in range(12)]
+TRANSFORMER = Transformer(
+    blocks=[
+        Block(
+            attention_norm=f"{block}.norm1",
+            query=f"{block}.attention.attention.query",
+            key=f"{block}.attention.attention.key",
+            value=f"{block}.attention.attention.value",
+            attention_output=f"{block}.attention.output.dense",
+            mlp_norm=f"{block}.norm2",
+            mlp_input=f"{block}.mlp.fc1",
+            mlp_output=f"{block}.mlp.fc2",
+        )
+        for block in BLOCK_NAMES
+    ],
+    n_heads=6,
+    activate=lambda graph, x: graph.apply("Gelu", x),
+    epsilon=1e-6,
+)
 WIDTH = 384
 # The position embeddings were trained on a square grid with this many patches along a side.
 TRAINED_GRID = 37
 
 
 def build_graphs(weights_file: Path) -> Iterator[bytes]:
-    """Yield the network's graph, and then that of its position embeddings."""
+    """Yield the network's graph in full precision and in 8 bits, and that of its positions."""
     weights = load_file(weights_file)
-    yield _build_network(GraphBuilder(weights))
+    for in_8_bits in (False, True):
+        yield _build_network(GraphBuilder(weights), in_8_bits)
     yield _build_positions(GraphBuilder(weights))
 
 
-def _build_network(graph: GraphBuilder) -> bytes:
+def _build_network(graph: GraphBuilder, in_8_bits: bool) -> bytes:
     """Map `pixels` (images, height, width, 3) and `positions` to tokens, the class token first."""
     pixels = graph.add_input("pixels", np.uint8, ["images", "h", "w", 3])
     positions = graph.add_input("positions", np.float32, [1, "tokens", WIDTH])
@@ -36,25 +51,18 @@ def _build_network(graph: GraphBuilder) -> bytes:
     # The class token's slot is zero here; its value arrives with the positions.
     x = graph.apply("Pad", x, [0, 1, 0, 0, 0, 0])
     x = graph.apply("Add", x, positions)
-    for number in range(N_BLOCKS):
-        x = _apply_block(graph, x, f"encoder.layer.{number}")
+    _fold_layer_scales(graph)
+    x = TRANSFORMER.apply_in_8_bits(graph, x) if in_8_bits else TRANSFORMER.apply(graph, x)
     return graph.serialize(graph.apply_layer_norm(x, "layernorm"))
 
 
-def _apply_block(graph: GraphBuilder, x: str, block: str) -> str:
-    """Apply a transformer block. Its two layer scales are folded into the layers before them."""
-    query, key, value = (
-        f"{block}.attention.attention.{part}" for part in ("query", "key", "value")
-    )
-    hidden = graph.apply_layer_norm(x, f"{block}.norm1")
-    hidden = graph.apply_self_attention(hidden, query, key, value, N_HEADS)
-    scale = graph.weights[f"{block}.layer_scale1.lambda1"]
-    x = graph.apply("Add", x, graph.apply_linear(hidden, f"{block}.attention.output.dense", scale))
-
-    hidden = graph.apply_layer_norm(x, f"{block}.norm2")
-    hidden = graph.apply("Gelu", graph.apply_linear(hidden, f"{block}.mlp.fc1"))
-    scale = graph.weights[f"{block}.layer_scale2.lambda1"]
-    return graph.apply("Add", x, graph.apply_linear(hidden, f"{block}.mlp.fc2", scale))
+def _fold_layer_scales(graph: GraphBuilder) -> None:
+    """Multiply each block's two output layers by the scales that follow them."""
+    for name, block in zip(BLOCK_NAMES, TRANSFORMER.blocks, strict=True):
+        for number, layer in enumerate((block.attention_output, block.mlp_output), 1):
+            scale = graph.weights[f"{name}.layer_scale{number}.lambda1"]
+            weight, bias = graph.get_parameters(layer)
+            graph.set_parameters(layer, weight * scale[:, None], bias * scale)
 
 
 def _build_positions(graph: GraphBuilder) -> bytes:

@@ -1,7 +1,7 @@
 """Assembling an ONNX graph from a network's official weights."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from onnx import helper, numpy_helper
@@ -16,6 +16,18 @@ IMAGENET_STD = 0.229, 0.224, 0.225
 QUANTIZATION_BLOCK = 64
 # The domain of ONNX Runtime's own operators, such as the quantized product.
 RUNTIME_DOMAIN = "com.microsoft"
+# The level that stands for zero in 8-bit tokens: in the middle, or low if few values are negative.
+MIDDLE_LEVEL = 128
+LOW_LEVEL = 24
+
+
+class QuantizedTokens(NamedTuple):
+    """Tokens in 8 bits: (`levels` - `zero`) x `step`, times their own `peaks` if they have any."""
+
+    levels: str
+    zero: int
+    step: float
+    peaks: str | None = None
 
 
 class GraphBuilder:
@@ -33,7 +45,7 @@ class GraphBuilder:
     """
 
     def __init__(self, weights: Weights, *, quantized: bool = False) -> None:
-        self.weights = weights
+        self.weights = dict(weights)
         self._quantized = quantized
         self._inputs: list[Any] = []
         self._nodes: list[Any] = []
@@ -55,9 +67,31 @@ class GraphBuilder:
         """Return a layer's weight and bias."""
         return self.weights[f"{layer}.weight"], self.weights[f"{layer}.bias"]
 
-    def apply_linear(self, x: str, layer: str, scale: Any = 1.0) -> str:
+    def set_parameters(self, layer: str, weight: np.ndarray, bias: np.ndarray) -> None:
+        """Replace a layer's weight and bias, for the nodes that are added from now on."""
+        self.weights |= {f"{layer}.weight": weight, f"{layer}.bias": bias}
+
+    def quantize_within(self, x: str, limit: float) -> QuantizedTokens:
+        """Round tokens to 8 bits, clipping them at plus and minus a `limit`."""
+        step = limit / (255 - MIDDLE_LEVEL)
+        levels = self.apply("QuantizeLinear", x, step, np.uint8(MIDDLE_LEVEL))
+        return QuantizedTokens(levels, MIDDLE_LEVEL, step)
+
+    def quantize_each(self, x: str, lowest: float | None) -> QuantizedTokens:
+        """Round each token to 8 bits of its own range. It may be known to have a `lowest` value."""
+        zero = MIDDLE_LEVEL if lowest is None else LOW_LEVEL
+        step = 1 / (255 - zero)
+        peaks = self.apply("ReduceMax", self.apply("Abs", x) if lowest is None else x, [-1])
+        peaks = self.apply("Max", peaks, abs(lowest or 1e-6) / (zero * step))
+        scaled = self.apply("Mul", x, self.apply("Reciprocal", peaks))
+        levels = self.apply("QuantizeLinear", scaled, step, np.uint8(zero))
+        return QuantizedTokens(levels, zero, step, peaks)
+
+    def apply_linear(self, x: str | QuantizedTokens, layer: str, scale: Any = 1.0) -> str:
         """Apply a linear layer. A `scale` of its outputs is folded into its parameters."""
         weight, bias = self.get_parameters(layer)
+        if isinstance(x, QuantizedTokens):
+            return self._apply_8_bit_linear(x, weight.T * scale, bias * scale)
         return self.apply("Add", self._multiply_by_matrix(x, weight.T * scale), bias * scale)
 
     def apply_layer_norm(self, x: str, layer: str, epsilon: float = 1e-6) -> str:
@@ -82,25 +116,10 @@ class GraphBuilder:
         x = self.apply("Reshape", x, [0, len(bias), -1])
         return self.apply("Transpose", x, perm=[0, 2, 1])
 
-    def project_queries(self, x: str, layer: str, n_heads: int) -> str:
+    def project_queries(self, x: str | QuantizedTokens, layer: str, n_heads: int) -> str:
         """Apply attention's query layer, divided by the square root of a head's width."""
         _, bias = self.get_parameters(layer)
         return self.apply_linear(x, layer, scale=(len(bias) // n_heads) ** -0.5)
-
-    def apply_self_attention(
-        self,
-        x: str,
-        query_layer: str,
-        key_layer: str,
-        value_layer: str,
-        n_heads: int,
-        mask: np.ndarray | None = None,
-    ) -> str:
-        """Apply multi-head self-attention, without its output layer."""
-        queries = self.project_queries(x, query_layer, n_heads)
-        keys = self.apply_linear(x, key_layer)
-        values = self.apply_linear(x, value_layer)
-        return self.attend(queries, keys, values, n_heads, mask)
 
     def attend(
         self, queries: str, keys: str, values: str, n_heads: int, mask: np.ndarray | None = None
@@ -132,6 +151,15 @@ class GraphBuilder:
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
         return bytes(model.SerializeToString())
 
+    def _apply_8_bit_linear(self, x: QuantizedTokens, matrix: np.ndarray, bias: np.ndarray) -> str:
+        steps = np.abs(matrix).max(axis=0, initial=1e-12) / 127
+        levels = np.round(matrix / steps).astype(np.int8)
+        inputs = x.levels, levels, x.step, steps, np.uint8(x.zero), np.int8(0)
+        if x.peaks is None:
+            return self.apply("MatMulIntegerToFloat", *inputs, bias, domain=RUNTIME_DOMAIN)
+        product = self.apply("MatMulIntegerToFloat", *inputs, domain=RUNTIME_DOMAIN)
+        return self.apply("Add", self.apply("Mul", product, x.peaks), bias)
+
     def _multiply_by_matrix(self, x: str, matrix: np.ndarray) -> str:
         if not self._quantized:
             return self.apply("MatMul", x, matrix)
@@ -153,9 +181,10 @@ class GraphBuilder:
         )
 
     def _add_constant(self, value: Any) -> str:
-        """Store a value as float32, as uint8 if it is unsigned, or else as int64."""
+        """Store a value as float32 or as int64, unless it is in bytes."""
         array = np.asarray(value)
-        array = array.astype({"f": np.float32, "u": np.uint8}.get(array.dtype.kind, np.int64))
+        if array.dtype not in (np.uint8, np.int8):
+            array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(array, name))
         return name

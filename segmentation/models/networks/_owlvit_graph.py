@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from segmentation.models.networks._clip_towers import Tower, load_tower
+from segmentation.models.networks._clip_towers import BLOCKS, load_tower
 from segmentation.models.networks._graph_builder import GraphBuilder
+from segmentation.models.networks._transformer import Transformer
 
 # The published architecture.
 INPUT_SIDE = 768
@@ -26,11 +27,11 @@ def _apply_quick_gelu(graph: GraphBuilder, x: str) -> str:
     return graph.apply("Mul", x, graph.apply("Sigmoid", graph.apply("Mul", x, 1.702)))
 
 
-IMAGE_TOWER = Tower(n_heads=12, activate=_apply_quick_gelu, epsilon=EPSILON)
-TEXT_TOWER = Tower(n_heads=8, activate=_apply_quick_gelu, epsilon=EPSILON)
+IMAGE_TOWER = Transformer(BLOCKS, n_heads=12, activate=_apply_quick_gelu, epsilon=EPSILON)
+TEXT_TOWER = Transformer(BLOCKS, n_heads=8, activate=_apply_quick_gelu, epsilon=EPSILON)
 
 
-def build_detector_graph(weights_file: Path) -> bytes:
+def build_detector_graph(weights_file: Path, in_8_bits: bool) -> bytes:
     """Map `pixels` (images, 768, 768, 3) to each patch's box, vector, shift and scale.
 
     A box is its centre's x and y, its width and its height, in fractions of the image.
@@ -38,7 +39,7 @@ def build_detector_graph(weights_file: Path) -> bytes:
     weights = load_tower(weights_file, IMAGE_PREFIX, ["box_head.", "class_head.", "layer_norm."])
     graph = GraphBuilder(weights)
     pixels = graph.add_input("pixels", np.uint8, ["images", INPUT_SIDE, INPUT_SIDE, 3])
-    x = _encode_patches(graph, pixels)
+    x = _encode_patches(graph, pixels, in_8_bits)
 
     boxes = graph.apply("Gelu", graph.apply_linear(x, "box_head.dense0"))
     boxes = graph.apply("Gelu", graph.apply_linear(boxes, "box_head.dense1"))
@@ -63,12 +64,12 @@ def build_text_graph(weights_file: Path) -> bytes:
     tokens = graph.add_input("tokens", np.float32, ["texts", N_TOKENS, TEXT_WIDTH])
     x = graph.apply("Add", tokens, graph.weights["embeddings.position_embedding.weight"])
     causal_mask = np.triu(np.full((N_TOKENS, N_TOKENS), -np.inf), 1)
-    x = TEXT_TOWER.apply_blocks(graph, x, causal_mask)
+    x = TEXT_TOWER.apply(graph, x, causal_mask)
     x = graph.apply_layer_norm(x, "final_layer_norm", EPSILON)
     return graph.serialize(graph.apply("MatMul", x, graph.weights[TEXT_PROJECTION].T))
 
 
-def _encode_patches(graph: GraphBuilder, pixels: str) -> str:
+def _encode_patches(graph: GraphBuilder, pixels: str, in_8_bits: bool) -> str:
     """Return each patch's features, multiplied by those of the class token."""
     weights = graph.weights
     x = graph.embed_patches(pixels, "embeddings.patch_embedding", PIXEL_MEAN, PIXEL_STD)
@@ -77,7 +78,8 @@ def _encode_patches(graph: GraphBuilder, pixels: str) -> str:
     positions = weights["embeddings.position_embedding.weight"].copy()
     positions[0] += weights["embeddings.class_embedding"]
     x = graph.apply_layer_norm(graph.apply("Add", x, positions), "pre_layernorm", EPSILON)
-    x = graph.apply_layer_norm(IMAGE_TOWER.apply_blocks(graph, x), "post_layernorm", EPSILON)
+    x = IMAGE_TOWER.apply_in_8_bits(graph, x) if in_8_bits else IMAGE_TOWER.apply(graph, x)
+    x = graph.apply_layer_norm(x, "post_layernorm", EPSILON)
     class_token = graph.apply("Slice", x, [0], [1], [1])
     patches = graph.apply("Slice", x, [1], [1 + GRID_SIDE**2], [1])
     return graph.apply_layer_norm(graph.apply("Mul", patches, class_token), "layer_norm", EPSILON)

@@ -38,7 +38,7 @@ SIGLIP = ModelFiles(
     name="siglip2-image",
     version=1,
     sources=[WEIGHTS],
-    parts=["network.onnx", "head.onnx"],
+    parts=["network.onnx", "network8.onnx", "head.onnx"],
     build=_build_parts,
 )
 
@@ -46,8 +46,10 @@ SIGLIP = ModelFiles(
 class Siglip:
     """The image encoder, loaded from the parts of `SIGLIP`."""
 
-    def __init__(self, network: Path, head: Path, *, open_session: SessionFactory) -> None:
-        self._network = open_session(network)
+    def __init__(
+        self, network: Path, network_in_8_bits: Path, head: Path, *, open_session: SessionFactory
+    ) -> None:
+        self._network = open_session(network, network_in_8_bits)
         self._head = open_session(head)
 
     def compute_values(self, images: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 # Called with the megabytes received and the megabytes in all. It may raise to stop the download.
 DownloadProgress = Callable[[int, int], None]
@@ -59,12 +61,30 @@ class WeightsFile:
         _, model_name = self.repository.split("/")
         return Path(model_name, self.file)
 
+    @property
+    def download_folder(self) -> Path:
+        """Where the files of its repository are downloaded to, by the name that the hub gives."""
+        return get_cache_folder() / "downloads" / f"models--{self.repository.replace('/', '--')}"
+
+    def delete_downloads(self) -> None:
+        """Delete all that was downloaded of its repository."""
+        shutil.rmtree(self.download_folder, ignore_errors=True)
+
     def fetch(self, progress: DownloadProgress = ignore_progress) -> Path:
-        """Return the checked file: from `LCBIR_MODEL_DIR` if that is set, or else from the hub."""
+        """Return the checked file: from `LCBIR_MODEL_DIR` if that is set, or else from the hub.
+
+        A copy in the hub's own cache serves too. That is the user's, and is never deleted.
+        """
         if folder := os.environ.get("LCBIR_MODEL_DIR"):
             return self._find_in(Path(folder).expanduser())
+        from huggingface_hub import try_to_load_from_cache
+
+        shared = try_to_load_from_cache(self.repository, self.file, revision=self.revision)
+        if isinstance(shared, str) and compute_checksum(Path(shared)) == self.sha256:
+            return Path(shared)
         self.delete_partial_downloads()
-        # The hub's own cache may hold a damaged copy, so a wrong checksum gets a fresh download.
+        progress(0, self.megabytes)
+        # An earlier download may be damaged, so a wrong checksum gets a fresh one.
         for force in (False, True):
             path = self._download(progress, force)
             if compute_checksum(path) == self.sha256:
@@ -76,11 +96,10 @@ class WeightsFile:
 
     def delete_partial_downloads(self) -> None:
         """Delete what killed downloads of this repository left, which the hub never resumes."""
-        name = f"models--{self.repository.replace('/', '--')}"
-        hub_cache = _get_hub_cache()
-        for part in (hub_cache / name / "blobs").glob("*.incomplete"):
+        folder = self.download_folder
+        for part in (folder / "blobs").glob("*.incomplete"):
             # A download that is still running holds this lock of the hub's.
-            lock = hub_cache / ".locks" / name / f"{part.name.partition('.')[0]}.lock"
+            lock = folder.parent / ".locks" / folder.name / f"{part.name.partition('.')[0]}.lock"
             with suppress(OSError), FileLock(lock, timeout=0):
                 part.unlink()
 
@@ -102,6 +121,7 @@ class WeightsFile:
                 self.repository,
                 self.file,
                 revision=self.revision,
+                cache_dir=self.download_folder.parent,
                 token=False,
                 force_download=force,
                 tqdm_class=monitor.make_bar_class(),
@@ -111,7 +131,7 @@ class WeightsFile:
                 raise monitor.callback_error from None
             # A firewall's refusal is EACCES too, but comes inside an error of the HTTP library.
             if isinstance(error, OSError) and error.errno in DISK_ERRORS:
-                raise make_disk_error(error, _get_hub_cache(), "HF_HUB_CACHE") from None
+                raise make_disk_error(error) from None
             raise ModelUnavailableError(
                 f"The model ({self.megabytes:,} MB) could not be downloaded "
                 f"({_summarize_root_cause(error)}): check the internet connection and any proxy, "
@@ -169,20 +189,19 @@ def compute_checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def make_disk_error(error: OSError, folder: Path, variable: str) -> ModelUnavailableError:
-    """Return the error for a folder that takes no model, and which that variable would move."""
-    folder = folder.absolute()
+def get_cache_folder() -> Path:
+    """Return the folder of the models, which may not exist yet."""
+    return Path(os.environ.get("LCBIR_CACHE") or user_cache_path("lcbir", appauthor=False))
+
+
+def make_disk_error(error: OSError) -> ModelUnavailableError:
+    """Return the error for a cache that takes no model."""
+    folder = get_cache_folder().absolute()
     disk = next(path for path in (folder, *folder.parents) if os.path.ismount(path))
     return ModelUnavailableError(
         f"The model could not be saved in {folder}, on the disk {disk} ({error.strerror}): make "
-        f"room there, or set {variable} to a folder on another disk."
+        "room there, or set LCBIR_CACHE to a folder on another disk."
     )
-
-
-def _get_hub_cache() -> Path:
-    from huggingface_hub import constants
-
-    return Path(constants.HF_HUB_CACHE)
 
 
 def _summarize_root_cause(error: BaseException) -> str:

@@ -1,22 +1,24 @@
 """A network's files: assembled once from its official weights, and stored in the user's cache.
 
 The part "network.onnx" is stored as "network-<its SHA-256>.onnx", so that a file which is damaged
-or half written is noticed, and built again.
+or half written is noticed, and built again. A note beside it spares that check while the file
+is unchanged.
 """
 
 import hashlib
-import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from segmentation.models.runtime._download import (
     DownloadProgress,
+    ModelUnavailableError,
     WeightsFile,
     compute_checksum,
+    get_cache_folder,
     ignore_progress,
     make_disk_error,
 )
@@ -49,19 +51,33 @@ class ModelFiles:
     @property
     def folder(self) -> Path:
         """Its folder in the cache, which may not exist yet."""
-        cache = Path(os.environ.get("LCBIR_CACHE") or user_cache_path("lcbir", appauthor=False))
-        return cache / f"{self.name}-{self.sources[0].sha256[:12]}-{self.version}"
+        return get_cache_folder() / f"{self.name}-{self.sources[0].sha256[:12]}-{self.version}"
+
+    def is_built(self) -> bool:
+        """Tell whether all its parts are there and intact."""
+        return _find_intact_parts(self.folder, self.parts) is not None
 
     def prepare(self, progress: DownloadProgress = ignore_progress) -> list[Path]:
         """Return the path of each part, downloading and building unless all are intact."""
         folder = self.folder
         if paths := _find_intact_parts(folder, self.parts):
             return paths
-        source_paths = [source.fetch(progress) for source in self.sources]
         try:
+            source_paths = [source.fetch(progress) for source in self.sources]
             return build_parts(folder, self.parts, lambda: self.build(*source_paths))
-        except OSError as error:
-            raise make_disk_error(error, folder.parent, "LCBIR_CACHE") from None
+        except (OSError, ModelUnavailableError) as error:
+            # Another process may have built it meanwhile, and deleted the download.
+            if paths := _find_intact_parts(folder, self.parts):
+                return paths
+            raise (make_disk_error(error) if isinstance(error, OSError) else error) from None
+
+
+def delete_used_downloads(models: Sequence[ModelFiles]) -> None:
+    """Delete the weights from which every one of these models that needs them has been built."""
+    for source in (model.sources[0] for model in models):
+        users = (model for model in models if model.sources[0].repository == source.repository)
+        if source.download_folder.exists() and all(model.is_built() for model in users):
+            source.delete_downloads()
 
 
 def build_parts(
@@ -79,7 +95,7 @@ def _find_intact_parts(folder: Path, parts: Sequence[str]) -> list[Path] | None:
     """Return the path of each part, or None if any is missing or damaged."""
     intact = {
         path.stem.partition("-")[0] + path.suffix: path
-        for path in folder.glob("*-*")
+        for path in folder.glob("[!.]*-*")
         if _is_intact(path)
     }
     return [intact[part] for part in parts] if intact.keys() >= set(parts) else None
@@ -98,4 +114,13 @@ def _write_part(part: Path, data: bytes) -> Path:
 
 
 def _is_intact(path: Path) -> bool:
-    return path.stem.endswith(compute_checksum(path))
+    status, note = path.stat(), path.with_name(f".{path.name}.checked")
+    signature = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    with suppress(OSError, ValueError):
+        if note.read_text() == signature:
+            return True
+    is_intact = path.stem.endswith(compute_checksum(path))
+    if is_intact:
+        with suppress(OSError):  # a cache that takes no writes is checked each time
+            note.write_text(signature)
+    return is_intact

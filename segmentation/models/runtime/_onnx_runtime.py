@@ -2,7 +2,7 @@
 
 import io
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -42,6 +42,13 @@ TRIAL_GRAPH = """
     }
 """
 TRIAL_INPUT_SHAPE = 1, 1, 4, 4
+# A graph of `MatMulInteger(a, b)`, for uint8 (16, 64) and int8 (64, 16). It is given serialised,
+# as importing `onnx` would cost every worker a second.
+PRODUCT_GRAPH = bytes.fromhex(
+    "08093a640a1a0a01610a0162120179220d4d61744d756c496e74656765723a00120770726f647563745a130a"
+    "0161120e0a0c080212080a0208100a0208405a130a0162120e0a0c080312080a0208400a02081062130a0179"
+    "120e0a0c080612080a0208100a02081042040a001014"
+)
 # The log level of fatal errors. Other errors are raised as well, so need not be logged.
 LOG_FATAL_ONLY = 4
 # An error is cut to this many characters, to fit in a sentence for the user.
@@ -55,7 +62,11 @@ class GraphSession(Protocol):
         """Return all of the graph's outputs."""
 
 
-SessionFactory = Callable[[Path], GraphSession]
+class SessionFactory(Protocol):
+    """What opens a network on some device."""
+
+    def __call__(self, graph: Path, graph_in_8_bits: Path | None = None) -> GraphSession:
+        """Return a session of a graph. A CPU runs its form in 8 bits, if it has one."""
 
 
 def open_cpu_session(graph: Path | bytes, threads: int = 1) -> Any:
@@ -143,8 +154,18 @@ def _open_session(graph: Path | bytes, threads: int, providers: list[Any]) -> An
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if _has_overflowing_products():  # ONNX Runtime then takes a slower way, which is exact
+        options.add_session_config_entry("session.x64quantprecision", "1")
     options.log_severity_level = LOG_FATAL_ONLY
     return onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
+
+
+@cache
+def _has_overflowing_products() -> bool:
+    """Tell whether this processor's quickest product of bytes saturates, as without VNNI."""
+    session = _import_onnxruntime().InferenceSession(PRODUCT_GRAPH, providers=[CPU_PROVIDER])
+    rows, weights = np.full((16, 64), 255, np.uint8), np.full((64, 16), 127, np.int8)
+    return bool((session.run(None, {"a": rows, "b": weights})[0] != 64 * 255 * 127).any())
 
 
 def _import_onnxruntime() -> Any:

@@ -12,6 +12,7 @@ from benchmarks import hardware
 from benchmarks.synthetic import BenchmarkData
 from lcbir import Collection, LcbirError
 from lcbir._workers import passes, pools
+from segmentation.models import explain_missing_gpu
 from tests.helpers import contents, free_port, paint_folder, wait_until
 
 pytestmark = pytest.mark.slow
@@ -117,11 +118,74 @@ def test_a_scheduler_that_is_lost_before_any_worker_came_is_reported(tmp_path):
             collection.add(folder, scheduler=cluster.scheduler_address, progress=progress)
 
 
+def test_a_scheduler_that_is_killed_during_indexing_gives_our_message_alone(tmp_path):
+    address = f"127.0.0.1:{free_port()}"
+    dask = [sys.executable, "-m", "dask"]
+    index = [sys.executable, "-m", "lcbir", "index", tmp_path / "c", "--features", "classic"]
+    folder = paint_folder(tmp_path / "photos", 400)
+    with (
+        subprocess.Popen(
+            [
+                *dask,
+                "scheduler",
+                "--host",
+                address,
+                "--no-dashboard",
+                "--dashboard-address",
+                "127.0.0.1:0",
+            ]
+        ) as scheduler,
+        subprocess.Popen(
+            [
+                *dask,
+                "worker",
+                address,
+                "--host",
+                "127.0.0.1",
+                "--no-nanny",
+                "--no-dashboard",
+                "--nthreads",
+                "1",
+            ]
+        ) as worker,
+        subprocess.Popen(
+            [*index, folder, "--scheduler", address], stderr=subprocess.PIPE, text=True
+        ) as run,
+    ):
+        try:
+            next(line for line in run.stderr if line.startswith("Indexing"))
+            wait_until(lambda: len(Collection.open(tmp_path / "c")))
+        finally:
+            scheduler.kill()
+        errors = run.stderr.read()
+        worker.kill()
+    lines = [line for line in errors.splitlines() if not line.startswith("Indexing")]
+    assert len(lines) == 1, errors
+    assert pools.SCHEDULER_LOST in lines[0]
+
+
+def test_a_cluster_that_is_asked_for_a_missing_gpu_says_so_as_local_workers_do(tmp_path):
+    from distributed import LocalCluster
+
+    if not explain_missing_gpu():
+        pytest.skip("this machine has a GPU")
+    folder = paint_folder(tmp_path / "photos", 2)
+    collection = Collection.open(tmp_path / "c", "classic")
+    with pytest.raises(LcbirError) as local:
+        collection.add(folder, device="gpu")
+    with (
+        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        pytest.raises(LcbirError) as remote,
+    ):
+        collection.add(folder, device="gpu", scheduler=cluster.scheduler_address)
+    assert str(remote.value) == str(local.value)
+
+
 def test_measuring_a_cluster_leaves_later_measurements_their_environment(tmp_path, monkeypatch):
-    monkeypatch.setattr(hardware, "_time_adding", lambda *_, **__: 1)
+    monkeypatch.setattr(hardware, "_time_indexing", lambda *_, **__: {"photos": 1})
     monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
     before = dict(os.environ)
-    assert "dask_vs_local" in dict(hardware.measure(BenchmarkData([], tmp_path, 0)))
+    assert "dask_vs_local_photos" in dict(hardware.measure_cluster(BenchmarkData([], tmp_path, 0)))
     assert dict(os.environ) == before
 
 

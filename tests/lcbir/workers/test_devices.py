@@ -45,7 +45,7 @@ def test_workers_share_the_gpu_and_extract_what_the_cpu_does(gpu, tmp_path, monk
     assert photos(on_gpu) == photos(on_cpu)
     # The two landscapes are the trial in both precisions, and the portrait follows in half.
     assert gpu.runs[:3] == [FakeGpuRun(True, 2), FakeGpuRun(False, 2), FakeGpuRun(True, 1)]
-    for graph in (DINOV2.prepare()[0], *SIGLIP.prepare()):
+    for graph in (DINOV2.prepare()[0], *SIGLIP.prepare()[::2]):
         assert inference.gpu_server._get_network(graph)._half_session
     for name in ("content", "words"):
         pairs = zip(read_descriptors(on_cpu, name), read_descriptors(on_gpu, name), strict=True)

@@ -3,7 +3,20 @@
 import numpy as np
 import pytest
 
+from segmentation.models import Inference
 from segmentation.models.networks._graph_builder import GraphBuilder
+
+
+class FullPrecision(Inference):
+    """Runs on the processor the graphs that a GPU would."""
+
+    def _open_session(self, graph, graph_in_8_bits=None):
+        return super()._open_session(graph)
+
+
+@pytest.fixture
+def full_precision():
+    return FullPrecision("cpu")
 
 
 @pytest.fixture

@@ -12,7 +12,16 @@ from filelock import FileLock
 from segmentation.models import DINOV2, SAM, SIGLIP, Inference, ModelFiles, ModelUnavailableError
 from segmentation.models.networks._dinov2 import WEIGHTS
 from segmentation.models.runtime._download import compute_checksum
-from tests.helpers import StoppedError, assert_one_sentence, free_port, lcbir, lcbir_process, sample
+from segmentation.models.runtime._model_files import delete_used_downloads
+from tests.helpers import (
+    StoppedError,
+    assert_one_sentence,
+    free_port,
+    lcbir,
+    lcbir_process,
+    put,
+    sample,
+)
 
 
 @pytest.fixture
@@ -25,9 +34,11 @@ def weights_file(tmp_path):
 
 
 @pytest.fixture
-def source(weights_file, monkeypatch):
+def source(weights_file, tmp_path, monkeypatch):
     """DINOv2's weights, but with the checksum of the tiny file."""
     monkeypatch.delenv("LCBIR_MODEL_DIR", raising=False)
+    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     return replace(WEIGHTS, sha256=compute_checksum(weights_file))
 
 
@@ -51,7 +62,6 @@ def hub(weights_file, monkeypatch):
 
 def test_a_damaged_graph_is_rebuilt_from_a_named_folder(source, tmp_path, monkeypatch):
     monkeypatch.setenv("LCBIR_MODEL_DIR", str(tmp_path))
-    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
     model = ModelFiles(
         "m", 1, [source], ["a.onnx", "b.onnx"], lambda file: [file.read_bytes(), b"b"]
     )
@@ -105,6 +115,43 @@ def test_a_downloads_progress_never_runs_backwards(source, hub):
     assert (reports, reports[-1]) == (sorted(reports), 88)
 
 
+def test_a_downloads_size_is_told_before_it_starts(source, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("began"))
+
+    def decline(done, total):
+        raise StoppedError(done, total)
+
+    with pytest.raises(StoppedError, match=r"\(0, 88\)"):
+        source.fetch(decline)
+
+
+def test_a_download_is_deleted_once_every_model_of_it_is_built(source, monkeypatch):
+    def download(*_, **__):
+        put(source.download_folder, {"file": b"weights"})
+        return source.download_folder / "file"
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    models = [ModelFiles(name, 1, [source], ["a.onnx"], lambda _: [b"a"]) for name in "mn"]
+    is_kept = []
+    for model in models:
+        model.prepare()
+        delete_used_downloads(models)
+        is_kept.append(source.download_folder.exists())
+    assert is_kept == [True, False]
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("again"))
+    assert [model.prepare()[0].read_bytes() for model in models] == [b"a", b"a"]
+
+
+def test_a_copy_in_the_hubs_own_cache_is_used_and_kept(source, tmp_path, monkeypatch):
+    snapshot = tmp_path / "hub" / source.download_folder.name / "snapshots" / source.revision
+    put(snapshot, {source.file: b"weights"})
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("fetched"))
+    model = ModelFiles("m", 1, [source], ["a.onnx"], lambda file: [file.read_bytes()])
+    assert model.prepare()[0].read_bytes() == b"weights"
+    delete_used_downloads([model])
+    assert (snapshot / source.file).exists()
+
+
 def test_a_cancelled_download_is_no_fault_of_the_network(source, hub):
     def cancel(done, total):
         raise StoppedError
@@ -130,23 +177,21 @@ def test_a_full_disk_is_named_with_the_folder_and_how_to_move_it(source, tmp_pat
     def fill(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", fill)
-    with pytest.raises(ModelUnavailableError, match=r"hub, on the disk /.*No space.*HF_HUB_CACHE"):
+    with pytest.raises(ModelUnavailableError, match=r"cache, on the disk /.*No space.*LCBIR_CACHE"):
         source.fetch()
     monkeypatch.setenv("LCBIR_MODEL_DIR", str(tmp_path))
-    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
     with pytest.raises(ModelUnavailableError, match=r"cache, on the disk /.*No space.*LCBIR_CACHE"):
         ModelFiles("m", 1, [source], ["a.onnx"], fill).prepare()
 
 
 def test_what_a_killed_download_left_is_cleared_but_not_a_running_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    repository = "models--facebook--dinov2-small"
-    (blobs := tmp_path / repository / "blobs").mkdir(parents=True)
+    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path))
+    downloads, repository = tmp_path / "downloads", "models--facebook--dinov2-small"
+    (blobs := downloads / repository / "blobs").mkdir(parents=True)
     for name in ("aa.1234.incomplete", "bb.5678.incomplete", "cc"):
         (blobs / name).write_bytes(b"part")
-    with FileLock(tmp_path / ".locks" / repository / "bb.lock"):
+    with FileLock(downloads / ".locks" / repository / "bb.lock"):
         Inference().download([])
     assert sorted(path.name for path in blobs.iterdir()) == ["bb.5678.incomplete", "cc"]
 

@@ -19,11 +19,11 @@ def reference():
     return AutoModel.from_pretrained(source.repository, revision=source.revision)
 
 
-def test_the_image_tower_agrees_with_transformers(inference, reference):
+def test_the_image_tower_agrees_with_transformers(full_precision, reference):
     import torch
 
     image = Image.open(sample(13)).resize((224, 224))
-    siglip = inference.load_siglip()
+    siglip = full_precision.load_siglip()
     pooled, values = siglip.compute_values([image])
     pixels = torch.tensor(np.array(image)).permute(2, 0, 1)[None] / 127.5 - 1
     with torch.inference_mode():
