@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +65,11 @@ def choose_patch_grid(size: tuple[int, int], n_patches: int) -> tuple[int, int]:
 
 
 class Dinov2:
-    """The network, loaded from the parts of `DINOV2`."""
+    """The network, from the parts of `DINOV2`. Each precision is opened when it is first used.
+
+    Eight bits take half the time, and suit vectors that are averaged over a given box. Regions that
+    are clustered from them fit objects less well.
+    """
 
     def __init__(
         self,
@@ -75,11 +79,15 @@ class Dinov2:
         *,
         open_session: SessionFactory,
     ) -> None:
-        self._network = open_session(network, network_in_8_bits)
+        self._get_session = cache(
+            lambda in_8_bits: open_session(network, network_in_8_bits if in_8_bits else None)
+        )
         self._positions = open_cpu_session(positions)
         self._get_positions = lru_cache(maxsize=CACHED_GRIDS)(self._compute_positions)
 
-    def embed(self, images: Sequence[Image.Image], n_patches: int) -> list[PatchEmbeddings]:
+    def embed(
+        self, images: Sequence[Image.Image], n_patches: int, *, in_8_bits: bool = False
+    ) -> list[PatchEmbeddings]:
         """Return each image's embeddings, at about so many patches. Like shapes run as a batch."""
         indices_by_grid = defaultdict(list)
         for i, image in enumerate(images):
@@ -88,15 +96,16 @@ class Dinov2:
         for (rows, columns), indices in indices_by_grid.items():
             size = (columns * PATCH_SIDE, rows * PATCH_SIDE)
             pixels = np.array([images[i].resize(size, Image.Resampling.BICUBIC) for i in indices])
-            for i, tokens in zip(indices, self.compute_tokens(pixels), strict=True):
+            all_tokens = self.compute_tokens(pixels, in_8_bits=in_8_bits)
+            for i, tokens in zip(indices, all_tokens, strict=True):
                 embeddings[i] = PatchEmbeddings(tokens[0], tokens[1:].reshape(rows, columns, -1))
         return [embeddings[i] for i in range(len(images))]
 
-    def compute_tokens(self, pixels: np.ndarray) -> np.ndarray:
+    def compute_tokens(self, pixels: np.ndarray, *, in_8_bits: bool = False) -> np.ndarray:
         """Map uint8 (images, height, width, 3) to (images, 1 + patches, 384), class token first."""
         grid = pixels.shape[1] // PATCH_SIDE, pixels.shape[2] // PATCH_SIDE
         feeds = {"pixels": pixels, "positions": self._get_positions(grid)}
-        return np.asarray(self._network.run(None, feeds)[0])
+        return np.asarray(self._get_session(in_8_bits).run(None, feeds)[0])
 
     def _compute_positions(self, grid: tuple[int, int]) -> np.ndarray:
         return np.asarray(self._positions.run(None, {"grid": np.array(grid, np.int64)})[0])

@@ -20,9 +20,11 @@ def compute_cosines(one, other):
     return (normalize(one) * normalize(other)).sum(axis=-1)
 
 
-def test_dinov2_agrees(inference, full_precision):
+def test_dinov2_agrees(inference):
     pixels = np.array([photo.resize((266, 196)) for photo in open_photos()])
-    tokens = [each.load_dinov2().compute_tokens(pixels) for each in (inference, full_precision)]
+    tokens = [
+        inference.load_dinov2().compute_tokens(pixels, in_8_bits=each) for each in (True, False)
+    ]
     assert not np.array_equal(*tokens)
     assert compute_cosines(*tokens).mean(axis=1).min() > 0.997
 
@@ -48,7 +50,7 @@ def test_the_detector_agrees(inference, full_precision):
 
 def test_a_processor_whose_products_saturate_takes_a_way_with_the_same_results(monkeypatch):
     pixels = np.array([photo.resize((266, 196)) for photo in open_photos()])
-    usual = Inference("cpu").load_dinov2().compute_tokens(pixels)
+    usual = Inference("cpu").load_dinov2().compute_tokens(pixels, in_8_bits=True)
     monkeypatch.setattr(_onnx_runtime, "_has_overflowing_products", lambda: True)
-    guarded = Inference("cpu").load_dinov2().compute_tokens(pixels)
+    guarded = Inference("cpu").load_dinov2().compute_tokens(pixels, in_8_bits=True)
     assert compute_cosines(usual, guarded).mean() > 0.9995

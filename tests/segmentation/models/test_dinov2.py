@@ -19,7 +19,7 @@ def test_a_batch_of_mixed_shapes_keeps_its_order(inference):
 
 
 @pytest.mark.torch
-def test_it_agrees_with_transformers(full_precision):
+def test_it_agrees_with_transformers(inference):
     import torch
     from transformers import AutoModel
 
@@ -28,5 +28,5 @@ def test_it_agrees_with_transformers(full_precision):
     source = DINOV2.sources[0]
     reference = AutoModel.from_pretrained(source.repository, revision=source.revision)
     expected = reference(torch.tensor(scaled).float().permute(0, 3, 1, 2)).last_hidden_state
-    tokens = full_precision.load_dinov2().compute_tokens(pixels)
+    tokens = inference.load_dinov2().compute_tokens(pixels)
     np.testing.assert_allclose(tokens, expected.detach().numpy(), atol=2e-3)
