@@ -23,7 +23,8 @@ from segmentation.models import Inference
 class ExportContext:
     """What the items of one export share. If `quick`, no network is asked for objects.
 
-    `scratch` is a file for what is too large for memory. Each item may write it anew.
+    `get_scratch` gives a file for what is too large for memory, which each item may write anew.
+    Its folder is made only then, since marks must be exported even from a full disk.
     """
 
     store: Store
@@ -33,7 +34,7 @@ class ExportContext:
     quick: bool
     with_outlines: bool
     progress: Progress
-    scratch: Path
+    get_scratch: Callable[[], Path]
     cutter: SpanCutter
 
     def __post_init__(self) -> None:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
-from functools import partial
+from contextlib import ExitStack, closing, suppress
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -59,11 +59,12 @@ def write_export(
     labels = [record.photo.location.label for record in selection.records]
     paths = RelativePaths(store, [*labels, *(label for label, _ in selection.skipped)])
     write = write_single_file if export_format.kind == "file" else write_folder
-    with (
-        translate_disk_errors(out),
-        TemporaryDirectory(prefix="lcbir-") as folder,
-        closing(SpanCutter()) as cutter,
-    ):
+    with translate_disk_errors(out), ExitStack() as cleanup, closing(SpanCutter()) as cutter:
+
+        @cache
+        def get_scratch() -> Path:
+            return Path(cleanup.enter_context(TemporaryDirectory(prefix="lcbir-")), "scratch")
+
         context = ExportContext(
             store,
             inference,
@@ -72,7 +73,7 @@ def write_export(
             quick,
             export_format.has_outlines,
             progress,
-            Path(folder, "scratch"),
+            get_scratch,
             cutter,
         )
         check_output(out, overwrite, one_file=export_format.kind == "file")

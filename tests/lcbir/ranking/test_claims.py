@@ -33,7 +33,7 @@ def open_card(once, indexed):
 
 
 def test_a_look_alike_is_no_match_and_is_named(worded):
-    for name, look_alikes in {"tiger": "leopards", "elephant": "rhinoceroses"}.items():
+    for name, look_alikes in {"tiger": "cheetahs", "elephant": "rhinoceroses"}.items():
         hits = worded.rank(name, limit=None)
         assert list_matches(hits) == set()
         assert hits.notices[0].startswith(f"No {name} found. The nearest look like")

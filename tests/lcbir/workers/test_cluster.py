@@ -57,7 +57,7 @@ def test_a_cluster_uses_late_workers_and_indexes_words(tmp_path, monkeypatch):
     from distributed import LocalCluster
 
     monkeypatch.setattr(pools, "RECOUNT_SECONDS", 0)
-    folder = paint_folder(tmp_path / "photos", 10)
+    folder = paint_folder(tmp_path / "photos", 18)
     batches_in_flight = []
     collect_oldest = passes._PassRunner._collect_oldest
     remote, local = (Collection.open(tmp_path / name) for name in ("remote", "local"))
@@ -75,7 +75,7 @@ def test_a_cluster_uses_late_workers_and_indexes_words(tmp_path, monkeypatch):
             remote.add(folder, scheduler=cluster.scheduler_address)
         assert (batches_in_flight[0], max(batches_in_flight)) == (4, 7)
         assert pools.run_reusing_memory.__name__ in cluster.scheduler.task_prefixes
-        assert remote.index_words(scheduler=cluster.scheduler_address) == 10
+        assert remote.index_words(scheduler=cluster.scheduler_address) == 18
     local.add(folder)
     local.index_words()
     assert contents(remote) == contents(local)

@@ -8,6 +8,7 @@ from lcbir._core.progress import no_progress
 from lcbir._workers.devices import GPU_BATCH_SIZE, WorkerOptions
 from segmentation.models import DINOV2, SIGLIP, Inference
 from segmentation.models.runtime import _onnx_runtime
+from segmentation.vectors import normalize
 from tests.fakes import FakeGpuRun, use_fake_gpu
 from tests.helpers import lcbir, paint_folder, painting, photos
 
@@ -50,7 +51,10 @@ def test_workers_share_the_gpu_and_extract_what_the_cpu_does(gpu, tmp_path, monk
     for name in ("content", "words"):
         pairs = zip(read_descriptors(on_cpu, name), read_descriptors(on_gpu, name), strict=True)
         for expected, actual in pairs:
-            np.testing.assert_allclose(actual.whole, expected.whole, atol=0.05)
+            if name == "content":
+                np.testing.assert_allclose(actual.whole, expected.whole, atol=0.05)
+            else:  # the processor's are from 8 bits
+                assert normalize(actual.whole) @ normalize(expected.whole) > 0.997
             assert (actual.regions @ expected.regions.T).max(axis=1).mean() > 0.98
 
 

@@ -11,10 +11,10 @@ from segmentation.video import MP4
 
 def _cut(item: ExportItem) -> Iterator[OutputFile]:
     assert item.record.span
-    context = item.context
-    context.cutter.cut(item.photo, item.record.span, context.scratch, MP4, item.keep_alive)
+    scratch = item.context.get_scratch()
+    item.context.cutter.cut(item.photo, item.record.span, scratch, MP4, item.keep_alive)
     folder = "" if item.record.positive_classes else "irrelevant/"
-    yield OutputFile(f"{folder}{item.stem}.mp4", context.scratch)
+    yield OutputFile(f"{folder}{item.stem}.mp4", scratch)
 
 
 CLIPS = ExportFormat(
