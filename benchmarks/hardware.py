@@ -1,12 +1,12 @@
 """The disk that the models take, and indexing on a GPU or a cluster beside the local cores."""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from benchmarks.commands import time_command
 from benchmarks.synthetic import BenchmarkData, Figures
 from benchmarks.timing import time_median
 from benchmarks.video import N_SCENES, make_busy_clip
@@ -96,4 +96,4 @@ def _time_indexing(data: BenchmarkData, **options: Any) -> dict[str, float]:
 def _time_command(photos: list[Path], flags: list[str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "lcbir", "index", f"{folder}/c", *map(str, photos), *flags]
-        return time_median(lambda: subprocess.run(command, check=True, capture_output=True))
+        return time_command(command)[0]

@@ -24,10 +24,10 @@ class _Cut(NamedTuple):
 
 
 class SpanCutter:
-    """Some processes that cut spans. They are started on first use, and stay until `close`."""
+    """The process that cuts spans. It is started on first use, and stays until `close`."""
 
-    def __init__(self, n_processes: int = 1) -> None:
-        self._pool = pools.LocalWorkers(n_processes)
+    def __init__(self) -> None:
+        self._pool = pools.LocalWorkers(1)
 
     def cut(
         self,
@@ -58,7 +58,7 @@ class SpanCutter:
             raise LcbirError(f"{frame.title}: {reason}.")
 
     def close(self) -> None:
-        """End the processes. A later cut starts new ones."""
+        """End the process. A later cut starts a new one."""
         self._pool.close()
 
 
