@@ -17,30 +17,31 @@ from benchmarks.rounds import (
     measure_rounds,
     time_scan,
 )
+from benchmarks.screens import time_screens
 from benchmarks.synthetic import BenchmarkData, Figures
 from benchmarks.timing import time_median
-from lcbir import Collection, Search
+from lcbir import Collection
 from lcbir._core.paths import find_bundled_path
-from lcbir._review.paging import paginate_ranking
-from lcbir._review.screen import PAGE_SIZE
 
 MILLION = 1_000_000
-# Opens a collection and ranks. It then searches on, so that its memory is that of a review.
+# Opens a collection and ranks. Given words, it goes on to search by them and to show every screen,
+# so that its memory is that of a review.
 FRESH_PROGRAM = """
 import json, sys, time
 started = time.perf_counter()
 import faiss, psutil, mil, lcbir._api.collection
 imported = time.perf_counter()
-search = lcbir.Collection.open(sys.argv[1]).search("0")
+collection = lcbir.Collection.open(sys.argv[1])
+search = collection.search("0")
 search.rank()
 ranked = time.perf_counter()
 for method in ("il-smil", "rw-svm", "whole-image"):
     search.rank(method)
 for search.words in sys.argv[2:]:
     search.rank()
-from lcbir._review.paging import paginate_ranking
-ranking = search._backend.rank()
-paginate_ranking(search._collection.store, 36, ranking, ranking.images).lay_out(0)
+if sys.argv[2:]:
+    from benchmarks.screens import time_screens
+    time_screens(collection)
 reviewing = psutil.Process().memory_info()
 search.rank(limit=None)
 everything = psutil.Process().memory_info().rss
@@ -70,7 +71,7 @@ def measure(data: BenchmarkData) -> Figures:
     rounds = {method: measure_rounds(large, method) for method in METHODS}
     rounds["words"] = measure_rounds(with_words, "words")
     yield from _compare_with_scan(rounds, scan_seconds, "")
-    yield "page_vs_scan", _time_page(make_marked_search(large, 0)) / scan_seconds
+    yield from _measure_screens(large, "")
     yield from _measure_opening(data, large)
     if data.images > LARGE:
         yield from _measure_largest(data)
@@ -95,7 +96,7 @@ def _measure_largest(data: BenchmarkData) -> Figures:
     scan_seconds = time_scan(len(largest))
     rounds = {method: measure_rounds(largest, method) for method in (*METHODS, "words")}
     yield from _compare_with_scan(rounds, scan_seconds, suffix)
-    yield f"page_vs_scan{suffix}", _time_page(make_marked_search(largest, 0)) / scan_seconds
+    yield from _measure_screens(largest, suffix)
     fresh = _run_fresh_process(largest, *QUERIES)
     yield f"resident_gigabytes{suffix}", fresh.gigabytes_reviewing
     yield f"resident_gigabytes{suffix}_mapped_files_aside", fresh.gigabytes_without_mapped_files
@@ -117,14 +118,12 @@ def _compare_with_scan(
     yield f"top48_agreement{suffix}", min(figures.agreement for figures in rounds.values())
 
 
-def _time_page(search: Search) -> float:
-    """Return the seconds of the app's round, which also gathers each tile's burst."""
-
-    def lay_out_page() -> None:
-        ranking = search._backend.rank()
-        paginate_ranking(search._collection.store, PAGE_SIZE, ranking, ranking.images).lay_out(0)
-
-    return time_median(lay_out_page, 5)
+def _measure_screens(collection: Collection, suffix: str) -> Figures:
+    seconds = time_screens(collection)
+    results = seconds.pop("results")
+    yield f"results_screen_milliseconds{suffix}", 1000 * results
+    for name, took in seconds.items():
+        yield f"{name}_vs_results{suffix}", took / results
 
 
 def _measure_opening(data: BenchmarkData, large: Collection) -> Figures:

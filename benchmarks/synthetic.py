@@ -4,6 +4,7 @@ import io
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,9 @@ NEIGHBOUR_WEIGHT = 0.3
 MAX_WITH_THUMBNAILS = 200_000
 # Synthetic images are stored this many to a transaction.
 BATCH_SIZE = 500
+# They are taken at even steps from this date, so that a million cover ten years.
+FIRST_DATE = datetime.fromisoformat("2015-01-01")
+DATE_STEP = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -74,14 +78,14 @@ class BenchmarkData:
         names = [name for name in version.descriptors if name != "appearance"]
         real_images, mixers = self._read_parents(names)
 
-        def make_image() -> ExtractedImage:
+        def make_image(number: int) -> ExtractedImage:
             parents = rng.choice(len(real_images), N_PARENTS, replace=False)
             regions, image = rng.permutation(N_REGIONS), real_images[int(parents[0])]
             mixed = {name: mixer.mix(parents, regions, rng) for name, mixer in mixers.items()}
             features = replace(image.features, descriptors={**image.features.descriptors, **mixed})
             if first + count > MAX_WITH_THUMBNAILS:
                 image = _replace_thumbnail(image, rng)
-            return replace(image, features=features)
+            return replace(image, features=features, taken=FIRST_DATE + number * DATE_STEP)
 
         for start in range(first, first + count, BATCH_SIZE):
             with store.transaction():
@@ -89,7 +93,7 @@ class BenchmarkData:
                     label = f"synthetic/{number // 1000:03}/{number:06}.jpg"
                     image_id = hash_content(label.encode())
                     location = Location(self.home / label, label)
-                    stored = make_image().insert(store, version, image_id, location)
+                    stored = make_image(number).insert(store, version, image_id, location)
                     store.files.link(stored, location)
 
     def _read_parents(

@@ -670,7 +670,7 @@ class Collection:
             first_day=date.fromisoformat(first_day) if first_day else None,
             last_day=date.fromisoformat(last_day) if last_day else None,
             with_objects=self._backend.store.candidates.count(),
-            unread_dates=len(images.list_undated(indexed)),
+            unread_dates=images.count_unread_dates(),
             clips=timeline.count_clips(indexed),
             frames=int(timeline.has(indexed).sum()),
         )

@@ -26,10 +26,9 @@ def list_warnings(store: Store, ranking: Ranking, where: Filter) -> list[str]:
         warnings.append("Boxes and numbers are left out, as the detector cannot be used now.")
     elif any(part.query_part.is_counted for part in ranking.parts):
         warnings += _warn_of_uncounted(store, ranking)
-    unread = store.images.list_undated(store.images.list_indexed()) if where.needs_dates else []
-    if unread:
+    if where.needs_dates and (unread := store.images.count_unread_dates()):
         warnings.append(
-            f"The dates leave out {pluralize(len(unread), 'photo')} whose files cannot be read: "
+            f"The dates leave out {pluralize(unread, 'photo')} whose files cannot be read: "
             "check that their drive is connected."
         )
     return warnings

@@ -1,19 +1,11 @@
 """How many of a collection's images have the words descriptor, which a search by words needs."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from lcbir._core.ascending import select_among
 from lcbir._core.errors import LcbirError
 from lcbir._storage.store import Store
 from segmentation.extractors.descriptors import CONTENT, WORDS
-
-
-class PendingImages(NamedTuple):
-    """The images that lacked words in one generation of the database."""
-
-    generation: str
-    numbers: list[int]
 
 
 class WordCoverage:
@@ -21,7 +13,6 @@ class WordCoverage:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._pending = PendingImages("", [])
 
     def is_possible(self) -> bool:
         """Tell whether the collection's features are of a kind that words can be added to."""
@@ -33,13 +24,14 @@ class WordCoverage:
 
     def is_complete(self) -> bool:
         """Tell whether every image has words."""
-        return self.has_started() and not self._list_pending()
+        return self.has_started() and not len(self._list_pending())
 
     def count(self) -> int | None:
         """Return how many indexed images have words, or None if words were never asked for."""
         if not self.has_started():
             return None
-        return int(np.sum(~np.isin(self._store.images.list_indexed(), self._list_pending())))
+        images = self._store.images.list_indexed()
+        return len(images) - len(select_among(self._list_pending(), images))
 
     def make_error(self) -> LcbirError:
         """Return the error that tells the user why words cannot be used, and how to get them."""
@@ -53,10 +45,9 @@ class WordCoverage:
             "with `index_words()`, or on the app's Search page."
         )
 
-    def _list_pending(self) -> list[int]:
-        generation = self._store.read_generation()
-        if generation != self._pending.generation:
+    def _list_pending(self) -> np.ndarray:
+        def read() -> np.ndarray:
             feature_version = self._store.feature_versions.read_current()
-            numbers = self._store.descriptors.list_pending(feature_version, WORDS.name)
-            self._pending = PendingImages(generation, numbers)
-        return self._pending.numbers
+            return np.array(self._store.descriptors.list_pending(feature_version, WORDS.name), int)
+
+        return self._store.database.read_cached("without words", read)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lcbir._core.errors import LcbirError
-from lcbir._core.filters import Filter
 from lcbir._core.paths import PathLike, display_path, is_image_id, parse_path
 from lcbir._ingest.external import find_image_number
 from lcbir._storage.store import Store
@@ -94,7 +93,7 @@ def _remove_folder(store: Store, label: str) -> int:
         photo.number for photo in replaced if photo.location.label.startswith(_add_slash(label))
     )
     # A path that a photo had before it was moved to this folder must not keep it indexed.
-    all_paths = store.files.list_paths_of(store.files.find_images(Filter(label)))
+    all_paths = store.files.list_paths_of(store.files.find_images(label))
     vanished = [path for path in all_paths if not os.path.exists(path)]
     return store.files.unlink([*vanished, *paths])
 

@@ -4,6 +4,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from lcbir._core.ascending import select_among
 from lcbir._index.index import Index
 from lcbir._ranking.detections import WithDetections, add_pseudo_marks, find_confidences
 from lcbir._ranking.moments import find_moments
@@ -25,7 +26,7 @@ def rank(index: Index, query: Query, images: np.ndarray, objects: ObjectSource |
     query = find_moments(index, query)
     readers = [EvidenceReader(index, meaning) for meaning in query.meanings]
     confidences = find_confidences(query.feedback)
-    scorable = np.intersect1d(unmarked, list(confidences)).tolist() if confidences else []
+    scorable = select_among(sorted(confidences), unmarked).tolist()
     confidences = {number: confidences[number] for number in scorable}
     taught = add_pseudo_marks(query, confidences)
     queries = split_query(index, taught, readers)

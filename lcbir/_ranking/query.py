@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lcbir._core.ascending import is_among
 from lcbir._core.clip_marks import group_marks
 from lcbir._core.types import Feedback, Mark, Reading, Settings
 from lcbir._index.duplicates.bursts import collapse_bursts
@@ -76,7 +77,7 @@ def build_query(
         interpret(part, inference.load_text_encoder(), can_count=can_count) for part in parts
     )
     marked = np.fromiter(marks, int)
-    outside = frozenset(marked[~np.isin(marked, store.images.list_indexed())].tolist())
+    outside = frozenset(marked[~is_among(marked, store.images.list_indexed())].tolist())
     return Query(marks, make_training_marks(store, marks), settings, meanings, feedback, outside)
 
 

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from lcbir._core.ascending import leave_out, select_among
 from lcbir._core.types import Threshold
 from lcbir._index.index import Index
 from lcbir._ranking.parts.combination import CombinedHighlights
@@ -14,6 +15,11 @@ from lcbir._ranking.parts.ranking import PartRanking
 from lcbir._ranking.query import Query
 from lcbir._ranking.retrieval import MIN_LIMIT, Retriever, ScoredImages, rerank
 from lcbir._ranking.threshold import SCORE_MARGIN
+
+# A shortlist of the matches is made for at least this many images.
+MIN_MATCH_DEPTH = 256
+# It is made for this many images for each match, as it misses images mostly near its end.
+DEPTH_PER_MATCH = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +107,22 @@ class Ranking:
         is_match = self.is_match(scored)
         return ScoredImages(scored.numbers[is_match], scored.scores[is_match])
 
+    def retrieve_matches(self, candidates: np.ndarray) -> np.ndarray:
+        """Return the matches in order, from a shortlist that reaches far below the threshold.
+
+        Unlike `find_matches`, it does not score all of a large collection, and so may miss one.
+        """
+        depth = MIN_MATCH_DEPTH
+        while True:
+            shortlist = self.scorer.retrieve(candidates, depth).best
+            if len(shortlist) == len(candidates):
+                return self.find_matches(candidates).numbers
+            carried = select_among(self.carried, candidates)
+            matches = self.find_matches(np.union1d(shortlist, carried)).numbers
+            if DEPTH_PER_MATCH * len(matches) <= depth:
+                return matches
+            depth = 2 * DEPTH_PER_MATCH * len(matches)
+
     def find_near_best(self, candidates: np.ndarray, limit: int) -> np.ndarray:
         """Return the best `limit` candidates and many that come near them, ascending."""
         return self.scorer.retrieve(candidates, limit).proposed
@@ -115,11 +137,11 @@ class Ranking:
             return self
         if saved.above is None:  # it was given as a number, and stays at it
             return replace(self, threshold=saved.score)
-        below = np.setdiff1d(self.unmarked, [*saved.above, *saved.marked])
+        below = leave_out([*saved.above, *saved.marked], self.unmarked)
         best_below = self.find_best(below[below < saved.first_new_image], 1).scores
         if len(best_below):
             return self._carry_bursts(float(best_below[0]) + SCORE_MARGIN, saved.bursts)
-        above = np.intersect1d(self.unmarked, np.array(saved.above, int))
+        above = select_among(saved.above, self.unmarked)
         lowest = float(self.scorer.score(above).min(initial=self.automatic_threshold))
         return replace(self, threshold=lowest - SCORE_MARGIN)
 
@@ -136,7 +158,7 @@ class Ranking:
             moved = self._carry_bursts(score - SCORE_MARGIN, bursts)
             threshold = Threshold(
                 score,
-                above=moved.find_matches(self.unmarked).numbers.tolist(),
+                above=moved.retrieve_matches(self.unmarked).tolist(),
                 marked=list(self.query.marks),
                 first_new_image=len(self.index.rows),
                 bursts=[burst for burst in bursts if burst[-1] in moved.carried],

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from lcbir._core.ascending import is_among, select_among
 from lcbir._ranking.scoring import Scorer
 
 # The approximate index is asked for this many regions for each image that is wanted.
@@ -65,7 +66,7 @@ def retrieve(scorer: Scorer, candidates: np.ndarray, limit: int, mark_count: int
         order = np.argsort(-estimates)
         count, best = _score_until_settled(scorer, proposed[order], limit)
         if np.mean(region_scores[order[best]] < np.median(region_scores)) <= MAX_LATE_PROPOSED:
-            moved = scorer.reordered[_is_among(scorer.reordered, candidates)]
+            moved = select_among(scorer.reordered, candidates)
             return Shortlist(
                 np.union1d(proposed, moved), np.union1d(proposed[order[:count]], moved)
             )
@@ -100,14 +101,10 @@ def _propose(
     regions = REGIONS_PER_IMAGE * (limit + mark_count) * len(index) // max(len(candidates), 1)
     while regions <= MAX_REGIONS_PER_CANDIDATE * len(candidates):
         numbers, scores = index.search_approximately(direction, regions)
-        is_candidate = _is_among(numbers, candidates)
+        is_candidate = is_among(numbers, candidates)
         if is_candidate.sum() >= MIN_PROPOSED_PER_IMAGE * limit:
             yield ScoredImages(numbers[is_candidate], scores[is_candidate])
         regions *= REGION_GROWTH
-
-
-def _is_among(numbers: np.ndarray, ascending: np.ndarray) -> np.ndarray:
-    return np.asarray(ascending.take(np.searchsorted(ascending, numbers), mode="clip") == numbers)
 
 
 def _score_until_settled(scorer: Scorer, numbers: np.ndarray, limit: int) -> tuple[int, np.ndarray]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Container, Iterator
 
 import numpy as np
 
+from lcbir._core.ascending import select_among
 from lcbir._core.timeline import Timeline
 from lcbir._ranking.result import Ranking
 
@@ -61,10 +62,7 @@ class SpanFinder:
         return [number for number, _, _ in sorted(span, key=lambda frame: -frame[1])]
 
     def _score_clip(self, frame: int) -> None:
-        frames = np.array(self._timeline.list_frames(frame))
-        frames = frames[
-            self._images.take(np.searchsorted(self._images, frames), mode="clip") == frames
-        ]
+        frames = select_among(self._timeline.list_frames(frame), self._images)
         for numbers in map(np.array, self._timeline.group(frames.tolist())):
             columns = numbers, self._score(numbers), self._is_match(numbers).astype(bool)
             run = list(zip(*(column.tolist() for column in columns), strict=True))

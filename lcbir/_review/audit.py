@@ -10,6 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from lcbir._core.ascending import leave_out
 from lcbir._core.filters import NO_FILTER, Filter
 from lcbir._review.screen import PAGE_SIZE, BrowserModel
 from lcbir._storage.searches.review_history import AuditSample
@@ -86,7 +87,7 @@ class Audits:
         """Draw a new sample, if any of the `images` that pass a filter is unmarked."""
         with self._store.transaction():
             self._saved.read_name()  # raises if the search has been deleted
-            unmarked = np.setdiff1d(images, list(self._saved.read_marks()))
+            unmarked = leave_out(list(self._saved.read_marks()), images)
             if len(unmarked):
                 rng = np.random.default_rng(seed)
                 sample = rng.choice(unmarked, min(size, len(unmarked)), replace=False).tolist()
@@ -107,9 +108,8 @@ def count_audit(
 ) -> AuditCounts:
     """Count an audit, given the `unmarked` images in its scope and which marks are relevant."""
     answers = [marks[number] for number in sample.images if number in marks]
-    is_in_sample = np.isin(unmarked, sample.images)
-    size = len(answers) + int(is_in_sample.sum())
-    others = unmarked[~is_in_sample]
+    others = leave_out(sample.images, unmarked)
+    size = len(answers) + len(unmarked) - len(others)
     undrawn = sample.population_size - len(sample.images)
     covered = min(undrawn, int(sample.could_draw(others).sum()))
     finds = np.setdiff1d([number for number in marks if marks[number]], sample.images)

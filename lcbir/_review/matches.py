@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lcbir._core.ascending import select_among
 from lcbir._core.timeline import Timeline
 from lcbir._ranking.result import Ranking
 from lcbir._review.paging import Paginator
@@ -35,22 +36,27 @@ def find_matches(ranking: Ranking, paginator: Paginator, timeline: Timeline) -> 
     """Find the matches. If they end on the pages that are laid out, no more photos are scored."""
     candidates = paginator.images
     threshold = ranking.query.settings.threshold
-    were_above = np.intersect1d(candidates, (threshold and threshold.above) or []).astype(int)
+    were_above = select_among((threshold and threshold.above) or [], candidates)
     dropped = np.setdiff1d(were_above, ranking.select_matches(were_above))
 
     first = np.array([number for tile in paginator.list_tiles() for number in tile], int)
     known = ranking.select_matches(first)
     if len(known) < len(first) or not len(first):
         return RankedMatches(known, None, dropped)
-    sample = candidates[:: math.ceil(len(candidates) / MAX_COUNTED_IMAGES)]
+    sample = take_sample(candidates)
     sampled = ranking.select_matches(sample)
     if len(sample) == len(candidates):
         return RankedMatches(sampled, None, dropped)
     # A span counts by its first frame.
     previous = timeline.find_previous(sampled)
-    n_starts = len(sampled) - len(ranking.select_matches(previous[np.isin(previous, candidates)]))
+    n_starts = len(sampled) - len(ranking.select_matches(select_among(previous, candidates)))
     estimate = round(n_starts / len(sample) * len(candidates))
     return RankedMatches(known, max(estimate - len(timeline.group(known.tolist())), 0), dropped)
+
+
+def take_sample(images: np.ndarray) -> np.ndarray:
+    """Return evenly spaced images that stand for them all, or all of them if they are few."""
+    return images[:: math.ceil(len(images) / MAX_COUNTED_IMAGES) or 1]
 
 
 def count_tiles_above(matches: RankedMatches, paginator: Paginator, page: int) -> int | None:

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from lcbir._core.ascending import select_among
 from lcbir._core.types import Mark, Photo
 from lcbir._index.duplicates.bursts import propose_burst_frames, split_into_bursts
 from lcbir._ranking.result import Ranking
@@ -15,6 +16,10 @@ from segmentation.vectors import normalize
 
 # A burst's frames score alike, so a large collection looks for them only this far down the ranking.
 BURST_SEARCH_DEPTH = 200
+# They are looked for among at most this many images.
+MAX_COMPARED_IMAGES = 30_000
+# Among more, only this many files before and after each tile's own are compared with it.
+NEIGHBOURING_FILES = 100
 # An overview starts with this many photos that are unlike each other, which is a page.
 VARIED_IMAGES = 36
 # Those are chosen among this many, so that a large collection is not read whole.
@@ -31,7 +36,7 @@ class Paginator:
     page_size : int
         The number of tiles on a page.
     images : ndarray
-        The numbers of all the images to lay out.
+        The numbers of all the images to lay out, ascending.
     find_first : callable
         Given a count, returns the first so many images in order.
     score : callable, optional
@@ -39,7 +44,7 @@ class Paginator:
         burst's frames apart if they differ.
     find_nearby : callable, optional
         Given a count, returns the images among which the first so many look for the rest of their
-        bursts. By default that is all of them.
+        bursts, ascending. By default that is all of them.
     spans : SpanFinder, optional
         What joins a clip's frames. By default it goes by `score`.
     is_match : callable, optional
@@ -59,7 +64,7 @@ class Paginator:
     ) -> None:
         self._store = store
         self._timeline = store.clips.read_timeline()
-        self._spans = spans or SpanFinder(self._timeline, np.sort(images), score)
+        self._spans = spans or SpanFinder(self._timeline, images, score)
         self._is_match = is_match
         self._passed_over: list[Group] = []
         self._page_size = page_size
@@ -108,6 +113,11 @@ class Paginator:
         while len(leaders := self._find_unplaced(len(self._placed) - placed_before)):
             is_frame = self._timeline.has(leaders)
             nearby = self._find_nearby(len(self._placed) + len(leaders))
+            if len(nearby) > MAX_COMPARED_IMAGES:
+                neighbours = self._store.files.find_neighbours(
+                    leaders[~is_frame], NEIGHBOURING_FILES
+                )
+                nearby = select_among(neighbours, nearby)
             nearby = self._timeline.select_photos(nearby)
             proposals = propose_burst_frames(self._store, leaders[~is_frame], nearby)
             for leader, is_span in zip(leaders.tolist(), is_frame.tolist(), strict=True):
@@ -149,16 +159,24 @@ class Paginator:
 
 
 def paginate_ranking(
-    store: Store, page_size: int, ranking: Ranking, images: np.ndarray, *, by_date: bool = False
+    store: Store,
+    page_size: int,
+    ranking: Ranking,
+    images: np.ndarray,
+    find_leading: Callable[[int], np.ndarray] | None = None,
 ) -> Paginator:
-    """Lay out those images that are unmarked, with the matches first: the best, or `by_date`."""
+    """Lay out those images that are unmarked, the best first.
+
+    `find_leading` puts the matches in another order. Given a count, it returns at least so many of
+    them, or else all that it has.
+    """
     candidates = ranking.select_unmarked(images)
-    matches = ranking.find_matches(candidates).numbers.tolist() if by_date else []
-    dated = sorted(store.images.read_photos(matches), key=Photo.get_sort_date)
-    leading = np.array([photo.number for photo in dated], int)
-    carried = candidates[np.isin(candidates, ranking.carried)]
+    carried = select_among(ranking.carried, candidates)
 
     def find_first(count: int) -> np.ndarray:
+        leading = find_leading(count) if find_leading else np.empty(0, int)
+        if len(leading) >= count:
+            return leading[:count]
         best = ranking.find_best(candidates, count).numbers
         if len(carried):  # they come with the other matches, whatever they score
             best = np.union1d(best, carried)
@@ -173,7 +191,7 @@ def paginate_ranking(
         return ranking.find_near_best(candidates, count + BURST_SEARCH_DEPTH)
 
     spans = make_span_finder(store.clips.read_timeline(), ranking, candidates)
-    if by_date:
+    if find_leading:
         return Paginator(store, page_size, candidates, find_first, score, spans=spans)
     return Paginator(
         store, page_size, candidates, find_first, score, find_nearby, spans, ranking.has_match
@@ -205,8 +223,11 @@ def paginate_marked(
         steps = [2 * bool(marks[n].objects) + bool(taught.get(n)) for n in frames.tolist()]
         return np.asarray(np.multiply(steps, MAX_SCORE_SPREAD / 10))
 
-    spans = SpanFinder(store.clips.read_timeline(), np.sort(order), rate_for_top, is_relevant)
-    return Paginator(store, page_size, order, lambda count: order[:count], is_relevant, spans=spans)
+    images = np.sort(numbers)
+    spans = SpanFinder(store.clips.read_timeline(), images, rate_for_top, is_relevant)
+    return Paginator(
+        store, page_size, images, lambda count: order[:count], is_relevant, spans=spans
+    )
 
 
 def paginate_overview(
@@ -229,5 +250,7 @@ def _shuffle_varied_first(
         return order
     vectors = normalize(np.array([image.whole for image in pool]))
     _, positions = kmeans_plusplus(vectors, VARIED_IMAGES, random_state=seed)
-    is_varied = np.isin(order, [pool[position].number for position in positions])
-    return np.append(order[is_varied], order[~is_varied])
+    start = order[:VARIED_POOL]
+    is_varied = np.isin(start, [pool[position].number for position in positions])
+    order[:VARIED_POOL] = np.append(start[is_varied], start[~is_varied])
+    return order

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lcbir._api.notices import list_notices
+from lcbir._core.ascending import select_among
 from lcbir._core.filters import Filter
 from lcbir._core.types import Photo
 from lcbir._ranking.methods import METHODS
 from lcbir._ranking.result import Ranking
 from lcbir._ranking.threshold import SCORE_MARGIN
+from lcbir._review.date_order import MatchesByDate
 from lcbir._review.matches import RankedMatches, count_tiles_above, find_matches
 from lcbir._review.paging import Paginator, paginate_marked, paginate_overview, paginate_ranking
 from lcbir._review.photo_lists import PhotoList
@@ -68,7 +70,7 @@ class GridView(ABC):
         if images is not self._passing[0]:
             passing = self._store.find_images(self.context.where)
             if self.context.where.needs_counts:  # those stay as they were when it was ranked
-                passing = np.intersect1d(passing, self.context.images)
+                passing = select_among(self.context.images, passing)
             self._passing = images, passing
         return self._passing[1]
 
@@ -104,8 +106,11 @@ class ResultsView(GridView):
         super().__init__(context)
         assert context.ranking
         self._ranking = context.ranking
+        find_leading = None
+        if context.by_date:
+            find_leading = MatchesByDate(self._store, context.ranking, context.images).find_first
         self.paginator: Paginator = paginate_ranking(
-            self._store, PAGE_SIZE, context.ranking, context.images, by_date=context.by_date
+            self._store, PAGE_SIZE, context.ranking, context.images, find_leading
         )
         self.listed = self.paginator.images
 
@@ -177,8 +182,8 @@ class AuditView(GridView):
     def __init__(self, context: ViewContext) -> None:
         super().__init__(context)
         sample = context.search.audits.find(context.where)
-        drawn = np.array(sample.images if sample else [], int)
-        self.listed = drawn[np.isin(drawn, context.images)]
+        drawn = sample.images if sample else []
+        self.listed = select_among(drawn, context.images)
 
     def find_first_page(self) -> int:
         is_marked = np.isin(self.listed, list(self.context.search.backend.saved.read_marks()))
@@ -196,8 +201,7 @@ class ListView(GridView):
         super().__init__(context)
         assert context.photo_list
         self._list = context.photo_list
-        images = np.fromiter(self._list.notes, int)
-        self.listed = images[np.isin(images, context.images)]
+        self.listed = select_among(list(self._list.notes), context.images)
 
     def make_page(self, page: int) -> ViewPage:
         alone, page_count = _lay_out_alone(self._store, self.listed, page)

@@ -31,16 +31,13 @@ class ClipTable:
     def __init__(self, database: Database, originals: Originals) -> None:
         self._database = database
         self._originals = originals
-        # A generation, and its timeline. They are one value, as threads share it.
-        self._timeline: tuple[str | None, Timeline] = (None, Timeline([]))
 
     def read_timeline(self) -> Timeline:
         """Return the frames of all clips. They are read once for each generation."""
-        generation = self._database.read_setting("generation")
-        if generation != self._timeline[0]:
-            sql = "SELECT image, clip, time, until FROM frames ORDER BY clip, time"
-            self._timeline = (generation, Timeline(self._database.fetch_rows(sql)))
-        return self._timeline[1]
+        sql = "SELECT image, clip, time, until FROM frames ORDER BY clip, time"
+        return self._database.read_cached(
+            "timeline", lambda: Timeline(self._database.fetch_rows(sql))
+        )
 
     def find(self, clip_id: str) -> StoredClip | None:
         """Return the clip whose file has that hash, if any of its frames is stored."""

@@ -4,10 +4,13 @@ import json
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
 
 from lcbir._core.errors import GoneError, UnwritableError
 from lcbir._storage import connections
@@ -16,6 +19,10 @@ from lcbir._storage.connections import Statement
 # Follows a column, with `encode_numbers(...)` as its parameter. A list passed as one JSON value
 # can be longer than SQLite's limit on the number of parameters.
 IN_NUMBERS = "IN (SELECT value FROM json_each(?))"
+# This many results are cached. Most are lists of images, of up to 8 MB for a million.
+CACHED_RESULTS = 12
+
+Result = TypeVar("Result")
 
 
 class Database:
@@ -30,6 +37,8 @@ class Database:
         self._lock = threading.RLock()
         # While the file does not exist, these are the rows that it will start with.
         self._first_rows: Sequence[Statement] | None = None
+        # Each result is cached with the generation that it was read in.
+        self._cache: LRUCache[Hashable, tuple[str | None, Any]] = LRUCache(CACHED_RESULTS)
         self._use_connection(connection, read_only=read_only)
 
     @classmethod
@@ -75,6 +84,27 @@ class Database:
     def fetch_value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         """Return the first column of the first row, or None if there is no row."""
         return next(iter(self.fetch_column(sql, parameters)), None)
+
+    def fetch_numbers(self, sql: str, parameters: Sequence[Any] = ()) -> np.ndarray:
+        """Return the integers of a query with one column. No Python object is made for a row."""
+        text = self.fetch_value(
+            f"WITH found (number) AS ({sql}) SELECT group_concat(number) FROM found", parameters
+        )
+        return np.fromstring(text or "", int, sep=",")
+
+    def read_cached(self, key: Hashable, read: Callable[[], Result]) -> Result:
+        """Return what `read` gives, which is called once for each key and generation.
+
+        The result is shared, so an array is made read-only.
+        """
+        with self._lock:
+            generation = self.read_setting("generation")
+            if key not in self._cache or self._cache[key][0] != generation:
+                self._cache[key] = generation, read()
+            result: Result = self._cache[key][1]
+        if isinstance(result, np.ndarray):
+            result.flags.writeable = False
+        return result
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> int:
         """Run a statement that writes, and return how many rows it changed."""

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from lcbir._core.filters import Filter
 from lcbir._core.paths import display_path
 from lcbir._core.types import Location
 from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
@@ -18,6 +17,15 @@ from lcbir._storage.originals import Originals
 UNINDEX_IF_NO_FILE = """
     UPDATE images SET state = ?, path = ?, label = ?
     WHERE number = ? AND NOT EXISTS (SELECT 1 FROM files WHERE image = number)
+"""
+# This steps from each folder to the next in the index, where DISTINCT would read every file.
+SELECT_FOLDERS = """
+    WITH RECURSIVE folders (found) AS (
+        SELECT min(folder) FROM files UNION ALL
+        SELECT (SELECT min(folder) FROM files WHERE folder > found) FROM folders
+        WHERE found IS NOT NULL
+    )
+    SELECT found FROM folders
 """
 
 
@@ -66,49 +74,57 @@ class FileTable:
             "SELECT label, min(image) FROM files GROUP BY path ORDER BY min(rowid)"
         )
 
-    def list_dates(self) -> list[tuple[str, datetime]]:
-        """Return the label of every file whose photo has a date, with the `Photo.moment`."""
-        rows = self._database.fetch_rows(
-            "SELECT files.label, coalesce(datetime(taken, CAST(time AS INTEGER) || ' seconds'), "
-            "taken) FROM files JOIN images ON number = image LEFT JOIN frames USING (image) "
-            "WHERE taken > ''"
+    def list_dates(self, folder: str) -> list[datetime]:
+        """Return the `Photo.moment` of each photo that has one, directly within a folder."""
+        moments = self._database.fetch_column(
+            "SELECT coalesce(datetime(taken, CAST(time AS INTEGER) || ' seconds'), taken) "
+            "FROM files JOIN images ON number = image LEFT JOIN frames USING (image) "
+            "WHERE folder IN (?1 || '/', ?1) AND taken > ''",
+            [folder],
         )
-        return [(label, datetime.fromisoformat(taken)) for label, taken in rows]
+        return [datetime.fromisoformat(moment) for moment in moments]
 
     def list_folders(self) -> list[str]:
         """Return the labels of the folders that hold files, in alphabetical order."""
-        # Trimming every character but the slash from a label's end leaves its folder and a slash.
-        prefixes = self._database.fetch_column(
-            "SELECT DISTINCT rtrim(label, replace(label, '/', '')) FROM files"
-        )
-        return sorted(prefix[:-1] for prefix in prefixes if prefix[:-1])
+        folders = self._database.fetch_column(SELECT_FOLDERS)
+        return sorted(folder[:-1] for folder in folders if folder and folder[:-1])
 
-    def find_images(self, where: Filter) -> np.ndarray:
-        """Return the numbers of the images that pass a filter by one of their files, ascending."""
-        name = display_path(where.name).casefold()
-        named = [
-            number
-            for number, label, _ in self._read_under(where.folder)
-            if name in label.rpartition("/")[2].casefold()
-        ]
-        numbers = np.unique(np.array(named, dtype=int))
-        days = {
-            "date(taken) >= ?": where.since,
-            "date(taken) <= ?": where.until,
-            "date(added) >= ?": where.added_since,
-        }
-        conditions = {condition: str(day) for condition, day in days.items() if day}
-        if not conditions:
-            return numbers
-        in_range = self._database.fetch_column(
-            f"SELECT number FROM images WHERE {' AND '.join(conditions)}", [*conditions.values()]
+    def find_images(self, folder: str | None, name: str = "") -> np.ndarray:
+        """Return the images with a file under a folder whose name contains a text, ascending."""
+        under, limits = _make_folder_condition(folder)
+        if text := display_path(name).casefold():
+            # SQLite knows the case of ASCII letters alone, so it lets every other name through.
+            rows = self._database.fetch_rows(
+                f"SELECT image, name FROM files INDEXED BY files_by_folder WHERE {under} AND "
+                "(instr(lower(name), ?) OR length(name) < length(CAST(name AS BLOB)))",
+                [*limits, text],
+            )
+            images = np.array([image for image, each in rows if text in each.casefold()], int)
+        else:
+            images = self._database.fetch_numbers(f"SELECT image FROM files WHERE {under}", limits)
+        return np.flatnonzero(np.bincount(images))
+
+    def find_neighbours(self, numbers: Iterable[int], count: int) -> np.ndarray:
+        """Return the images of the `count` files before and after each of theirs, by name."""
+        files = self._database.fetch_rows(
+            f"SELECT folder, name FROM files WHERE image {IN_NUMBERS}", [encode_numbers(numbers)]
         )
-        return np.asarray(numbers[np.isin(numbers, in_range)])
+        found = [
+            self._database.fetch_numbers(
+                f"SELECT image FROM files WHERE folder = ? AND {side} LIMIT ?", [*file, count]
+            )
+            for file in files
+            for side in ("name < ? ORDER BY name DESC", "name >= ? ORDER BY name")
+        ]
+        return np.unique(np.concatenate([np.empty(0, int), *found]))
 
     def list_paths_under(self, folder: str) -> list[Path]:
         """Return the files under a folder, which is given by its label."""
-        stored_paths = dict.fromkeys(path for _, _, path in self._read_under(folder))
-        return [self._originals.decode_path(path) for path in stored_paths]
+        under, limits = _make_folder_condition(folder)
+        stored_paths = self._database.fetch_column(
+            f"SELECT path FROM files WHERE {under} ORDER BY rowid", limits
+        )
+        return [self._originals.decode_path(path) for path in dict.fromkeys(stored_paths)]
 
     def list_paths_of(self, numbers: Iterable[int]) -> list[Path]:
         """Return the files of these images, the last that was linked first."""
@@ -170,13 +186,13 @@ class FileTable:
                 unindexed += any(changes)
         return unindexed
 
-    def _read_under(self, folder: str | None) -> list[tuple[int, str, bytes]]:
-        """Return the image, the label and the stored path of each file under a folder."""
-        prefix = f"{folder.rstrip('/')}/" if folder else ""
-        return self._database.fetch_rows(
-            "SELECT image, label, path FROM files WHERE substr(label, 1, ?) = ?",
-            [len(prefix), prefix],
-        )
+
+def _make_folder_condition(folder: str | None) -> tuple[str, list[str]]:
+    """Return the SQL that selects the files under a folder, or all of them, and its parameters."""
+    if not folder:
+        return "1", []
+    stem = folder.rstrip("/")
+    return "folder >= ? AND folder < ?", [f"{stem}/", f"{stem}0"]  # "0" comes right after "/"
 
 
 class PathSet:

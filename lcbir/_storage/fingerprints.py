@@ -1,7 +1,7 @@
 """Fingerprints: a few pixels of each image, by which the frames of a burst are found."""
 
-import threading
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 from PIL import Image
@@ -18,6 +18,8 @@ LENGTH = SIDE * SIDE * 3
 DECODED_SIDE = 8 * SIDE
 # This many fingerprints are read in one query.
 READ_BATCH = 1000
+# At most this many stay in memory, which is 30 MB. One page asks for up to a third as many.
+CACHED_FINGERPRINTS = 100_000
 
 
 def compute_fingerprint(image: Image.Image) -> bytes:
@@ -27,27 +29,23 @@ def compute_fingerprint(image: Image.Image) -> bytes:
 
 
 class FingerprintTable:
-    """The stored fingerprints. They hardly ever change, so what has been read stays in memory."""
+    """The stored fingerprints. They hardly ever change, so what has been read is cached."""
 
     def __init__(self, database: Database, read_thumbnail: Callable[[int], bytes]) -> None:
         self._database = database
         self._read_thumbnail = read_thumbnail
-        self._lock = threading.Lock()
-        # Both are indexed by an image's number.
-        self._rows = np.zeros((0, LENGTH), np.int8)
-        self._is_loaded = np.zeros(0, bool)
+        self._cache: dict[int, bytes] = {}
 
     def read(self, numbers: np.ndarray) -> np.ndarray:
         """Return a row for each image. One that is not stored is computed, and stays unstored."""
-        with self._lock:
-            new_rows = numbers.max(initial=0) + 1 - len(self._is_loaded)
-            if new_rows > 0:
-                self._rows = np.pad(self._rows, [(0, new_rows), (0, 0)])
-                self._is_loaded = np.pad(self._is_loaded, (0, new_rows))
-            unloaded = numbers[~self._is_loaded[numbers]].tolist()
-            for start in range(0, len(unloaded), READ_BATCH):
-                self._load(unloaded[start : start + READ_BATCH])
-            return np.asarray(self._rows[numbers])
+        wanted = numbers.tolist()
+        cached = list(map(self._cache.get, wanted))
+        loaded = self._load([n for n, row in zip(wanted, cached, strict=True) if row is None])
+        if len(self._cache) + len(loaded) > CACHED_FINGERPRINTS:
+            self._cache = {}
+        self._cache.update(islice(loaded.items(), CACHED_FINGERPRINTS))
+        rows = b"".join(row or loaded[n] for n, row in zip(wanted, cached, strict=True))
+        return np.frombuffer(rows, np.int8).reshape(-1, LENGTH)
 
     def write(self, number: int, fingerprint: bytes) -> None:
         """Store an image's fingerprint in place of any other, if the image is still there."""
@@ -56,8 +54,7 @@ class FingerprintTable:
             "SELECT number, ? FROM images WHERE number = ?",
             [fingerprint, number],
         )
-        # The lock is not taken, as a reader that holds it may be waiting for this transaction.
-        self._is_loaded[number : number + 1] = False
+        self._cache.pop(number, None)
 
     def compute_from_thumbnail(self, number: int) -> bytes:
         """Return a stored image's fingerprint, or one like no other if it has no thumbnail."""
@@ -66,13 +63,13 @@ class FingerprintTable:
         except (StaleError, UnreadableImageError):  # it has just been removed, or is damaged
             return bytes(LENGTH)
 
-    def _load(self, numbers: list[int]) -> None:
-        rows = self._database.fetch_rows(
-            f"SELECT image, pixels FROM fingerprints WHERE image {IN_NUMBERS}",
-            [encode_numbers(numbers)],
-        )
-        stored = dict(rows)
-        for number in numbers:
-            fingerprint = stored.get(number) or self.compute_from_thumbnail(number)
-            self._rows[number] = np.frombuffer(fingerprint, np.int8)
-            self._is_loaded[number] = True
+    def _load(self, numbers: list[int]) -> dict[int, bytes]:
+        stored: dict[int, bytes] = {}
+        for start in range(0, len(numbers), READ_BATCH):
+            stored.update(
+                self._database.fetch_rows(
+                    f"SELECT image, pixels FROM fingerprints WHERE image {IN_NUMBERS}",
+                    [encode_numbers(numbers[start : start + READ_BATCH])],
+                )
+            )
+        return {n: stored.get(n) or self.compute_from_thumbnail(n) for n in numbers}

@@ -11,8 +11,9 @@ An image's *id* is the hash of its file. If the file's metadata is edited, the i
 hash for its id, and is still known by its earlier ones.
 """
 
-from collections.abc import Iterable, Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -67,8 +68,6 @@ class ImageTable:
     def __init__(self, database: Database, originals: Originals) -> None:
         self._database = database
         self._originals = originals
-        # A generation, and the indexed images in it. They are one value, as threads share it.
-        self._indexed: tuple[str | None, np.ndarray] = (None, np.empty(0, int))
 
     def find_number(self, image_id: str) -> int | None:
         """Return the number of the image that has or had that id, whatever its state."""
@@ -88,15 +87,22 @@ class ImageTable:
 
         They are read once for each generation, and the array is read-only.
         """
-        generation = self._database.read_setting("generation")
-        if generation != self._indexed[0]:
-            text = self._database.fetch_value(
-                "SELECT group_concat(number) FROM images WHERE state = 'member'"
-            )
-            numbers = np.sort(np.fromstring(text or "", int, sep=","))
-            numbers.flags.writeable = False
-            self._indexed = (generation, numbers)
-        return self._indexed[1]
+        return self._database.read_cached("indexed", lambda: np.sort(self._select_indexed("1")))
+
+    def list_by_date(self) -> np.ndarray:
+        """Return the indexed images that have a date, the oldest first."""
+        # SQLite keeps the order of a subquery that has a limit.
+        oldest_first = partial(self._select_indexed, "taken > '' ORDER BY taken, number LIMIT -1")
+        return self._database.read_cached("by date", oldest_first)
+
+    def find_taken(self, since: date | None, until: date | None) -> np.ndarray:
+        """Return the indexed images that were taken from one day to another, ascending."""
+        limits = [str(since or date.min), f"{until or date.max} 24:00"]
+        return np.sort(self._select_indexed("taken BETWEEN ? AND ?", limits))
+
+    def find_added(self, since: date) -> np.ndarray:
+        """Return the indexed images that were added on some day or later, ascending."""
+        return np.sort(self._select_indexed("added >= ?", [str(since)]))
 
     def list_replaced(self) -> list[int]:
         """Return the images whose files have since been edited."""
@@ -163,17 +169,13 @@ class ImageTable:
         if cutoff != self._read_saved_cutoff():
             self._database.save_setting("sample_cutoff", cutoff)
 
-    def list_undated(self, numbers: Iterable[int]) -> list[int]:
-        """Return those of the images whose files have not been read for a date."""
-        return self._database.fetch_column(
-            f"SELECT number FROM images WHERE taken IS NULL AND number {IN_NUMBERS}",
-            [encode_numbers(numbers)],
-        )
+    def count_unread_dates(self) -> int:
+        """Return how many indexed images have files that have not been read for a date."""
+        return len(self._select_indexed("taken IS NULL"))
 
-    def count_without_date(self, numbers: Iterable[int]) -> int:
-        """Return how many of the images have been read for a date, and have none."""
-        sql = f"SELECT count(*) FROM images WHERE taken = '' AND number {IN_NUMBERS}"
-        return int(self._database.fetch_value(sql, [encode_numbers(numbers)]))
+    def list_without_date(self) -> np.ndarray:
+        """Return the indexed images that have been read for a date, and have none."""
+        return self._database.read_cached("no date", partial(self._select_indexed, "taken = ''"))
 
     def summarize_dates(self) -> DateSummary:
         """Return the range of the indexed images' dates."""
@@ -302,6 +304,10 @@ class ImageTable:
                 numbers = [encode_numbers(paths)]
                 self._database.execute(f"DELETE FROM thumbnails WHERE image {IN_NUMBERS}", numbers)
                 self._database.execute(f"DELETE FROM images WHERE number {IN_NUMBERS}", numbers)
+
+    def _select_indexed(self, condition: str, parameters: Sequence[str] = ()) -> np.ndarray:
+        sql = f"SELECT number FROM images WHERE state = 'member' AND {condition}"
+        return self._database.fetch_numbers(sql, parameters)
 
     def _take_over_marks(self, number: int, image_id: str, picture_key: str | None) -> None:
         """Give an image the marks that came for its id or its key in saved searches.

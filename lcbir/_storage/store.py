@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from filelock import FileLock, Timeout
 
+from lcbir._core.ascending import select_among
 from lcbir._core.errors import GoneError, LcbirError
 from lcbir._core.filters import Filter
 from lcbir._core.paths import DATABASE
@@ -109,12 +111,23 @@ class Store:
         return cls(Database.start(directory / DATABASE, first_rows))
 
     def read_generation(self) -> str:
-        """Return a token that changes whenever the indexed images or their descriptors do."""
+        """Return a token that changes with the indexed images, their files or their descriptors."""
         return str(self.database.read_setting("generation"))
 
     def find_images(self, where: Filter) -> np.ndarray:
-        """Return the numbers of the indexed images that pass a filter, ascending."""
-        return self.files.find_images(where) if where else self.images.list_indexed()
+        """Return the numbers of the indexed images that pass a filter, ascending and read-only."""
+
+        def read() -> np.ndarray:
+            passing = []
+            if where.folder or where.name:
+                passing.append(self.files.find_images(where.folder, where.name))
+            if where.needs_dates:
+                passing.append(self.images.find_taken(where.since, where.until))
+            if where.added_since:
+                passing.append(self.images.find_added(where.added_since))
+            return reduce(select_among, passing) if passing else self.images.list_indexed()
+
+        return self.database.read_cached(where, read) if where else self.images.list_indexed()
 
     def check_exists(self) -> None:
         """Raise if another program has deleted or renamed the collection."""

@@ -117,7 +117,7 @@ def remove_photos_on_a_narrow_screen(tab, folder, parent):
     tab.page.set_viewport_size(window | {"width": 390})
     (folder / "002.png").rename(parent / "002.png")
     tab.page.get_by_text("Remove photos", exact=True).click()
-    tab.button("Remove 1 missing photo").click()
+    tab.button("Look for missing photos").click()
     tab.button("Remove them").click()
     tab.expect_text("Removed 1 photo")
     tab.select("A folder, upload or zip", str(folder / "old"))

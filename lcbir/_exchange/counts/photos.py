@@ -1,7 +1,7 @@
 """How many objects of each class each photo holds, and the event that it belongs to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
@@ -51,7 +51,7 @@ def count_photos(
     records = [each for each in selection.records if each.photo.number not in replaced]
     needs_networks = any(record.needs_networks(with_outlines=False) for record in records)
     quick = needs_networks and not can_detect(store, inference, progress)
-    starts = _find_event_starts(store, gap)
+    starts = _find_event_starts(store, {_get_folder(each.photo) for each in records}, gap)
     records.sort(
         key=lambda each: (
             _get_folder(each.photo),
@@ -163,16 +163,16 @@ def _count_classes(record: ExportRecord, nested: NestedPairs, quick: bool) -> di
     }
 
 
-def _find_event_starts(store: Store, gap: timedelta) -> dict[tuple[str, datetime], datetime]:
-    """Map each folder and time of any photo, whatever it shows, to the start of its event."""
-    times = defaultdict(set)
-    for label, taken in store.files.list_dates():
-        times[label.rpartition("/")[0]].add(taken)
+def _find_event_starts(
+    store: Store, folders: Iterable[str], gap: timedelta
+) -> dict[tuple[str, datetime], datetime]:
+    """Map the folder and time of any photo in them, whatever it shows, to its event's start."""
     starts = {}
-    for folder, folder_times in times.items():
-        start = previous = min(folder_times)
-        for time in sorted(folder_times):
-            start = time if time - previous > gap else start
+    for folder in folders:
+        start = previous = None
+        for time in sorted(store.files.list_dates(folder)):
+            if not (start and previous) or time - previous > gap:
+                start = time
             starts[folder, time], previous = start, time
     return starts
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from lcbir._core.ascending import select_among
 from lcbir._core.errors import LcbirError, check_choice
 from lcbir._core.filters import NO_FILTER, ORDERS, Filter
 from lcbir._core.paths import display_path
@@ -161,9 +162,8 @@ def note_undated(store: Store, where: Filter) -> list[str]:
     """Return a sentence on the photos that a filter leaves out for having no date, if any."""
     if not where.needs_dates:
         return []
-    count = store.images.count_without_date(
-        store.find_images(replace(where, since=None, until=None))
-    )
+    at_any_date = store.find_images(replace(where, since=None, until=None))
+    count = len(select_among(store.images.list_without_date(), at_any_date))
     return [f"The dates leave out {pluralize(count, 'photo')} with no date."] if count else []
 
 

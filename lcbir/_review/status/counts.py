@@ -4,6 +4,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from lcbir._core.ascending import Numbers, leave_out, select_among
 from lcbir._core.clip_marks import group_marks
 from lcbir._core.timeline import Timeline
 from lcbir._review.audit import AuditCounts, count_audit
@@ -92,11 +93,11 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
     timeline = store.clips.read_timeline()
     groups = [group.images for group in group_marks(timeline, saved_marks)]
     passing = shown.view.list_passing()
-    unmarked = _leave_out(passing, list(marks))
+    unmarked = leave_out(list(marks), passing)
 
     audit, hidden_to_go, shows_sample = None, 0, False
     if sample := search.audits.find(shown.view.context.where):
-        in_scope = unmarked if sample.scope else _leave_out(images, list(marks))
+        in_scope = unmarked if sample.scope else leave_out(list(marks), images)
         # A relevant span is sure to have one such frame, and no more.
         unsure = {frame for _, *others in groups for frame in others if marks[frame]} - {
             *sample.images
@@ -104,7 +105,7 @@ def count_review(search: AppSearch, shown: ShownPage) -> ReviewCounts:
         audit = count_audit(sample, in_scope, {n: marks[n] for n in marks if n not in unsure})
         hidden_to_go = audit.to_go - _count_common(unmarked, sample.images)
         shows_sample = shown.screen.view == "audit" and np.array_equal(
-            np.intersect1d(passing, sample.images), np.intersect1d(passing, shown.view.listed)
+            select_among(sample.images, passing), select_among(shown.view.listed, passing)
         )
     return ReviewCounts(
         passing=len(passing),
@@ -130,9 +131,10 @@ def _count_matches(
         return None
     context = shown.view.context
     assert context.ranking
-    added = len(unmarked) - _count_common(unmarked, context.images)
-    marked_then = np.intersect1d(list(context.ranking.query.marks), context.images)
-    known = unmarked[np.isin(unmarked, matches.images)]
+    is_unchanged = shown.view.list_passing() is context.images
+    added = 0 if is_unchanged else len(unmarked) - _count_common(unmarked, context.images)
+    marked_then = select_among(list(context.ranking.query.marks), context.images)
+    known = select_among(matches.images, unmarked)
     return MatchCounts(
         count=len(timeline.group(known.tolist())) + (matches.estimated_others or 0),
         is_exact=matches.estimated_others is None,
@@ -141,9 +143,5 @@ def _count_matches(
     )
 
 
-def _leave_out(images: np.ndarray, others: list[int]) -> np.ndarray:
-    return np.asarray(images[~np.isin(images, np.array(others, int))])
-
-
-def _count_common(images: np.ndarray, others: np.ndarray | list[int]) -> int:
-    return int(np.isin(images, np.asarray(others, int)).sum())
+def _count_common(images: np.ndarray, others: Numbers) -> int:
+    return len(select_among(others, images))

@@ -87,7 +87,7 @@ class ReviewHistory:
 
     def save_audit_sample(self, population: np.ndarray, images: Sequence[int], scope: str) -> None:
         """Save a sample in place of the last one of its scope. See `AuditSample`."""
-        runs = np.setxor1d(population, population + 1).tolist()
+        runs = np.setxor1d(population, population + 1, assume_unique=True).tolist()
         self._database.execute(
             "INSERT OR REPLACE INTO audit_samples VALUES (?, ?, ?, ?, ?)",
             [self._search, scope, json.dumps(images), len(population), json.dumps(runs)],

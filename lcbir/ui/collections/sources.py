@@ -87,9 +87,13 @@ def offer_removal(collection: AppCollection) -> None:
         folder = st.selectbox("A folder, upload or zip", collection.list_folders(), None)
         if st.button("Remove its photos", disabled=not folder) and folder:
             _confirm_removing_folder(collection, folder)
-    missing_count = len(collection.missing())
-    if st.button(f"Remove {pluralize(missing_count, 'missing photo')}", disabled=not missing_count):
-        _confirm_removing_missing(collection, missing_count)
+    if st.button("Look for missing photos", help="Checks that each photo's file is still there."):
+        with st.spinner("Checking the files"):
+            missing_count = len(collection.missing())
+        if missing_count:
+            _confirm_removing_missing(collection, missing_count)
+        else:
+            st.success("No photo is missing.")
 
 
 def show_skipped_files(collection: AppCollection) -> None:

@@ -66,12 +66,12 @@ def test_dates_and_fingerprints_are_stored_before_the_first_ranking(unpack):
     collection = Collection.open(unpack("format-1"))
     store = collection._backend.store
     indexed = store.images.list_indexed()
-    assert len(store.images.list_undated(indexed)) == len(indexed)
+    assert store.images.count_unread_dates() == len(indexed)
     unstored = store.fingerprints.read(indexed)
     assert count_rows(collection, "fingerprints") == 0
 
     collection.search("discs").rank()
-    assert store.images.list_undated(indexed) == []
+    assert store.images.count_unread_dates() == 0
     assert count_rows(collection, "missing_fingerprints") == 0
     assert count_rows(collection, "fingerprints") == count_rows(collection, "images")
     reopened = Collection.open(collection.directory)._backend.store

@@ -20,7 +20,7 @@ from lcbir._storage.ignored_files import SkipKind
 from tests.helpers import DISC, described, marked_photos, painting, photos, read_settings
 
 DAY = date(2024, 5, 20)
-FULL_NAMES = [f"format-{number}-full" for number in range(5, 10)]
+FULL_NAMES = [f"format-{number}-full" for number in range(5, 11)]
 FULL_FIXTURES = pytest.mark.parametrize("name", FULL_NAMES)
 # Kills itself after so many of SQLite's steps of the migration.
 KILLED = """

@@ -89,8 +89,8 @@ def test_a_folder_and_the_missing_photos_are_removed(open_tab, tmp_path):
     (folder / "002.png").unlink()
     tab = open_tab("collections")
     tab.set("toggle", "Remove photos", True)
-    tab.click("Remove 1 missing photo")
-    tab.click("Remove 1 missing photo", "Remove them")
+    tab.click("Look for missing photos")
+    tab.click("Look for missing photos", "Remove them")
     assert "Removed 1 photo" in tab.text
     tab.set("selectbox", "A folder, upload or zip", str(folder / "old"))
     tab.click("Remove its photos")
