@@ -11,10 +11,13 @@ from playwright.sync_api import Locator, Page
 
 from benchmarks.rounds import make_marked_search
 from benchmarks.synthetic import BenchmarkData, Figures
+from segmentation.models import DETECTOR, SAM, Inference
 from tests.browser.server import Server, launch_chromium
 
 # The size of the collection that is reviewed.
 N_PHOTOS = 1000
+# With this threshold every tile is a match, so objects are being found during every click.
+LOW_THRESHOLD = -1.0
 # Each time is the median of this many clicks.
 N_CLICKS = 15
 # The page comes to rest for this long before each click.
@@ -35,6 +38,13 @@ TIME_CLICK = """async (button, condition) => {
   await new Promise((resolve) => setTimeout(resolve));
   return performance.now() - started;
 }"""
+
+# Intercepting the requests with Playwright would turn the browser's cache off.
+NEVER_ASK_FOR_OBJECTS = """
+  const send = fetch;
+  window.fetch = (url, options) =>
+    `${url}`.includes("_lcbir/objects") ? new Promise(() => {}) : send(url, options);
+"""
 
 # The conditions. Each is given the button's root before the click, and returns an `isDone`.
 COUNT_HAS_CHANGED = """root => {
@@ -62,15 +72,18 @@ class ClickTimes(NamedTuple):
 
 def measure(data: BenchmarkData) -> Figures:
     """Yield the time of the one button, and those of the app's clicks as multiples of it."""
-    make_marked_search(data.index_real("thousand", data.photos[:N_PHOTOS]), seed=0)
+    search = make_marked_search(data.index_real("thousand", data.photos[:N_PHOTOS]), seed=0)
+    search.threshold = LOW_THRESHOLD
+    Inference("cpu").download([DETECTOR, SAM])
     environment = os.environ | {"LCBIR_HOME": str(data.home)}
     with launch_chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 850})
         one_button = _time_one_button(page)
         with Server(env=environment, stdout=subprocess.DEVNULL) as server:
             page.goto(f"{server.url}/?collection=thousand")  # it opens the newest search
+            page.locator(".tile[data-objects]:not([data-objects='0'])").first.wait_for()
             times = _time_review(page)
-            page.route("**/_lcbir/objects*", lambda _: None)  # so the server outlines nothing
+            page.add_init_script(NEVER_ASK_FOR_OBJECTS)
             page.reload()
             without_objects = _time_review(page)
     yield "one_button_milliseconds", one_button

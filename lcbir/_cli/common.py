@@ -115,16 +115,17 @@ def draw_progress_bar() -> Iterator[Progress]:
         transient=True,
         disable=not console.is_terminal,
     )
-    tasks: dict[str, rich.TaskID] = {}
+    tasks: dict[tuple[str, int], rich.TaskID] = {}
     pace, next_line_at = Pace(), 0.0
 
     def show(stage: str, done: int, total: int) -> None:
         nonlocal next_line_at
         pace.record(stage, done, total)
-        if stage not in tasks:
+        task = stage, total if stage == DOWNLOADING else 0  # each model is announced
+        if task not in tasks:
             while tasks:
                 bars.remove_task(tasks.popitem()[1])
-            tasks[stage] = bars.add_task(stage, total=None)
+            tasks[task] = bars.add_task(stage, total=None)
             next_line_at = time.monotonic() + FIRST_LINE_SECONDS
             if stage == DOWNLOADING:
                 console.print(f"Downloading {total:,} MB of a model, once.", highlight=False)
@@ -133,7 +134,7 @@ def draw_progress_bar() -> Iterator[Progress]:
         elif bars.disable and done and time.monotonic() >= next_line_at:
             next_line_at = time.monotonic() + LINE_SECONDS
             say(stage + pace.describe())
-        bars.update(tasks[stage], completed=done, total=total or None)
+        bars.update(tasks[task], completed=done, total=total or None)
 
     # Work that is told to end cleans up, as it does after Ctrl-C.
     earlier_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from lcbir._core.types import Object
-from segmentation.outlines import box_to_cells
+from segmentation.outlines import box_to_cells, remove_small_pieces
 
 # Heat crosses a border e times as freely for each step of this size in the two regions' cosine.
 SIMILARITY_STEP = 0.4
@@ -24,6 +24,8 @@ class RegionMap:
 
     def __init__(self, labels: np.ndarray) -> None:
         self.labels = labels
+        # The regions that were last masked, and their mask with a bit for each pixel.
+        self._last_mask = b"", np.empty(0, np.uint8)
 
     @cached_property
     def centrality(self) -> np.ndarray:
@@ -57,6 +59,17 @@ class RegionMap:
         """
         flow = self.borders * np.exp(bag @ bag.T / SIMILARITY_STEP) + 1e-9
         return np.asarray(scores + flow @ scores / flow.sum(axis=1))
+
+    def mask_regions(self, is_chosen: np.ndarray) -> np.ndarray:
+        """Return the pixels of some regions, without stray pieces.
+
+        The last mask is cached, as the next round mostly highlights the same regions.
+        """
+        chosen, bits = self._last_mask
+        if chosen != is_chosen.tobytes():
+            bits = np.packbits(remove_small_pieces(is_chosen.take(self.labels)))
+            self._last_mask = is_chosen.tobytes(), bits
+        return np.unpackbits(bits, count=self.labels.size).reshape(self.labels.shape).view(bool)
 
     def weigh_regions(self, marked_object: Object) -> np.ndarray:
         """Return weights that sum to 1, for how well each region stands for an object.

@@ -10,7 +10,7 @@ from lcbir._index.index import ImageNumbers
 from lcbir._ranking.methods import LinearModel
 from lcbir._ranking.training_set import TrainingSet
 from segmentation.extractors import REGIONS_PER_IMAGE
-from segmentation.outlines import remove_small_pieces, split_into_pieces
+from segmentation.outlines import split_into_pieces
 
 # A region is highlighted if it has at least this share of the hottest region's heat.
 HIGHLIGHT_SHARE = 0.8
@@ -75,13 +75,11 @@ class Highlights:
 
     def compute_mask(self, number: int) -> np.ndarray:
         """Return the highlight: a 2-D boolean array of where the hottest regions are."""
-        return self._mask_hottest(
-            self._index.read_region_map(number).labels, self.compute_heat(number)
-        )
+        return self._mask_hottest(number, self.compute_heat(number))
 
     def find_pieces(self, number: int) -> dict[Box, np.ndarray]:
         """Map the box of each connected piece of the highlight to its mask, the hottest first."""
-        return self._split(self._index.read_region_map(number).labels, self.compute_heat(number))
+        return self._split(number, self.compute_heat(number))
 
     def compute_heatmap(self, number: int) -> tuple[np.ndarray, dict[Box, np.ndarray]]:
         """Return each pixel's heat, the hottest being 1, and the pieces as `find_pieces` does.
@@ -91,7 +89,7 @@ class Highlights:
         labels = self._index.read_region_map(number).labels
         heat = self._compute_learned_heat(number)
         scaled = 1 + (heat - heat.max()) / max(heat.max(), MIN_PEAK_HEAT)
-        return scaled[labels], self._split(labels, heat)
+        return scaled[labels], self._split(number, heat)
 
     def find_similar_regions(self, number: int) -> list[SimilarRegion]:
         """Return each relevant image's region that is most like this image's best, in order."""
@@ -123,17 +121,19 @@ class Highlights:
             return np.ones(len(bag))
         return self._index.read_region_map(number).spread_heat(bag, scores)
 
-    def _split(self, labels: np.ndarray, heat: np.ndarray) -> dict[Box, np.ndarray]:
-        pieces = split_into_pieces(self._mask_hottest(labels, heat))
+    def _split(self, number: int, heat: np.ndarray) -> dict[Box, np.ndarray]:
+        labels = self._index.read_region_map(number).labels
+        pieces = split_into_pieces(self._mask_hottest(number, heat))
         order = sorted(
             pieces, key=lambda box: (-heat[labels[pieces[box]]].max(), -pieces[box].sum())
         )
         return {box: pieces[box] for box in order}
 
-    def _mask_hottest(self, labels: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    def _mask_hottest(self, number: int, heat: np.ndarray) -> np.ndarray:
         text_spreads = self._text_anchors is not None and len(heat) <= REGIONS_PER_IMAGE
         share = TEXT_HIGHLIGHT_SHARE if text_spreads else HIGHLIGHT_SHARE
-        return remove_small_pieces((heat >= min(heat.max(), share * heat.max())).take(labels))
+        is_hot = heat >= min(heat.max(), share * heat.max())
+        return self._index.read_region_map(number).mask_regions(is_hot)
 
     def _get_bag(self, number: int) -> np.ndarray:
         return self._index.get_bags([number])[0]

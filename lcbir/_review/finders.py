@@ -7,6 +7,7 @@ from dataclasses import replace
 from lcbir._api.search_backend import SearchBackend
 from lcbir._core.types import Feedback, Settings
 from lcbir._objects.finder import ObjectFinder
+from lcbir._ranking.result import Ranking
 
 
 class LiveFinders:
@@ -17,27 +18,48 @@ class LiveFinders:
         self._lock = threading.Lock()
         self._state: object = None
         self._finders: dict[str, ObjectFinder] = {}
+        self._on_screen: Ranking | None = None
 
     def get(self, method: str | None = None) -> ObjectFinder | None:
         """Return the finder of a method, by default the saved one, or None if it cannot rank."""
         search = self._search
         with self._lock:
-            settings = search.read_settings()
-            features = search.collection.store.feature_versions.read_current()
-            feedback = search.saved.read_feedback()
-            state = make_revision(feedback, replace(settings, object_threshold=None)), features
-            if state != self._state:
-                self._state, self._finders = state, {}
+            settings = self._drop_outdated()
             method = method or settings.method
-            finders = self._finders
-            if method not in finders and search.can_rank():
-                finders[method] = search.collection.make_finder(search.rank(method))
-            finder = finders.get(method)
+            if method not in self._finders and search.can_rank():
+                self._finders[method] = search.collection.make_finder(search.rank(method))
+            finder = self._finders.get(method)
             return finder and finder.with_threshold(settings.object_threshold)
 
-    def forget(self) -> None:
-        """Have the next finder made anew, so that it takes in new photos."""
-        self._state = None
+    def rank_for_screen(self) -> Ranking:
+        """Return the ranking of a new screen, and start the finders again from it.
+
+        After a mark, a finder has often made that very ranking already, and then it serves.
+        """
+        search = self._search
+        with self._lock:
+            settings = self._drop_outdated()
+            finder = self._finders.get(settings.method)
+            if not (
+                finder
+                and finder.ranking is not self._on_screen
+                and finder.ranking.query.settings == settings
+                and finder.ranking.images is search.collection.store.images.list_indexed()
+            ):
+                finder = search.collection.make_finder(search.rank())
+            self._finders, self._on_screen = {settings.method: finder}, finder.ranking
+            return finder.ranking
+
+    def _drop_outdated(self) -> Settings:
+        """Forget the finders if the search or the features have changed. Return the settings."""
+        search = self._search
+        settings = search.read_settings()
+        features = search.collection.store.feature_versions.read_current()
+        feedback = search.saved.read_feedback()
+        state = make_revision(feedback, replace(settings, object_threshold=None)), features
+        if state != self._state:
+            self._state, self._finders = state, {}
+        return settings
 
 
 def make_revision(feedback: Mapping[int, Feedback], settings: Settings) -> str:

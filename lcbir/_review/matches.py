@@ -9,6 +9,7 @@ from lcbir._core.ascending import select_among
 from lcbir._core.timeline import Timeline
 from lcbir._ranking.result import Ranking
 from lcbir._review.paging import Paginator
+from lcbir._review.tiles import Bursts
 
 # With more unmarked images than this, the matches are estimated from an evenly spaced sample.
 MAX_COUNTED_IMAGES = 4_000
@@ -59,10 +60,11 @@ def take_sample(images: np.ndarray) -> np.ndarray:
     return images[:: math.ceil(len(images) / MAX_COUNTED_IMAGES) or 1]
 
 
-def count_tiles_above(matches: RankedMatches, paginator: Paginator, page: int) -> int | None:
-    """Return how many of a page's tiles lie above the threshold, or None if it is elsewhere."""
+def count_tiles_above(
+    matches: RankedMatches, paginator: Paginator, page: int, bursts: Bursts
+) -> int | None:
+    """Return how many of a page's `bursts` lie above the threshold, or None if it is elsewhere."""
     earlier, so_far = (sum(map(len, paginator.list_tiles(count))) for count in (page, page + 1))
     if matches.estimated_others is not None or not earlier <= len(matches.images) <= so_far:
         return None
-    on_top = [burst[0].number for burst in paginator.lay_out(page)]
-    return int(np.isin(on_top, matches.images).sum())
+    return int(np.isin([burst[0].number for burst in bursts], matches.images).sum())

@@ -110,7 +110,6 @@ class ReviewState:
             self.view = view or self.view
             self._page, self._visit = 0, PageVisit()
             self._ranking = self._grid_view = self._screen = None
-            self.finders.forget()
             self._other_finders = {}
 
     def change_settings(self, **changes: Any) -> None:
@@ -316,7 +315,7 @@ class ReviewState:
         """Return the ranking, which is made now if there is none and the search can rank."""
         if self._ranking is None and self.search.backend.can_rank():
             self._ranked_photo_count = len(self.collection)
-            self._ranking = self.search.backend.rank()
+            self._ranking = self.finders.rank_for_screen()
             self.settings = self._ranking.query.settings
         return self._ranking
 

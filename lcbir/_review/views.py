@@ -123,7 +123,7 @@ class ResultsView(GridView):
             sections=[GridSection(tiles=make_scored_tiles(bursts, ranking))],
             page_count=paginator.page_count,
             threshold=ThresholdBar(
-                tiles_above=count_tiles_above(matches, paginator, page),
+                tiles_above=count_tiles_above(matches, paginator, page, bursts),
                 user_score=None if is_automatic else ranking.threshold + SCORE_MARGIN,
             ),
             notices=list_notices(self._store, ranking, self.context.where),

@@ -114,7 +114,7 @@ class FileTable:
                 f"SELECT image FROM files WHERE folder = ? AND {side} LIMIT ?", [*file, count]
             )
             for file in files
-            for side in ("name < ? ORDER BY name DESC", "name >= ? ORDER BY name")
+            for side in ("name < ? ORDER BY name DESC", "name > ? ORDER BY name")
         ]
         return np.unique(np.concatenate([np.empty(0, int), *found]))
 

@@ -1,7 +1,7 @@
 """Fingerprints: a few pixels of each image, by which the frames of a burst are found."""
 
 from collections.abc import Callable
-from itertools import islice
+from itertools import islice, repeat
 
 import numpy as np
 from PIL import Image
@@ -39,13 +39,14 @@ class FingerprintTable:
     def read(self, numbers: np.ndarray) -> np.ndarray:
         """Return a row for each image. One that is not stored is computed, and stays unstored."""
         wanted = numbers.tolist()
-        cached = list(map(self._cache.get, wanted))
-        loaded = self._load([n for n, row in zip(wanted, cached, strict=True) if row is None])
-        if len(self._cache) + len(loaded) > CACHED_FINGERPRINTS:
-            self._cache = {}
-        self._cache.update(islice(loaded.items(), CACHED_FINGERPRINTS))
-        rows = b"".join(row or loaded[n] for n, row in zip(wanted, cached, strict=True))
-        return np.frombuffer(rows, np.int8).reshape(-1, LENGTH)
+        rows = list(map(self._cache.get, wanted, repeat(b"")))
+        if not all(rows):
+            loaded = self._load([n for n, row in zip(wanted, rows, strict=True) if not row])
+            rows = list(map(loaded.get, wanted, rows))
+            if len(self._cache) + len(loaded) > CACHED_FINGERPRINTS:
+                self._cache = {}
+            self._cache.update(islice(loaded.items(), CACHED_FINGERPRINTS))
+        return np.frombuffer(b"".join(rows), np.int8).reshape(-1, LENGTH)
 
     def write(self, number: int, fingerprint: bytes) -> None:
         """Store an image's fingerprint in place of any other, if the image is still there."""

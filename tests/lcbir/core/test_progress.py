@@ -26,11 +26,13 @@ def test_the_time_left_leaves_out_the_start_up_and_earlier_stages(clock):
 
 def test_output_to_a_file_has_a_downloads_size_and_the_time_left_twice_a_minute(clock, capsys):
     with draw_progress_bar() as progress:
-        progress(DOWNLOADING, 0, 1501)
+        for done, total in ((0, 1501), (1501, 1501), (0, 88)):
+            progress(DOWNLOADING, done, total)
         for clock[0] in range(60):
             progress("Indexing", clock[0], 100)
     assert capsys.readouterr().err.splitlines() == [
         "Downloading 1,501 MB of a model, once.",
+        "Downloading 88 MB of a model, once.",
         "Indexing...",
         "Indexing: 5 of 100, about 2 min left",
         "Indexing: 35 of 100, about 65 s left",

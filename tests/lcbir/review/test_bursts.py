@@ -5,10 +5,11 @@ import pytest
 from PIL import Image
 
 from lcbir import Collection
+from lcbir._review import paging
 from lcbir._review.actions import MoveThreshold, ShowView
 from lcbir._review.paging import paginate_overview, paginate_ranking
 from tests.camera_trap import windy_frame
-from tests.helpers import discs, exported_rows, sample
+from tests.helpers import discs, exported_rows, photos, sample
 from tests.lcbir.review.helpers import act, count, list_tiles, open_review, show
 
 
@@ -38,6 +39,21 @@ def test_the_empty_frames_are_one_tile_and_the_animal_another(trap, trap_folder)
         assert [len(tile) for tile in tiles if len(tile) > 1] == [199]
         assert len({name for tile in tiles for name in tile}) == sum(map(len, tiles)) == photo_count
     assert len(search.rank(limit=None)) == 226
+
+
+def test_a_large_collection_looks_for_a_burst_among_the_neighbouring_files(trap, monkeypatch):
+    monkeypatch.setattr(paging, "MAX_COMPARED_IMAGES", 100)
+    monkeypatch.setattr(paging, "NEIGHBOURING_FILES", 3)
+    backend = trap._backend
+    images = backend.store.images.list_indexed()
+    middle = next(each.number for each in photos(trap) if each.title.endswith("empty-100.jpg"))
+    paginator = paging.Paginator(backend.store, 1, images, lambda _: np.array([middle]))
+    (tile,) = paginator.lay_out(0)
+    assert sorted(photo.title[-7:-4] for photo in tile) == [f"{n:03}" for n in range(97, 104)]
+
+    tiles = list_bursts(browse(trap))
+    assert ["animal.jpg"] in tiles
+    assert len({name for tile in tiles for name in tile}) == sum(map(len, tiles)) == 230
 
 
 def test_a_burst_crosses_the_threshold_whole_and_takes_no_other_tile_along(trap, trap_folder):

@@ -1,5 +1,7 @@
 """Pages of results, and the count of matches that goes with them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,13 +9,21 @@ from PIL import Image
 from lcbir._core.timeline import Timeline
 from lcbir._index import builder
 from lcbir._index.duplicates.bursts import propose_burst_frames
-from lcbir._ranking import retrieval
+from lcbir._ranking import result, retrieval
 from lcbir._ranking.scoring import Scorer
-from lcbir._review import matches, paging, views
-from lcbir._review.actions import ShowView, Shuffle, TurnPage
+from lcbir._review import date_order, matches, paging, views
+from lcbir._review.actions import MoveThreshold, ShowView, Shuffle, TurnPage
 from lcbir._review.paging import paginate_ranking
-from tests.helpers import discs, photos
-from tests.lcbir.review.helpers import act, count, list_names, list_tiles, open_review, show
+from tests.helpers import discs, execute, painting, photos, windmills
+from tests.lcbir.review.helpers import (
+    act,
+    count,
+    list_names,
+    list_tiles,
+    open_review,
+    send_marks,
+    show,
+)
 
 
 @pytest.fixture
@@ -111,3 +121,80 @@ def test_browsing_shows_each_photo_once_and_can_be_shuffled(paintings):
     shuffled = act(review, Shuffle())
     assert (shuffled.view, shuffled.page) == ("browse", 0)
     assert list_names(shuffled) != pages[0]
+
+
+@pytest.mark.usefixtures("small_pages")
+@pytest.mark.parametrize("max_sorted", [0, 100])
+def test_many_matches_and_few_come_in_the_same_order_of_date(
+    paintings, painted, monkeypatch, max_sorted
+):
+    monkeypatch.setattr(date_order, "MAX_SORTED_MATCHES", max_sorted)
+    monkeypatch.setattr(date_order, "STEP_IMAGES", 4)
+    execute(
+        paintings.directory / "collection.db",
+        "UPDATE images SET taken = iif(number % 5, "
+        "datetime('2024-01-01', (number * 7 % 31) || ' days'), '')",
+    )
+    search = discs(paintings, painted)
+    search.threshold = search.rank(limit=18)[-1].score - 1e-6
+    hits = search.rank(limit=None)
+    expected = sorted(hits[:18], key=lambda hit: str(hit.taken or "undated")) + hits[18:]
+    assert expected != hits
+
+    review = open_review(paintings)
+    review.change_order("date")
+    names = [name for page in range(6) for name in list_names(act(review, TurnPage(page=page)))]
+    assert names == [hit.path.name for hit in expected]
+
+
+def test_the_first_of_many_matches_by_date_are_found_without_scoring_the_rest(
+    paintings, painted, monkeypatch
+):
+    monkeypatch.setattr(date_order, "MAX_SORTED_MATCHES", 0)
+    monkeypatch.setattr(date_order, "STEP_IMAGES", 4)
+    monkeypatch.setattr(matches, "MAX_COUNTED_IMAGES", 1)
+    execute(paintings.directory / "collection.db", "UPDATE images SET taken = '2024-01-01'")
+    ranking = discs(paintings, painted)._backend.rank().with_threshold(-9)
+    is_scored = ranking.parts[0].scorer._is_cached
+    is_scored[:] = False
+    by_date = date_order.MatchesByDate(paintings._backend.store, ranking, ranking.images)
+    assert len(by_date.find_first(6)) == is_scored.sum() == 8
+
+
+def test_a_shortlist_grows_until_it_has_every_match(samples, monkeypatch):
+    monkeypatch.setattr(builder, "EXACT_IMAGES", 10)
+    monkeypatch.setattr(retrieval, "REGIONS_PER_IMAGE", 10)
+    monkeypatch.setattr(retrieval, "MIN_LIMIT", 1)
+    monkeypatch.setattr(result, "MIN_MATCH_DEPTH", 1)
+    ranking = windmills(samples)._backend.rank()
+    exact = ranking.find_best(ranking.unmarked, None)
+    assert len(ranking.scorer.retrieve(ranking.unmarked, 1).best) < 20
+    for n_matches in (0, 2, 20, len(exact.numbers)):
+        threshold = exact.scores[n_matches - 1] if n_matches else 9
+        found = replace(ranking, threshold=threshold).retrieve_matches(ranking.unmarked)
+        assert found.tolist() == exact.numbers[:n_matches].tolist()
+
+
+def test_a_rerank_takes_the_ranking_that_a_finder_has_just_made(paintings, review, tmp_path):
+    def mark_and_find():
+        send_marks(review, {list_tiles(show(review))[-1].id: False})
+        return review.finders.get().ranking.id
+
+    def rerank():
+        return act(review, ShowView(view="results")).ranking
+
+    made = mark_and_find()
+    assert rerank() == made == review.finders.get().ranking.id
+    assert rerank() != made  # with no change in between, a better index may be ready
+
+    made = mark_and_find()
+    act(review, MoveThreshold(score=0.01))
+    assert rerank() != made
+    made = mark_and_find()
+    send_marks(review, {list_tiles(show(review))[0].id: True})
+    assert rerank() != made
+    made = mark_and_find()
+    painting(99).save(tmp_path / "new.png")
+    paintings.add(tmp_path / "new.png")
+    assert rerank() != made
+    assert "new.png" in list_names(show(review))

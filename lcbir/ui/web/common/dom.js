@@ -14,13 +14,17 @@ export function element(tag, attributes = {}, ...children) {
     if (name.startsWith("on")) node[name] = value;
     else if (value !== false && value != null) node.setAttribute(name, value);
   }
-  setChildren(node, ...children);
+  node.append(...children.flat().filter(Boolean));
   return node;
 }
 
 /** Replaces a node's children. Lists are flattened, and falsy children are left out. */
 export function setChildren(node, ...children) {
-  node.replaceChildren(...children.flat().filter(Boolean));
+  const wanted = children.flat().filter(Boolean);
+  const present = node.childNodes;
+  // Putting the same nodes back would have the browser style and paint them all again.
+  if (wanted.length !== present.length || wanted.some((child, i) => child !== present[i]))
+    node.replaceChildren(...wanted);
 }
 
 /** Returns a new button. */

@@ -32,7 +32,7 @@ export async function preloadThumbnails(collection, photos) {
   for (const photo of photos) new Image().src = getImageUrl(collection, photo);
 }
 
-/** Returns an element with a photo's thumbnail, and its `outline` if it has one. */
+/** Returns an element with a photo's thumbnail, on which `showOutlines` can draw. */
 export function drawPhoto(collection, photo, { isLazy = false } = {}) {
   const image = element("img", {
     src: getImageUrl(collection, photo),
@@ -48,9 +48,7 @@ export function drawPhoto(collection, photo, { isLazy = false } = {}) {
     photo.doubted && drawBox(photo.doubted, "doubted"),
   );
   const style = `--ratio: ${photo.size[0] / photo.size[1]}`;
-  const node = element("div", { class: "photo", style }, image, overlay);
-  showOutlines(node, listHighlights(photo));
-  return node;
+  return element("div", { class: "photo", style }, image, overlay);
 }
 
 /** Returns an SVG rectangle for a box. */

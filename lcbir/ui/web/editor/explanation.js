@@ -2,7 +2,7 @@
 
 import { element } from "../common/dom.js";
 import { clamp } from "../common/geometry.js";
-import { drawPhoto } from "../common/photo.js";
+import { drawPhoto, listHighlights, showOutlines } from "../common/photo.js";
 import { formatScore } from "../common/text.js";
 
 // The heat map's colours for a region that scores 0, and for one that scores 1.
@@ -21,13 +21,16 @@ export function drawRegions(regions) {
 /** Returns the parts of relevant photos that the best region is most like, under a heading. */
 export function drawSimilarParts(collection, parts) {
   if (!parts.length) return [];
-  const drawPart = (part) =>
-    element(
+  const drawPart = (part) => {
+    const photo = drawPhoto(collection, part);
+    showOutlines(photo, listHighlights(part));
+    return element(
       "figure",
       { title: part.label },
-      element("div", { class: "frame" }, drawPhoto(collection, part)),
+      element("div", { class: "frame" }, photo),
       element("figcaption", {}, `${Math.round(100 * part.similarity)}% similar`),
     );
+  };
   return [
     element("h4", {}, "Most like these parts of your marks"),
     element("div", { class: "similar-parts" }, parts.map(drawPart)),

@@ -29,7 +29,7 @@ export class Viewport {
     // At 1, the photo just fits the frame.
     this.zoom = 1;
     this.pictureSize = "small";
-    this.photoNode = drawPhoto(collection, { ...photo, outline: null });
+    this.photoNode = drawPhoto(collection, photo);
     this.loadPicture("large");
     this.node = element(
       "div",

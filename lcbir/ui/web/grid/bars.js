@@ -23,6 +23,7 @@ export class Bars {
     this.counts = element("span", { class: "counts" });
     this.strip = element("div", { class: "strip", "aria-label": "Marked photos" });
     this.stripNodes = new Map();
+    this.moreButton = button("", () => grid.showView("marked"), { title: "See all the marks" });
     this.hint = element("p", { role: "status" });
     this.statusLine = this.drawStatusLine();
     this.header = element("div", { class: "top" }, this.drawToolbar(), this.statusLine);
@@ -106,6 +107,7 @@ export class Bars {
     this.progress.paint();
     this.paintHint();
     this.paintStrip();
+    keepHeight(this.statusLine);
   }
 
   paintHint() {
@@ -125,7 +127,6 @@ export class Bars {
       const summary = element("b", {}, grid.status.summary);
       setChildren(this.hint, summary, " ", grid.message || `${advice} ${aboutObjects}`);
     }
-    keepHeight(this.statusLine);
   }
 
   paintStrip() {
@@ -141,13 +142,11 @@ export class Bars {
     // If they do not all fit, the last slot holds the button for the rest.
     const shown = marks.length > slots ? marks.slice(0, Math.max(0, slots - 1)) : marks;
     const hiddenCount = marks.length - shown.length;
-    const moreButton =
-      hiddenCount > 0 &&
-      button(`+${hiddenCount}`, () => this.grid.showView("marked"), { title: "See all the marks" });
+    this.moreButton.textContent = `+${hiddenCount}`;
     setChildren(
       this.strip,
       shown.map((mark) => this.drawStripPhoto(mark)),
-      moreButton,
+      hiddenCount > 0 && this.moreButton,
     );
   }
 

@@ -146,6 +146,8 @@ class Grid {
   /** Builds the tiles and the bars anew. */
   layOut() {
     const { screen } = this;
+    // Asking this once the tiles have changed would have the browser lay them out an extra time.
+    const isScrolledPast = this.node.getBoundingClientRect().top < 0;
     this.proposals.setScreen(screen);
     const cursorId = this.layout?.cursor?.tile.id;
     this.layout = new TileLayout(this);
@@ -157,11 +159,12 @@ class Grid {
     const auditPanel = screen.view === "audit" && this.bars.progress.auditPanel;
     setChildren(this.body, this.bars.header, auditPanel, this.layout.node, this.bars.footer);
     this.node.dataset.screen = screen.id;
-    if (this.node.getBoundingClientRect().top < 0 && !this.keepsPosition)
-      this.node.scrollIntoView();
+    if (isScrolledPast && !this.keepsPosition) this.node.scrollIntoView();
     this.keepsPosition = false;
     this.continueLargeView();
-    this.marks.sync();
+    // Marks that are known can wait to be checked until the thumbnails have come.
+    if (this.marks.revision === null) this.marks.sync();
+    else setTimeout(() => this.marks.sync(), PAINTING_MILLISECONDS);
   }
 
   /** Opens the new page's first or last tile if the large view turned the page, or closes it. */
