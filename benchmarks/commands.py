@@ -20,6 +20,8 @@ from segmentation.models.runtime._download import WeightsFile
 
 # The most photos that each command indexes.
 N_PHOTOS = 240
+# A quick run finds the boxes of only this many, as their baseline is slow.
+QUICK_BOX_PHOTOS = 60
 # A network's weights, its class in `transformers`, its part to call, and its input's side.
 Network = tuple[WeightsFile, str, str, int]
 CONTENT = DINOV2.sources[0], "Dinov2Model", "forward", 224
@@ -50,19 +52,24 @@ print(time.perf_counter() - began)
 def measure(data: BenchmarkData) -> Figures:
     """Yield the rates with words and of candidate boxes, each also over those of `transformers`."""
     Inference("cpu").download([DETECTOR, DINOV2, SIGLIP, SIGLIP_TEXT])
-    photos = data.sample_photos(N_PHOTOS)
+    n_box_photos = QUICK_BOX_PHOTOS if data.is_quick else N_PHOTOS
     with tempfile.TemporaryDirectory() as scratch:
-        (folder := Path(scratch, "photos")).mkdir()
-        for position, photo in enumerate(photos):
-            shutil.copy(photo, folder / f"{position}.jpg")
-        index = [sys.executable, "-m", "lcbir", "index", f"{scratch}/c", "--device", "cpu"]
-        for name, arguments, networks in (
-            ("words", [str(folder), "--words"], [CONTENT, WORDS]),
-            ("boxes", ["--objects"], [BOXES, BOX_CONTENT]),
+        if has_baseline := importlib.util.find_spec("transformers"):
+            time_baseline(Path(scratch), [CONTENT, WORDS, BOXES])  # so that no download is timed
+        for name, flag, n_photos, networks in (
+            ("words", "--words", N_PHOTOS, [CONTENT, WORDS]),
+            ("boxes", "--objects", n_box_photos, [BOXES, BOX_CONTENT]),
         ):
-            seconds, _ = time_command([*index, *arguments])
+            photos = data.sample_photos(n_photos)
+            (folder := Path(scratch, name)).mkdir()
+            for position, photo in enumerate(photos):
+                shutil.copy(photo, folder / f"{position}.jpg")
+            index = [sys.executable, "-m", "lcbir", "index", f"{folder}-index", str(folder)]
+            if name == "boxes":  # they are found for photos that have their regions
+                time_command(index)
+            seconds, _ = time_command([*index, flag, "--device", "cpu"])
             yield f"{name}_command_photos_a_second", len(photos) / seconds
-            if importlib.util.find_spec("transformers"):
+            if has_baseline:
                 whole_seconds, loop_seconds = time_baseline(folder, networks)
                 yield f"{name}_command_vs_transformers", whole_seconds / seconds
                 yield f"{name}_command_vs_transformers_loop", loop_seconds / seconds
@@ -72,12 +79,10 @@ def measure(data: BenchmarkData) -> Figures:
 
 def time_baseline(folder: Path, networks: Sequence[Network]) -> tuple[float, float]:
     """Return the seconds of the whole `transformers` program, and those of its loop alone."""
-    program, arguments = [sys.executable, "-c", BASELINE_PROGRAM], []
+    command = [sys.executable, "-c", BASELINE_PROGRAM, str(folder)]
     for weights, kind, part, side in networks:
-        arguments += [weights.repository, weights.revision, kind, part, str(side)]
-    with tempfile.TemporaryDirectory() as empty:  # so that no download is timed
-        time_command([*program, empty, *arguments])
-    seconds, output = time_command([*program, str(folder), *arguments])
+        command += [weights.repository, weights.revision, kind, part, str(side)]
+    seconds, output = time_command(command)
     return seconds, float(output.split()[-1])
 
 

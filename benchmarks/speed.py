@@ -37,7 +37,7 @@ PARTS = {
     "counts": labels.measure_counts,
     "app": clicks.measure,
 }
-QUICK_PARTS = "commands", "disk", "video", "app"
+QUICK_PARTS = "commands", "disk", "app"
 
 
 def main() -> None:
@@ -53,17 +53,16 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=100_000, help="the largest collection's size")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--only", choices=PARTS, action="append")
-    choice.add_argument(
-        "--quick", dest="only", action="store_const", const=QUICK_PARTS, help="the headline ratios"
-    )
+    choice.add_argument("--quick", action="store_true", help="the headline ratios, in ten minutes")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
 
     figures: dict[str, object] = {}
     with tempfile.TemporaryDirectory() as scratch:
         work = (options.work or Path(scratch)).resolve()
-        data = BenchmarkData(sorted(options.photos.resolve().rglob("*.jpg")), work, options.images)
-        for part in options.only or PARTS:
+        photos = sorted(options.photos.resolve().rglob("*.jpg"))
+        data = BenchmarkData(photos, work, options.images, options.quick)
+        for part in QUICK_PARTS if options.quick else options.only or PARTS:
             for key, value in PARTS[part](data):
                 figures[key] = float(f"{value:.3g}") if isinstance(value, float) else value
                 print(

@@ -47,6 +47,7 @@ class BenchmarkData:
     photos: list[Path]
     home: Path
     images: int
+    is_quick: bool = False
 
     def index_real(self, name: str, photos: list[Path]) -> Collection:
         """Return a collection of some real photos."""

@@ -243,6 +243,10 @@ class Index:
                 if not segment.is_intact:
                     raise StaleError("The search index was damaged while in use: rank again.")
                 yield SegmentRows(segment, positions, rows[positions] - first_row)
+                # The system maps up to 2 MB round each row that is read, which soon adds up to
+                # gigabytes. A small collection is read whole in every round, and stays mapped.
+                if self.ivf_pq is not None:
+                    segment.release_pages()
             first_row += len(segment)
 
 

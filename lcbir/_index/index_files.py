@@ -7,6 +7,7 @@ update.
 
 import mmap
 import shutil
+import sys
 import uuid
 import zlib
 from collections.abc import Callable, Sequence
@@ -142,10 +143,21 @@ def is_array_intact(array: np.ndarray) -> bool:
 
     Reading a mapped file past its end kills the process.
     """
+    mapping = _find_mapping(array)
+    return mapping is None or mapping.size() == len(mapping)
+
+
+def release_pages(array: np.ndarray) -> None:
+    """Take a mapped array's pages out of this process. They stay in the system's file cache."""
+    if sys.platform != "win32" and (mapping := _find_mapping(array)) is not None:
+        mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def _find_mapping(array: np.ndarray) -> mmap.mmap | None:
     memory: object = array
     while isinstance(memory, np.ndarray):
         memory = memory.base
-    return not isinstance(memory, mmap.mmap) or memory.size() == len(memory)
+    return memory if isinstance(memory, mmap.mmap) else None
 
 
 def _is_large(file: StoredFile) -> bool:

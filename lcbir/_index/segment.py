@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from lcbir._index.index_files import IndexFiles, is_array_intact
+from lcbir._index.index_files import IndexFiles, is_array_intact, release_pages
 from lcbir._index.manifest import SegmentFiles
 from lcbir._index.projection import ApproximateScaler, Projection
 from lcbir._storage.descriptors import ImageVectors
@@ -83,6 +83,11 @@ class Segment:
     def is_intact(self) -> bool:
         """Whether the vectors are safe to read, which they are not if a file was truncated."""
         return is_array_intact(self.wholes) and is_array_intact(self.regions)
+
+    def release_pages(self) -> None:
+        """Give back the memory that reading the vectors has mapped."""
+        release_pages(self.wholes)
+        release_pages(self.regions)
 
     def get_bag(self, row: int) -> np.ndarray:
         """Return the regions of one image, as floats."""

@@ -126,8 +126,7 @@ export class AllClassObjects extends PhotoObjects {
 
   /** Returns the id of the class after an object's (1) or before it (-1) that lacks its box. */
   findNextClass(object, direction) {
-    const isFree = (search) =>
-      !this.saved.some((other) => isSameObject(other, { ...object, search }));
+    const isFree = (search) => !this.saved.some((other) => isSameObject(other, { ...object, search }));
     const ids = this.classes.map(({ id }) => id).filter((id) => id === object.search || isFree(id));
     return ids.at((ids.indexOf(object.search) + direction) % ids.length);
   }
@@ -136,8 +135,7 @@ export class AllClassObjects extends PhotoObjects {
     if (after) after.search ??= before?.search ?? this.newClass;
     if (before) this.replacements.push([before, after]);
     const staysPut = before && after && isSameObject(before, after);
-    if (!staysPut || before.outline !== after.outline)
-      await this.send({ remove: before, add: after });
+    if (!staysPut || before.outline !== after.outline) await this.send({ remove: before, add: after });
   }
 
   /** Sends a `ClassChange`, or null for none, and shows the objects that follow. */

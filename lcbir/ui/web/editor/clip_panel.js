@@ -86,7 +86,12 @@ export class ClipPanel {
       button("◀", () => this.step(-1), { "aria-label": "Previous frame", title: "Comma" }),
       button("▶", () => this.step(1), { "aria-label": "Next frame", title: "Full stop" }),
       this.timeNode,
-      element("div", { class: "bar" }, "Mark the", this.scopeButtons),
+      element(
+        "div",
+        { class: "bar" },
+        "Mark the",
+        this.scopeButtons,
+      ),
     );
     return element("div", { class: "clip-panel" }, timeline, controls);
   }

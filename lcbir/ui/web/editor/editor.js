@@ -222,12 +222,10 @@ export class Editor {
     this.lastEdit = this.objects.applyEdit(edit, target, fallback);
     this.onChange();
     const object = await this.lastEdit;
-    if (this.draft === draft)
-      this.draft = null; // unless another is being drawn by now
+    if (this.draft === draft) this.draft = null; // unless another is being drawn by now
     else if (target && this.draftOwner && isSameObject(this.draftOwner, target))
       this.draftOwner = object;
-    if (this.pickCount === pickCount)
-      this.select(object); // unless another has been picked
+    if (this.pickCount === pickCount) this.select(object); // unless another has been picked
     else this.onChange();
   }
 
