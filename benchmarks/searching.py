@@ -27,10 +27,16 @@ MILLION = 1_000_000
 # Opens a collection and ranks. Given words, it goes on to search by them and to show every screen,
 # so that its memory is that of a review.
 FRESH_PROGRAM = """
-import json, sys, time
+import json, sys, threading, time
 started = time.perf_counter()
 import faiss, psutil, mil, lcbir._api.collection
 imported = time.perf_counter()
+sizes = []
+def watch_memory():
+    while True:
+        sizes.append(psutil.Process().memory_info().rss / 1e9)
+        time.sleep(0.01)
+threading.Thread(target=watch_memory, daemon=True).start()
 collection = lcbir.Collection.open(sys.argv[1])
 search = collection.search("0")
 search.rank()
@@ -42,11 +48,9 @@ for search.words in sys.argv[2:]:
 if sys.argv[2:]:
     from benchmarks.screens import time_screens
     time_screens(collection)
-reviewing = psutil.Process().memory_info()
+reviewing = psutil.Process().memory_info().rss / 1e9, max(sizes)
 search.rank(limit=None)
-everything = psutil.Process().memory_info().rss
-sizes = reviewing.rss - getattr(reviewing, "shared", 0), reviewing.rss, everything
-print(json.dumps([ranked - started, ranked - imported, *(size / 1e9 for size in sizes)]))
+print(json.dumps([ranked - started, ranked - imported, *reviewing, max(sizes)]))
 """
 
 
@@ -55,9 +59,9 @@ class FreshProcessFigures(NamedTuple):
 
     seconds: float
     seconds_after_imports: float
-    gigabytes_without_mapped_files: float
-    gigabytes_reviewing: float
-    gigabytes_ranking_all: float
+    gigabytes_after_review: float
+    peak_gigabytes_reviewing: float
+    peak_gigabytes_ranking_all: float
 
 
 def measure(data: BenchmarkData) -> Figures:
@@ -98,9 +102,9 @@ def _measure_largest(data: BenchmarkData) -> Figures:
     yield from _compare_with_scan(rounds, scan_seconds, suffix)
     yield from _measure_screens(largest, suffix)
     fresh = _run_fresh_process(largest, *QUERIES)
-    yield f"resident_gigabytes{suffix}", fresh.gigabytes_reviewing
-    yield f"resident_gigabytes{suffix}_mapped_files_aside", fresh.gigabytes_without_mapped_files
-    yield f"resident_gigabytes{suffix}_ranking_all", fresh.gigabytes_ranking_all
+    yield f"resident_gigabytes{suffix}", fresh.gigabytes_after_review
+    yield f"peak_gigabytes{suffix}", fresh.peak_gigabytes_reviewing
+    yield f"peak_gigabytes{suffix}_ranking_all", fresh.peak_gigabytes_ranking_all
     yield f"disk_gigabytes{suffix}", count_stored_bytes(largest) / 1e9
 
 
@@ -120,10 +124,11 @@ def _compare_with_scan(
 
 def _measure_screens(collection: Collection, suffix: str) -> Figures:
     seconds = time_screens(collection)
-    results = seconds.pop("results")
+    results = float(np.median(seconds.pop("results")))
     yield f"results_screen_milliseconds{suffix}", 1000 * results
     for name, took in seconds.items():
-        yield f"{name}_vs_results{suffix}", took / results
+        yield f"{name}_vs_results{suffix}", float(np.median(took)) / results
+        yield f"{name}_vs_results{suffix}_first", took[0] / results
 
 
 def _measure_opening(data: BenchmarkData, large: Collection) -> Figures:
@@ -138,7 +143,7 @@ def _measure_opening(data: BenchmarkData, large: Collection) -> Figures:
     big = run_three_times(large)
     yield "open_vs_samples", big.seconds / small.seconds
     yield "open_vs_samples_imports_aside", big.seconds_after_imports / small.seconds_after_imports
-    yield "resident_gigabytes", big.gigabytes_ranking_all
+    yield "peak_gigabytes_ranking_all", big.peak_gigabytes_ranking_all
     yield "kilobytes_an_image", count_stored_bytes(large) / len(large) / 1000
 
 

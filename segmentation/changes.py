@@ -56,6 +56,8 @@ CLOCK_MARGIN = 0.12
 
 # A picture repeats another if no spot differs by this much, once its light is matched.
 MAX_REPEAT_GREY_LEVELS = 12
+# In a dark or hazy picture that is a lot, so the limit is also this share of its contrast.
+MAX_REPEAT_CONTRAST_SHARE = 0.2
 # The light itself may differ by about this share.
 MAX_REPEAT_LOG_GAIN = 0.2
 
@@ -100,19 +102,20 @@ def find_small_changes(frames: np.ndarray) -> np.ndarray:
 
 
 def find_repeats(images: Sequence[Image.Image]) -> list[int]:
-    """Return for each image the first one that shows exactly the same, which may be itself.
+    """Return for each image the first of its run of images that show exactly the same.
 
-    This is stricter than a burst: it excuses noise and a little light, but no motion at all.
+    This excuses noise and a little light, but no motion at all.
     """
-    originals: dict[int, np.ndarray] = {}
-    positions = []
+    positions: list[int] = []
+    original = np.empty(0)
     for position, image in enumerate(images):
         pixels = np.asarray(image.reduce(max(1, max(image.size) // DETAIL_SIDE)), np.float32)
         pixels = uniform_filter(pixels, (2, 2, 1))
-        same = (first for first, other in originals.items() if _is_repeat(pixels, other))
-        positions.append(next(same, position))
-        if positions[-1] == position:
-            originals[position] = pixels
+        if _is_repeat(pixels, original):
+            positions.append(positions[-1])
+        else:
+            positions.append(position)
+            original = pixels
     return positions
 
 
@@ -285,7 +288,11 @@ def _build_camera_basis(frame: np.ndarray) -> np.ndarray:
 
 
 def _is_repeat(pixels: np.ndarray, original: np.ndarray) -> bool:
-    gain = (original.mean() + 1) / (pixels.mean() + 1)
-    if pixels.shape != original.shape or abs(np.log(gain)) > MAX_REPEAT_LOG_GAIN:
+    if pixels.shape != original.shape:
         return False
-    return bool(np.abs(gain * pixels - original).max() < MAX_REPEAT_GREY_LEVELS)
+    gain = (original.mean() + 1) / (pixels.mean() + 1)
+    # The quartiles are not swayed by a bright clock or lamp in a dark picture.
+    darker, lighter = np.percentile(original[::4, ::4].mean(axis=2), (25, 75))
+    limit = min(MAX_REPEAT_GREY_LEVELS, MAX_REPEAT_CONTRAST_SHARE * (lighter - darker))
+    difference = np.abs(gain * pixels - original).max()
+    return bool(abs(np.log(gain)) <= MAX_REPEAT_LOG_GAIN and difference <= limit)

@@ -70,10 +70,13 @@ class AddRun:
         store = self._store
         paths = [source for source in sources if isinstance(source, Path)]
         store.excluded_folders.discard(paths)
-        with ExitStack() as open_zips:
+        with ExitStack() as at_end:
             excluded = set(store.excluded_folders.read_all())
-            scanner = Scanner(open_zips, self._report, allowed, excluded)
+            scanner = Scanner(at_end, self._report, allowed, excluded)
             changed = self._select_changed(scanner.find_files(sources))
+            # The files are indexed out of order, yet a backup should not name its original's photo.
+            labels = [file.label for file in changed]
+            at_end.callback(store.files.order_copies, store.files.find_last_row(), labels)
             store.sources.add(filter(os.path.isdir, paths))
             preferred, reserves = self._pairs.split(changed, self._progress)
             self._index(preferred)

@@ -40,7 +40,7 @@ def index_words(store: Store, options: WorkerOptions, progress: Progress) -> int
     store.images.advance_sample()
     pending = _list_pending_by_urgency(store, version)
     work = partial(extract_from_thumbnails, version=version, name=WORDS.name)
-    repeats = store.descriptors.find_repeats(version, CONTENT.name, pending)
+    repeats = store.descriptors.map_repeats(version, CONTENT.name, pending)
     copies = {number for numbers in repeats.values() for number in numbers}
     distinct = [number for number in pending if number not in copies]
     items = map(make_item, distinct)

@@ -107,21 +107,19 @@ class Ranking:
         is_match = self.is_match(scored)
         return ScoredImages(scored.numbers[is_match], scored.scores[is_match])
 
-    def retrieve_matches(self, candidates: np.ndarray) -> np.ndarray:
-        """Return the matches in order, from a shortlist that reaches far below the threshold.
+    def shortlist_matches(self, candidates: np.ndarray) -> np.ndarray:
+        """Return the candidates that are matches and many that come near them, ascending.
 
         Unlike `find_matches`, it does not score all of a large collection, and so may miss one.
         """
         depth = MIN_MATCH_DEPTH
-        while True:
-            shortlist = self.scorer.retrieve(candidates, depth).best
-            if len(shortlist) == len(candidates):
-                return self.find_matches(candidates).numbers
-            carried = select_among(self.carried, candidates)
-            matches = self.find_matches(np.union1d(shortlist, carried)).numbers
-            if DEPTH_PER_MATCH * len(matches) <= depth:
-                return matches
-            depth = 2 * DEPTH_PER_MATCH * len(matches)
+        while len(shortlist := self.scorer.retrieve(candidates, depth).best) < len(candidates):
+            shortlist = np.union1d(shortlist, select_among(self.carried, candidates))
+            wanted_depth = DEPTH_PER_MATCH * len(self.select_matches(shortlist))
+            if wanted_depth <= depth:
+                return shortlist
+            depth = 2 * wanted_depth
+        return candidates
 
     def find_near_best(self, candidates: np.ndarray, limit: int) -> np.ndarray:
         """Return the best `limit` candidates and many that come near them, ascending."""
@@ -137,7 +135,10 @@ class Ranking:
             return self
         if saved.above is None:  # it was given as a number, and stays at it
             return replace(self, threshold=saved.score)
-        below = leave_out([*saved.above, *saved.marked], self.unmarked)
+        if saved.below is None:
+            below = leave_out([*saved.above, *saved.marked], self.unmarked)
+        else:
+            below = select_among(saved.below, self.unmarked)
         best_below = self.find_best(below[below < saved.first_new_image], 1).scores
         if len(best_below):
             return self._carry_bursts(float(best_below[0]) + SCORE_MARGIN, saved.bursts)
@@ -156,12 +157,15 @@ class Ranking:
         else:
             bursts = [list(tile) for tile in tiles if len(tile) > 1]
             moved = self._carry_bursts(score - SCORE_MARGIN, bursts)
+            scored = moved.shortlist_matches(self.unmarked)
+            above = moved.find_matches(scored).numbers
             threshold = Threshold(
                 score,
-                above=moved.retrieve_matches(self.unmarked).tolist(),
+                above=above.tolist(),
                 marked=list(self.query.marks),
                 first_new_image=len(self.index.rows),
                 bursts=[burst for burst in bursts if burst[-1] in moved.carried],
+                below=None if scored is self.unmarked else leave_out(above, scored).tolist(),
             )
         settings = replace(self.query.settings, threshold=threshold)
         return replace(moved, query=replace(self.query, settings=settings))

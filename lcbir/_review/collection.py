@@ -157,6 +157,9 @@ class AppCollection(Collection):
 
     def list_filter_folders(self) -> list[str]:
         """Return the folders that hold photos, and those of their parents that leave some out."""
+        return self.backend.store.database.read_cached("filter folders", self._find_filter_folders)
+
+    def _find_filter_folders(self) -> list[str]:
         folders = self.list_folders()
         parents = {
             folder[:position]

@@ -23,7 +23,8 @@ class MatchesByDate:
         share = len(ranking.select_matches(sample)) / max(len(sample), 1)
         self._found, self._unscored = np.empty(0, int), np.empty(0, int)
         if share * len(candidates) <= MAX_SORTED_MATCHES:
-            photos = store.images.read_photos(ranking.retrieve_matches(candidates).tolist())
+            matches = ranking.find_matches(ranking.shortlist_matches(candidates))
+            photos = store.images.read_photos(matches.numbers.tolist())
             photos.sort(key=Photo.get_sort_date)
             self._found = np.array([photo.number for photo in photos], int)
         else:

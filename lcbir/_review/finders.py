@@ -18,7 +18,8 @@ class LiveFinders:
         self._lock = threading.Lock()
         self._state: object = None
         self._finders: dict[str, ObjectFinder] = {}
-        self._on_screen: Ranking | None = None
+        # The collection's state when each method's finder was made, until a screen has used it.
+        self._made_in: dict[str, object] = {}
 
     def get(self, method: str | None = None) -> ObjectFinder | None:
         """Return the finder of a method, by default the saved one, or None if it cannot rank."""
@@ -27,6 +28,7 @@ class LiveFinders:
             settings = self._drop_outdated()
             method = method or settings.method
             if method not in self._finders and search.can_rank():
+                self._made_in[method] = self._read_collection_state()
                 self._finders[method] = search.collection.make_finder(search.rank(method))
             finder = self._finders.get(method)
             return finder and finder.with_threshold(settings.object_threshold)
@@ -42,13 +44,16 @@ class LiveFinders:
             finder = self._finders.get(settings.method)
             if not (
                 finder
-                and finder.ranking is not self._on_screen
+                and self._made_in.get(settings.method) == self._read_collection_state()
                 and finder.ranking.query.settings == settings
-                and finder.ranking.images is search.collection.store.images.list_indexed()
             ):
                 finder = search.collection.make_finder(search.rank())
-            self._finders, self._on_screen = {settings.method: finder}, finder.ranking
+            self._finders, self._made_in = {settings.method: finder}, {}
             return finder.ranking
+
+    def _read_collection_state(self) -> object:
+        store = self._search.collection.store
+        return store.read_generation(), store.candidates.read_revision()
 
     def _drop_outdated(self) -> Settings:
         """Forget the finders if the search or the features have changed. Return the settings."""

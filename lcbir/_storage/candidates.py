@@ -67,7 +67,11 @@ class CandidateTable:
 
     def is_indexed(self) -> bool:
         """Tell whether candidates were ever computed in advance."""
-        return self._database.read_setting(LAST_INDEXED) is not None
+        return self.read_revision() is not None
+
+    def read_revision(self) -> str | None:
+        """Return a token that changes as more images' candidates join the rankings."""
+        return self._database.read_setting(LAST_INDEXED)
 
     def list_indexed(self, numbers: Iterable[int]) -> list[int]:
         """Return those of some images whose candidates join the rankings.

@@ -209,7 +209,7 @@ class DescriptorTable:
             _make_key(version, name),
         )
 
-    def find_repeats(
+    def map_repeats(
         self, version: FeatureVersion, name: str, numbers: Iterable[int]
     ) -> dict[int, list[int]]:
         """Map each of some images to those right after it that took its features, if any did.

@@ -165,6 +165,26 @@ class FileTable:
                 self._originals.release([last_seen_at])
             return True
 
+    def find_last_row(self) -> int:
+        """Return a number that the row of any file which is linked later exceeds."""
+        return int(self._database.fetch_value("SELECT coalesce(max(rowid), 0) FROM files"))
+
+    def order_copies(self, after_row: int, labels: Iterable[str]) -> None:
+        """Put the new files of each image in the order of some labels. Its first file names it."""
+        rows = self._database.fetch_rows(
+            "SELECT label, rowid FROM files WHERE rowid > ?1 AND image IN "
+            "(SELECT image FROM files WHERE rowid > ?1 GROUP BY image HAVING count(*) > 1)",
+            [after_row],
+        )
+        if rows:
+            places = {label: place for place, label in enumerate(labels)}
+            rows.sort(key=lambda row: places.get(row[0], len(places)))
+            with self._database.transaction():
+                self._database.execute_many(
+                    "UPDATE files SET rowid = (SELECT max(rowid) + 1 FROM files) WHERE rowid = ?",
+                    [(rowid,) for _, rowid in rows],
+                )
+
     def unlink(
         self, paths: Iterable[Path], state: Literal["removed", "replaced"] = "removed"
     ) -> int:

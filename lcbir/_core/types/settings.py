@@ -23,6 +23,9 @@ class Threshold:
         The number of the first image that was added afterwards.
     bursts : sequence of sequence of int
         The bursts that lay above it. Their frames match along with the first, whatever they score.
+    below : sequence of int or None
+        In a large collection, the best images that did not reach it. The others were not scored,
+        and so were on neither side.
     """
 
     score: float
@@ -30,6 +33,7 @@ class Threshold:
     marked: Sequence[int] = ()
     first_new_image: int = 0
     bursts: Sequence[Sequence[int]] = field(default_factory=list)
+    below: Sequence[int] | None = None
 
 
 @dataclass(frozen=True)

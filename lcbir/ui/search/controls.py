@@ -9,7 +9,6 @@ import streamlit as st
 from lcbir._api.validation import parse_threshold
 from lcbir._core.filters import ORDERS
 from lcbir._ranking.methods import METHODS
-from lcbir._review.collection import AppCollection
 from lcbir._review.state import ReviewState
 from lcbir.ui.common.widgets import bind_widget
 from lcbir.ui.search import import_dialogs, label_dialogs
@@ -24,8 +23,6 @@ EARLIEST_DAY = date(1826, 1, 1)
 LATEST_DAY = date(2200, 1, 1)
 # The width of a date field, in pixels.
 DAY_WIDTH = 130
-# The list of folders is read again after this long, or when the number of photos changes.
-FOLDER_CACHE_SECONDS = 30
 
 # Keys of the session's state.
 OPTIONS_VERSION_KEY = "options version"
@@ -82,7 +79,7 @@ def _offer_dialog(label: str, open_dialog: Callable[[ReviewState], None]) -> Non
 
 def _show_filter(review: ReviewState) -> None:
     collection, where = review.collection, review.filter
-    folders = _list_folders(collection.key, len(collection), collection)
+    folders = collection.list_filter_folders()
     if where.folder:  # it may have lost its last photo
         folders = sorted({*folders, where.folder})
     choices = ["", *folders]  # Streamlit does not offer None as a choice
@@ -191,9 +188,3 @@ def _show_parameters(review: ReviewState) -> None:
         save = partial(review.change_parameter, method.name, parameter)
         binding = bind_widget(f"{method.name}-{parameter.name}", value, save)
         st.number_input(parameter.title, parameter.low, parameter.high, value, **binding)
-
-
-@st.cache_data(ttl=FOLDER_CACHE_SECONDS, max_entries=8, show_spinner=False)
-def _list_folders(key: str, photo_count: int, _collection: AppCollection) -> list[str]:
-    """Return the folders to filter by. Streamlit caches by the arguments without an underscore."""
-    return _collection.list_filter_folders()

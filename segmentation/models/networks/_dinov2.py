@@ -1,12 +1,14 @@
 """DINOv2-small, which embeds every patch of an image."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import cached
 from PIL import Image
 
 from segmentation.models.runtime._download import WeightsFile
@@ -79,7 +81,7 @@ class Dinov2:
         *,
         open_session: SessionFactory,
     ) -> None:
-        self._get_session = cache(
+        self._get_session = cached({}, condition=threading.Condition())(
             lambda in_8_bits: open_session(network, network_in_8_bits if in_8_bits else None)
         )
         self._positions = open_cpu_session(positions)

@@ -33,7 +33,7 @@ class ModelFiles:
     name : str
         The start of its folder's name in the cache.
     version : int
-        Raise it when the parts change, so that users' caches are rebuilt.
+        Raise it when a part changes, so that users' caches are rebuilt. A new part needs none.
     sources : sequence of WeightsFile
         The published files that it is made from.
     parts : sequence of str

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from lcbir import Collection
 from lcbir._ingest import extract, order
-from tests.helpers import encoded, painting, put, sample, trap_frame
+from segmentation.changes import find_repeats
+from tests.helpers import encoded, painting, photos, put, sample, trap_frame
 
 
 def test_the_first_photos_come_evenly_from_all_folders_and_dates(tmp_path, monkeypatch):
@@ -55,3 +56,34 @@ def test_a_still_frame_takes_the_first_ones_features_but_one_with_an_animal_does
         )
         assert np.array_equal(first.regions, still.regions)
         assert not np.array_equal(first.regions, animal.regions)
+
+
+@pytest.mark.parametrize(("black", "contrast"), [(0, 0.03), (0, 0.1), (200, 0.05)])
+def test_dark_and_hazy_pictures_repeat_only_their_exact_copies(black, contrast):
+    def dim(image):
+        dimmed = image.point(lambda level: black + contrast * level)
+        dimmed.paste("white", (0, 0, 240, 10))  # a camera's clock
+        return dimmed
+
+    scenes = [
+        Image.open(path).convert("RGB").resize((240, 160))
+        for path in sorted(sample(13).parent.iterdir())[::4]
+    ]
+    assert find_repeats([dim(scene) for scene in scenes]) == list(range(len(scenes)))
+    for scene in scenes:
+        visited = scene.copy()
+        ImageDraw.Draw(visited).ellipse((90, 90, 150, 125), "#5a3418")
+        assert find_repeats([dim(scene), dim(scene), dim(visited)]) == [0, 0, 2]
+
+
+def test_a_backup_names_no_photo_whatever_the_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(order, "MAX_UNSPREAD_FILES", 10)
+    monkeypatch.setattr(order, "MAX_RUN_FILES", 1)
+    files = {f"{n:02}.png": n for n in range(20)}
+    put(tmp_path / "photos" / "a", files)
+    put(tmp_path / "photos" / "backup", {f"copy of {name}": n for name, n in files.items()})
+    collection = Collection.open(tmp_path / "c", "classic")
+    collection.add(tmp_path / "photos")
+    paths = [photo.location.path for photo in photos(collection)]
+    assert [path.parent.name for path in paths] == ["a"] * 20
+    assert paths != sorted(paths)

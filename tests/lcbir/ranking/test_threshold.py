@@ -2,9 +2,12 @@
 
 from dataclasses import FrozenInstanceError
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from lcbir._ranking.parts.ranking import PartRanking
+from lcbir._ranking.retrieval import Shortlist
 from tests.helpers import configure, discs, paint_folder
 
 
@@ -50,3 +53,17 @@ def test_it_outlives_an_unmarking_and_having_nothing_below(paintings, painted, t
     search.mark_all(irrelevant=hits[6:])
     paintings.add(paint_folder(tmp_path / "later", 2, first=100))
     assert [hit.is_match for hit in search.rank()] == [True] * 7 + [False] * 2
+
+
+def test_a_match_that_the_approximate_search_missed_does_not_raise_it(
+    paintings, painted, monkeypatch
+):
+    search = discs(paintings, painted)
+    ranking = search._backend.rank()
+    without_best = np.sort(ranking.best.numbers[1:20])
+    with monkeypatch.context() as patch:
+        patch.setattr(PartRanking, "retrieve", lambda *_: Shortlist(without_best, without_best))
+        moved = ranking.with_threshold(ranking.best.scores[9])
+    configure(search, threshold=moved.query.settings.threshold)
+    assert len(moved.query.settings.threshold.above) == 9
+    assert len(matches(search)) == 10

@@ -171,7 +171,8 @@ def test_a_shortlist_grows_until_it_has_every_match(samples, monkeypatch):
     assert len(ranking.scorer.retrieve(ranking.unmarked, 1).best) < 20
     for n_matches in (0, 2, 20, len(exact.numbers)):
         threshold = exact.scores[n_matches - 1] if n_matches else 9
-        found = replace(ranking, threshold=threshold).retrieve_matches(ranking.unmarked)
+        moved = replace(ranking, threshold=threshold)
+        found = moved.find_matches(moved.shortlist_matches(ranking.unmarked)).numbers
         assert found.tolist() == exact.numbers[:n_matches].tolist()
 
 
@@ -192,6 +193,9 @@ def test_a_rerank_takes_the_ranking_that_a_finder_has_just_made(paintings, revie
     assert rerank() != made
     made = mark_and_find()
     send_marks(review, {list_tiles(show(review))[0].id: True})
+    assert rerank() != made
+    made = mark_and_find()
+    paintings._backend.store.candidates.extend_indexed(1)
     assert rerank() != made
     made = mark_and_find()
     painting(99).save(tmp_path / "new.png")
