@@ -47,14 +47,18 @@ def main() -> None:
         "--photos",
         type=Path,
         default=find_bundled_path("sample_images"),
-        help="a folder of real JPEGs; 2,000 or more give every figure",
+        help="a folder of real JPEGs, by default the samples; 2,000 or more give every figure",
     )
     parser.add_argument("--work", type=Path, help="keep the made collections here, to reuse them")
-    parser.add_argument("--images", type=int, default=100_000, help="the largest collection's size")
+    parser.add_argument(
+        "--images", type=int, default=100_000, help="the largest collection's size (%(default)s)"
+    )
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--only", choices=PARTS, action="append")
+    choice.add_argument(
+        "--only", choices=PARTS, action="append", help="one part; it may be repeated"
+    )
     choice.add_argument("--quick", action="store_true", help="the headline ratios, in ten minutes")
-    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--json", action="store_true", help="end with all the figures as JSON")
     options = parser.parse_args()
 
     figures: dict[str, object] = {}

@@ -243,7 +243,7 @@ def _shuffle_varied_first(
 ) -> np.ndarray:
     from sklearn.cluster import kmeans_plusplus
 
-    order = np.random.default_rng(seed).permutation(images)
+    order = images[np.random.default_rng(seed).permutation(len(images))]
     version = store.feature_versions.read_current()
     pool = store.descriptors.read(version, descriptor, order[:VARIED_POOL].tolist())
     if len(pool) <= VARIED_IMAGES:

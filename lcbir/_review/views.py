@@ -12,6 +12,7 @@ from lcbir._api.notices import list_notices
 from lcbir._core.ascending import select_among
 from lcbir._core.filters import Filter
 from lcbir._core.types import Photo
+from lcbir._exchange.export import note_undated
 from lcbir._ranking.methods import METHODS
 from lcbir._ranking.result import Ranking
 from lcbir._ranking.threshold import SCORE_MARGIN
@@ -96,7 +97,12 @@ class BrowseView(GridView):
     def make_page(self, page: int) -> ViewPage:
         bursts = self._paginator.lay_out(page)
         tiles = make_unscored_tiles(bursts, self.context.ranking)
-        return _make_page(bursts, tiles, self._paginator.page_count)
+        content = GridPage(
+            sections=[GridSection(tiles=tiles)],
+            page_count=self._paginator.page_count,
+            notices=note_undated(self._store, self.context.where),
+        )
+        return ViewPage(content, bursts)
 
 
 class ResultsView(GridView):

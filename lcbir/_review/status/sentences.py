@@ -116,6 +116,8 @@ def _advise(search: AppSearch, shown: ShownPage, counts: ReviewCounts) -> str:
         return "This search was changed in another tab: re-rank to follow it."
     if screen.view == "list" and (photo_list := shown.view.context.photo_list):
         return photo_list.advice
+    if screen.view == "browse" and screen.content.notices:
+        return " ".join(screen.content.notices)
     if screen.view == "audit" or not counts.passing:
         return ""
     if not search.backend.can_rank():
@@ -129,7 +131,7 @@ def _advise(search: AppSearch, shown: ShownPage, counts: ReviewCounts) -> str:
     if not counts.unmarked:
         return "Clear the filter to go on." if screen.filter else "Export them, or add more photos."
     if screen.view == "browse":
-        return "Mark a few more, since one photo seldom says enough, then choose Find similar."
+        return "Mark a few photos, since one seldom says enough, then choose Find similar."
     if counts.matches is None:
         compared = "These are the two learners' best photos, from the same marks."
         return " ".join(screen.content.notices) or compared

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 import streamlit as st
 
+from lcbir._core.errors import LcbirError
 from lcbir._core.paths import PathLike, display_path
 from lcbir._core.reports import pluralize
 from lcbir._review.collection import AppCollection
@@ -14,7 +16,7 @@ from lcbir.ui.common.session import get_server
 from lcbir.ui.server.access import parse_readable_path
 from lcbir.ui.server.uploads import discard_uploads
 
-# A list of skipped files names at most this many.
+# A list of files names at most this many.
 MAX_LISTED_FILES = 1_000
 # A list of up to this many files starts unfolded.
 MAX_UNFOLDED_FILES = 3
@@ -89,9 +91,9 @@ def offer_removal(collection: AppCollection) -> None:
             _confirm_removing_folder(collection, folder)
     if st.button("Look for missing photos", help="Checks that each photo's file is still there."):
         with st.spinner("Checking the files"):
-            missing_count = len(collection.missing())
-        if missing_count:
-            _confirm_removing_missing(collection, missing_count)
+            missing = collection.missing()
+        if missing:
+            _confirm_removing_missing(collection, missing)
         else:
             st.success("No photo is missing.")
 
@@ -103,13 +105,13 @@ def show_skipped_files(collection: AppCollection) -> None:
         for source, files in collection.list_skipped(warnings=warnings).items():
             title = f"{pluralize(len(files), 'file')} {outcome} in {source}"
             with st.expander(escape_markdown(title), len(files) <= MAX_UNFOLDED_FILES):
-                _show_reasons(files)
+                _show_lines([f"{name}: {reason}." for name, reason in files])
                 key = f"clear-{outcome}-{source}"
                 st.button("Clear", key, on_click=clear, args=[source, warnings])
 
 
-def _show_reasons(files: Sequence[tuple[str, str]]) -> None:
-    lines = [f"{name}: {reason}." for name, reason in files[:MAX_LISTED_FILES]]
+def _show_lines(files: list[str]) -> None:
+    lines = files[:MAX_LISTED_FILES]
     if len(files) > MAX_LISTED_FILES:
         lines.append(f"and {len(files) - MAX_LISTED_FILES:,} more")
     with st.container(height=SCROLL_HEIGHT if len(lines) > MAX_UNSCROLLED_LINES else "content"):
@@ -130,13 +132,17 @@ def _confirm_removing_folder(collection: AppCollection, folder: PathLike) -> Non
 
 
 @st.dialog("Remove the missing photos?")
-def _confirm_removing_missing(collection: AppCollection, count: int) -> None:
+def _confirm_removing_missing(collection: AppCollection, missing: Sequence[Path]) -> None:
+    photos = pluralize(len(missing), "photo")
     st.write(
-        f"The files of {pluralize(count, 'photo')} are not where they were. If a drive is not "
+        f"The files of {photos} are not where they were. If a drive is not "
         "connected, or a folder has moved, see to that first. Their marks will still count."
     )
+    _show_lines([display_path(path) for path in missing])
     if st.button("Remove them", type="primary"):
         with show_errors():
+            if not set(collection.missing()) <= set(missing):
+                raise LcbirError("More files have gone meanwhile: close this, and look again.")
             removed = pluralize(collection.remove(missing=True), "photo")
             _report_removal(collection, f"Removed {removed}.")
 

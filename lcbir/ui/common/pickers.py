@@ -64,7 +64,7 @@ def stop_if_gone(collection: AppCollection | None = None) -> Iterator[None]:
 
 def ask_for_words(label: str) -> bool:
     """Draw a checkbox that says what words cost, and return whether they are wanted."""
-    cost = f"a further {WORDS_DOWNLOAD} download, once, and three times the time to index"
+    cost = f"a further {WORDS_DOWNLOAD} download, once, and twice the time to index"
     return st.checkbox(f"{label}: {cost}", True)
 
 

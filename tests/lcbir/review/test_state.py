@@ -276,3 +276,21 @@ def test_a_message_outlasts_a_mark_but_no_undo_or_new_screen(review, step):
     else:
         act(review, step)
     assert review.needs_new_page()
+
+
+@pytest.mark.parametrize("view", ["browse", "results", "marked", "compare", "audit"])
+@pytest.mark.parametrize("order", ["score", "date"])
+def test_every_view_copes_with_a_filter_that_no_photo_passes(review, view, order):
+    review.change_order(order)
+    review.change_filter(name="no such name")
+    assert list_tiles(act(review, ShowView(view=view))) == []
+    assert count(review).passing == 0
+
+
+def test_browsing_says_how_many_photos_a_filter_leaves_out_for_having_no_date(paintings):
+    execute(
+        paintings.directory / DATABASE, "UPDATE images SET taken = '2024-05-01' WHERE number > 4"
+    )
+    review = open_review(paintings, "blank")
+    review.change_filter(since=date(2024, 1, 1))
+    assert review.render().status.advice == "The dates leave out 4 photos with no date."

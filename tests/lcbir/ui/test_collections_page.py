@@ -90,6 +90,7 @@ def test_a_folder_and_the_missing_photos_are_removed(open_tab, tmp_path):
     tab = open_tab("collections")
     tab.set("toggle", "Remove photos", True)
     tab.click("Look for missing photos")
+    assert str(folder / "002.png") in tab.text
     tab.click("Look for missing photos", "Remove them")
     assert "Removed 1 photo" in tab.text
     tab.set("selectbox", "A folder, upload or zip", str(folder / "old"))

@@ -84,6 +84,12 @@ class Grid {
     return this.isAwaitingScreen || urlIds !== shownIds;
   }
 
+  /** Whether the grid's top has gone beneath the page's header. */
+  get isScrolledPast() {
+    const headerHeight = parseFloat(getComputedStyle(this.node).scrollMarginTop);
+    return Math.ceil(this.node.getBoundingClientRect().top) < Math.floor(headerHeight);
+  }
+
   /** A tile shows the objects that an export would have, or in Compare those of its method. */
   showsProposalsOn(tile) {
     return VIEWS_WITH_OBJECTS.includes(this.screen.view) && this.proposals.isExported(tile);
@@ -147,7 +153,7 @@ class Grid {
   layOut() {
     const { screen } = this;
     // Asking this once the tiles have changed would have the browser lay them out an extra time.
-    const isScrolledPast = this.node.getBoundingClientRect().top < 0;
+    const { isScrolledPast } = this;
     this.proposals.setScreen(screen);
     const cursorId = this.layout?.cursor?.tile.id;
     this.layout = new TileLayout(this);
