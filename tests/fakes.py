@@ -52,7 +52,7 @@ def average_colours(image, rows, columns):
 class FakeDinov2:
     """Embeds each patch's mean colour."""
 
-    def embed(self, images, n_patches, in_8_bits=False):
+    def embed(self, images, n_patches):
         embeddings = []
         for image in images:
             colours = average_colours(image, *choose_patch_grid(image.size, n_patches))

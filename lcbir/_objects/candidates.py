@@ -146,7 +146,7 @@ def extract_candidates(
 ) -> list[PackedCandidates]:
     """Return the candidates in some images, each of which is that window of a photo."""
     all_detections = inference.load_detector().detect(images)
-    all_embeddings = inference.load_dinov2().embed(images, CONTENT_PATCHES, in_8_bits=True)
+    all_embeddings = inference.load_dinov2().embed(images, CONTENT_PATCHES)
     return [
         _pack(detections, embeddings.patches, window)
         for detections, embeddings in zip(all_detections, all_embeddings, strict=True)

@@ -1,6 +1,5 @@
 """DINOv2-small, which embeds every patch of an image."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import cached
 from PIL import Image
 
 from segmentation.models.runtime._download import WeightsFile
@@ -39,7 +37,7 @@ DINOV2 = ModelFiles(
     name="dinov2",
     version=1,
     sources=[WEIGHTS],
-    parts=["network.onnx", "network8.onnx", "positions.onnx"],
+    parts=["network.onnx", "positions.onnx"],
     build=_build_parts,
 )
 
@@ -67,29 +65,14 @@ def choose_patch_grid(size: tuple[int, int], n_patches: int) -> tuple[int, int]:
 
 
 class Dinov2:
-    """The network, from the parts of `DINOV2`. Each precision is opened when it is first used.
+    """The network, loaded from the parts of `DINOV2`."""
 
-    Eight bits take half the time, and suit vectors that are averaged over a given box. Regions that
-    are clustered from them fit objects less well.
-    """
-
-    def __init__(
-        self,
-        network: Path,
-        network_in_8_bits: Path,
-        positions: Path,
-        *,
-        open_session: SessionFactory,
-    ) -> None:
-        self._get_session = cached({}, condition=threading.Condition())(
-            lambda in_8_bits: open_session(network, network_in_8_bits if in_8_bits else None)
-        )
+    def __init__(self, network: Path, positions: Path, *, open_session: SessionFactory) -> None:
+        self._network = open_session(network)
         self._positions = open_cpu_session(positions)
         self._get_positions = lru_cache(maxsize=CACHED_GRIDS)(self._compute_positions)
 
-    def embed(
-        self, images: Sequence[Image.Image], n_patches: int, *, in_8_bits: bool = False
-    ) -> list[PatchEmbeddings]:
+    def embed(self, images: Sequence[Image.Image], n_patches: int) -> list[PatchEmbeddings]:
         """Return each image's embeddings, at about so many patches. Like shapes run as a batch."""
         indices_by_grid = defaultdict(list)
         for i, image in enumerate(images):
@@ -98,16 +81,15 @@ class Dinov2:
         for (rows, columns), indices in indices_by_grid.items():
             size = (columns * PATCH_SIDE, rows * PATCH_SIDE)
             pixels = np.array([images[i].resize(size, Image.Resampling.BICUBIC) for i in indices])
-            all_tokens = self.compute_tokens(pixels, in_8_bits=in_8_bits)
-            for i, tokens in zip(indices, all_tokens, strict=True):
+            for i, tokens in zip(indices, self.compute_tokens(pixels), strict=True):
                 embeddings[i] = PatchEmbeddings(tokens[0], tokens[1:].reshape(rows, columns, -1))
         return [embeddings[i] for i in range(len(images))]
 
-    def compute_tokens(self, pixels: np.ndarray, *, in_8_bits: bool = False) -> np.ndarray:
+    def compute_tokens(self, pixels: np.ndarray) -> np.ndarray:
         """Map uint8 (images, height, width, 3) to (images, 1 + patches, 384), class token first."""
         grid = pixels.shape[1] // PATCH_SIDE, pixels.shape[2] // PATCH_SIDE
         feeds = {"pixels": pixels, "positions": self._get_positions(grid)}
-        return np.asarray(self._get_session(in_8_bits).run(None, feeds)[0])
+        return np.asarray(self._network.run(None, feeds)[0])
 
     def _compute_positions(self, grid: tuple[int, int]) -> np.ndarray:
         return np.asarray(self._positions.run(None, {"grid": np.array(grid, np.int64)})[0])

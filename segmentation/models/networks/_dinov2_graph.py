@@ -1,4 +1,7 @@
-"""DINOv2-small as ONNX graphs. Fused operators would gain nothing."""
+"""DINOv2-small as ONNX graphs.
+
+It stays in full precision, as regions that are clustered from 8-bit tokens fit objects less well.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,14 +38,13 @@ TRAINED_GRID = 37
 
 
 def build_graphs(weights_file: Path) -> Iterator[bytes]:
-    """Yield the network's graph in full precision and in 8 bits, and that of its positions."""
+    """Yield the network's graph, and then that of its position embeddings."""
     weights = load_file(weights_file)
-    for in_8_bits in (False, True):
-        yield _build_network(GraphBuilder(weights), in_8_bits)
+    yield _build_network(GraphBuilder(weights))
     yield _build_positions(GraphBuilder(weights))
 
 
-def _build_network(graph: GraphBuilder, in_8_bits: bool) -> bytes:
+def _build_network(graph: GraphBuilder) -> bytes:
     """Map `pixels` (images, height, width, 3) and `positions` to tokens, the class token first."""
     pixels = graph.add_input("pixels", np.uint8, ["images", "h", "w", 3])
     positions = graph.add_input("positions", np.float32, [1, "tokens", WIDTH])
@@ -52,7 +54,7 @@ def _build_network(graph: GraphBuilder, in_8_bits: bool) -> bytes:
     x = graph.apply("Pad", x, [0, 1, 0, 0, 0, 0])
     x = graph.apply("Add", x, positions)
     _fold_layer_scales(graph)
-    x = TRANSFORMER.apply_in_8_bits(graph, x) if in_8_bits else TRANSFORMER.apply(graph, x)
+    x = TRANSFORMER.apply(graph, x)
     return graph.serialize(graph.apply_layer_norm(x, "layernorm"))
 
 

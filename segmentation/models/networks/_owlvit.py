@@ -87,8 +87,7 @@ def _build_parts(weights_file: Path, vocabulary: Path, merges: Path) -> Iterator
     from segmentation.models.networks import _owlvit_graph
     from segmentation.models.networks._clip_towers import build_token_table
 
-    for in_8_bits in (False, True):
-        yield _owlvit_graph.build_detector_graph(weights_file, in_8_bits)
+    yield _owlvit_graph.build_detector_graph(weights_file)
     text_network = _owlvit_graph.build_text_graph(weights_file)
     token_table = build_token_table(weights_file, _owlvit_graph.TEXT_PREFIX)
     tokenizer = _build_tokenizer(vocabulary, merges).encode()
@@ -144,14 +143,7 @@ DETECTOR = ModelFiles(
     name="owlvit",
     version=1,
     sources=[WEIGHTS, VOCABULARY, MERGES],
-    parts=[
-        "detector.onnx",
-        "detector8.onnx",
-        "text.onnx",
-        "table.f2",
-        "tokenizer.json",
-        "generic.f4",
-    ],
+    parts=["detector.onnx", "text.onnx", "table.f2", "tokenizer.json", "generic.f4"],
     build=_build_parts,
 )
 
@@ -162,7 +154,6 @@ class Detector:
     def __init__(
         self,
         network: Path,
-        network_in_8_bits: Path,
         text_network: Path,
         token_table: Path,
         tokenizer: Path,
@@ -170,7 +161,7 @@ class Detector:
         *,
         open_session: SessionFactory,
     ) -> None:
-        self._open_network = partial(open_session, network, network_in_8_bits)
+        self._open_network = partial(open_session, network)
         self._open_prompt_encoder: Callable[[], PromptEncoder] = lambda: PromptEncoder(
             text_network, np.memmap(token_table, "<f2", "r"), tokenizer.read_bytes()
         )

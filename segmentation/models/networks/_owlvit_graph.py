@@ -31,15 +31,16 @@ IMAGE_TOWER = Transformer(BLOCKS, n_heads=12, activate=_apply_quick_gelu, epsilo
 TEXT_TOWER = Transformer(BLOCKS, n_heads=8, activate=_apply_quick_gelu, epsilon=EPSILON)
 
 
-def build_detector_graph(weights_file: Path, in_8_bits: bool) -> bytes:
+def build_detector_graph(weights_file: Path) -> bytes:
     """Map `pixels` (images, 768, 768, 3) to each patch's box, vector, shift and scale.
 
-    A box is its centre's x and y, its width and its height, in fractions of the image.
+    A box is its centre's x and y, its width and its height, in fractions of the image. It stays
+    in full precision, as 8 bits lose a few of the objects that words would find.
     """
     weights = load_tower(weights_file, IMAGE_PREFIX, ["box_head.", "class_head.", "layer_norm."])
     graph = GraphBuilder(weights)
     pixels = graph.add_input("pixels", np.uint8, ["images", INPUT_SIDE, INPUT_SIDE, 3])
-    x = _encode_patches(graph, pixels, in_8_bits)
+    x = _encode_patches(graph, pixels)
 
     boxes = graph.apply("Gelu", graph.apply_linear(x, "box_head.dense0"))
     boxes = graph.apply("Gelu", graph.apply_linear(boxes, "box_head.dense1"))
@@ -69,7 +70,7 @@ def build_text_graph(weights_file: Path) -> bytes:
     return graph.serialize(graph.apply("MatMul", x, graph.weights[TEXT_PROJECTION].T))
 
 
-def _encode_patches(graph: GraphBuilder, pixels: str, in_8_bits: bool) -> str:
+def _encode_patches(graph: GraphBuilder, pixels: str) -> str:
     """Return each patch's features, multiplied by those of the class token."""
     weights = graph.weights
     x = graph.embed_patches(pixels, "embeddings.patch_embedding", PIXEL_MEAN, PIXEL_STD)
@@ -78,7 +79,7 @@ def _encode_patches(graph: GraphBuilder, pixels: str, in_8_bits: bool) -> str:
     positions = weights["embeddings.position_embedding.weight"].copy()
     positions[0] += weights["embeddings.class_embedding"]
     x = graph.apply_layer_norm(graph.apply("Add", x, positions), "pre_layernorm", EPSILON)
-    x = IMAGE_TOWER.apply_in_8_bits(graph, x) if in_8_bits else IMAGE_TOWER.apply(graph, x)
+    x = IMAGE_TOWER.apply(graph, x)
     x = graph.apply_layer_norm(x, "post_layernorm", EPSILON)
     class_token = graph.apply("Slice", x, [0], [1], [1])
     patches = graph.apply("Slice", x, [1], [1 + GRID_SIDE**2], [1])

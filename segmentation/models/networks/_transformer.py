@@ -20,7 +20,7 @@ N_FULL_PRECISION_BLOCKS = 1
 # A rotated and normalised token's channels are nearly Gaussian. Clipping them at this many standard
 # deviations loses about as much as rounding does.
 NORMALIZED_LIMIT = 4.2
-# No activation function of these networks goes lower than this.
+# GELU goes no lower than this.
 LOWEST_ACTIVATION = -0.17
 
 

@@ -23,7 +23,7 @@ def reference():
 
 
 @pytest.mark.torch
-def test_boxes_logits_and_texts_agree_with_transformers(full_precision, reference):
+def test_boxes_logits_and_texts_agree_with_transformers(inference, reference):
     import torch
 
     model, processor = reference
@@ -35,7 +35,7 @@ def test_boxes_logits_and_texts_agree_with_transformers(full_precision, referenc
     texts = normalize(expected.text_embeds[0].numpy())
     centres, sides = np.split(expected.pred_boxes[0].numpy(), 2, axis=1)
 
-    detector = full_precision.load_detector()
+    detector = inference.load_detector()
     ((boxes, weights, biases, _),) = detector.detect([image])
     corners = np.hstack([centres - sides / 2, centres + sides / 2]).clip(0, 1)
     np.testing.assert_allclose(boxes, corners, atol=1e-3)
