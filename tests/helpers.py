@@ -154,9 +154,10 @@ def write_bags(path):
 
 def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
-    while not condition():
+    while not (result := condition()):
         assert time.monotonic() < deadline, "Waited in vain."
         time.sleep(0.02)
+    return result
 
 
 def contents(collection):

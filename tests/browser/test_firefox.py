@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from marionette_driver.errors import StaleElementException
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
@@ -37,9 +38,14 @@ def firefox(tmp_path):
 
 
 def test_the_main_job_in_firefox(worded, server, firefox, tmp_path):
+    def look_for(selector, text):
+        try:
+            return firefox.execute_script(FIND, [selector, text])
+        except StaleElementException:  # it was redrawn while the driver handed it over
+            return None
+
     def find(selector, text=""):
-        wait_until(lambda: firefox.execute_script(FIND, [selector, text]))
-        return firefox.execute_script(FIND, [selector, text])
+        return wait_until(lambda: look_for(selector, text))
 
     def keys(text):
         firefox.actions.sequence("key", "keys").send_keys(text).perform()

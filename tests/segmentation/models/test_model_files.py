@@ -75,6 +75,8 @@ def test_the_real_graphs_are_built_from_a_named_folder(model, tmp_path, monkeypa
     (source,) = model.sources
     link = tmp_path / "weights" / source.relative_path
     link.parent.mkdir(parents=True)
+    # Tests that run meanwhile delete the used downloads of the shared cache.
+    monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "other cache"))
     link.symlink_to(source.fetch())
     monkeypatch.setenv("LCBIR_MODEL_DIR", str(tmp_path / "weights"))
     monkeypatch.setenv("LCBIR_CACHE", str(tmp_path / "cache"))
