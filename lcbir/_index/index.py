@@ -26,6 +26,9 @@ BACKGROUND_IMAGES = 128
 CACHED_REGION_MAPS = 1_000
 # The same for their stored descriptors, of up to 75 kB. One part of the words reads about 200.
 CACHED_DESCRIPTORS = 512
+# The system maps up to 2 MB round each row that is read, so soon all the vectors are in memory. An
+# index with more bytes of them than this unmaps them after each read, which makes a round slower.
+MAX_MAPPED_BYTES = 1_500_000_000
 
 ImageNumbers = Sequence[int] | np.ndarray
 
@@ -214,6 +217,10 @@ class Index:
         return np.concatenate([segment.images["number"] for segment in self.segments])
 
     @cached_property
+    def _vector_bytes(self) -> int:
+        return sum(segment.wholes.nbytes + segment.regions.nbytes for segment in self.segments)
+
+    @cached_property
     def _region_ends(self) -> np.ndarray:
         """For each row, the id that follows those of its regions."""
         counts = [segment.images["region_count"] for segment in self.segments]
@@ -243,9 +250,7 @@ class Index:
                 if not segment.is_intact:
                     raise StaleError("The search index was damaged while in use: rank again.")
                 yield SegmentRows(segment, positions, rows[positions] - first_row)
-                # The system maps up to 2 MB round each row that is read, which soon adds up to
-                # gigabytes. A small collection is read whole in every round, and stays mapped.
-                if self.ivf_pq is not None:
+                if self._vector_bytes > MAX_MAPPED_BYTES:
                     segment.release_pages()
             first_row += len(segment)
 

@@ -2,9 +2,11 @@
 
 import errno
 import os
+import sys
 import tracemalloc
 
 import numpy as np
+import psutil
 import pytest
 
 from lcbir import Collection, LcbirError
@@ -69,6 +71,24 @@ def test_truncating_a_mapped_file_kills_nothing(paintings, painted, monkeypatch)
     with pytest.raises(LcbirError, match="rank again"):
         hits[0].mask()
     assert search.rank() == hits
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lists each file's resident pages.")
+def test_only_a_huge_index_is_unmapped_after_a_read(paintings, painted, monkeypatch):
+    def count_resident_bytes():
+        maps = psutil.Process().memory_maps()
+        return sum(
+            each.rss for each in maps if each.path.startswith(f"{paintings.directory}/cache/")
+        )
+
+    monkeypatch.setattr(index_files, "SMALL_BYTES", 100)
+    search = discs(paintings, painted)
+    with monkeypatch.context() as patch:
+        patch.setattr("lcbir._index.index.MAX_MAPPED_BYTES", 100)
+        hits = rank_with_new_index(paintings, search)
+        assert count_resident_bytes() == 0
+    assert rank_with_new_index(paintings, search) == hits
+    assert count_resident_bytes() > 0
 
 
 def test_arrays_are_concatenated_on_disk_and_not_in_memory(tmp_path):
