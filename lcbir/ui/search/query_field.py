@@ -15,7 +15,7 @@ from segmentation.extractors import EXTRACTORS
 
 PROMPT = "What are you looking for?"
 # The time that one core takes to index words for one picture: a whole photo, or a tile of it.
-SECONDS_PER_PICTURE = 0.2
+SECONDS_PER_PICTURE = 0.3
 
 # Keys of the session's state: the field, and the search and words that it last agreed with.
 FIELD_KEY = "words field"
