@@ -42,6 +42,8 @@ FIRST_WORKER_TIMEOUT_SECONDS = 60
 # A cluster's workers may come and go, so they are counted again this often.
 RECOUNT_SECONDS = 1.0
 DASK_LOG = logging.getLogger("distributed.client")
+# Dask's event loop logs here if the connection closes while a result is being fetched.
+EVENT_LOOP_LOG = logging.getLogger("tornado.application")
 # glibc's numbers for two of its settings, and the most that it would choose for each by itself.
 M_TRIM_THRESHOLD = -1
 M_MMAP_THRESHOLD = -3
@@ -158,6 +160,7 @@ class ClusterWorkers:
         self._counted_at = -math.inf
         # Dask logs a traceback for each try to reach a lost scheduler, which we report ourselves.
         DASK_LOG.addFilter(self._is_connected)
+        EVENT_LOOP_LOG.addFilter(self._is_other_error)
         try:
             if not self.has_workers():
                 progress(WAITING, 0, 0)
@@ -207,9 +210,16 @@ class ClusterWorkers:
         """Disconnect, and leave the cluster running."""
         self._client.close()
         DASK_LOG.removeFilter(self._is_connected)
+        EVENT_LOOP_LOG.removeFilter(self._is_other_error)
 
     def _is_connected(self, _: logging.LogRecord | None = None) -> bool:
         return bool(self._client.status == "running")
+
+    def _is_other_error(self, record: logging.LogRecord) -> bool:
+        """Tell whether a record is about anything but a closed connection of Dask's."""
+        from distributed.comm import CommClosedError
+
+        return not (record.exc_info and isinstance(record.exc_info[1], CommClosedError))
 
     def _count_threads(self) -> int:
         """Return the number of all workers' threads, as last counted."""

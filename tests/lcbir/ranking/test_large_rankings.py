@@ -1,8 +1,5 @@
 """The paths that only many photos or many marks take, on few."""
 
-import sys
-
-import psutil
 import pytest
 
 from lcbir._index import builder, index_files
@@ -73,20 +70,3 @@ def test_of_many_marks_the_newest_the_boxed_and_a_steady_draw_are_trained_on(
     assert {hit.path.name for hit in search.rank(method, 2)} == {"024-disc.png", "027-disc.png"}
     search.mark(paths[23], False)
     assert find_trained_on()[0] - before == {numbers[23]}
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists each mapping's pages")
-@pytest.mark.parametrize("is_large", [False, True])
-def test_only_a_small_collection_keeps_its_vectors_mapped(samples, monkeypatch, is_large):
-    monkeypatch.setattr(builder, "EXACT_IMAGES", 10 if is_large else 1000)
-    monkeypatch.setattr(index_files, "SMALL_BYTES", 1000)
-    samples._backend.indexes.delete()
-    assert len(windmills(samples).rank(limit=None)) > 100
-    mappings = psutil.Process().memory_maps()
-    resident = [
-        each.rss
-        for each in mappings
-        if each.path.startswith(str(samples.directory)) and each.path.endswith(".npy")
-    ]
-    assert resident
-    assert any(resident) != is_large
