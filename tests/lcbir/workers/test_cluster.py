@@ -205,3 +205,19 @@ print(count_page_faults([]), run_reusing_memory(count_page_faults, []))
     output = subprocess.check_output([sys.executable, "-c", program], env=as_dask)
     before, after = map(int, output.split())
     assert after < before / 20
+
+
+def test_the_event_loop_logs_every_error_but_a_closed_connection(caplog):
+    from distributed import LocalCluster
+    from distributed.comm import CommClosedError
+
+    options = {"host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp://", **options) as cluster:
+        workers = pools.ClusterWorkers(cluster.scheduler_address, lambda *_: None)
+        pools.EVENT_LOOP_LOG.addHandler(caplog.handler)
+        for error in (CommClosedError(), ValueError()):
+            pools.EVENT_LOOP_LOG.error(type(error).__name__, exc_info=error)
+        pools.EVENT_LOOP_LOG.removeHandler(caplog.handler)
+        workers.close()
+    assert "ValueError" in caplog.messages
+    assert "CommClosedError" not in caplog.messages
