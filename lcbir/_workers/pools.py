@@ -160,7 +160,7 @@ class ClusterWorkers:
         self._counted_at = -math.inf
         # Dask logs a traceback for each try to reach a lost scheduler, which we report ourselves.
         DASK_LOG.addFilter(self._is_connected)
-        EVENT_LOOP_LOG.addFilter(self._is_other_error)
+        EVENT_LOOP_LOG.addFilter(self._is_worth_logging)
         try:
             if not self.has_workers():
                 progress(WAITING, 0, 0)
@@ -210,12 +210,12 @@ class ClusterWorkers:
         """Disconnect, and leave the cluster running."""
         self._client.close()
         DASK_LOG.removeFilter(self._is_connected)
-        EVENT_LOOP_LOG.removeFilter(self._is_other_error)
+        EVENT_LOOP_LOG.removeFilter(self._is_worth_logging)
 
     def _is_connected(self, _: logging.LogRecord | None = None) -> bool:
         return bool(self._client.status == "running")
 
-    def _is_other_error(self, record: logging.LogRecord) -> bool:
+    def _is_worth_logging(self, record: logging.LogRecord) -> bool:
         """Tell whether a record is about anything but a closed connection of Dask's."""
         from distributed.comm import CommClosedError
 
