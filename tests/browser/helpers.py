@@ -13,6 +13,7 @@ from tests.helpers import ROOT, wait_until
 SCREENSHOTS = ROOT / "screenshots"
 WORDS_FIELD = "What are you looking for?"
 WAIT_TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+FETCH_PROBE = "fetch('probe', {cache: 'no-store'}).then(reply => reply.status, () => null)"
 LIST_NAMES = "tiles => tiles.map(tile => tile.ariaLabel)"
 
 
@@ -58,17 +59,34 @@ class Tab:
                 mouse.send("Input.dispatchMouseEvent", event | {"timestamp": stamp})
             self.page.wait_for_timeout(400)
 
+    def intercept(self, pattern, handler, times=None):
+        """Have a handler take the requests that match a pattern, from the very next one on.
+
+        Chromium starts to intercept a page's requests only some time after it is told to, so this
+        waits until one of its own is caught.
+        """
+        self.page.route(pattern, handler, times=times)
+        if self.page.url == "about:blank":
+            return  # a page that is loaded later is intercepted from its start
+        self.page.route("**/probe", lambda route: route.fulfill(status=204))
+        wait_until(lambda: self.page.evaluate(FETCH_PROBE) == 204)
+        self.page.unroute("**/probe")
+
     def hold_requests(self, route_name, times=None):
         """Return a list that gathers the requests to a route, which wait until they are let go."""
         held = []
-        self.page.route(f"**/_lcbir/{route_name}*", lambda route: held.append(route), times=times)
+        self.intercept(f"**/_lcbir/{route_name}*", lambda route: held.append(route), times)
         return held
 
     @contextmanager
     def failing_requests(self, route_name):
-        self.page.route(f"**/_lcbir/{route_name}*", lambda route: route.abort())
+        self.intercept(f"**/_lcbir/{route_name}*", lambda route: route.abort())
         yield
         self.page.unroute(f"**/_lcbir/{route_name}*")
+
+    def return_to_tab(self):
+        """Act as a user who comes back to the tab, which then fetches what others have marked."""
+        self.page.evaluate("dispatchEvent(new Event('focus'))")
 
     def wait_until(self, condition):
         """Wait for a condition. Playwright calls handlers only while it is itself waited on."""

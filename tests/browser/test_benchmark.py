@@ -73,7 +73,7 @@ def run_labelled_photos(tab, folder):
     with collection.store.lock_for_indexing(no_progress):
         tab.button("Run").click()
         tab.button("Show").click()
-        tab.page.route("**/media/**", lambda route: (time.sleep(2), route.continue_()))
+        tab.intercept("**/media/**", lambda route: (time.sleep(2), route.continue_()))
         assert "from seed 7" in download_text(tab, "LaTeX")
         tab.button("Show").click()
     expect(tab.page.locator("figure").first).to_contain_text("discs, at rank")

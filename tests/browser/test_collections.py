@@ -43,7 +43,7 @@ def start_upload(tab, folder, sent_count):
         if len(routes) != sent_count + 1:
             route.continue_()
 
-    tab.page.route("**/_lcbir/upload*", hold_one)
+    tab.intercept("**/_lcbir/upload*", hold_one)
     tab.page.locator("input[multiple]").set_input_files(sorted(folder.iterdir()))
     tab.wait_until(lambda: len(routes) > sent_count)
     return routes[sent_count]

@@ -210,6 +210,15 @@ def reject_the_rest_after_changes_elsewhere(tab, collection, folder, tmp_path):
     tab.expect_marks(1, 29)
     tab.expect_text("has been removed")
 
+    # The message outlasts replies that are about something else, until the user acts again.
+    get_newest_search(collection).mark(folder / "002.png")
+    tab.return_to_tab()
+    tab.expect_marks(2, 28)
+    expect(tab.hint).to_contain_text("has been removed")
+    tab.mark("004.png")
+    tab.expect_marks(3, 27)
+    expect(tab.hint).not_to_contain_text("has been removed")
+
 
 def mark_in_a_search_that_has_gone(tab, collection):
     alert = tab.page.get_by_test_id("stAlert")

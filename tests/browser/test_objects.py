@@ -170,6 +170,13 @@ def remove_the_picked_object_while_another_is_outlined(view, search):
 
 def show_fewer_objects_and_ask_for_more_like_one(view, search):
     slider = view.node.get_by_role("slider")
+    with view.tab.failing_requests("object-threshold"):
+        slider.fill("0.1")
+        expect(view.advice).to_contain_text("was not saved")
+    view.tab.return_to_tab()
+    expect(slider).not_to_have_value("0.1")
+    expect(view.advice).to_contain_text("was not saved")
+
     slider.fill("0.05")
     expect(view.objects).to_have_count(1)
     assert search.object_threshold == 0.95

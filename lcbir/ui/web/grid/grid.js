@@ -217,6 +217,7 @@ class Grid {
   async sendAction(action) {
     const { review, id } = this.screen;
     this.keepsPosition = action.kind === "threshold";
+    this.marks.refusal = "";
     if (!(await this.prepareForScreen())) return;
     const reply = this.actionQueue.then(() => post("screen", { review, screen: id, action }));
     this.actionQueue = reply.catch(() => {});

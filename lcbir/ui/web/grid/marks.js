@@ -30,7 +30,10 @@ export class Marks {
     this.version = 0;
     this.lastUndone = null;
     this.isGone = false;
+    // Why the last request failed. The next reply clears it.
     this.error = "";
+    // Why a change will never be saved. It stays until the user acts again, whatever replies come.
+    this.refusal = "";
 
     this.sendingSteps = [];
     this.waitingSteps = [];
@@ -62,6 +65,11 @@ export class Marks {
   /** Whether some changes have failed to be saved, and wait for another try. */
   get isStuck() {
     return this.unsavedChanges.length > 0 && this.error !== "";
+  }
+
+  /** What the user is told has gone wrong, or "" if nothing has. */
+  get problem() {
+    return this.error || this.refusal;
   }
 
   /** Whether the latest step is a change, not an undo, and has yet to be sent. */
@@ -168,6 +176,7 @@ export class Marks {
   /** Saves the lowest score of a proposed object, or null to have it learned. */
   setObjectThreshold(threshold) {
     const { collection, search, review } = this;
+    this.refusal = "";
     this.objectThreshold = threshold;
     this.pendingThresholds += 1;
     this.settled = this.settled.then(async () => {
@@ -178,7 +187,7 @@ export class Marks {
         });
         this.acceptReply(reply);
       } catch (error) {
-        this.error = error.message;
+        this.refusal = `The threshold for objects was not saved. ${error.message}`;
       }
       this.update();
     });
@@ -205,6 +214,7 @@ export class Marks {
   }
 
   queueStep(step) {
+    this.refusal = "";
     this.waitingSteps.push(step);
     this.update();
     this.settled = this.settled.then(() => this.waitingSteps.length && this.send());
@@ -234,7 +244,8 @@ export class Marks {
     const isChanged = reply.revision !== this.revision;
     if (isChanged) this.version += 1;
     this.revision = reply.revision;
-    this.error = reply.refusal;
+    this.error = "";
+    this.refusal = reply.refusal || this.refusal;
     this.lastUndone = reply.undone ?? this.lastUndone;
     this.onReply(reply, isChanged);
   }
@@ -243,8 +254,8 @@ export class Marks {
   handleFailure(error) {
     this.isGone = error.status === STATUS_GONE;
     if (this.isGone) this.waitingSteps = [];
-    else if (error.status !== STATUS_MALFORMED)
-      this.waitingSteps.unshift(...listRepeatable(this.sendingSteps));
+    else if (error.status === STATUS_MALFORMED) this.refusal = error.message;
+    else this.waitingSteps.unshift(...listRepeatable(this.sendingSteps));
     const willRetry = this.waitingSteps.length > 0;
     this.error = willRetry ? `Not saved yet; trying again. ${error.message}` : error.message;
     clearTimeout(this.retryTimer);
