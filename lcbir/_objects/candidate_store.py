@@ -1,8 +1,12 @@
-"""Getting a photo's candidates. They are computed when first wanted, or for all photos at once."""
+"""Getting a photo's candidates. They are computed when first wanted, or for all photos at once.
+
+Photos that repeat one picture share the candidates of whichever comes first. They do not share
+those of their tiles, which show things too small to have told the photos apart.
+"""
 
 import threading
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from operator import attrgetter
 
@@ -15,6 +19,7 @@ from lcbir._core.progress import Progress
 from lcbir._core.threads import single_threaded
 from lcbir._core.types import Photo
 from lcbir._ingest.extract import ImageSource, StoredImageLoader, decode_file
+from lcbir._ingest.order import MAX_RUN_FILES
 from lcbir._objects.candidates import WINDOWS, Candidates, extract_candidates
 from lcbir._objects.networks import crop_window, read_window
 from lcbir._objects.windows import WHOLE_PHOTO
@@ -23,6 +28,7 @@ from lcbir._storage.descriptors import DECODING_ERRORS
 from lcbir._storage.store import Store
 from lcbir._workers.devices import WorkerOptions, translate_model_errors
 from lcbir._workers.passes import ImagePass, WorkItem
+from segmentation.extractors.descriptors import CONTENT
 from segmentation.media import Picture, decode
 from segmentation.models import DETECTOR, DINOV2, Inference
 
@@ -72,8 +78,20 @@ class CandidateStore:
         else:
             packed = self._extract(image, tile)
             with suppress(UnwritableError):  # a collection that cannot be written has objects too
-                self._store.candidates.write(photo.number, thumbnail, tile, packed)
+                self._write_tile(photo.number, thumbnail, tile, packed)
         return Candidates.unpack(packed, photo.size)
+
+    def _write_tile(
+        self, number: int, thumbnail: bytes, tile: int, packed: PackedCandidates
+    ) -> None:
+        store = self._store
+        with store.transaction():
+            store.candidates.write(number, thumbnail, tile, packed)
+            if tile == WHOLE_IMAGE:
+                neighbours = range(number - MAX_RUN_FILES, number + MAX_RUN_FILES)
+                for first, repeats in _map_repeats(store, neighbours).items():
+                    if number in (first, *repeats):
+                        store.candidates.copy(number, [first, *repeats])
 
     def read_stored(self, photo: Photo) -> Candidates | None:
         """Return a photo's candidates if they are stored whole. This computes and caches none."""
@@ -98,7 +116,6 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
     The caller holds the store's indexing lock. Photos that cannot be read give a warning.
     """
     failures: list[str] = []
-    done: list[int] = []
     loader = StoredImageLoader(options, PICTURE_SIDE)
 
     def make_item(number: int) -> WorkItem[Photo] | None:
@@ -119,20 +136,32 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
                 else:
                     thumbnail = store.images.read_thumbnail(photo.number)
                     store.candidates.write(photo.number, thumbnail, WHOLE_IMAGE, outcome)
-                    done.append(photo.number)
+                    store.candidates.copy(photo.number, repeats.get(photo.number, ()))
                     store.candidates.extend_indexed(photo.number)
 
+    def detect(numbers: Sequence[int]) -> None:
+        items = map(make_item, numbers)
+        image_pass = ImagePass(
+            STAGE, items, len(numbers), _extract_from_files, [DETECTOR, DINOV2], commit
+        )
+        image_pass.run(options, progress)
+
     pending = store.candidates.list_pending()
-    items = map(make_item, pending)
-    image_pass = ImagePass(
-        STAGE, items, len(pending), _extract_from_files, [DETECTOR, DINOV2], commit
-    )
-    image_pass.run(options, progress)
+    repeats = _map_repeats(store, pending)
+    copies = {number for numbers in repeats.values() for number in numbers}
+    detect([number for number in pending if number not in copies])
+    # Any repeats that are left are of a photo that could not be read.
+    detect([number for number in store.candidates.list_pending() if number in copies])
     store.candidates.extend_indexed(int(store.images.list_indexed().max(initial=0)))
     if failures:
         message = f"Photos that are left for the next run: {len(failures):,}. {failures[0]}"
         warnings.warn(message, stacklevel=4)
-    return len(done)
+    return len(set(pending) - set(store.candidates.list_pending()))
+
+
+def _map_repeats(store: Store, numbers: Iterable[int]) -> dict[int, list[int]]:
+    version = store.feature_versions.read_current()
+    return store.descriptors.map_repeats(version, CONTENT.name, numbers)
 
 
 def _extract_from_files(

@@ -51,6 +51,17 @@ class CandidateTable:
             [tile, VERSION, *packed, number, thumbnail],
         )
 
+    def copy(self, number: int, targets: Iterable[int]) -> None:
+        """Give the candidates of a whole image to those of some others that have none."""
+        is_whole = f"tile = {WHOLE_IMAGE} AND version = {VERSION}"
+        self._database.execute(
+            "INSERT OR REPLACE INTO candidates "
+            "SELECT number, tile, version, boxes, detector_vectors, content_vectors "
+            f"FROM candidates, images WHERE image = ? AND {is_whole} AND number {IN_NUMBERS} "
+            f"AND NOT EXISTS (SELECT 1 FROM candidates WHERE image = number AND {is_whole})",
+            [number, encode_numbers(targets)],
+        )
+
     def delete(self, number: int, tile: int) -> None:
         """Forget the candidates of one tile of an image."""
         self._database.execute(

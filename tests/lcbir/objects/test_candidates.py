@@ -7,10 +7,11 @@ import pytest
 from PIL import Image
 
 from lcbir import Collection, LcbirError
+from lcbir._objects.candidate_store import CandidateStore
 from lcbir._objects.candidates import Candidates, extract_candidates, pool_patches
 from lcbir._objects.windows import TILES, WHOLE_PHOTO
 from tests.fakes import FakeDetector
-from tests.helpers import iou
+from tests.helpers import encoded, iou, photos, put, sample, trap_frame
 from tests.lcbir.objects.helpers import DISCS, count_found, find_hit
 
 
@@ -82,6 +83,60 @@ def test_indexing_resumes_and_gives_what_is_computed_when_wanted(herds, search, 
     copy.search("lazy").words = "red"
     lazy = find_hit(copy.search("lazy"), "herd-7.png").objects()
     assert [(each.box, each.score) for each in lazy] == [(each.box, each.score) for each in indexed]
+
+
+@pytest.fixture
+def still_frames(tmp_path):
+    """Three frames of a camera trap that show the same, and then one with an animal."""
+    scene = Image.open(sample(13)).convert("RGB")
+    frames = [*(trap_frame(scene, seed) for seed in (0, 1, 3)), trap_frame(scene, 4, (0.5, 0.7))]
+    files = {f"{n}.bmp": encoded(frame, "BMP") for n, frame in enumerate(frames)}
+    collection = Collection.named("still frames")
+    collection.add(put(tmp_path / "trap", files))
+    return collection
+
+
+def read_candidates(collection, tile=0):
+    table = collection._backend.store.candidates
+    return [table.read(photo.number, tile) for photo in photos(collection)]
+
+
+def test_indexing_detects_a_repeated_picture_once(still_frames, detected):
+    assert (still_frames.index_objects(), len(detected)) == (4, 2)
+    first, second, third, animal = read_candidates(still_frames)
+    assert first == second == third != animal
+    assert still_frames.summary().with_objects == 4
+
+
+def test_repeats_get_candidates_though_their_first_photo_is_missing(still_frames, tmp_path):
+    (tmp_path / "trap" / "0.bmp").unlink()
+    with pytest.warns(UserWarning, match=r"next run: 1\. .*0\.bmp"):
+        assert still_frames.index_objects() == 3
+    assert [bool(each) for each in read_candidates(still_frames)] == [False, True, True, True]
+
+
+def test_looking_at_a_repeat_serves_the_others_but_not_their_tiles(
+    still_frames, inference, detected
+):
+    candidates = CandidateStore(still_frames._backend.store, inference)
+    first, second, third, _ = photos(still_frames)
+    candidates.get(second, with_tiles=True)
+    detected.clear()
+    for photo in (first, third):
+        candidates.get(photo)
+    assert detected == []
+    assert [bool(each) for each in read_candidates(still_frames)] == [True, True, True, False]
+    assert [bool(each) for each in read_candidates(still_frames, 1)] == [False, True, False, False]
+
+
+def test_a_repeat_keeps_the_candidates_that_it_has(still_frames, inference):
+    still_frames.index_objects()
+    store = still_frames._backend.store
+    before = read_candidates(still_frames)
+    store.candidates.delete(2, 0)
+    CandidateStore(store, inference).get(photos(still_frames)[1])
+    after = read_candidates(still_frames)
+    assert [old == new for old, new in zip(before, after, strict=True)] == [True, False, True, True]
 
 
 def test_a_missing_file_is_left_for_the_next_run(herd_folder, tmp_path):
