@@ -18,7 +18,7 @@ from lcbir._review.state import ReviewState
 from lcbir._review.status.sentences import ReviewStatus
 from lcbir._review.step_names import describe_step
 
-PHOTO_REMOVED = "A photo has been removed from the collection, so its mark was not saved."
+PHOTO_REMOVED = "That photo has been removed from the collection."
 
 
 class SentMark(BrowserModel):
@@ -110,8 +110,8 @@ class MarksReply(BrowserModel):
         Whether an unmarked photo has imported detections, by which the search can rank.
     revision : str
         It changes whenever the proposed objects may have.
-    refusal : str
-        Why a mark was not saved, or "" if all were.
+    refusals : dict
+        Why a mark was not saved, by the id of each photo whose mark was not.
     undone : UndoResult or None
         What the last undo or redo among the steps did.
     status : ReviewStatus or None
@@ -125,7 +125,7 @@ class MarksReply(BrowserModel):
     object_threshold: float | None
     has_detections: bool
     revision: str
-    refusal: str
+    refusals: dict[str, str]
     undone: UndoResult | None
     status: ReviewStatus | None
     needs_new_page: bool
@@ -140,14 +140,14 @@ def apply_steps(
     """Apply a tab's steps in order. With none, it only tells how the search stands."""
     if review and not (review.collection is collection and review.search.id == search.id):
         review = None  # it is of the collection as that was before a rename
-    refusal = ""
+    refusals: dict[str, str] = {}
     undone = None
     for step in steps:
         with translate_disk_errors(), collection.backend.store.transaction():
             if isinstance(step, str):
                 undone = _reverse_step(search, is_redo=step == "redo")
             else:
-                refusal = _save_marks(collection, search, step, review) or refusal
+                refusals |= _save_marks(collection, search, step, review)
     if review and undone:
         review.has_stale_controls |= review.shows_message
     feedback, settings = search.backend.saved.read_feedback(), search.backend.read_settings()
@@ -166,7 +166,7 @@ def apply_steps(
         object_threshold=settings.object_threshold,
         has_detections=bool(find_confidences(feedback)),
         revision=make_revision(feedback, settings),
-        refusal=refusal,
+        refusals=refusals,
         undone=undone,
         status=review.read_status() if review else None,
         needs_new_page=review is None or review.needs_new_page(),
@@ -178,20 +178,20 @@ def _save_marks(
     search: AppSearch,
     step: Mapping[str, SentMark | None],
     review: ReviewState | None,
-) -> str:
-    """Save one step, and return why any mark was refused.
+) -> dict[str, str]:
+    """Save one step, and return why any marks were refused, by their photos' ids.
 
     A mark that can never be saved is passed over, or it would hold up all later ones.
     """
     saved_search = search.backend.saved
     changes = {}
     new_marks = {}
-    refusal = ""
+    refusals = {}
     for image_id, sent in step.items():
         try:
             number = collection.find_photo(image_id).number
         except LcbirError:
-            refusal = PHOTO_REMOVED
+            refusals[image_id] = PHOTO_REMOVED
             continue
         saved = saved_search.read_feedback([number]).get(number, NO_FEEDBACK)
         if sent and sent.only_if_unmarked and saved.mark:
@@ -199,7 +199,7 @@ def _save_marks(
         try:
             changes[number] = sent.merge(saved) if sent else saved.with_mark(None)
         except LcbirError as error:
-            refusal = str(error)
+            refusals[image_id] = str(error)
             continue
         mark = changes[number].mark
         if mark and (saved.mark is None or saved.mark.relevant != mark.relevant):
@@ -207,7 +207,7 @@ def _save_marks(
     saved_search.change_feedback(changes)
     if review:
         review.record_marks(new_marks)
-    return refusal
+    return refusals
 
 
 def _reverse_step(search: AppSearch, *, is_redo: bool) -> UndoResult:

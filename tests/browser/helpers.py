@@ -65,12 +65,10 @@ class Tab:
         Chromium starts to intercept a page's requests only some time after it is told to, so this
         waits until one of its own is caught.
         """
+        if self.page.url != "about:blank":  # a page that loads later is intercepted from its start
+            self.page.route("**/probe", lambda route: route.fulfill(status=204))
+            wait_until(lambda: self.page.evaluate(FETCH_PROBE) == 204)
         self.page.route(pattern, handler, times=times)
-        if self.page.url == "about:blank":
-            return  # a page that is loaded later is intercepted from its start
-        self.page.route("**/probe", lambda route: route.fulfill(status=204))
-        wait_until(lambda: self.page.evaluate(FETCH_PROBE) == 204)
-        self.page.unroute("**/probe")
 
     def hold_requests(self, route_name, times=None):
         """Return a list that gathers the requests to a route, which wait until they are let go."""

@@ -174,6 +174,13 @@ def mark_while_the_server_does_not_answer(tab, collection):
     tab.expect_marks(0, 1)
     assert [mark.relevant for mark in get_newest_search(collection).marks()] == [False]
 
+    with tab.failing_requests("marks"):
+        tab.press_keys("z")  # it is not sent again, as it could then go two steps
+        tab.expect_text("does not answer")
+    tab.return_to_tab()
+    tab.expect_text("may not have been saved")
+    tab.expect_marks(0, 1)
+
 
 def mark_in_two_tabs_through_a_rename(tab, collection):
     other = tab.duplicate()
@@ -208,15 +215,14 @@ def reject_the_rest_after_changes_elsewhere(tab, collection, folder, tmp_path):
     expect(tab.page.locator(".reject-rest")).to_contain_text("(31 photos)")
     tab.reject_rest()
     tab.expect_marks(1, 29)
-    tab.expect_text("has been removed")
+    tab.expect_text("Not saved: the mark on 031.png. That photo has been removed")
 
     # The message outlasts replies that are about something else, until the user acts again.
     get_newest_search(collection).mark(folder / "002.png")
     tab.return_to_tab()
     tab.expect_marks(2, 28)
     expect(tab.hint).to_contain_text("has been removed")
-    tab.mark("004.png")
-    tab.expect_marks(3, 27)
+    tab.choose_method("RW-SVM")
     expect(tab.hint).not_to_contain_text("has been removed")
 
 

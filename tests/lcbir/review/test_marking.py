@@ -38,9 +38,10 @@ def test_a_refused_mark_holds_up_no_other(send, paintings, painted):
     step = reject_all(paintings)
     paintings.remove(painted / "001.png")
     reply = send(step)
-    assert (len(reply.marks), reply.refusal) == (29, PHOTO_REMOVED)
-    reply = send({reply.marks[0].id: make_mark(boxes=[(0.5, 0.5, 0.5, 0.5)])})
-    assert "is no box" in reply.refusal
+    (removed,) = set(step) - {mark.id for mark in reply.marks}
+    assert (len(reply.marks), reply.refusals) == (29, {removed: PHOTO_REMOVED})
+    kept = reply.marks[0].id
+    assert "is no box" in send({kept: make_mark(boxes=[(0.5, 0.5, 0.5, 0.5)])}).refusals[kept]
 
 
 def test_rejecting_the_rest_spares_what_was_marked_elsewhere(send, paintings, painted):

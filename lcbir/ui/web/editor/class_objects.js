@@ -145,7 +145,6 @@ export class AllClassObjects extends PhotoObjects {
     const reply = await this.request("classes", { change, isLeaving: Boolean(change?.accept) });
     if (change) {
       this.grid.earlierThresholds = [];
-      this.marks.refusal = "";
       this.marks.sync();
       await this.marks.settled;
     }

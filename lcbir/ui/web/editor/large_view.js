@@ -255,7 +255,8 @@ export class LargeView {
     this.acceptButton.disabled = !objects.canAccept;
     this.rerankButton.disabled = !grid.canRank;
     this.node.setAttribute("aria-busy", objects.pendingEdits > 0 || objects.isUpdating);
-    const error = grid.marks.problem || objects.error || grid.actionError;
+    const { marks } = grid;
+    const error = marks.error || objects.error || grid.actionError || marks.refusal.message;
     this.adviceNode.className = error ? "error" : "";
     this.adviceNode.textContent = this.adviceNode.title =
       error || this.message || this.giveAdvice();

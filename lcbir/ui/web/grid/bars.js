@@ -112,7 +112,7 @@ export class Bars {
 
   paintHint() {
     const { grid } = this;
-    const error = grid.marks.problem || grid.actionError;
+    const error = grid.marks.error || grid.actionError || grid.marks.refusal.message;
     const awaited = grid.awaitedTileCount;
     const progress = awaited
       ? `Looking for objects in ${pluralize(awaited, grid.layout.photos.some(({ frame }) => frame) ? "tile" : "photo")}…`

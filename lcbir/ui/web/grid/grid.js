@@ -58,6 +58,8 @@ class Grid {
     this.windowListeners = [
       ...this.keyboard.windowListeners,
       ["click", (event) => this.onPageClick(event), true],
+      ["click", () => this.marks.refusal.dismiss(), true],
+      ["keydown", () => this.marks.refusal.dismiss(), true],
       ["focus", () => this.marks.sync()],
       ["resize", () => this.paint()],
       ["scroll", () => this.proposals.fetchWanted(), true],
@@ -217,7 +219,6 @@ class Grid {
   async sendAction(action) {
     const { review, id } = this.screen;
     this.keepsPosition = action.kind === "threshold";
-    this.marks.refusal = "";
     if (!(await this.prepareForScreen())) return;
     const reply = this.actionQueue.then(() => post("screen", { review, screen: id, action }));
     this.actionQueue = reply.catch(() => {});

@@ -5,6 +5,8 @@
 
 import { getSpan } from "../common/clips.js";
 import { post, STATUS_GONE, STATUS_MALFORMED } from "../common/server.js";
+import { getFileName } from "../common/text.js";
+import { Refusal } from "./refusal.js";
 
 export const UNDO = "undo";
 export const REDO = "redo";
@@ -30,10 +32,9 @@ export class Marks {
     this.version = 0;
     this.lastUndone = null;
     this.isGone = false;
-    // Why the last request failed. The next reply clears it.
+    // Why the last request failed. Unlike a refusal, this goes with the next reply.
     this.error = "";
-    // Why a change will never be saved. It stays until the user acts again, whatever replies come.
-    this.refusal = "";
+    this.refusal = new Refusal(onChange);
 
     this.sendingSteps = [];
     this.waitingSteps = [];
@@ -65,11 +66,6 @@ export class Marks {
   /** Whether some changes have failed to be saved, and wait for another try. */
   get isStuck() {
     return this.unsavedChanges.length > 0 && this.error !== "";
-  }
-
-  /** What the user is told has gone wrong, or "" if nothing has. */
-  get problem() {
-    return this.error || this.refusal;
   }
 
   /** Whether the latest step is a change, not an undo, and has yet to be sent. */
@@ -176,7 +172,6 @@ export class Marks {
   /** Saves the lowest score of a proposed object, or null to have it learned. */
   setObjectThreshold(threshold) {
     const { collection, search, review } = this;
-    this.refusal = "";
     this.objectThreshold = threshold;
     this.pendingThresholds += 1;
     this.settled = this.settled.then(async () => {
@@ -187,7 +182,8 @@ export class Marks {
         });
         this.acceptReply(reply);
       } catch (error) {
-        this.refusal = `The threshold for objects was not saved. ${error.message}`;
+        const message = `The threshold for objects was not saved. ${error.message}`;
+        if (!this.pendingThresholds) this.refusal.show(message); // or a later one replaces it
       }
       this.update();
     });
@@ -214,7 +210,6 @@ export class Marks {
   }
 
   queueStep(step) {
-    this.refusal = "";
     this.waitingSteps.push(step);
     this.update();
     this.settled = this.settled.then(() => this.waitingSteps.length && this.send());
@@ -223,12 +218,15 @@ export class Marks {
   async send() {
     const { collection, search, review } = this;
     this.sendingSteps = this.waitingSteps.splice(0);
+    const changes = this.sendingSteps.filter(Array.isArray).flat();
     const steps = this.sendingSteps.map((step) =>
       Array.isArray(step) ? Object.fromEntries(step.map(([{ id }, mark]) => [id, mark])) : step,
     );
     try {
       const request = { collection, search, review, steps };
-      this.acceptReply(await post("marks", request, { outlivesPage: true }));
+      const reply = await post("marks", request, { outlivesPage: true });
+      this.acceptReply(reply);
+      this.showRefusals(reply.refusals, changes);
     } catch (error) {
       this.handleFailure(error);
     }
@@ -245,17 +243,26 @@ export class Marks {
     if (isChanged) this.version += 1;
     this.revision = reply.revision;
     this.error = "";
-    this.refusal = reply.refusal || this.refusal;
     this.lastUndone = reply.undone ?? this.lastUndone;
     this.onReply(reply, isChanged);
+  }
+
+  /** Says which of some [photo, mark] pairs were refused, and why the first of them was. */
+  showRefusals(reasons, changes) {
+    const [first, ...others] = Object.keys(reasons);
+    if (!first) return;
+    const [photo] = changes.find(([{ id }]) => id === first);
+    const more = others.length ? ` and ${others.length} more` : "";
+    this.refusal.show(`Not saved: the mark on ${getFileName(photo)}${more}. ${reasons[first]}`);
   }
 
   /** Queues the steps that failed for another try, unless they can never be saved. */
   handleFailure(error) {
     this.isGone = error.status === STATUS_GONE;
-    if (this.isGone) this.waitingSteps = [];
-    else if (error.status === STATUS_MALFORMED) this.refusal = error.message;
-    else this.waitingSteps.unshift(...listRepeatable(this.sendingSteps));
+    const repeatable = error.status === STATUS_MALFORMED ? [] : listRepeatable(this.sendingSteps);
+    this.waitingSteps = this.isGone ? [] : [...repeatable, ...this.waitingSteps];
+    if (!this.isGone && repeatable.length < this.sendingSteps.length)
+      this.refusal.show(`An undo, redo or mark may not have been saved. ${error.message}`);
     const willRetry = this.waitingSteps.length > 0;
     this.error = willRetry ? `Not saved yet; trying again. ${error.message}` : error.message;
     clearTimeout(this.retryTimer);
