@@ -46,11 +46,16 @@ class Pace:
         """Return the steps and the time left, to follow the stage's name."""
         text = f": {self._done:,} of {self._total:,}" if self._total else ""
         seconds = self.estimate_seconds_left()
-        if seconds is None:
-            return text
-        if seconds > MAX_SECONDS_SHOWN:
-            return f"{text}, about {seconds / 60:.0f} min left"
-        return f"{text}, about {seconds:.0f} s left"
+        return text if seconds is None else f"{text}, about {format_duration(seconds)} left"
+
+
+def format_duration(seconds: float) -> str:
+    """Return an estimated time, in seconds if it is short and in minutes otherwise.
+
+    >>> format_duration(7.2), format_duration(90_000)
+    ('7 s', '1,500 min')
+    """
+    return f"{seconds / 60:,.0f} min" if seconds > MAX_SECONDS_SHOWN else f"{seconds:.0f} s"
 
 
 def no_progress(stage: str, done: int, total: int) -> None:

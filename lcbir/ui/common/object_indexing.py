@@ -4,6 +4,7 @@ import math
 
 import streamlit as st
 
+from lcbir._core.progress import format_duration
 from lcbir._core.reports import pluralize
 from lcbir._core.threads import count_cores
 from lcbir._review.collection import AppCollection
@@ -22,12 +23,12 @@ def offer_objects(collection: AppCollection) -> None:
     if not (extractor and extractor.model) or server.jobs.list_running(collection.directory):
         return
     if lacking_count := len(collection) - collection.count_with_objects():
-        minutes = math.ceil(lacking_count * OBJECTS_SECONDS / count_cores() / 60)
+        duration = format_duration(OBJECTS_SECONDS * math.ceil(lacking_count / count_cores()))
         megabytes = math.ceil(lacking_count * OBJECTS_MEGABYTES)
         with st.container(horizontal=True, vertical_alignment="center"):
             start = server.workspace.start_indexing_objects
             st.button("Find objects in advance", on_click=start, args=[collection])
             st.caption(
-                f"For {pluralize(lacking_count, 'photo')} that takes about {minutes:,} min and "
+                f"For {pluralize(lacking_count, 'photo')} that takes about {duration} and "
                 f"{megabytes:,} MB. Searches can then count things, and find small ones better."
             )

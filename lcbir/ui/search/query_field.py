@@ -1,9 +1,8 @@
 """Starting from words: the field at the top of the Search page, and the offer to index them."""
 
-import math
-
 import streamlit as st
 
+from lcbir._core.progress import format_duration
 from lcbir._core.threads import count_cores
 from lcbir._review.collection import AppCollection
 from lcbir._review.state import ReviewState
@@ -16,6 +15,8 @@ from segmentation.extractors import EXTRACTORS
 PROMPT = "What are you looking for?"
 # The time that one core takes to index words for one picture: a whole photo, or a tile of it.
 SECONDS_PER_PICTURE = 0.3
+# The time that the workers take to start the network.
+START_SECONDS = 5
 
 # Keys of the session's state: the field, and the search and words that it last agreed with.
 FIELD_KEY = "words field"
@@ -68,15 +69,15 @@ def offer_words(collection: AppCollection) -> None:
     else:
         label = "Turn on words"
         cost = f"It downloads a {WORDS_DOWNLOAD} model once, and then takes"
-    minutes = _estimate_minutes(lacking_count, extractor.tiles)
+    duration = format_duration(_estimate_seconds(lacking_count, extractor.tiles))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(label, on_click=server.workspace.start_indexing_words, args=[collection])
-        st.caption(f"{cost} about {minutes:,} min. Marks stay, and you can search meanwhile.")
+        st.caption(f"{cost} about {duration}. Marks stay, and you can search meanwhile.")
 
 
-def _estimate_minutes(photo_count: int, tiles_per_side: int) -> int:
+def _estimate_seconds(photo_count: int, tiles_per_side: int) -> float:
     pictures_per_photo = 1 + tiles_per_side**2 if tiles_per_side > 1 else 1
-    return math.ceil(photo_count * pictures_per_photo * SECONDS_PER_PICTURE / count_cores() / 60)
+    return START_SECONDS + photo_count * pictures_per_photo * SECONDS_PER_PICTURE / count_cores()
 
 
 def _explain_no_words(collection: AppCollection) -> str:
