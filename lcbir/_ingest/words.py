@@ -24,7 +24,9 @@ def index_words(store: Store, options: WorkerOptions, progress: Progress) -> int
     version = store.feature_versions.read_current()
     failed = []
 
-    def make_item(number: int) -> WorkItem[int]:
+    def make_item(number: int) -> WorkItem[int] | None:
+        if number in copies:
+            return None
         labels = pack_labels(store.descriptors.read_labels(version, number))
         return WorkItem(number, ThumbnailAndLabels(store.images.read_thumbnail(number), labels))
 
@@ -42,9 +44,8 @@ def index_words(store: Store, options: WorkerOptions, progress: Progress) -> int
     work = partial(extract_from_thumbnails, version=version, name=WORDS.name)
     repeats = store.descriptors.map_repeats(version, CONTENT.name, pending)
     copies = {number for numbers in repeats.values() for number in numbers}
-    distinct = [number for number in pending if number not in copies]
-    items = map(make_item, distinct)
-    ImagePass("Indexing words", items, len(distinct), work, [SIGLIP], commit).run(options, progress)
+    items = map(make_item, pending)
+    ImagePass("Indexing words", items, len(pending), work, [SIGLIP], commit).run(options, progress)
     if failed:
         raise LcbirError(
             f"{pluralize(len(failed), 'photo')} got no words, because a worker failed: "

@@ -1,7 +1,7 @@
 """Getting a photo's candidates. They are computed when first wanted, or for all photos at once.
 
-Photos that repeat one picture share the candidates of whichever comes first. They do not share
-those of their tiles, which show things too small to have told the photos apart.
+Photos that repeat one picture share the candidates that are computed for any of them. They do not
+share those of their tiles, which show things too small to have told the photos apart.
 """
 
 import threading
@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from operator import attrgetter
+from typing import NamedTuple
 
 from cachetools import LRUCache, cachedmethod
 from PIL import Image
@@ -16,6 +17,7 @@ from PIL import Image
 from lcbir._core.errors import LcbirError, UnwritableError
 from lcbir._core.files import read_pixel_limit
 from lcbir._core.progress import Progress
+from lcbir._core.reports import pluralize
 from lcbir._core.threads import single_threaded
 from lcbir._core.types import Photo
 from lcbir._ingest.extract import ImageSource, StoredImageLoader, decode_file
@@ -37,6 +39,13 @@ STAGE = "Finding objects"
 PICTURE_SIDE = 1024
 # Unpacked candidates take up to this much memory: some 80 photos, as one search learns from.
 CACHE_BYTES = 160 * 2**20
+
+
+class _Run(NamedTuple):
+    """The `numbers` of the photos that show one picture, and the `photo` whose file is read."""
+
+    photo: Photo
+    numbers: list[int]
 
 
 class CandidateStore:
@@ -88,6 +97,7 @@ class CandidateStore:
         with store.transaction():
             store.candidates.write(number, thumbnail, tile, packed)
             if tile == WHOLE_IMAGE:
+                # Repeats are added one after another, in a run of at most this length.
                 neighbours = range(number - MAX_RUN_FILES, number + MAX_RUN_FILES)
                 for first, repeats in _map_repeats(store, neighbours).items():
                     if number in (first, *repeats):
@@ -116,47 +126,52 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
     The caller holds the store's indexing lock. Photos that cannot be read give a warning.
     """
     failures: list[str] = []
+    done: list[int] = []
     loader = StoredImageLoader(options, PICTURE_SIDE)
-
-    def make_item(number: int) -> WorkItem[Photo] | None:
-        for photo in store.images.read_photos([number]):
-            try:
-                file = loader.load(photo)
-            except LcbirError as error:
-                failures.append(str(error))
-            else:
-                return WorkItem(photo, (file, photo.size), file.bytes_in_memory)
-        return None
-
-    def commit(finished: list[tuple[Photo, PackedCandidates | str]]) -> None:
-        with store.transaction():
-            for photo, outcome in finished:
-                if isinstance(outcome, str):
-                    failures.append(f"{photo.title}: {outcome}.")
-                else:
-                    thumbnail = store.images.read_thumbnail(photo.number)
-                    store.candidates.write(photo.number, thumbnail, WHOLE_IMAGE, outcome)
-                    store.candidates.copy(photo.number, repeats.get(photo.number, ()))
-                    store.candidates.extend_indexed(photo.number)
-
-    def detect(numbers: Sequence[int]) -> None:
-        items = map(make_item, numbers)
-        image_pass = ImagePass(
-            STAGE, items, len(numbers), _extract_from_files, [DETECTOR, DINOV2], commit
-        )
-        image_pass.run(options, progress)
-
     pending = store.candidates.list_pending()
     repeats = _map_repeats(store, pending)
     copies = {number for numbers in repeats.values() for number in numbers}
-    detect([number for number in pending if number not in copies])
-    # Any repeats that are left are of a photo that could not be read.
-    detect([number for number in store.candidates.list_pending() if number in copies])
+
+    def make_item(number: int) -> WorkItem[_Run] | None:
+        if number in copies:
+            return None
+        numbers = [number, *repeats.get(number, ())]
+        errors = []
+        for photo in store.images.read_photos(numbers):
+            try:
+                file = loader.load(photo)
+            except LcbirError as error:
+                errors.append(str(error))
+            else:
+                return WorkItem(_Run(photo, numbers), (file, photo.size), file.bytes_in_memory)
+        failures.extend(errors)
+        return None
+
+    def commit(finished: list[tuple[_Run, PackedCandidates | str]]) -> None:
+        with store.transaction():
+            for (photo, numbers), outcome in finished:
+                if isinstance(outcome, str):
+                    failures.extend([f"{photo.title}: {outcome}."] * len(numbers))
+                else:
+                    thumbnail = store.images.read_thumbnail(photo.number)
+                    store.candidates.write(photo.number, thumbnail, WHOLE_IMAGE, outcome)
+                    store.candidates.copy(photo.number, numbers)
+                    done.extend(numbers)
+                    store.candidates.extend_indexed(max(numbers))
+
+    items = map(make_item, pending)
+    image_pass = ImagePass(
+        STAGE, items, len(pending), _extract_from_files, [DETECTOR, DINOV2], commit
+    )
+    image_pass.run(options, progress)
     store.candidates.extend_indexed(int(store.images.list_indexed().max(initial=0)))
     if failures:
-        message = f"Photos that are left for the next run: {len(failures):,}. {failures[0]}"
-        warnings.warn(message, stacklevel=4)
-    return len(set(pending) - set(store.candidates.list_pending()))
+        warnings.warn(
+            f"Left {pluralize(len(failures), 'photo')} for the next run. {failures[0]} "
+            "To forget files that are gone for good, run `lcbir remove` with `--missing`.",
+            stacklevel=4,
+        )
+    return len(done)
 
 
 def _map_repeats(store: Store, numbers: Iterable[int]) -> dict[int, list[int]]:

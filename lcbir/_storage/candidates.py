@@ -51,15 +51,15 @@ class CandidateTable:
             [tile, VERSION, *packed, number, thumbnail],
         )
 
-    def copy(self, number: int, targets: Iterable[int]) -> None:
-        """Give the candidates of a whole image to those of some others that have none."""
+    def copy(self, source: int, targets: Iterable[int]) -> None:
+        """Copy an image's candidates, without its tiles', to each target that has none."""
         is_whole = f"tile = {WHOLE_IMAGE} AND version = {VERSION}"
         self._database.execute(
             "INSERT OR REPLACE INTO candidates "
             "SELECT number, tile, version, boxes, detector_vectors, content_vectors "
             f"FROM candidates, images WHERE image = ? AND {is_whole} AND number {IN_NUMBERS} "
             f"AND NOT EXISTS (SELECT 1 FROM candidates WHERE image = number AND {is_whole})",
-            [number, encode_numbers(targets)],
+            [source, encode_numbers(targets)],
         )
 
     def delete(self, number: int, tile: int) -> None:

@@ -102,17 +102,22 @@ def read_candidates(collection, tile=0):
 
 
 def test_indexing_detects_a_repeated_picture_once(still_frames, detected):
-    assert (still_frames.index_objects(), len(detected)) == (4, 2)
+    steps = []
+    count = still_frames.index_objects(progress=lambda stage, *step: steps.append(step))
+    assert (count, len(detected), steps[-1]) == (4, 2, (4, 4))
     first, second, third, animal = read_candidates(still_frames)
     assert first == second == third != animal
     assert still_frames.summary().with_objects == 4
 
 
-def test_repeats_get_candidates_though_their_first_photo_is_missing(still_frames, tmp_path):
-    (tmp_path / "trap" / "0.bmp").unlink()
-    with pytest.warns(UserWarning, match=r"next run: 1\. .*0\.bmp"):
-        assert still_frames.index_objects() == 3
-    assert [bool(each) for each in read_candidates(still_frames)] == [False, True, True, True]
+def test_any_file_of_a_repeated_picture_serves_them_all(still_frames, tmp_path, detected):
+    for n in range(3):
+        (tmp_path / "trap" / f"{n}.bmp").rename(tmp_path / f"{n}.bmp")
+    with pytest.warns(UserWarning, match=r"Left 3 photos for the next run\. .*0\.bmp"):
+        assert still_frames.index_objects() == 1
+    (tmp_path / "2.bmp").rename(tmp_path / "trap" / "2.bmp")
+    assert (still_frames.index_objects(), len(detected)) == (3, 2)
+    assert all(read_candidates(still_frames))
 
 
 def test_looking_at_a_repeat_serves_the_others_but_not_their_tiles(
@@ -144,7 +149,7 @@ def test_a_missing_file_is_left_for_the_next_run(herd_folder, tmp_path):
     collection = Collection.named("moved")
     collection.add(folder)
     (folder / "herd-7.png").rename(tmp_path / "away.png")
-    with pytest.warns(UserWarning, match=r"next run: 1\. .*herd-7"):
+    with pytest.warns(UserWarning, match=r"Left 1 photo for the next run\. .*herd-7"):
         assert collection.index_objects() == 23
     collection.search("discs").mark(folder / "herd-0.png", boxes=DISCS)
     from_thumbnail = find_hit(collection.search("discs"), "herd-7.png").objects()
