@@ -41,7 +41,7 @@ PICTURE_SIDE = 1024
 CACHE_BYTES = 160 * 2**20
 
 
-class _Run(NamedTuple):
+class _PhotoGroup(NamedTuple):
     """The `numbers` of the photos that show one picture, and the `photo` whose file is read."""
 
     photo: Photo
@@ -97,7 +97,7 @@ class CandidateStore:
         with store.transaction():
             store.candidates.write(number, thumbnail, tile, packed)
             if tile == WHOLE_IMAGE:
-                # Repeats are added one after another, in a run of at most this length.
+                # Repeats are added one after another, at most this many together.
                 neighbours = range(number - MAX_RUN_FILES, number + MAX_RUN_FILES)
                 for first, repeats in _map_repeats(store, neighbours).items():
                     if number in (first, *repeats):
@@ -132,7 +132,7 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
     repeats = _map_repeats(store, pending)
     copies = {number for numbers in repeats.values() for number in numbers}
 
-    def make_item(number: int) -> WorkItem[_Run] | None:
+    def make_item(number: int) -> WorkItem[_PhotoGroup] | None:
         if number in copies:
             return None
         numbers = [number, *repeats.get(number, ())]
@@ -143,11 +143,12 @@ def index_candidates(store: Store, options: WorkerOptions, progress: Progress) -
             except LcbirError as error:
                 errors.append(str(error))
             else:
-                return WorkItem(_Run(photo, numbers), (file, photo.size), file.bytes_in_memory)
+                group = _PhotoGroup(photo, numbers)
+                return WorkItem(group, (file, photo.size), file.bytes_in_memory)
         failures.extend(errors)
         return None
 
-    def commit(finished: list[tuple[_Run, PackedCandidates | str]]) -> None:
+    def commit(finished: list[tuple[_PhotoGroup, PackedCandidates | str]]) -> None:
         with store.transaction():
             for (photo, numbers), outcome in finished:
                 if isinstance(outcome, str):

@@ -9,13 +9,13 @@ from lcbir._storage.database import IN_NUMBERS, Database, encode_numbers
 VERSION = 1
 # The tile that is the whole image.
 WHOLE_IMAGE = 0
-HAS_CANDIDATES = (
-    f"number IN (SELECT image FROM candidates WHERE tile = {WHOLE_IMAGE} AND version = {VERSION})"
-)
+# The rows that hold a whole image's candidates, and are not outdated.
+IS_CURRENT_WHOLE = f"tile = {WHOLE_IMAGE} AND version = {VERSION}"
+HAS_CANDIDATES = f"number IN (SELECT image FROM candidates WHERE {IS_CURRENT_WHOLE})"
 # The setting that holds the number of the last image whose candidates were computed in advance.
 LAST_INDEXED = "last_image_with_objects"
 IS_INDEXED = (
-    f"tile = {WHOLE_IMAGE} AND version = {VERSION} "
+    f"{IS_CURRENT_WHOLE} "
     f"AND image <= (SELECT CAST(value AS INTEGER) FROM settings WHERE name = '{LAST_INDEXED}')"
 )
 
@@ -53,12 +53,12 @@ class CandidateTable:
 
     def copy(self, source: int, targets: Iterable[int]) -> None:
         """Copy an image's candidates, without its tiles', to each target that has none."""
-        is_whole = f"tile = {WHOLE_IMAGE} AND version = {VERSION}"
         self._database.execute(
             "INSERT OR REPLACE INTO candidates "
             "SELECT number, tile, version, boxes, detector_vectors, content_vectors "
-            f"FROM candidates, images WHERE image = ? AND {is_whole} AND number {IN_NUMBERS} "
-            f"AND NOT EXISTS (SELECT 1 FROM candidates WHERE image = number AND {is_whole})",
+            f"FROM candidates, images WHERE image = ? AND {IS_CURRENT_WHOLE} "
+            f"AND number {IN_NUMBERS} AND NOT EXISTS "
+            f"(SELECT 1 FROM candidates WHERE image = number AND {IS_CURRENT_WHOLE})",
             [source, encode_numbers(targets)],
         )
 

@@ -58,7 +58,6 @@ class Grid {
     this.windowListeners = [
       ...this.keyboard.windowListeners,
       ["click", (event) => this.onPageClick(event), true],
-      ["click", () => this.marks.refusal.dismiss(), true],
       ["keydown", () => this.marks.refusal.dismiss(), true],
       ["focus", () => this.marks.sync()],
       ["resize", () => this.paint()],
@@ -303,6 +302,7 @@ class Grid {
   onPageClick(event) {
     if (event.composedPath().some((node) => node.matches?.(FIND_BUTTON))) this.awaitScreen();
     this.repeatedClicks.record(event);
+    this.marks.refusal.dismiss();
   }
 
   // Marks.
