@@ -7,10 +7,12 @@ download, no browser and no shared data. Only `./run test --all` runs the others
 import os
 import shutil
 import sys
+from contextlib import nullcontext
 
 import pytest
 from filelock import FileLock
 from PIL import Image
+from streamlit.runtime.scriptrunner import script_runner
 
 from lcbir import Collection
 from lcbir._workers import pools
@@ -50,6 +52,16 @@ def home(tmp_path, monkeypatch):
 def _restore_main_module(monkeypatch):
     """Streamlit leaves a page as `__main__`, which a later test's Dask workers would run."""
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
+@pytest.fixture(autouse=True)
+def _keep_import_path(monkeypatch):
+    """Have `AppTest` leave `sys.path` alone, as the server does for the function in `app.py`.
+
+    It would add a script's folder for the length of each run. A background job that is going
+    through the list as that folder is removed skips an entry, and so misses an installed package.
+    """
+    monkeypatch.setattr(script_runner, "modified_sys_path", nullcontext)
 
 
 @pytest.fixture(scope="session")
