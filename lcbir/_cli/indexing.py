@@ -1,6 +1,8 @@
 """The commands that change which photos a collection holds, and how they are described."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -55,17 +57,15 @@ def index(
     is_new = not (find_directory(collection) / DATABASE).exists()
     opened = open_collection(collection, features, create=bool(paths))
     _say_device(opened.features, device, scheduler)
-    with draw_progress_bar() as progress:
+    with _explain_interrupt(), draw_progress_bar() as progress:
         options: dict[str, Any] = {"device": device, "scheduler": scheduler, "workers": workers}
         try:
             if words:
                 opened.index_words(progress=progress, **options)
             report = opened.add(paths, progress=progress, **options) if paths else None
-        except (LcbirError, KeyboardInterrupt) as error:
+        except (LcbirError, KeyboardInterrupt):
             if is_new and not len(opened):  # or it would be in the way of one with other features
                 opened.delete()
-            elif isinstance(error, KeyboardInterrupt):
-                say("Stopped. What was indexed stays, and the same command goes on from there.")
             raise
         if report:
             say_skipped(report.skipped)
@@ -126,12 +126,22 @@ def redescribe(
     """Extract all features again, keeping marks and searches. A stopped run resumes."""
     opened = open_collection(collection)
     _say_device(features or opened.features, device, scheduler)
-    with draw_progress_bar() as progress:
+    with _explain_interrupt(), draw_progress_bar() as progress:
         report = opened.redescribe(
             features, progress=progress, device=device, scheduler=scheduler, workers=workers
         )
         opened.prepare(progress=progress)
     say(f"{report} The collection has {opened.features} features.")
+
+
+@contextmanager
+def _explain_interrupt() -> Iterator[None]:
+    """After Ctrl-C, say that the work is not lost."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Stopped. What was indexed stays, and the same command goes on from there.")
+        raise
 
 
 def _say_device(features: str, device: str, scheduler: str | None) -> None:
