@@ -173,8 +173,8 @@ def show_fewer_objects_and_ask_for_more_like_one(view, search):
     with view.tab.failing_requests("object-threshold"):
         slider.fill("0.1")
         expect(view.advice).to_contain_text("was not saved")
+        expect(slider).not_to_have_value("0.1")
     view.tab.return_to_tab()
-    expect(slider).not_to_have_value("0.1")
     expect(view.advice).to_contain_text("was not saved")
 
     slider.fill("0.05")

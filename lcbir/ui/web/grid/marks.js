@@ -25,7 +25,7 @@ export class Marks {
     // What the server last said.
     this.savedMarks = [];
     this.savedRemovals = {};
-    this.objectThreshold = null;
+    this.savedObjectThreshold = null;
     this.hasDetections = false;
     this.revision = null;
     // This counts the changes of the revision, which may come back to an earlier value.
@@ -38,7 +38,8 @@ export class Marks {
 
     this.sendingSteps = [];
     this.waitingSteps = [];
-    this.pendingThresholds = 0;
+    // The thresholds for objects that the server has not answered yet, the newest last.
+    this.pendingThresholds = [];
     // This resolves once every step so far has been sent, with or without success.
     this.settled = Promise.resolve();
     // Each marked photo with its mark, saved or not, the newest last.
@@ -47,6 +48,12 @@ export class Marks {
     this.removalsById = new Map();
 
     addEventListener("beforeunload", (event) => this.isStuck && event.preventDefault());
+  }
+
+  /** The lowest score of a proposed object, or null if it is learned. */
+  get objectThreshold() {
+    const pending = this.pendingThresholds;
+    return pending.length ? pending.at(-1) : this.savedObjectThreshold;
   }
 
   /** The photos marked relevant, the newest mark first. */
@@ -172,18 +179,18 @@ export class Marks {
   /** Saves the lowest score of a proposed object, or null to have it learned. */
   setObjectThreshold(threshold) {
     const { collection, search, review } = this;
-    this.objectThreshold = threshold;
-    this.pendingThresholds += 1;
+    this.pendingThresholds.push(threshold);
     this.settled = this.settled.then(async () => {
       try {
         const request = { collection, search, review, threshold };
         const reply = await post("object-threshold", request).finally(() => {
-          this.pendingThresholds -= 1;
+          this.pendingThresholds.shift();
         });
         this.acceptReply(reply);
       } catch (error) {
         const message = `The threshold for objects was not saved. ${error.message}`;
-        if (!this.pendingThresholds) this.refusal.show(message); // or a later one replaces it
+        // A later threshold replaces this one, so only the last failure matters.
+        if (!this.pendingThresholds.length) this.refusal.show(message);
       }
       this.update();
     });
@@ -238,7 +245,7 @@ export class Marks {
     this.savedMarks = reply.marks;
     this.savedRemovals = reply.removed;
     this.hasDetections = reply.hasDetections;
-    if (!this.pendingThresholds) this.objectThreshold = reply.objectThreshold;
+    this.savedObjectThreshold = reply.objectThreshold;
     const isChanged = reply.revision !== this.revision;
     if (isChanged) this.version += 1;
     this.revision = reply.revision;
