@@ -56,10 +56,11 @@ def _restore_main_module(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _keep_import_path(monkeypatch):
-    """Have `AppTest` leave `sys.path` alone, as the server does for the function in `app.py`.
+    """Stop Streamlit's `AppTest` from adding a script's folder to `sys.path` during each run.
 
-    It would add a script's folder for the length of each run. A background job that is going
-    through the list as that folder is removed skips an entry, and so misses an installed package.
+    A background job that is going through the list as that folder is removed skips an entry, and
+    so misses an installed package. The real server never changes the list, because `app.py` gives
+    Streamlit a function and not a script.
     """
     monkeypatch.setattr(script_runner, "modified_sys_path", nullcontext)
 

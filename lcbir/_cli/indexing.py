@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -19,6 +19,9 @@ from lcbir._cli.common import (
 )
 from lcbir._core.paths import DATABASE, parse_path
 from lcbir._core.reports import describe_contents, pluralize
+
+if TYPE_CHECKING:
+    from lcbir import Collection
 
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or gpu.")]
 Workers = Annotated[
@@ -57,16 +60,11 @@ def index(
     is_new = not (find_directory(collection) / DATABASE).exists()
     opened = open_collection(collection, features, create=bool(paths))
     _say_device(opened.features, device, scheduler)
-    with _explain_interrupt(), draw_progress_bar() as progress:
+    with _handle_stop(opened, is_new=is_new), draw_progress_bar() as progress:
         options: dict[str, Any] = {"device": device, "scheduler": scheduler, "workers": workers}
-        try:
-            if words:
-                opened.index_words(progress=progress, **options)
-            report = opened.add(paths, progress=progress, **options) if paths else None
-        except (LcbirError, KeyboardInterrupt):
-            if is_new and not len(opened):  # or it would be in the way of one with other features
-                opened.delete()
-            raise
+        if words:
+            opened.index_words(progress=progress, **options)
+        report = opened.add(paths, progress=progress, **options) if paths else None
         if report:
             say_skipped(report.skipped)
             for folder in report.exports:
@@ -126,21 +124,31 @@ def redescribe(
     """Extract all features again, keeping marks and searches. A stopped run resumes."""
     opened = open_collection(collection)
     _say_device(features or opened.features, device, scheduler)
-    with _explain_interrupt(), draw_progress_bar() as progress:
+    with _handle_stop(opened), draw_progress_bar() as progress:
         report = opened.redescribe(
             features, progress=progress, device=device, scheduler=scheduler, workers=workers
         )
-        opened.prepare(progress=progress)
     say(f"{report} The collection has {opened.features} features.")
+    # After a stop from here on, the same command would start over, so it is not suggested.
+    with draw_progress_bar() as progress:
+        opened.prepare(progress=progress)
 
 
 @contextmanager
-def _explain_interrupt() -> Iterator[None]:
-    """After Ctrl-C, say that the work is not lost."""
+def _handle_stop(collection: "Collection", *, is_new: bool = False) -> Iterator[None]:
+    """Say what Ctrl-C has left, and delete a new collection that was stopped before any photo.
+
+    Left behind, an empty collection would keep its name from being used with other features.
+    """
     try:
         yield
-    except KeyboardInterrupt:
-        say("Stopped. What was indexed stays, and the same command goes on from there.")
+    except (LcbirError, KeyboardInterrupt) as error:
+        message = "Stopped. The finished photos are kept, and the same command goes on from there."
+        if is_new and not len(collection):
+            collection.delete()
+            message = "Stopped before any photo was indexed, so no collection was made."
+        if isinstance(error, KeyboardInterrupt):
+            say(message)
         raise
 
 

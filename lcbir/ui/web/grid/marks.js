@@ -50,7 +50,7 @@ export class Marks {
     addEventListener("beforeunload", (event) => this.isStuck && event.preventDefault());
   }
 
-  /** The lowest score of a proposed object, or null if it is learned. */
+  /** The lowest score of a proposed object, or null if it is learned. A pending value wins. */
   get objectThreshold() {
     const pending = this.pendingThresholds;
     return pending.length ? pending.at(-1) : this.savedObjectThreshold;
